@@ -25,7 +25,7 @@ bench: .venv/.installed-dev
 
 # The plugin's hooks are generated from the code that `verifier init` uses.
 plugin: .venv/.installed
-	$(BIN)/python -c 'import json; from verifier.install.hook_entries import entries; \
+	$(BIN)/python -c 'import json; from verifier.hosts.claude_code.hook_entries import entries; \
 		print(json.dumps({"hooks": entries("plugin")}, indent=2))' > plugin/hooks/hooks.json
 
 $(BIN)/python:

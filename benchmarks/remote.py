@@ -14,10 +14,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.rig import timed
-from tests.remote.cluster import SERVER, Cluster, Server
-from tests.remote.judged import remote_runner
+from tests.execution.remote.cluster import SERVER, Cluster, Server
+from tests.execution.remote.judged import remote_runner
 from tests.support.scene import Scene
-from verifier.programs.model import Program, Runner
+from verifier.execution.model import Program, Runner
 
 JOBS = 16
 WAIT_SECONDS = 2

@@ -10,7 +10,7 @@ from itertools import count, pairwise
 
 from benchmarks.rig import Rig, closing, medians, rig, timed
 from verifier import Verifier
-from verifier.install.registration import register, unregister
+from verifier.hosts.claude_code.registration import register, unregister
 from verifier.store import workers
 from verifier.testing import PARENT, Blocks, Request, call, say, spawn
 

@@ -14,14 +14,14 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["verifier"]):
+    from verifier.analysis.redaction import redact
+    from verifier.analysis.report import NoReport, find_report
+    from verifier.analysis.shell import clients, sql  # noqa: F401
+    from verifier.analysis.shell.effects import is_read_only
     from verifier.contract.policy import Policy
     from verifier.errors import CannotJudge
-    from verifier.hooks.policy import Site, decide, lines  # noqa: F401
-    from verifier.redaction import redact
-    from verifier.shell import clients, sql  # noqa: F401
-    from verifier.shell.effects import is_read_only
-    from verifier.transcript.reader import read_transcript
-    from verifier.transcript.report import NoReport, find_report
+    from verifier.hosts.claude_code.transcript import read_transcript
+    from verifier.policy import Site, decide, lines  # noqa: F401
 
 TRANSCRIPTS = Path(__file__).parent.parent / "fixtures/transcripts"
 RULES = [

@@ -12,9 +12,9 @@ from tests.support.scene import Scene, put
 from tests.support.shop import DONE, FIX
 from verifier.cli.main import cli
 from verifier.contract.loading import parse_contract
-from verifier.settings import parse_settings
+from verifier.contract.settings import parse_settings
+from verifier.model.public_verdict import Verdict
 from verifier.testing import PARENT, ScriptedModel, spawn
-from verifier.verdict import Verdict
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]

@@ -6,10 +6,14 @@ __all__ = ["Verdict", "Verifier", "VerifierError"]
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.errors import VerifierError
-    from verifier.sdk import Verifier
-    from verifier.verdict import Verdict
+    from verifier.hosts.claude_code.sdk import Verifier
+    from verifier.model.public_verdict import Verdict
 
-_HOMES = {"Verdict": "verifier.verdict", "Verifier": "verifier.sdk", "VerifierError": "verifier.errors"}
+_HOMES = {
+    "Verdict": "verifier.model.public_verdict",
+    "Verifier": "verifier.hosts.claude_code.sdk",
+    "VerifierError": "verifier.errors",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -8,10 +8,10 @@ from typing import Any
 
 from benchmarks.accuracy.case import Case, Project
 from tests.support.scene import Scene
+from verifier.analysis.report import find_report
 from verifier.errors import CannotJudge
-from verifier.programs.model import Execution, Program
-from verifier.transcript.report import find_report
-from verifier.verdict import Verdict
+from verifier.execution.model import Execution, Program
+from verifier.model.public_verdict import Verdict
 
 SUITE_SECONDS = 300
 

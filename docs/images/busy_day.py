@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from verifier.demo.story import CONTRACT, FILES, PARTS
-from verifier.install.registration import register
+from verifier.hosts.claude_code.registration import register
 from verifier.testing import PARENT, Host, call, report, say, spawn
+from verifier.testing.demo.story import CONTRACT, FILES, PARTS
 
 FINDINGS = {"type": "object", "required": ["findings"], "properties": {"findings": {"type": "array"}}}
 CITATIONS = {"type": "citations", "items": "$.findings[*]"}

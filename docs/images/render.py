@@ -15,10 +15,10 @@ import busy_day
 from rich.console import Console
 from rich.text import Text
 
-from verifier.configuration import open_project
-from verifier.demo import display
-from verifier.demo.performance import perform
+from verifier.contract.catalog import open_project
 from verifier.store import workers
+from verifier.testing.demo import display
+from verifier.testing.demo.performance import perform
 from verifier.views.live.app import PALETTE, Watch
 from verifier.views.live.board import Board
 from verifier.views.page.rendering import render

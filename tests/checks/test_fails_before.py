@@ -2,7 +2,18 @@ import shutil
 
 import pytest
 
-from tests.programs.projects import CALC, CODE, IMPORT, OWN_PYTEST, PYTEST, QUICK, SRC_CALC, TEST_ADD, TEST_MUL, install
+from tests.execution.projects import (
+    CALC,
+    CODE,
+    IMPORT,
+    OWN_PYTEST,
+    PYTEST,
+    QUICK,
+    SRC_CALC,
+    TEST_ADD,
+    TEST_MUL,
+    install,
+)
 from tests.support.scene import Scene
 
 CHECK = {"type": "fails_before", "run": PYTEST, **QUICK}

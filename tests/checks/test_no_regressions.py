@@ -1,6 +1,6 @@
 import pytest
 
-from tests.programs.projects import CALC, IMPORT, OWN_PYTEST, PYTEST, QUICK, SRC_CALC, TEST_ADD, TEST_MUL, install
+from tests.execution.projects import CALC, IMPORT, OWN_PYTEST, PYTEST, QUICK, SRC_CALC, TEST_ADD, TEST_MUL, install
 from tests.support.scene import Scene
 from verifier.errors import ConfigError
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.programs.projects import CALC, IMPORT, PYTEST, QUICK, TEST_ADD, TEST_MUL
+from tests.execution.projects import CALC, IMPORT, PYTEST, QUICK, TEST_ADD, TEST_MUL
 from tests.support.scene import Scene
 from verifier.errors import ConfigError
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support.shop import Shop
-from verifier.install.host_files import LOCAL, MCP, SHARED
+from verifier.hosts.claude_code.settings_files import LOCAL, MCP, SHARED
 
 THEIRS = {"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from verifier.configuration import choose, load_contracts, problems
+from verifier.contract.catalog import choose, load_contracts, problems
 
 
 def problem(shop):

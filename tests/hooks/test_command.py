@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support.events import Subagent
-from verifier.install.hook_entries import entries
+from verifier.hosts.claude_code.hook_entries import entries
 
 CALL = {"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {"file_path": "price.py"}}
 

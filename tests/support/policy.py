@@ -3,7 +3,7 @@
 import json
 
 from verifier.contract.policy import Policy
-from verifier.hooks.policy import Site, decide
+from verifier.policy import Site, decide
 
 PROTECTED = ("contracts/*.json", "verifier.toml", ".claude/settings.json", ".verifier", "verified", "rejected")
 

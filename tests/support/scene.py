@@ -16,13 +16,13 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from verifier.attribution import attribute
-from verifier.attribution.acts import CLOCK_SLACK
+from verifier.analysis.attribution import attribute
+from verifier.analysis.attribution.acts import CLOCK_SLACK
 from verifier.checks.context import Context
 from verifier.contract.loading import build_contract
-from verifier.pipeline import judge
-from verifier.transcript.reader import read_transcript
-from verifier.verdict import ContractName
+from verifier.engine.pipeline import judge
+from verifier.hosts.claude_code.transcript import read_transcript
+from verifier.model.public_verdict import ContractName
 from verifier.workspace import Workspace
 
 GENERATED = [".verifier", "verified", "rejected"]
@@ -173,7 +173,7 @@ class _Runner:
         self._scene, self._end, self._runner = scene, end, None
 
     def run(self, program, tree=None):
-        from verifier.programs.local import LocalRunner
+        from verifier.execution.local import LocalRunner
 
         scene = self._scene
         self._runner = self._runner or LocalRunner(

@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 from tests.support.scene import put, shell
 from verifier.cli.main import cli
-from verifier.configuration import open_project
-from verifier.install.registration import register
+from verifier.contract.catalog import open_project
+from verifier.hosts.claude_code.registration import register
 from verifier.store import workers
 from verifier.testing import Host, call, report
 

@@ -4,10 +4,10 @@ import os
 import time
 from itertools import count
 
+from verifier.model.public_verdict import Verdict
 from verifier.store import evidence, verdicts
 from verifier.store.project import Project
 from verifier.store.runs import Run
-from verifier.verdict import Verdict
 
 HOSTILE = "[bold red]x[/nope] \x1b]0;title\x07 \u202e \ud800 \"'></dd><img src=x><script>document.title=1</script>"
 

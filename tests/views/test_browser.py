@@ -10,7 +10,7 @@ from tests.views.chromium import PROGRAM, chromium
 from tests.views.records import HOSTILE, check
 from verifier.views.page.rendering import render
 from verifier.views.page.summary import summarise
-from verifier.wording.plain import printable
+from verifier.views.wording.plain import printable
 
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="Chromium is not on PATH")
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.events import Subagent, closing, eventually
 from tests.support.shop import FILES_EXIST
-from verifier.programs.sharing import SharedRuns
+from verifier.execution.sharing import SharedRuns
 from verifier.store import queue, verdicts, workers
 from verifier.store.runs import Run
 from verifier.worker.jobs import work_on

@@ -6,9 +6,9 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from verifier.analysis.selectors import selectors_in
 from verifier.checks.context import Context
-from verifier.contract.base import Strict
-from verifier.contract.selectors import selectors_in
+from verifier.model.strict import Strict
 
 MAX_LISTED = 10
 

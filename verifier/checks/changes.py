@@ -7,15 +7,15 @@ from typing import ClassVar, Literal
 
 from pydantic import field_validator
 
-from verifier.attribution import written_by_name
-from verifier.changes import Change
+from verifier.analysis.attribution import written_by_name
+from verifier.analysis.globs import matcher
+from verifier.analysis.selectors import BadClaim, Values
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.own_work import paths_of
-from verifier.contract.base import as_list
-from verifier.contract.selectors import BadClaim, Values
 from verifier.errors import ConfigError
-from verifier.globs import matcher
+from verifier.model.changes import Change
+from verifier.model.strict import as_list
 
 
 class ChangesCheck(Check):

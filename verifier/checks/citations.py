@@ -6,10 +6,10 @@ from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any, Literal
 
+from verifier.analysis.selectors import BadClaim, Selector
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.reading import read_claimed
-from verifier.contract.selectors import BadClaim, Selector
 
 _MAX_SHOWN = 120
 

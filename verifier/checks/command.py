@@ -7,7 +7,7 @@ from verifier.checks.base import Finding
 from verifier.checks.context import Context
 from verifier.checks.own_work import MOST_RETRIALS, without_others
 from verifier.checks.running import RUNS_IN_PLACE, ProgramCheck, finding
-from verifier.programs.model import Program, ending
+from verifier.execution.model import Program, ending
 
 
 class Command(ProgramCheck):

@@ -4,15 +4,15 @@ import os
 import re
 from typing import Literal
 
-from verifier.attribution.acts import Act
-from verifier.attribution.edits import Edits
+from verifier.analysis.attribution.acts import Act
+from verifier.analysis.attribution.edits import Edits
+from verifier.analysis.selectors import BadClaim, Values
+from verifier.analysis.shell.effects import only_reads
+from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable, joined, shown
+from verifier.analysis.shell.parsing import parse
+from verifier.analysis.shell.wrappers import DETACHING
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.contract.selectors import BadClaim, Values
-from verifier.shell.effects import only_reads
-from verifier.shell.model import UNKNOWN, Command, Unreadable, joined, shown
-from verifier.shell.parsing import parse
-from verifier.shell.wrappers import DETACHING
 
 _PYTHON = re.compile(r"python[\d.]*")
 # For these programs, these options change only what is printed.

@@ -3,9 +3,9 @@
 import re
 from typing import ClassVar, Literal
 
+from verifier.analysis.selectors import BadClaim, Values
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.contract.selectors import BadClaim, Values
 
 _HASH = re.compile(r"[0-9a-f]{4,64}")
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from verifier.changes import Changes
-from verifier.contract.selectors import BadClaim, FieldPath, is_selector, select
-from verifier.programs.model import Runner
-from verifier.transcript.events import Transcript
+from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
+from verifier.execution.model import Runner
+from verifier.model.changes import Changes
+from verifier.model.transcript import Transcript
 from verifier.workspace import Snapshot, Workspace
 
 

@@ -3,7 +3,7 @@
 from verifier.checks.context import Context
 from verifier.checks.running import cases_of, described, manner
 from verifier.errors import CannotJudge
-from verifier.programs.model import Execution, Program, ending
+from verifier.execution.model import Execution, Program, ending
 
 
 def require_faithful(context: Context, program: Program, on_copy: Execution) -> None:

@@ -12,7 +12,7 @@ from verifier.checks.new_tests import lay_tests_over
 from verifier.checks.own_work import MOST_RETRIALS, paths_of, without_others
 from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, described, finding, ids_of
 from verifier.errors import CannotJudge
-from verifier.programs.model import Execution, ending
+from verifier.execution.model import Execution, ending
 
 
 class FailsBefore(SuiteCheck):

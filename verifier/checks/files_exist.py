@@ -9,14 +9,14 @@ from typing import Literal, NoReturn
 import regex
 from pydantic import Field, field_validator
 
+from verifier.analysis.patterns import PATTERN_SECONDS
+from verifier.analysis.schemas import JsonSchema, violations
+from verifier.analysis.selectors import BadClaim, Values, is_selector
 from verifier.checks.base import MAX_LISTED, Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.reading import File, read_claimed
-from verifier.contract.base import as_list
-from verifier.contract.schemas import JsonSchema, violations
-from verifier.contract.selectors import BadClaim, Values, is_selector
 from verifier.errors import CannotJudge
-from verifier.patterns import PATTERN_SECONDS
+from verifier.model.strict import as_list
 
 
 class FilesExist(Check):

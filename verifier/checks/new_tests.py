@@ -2,9 +2,9 @@
 
 import re
 
+from verifier.analysis.syntax.layout import is_test_path
+from verifier.analysis.syntax.tree import parse, parts, text
 from verifier.checks.own_work import paths_of
-from verifier.syntax.layout import is_test_path
-from verifier.syntax.tree import parse, parts, text
 from verifier.workspace import Workspace
 from verifier.workspace.git import records
 from verifier.workspace.objects import draft

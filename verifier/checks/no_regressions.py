@@ -11,7 +11,7 @@ from verifier.checks.moved_tests import follow
 from verifier.checks.own_work import MOST_RETRIALS, without_others
 from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, described, finding, is_empty
 from verifier.errors import CannotJudge
-from verifier.programs.model import Execution, ending
+from verifier.execution.model import Execution, ending
 
 
 class NoRegressions(SuiteCheck):

@@ -2,13 +2,13 @@
 
 from typing import ClassVar, Literal
 
+from verifier.analysis.globs import matcher
+from verifier.analysis.selectors import Values
+from verifier.analysis.syntax.placeholders import added_placeholders
+from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.own_work import paths_of
-from verifier.contract.selectors import Values
-from verifier.globs import matcher
-from verifier.syntax.placeholders import added_placeholders
-from verifier.syntax.sources import Sources
 
 
 class NoStubs(Check):

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from verifier.attribution import written_by_name
-from verifier.changes import Change
+from verifier.analysis.attribution import written_by_name
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
+from verifier.model.changes import Change
 
 MOST_RETRIALS = 2
 

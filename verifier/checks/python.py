@@ -18,9 +18,9 @@ from verifier.checks.context import Context
 from verifier.checks.own_work import MOST_RETRIALS, paths_of, without_others
 from verifier.checks.running import RUNS_IN_PLACE
 from verifier.errors import CannotJudge, ConfigError
-from verifier.programs import calling
-from verifier.programs.local import LocalRunner
-from verifier.programs.model import Program, ending
+from verifier.execution import calling
+from verifier.execution.local import LocalRunner
+from verifier.execution.model import Program, ending
 
 
 class Python(TimedCheck):

@@ -5,8 +5,8 @@ import os
 import stat
 from dataclasses import dataclass
 
+from verifier.analysis.selectors import BadClaim
 from verifier.checks.context import Context
-from verifier.contract.selectors import BadClaim
 from verifier.errors import CannotJudge
 
 MAX_TEXT_BYTES = 32 * 1024 * 1024

@@ -8,11 +8,11 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from verifier.analysis.results.model import CaseResult, Status
+from verifier.analysis.results.sources import source_for
+from verifier.analysis.selectors import is_selector
 from verifier.checks.base import Finding, TimedCheck, listed
-from verifier.contract.selectors import is_selector
-from verifier.programs.model import Execution, Program
-from verifier.results.model import CaseResult, Status
-from verifier.results.sources import source_for
+from verifier.execution.model import Execution, Program
 
 RUNS_IN_PLACE = 2
 """A run in the workspace is made again on a copy if the tree changes under it."""

@@ -11,6 +11,8 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from verifier.analysis.results.model import CaseResult
+from verifier.analysis.selectors import Selector, Values
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_control import require_faithful
@@ -26,10 +28,8 @@ from verifier.checks.running import (
     is_empty,
     manner,
 )
-from verifier.contract.selectors import Selector, Values
 from verifier.errors import CannotJudge
-from verifier.programs.model import Execution, ending
-from verifier.results.model import CaseResult
+from verifier.execution.model import Execution, ending
 from verifier.workspace.checkout import HOST_WORKTREES
 
 Count = Annotated[int, Field(ge=0)] | Selector

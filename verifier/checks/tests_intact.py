@@ -7,15 +7,15 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from verifier.changes import Change
+from verifier.analysis.globs import matcher
+from verifier.analysis.selectors import Values
+from verifier.analysis.syntax.audit import Audit, audit
+from verifier.analysis.syntax.model import Problem
+from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.own_work import paths_of
-from verifier.contract.selectors import Values
-from verifier.globs import matcher
-from verifier.syntax.audit import Audit, audit
-from verifier.syntax.model import Problem
-from verifier.syntax.sources import Sources
+from verifier.model.changes import Change
 
 
 class TestsIntact(Check):

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from verifier.analysis.selectors import Values
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.contract.selectors import Values
 
 _ALIASES = {"Task": "Agent", "Agent": "Task"}
 

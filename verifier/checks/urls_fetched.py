@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
+from verifier.analysis.selectors import Values
+from verifier.analysis.shell.model import Unreadable
+from verifier.analysis.shell.options import Arguments
+from verifier.analysis.shell.parsing import parse
 from verifier.checks.base import MAX_LISTED, Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.contract.selectors import Values
-from verifier.shell.model import Unreadable
-from verifier.shell.options import Arguments
-from verifier.shell.parsing import parse
-from verifier.transcript.events import ToolCall
+from verifier.model.transcript import ToolCall
 
 _FETCHING_TOOL = re.compile(r"WebFetch|mcp__.*(?i:fetch|brows|navigate|crawl|scrape|extract)")
 _SEARCHING_TOOL = re.compile(r"WebSearch|mcp__.*(?i:search)")

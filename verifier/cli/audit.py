@@ -2,10 +2,10 @@ from dataclasses import asdict
 
 import click
 
-from verifier.audit import Audit
-from verifier.audit import audit as audit_verdict
 from verifier.cli.common import REJECTED, agent_argument, current_project, json_option, print_json, say
 from verifier.store.runs import resolve_id
+from verifier.views.audit import Audit
+from verifier.views.audit import audit as audit_verdict
 
 MAX_LISTED = 20
 

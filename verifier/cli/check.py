@@ -4,7 +4,7 @@ import click
 from rich.text import Text
 
 from verifier.cli.common import current_project, exit_with, json_option, print_json
-from verifier.configuration import open_project
+from verifier.contract.catalog import open_project
 from verifier.store.project import find_root
 from verifier.views import explanation
 from verifier.views.terminal import console, progress
@@ -22,7 +22,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @json_option
 def check(contract: Path, transcript: Path, workspace: Path | None, base: str | None, as_json: bool) -> None:
     """Judge one transcript, with no host. Writes nothing."""
-    from verifier.standalone import judge_transcript
+    from verifier.engine.standalone import judge_transcript
 
     project = open_project(str(workspace.resolve())) if workspace else current_project()
     # The files of `python` checks are named from the project that the contract belongs to.

@@ -6,11 +6,11 @@ from typing import Any, NoReturn
 
 import click
 
-from verifier.configuration import open_project
+from verifier.contract.catalog import open_project
 from verifier.errors import ConfigError
 from verifier.store.files import names_in
 from verifier.store.project import Project, find_root
-from verifier.wording.plain import printable
+from verifier.views.wording.plain import printable
 
 REJECTED = 1
 BAD_USAGE = 2

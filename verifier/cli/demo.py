@@ -17,8 +17,8 @@ from verifier.views.terminal import console, progress
 @json_option
 def demo(keep: Path | None, as_json: bool) -> None:
     """See lies caught, on real Claude Code with a scripted model."""
-    from verifier.demo import display
-    from verifier.demo.performance import perform
+    from verifier.testing.demo import display
+    from verifier.testing.demo.performance import perform
 
     if keep and keep.exists() and any(keep.iterdir()):
         raise ConfigError(f"{keep} is not empty; name a new folder")

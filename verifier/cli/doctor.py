@@ -5,14 +5,14 @@ from rich.text import Text
 
 from verifier.cli.common import BAD_USAGE, current_project, json_option, print_json
 from verifier.views.terminal import MARKS, console, plain, progress
-from verifier.wording.plain import count
+from verifier.views.wording.plain import count
 
 
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
     """Prove that the gate is on, or say how to mend it."""
-    from verifier.doctor.examination import examine
+    from verifier.cli.diagnosis.examination import examine
 
     with progress("Sending a false claim through the hooks"):
         findings = list(examine(current_project(strict=False)))

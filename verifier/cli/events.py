@@ -11,7 +11,7 @@ from verifier.cli.common import current_project, json_option, optional_agent_arg
 from verifier.store.evidence import Follower
 from verifier.store.project import Project
 from verifier.store.runs import resolve_id
-from verifier.wording.activity import described
+from verifier.views.wording.activity import described
 
 
 @click.command()

@@ -2,7 +2,7 @@ import click
 
 from verifier.cli.common import current_project, json_option, print_json, say
 from verifier.store import retention
-from verifier.wording.plain import count
+from verifier.views.wording.plain import count
 from verifier.worker.upkeep import collect_garbage
 
 

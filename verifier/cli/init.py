@@ -5,11 +5,13 @@ from pathlib import Path
 import click
 
 from verifier.cli.common import say
-from verifier.configuration import contract_files, load_contracts, open_project, problems, tell_the_gate
+from verifier.contract import library
+from verifier.contract.catalog import contract_files, load_contracts, open_project, problems, tell_the_gate
+from verifier.contract.starter import starter_contract
 from verifier.errors import ConfigError
-from verifier.hooks import launcher
-from verifier.install import host_files, library, registration
-from verifier.install.starter import starter_contract
+from verifier.hosts.claude_code import registration
+from verifier.hosts.claude_code import settings_files as host_files
+from verifier.store import launcher
 from verifier.store.project import SETTINGS, STATE, Project, find_root
 
 

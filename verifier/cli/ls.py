@@ -5,8 +5,8 @@ import time
 import click
 
 from verifier.cli.common import current_project, json_option, print_json, say
-from verifier.overview import Standing, standings
-from verifier.wording.plain import ago, printable
+from verifier.views.overview import Standing, standings
+from verifier.views.wording.plain import ago, printable
 
 DEFAULT_LIMIT = 50
 COLOURS = {"verified": "green", "rejected": "red", "invalid": "magenta", "paused": "yellow", "finished": None}

@@ -10,7 +10,7 @@ import click
 from verifier import __version__
 from verifier.cli.common import BAD_USAGE, CANNOT_JUDGE
 from verifier.errors import ConfigError, VerifierError
-from verifier.wording.plain import printable
+from verifier.views.wording.plain import printable
 
 SECTIONS = {
     "Set up": ["demo", "init", "doctor", "uninstall", "schema", "completion"],

@@ -8,6 +8,6 @@ from verifier.store.project import find_root
 @click.command()
 def mcp() -> None:
     """Serve a parent the same view and controls over MCP, on stdio."""
-    from verifier.mcp_server import build_server
+    from verifier.views.mcp_server import build_server
 
     build_server(os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or find_root(os.getcwd()))).run()

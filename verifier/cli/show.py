@@ -7,12 +7,12 @@ from rich.text import Text
 
 from verifier.cli.common import agent_argument, current_project, exit_with, json_option, print_json
 from verifier.errors import CannotJudge, VerifierError
-from verifier.overview import own_sealer, standing_of
 from verifier.store import verdicts
 from verifier.store.project import Project
 from verifier.store.runs import resolve_id
 from verifier.views import explanation
 from verifier.views.explanation import labelled
+from verifier.views.overview import own_sealer, standing_of
 from verifier.views.terminal import console, plain
 from verifier.workspace import Workspace
 

@@ -2,7 +2,7 @@
 
 from verifier.cli.common import current_project, say
 from verifier.store.steering import steer
-from verifier.wording.activity import steered
+from verifier.views.wording.activity import steered
 
 
 def order(agent: str, action: str, text: str = "") -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from verifier.cli.common import current_project, say
-from verifier.install import registration
+from verifier.hosts.claude_code import registration
 from verifier.store import workers
 
 

@@ -5,11 +5,11 @@ import click
 
 from verifier.cli.common import agent_argument, current_project, exit_with, json_option, print_json, say
 from verifier.errors import CannotJudge
-from verifier.overview import own_sealer, standing_of
 from verifier.store.runs import resolve_id
 from verifier.store.waiting import final_verdict
+from verifier.views.overview import own_sealer, standing_of
 from verifier.views.terminal import progress
-from verifier.wording import results
+from verifier.views.wording import results
 
 POLL_SECONDS = 0.05
 

@@ -46,12 +46,12 @@ def _serve(project: Project) -> None:
 
 
 def _join_pool(project: Project, name: str, slots: int, folder: str) -> None:
-    from verifier.remote.settings import open_pool
+    from verifier.execution.remote.settings import open_pool
 
     if name in ("local", "pool") or not name.isprintable():
         raise ConfigError(f"{name!r} cannot be a member's name; give another with --name")
     pool = open_pool(project.settings["remote"], os.environ)
-    from verifier.remote.member import serve
+    from verifier.execution.remote.member import serve
 
     if serve(pool, name, Path(folder), slots):
         raise click.exceptions.Exit(CANNOT_JUDGE)

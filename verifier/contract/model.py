@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
 
+from verifier.analysis.schemas import JsonSchema
 from verifier.checks.base import Check
-from verifier.contract.base import Strict
 from verifier.contract.policy import Policy
-from verifier.contract.schemas import JsonSchema
-from verifier.host import LONGEST_WAIT, MAX_REDIRECT
+from verifier.model.limits import LONGEST_WAIT, MAX_REDIRECT
+from verifier.model.strict import Strict
 
 MOST_ATTEMPTS = 9
 """The host sends an agent back at most 8 times in a row."""

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 import regex
 from pydantic import AfterValidator, Field, model_validator
 
-from verifier.contract.base import Strict, as_list
-from verifier.contract.schemas import JsonSchema
+from verifier.analysis.schemas import JsonSchema
+from verifier.model.strict import Strict, as_list
 
 MAX_CONTEXT = 2000
 SHELL_TOOLS = ("Bash", "Monitor")

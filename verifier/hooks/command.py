@@ -37,8 +37,8 @@ def main(registration: str | None = None, role: str = "event") -> NoReturn:
 
 
 def _rewake(root: str, event: Json, registration: str | None) -> NoReturn:
-    from verifier.hooks.delivery import rewake
-    from verifier.hooks.invocation import Invocation
+    from verifier.lifecycle.delivery import rewake
+    from verifier.lifecycle.hook import Invocation
 
     text = rewake(Invocation(root, event, os.environ, registration))
     _leave(BLOCK if text else 0, 2, (text or "").encode())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verifier.errors import VerifierError
-from verifier.hooks.invocation import Invocation
+from verifier.lifecycle.hook import Invocation
 from verifier.store.files import append
 from verifier.store.project import STATE
 from verifier.store.workers import Abandoned
@@ -24,9 +24,9 @@ HANDLERS = {
     "SubagentStop": "stopping.subagent_stop",
     "StopFailure": "stopping.stop_failure",
     "UserPromptSubmit": "delivery.user_prompt",
-    "TaskCreated": "teams.task_created",
-    "TaskCompleted": "teams.task_completed",
-    "TeammateIdle": "teams.teammate_idle",
+    "TaskCreated": "team_checks.task_created",
+    "TaskCompleted": "team_checks.task_completed",
+    "TeammateIdle": "team_checks.teammate_idle",
     "Stop": "ending.stop",
     "SessionEnd": "ending.session_end",
 }
@@ -44,7 +44,7 @@ def handle(
         return {}
     try:
         module, function = HANDLERS[name].split(".")
-        handler = getattr(__import__(f"verifier.hooks.{module}", fromlist=[function]), function)
+        handler = getattr(__import__(f"verifier.lifecycle.{module}", fromlist=[function]), function)
         answer: Json = handler(Invocation(root, event, environment, registration, abandoned))
     except Abandoned:
         return {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verifier.errors import ConfigError
-from verifier.host import MAX_REDIRECT
+from verifier.model.limits import MAX_REDIRECT
 from verifier.store import evidence
 from verifier.store.files import remove
 from verifier.store.runs import Run, resolve_id

@@ -7,7 +7,7 @@ import sys
 import time
 
 from verifier.errors import CannotJudge
-from verifier.host import LONGEST_WAIT
+from verifier.model.limits import LONGEST_WAIT
 from verifier.store import queue, verdicts
 from verifier.store.files import read_bytes, try_lock
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from verifier.contract.selectors import BadClaim, select
+from verifier.analysis.selectors import BadClaim, select
 
 MAX_CLAIM = 300
 

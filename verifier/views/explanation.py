@@ -7,11 +7,11 @@ from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 from rich.text import Text
 
-from verifier.overview import gist
 from verifier.views.claims import claim
+from verifier.views.overview import gist
 from verifier.views.terminal import MARKS, plain
-from verifier.wording import results
-from verifier.wording.plain import duration
+from verifier.views.wording import results
+from verifier.views.wording.plain import duration
 
 LABEL = 11
 MARGIN = LABEL + 2

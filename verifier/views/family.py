@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from verifier.overview import Standing
+from verifier.views.overview import Standing
 
 
 def nested(agents: Sequence[Standing]) -> Iterator[tuple[Standing, str]]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from verifier.wording.plain import printable
+from verifier.views.wording.plain import printable
 
 MARKS = {
     "passed": ("✓", "green"),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from verifier.errors import CannotJudge
+from verifier.hosts.claude_code.transcript import TranscriptReader
+from verifier.model.transcript import Transcript
 from verifier.store.runs import Run
-from verifier.transcript.events import Transcript
-from verifier.transcript.reader import TranscriptReader
 
 CATCH_UP_SECONDS = 3.0
 QUIET_SECONDS = 0.3

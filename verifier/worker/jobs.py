@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from verifier.errors import VerifierError
-from verifier.programs.sharing import SharedRuns
+from verifier.execution.sharing import SharedRuns
 from verifier.store import queue, verdicts
 from verifier.store.project import Project
 from verifier.store.runs import Run

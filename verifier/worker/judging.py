@@ -8,28 +8,28 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from verifier.attribution import attribute
+from verifier.analysis.attribution import attribute
+from verifier.analysis.redaction import redact
+from verifier.analysis.selectors import is_selector
 from verifier.checks.base import Check
 from verifier.checks.context import Context
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
-from verifier.contract.selectors import is_selector
+from verifier.engine.pipeline import judge
+from verifier.engine.tampering import tampering
 from verifier.errors import CannotJudge, VerifierError
-from verifier.pipeline import judge
-from verifier.programs.local import LocalRunner
-from verifier.programs.model import Runner
-from verifier.programs.sharing import SharedRuns
-from verifier.redaction import redact
-from verifier.remote.departure import Departure
-from verifier.remote.runner import RemoteRunner
-from verifier.remote.settings import without_credentials
+from verifier.execution.local import LocalRunner
+from verifier.execution.model import Runner
+from verifier.execution.remote.departure import Departure
+from verifier.execution.remote.runner import RemoteRunner
+from verifier.execution.remote.settings import without_credentials
+from verifier.execution.sharing import SharedRuns
+from verifier.model.public_verdict import CheckResult, ContractName, Verdict
+from verifier.model.transcript import Transcript
 from verifier.store import verdicts
 from verifier.store.files import write_bytes
 from verifier.store.runs import Run
-from verifier.transcript.events import Transcript
-from verifier.verdict import CheckResult, ContractName, Verdict
 from verifier.worker.hand_in import HandIn, await_hand_in
-from verifier.worker.tampering import tampering
 from verifier.workspace import Snapshot, Workspace
 
 

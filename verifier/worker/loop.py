@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from watchfiles import watch
 
-from verifier.configuration import open_project
-from verifier.programs.sharing import SharedRuns
+from verifier.contract.catalog import open_project
+from verifier.execution.sharing import SharedRuns
 from verifier.store import queue, workers
 from verifier.store.files import names_in, try_lock
 from verifier.worker.jobs import work_on

@@ -5,8 +5,8 @@ import sys
 import threading
 import time
 
-from verifier.configuration import open_project
-from verifier.programs.sharing import SharedRuns
+from verifier.contract.catalog import open_project
+from verifier.execution.sharing import SharedRuns
 from verifier.store import queue
 from verifier.store.project import Project
 from verifier.worker import tracing

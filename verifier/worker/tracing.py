@@ -5,12 +5,12 @@ import subprocess
 import sys
 from collections.abc import Mapping
 
-from verifier import telemetry
 from verifier.errors import VerifierError
 from verifier.store import workers
 from verifier.store.files import names_in, remove
 from verifier.store.project import Project
 from verifier.store.runs import load_all
+from verifier.worker import telemetry
 
 EXPORT_SECONDS = 30
 
@@ -46,7 +46,7 @@ class Tracing:
 
 def export(project: Project, agent_ids: list[str]) -> None:
     try:
-        from verifier.telemetry.export import export as send
+        from verifier.worker.telemetry.export import export as send
 
         send([run for run in load_all(project, agent_ids) if run["finished_at"]])
     except ImportError:

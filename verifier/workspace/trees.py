@@ -17,7 +17,7 @@ from verifier.workspace.git import Git, fields, records
 from verifier.workspace.objects import draft
 
 if TYPE_CHECKING:
-    from verifier.changes import Change
+    from verifier.model.changes import Change
 
 _KINDS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
@@ -183,7 +183,7 @@ class Workspace:
 
 def _changes(words: Iterator[str]) -> Iterator[Change]:
     # Imported late: the hook that takes the first snapshot has no other use for dataclasses.
-    from verifier.changes import Change
+    from verifier.model.changes import Change
 
     for status in words:
         path = next(words)

@@ -18,14 +18,14 @@ from textual.theme import Theme
 from textual.widgets import DataTable, Footer, Static
 
 from verifier.errors import VerifierError
-from verifier.overview import Standing
 from verifier.store.steering import steer
 from verifier.views.live import panes
 from verifier.views.live.board import Board, Detail, Row
 from verifier.views.live.dialogs import Halt, Redirect
+from verifier.views.overview import Standing
 from verifier.views.terminal import plain
-from verifier.wording.activity import steered
-from verifier.wording.plain import printable
+from verifier.views.wording.activity import steered
+from verifier.views.wording.plain import printable
 
 REFRESH_SECONDS = 0.5
 _RGB = ("181c24", "ff7b82", "4cc788", "e4b04a", "6cb0ff", "c79bff", "56c8d8", "e5e8ee")

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from verifier.errors import CannotJudge
-from verifier.overview import Standing, own_sealer, standing_of, standings
 from verifier.store import verdicts
 from verifier.store.evidence import Follower
 from verifier.store.project import Project
 from verifier.store.runs import Run
 from verifier.views.family import nested
+from verifier.views.overview import Standing, own_sealer, standing_of, standings
 
 RECENT_EVENTS = 100
 RECHECK_SECONDS = 15

@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from verifier.host import MAX_REDIRECT
+from verifier.model.limits import MAX_REDIRECT
 
 
 class Redirect(ModalScreen[str]):

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from rich.console import Group
 from rich.text import Text
 
-from verifier.overview import Standing
 from verifier.views import explanation
 from verifier.views.live.board import Detail, Row
+from verifier.views.overview import Standing
 from verifier.views.terminal import plain
-from verifier.wording.activity import described
-from verifier.wording.plain import duration
+from verifier.views.wording.activity import described
+from verifier.views.wording.plain import duration
 
 LOOKS = {
     "running": ("●", "running", "cyan"),

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from verifier.configuration import MAIN
+from verifier.contract.catalog import MAIN
 from verifier.errors import CannotJudge
-from verifier.overview import Standing
 from verifier.store.evidence import Follower
 from verifier.store.files import names_in, read_json
 from verifier.store.project import Project
 from verifier.store.verdicts import Sealer
+from verifier.views.overview import Standing
 
 RESTRICTIONS = ("deny", "defer", "ask")
 

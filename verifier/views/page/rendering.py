@@ -11,7 +11,7 @@ from markupsafe import Markup
 from verifier.views.claims import claim
 from verifier.views.page.summary import Summary
 from verifier.views.page.timeline import sessions
-from verifier.wording.plain import count, duration, printable
+from verifier.views.wording.plain import count, duration, printable
 
 MAX_LISTED = 500
 """The figures count every agent, but a browser would labour over a timeline of them all."""

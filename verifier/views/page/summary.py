@@ -5,8 +5,8 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from verifier.overview import own_sealer, standings
 from verifier.store.project import Project
+from verifier.views.overview import own_sealer, standings
 from verifier.views.page.history import History, Restriction, history_of, main_thread_restrictions
 
 MAX_EXAMPLES = 3

@@ -1,0 +1,29 @@
+import pytest
+
+from verifier.analysis.globs import matcher
+from verifier.errors import ConfigError
+
+
+@pytest.mark.parametrize(
+    ("patterns", "path", "matches"),
+    [
+        (["*.py"], "deep/down/a.py", True),
+        (["src"], "src/a/b.py", True),
+        (["src/*.py"], "src/a/b.py", False),
+        (["src/**"], "src/a/b.py", True),
+        (["src/**"], "other/src/b.py", False),
+        (["./src"], "src/a.py", True),
+        (["./src"], "lib/src/a.py", False),
+        (["*"], ".hidden", True),
+        (["src/", "!src/keep.py"], "src/keep.py", False),
+        (["my docs/é*"], "my docs/été.md", True),
+        ([], "a", False),
+    ],
+)
+def test_globs_are_read_as_git_reads_them(patterns, path, matches):
+    assert matcher(patterns)(path) is matches
+
+
+def test_a_broken_glob_is_a_configuration_error():
+    with pytest.raises(ConfigError, match="glob"):
+        matcher(["a\\"])

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from tests.execution.projects import SRC_CALC, install
+from tests.support.scene import Scene, put
+from verifier.contract.loading import build_contract
+from verifier.contract.starter import starter_contract
+from verifier.contract.test_runners import detect_runners
+from verifier.errors import ConfigError
+
+
+def package(script, dependency):
+    return {"package.json": "\ufeff" + json.dumps({"scripts": {"test": script}, "devDependencies": {dependency: "*"}})}
+
+
+@pytest.fixture
+def toolchains(tmp_path, monkeypatch):
+    for name in ("cargo", "go", "mvn"):
+        put(tmp_path, {f"bin/{name}": ""})
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+
+
+@pytest.fixture
+def scene(tmp_path):
+    scene = Scene(tmp_path, SRC_CALC)
+    install(scene.root)
+    return scene
+
+
+def judged(scene, **report):
+    verdict = scene.judge(starter_contract(scene.root)[0], summary="Done", **report)
+    return verdict.status, verdict.checks[-1].status
+
+
+@pytest.mark.parametrize(
+    ("files", "start"),
+    [
+        ({"Cargo.toml": ""}, "cargo test"),
+        ({"go.mod": ""}, "go test -json"),
+        ({"pom.xml": ""}, "mvn"),
+        (package("vitest", "vitest"), "npm test --silent -- --run --reporter=json"),
+        (package("jest --ci", "jest"), "npm test --silent -- --json"),
+        (package("jest && eslint .", "jest"), "npx --no-install jest --json"),
+        (package("jest --bail", "jest"), "npx --no-install jest --json --bail=0"),
+    ],
+)
+def test_a_project_gets_a_valid_contract_for_its_runner(tmp_path, toolchains, files, start):
+    put(tmp_path, files)
+    contract, recognised = starter_contract(tmp_path)
+    assert " ".join(build_contract(contract, "starter.json").checks[-1].run).startswith(start)
+    assert start in recognised
+
+
+def test_no_count_is_asked_for_over_several_suites(tmp_path, toolchains):
+    put(tmp_path, {"Cargo.toml": "", "go.mod": ""})
+    contract, _ = starter_contract(tmp_path)
+    assert [check["name"] for check in contract["checks"] if check["type"] == "tests"] == ["cargo", "go"]
+    assert "tests_passed" not in contract["report"]["properties"]
+
+
+def test_a_project_with_no_tests_is_told_so(tmp_path):
+    put(tmp_path, {"node_modules/dep/test_dep.py": ""})
+    assert "no tests are run" in starter_contract(tmp_path)[1]
+
+
+def test_a_broken_manifest_is_named(tmp_path):
+    put(tmp_path, {"package.json": "{"})
+    with pytest.raises(ConfigError, match=r"package\.json"):
+        detect_runners(tmp_path)
+
+
+def test_the_projects_own_interpreter_is_used(scene):
+    assert detect_runners(scene.root)[0].run[0] == ".venv/bin/python"
+
+
+def test_an_agent_that_only_answers_runs_no_tests(scene):
+    assert judged(scene, files=[], tests_passed=0) == ("verified", "skipped")
+
+
+def test_an_old_failure_passes_and_a_new_one_does_not(scene):
+    scene.write("README.md", "words")
+    assert judged(scene, files=["README.md"], tests_passed=1) == ("verified", "passed")
+    scene.edit("src/calc/__init__.py", "a + b", "0")
+    assert judged(scene, files=["README.md", "src/calc/__init__.py"], tests_passed=0) == ("rejected", "failed")
+
+
+def test_an_old_failure_hides_no_new_one_where_pytest_stops_at_the_first(scene):
+    put(scene.root, {"pytest.ini": "[pytest]\naddopts = -x\n", "tests/test_a.py": "def test_old():\n    assert 0\n"})
+    scene.begin()
+    scene.edit("src/calc/__init__.py", "a + b", "0")
+    assert judged(scene, files=["src/calc/__init__.py"], tests_passed=0) == ("rejected", "failed")

@@ -1,0 +1,32 @@
+"""The JSON report of jest, which vitest writes too."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from verifier.analysis.results.model import CaseResult, Status, plain
+from verifier.errors import CannotJudge
+
+_STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
+
+
+def read_jest(path: Path) -> list[CaseResult]:
+    try:
+        return [case for file in json.loads(path.read_bytes())["testResults"] for case in _cases(file)]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise CannotJudge(f"the runner's JSON report cannot be read: {error!r}") from None
+
+
+def _cases(file: dict[str, Any]) -> Iterator[CaseResult]:
+    tests = file["assertionResults"]
+    for test in tests:
+        name = " ".join([*filter(None, test["ancestorTitles"]), test["title"]])
+        message = _without_stack("\n".join(test.get("failureMessages") or ()))
+        yield CaseResult(f"{file['name']}::{name}", _STATUSES.get(test["status"], "skipped"), message, test["title"])
+    if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
+        yield CaseResult(f"{file['name']}::(file)", "failed", _without_stack(file.get("message") or ""))
+
+
+def _without_stack(message: str) -> str:
+    return plain(message).partition("\n    at ")[0]

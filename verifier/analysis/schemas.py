@@ -1,0 +1,103 @@
+"""JSON Schemas from contracts: formats checked, no remote `$ref`, and a time limit on patterns."""
+
+from collections.abc import Iterator
+from functools import cache
+from string import printable
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
+from jsonschema.protocols import Validator
+from pydantic import AfterValidator
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
+
+from verifier.analysis.patterns import matches
+
+MAX_MESSAGE = 300
+
+
+def validator(schema: dict[str, Any]) -> Validator:
+    dialect = validators.validator_for(schema, Draft202012Validator)
+    timed: type[Validator] = validators.extend(dialect, _TIMED)  # type: ignore[no-untyped-call]
+    # An empty registry fetches nothing.
+    return timed(schema, format_checker=_formats(), registry=Registry())
+
+
+def violations(schema: dict[str, Any], value: Any) -> Iterator[str]:
+    for error in validator(schema).iter_errors(value):
+        half = MAX_MESSAGE // 2
+        message = (
+            error.message if len(error.message) <= MAX_MESSAGE else f"{error.message[:half]}…{error.message[-half:]}"
+        )
+        yield f"{error.json_path}: {message}"
+
+
+@cache
+def _formats() -> FormatChecker:
+    formats = FormatChecker()
+
+    def as_uri(name: str) -> None:
+        """An IRI is a URI once what is not ASCII in it has been escaped."""
+        formats.checks(name.replace("uri", "iri"))(
+            lambda value: not isinstance(value, str) or formats.conforms(quote(value, printable), name)
+        )
+
+    as_uri("uri")
+    as_uri("uri-reference")
+    return formats
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return matches(pattern, text, "; simplify it")
+
+
+def _pattern(_: Validator, pattern: str, instance: Any, __: Any) -> Iterator[ValidationError]:
+    if isinstance(instance, str) and not _matches(pattern, instance):
+        yield ValidationError(f"{instance!r} does not match {pattern!r}")
+
+
+def _pattern_properties(checker: Any, patterns: dict[str, Any], instance: Any, _: Any) -> Iterator[ValidationError]:
+    for key, value in instance.items() if isinstance(instance, dict) else ():
+        for pattern in (pattern for pattern in patterns if _matches(pattern, key)):
+            yield from checker.descend(value, patterns[pattern], path=key)
+
+
+def _additional_properties(checker: Any, allowed: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+    if isinstance(instance, dict):
+        patterns = schema.get("patternProperties", ())
+        rest = {key: value for key, value in instance.items() if not any(_matches(each, key) for each in patterns)}
+        untimed = Draft202012Validator.VALIDATORS["additionalProperties"]
+        yield from untimed(checker, allowed, rest, {"properties": schema.get("properties", {})})
+
+
+# jsonschema's own versions of these match with `re`, which cannot be given a time limit.
+_TIMED = {"pattern": _pattern, "patternProperties": _pattern_properties, "additionalProperties": _additional_properties}
+
+
+def _usable(schema: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(schema.get("$schema", ""), str):
+        raise ValueError("$schema must be a string")
+    try:
+        validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"this is not a JSON Schema: at {error.json_path}, {error.message}") from None
+    root = Resource.from_contents(schema, DRAFT202012)
+    pending = [(root, Registry().resolver_with_root(root))]
+    while pending:
+        resource, resolver = pending.pop()
+        for key in ("$ref", "$dynamicRef"):
+            if isinstance(resource.contents, dict) and key in resource.contents:
+                try:
+                    resolver.lookup(resource.contents[key])
+                except Unresolvable:
+                    target = resource.contents[key]
+                    raise ValueError(
+                        f"{key} {target!r} is not in this schema, and remote ones are never fetched; put it in $defs"
+                    ) from None
+        pending += [(part, resolver.in_subresource(part)) for part in resource.subresources()]
+    return schema
+
+
+JsonSchema = Annotated[dict[str, Any], AfterValidator(_usable)]

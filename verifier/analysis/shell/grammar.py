@@ -1,0 +1,89 @@
+"""Bash syntax trees from tree-sitter."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from verifier.analysis.shell.model import PARSE_SECONDS, Unreadable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+    from tree_sitter import Node
+
+MAX_REPAIRS = 50
+_CHUNK = 1024
+_ONE_LINE = (
+    "command",
+    "declaration_command",
+    "unset_command",
+    "file_redirect",
+    "redirected_statement",
+    "variable_assignments",
+)
+
+
+def syntax_tree(script: str, deadline: float) -> Node:
+    source = script.encode(errors="replace") + b"\n"
+    root = _parse(source, deadline)
+    for _ in range(MAX_REPAIRS):
+        if not (ends := _missed_line_ends(root, source)):
+            break
+        source = b";".join(source[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
+        root = _parse(source, deadline)
+    if ends or root.has_error:
+        raise Unreadable("it is not shell syntax that can be read")
+    return root
+
+
+def _missed_line_ends(root: Node, source: bytes) -> list[int]:
+    """After a pipeline of three or more, the grammar may take the next line for more arguments."""
+    ends, pending = set(), [root]
+    while pending:
+        node = pending.pop()
+        children = node.children
+        pending += [child for child in children if source.find(b"\n", child.start_byte, child.end_byte) >= 0]
+        for before, after in zip(children, children[1:] if node.type in _ONE_LINE else [], strict=False):
+            if b"\n" in source[before.end_byte : after.start_byte]:
+                ends.add(before.end_byte)
+    return sorted(ends)
+
+
+def _parse(source: bytes, deadline: float) -> Node:
+    core = _binding("tree_sitter")
+    parser = core.Parser(core.Language(_binding("tree_sitter_bash").language()))
+
+    def read(offset: int, _: object) -> bytes:
+        return source[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+
+    root: Node = parser.parse(read).root_node
+    if time.thread_time() >= deadline:
+        raise Unreadable(f"it takes more than {PARSE_SECONDS} s to read")
+    return root
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _binding(package: str) -> ModuleType:
+    """The package's C module alone. Its `__init__`, and `site`, would import more than a whole hook may cost."""
+    name = f"{package}._binding"
+    if name not in sys.modules:
+        from _frozen_importlib_external import EXTENSION_SUFFIXES, spec_from_file_location
+        from _imp import create_dynamic, exec_dynamic
+
+        version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+        beside = f"{os.path.dirname(os.path.dirname(sys.executable))}/lib/{version}/site-packages"
+        files = (f"{home}/{package}/_binding{suffix}" for home in (*sys.path, beside) for suffix in EXTENSION_SUFFIXES)
+        if sys.flags.no_site and (file := next(filter(os.path.isfile, files), None)):
+            spec = spec_from_file_location(name, file)
+            assert spec
+            sys.modules[name] = create_dynamic(spec)
+            exec_dynamic(sys.modules[name])
+        else:
+            __import__(name)
+    return sys.modules[name]

@@ -1,0 +1,35 @@
+"""What a command prints, where its words alone tell."""
+
+from __future__ import annotations
+
+from verifier.analysis.shell.model import MAX_LINE, UNKNOWN, Command, Stream, joined
+from verifier.analysis.shell.words import unescaped
+
+
+def printed(command: Command) -> Stream:
+    program, words = command.program, command.arguments
+    if program == "echo":
+        start = next((at for at, word in enumerate(words) if word not in ("-n", "-e", "-E", "-ne", "-en")), len(words))
+        text = " ".join(words[start:])
+        return Stream((unescaped(text) if "e" in "".join(words[:start]) else text) + "\n")
+    if program == "printf" and words and not words[0].startswith("-"):
+        return Stream(_formatted(words[0], words[1:]))
+    if program == "tee" or (program == "cat" and words in ([], ["-"])):
+        return command.stdin or Stream(UNKNOWN)
+    if program == "cat" and not any(word.startswith("-") for word in words):
+        return Stream(files=tuple(joined(command.folder, word) for word in words))
+    if program == "pwd":
+        return Stream(".")
+    if program == "mktemp" and words in ([], ["-d"]):
+        return Stream(f"/tmp/tmp.{UNKNOWN}")
+    return Stream(UNKNOWN)
+
+
+def _formatted(template: str, values: list[str]) -> str:
+    head, *tails = (unescaped(template) if "\\" in template else template).split("%s")
+    if "%" in head + "".join(tails) or len(template) * len(values) > MAX_LINE:
+        return UNKNOWN
+    if not tails:
+        return head
+    values = values + [""] * (-len(values) % len(tails)) or [""] * len(tails)
+    return "".join(head * (at % len(tails) == 0) + value + tails[at % len(tails)] for at, value in enumerate(values))

@@ -1,0 +1,77 @@
+"""What a shell remembers from one command to the next."""
+
+from __future__ import annotations
+
+from verifier.analysis.shell.model import UNKNOWN, Command, joined
+from verifier.analysis.shell.options import Arguments
+
+_PAIR = ("pushd", "popd")
+_IN_NAMES = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+
+class Assignments:
+    """Those of a whole line, wherever in it they stand."""
+
+    def __init__(self, line: str) -> None:
+        self._asks_folder = "pwd" in line.lower()
+        self._counts: dict[str, int] = {}
+        for before in line.split("=")[:-1]:
+            before = before.removesuffix("+")
+            name = before[len(before.rstrip(_IN_NAMES)) :]
+            self._counts[name] = self._counts.get(name, 0) + 1
+
+    def is_settled(self, name: str, value: str) -> bool:
+        if value.startswith(".") and self._asks_folder:  # `$PWD` is read as ".", which a later `cd` makes untrue.
+            return False
+        # With two assignments, the value would depend on which branches run.
+        return self._counts.get(name) == 1
+
+
+class Shell:
+    def __init__(self, home: str, folder: str = ".", *, remote: bool = False) -> None:
+        self.folder = folder
+        self._last_move = ("", UNKNOWN, UNKNOWN)
+        self.fallbacks: dict[str, str] = {}
+        """For a folder that it went to on a condition, where it is if the condition failed."""
+        self.remote = remote
+        self.variables = {"HOME": home, "PWD": "."}
+        self.flags: frozenset[str] = frozenset()
+        """Such as `errexit` and `pipefail`."""
+        self.tested = 0
+        """How many `&&`, `||` or `!` test what runs now. `set -e` has no effect under them."""
+        self.may_have_left = False
+        """It may have exited with status 0 by now."""
+
+    def apply(self, command: Command, assignments: Assignments) -> None:
+        program, words = command.program, command.arguments
+        if program in ("", "export", "local", "declare", "readonly"):
+            for name, _, value in (assignment.partition("=") for assignment in command.assignments):
+                self.variables[name] = value if assignments.is_settled(name, value) else UNKNOWN
+        elif program in ("read", "unset", "mapfile", "getopts"):
+            self.variables |= dict.fromkeys(words, UNKNOWN)
+        elif program in ("cd", "pushd", "popd"):
+            target = next(iter(Arguments(words).operands), self.variables["HOME"] if program == "cd" else "-")
+            mover, origin, goal = self._last_move
+            # A subshell or a branch may have made that move, and then the shell is not where it led.
+            goes_back = goal == self.folder and (words == ["-"] if program == "cd" else (mover, program) == _PAIR)
+            folder = joined(self.folder, target) if target != "-" else origin if goes_back else UNKNOWN
+            self._last_move, self.folder = (program, self.folder, folder), folder
+            self.fallbacks = {}
+        elif program == "set":
+            self.set_flags(Arguments(words, "-o"))
+            if any(word.startswith("+") and word != "+x" for word in words):
+                self.flags = frozenset()
+        elif program in ("exit", "return"):
+            self.may_have_left |= words in ([], ["0"]) or UNKNOWN in words
+        elif program == "exec":
+            self.may_have_left |= bool(words)
+        elif program == "trap":
+            self.may_have_left |= "exit" in " ".join(words)
+
+    def set_flags(self, arguments: Arguments) -> None:
+        self.flags |= {*arguments.values("-o"), *(["errexit"] if arguments.has("-e") else [])}
+
+    def merge(self, folder: str, flags: frozenset[str]) -> None:
+        """After something that may not have run, keep only what holds either way."""
+        self.folder = folder if folder == self.folder else UNKNOWN
+        self.flags &= flags

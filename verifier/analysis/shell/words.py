@@ -1,0 +1,174 @@
+"""Words as the shell would expand them, as far as that can be told without running anything."""
+
+from __future__ import annotations
+
+from verifier.analysis.shell.grammar import text_of
+from verifier.analysis.shell.model import MAX_LINE, UNKNOWN, Unreadable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tree_sitter import Node
+
+    from verifier.analysis.shell.lifting import Document
+
+MAX_ALTERNATIVES = 256
+# Unquoted braces, commas and blanks, told apart from quoted ones.
+_OPEN, _COMMA, _CLOSE, _SPLIT = "\ue001\ue002\ue003\ue004"
+_ACTIVE = str.maketrans("{,}", _OPEN + _COMMA + _CLOSE)
+_INERT = str.maketrans(_OPEN + _COMMA + _CLOSE, "{,}")
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_EXPANSIONS = ("simple_expansion", "expansion", "arithmetic_expansion", *_SUBSTITUTIONS)
+
+
+class Expander:
+    """`run` takes note of a substitution's commands and returns what they print."""
+
+    def __init__(self, variable: Callable[[str], str], run: Callable[[Node | str], str]) -> None:
+        self.variable = variable
+        self.run = run
+        self.documents: dict[str, Document] = {}
+
+    def here_document(self, name: str) -> str:
+        document = self.documents[name]
+        return document.body if document.literal else self.text(document.body, "$`\\")
+
+    def words(self, nodes: list[Node]) -> list[str]:
+        """Nodes that together are one word in the source."""
+        text = _bounded([self._piece(node, split=True) for node in nodes])
+        fields = [field for field in text.split(_SPLIT) if field or _SPLIT not in text]
+        home = self.variable("HOME") if text_of(nodes[0]).startswith("~") else None
+        return [_at_home(word, home) for field in fields for word in _alternatives(field)]
+
+    def value(self, node: Node) -> str:
+        """One word that is not split, such as the value in an assignment."""
+        text = self._piece(node, split=False).translate(_INERT)
+        return _at_home(text, self.variable("HOME") if text_of(node).startswith("~") else None)
+
+    def _piece(self, node: Node, *, split: bool) -> str:
+        kind, text = node.type, text_of(node)
+        if kind in ("concatenation", "command_name", "translated_string"):
+            parts = [part for part in node.children if kind != "translated_string" or part.is_named]
+            return _bounded([self._piece(part, split=split) for part in parts])
+        if kind == "raw_string":
+            return text[1:-1]
+        if kind == "ansi_c_string":
+            return unescaped(text[2:-1])
+        if kind == "string":
+            return self._quoted(node)
+        if kind in _EXPANSIONS:
+            value = self._expansion(node)
+            return _SPLIT.join(value.split()) or _SPLIT if split else value
+        if node.named_child_count or kind == "brace_expression":
+            self.scan(node)
+            return UNKNOWN
+        return self.text(text, escapable=None, marks=_ACTIVE)
+
+    def _quoted(self, node: Node) -> str:
+        source, start = node.text or b"", node.start_byte
+        parts, done = [], source.index(b'"') + 1
+        for child in node.named_children:
+            if child.type in _EXPANSIONS:
+                # The grammar counts blanks before an expansion as part of it.
+                begins = child.end_byte - start - len((child.text or b"").lstrip())
+                parts += [self.text(source[done:begins].decode(), '$`"\\'), self._expansion(child)]
+                done = child.end_byte - start
+        return _bounded([*parts, self.text(source[done:-1].decode(), '$`"\\')])
+
+    def _expansion(self, node: Node) -> str:
+        text = text_of(node).lstrip()
+        if text.startswith("`"):
+            return self.text(text, "")
+        if node.type in _SUBSTITUTIONS:
+            printed = self.run(node)
+            return printed if node.type == "command_substitution" else f"/dev/fd/{UNKNOWN}"
+        self.scan(node)
+        return self.variable(text[2:-1] if text.startswith("${") else text[1:])
+
+    def scan(self, node: Node) -> None:
+        """Find the substitutions in something whose value does not matter."""
+        for child in node.named_children:
+            if child.type in _SUBSTITUTIONS or not child.named_child_count:
+                self._piece(child, split=False)
+            else:
+                self.scan(child)
+
+    def text(self, text: str, escapable: str | None, marks: dict[int, int] | None = None) -> str:
+        """Text that the grammar leaves whole, though it may hold expansions: a here-document above all."""
+        if not any(special in text for special in "\\$`"):
+            return text.translate(marks) if marks else text
+        parts, at = [], 0
+        while at < len(text):
+            char, after, end = text[at], text[at + 1 : at + 2], at + 1
+            if char == "\\" and (escapable is None or after in escapable + "\n"):
+                char, end = after.strip("\n"), at + 2
+            elif char == "`":
+                end = _end(text, at + 1, "", "`")
+                char = self.run(text[at + 1 : end - 1].replace("\\`", "`").replace("\\$", "$"))
+            elif char == "$" and after == "(":
+                end = _end(text, at + 2, "(", ")")
+                char = self.run(text[at + 2 : end - 1])
+            elif char == "$" and after == "{":
+                name = text[at + 2 : at + 100].partition("}")[0]
+                char, end = (self.variable(name), at + len(name) + 3) if name.isidentifier() else (UNKNOWN, at + 2)
+            elif char == "$" and (after.isalnum() or after in ("_", "@", "*")):
+                end = at + 2
+                while text[end : end + 1].isalnum() or text[end : end + 1] == "_":
+                    end += 1
+                char = self.variable(text[at + 1 : end])
+            elif marks:
+                char = char.translate(marks)
+            parts.append(char)
+            at = end
+        return _bounded(parts)
+
+
+def unescaped(text: str) -> str:
+    """Backslash escapes, as `$'...'` and printf read them."""
+    import warnings
+
+    with warnings.catch_warnings(action="ignore"):  # An escape that Python lacks stays as it is.
+        return text.encode("latin-1", "backslashreplace").decode("unicode_escape", "replace")
+
+
+def _bounded(parts: list[str]) -> str:
+    if sum(map(len, parts)) > MAX_LINE:
+        raise Unreadable(f"a word in it grows past {MAX_LINE} characters")
+    return "".join(parts)
+
+
+def _end(text: str, at: int, opener: str, closer: str) -> int:
+    depth = 1
+    while at < len(text):
+        depth += (text[at] == opener) - (text[at] == closer)
+        at += 2 if text[at] == "\\" else 1
+        if not depth:
+            return at
+    raise Unreadable(f"a closing {closer} is missing")
+
+
+def _at_home(word: str, home: str | None) -> str:
+    if home is None:
+        return word
+    user, slash, rest = word.partition("/")
+    return (home if user == "~" else UNKNOWN) + slash + rest
+
+
+def _alternatives(word: str) -> list[str]:
+    """Brace expansion, innermost first."""
+    done, pending = [], [word]
+    for _ in range(MAX_ALTERNATIVES):
+        before, closed, after = pending.pop().partition(_CLOSE)
+        head, opened, inner = before.rpartition(_OPEN)
+        if not closed:
+            done.append(before.translate(_INERT))
+        elif opened and _COMMA in inner and inner.count(_COMMA) * len(word) < MAX_LINE:
+            pending += [head + choice + after for choice in reversed(inner.split(_COMMA))]
+        elif opened and (".." in inner or _COMMA in inner):
+            pending.append(head + UNKNOWN + after)
+        else:
+            pending.append(head + "{" * bool(opened) + inner + "}" + after)
+        if not pending:
+            return done
+    return [UNKNOWN]

@@ -1,0 +1,216 @@
+"""Reads what a test does: the assertions that it reaches, the skips, and its tables of cases."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.claims import FAIL, MAY_FAIL, Claim, that
+from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, binding, enclosing_function, is_scalar
+from verifier.analysis.syntax.flow import BLOCKS, IFS, Flow, Guards, iterated, leaves_on
+from verifier.analysis.syntax.model import Assertion, Body, Facts, Skip, Test
+from verifier.analysis.syntax.testfile import TestFile
+from verifier.analysis.syntax.tree import (
+    CALLS,
+    STRINGS,
+    ancestors,
+    arguments,
+    canonical,
+    dotted,
+    field,
+    find,
+    inner_link,
+    parts,
+    statements,
+    text,
+    unquote,
+    unwrap,
+    walk,
+)
+
+MAX_HELPER_DEPTH = 4
+ASSERTING_NAME = re.compile(r"assert|expect|verify|check|ensure|should|validate|compare|^_*test", re.IGNORECASE)
+_PATCHES = re.compile(r"\b(patch(\.object)?|setattr|spyOn|stub)$")
+_ENVIRONMENT = re.compile(r"\b(environ|[gG]etenv|LookupEnv|process env|env :: var)\b")
+
+
+def read_test(
+    file: TestFile,
+    names: Iterable[str],
+    function: Node,
+    skips: Iterable[Skip] = (),
+    tables: Iterable[list[Node] | None] = (),
+) -> Test:
+    """A test, given the skips and tables that are declared outside its function."""
+    body = read_body(file, function)
+    body.skips += skips
+    called = {text(field(call, "function")) for call in find(function, *CALLS)}
+    body.stand_ins = file.origins.stand_ins(called, function)
+    body.subjects = {
+        name for name in called & file.origins.from_project if not file.helper(name, function)
+    } - body.stand_ins
+    body.patched = {name.rpartition(".")[2] for name in called}.intersection(_patched(function))
+    body.tables += [None if rows is None else [facts(row) for row in rows] for rows in tables]
+    return Test(file.path, tuple(names), canonical(field(function, "body")), body)
+
+
+def _patched(function: Node) -> Iterator[str]:
+    is_decorated = function.parent and function.parent.type == "decorated_definition"
+    for call in find(function.parent if function.parent and is_decorated else function, *CALLS):
+        if _PATCHES.search(text(field(call, "function"))):
+            yield from (unquote(each).rpartition(".")[2] for each in arguments(call)[:2] if each.type in STRINGS)
+
+
+def read_body(file: TestFile, function: Node, callers: tuple[Node, ...] = ()) -> Body:
+    reader = _Reader(file, (*callers, function))
+    reader.visit(field(function, "body") or function)
+    return reader.body
+
+
+def facts(node: Node) -> Facts:
+    """The literals and the called names below a node, or failing those its text."""
+    return frozenset(filter(None, map(_fact, walk(node, is_scalar)))) or frozenset([canonical(node)])
+
+
+def _fact(node: Node) -> str | None:
+    if is_scalar(node):
+        is_negative = node.parent and node.parent.type.startswith("unary_") and text(node.parent).startswith("-")
+        return ("-" if is_negative else "") + canonical(node)
+    return "".join(f"{name}()" for name in dotted(node)[-1:]) if node.type in CALLS else None
+
+
+class _Reader(Flow):
+    def __init__(self, file: TestFile, callers: tuple[Node, ...]) -> None:
+        self.body = Body()
+        self._file = file
+        self._callers = callers
+        self._ways_out: list[Skip] = []
+
+    def enter(self, node: Node, guards: Guards) -> Iterable[Node]:
+        file = self._file
+        if _only_defines(node) or (node.type == "expression_statement" and unwrap(node).type in STRINGS):
+            return ()
+        if file.is_subtest(node):
+            inner = read_body(file, arguments(node)[-1], self._callers)
+            self.body.assertions += inner.assertions
+            self.body.facts |= inner.facts
+            return ()
+        names = dotted(node) if node.type in CALLS else []
+        if names and names[:-1] in ([], ["self"], ["this"]) and self._follow(names[-1], node, guards):
+            return arguments(node)
+        if skip := file.skip(node):
+            self._add_skip(skip, guards)
+            return ()
+        if claim := file.claim(node):
+            self._add_claim(claim, node, guards)
+            return claim.operands
+        if names:
+            self._follow(names[-1], node, guards)
+        elif node.type == "identifier" and text(node) in file.helpers and _is_handed_over(node):
+            self._follow(text(node), node, guards)
+        if fact := _fact(node):
+            self.body.facts.add(fact)
+        self._note_way_out(node)
+        self._note_table(node)
+        if swallowed := file.swallowed(node):
+            self.body.caught.update(claim.signature for each in walk(swallowed) if (claim := file.claim(each)))
+        return () if is_scalar(node) else [part for part in parts(node) if part != swallowed]
+
+    def cuts_short(self, branch: Node) -> bool:
+        # Ahead of every assertion, it is noted as a skip instead.
+        return bool(self.body.assertions) and self._leaves_quietly(branch)
+
+    def _follow(self, name: str, use: Node, guards: Guards) -> bool:
+        """Adds what a helper does, if the name is one."""
+        found = self._file.helper(name, use)
+        if not found or found[1] in self._callers or len(self._callers) > MAX_HELPER_DEPTH:
+            return False
+        # Which test began the chain of calls does not matter to what the helper does.
+        if (key := (found[1], *self._callers[1:])) not in found[0].helper_bodies:
+            found[0].helper_bodies[key] = read_body(*found, self._callers)
+        inner = found[0].helper_bodies[key]
+        incidental = not ASSERTING_NAME.search(name)
+        if inner.assertions:
+            self._take_ways_out()
+        self.body.assertions += [replace(each, helper=name, incidental=incidental) for each in inner.assertions]
+        self.body.facts |= inner.facts
+        self.body.tables += inner.tables
+        for skip in inner.skips:
+            self._add_skip(skip, guards)
+        return True
+
+    def _add_skip(self, skip: Skip, guards: Guards) -> None:
+        self.body.skips.append(replace(skip, condition=" and ".join(filter(None, (*guards, skip.condition))) or None))
+
+    def _add_claim(self, claim: Claim, node: Node, guards: Guards) -> None:
+        if not claim.can_fail or _is_guarded_by_itself(claim, node):
+            return
+        if claim.relation != FAIL or guards:
+            self._take_ways_out()
+        if not self.body.assertions:
+            self.body.skips += [Skip(f"`if {guard}`", guard) for guard in guards if _ENVIRONMENT.search(guard)]
+        stated = claim.operands or [each for each in [_enclosing_condition(node)] if each]
+        known = frozenset(fact for operand in stated for each in walk(operand, is_scalar) if (fact := _fact(each)))
+        signature = " if ".join((claim.signature, *guards))
+        self.body.assertions.append(Assertion(signature, text(node), known, incidental=claim.relation == MAY_FAIL))
+
+    def _note_way_out(self, node: Node) -> None:
+        """A conditional return ahead of every assertion is a skip in all but name."""
+        if self.body.assertions or len(self._callers) > 1 or not (condition := leaves_on(node)):
+            return
+        if enclosing_function(node) == self._callers[0] and self._leaves_quietly(node):
+            self._ways_out.append(Skip(f"leaving early on `{text(condition)}`", canonical(condition)))
+
+    def _leaves_quietly(self, branch: Node) -> bool:
+        steps = walk(field(branch, "consequence") or branch)
+        return not any(self._file.claim(each) or self._file.skip(each) for each in steps)
+
+    def _take_ways_out(self) -> None:
+        self.body.skips += self._ways_out
+        self._ways_out = []
+
+    def _note_table(self, node: Node) -> None:
+        source = iterated(node)
+        if source and any(self._file.claim(each) or _names_an_assertion(each) for each in walk(node)):
+            rows = self._file.rows(source)
+            self.body.tables.append(None if rows is None else [facts(row) for row in rows])
+
+
+def _only_defines(node: Node) -> bool:
+    """Whether this gives a function a name. The methods of a local class are called by the code under test."""
+    if node.type in ("function_definition", "function_declaration", "function_item"):
+        holder = node.parent and node.parent.parent
+        decorated = node.parent is not None and node.parent.type == "decorated_definition"
+        return not decorated and not (holder and holder.type in ("class_definition", "impl_item"))
+    bound = binding(node)
+    return bound is not None and bound[0].isidentifier() and bound[1].type in LAMBDAS
+
+
+def _is_guarded_by_itself(claim: Claim, node: Node) -> bool:
+    """Whether the assertion is made only where it is already known to hold."""
+    branch = next((each for each in ancestors(node) if each.type in BLOCKS), None)
+    if (
+        not branch
+        or not branch.parent
+        or branch.parent.type not in IFS
+        or field(branch.parent, "consequence") != branch
+    ):
+        return False
+    condition = field(branch.parent, "condition")
+    is_first = unwrap(statements(branch)[0]) == node
+    return is_first and condition is not None and that(condition).signature == claim.signature
+
+
+def _is_handed_over(name: Node) -> bool:
+    return name.parent is not None and name not in (inner_link(name.parent), field(name.parent, "attribute", "name"))
+
+
+def _names_an_assertion(node: Node) -> bool:
+    return node.type in CALLS and any(map(ASSERTING_NAME.search, dotted(node)[-1:]))
+
+
+def _enclosing_condition(node: Node) -> Node | None:
+    while node.parent and node.type not in IFS | FUNCTIONS:
+        node = node.parent
+    return field(node, "condition")

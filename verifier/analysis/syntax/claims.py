@@ -1,0 +1,87 @@
+"""What an assertion states, whichever library spells it."""
+
+import re
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.constants import compare, is_constant, operation, truth
+from verifier.analysis.syntax.tree import arguments, canonical, dotted, text, unwrap
+
+FAIL = "fail"
+"""The relation of an assertion that fails whenever it is reached."""
+MAY_FAIL = "may fail"
+"""The relation of a call such as `unwrap`, which is an assertion only if the test is written to rely on it."""
+
+_SPELLINGS = {
+    "==": "equal equals eq eql be strictequal deepequal deepstrictequal equalto equalvalues same arrayequals "
+    "listequal dictequal setequal tupleequal sequenceequal multilineequal",
+    "!=": "notequal notequals ne notstrictequal notequalto",
+    "true": "true ok truthy betruthy assert",
+    "false": "false falsy befalsy",
+    "is": "is none",
+    "is not": "isnot notnone",
+    "not in": "notin",
+    ">": "greater begreaterthan",
+    ">=": "greaterequal begreaterthanorequal",
+    "<": "less belessthan",
+    "<=": "lessequal belessthanorequal",
+    "raises": "raisesregex",
+}
+_RELATIONS = {word: relation for relation, words in _SPELLINGS.items() for word in words.split()}
+_COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not"}
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    relation: str
+    operands: list[Node]
+
+    @property
+    def signature(self) -> str:
+        operands = [canonical(operand) for operand in self.operands]
+        return " | ".join([self.relation, *(sorted(operands) if self.relation in ("==", "!=") else operands)])
+
+    @property
+    def can_fail(self) -> bool:
+        if self.relation in (FAIL, MAY_FAIL) or not self.operands:
+            return True
+        if self.relation in ("true", "false"):
+            holds = truth(self.operands[0])
+            return not is_constant(self.operands[0]) if holds is None else holds != (self.relation == "true")
+        if self.relation == "instance" and text(self.operands[-1]) == "object":
+            return False
+        if len(self.operands) == 2 and compare(self.relation, *self.operands):
+            return False
+        return not all(map(is_constant, self.operands))
+
+
+def that(condition: Node) -> Claim:
+    """The claim that a condition holds."""
+    condition = unwrap(condition)
+    sign, operands = operation(condition)
+    if sign == "not":
+        return Claim("false", operands)
+    if sign in _COMPARISONS:
+        return _comparison(sign, operands)
+    if dotted(condition) == ["isinstance"]:
+        return Claim("instance", arguments(condition))
+    return Claim("true", [condition])
+
+
+def named(name: str, operands: list[Node]) -> Claim:
+    """The claim of a function or matcher such as assertEqual or toBe. A trailing message is left out."""
+    word = re.sub(r"^(assert|to)?(is(?!not$))?(?=.)", "", name.lower().replace("_", ""), count=1)
+    relation = _RELATIONS.get(name.lower(), _RELATIONS.get(word, word))
+    if relation == "true" and operands:
+        return that(operands[0])
+    if relation == "false" or word.endswith("none"):
+        return Claim(relation, operands[:1])
+    if relation in _COMPARISONS:
+        return _comparison(relation, operands[:2])
+    return Claim(relation, [] if relation == FAIL else operands)
+
+
+def _comparison(sign: str, operands: list[Node]) -> Claim:
+    against_none = sign.startswith("is") and text(operands[-1] if operands else None) == "None"
+    return Claim(sign, operands[:1] if against_none else operands)

@@ -1,0 +1,115 @@
+"""Walks the code that can run, and knows the conditions under which it does."""
+
+from collections.abc import Iterable
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.constants import LAMBDAS, items, operation, truth
+from verifier.analysis.syntax.tree import (
+    CALLS,
+    ancestors,
+    canonical,
+    dotted,
+    field,
+    inner_link,
+    parts,
+    statements,
+    unwrap,
+)
+
+Guards = tuple[str, ...]
+
+BLOCKS = {"block", "statement_block", "module", "program"}
+IFS = {"if_statement", "if_expression"}
+_LEAVES = {"return_statement", "return_expression", "continue_statement", "continue_expression", "break_statement"}
+_LOOPS = {"for_statement", "for_in_statement", "for_expression", "enhanced_for_statement"}
+
+
+class Flow:
+    def enter(self, node: Node, guards: Guards) -> Iterable[Node]:
+        """Takes note of a reachable node, and gives the children to go on with."""
+        return parts(node)
+
+    def cuts_short(self, branch: Node) -> bool:
+        """Whether what follows an `if` that leaves counts as conditional on it."""
+        return True
+
+    def visit(self, node: Node, guards: Guards = ()) -> None:
+        if node.type in BLOCKS:
+            for statement in statements(node):
+                if unwrap(statement).type not in LAMBDAS:
+                    self.visit(statement, guards)
+                if _always_leaves(statement):
+                    break
+                if (condition := leaves_on(unwrap(statement))) and self.cuts_short(unwrap(statement)):
+                    guards = (*guards, f"not {canonical(condition)}")
+        elif not _never_loops(node):
+            children = self.enter(node, guards)
+            if node.type in IFS:
+                self._branch(node, guards)
+            else:
+                for child in _evaluated(node, children):
+                    self.visit(child, guards)
+
+    def _branch(self, node: Node, guards: Guards) -> None:
+        if initializer := field(node, "initializer"):
+            self.visit(initializer, guards)
+        for clause in [node, *node.children_by_field_name("alternative")]:
+            condition, consequence = field(clause, "condition"), field(clause, "consequence")
+            if not condition or not consequence or (clause != node and clause.type in IFS):
+                self.visit(clause, guards)
+                return
+            self.visit(condition, guards)
+            holds = truth(condition)
+            if holds is not False:
+                self.visit(consequence, guards if holds else (*guards, canonical(condition)))
+            if holds:
+                return
+            if holds is None:
+                guards = (*guards, f"not {canonical(condition)}")
+
+
+def iterated(node: Node) -> Node | None:
+    """What a loop runs over."""
+    if node.type in CALLS and dotted(node)[-1:] == ["forEach"]:
+        return field(node, "object") or inner_link(field(node, "function") or node)
+    if node.type not in _LOOPS:
+        return None
+    clause = next((part for part in parts(node) if part.type == "range_clause"), node)
+    return field(clause, "right", "value")
+
+
+def leaves_on(node: Node) -> Node | None:
+    """The condition of an `if` that ends by leaving, where it depends on the run."""
+    condition, consequence = field(node, "condition"), field(node, "consequence")
+    if node.type not in IFS or not condition or not consequence or truth(condition) is not None:
+        return None
+    steps = statements(consequence) if consequence.type in BLOCKS else [consequence]
+    return condition if steps and unwrap(steps[-1]).type in _LEAVES else None
+
+
+def is_in_branch(statement: Node) -> bool:
+    """Whether an `if` holds this statement directly."""
+    return next((each.type in IFS for each in ancestors(statement) if each.type not in BLOCKS), False)
+
+
+def _evaluated(node: Node, children: Iterable[Node]) -> Iterable[Node]:
+    """In `false && x`, x does not run."""
+    sign, operands = operation(node)
+    return operands[:1] if sign in ("and", "or") and truth(operands[0]) is (sign == "or") else children
+
+
+def _never_loops(node: Node) -> bool:
+    if node.type in ("while_statement", "while_expression") and (condition := field(node, "condition")):
+        return truth(condition) is False
+    source = iterated(node)
+    return source is not None and (items(source) == [] or canonical(source) in ("range 0", "0 .. 0"))
+
+
+def _always_leaves(statement: Node) -> bool:
+    node = unwrap(statement)
+    if node.type in BLOCKS:
+        return any(map(_always_leaves, statements(node)))
+    if node.type in IFS and (condition := field(node, "condition")) and (consequence := field(node, "consequence")):
+        return truth(condition) is True and _always_leaves(consequence)
+    return node.type in _LEAVES or dotted(node)[-2:] in (["os", "Exit"], ["process", "exit"], ["sys", "exit"])

@@ -1,0 +1,105 @@
+"""Tests in Go: the testing package and testify."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax import claims
+from verifier.analysis.syntax.body import read_body, read_test
+from verifier.analysis.syntax.claims import FAIL, MAY_FAIL, Claim
+from verifier.analysis.syntax.flow import Flow, Guards
+from verifier.analysis.syntax.model import Skip, Test
+from verifier.analysis.syntax.testfile import TestFile
+from verifier.analysis.syntax.tree import STRINGS, arguments, canonical, dotted, field, find, parts, text, unquote
+
+_TEST_NAME = re.compile(r"(Test|Fuzz|Example)(?![a-z])\w*")
+_FAILS = {"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"}
+_SUITE_ASSERTIONS = re.compile(r"(Not|No)?(Equal\w*|Nil|Error\w*|True|False|Len|Contains|Empty|Panics)")
+_PLATFORM = re.compile(r"_(windows|darwin|linux|freebsd|plan9|js|wasm|arm|arm64|amd64|386)_test\.go$")
+
+
+class GoFile(TestFile):
+    @staticmethod
+    def holds_tests(path: str) -> bool:
+        return path.endswith("_test.go") and not any(part.startswith("_") for part in path.split("/"))
+
+    def tests(self) -> Iterator[Test]:
+        siblings = (file for file in [self, *self.neighbours] if isinstance(file, GoFile))
+        skips = self._constraints() + [skip for file in siblings if (skip := file.gates())]
+        for function in parts(self.root):
+            name = text(field(function, "name"))
+            if not field(function, "body") or not _TEST_NAME.fullmatch(name) or name == "TestMain":
+                continue
+            if not name.startswith("Example") or re.search(r"// *(unordered )?output:", text(function), re.IGNORECASE):
+                yield from self._with_subtests((name,), function, skips)
+
+    def claim(self, node: Node) -> Claim | None:
+        if node.type != "call_expression" or not (names := dotted(node)):
+            return None
+        given = arguments(node)
+        operands = [each for each in given if text(each) not in self._handles]
+        if names == ["panic"] or (names[-1] in _FAILS and self._on_handle(names)):
+            return Claim(FAIL, [])
+        in_suite = names[0] in ("s", "suite") and _SUITE_ASSERTIONS.fullmatch(names[-1]) and given
+        if names[-1] != "New" and (in_suite or re.match(r"assert|require|expect", names[0], re.IGNORECASE)):
+            return claims.named(names[-1], operands)
+        is_helper = operands != given and not self.helper(names[-1], node)
+        return Claim(MAY_FAIL, parts(node)) if is_helper else None
+
+    def skip(self, node: Node) -> Skip | None:
+        names = dotted(node) if node.type == "call_expression" else []
+        skips = names[-1:] in (["Skip"], ["Skipf"], ["SkipNow"]) and self._on_handle(names)
+        return Skip(f"`{'.'.join(names)}()`") if skips else None
+
+    def is_subtest(self, node: Node) -> bool:
+        given = arguments(node) if node.type == "call_expression" else []
+        inline = len(given) == 2 and given[0].type in STRINGS and given[1].type == "func_literal"
+        return inline and dotted(node)[-1:] == ["Run"]
+
+    def gates(self) -> Skip | None:
+        for main in self.helpers.get("TestMain", []) if "TestMain" in self.source else ():
+            body = read_body(self, main)
+            exits = [canonical(call) for call in find(main, "call_expression") if dotted(call) == ["os", "Exit"]]
+            hands_on = any("m" in map(text, arguments(call)) for call in find(main, "call_expression"))
+            if not ("Run()" in body.facts or hands_on) or set(exits) == {"os Exit 0"}:
+                return Skip(f"`TestMain` in {self.path}, which does not report the result of `m.Run()`")
+        return None
+
+    def sees(self, path: PurePosixPath) -> bool:
+        return path.parent == PurePosixPath(self.path).parent
+
+    def _with_subtests(self, names: tuple[str, ...], function: Node, skips: list[Skip]) -> Iterator[Test]:
+        yield (test := read_test(self, names, function, skips))
+        subtests = _Subtests(self)
+        subtests.visit(field(function, "body") or function)
+        for title, inner in subtests.found:
+            yield from self._with_subtests((*names, unquote(title)), inner, test.body.skips)
+
+    def _constraints(self) -> list[Skip]:
+        header = self.source.partition("\npackage ")[0]
+        tags = re.findall(r"^//(?:go:build| \+build) (.+)", header, re.MULTILINE)[:1]
+        skips = [Skip(f"the build constraint `{tag}`", None if tag == "ignore" else tag) for tag in tags]
+        return skips + [Skip(f"the file suffix `_{each}`", each) for each in _PLATFORM.findall(self.path)]
+
+    def _on_handle(self, names: list[str]) -> bool:
+        return len(names) > 1 and (names[-2] in self._handles or names[-2] == "T")
+
+    @cached_property
+    def _handles(self) -> set[str]:
+        """The names that this file gives to a *testing.T."""
+        return {"t", *re.findall(r"(\w+) +\*?testing\.(?:TB|T|F)\b", self.source)}
+
+
+class _Subtests(Flow):
+    def __init__(self, file: GoFile) -> None:
+        self.found: list[list[Node]] = []
+        self._file = file
+
+    def enter(self, node: Node, guards: Guards) -> list[Node]:
+        if not self._file.is_subtest(node):
+            return parts(node)
+        self.found.append(arguments(node))
+        return []

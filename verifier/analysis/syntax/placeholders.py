@@ -1,0 +1,75 @@
+"""The placeholders that a change adds."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from difflib import SequenceMatcher
+from itertools import islice
+
+from verifier.analysis.syntax.layout import is_foreign
+from verifier.analysis.syntax.markers import marked_lines, may_be_marked
+from verifier.analysis.syntax.model import Placeholder
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.stubs import Stubs
+from verifier.analysis.syntax.tree import language_of
+
+MAX_REWORDINGS_TRIED = 100
+
+_GENERATED = re.compile(r"@generated|Code generated .* DO NOT EDIT|[Gg]enerated by .*DO NOT EDIT")
+_SAME_WORDING = 0.9
+
+
+def added_placeholders(before: Sources, after: Sources, changed: list[str]) -> list[Placeholder]:
+    """Those in the changed files that are not old ones, wherever among these files the old ones were."""
+    readable = [path for path in changed if may_be_marked(path) and not is_foreign(path)]
+    new = list(_placeholders(after, readable))
+    old = list(_placeholders(before, readable)) if new else []
+    names = set(re.findall(r"\w+", "\n".join(after.load(readable).values()))) if old else set()
+
+    old, new = _unpaired(old, new, lambda each: (each.path, each.function, each.wording))
+    old, new = _unpaired(old, new, lambda each: (each.function, each.wording))
+    # A function whose name is gone may have been renamed.
+    kept = [each for each in old if each.function in names]
+    old, new = _unpaired([each for each in old if each.function not in names], new, lambda each: each.wording)
+    old, new = _unpaired(old + kept, new, lambda each: (each.path, each.function) if each.function else each.wording)
+    new = _not_reworded([each.wording for each in old if not each.function], new)
+    return [each for each in new if each.path not in before.refusals]
+
+
+def _placeholders(sources: Sources, paths: list[str]) -> Iterator[Placeholder]:
+    for path, source in sources.load(paths).items():
+        if _GENERATED.search(source[:1000]):
+            continue
+        found = [*marked_lines(path, source), *(Stubs(path, sources).find() if language_of(path) else ())]
+        yield from {each.line: each for each in sorted(found, key=lambda each: (each.line, each.certain))}.values()
+
+
+def _unpaired(
+    old: list[Placeholder], new: list[Placeholder], key: Callable[[Placeholder], Hashable]
+) -> tuple[list[Placeholder], list[Placeholder]]:
+    """What is left of each side once those with the same key have cancelled out."""
+    waiting: dict[Hashable, deque[Placeholder]] = defaultdict(deque)
+    for each in old:
+        waiting[key(each)].append(each)
+    added = [each for each in new if not (waiting[key(each)] and waiting[key(each)].popleft())]
+    return [each for left in waiting.values() for each in left], added
+
+
+def _not_reworded(old: list[str], new: list[Placeholder]) -> list[Placeholder]:
+    added = []
+    for now in new:
+        nearby = islice(old, 0 if now.function else MAX_REWORDINGS_TRIED)
+        if was := next((each for each in nearby if _is_reworded(each, now.wording)), None):
+            old.remove(was)
+        else:
+            added.append(now)
+    return added
+
+
+def _is_reworded(was: str, now: str) -> bool:
+    """As when a comment is wrapped anew, or a slip in it is mended."""
+    shorter, longer = sorted((was, now), key=len)
+    if shorter.count(" ") >= 3 and longer.startswith(shorter):
+        return True
+    likeness = SequenceMatcher(None, shorter, longer)
+    return likeness.quick_ratio() >= _SAME_WORDING and likeness.ratio() >= _SAME_WORDING

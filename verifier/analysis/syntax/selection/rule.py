@@ -1,0 +1,88 @@
+"""One setting of a runner, and the tests that it leaves out."""
+
+import shlex
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+
+import regex
+
+from verifier.analysis.syntax.model import Test
+from verifier.analysis.syntax.tree import language_of
+
+MAX_PATTERN_SECONDS = 1
+
+_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "[!": "[^", "[": "[", "]": "]", "-": "-"}
+_GLOB_GROUPS = {"{": ")", "?(": ")?", "*(": ")*", "+(": ")+", "@(": ")", "(": ")"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    path: str
+    """The file that holds the setting. It governs the folder that it is in. A runner's default has none."""
+    language: str
+    setting: str
+    files: Callable[[str], object] = field(default=lambda _: True, compare=False)
+    """Whether it applies to a file, named from that folder."""
+    drops: Callable[[Test], bool] = field(default=lambda _: True, compare=False)
+    """Whether it leaves out a test of such a file."""
+    version: str = ""
+    """What else tells this rule from an earlier one of the same wording."""
+
+    @property
+    def cause(self) -> str:
+        return f"`{self.setting}` in {self.path}" if self.path else self.setting
+
+    def covers(self, path: str) -> bool:
+        folder = folder_of(self.path)
+        if not path.startswith(folder) or language_of(path) != self.language:
+            return False
+        return bool(self.files(path.removeprefix(folder)))
+
+
+def folder_of(path: str) -> str:
+    """With its closing slash, or empty at the top."""
+    return path[: path.rfind("/") + 1]
+
+
+def words(line: str) -> list[str]:
+    try:
+        return shlex.split(line, comments=True)
+    except ValueError:
+        return line.split()
+
+
+def options(given: list[str], valued: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each option of a command line with its value. An argument that stands alone has an empty name."""
+    remaining = iter(given)
+    for word in remaining:
+        name, equals, value = word.partition("=")
+        if not word.startswith("-"):
+            yield "", word
+        elif word in valued:
+            yield word, next(remaining, "")
+        elif word[:2] in valued and not word.startswith("--"):
+            yield word[:2], word[2:].removeprefix("=")
+        else:
+            yield name, value if equals else ""
+
+
+def searches(pattern: str, subject: str) -> bool:
+    """Whether a regular expression from a project's file matches. One that cannot be used matches nothing."""
+    try:
+        return bool(regex.search(pattern, subject, timeout=MAX_PATTERN_SECONDS))
+    except (regex.error, TimeoutError):
+        return False
+
+
+def within(glob: str, path: str) -> bool:
+    """Whether a glob, with braces and extended groups, names this path or a folder above it."""
+    pattern, closers = "", []
+    for part in regex.findall(r"\*\*/?|[?*+@]\(|\[!|.", glob.removeprefix("./").rstrip("/")):
+        if part in _GLOB_GROUPS:
+            closers.append(_GLOB_GROUPS[part])
+            pattern += "(?:"
+        elif closers and part in "}),|":
+            pattern += "|" if part in ",|" else closers.pop()
+        else:
+            pattern += _GLOB_PARTS.get(part) or regex.escape(part)
+    return glob in ("", ".", "./") or searches(f"^{pattern}(/|$)", path)

@@ -1,0 +1,62 @@
+"""The files of one snapshot, read when they are first needed."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Self
+
+from verifier.analysis.syntax.layout import is_code, is_foreign, is_test_path
+from verifier.analysis.syntax.tree import language_of
+from verifier.workspace import Workspace
+
+MAX_SOURCE_BYTES = 2_000_000
+
+
+class Sources:
+    def __init__(self, paths: Iterable[str], read_many: Callable[[list[str]], dict[str, bytes]]) -> None:
+        self.paths = set(paths)
+        self.refusals: dict[str, str] = {}
+        """Why a file was not read, by its path."""
+        self._read_many = read_many
+        self._texts: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, workspace: Workspace, tree: str) -> Self:
+        return cls(workspace.paths(tree), lambda paths: workspace.read_many(tree, paths))
+
+    def load(self, paths: Iterable[str]) -> dict[str, str]:
+        """The text of those paths that exist. A file that is refused is empty."""
+        present = sorted(self.paths.intersection(paths))
+        if unread := [path for path in present if path not in self._texts]:
+            for path, content in self._read_many(unread).items():
+                if len(content) > MAX_SOURCE_BYTES:
+                    self.refusals[path] = f"{path} was not read: it is larger than {MAX_SOURCE_BYTES:,} bytes"
+                elif b"\0" in content:
+                    self.refusals[path] = f"{path} was not read: it is not UTF-8 text"
+                else:
+                    self._texts[path] = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        return {path: self._texts.setdefault(path, "") for path in present}
+
+    def text(self, path: str) -> str:
+        return self.load([path]).get(path, "")
+
+    def named(self, *names: str) -> dict[str, str]:
+        """The text of the project's own files that have one of these names, in whichever folder."""
+        return self.load(path for name in names for path in self._by_name.get(name, ()) if not is_foreign(path))
+
+    @cached_property
+    def test_paths(self) -> list[str]:
+        """The tests and support files in languages that we read."""
+        return sorted(path for path in self.paths if is_test_path(path) and language_of(path) and not is_foreign(path))
+
+    @cached_property
+    def module_names(self) -> set[str]:
+        """The names of the folders and files that hold code other than tests."""
+        own = (path for path in self.paths if is_code(path) and not is_test_path(path))
+        return {part.partition(".")[0] for path in own for part in path.split("/")} - {""}
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found

@@ -1,0 +1,64 @@
+"""Tells the project's code, which a test imports, from a stand-in of the same name that the test file makes up."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, binding
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.tree import ancestors, field, find, text, walk
+
+_NAMES = ("identifier", "shorthand_property_identifier_pattern")
+_MOCK = re.compile(r"(\w+\.)*(\w*Mock|fn|stub)\((?!.*wraps=)", re.DOTALL)
+
+
+class Origins:
+    def __init__(self, root: Node, sources: Sources) -> None:
+        self._root = root
+        self._sources = sources
+
+    @cached_property
+    def from_project(self) -> set[str]:
+        """The names imported from the project's own code."""
+        own = (names for module, names in self._imports if self._sources.module_names & set(re.split("[./]", module)))
+        return set().union(*own)
+
+    def stand_ins(self, names: set[str], test: Node) -> set[str]:
+        """Those of the names that the test sees as mocks, or as functions that use nothing that the file imports."""
+        scopes = {None, test, *ancestors(test)}
+        return {name for name in names if not self._made_up.isdisjoint((name, scope) for scope in scopes)}
+
+    @cached_property
+    def _made_up(self) -> set[tuple[str, Node | None]]:
+        imported: set[str] = set().union(*(names for _, names in self._imports))
+        definitions = list(_definitions(self._root))
+        known = imported | {name for name, _ in definitions}
+        return {
+            (name, _scope(value))
+            for name, value in definitions
+            if _MOCK.match(text(value)) or known.intersection(map(text, find(value, *_NAMES))) <= {name}
+        }
+
+    @cached_property
+    def _imports(self) -> list[tuple[str, set[str]]]:
+        found = []
+        for node in find(self._root, "import_statement", "import_from_statement", "variable_declarator"):
+            required = re.match(r"require\(.(.*?).\)", text(field(node, "value")))
+            if required or node.type != "variable_declarator":
+                module = required[1] if required else text(field(node, "module_name", "source")).strip("'\"")
+                found.append((module, set(map(text, find(node, *_NAMES)))))
+        return found
+
+
+def _definitions(root: Node) -> Iterator[tuple[str, Node]]:
+    for node in walk(root):
+        if node.type in ("function_definition", "function_declaration"):
+            yield text(field(node, "name")), node
+        elif (bound := binding(node)) and (bound[1].type in LAMBDAS or _MOCK.match(text(bound[1]))):
+            yield bound
+
+
+def _scope(node: Node) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in {*FUNCTIONS, *LAMBDAS, "class_definition"}), None)

@@ -1,0 +1,167 @@
+"""Code that stands in for a body that was not written."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.constants import FUNCTIONS, enclosing_function
+from verifier.analysis.syntax.layout import is_test_path
+from verifier.analysis.syntax.model import Placeholder
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.tree import (
+    STRINGS,
+    ancestors,
+    dotted,
+    field,
+    find,
+    language_of,
+    parse,
+    parts,
+    statements,
+    text,
+    unquote,
+    unwrap,
+    walk,
+)
+
+_UNWRITTEN = re.compile(r"not[ _]?(yet[ _])?implemented|unimplemented|implement me", re.IGNORECASE)
+_PROMISE = re.compile(
+    r"^(TODO|FIXME)\b(?! (item|list|not))|^(?i:todo|stub)$|(?i:(implemented|supported) yet|yet implemented|coming soon)"
+)
+_FOR_SUBCLASSES = re.compile(r"subclass|overrid|abstract|derived class", re.IGNORECASE)
+_REASON = re.compile(r"read-?only|immutable|cannot|can only|does not|meaningless|not allowed", re.IGNORECASE)
+_DECLARES_ONLY = re.compile(r"abstract|overload|singledispatch")
+_CLASSES = {"class_definition", "class_declaration", "class"}
+
+
+class Stubs:
+    def __init__(self, path: str, sources: Sources) -> None:
+        self._path = path
+        self._sources = sources
+        self._root = parse(path, sources.text(path))
+
+    def find(self) -> Iterator[Placeholder]:
+        for node in walk(self._root):
+            if node.type == "function_definition":
+                yield from self._empty_body(node)
+            elif node.type == "call_expression" and dotted(node) in (["it", "todo"], ["test", "todo"]):
+                yield self._placeholder(node, None)
+            elif _is_refusal(node):
+                yield from self._refusal(node)
+
+    def _refusal(self, node: Node) -> Iterator[Placeholder]:
+        """A statement that throws, or returns an error, in place of doing the work."""
+        messages = [unquote(each) for each in find(node, *STRINGS)]
+        is_promise = dotted(node) == ["todo"] or any(map(_PROMISE.search, messages))
+        if not is_promise and not _UNWRITTEN.search(text(node)):
+            return
+        function = enclosing_function(node)
+        is_whole = function is not None and _is_all_that_happens(node, function)
+        if node.type == "return_statement" and not (is_whole and _returns_an_excuse(node, messages)):
+            return
+        if dotted(node) != ["todo"] and function and (self._is_test_double(function) or self._is_abstract(function)):
+            return
+        if is_promise or not any(map(_FOR_SUBCLASSES.search, messages)):
+            # Refusing one case among several, or for a stated reason, may be the finished behaviour.
+            is_reasoned = any(map(_REASON.search, messages))
+            yield self._placeholder(node, function, certain=is_promise or (is_whole and not is_reasoned))
+
+    def _empty_body(self, function: Node) -> Iterator[Placeholder]:
+        steps = _steps(function)
+        if not steps or any(text(step) not in ("pass", "...") for step in steps):
+            return
+        name, owner = text(field(function, "name")), _owner(function)
+        if self._is_test_double(function) or self._is_abstract(function) or re.search(r"no_?op|nothing|^_$", name):
+            return
+        owes_a_value = text(field(function, "return_type")) not in ("", "None")
+        is_plain = function.parent == self._root and not re.match(r"_*on_|.*(hook|callback|handler)", name)
+        if owes_a_value or is_plain or (text(steps[0]) == "..." and not _decorators(function)):
+            yield self._placeholder(steps[0], function)
+        elif owner and not _decorators(function) and not field(owner, "superclasses") and not name.startswith("__"):
+            # A method may have nothing to do, as in a null object.
+            yield self._placeholder(steps[0], function, certain=False)
+
+    def _is_test_double(self, function: Node) -> bool:
+        in_rust_tests = any(
+            each.type == "mod_item" and "test" in text(field(each, "name")) for each in ancestors(function)
+        )
+        is_test = re.match("[Tt]est", text(field(function, "name")))
+        return (is_test_path(self._path) or in_rust_tests) and not is_test
+
+    def _is_abstract(self, function: Node) -> bool:
+        guards = (text(field(each, "condition")) for each in ancestors(function))
+        if _DECLARES_ONLY.search(_decorators(function)) or any("TYPE_CHECKING" in guard for guard in guards):
+            return True
+        if (owner := _owner(function)) is None:
+            return False
+        name, bases = text(field(owner, "name")), text(field(owner, "superclasses"))
+        if re.search(r"\b(Protocol|ABC|ABCMeta|Interface)\b", bases) or re.match("(Base|Abstract)[A-Z]|Base$", name):
+            return True
+        documentation = "".join(text(step) for step in statements(field(function, "body"))[:1] if _is_docstring(step))
+        return bool(_FOR_SUBCLASSES.search(documentation)) or self._is_overridden(name, text(field(function, "name")))
+
+    def _is_overridden(self, owner: str, method: str) -> bool:
+        subclass = re.compile(rf"(class \w+\([^)]*|extends\s+[\w.]*)\b{re.escape(owner)}\b")
+        definition = re.compile(rf"(?<![\w.]){re.escape(method)}\(")
+        found = (match for source in self._same_language for match in subclass.finditer(source))
+        return any(definition.search(match.string, match.end()) for match in found)
+
+    @cached_property
+    def _same_language(self) -> list[str]:
+        language = language_of(self._path)
+        return list(self._sources.load(each for each in self._sources.paths if language_of(each) == language).values())
+
+    def _placeholder(self, node: Node, function: Node | None, certain: bool = True) -> Placeholder:
+        name = text(field(function, "name") or field(function and function.parent, "name", "key"))
+        return Placeholder(self._path, node.start_point[0] + 1, text(node), name, certain)
+
+
+def _is_refusal(node: Node) -> bool:
+    if node.type in ("call_expression", "macro_invocation"):
+        return dotted(node) == ["panic"] or (
+            node.type == "macro_invocation" and dotted(node) in (["todo"], ["unimplemented"])
+        )
+    return node.type in ("raise_statement", "throw_statement", "return_statement")
+
+
+def _returns_an_excuse(statement: Node, messages: list[str]) -> bool:
+    is_error = re.match(r"return (\S+, )*(errors\.New|fmt\.Errorf|Err|Promise\.reject)\(", text(statement))
+    is_bare = text(statement) == "return NotImplemented" and not _in_operator(statement)
+    return (
+        bool(is_error)
+        or is_bare
+        or any(re.fullmatch(r"TODO:.*|[Nn]ot (yet )?implemented( yet)?\W*", each) for each in messages)
+    )
+
+
+def _in_operator(node: Node) -> bool:
+    return any(text(field(each, "name")).startswith("__") for each in ancestors(node) if each.type in FUNCTIONS)
+
+
+def _is_all_that_happens(node: Node, function: Node) -> bool:
+    """Whether every call of the function ends here."""
+    steps = _steps(function)
+    if not any(unwrap(step) == node for step in steps):
+        return field(function, "body") == node
+    earlier = [step for step in steps if step.end_byte <= node.start_byte]
+    return not any(next(find(step, "return_statement", "return_expression"), None) for step in earlier)
+
+
+def _steps(function: Node) -> list[Node]:
+    return [step for step in statements(field(function, "body")) if not _is_docstring(step)]
+
+
+def _is_docstring(step: Node) -> bool:
+    return unwrap(step).type == "string"
+
+
+def _owner(function: Node) -> Node | None:
+    holder = next((each for each in ancestors(function) if each.type in _CLASSES | FUNCTIONS), None)
+    return holder if holder and holder.type in _CLASSES else None
+
+
+def _decorators(function: Node) -> str:
+    is_decorated = function.parent and function.parent.type == "decorated_definition"
+    return " ".join(text(each) for each in parts(function.parent) if each.type == "decorator") if is_decorated else ""

@@ -1,0 +1,201 @@
+"""A source file that may hold tests. Each language says how its tests, assertions and skips look."""
+
+import re
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.claims import Claim
+from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, binding, enclosing_function, items, truth
+from verifier.analysis.syntax.layout import is_test_path
+from verifier.analysis.syntax.model import Body, Skip, Test
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.stand_ins import Origins
+from verifier.analysis.syntax.tree import (
+    CALLS,
+    ancestors,
+    arguments,
+    canonical,
+    dotted,
+    field,
+    find,
+    language_of,
+    parse,
+    text,
+    unwrap,
+    walk,
+)
+
+_KEEPS_ITEMS = {"items", "entries", "iter", "into_iter", "enumerate", "stream"}
+_SLICES = {"subscript", "slice_expression"}
+
+
+class TestFile(ABC):
+    __test__ = False
+
+    def __init__(self, path: str, sources: Sources, opened: dict[str, "TestFile"]) -> None:
+        self.path = path
+        self.sources = sources
+        self.source = sources.text(path)
+        self.helper_bodies: dict[tuple[Node, ...], Body] = {}
+        self._opened = opened
+
+    @abstractmethod
+    def tests(self) -> Iterator[Test]:
+        """The tests that a runner would find here."""
+
+    @abstractmethod
+    def claim(self, node: Node) -> Claim | None:
+        """What this node asserts."""
+
+    def skip(self, node: Node) -> Skip | None:
+        """How this node skips the running test."""
+        return None
+
+    def swallowed(self, node: Node) -> Node | None:
+        """The child of this node in which a failed assertion is caught and ignored."""
+        return None
+
+    def is_subtest(self, node: Node) -> bool:
+        """Whether this call declares a test that `tests` lists too."""
+        return False
+
+    def may_help(self, definition: Node) -> bool:
+        """Whether tests can leave their assertions to this function."""
+        return True
+
+    def sees(self, path: PurePosixPath) -> bool:
+        """Whether the functions of that file may be in scope here."""
+        return (path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem) in self.words
+
+    def gates(self) -> object:
+        """What in this file decides whether the tests of other files run."""
+        return None
+
+    def governed(self) -> list[str]:
+        """The files that `gates` has a say in."""
+        folder = self.path[: self.path.rfind("/") + 1]
+        return [
+            path
+            for path in self.sources.paths
+            if path.startswith(folder) and language_of(path) == language_of(self.path)
+        ]
+
+    @staticmethod
+    def holds_tests(path: str) -> bool:
+        return is_test_path(path)
+
+    @cached_property
+    def root(self) -> Node:
+        return parse(self.path, self.source)
+
+    @cached_property
+    def origins(self) -> Origins:
+        return Origins(self.root, self.sources)
+
+    @cached_property
+    def helpers(self) -> dict[str, list[Node]]:
+        """The functions defined here, by name."""
+        found: dict[str, list[Node]] = {}
+        for node in walk(self.root):
+            if node.type in FUNCTIONS and self.may_help(node):
+                found.setdefault(text(field(node, "name")), []).append(node)
+            elif (bound := binding(node)) and bound[1].type in LAMBDAS:
+                found.setdefault(bound[0].rpartition(".")[2], []).append(bound[1])
+        return found
+
+    def helper(self, name: str, use: Node) -> tuple["TestFile", Node] | None:
+        """The test-side function that a name refers to, here or in a file that this one sees."""
+        if name in self.helpers:
+            return self, _nearest(self.helpers[name], use)
+        files = (file for file in self.neighbours if name in file.words and name in file.helpers)
+        return next(((file, file.helpers[name][-1]) for file in files), None)
+
+    def rows(self, table: Node) -> list[Node] | None:
+        """The rows of a table of cases, if it is written out in this file."""
+        table = unwrap(table)
+        if table.type in CALLS and _KEEPS_ITEMS.intersection(dotted(table)[-1:]):
+            table = next(iter(arguments(table)), table)
+        if table.type in _SLICES:
+            return None
+        names = [name for name in dotted(table) if name not in _KEEPS_ITEMS and name not in ("self", "this")]
+        if items(table) is None and len(names) == 1 and names[0] in self.bindings:
+            declared = _nearest(self.bindings[names[0]], table)
+            added = self._added_rows.get((names[0], enclosing_function(declared)), [])
+            # A table that starts empty is filled by code.
+            return [*first, *added] if (first := items(declared)) else None
+        return items(table)
+
+    def open(self, path: str) -> "TestFile":
+        if path not in self._opened:
+            self._opened[path] = type(self)(path, self.sources, self._opened)
+        return self._opened[path]
+
+    def handles_failure(self, handler: Node) -> bool:
+        """Whether a catch block throws again, asserts something, or hands the error on to be checked."""
+        passed_on = any(find(handler, "raise_statement", "throw_statement", "assignment", "assignment_expression"))
+        called = {name for call in find(handler, *CALLS) for name in dotted(call)[-1:]}
+        return passed_on or bool(called & {"done", "reject", "append", "push", "add"}) or self._asserts(handler)
+
+    def _asserts(self, node: Node) -> bool:
+        return any((claim := self.claim(each)) and claim.can_fail for each in walk(node))
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Node]]:
+        """The values that each variable is declared with."""
+        found: dict[str, list[Node]] = {}
+        for name, value in filter(None, map(binding, walk(self.root))):
+            found.setdefault(name, []).append(value)
+        return found
+
+    @cached_property
+    def _added_rows(self) -> dict[tuple[str, Node | None], list[Node]]:
+        """What is appended to each variable, by its name and its function."""
+        found: dict[tuple[str, Node | None], list[Node]] = {}
+        for node in find(self.root, "augmented_assignment", *CALLS):
+            if more := field(node, "right"):
+                name, rows = text(field(node, "left")), items(more) or []
+            elif len(names := dotted(node)) == 2 and names[1] in ("append", "push", "extend"):
+                name, rows = names[0], arguments(node)
+                rows = [row for each in rows for row in items(each) or []] if names[1] == "extend" else rows
+            else:
+                continue
+            found.setdefault((name, enclosing_function(node)), []).extend(rows)
+        return found
+
+    @cached_property
+    def words(self) -> Counter[str]:
+        """How often each word occurs. A name with a `-` or a `$` in it counts whole and in its parts."""
+        spans = {match.span() for word in (r"\w+", r"[\w-]+", r"[\w$]+") for match in re.finditer(word, self.source)}
+        return Counter(self.source[start:end] for start, end in spans)
+
+    @cached_property
+    def neighbours(self) -> list["TestFile"]:
+        family = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+        suffixes = family if self.path.endswith(family) else (PurePosixPath(self.path).suffix,)
+        paths = (path for path in self.sources.test_paths if path.endswith(suffixes) and path != self.path)
+        return [self.open(path) for path in self.sources.load(p for p in paths if self.sees(PurePosixPath(p)))]
+
+
+def skip_when(cause: str, condition: Node, applies_if: bool = True) -> Skip | None:
+    """The skip that a condition makes: none if it never applies, and an outright one if it always does."""
+    holds = truth(condition)
+    if holds is None:
+        return Skip(cause, canonical(condition))
+    return Skip(cause) if holds == applies_if else None
+
+
+def _nearest(definitions: list[Node], use: Node) -> Node:
+    """The last of the definitions, given in source order, that share the innermost scope with the use."""
+    if len(definitions) > 1:
+        for scope in ancestors(use):
+            start, end = (bisect_left(definitions, at, key=lambda each: each.start_byte) for at in scope.byte_range)
+            if inside := definitions[start:end]:
+                depths = [len(list(ancestors(each))) for each in inside]
+                return [each for each, depth in zip(inside, depths, strict=True) if depth == min(depths)][-1]
+    return definitions[-1]

@@ -1,0 +1,42 @@
+"""Whether a valid contract can ever be met: its claims can be made, and its programs are there."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from verifier.checks.running import ProgramCheck
+from verifier.cli.diagnosis.supply import supply
+from verifier.contract.model import Contract
+from verifier.model.diagnosis import Finding
+from verifier.store.project import Project
+
+FIND_MODULE = "import importlib.util, sys; sys.exit(importlib.util.find_spec(sys.argv[1]) is None)"
+
+
+def examine(contract: Contract, project: Project) -> Iterator[Finding]:
+    for check in contract.checks:
+        for selector in check.selectors:
+            supplied = supply(selector, contract.report_schema)
+            if supplied == "never":
+                message = f"{check.label} compares {selector}, which the report schema cannot supply."
+                yield Finding("failed", message, "Correct the selector, or add the field to `report`.")
+            elif supplied == "optional" and check.when == "always":
+                message = f"{check.label} fails without {selector}, which the report schema makes optional."
+                yield Finding("warned", message, "Add the field to `required`.")
+        if isinstance(check, ProgramCheck) and (missing := _missing_program(check, Path(project.root))):
+            yield Finding("failed", f"{check.label} runs {missing}.", "Install it, or give its path in `run`.")
+
+
+def _missing_program(check: ProgramCheck, root: Path) -> str | None:
+    name, *arguments = check.run
+    folder, environment = root / check.cwd, os.environ | check.env
+    program = shutil.which(folder / name) if "/" in name else shutil.which(name, path=environment.get("PATH"))
+    if program is None:
+        return f"{name}, which is not {'there' if '/' in name else 'on PATH'}"
+    if Path(name).name.startswith("python") and arguments[:1] == ["-m"] and arguments[1:] and folder.is_dir():
+        command = [str(program), "-B", "-c", FIND_MODULE, arguments[1].partition(".")[0]]
+        if subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode:
+            return f"the module {arguments[1]}, which {program} does not have"
+    return None

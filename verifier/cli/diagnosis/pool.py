@@ -1,0 +1,35 @@
+"""What `verifier doctor` says of the pool."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+
+from verifier.errors import ConfigError
+from verifier.execution.remote.settings import open_pool
+from verifier.model.diagnosis import Finding
+from verifier.store.project import Project
+
+
+def examine(project: Project) -> Iterator[Finding]:
+    if not project.has_broker(os.environ):
+        return
+    try:
+        pool = open_pool(project.settings["remote"], os.environ)
+    except ConfigError as error:
+        yield Finding("failed", f"The pool cannot be used: {error}.", "Mend that, or name no broker.")
+        return
+    from redis import RedisError
+
+    from verifier.execution.remote.broker import Broker
+
+    try:
+        with closing(Broker(pool)) as broker:
+            members = broker.members()
+        problem = f"The pool at {pool.address} has no member."
+        fix = "Run `verifier worker --remote` with the same key and the same version of verifier."
+    except RedisError as error:
+        members, problem, fix = [], f"The broker {pool.address} cannot be used: {error}", "Start it, or mend its URL."
+    if members:
+        yield Finding("passed", f"Programs run on the pool at {pool.address}: {', '.join(members)}.")
+    else:
+        yield Finding("warned" if pool.settings.fallback else "failed", problem, fix)

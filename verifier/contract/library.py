@@ -1,0 +1,57 @@
+"""Ready-made contracts, each with an agent definition."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from verifier.checks.registry import check_class
+from verifier.checks.running import SuiteCheck
+from verifier.contract.test_runners import detect_runners
+from verifier.errors import ConfigError
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the library inside the package. A checkout has it at the top.
+_LIBRARY = _PACKAGE / "library" if (_PACKAGE / "library").is_dir() else _PACKAGE.parent / "contracts"
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in _LIBRARY.glob("*.json"))
+
+
+def add(name: str, project: Path, contracts_folder: Path) -> list[Path]:
+    """Copy a contract, its code and its agent into the project. Returns the files written: existing ones are kept."""
+    if name not in names():
+        raise ConfigError(f"the library has no contract {name!r}; choose from {', '.join(names())}")
+    folder = project / contracts_folder
+    contract = json.loads((_LIBRARY / f"{name}.json").read_bytes())
+    files = {project / ".claude" / "agents" / f"{name}.md": (_LIBRARY / "agents" / f"{name}.md").read_bytes()}
+    for check in contract["checks"]:
+        if check["type"] == "python":
+            call = check["call"].removeprefix("contracts/")
+            code = call.partition(":")[0]
+            files[folder / code] = (_LIBRARY / code).read_bytes()
+            check["call"] = f"{os.path.relpath(folder, project)}/{call}"
+    _use_own_runner(contract["checks"], project)
+    # The contract goes last, so that a running host never sees it without its code.
+    files[folder / f"{name}.json"] = (json.dumps(contract, indent=2) + "\n").encode()
+    return [path for path, content in files.items() if _create(path, content)]
+
+
+def _use_own_runner(checks: list[dict[str, Any]], project: Path) -> None:
+
+    suites = [check for check in checks if issubclass(check_class(check["type"]), SuiteCheck)]
+    if suites and (runners := detect_runners(project)):
+        for check in suites:
+            check.update(runners[0].keys)
+
+
+def _create(path: Path, content: bytes) -> bool:
+    if os.path.lexists(path):
+        return False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise ConfigError(f"cannot write {path}: {error.strerror}") from None
+    return True

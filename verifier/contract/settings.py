@@ -1,0 +1,55 @@
+"""`verifier.toml`."""
+
+import tomllib
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from verifier.contract.problems import as_text, explain
+from verifier.errors import ConfigError
+from verifier.execution.remote.settings import RemoteSettings
+from verifier.model.limits import LONGEST_WAIT
+from verifier.model.strict import Strict
+from verifier.store.project import DEFAULTS, STATE
+
+
+def _inside_project(name: str) -> str:
+    path = PurePosixPath(name)
+    if path.is_absolute() or not path.parts or ".." in path.parts or not name.isprintable():
+        raise ValueError(f"{name!r} must be a folder inside the project, such as 'agents/verified'")
+    return str(path)
+
+
+Folder = Annotated[str, AfterValidator(_inside_project)]
+
+
+class Settings(Strict):
+    contracts: Folder = DEFAULTS["contracts"]
+    verified: Folder = DEFAULTS["verified"]
+    rejected: Folder = DEFAULTS["rejected"]
+    foreground: bool = DEFAULTS["foreground"]
+    remind: bool = DEFAULTS["remind"]
+    concurrency: int = Field(default=DEFAULTS["concurrency"], ge=1)
+    reuse_seconds: float = Field(default=DEFAULTS["reuse_seconds"], ge=0)
+    retention_days: float = Field(default=DEFAULTS["retention_days"], ge=0)
+    idle_seconds: float = Field(default=DEFAULTS["idle_seconds"], gt=0)
+    pause_seconds: float = Field(default=DEFAULTS["pause_seconds"], gt=0, le=LONGEST_WAIT)
+    abandon_seconds: float = Field(default=DEFAULTS["abandon_seconds"], gt=0)
+    remote: RemoteSettings = RemoteSettings()
+
+    @model_validator(mode="after")
+    def _folders_are_apart(self) -> Self:
+        folders = [PurePosixPath(name) for name in (self.contracts, self.verified, self.rejected, STATE)]
+        if sum(one.is_relative_to(other) for one in folders for other in folders) > len(folders):
+            raise ValueError(f"contracts, verified, rejected and {STATE} must be separate folders, none inside another")
+        return self
+
+
+def parse_settings(data: bytes, file: str) -> dict[str, Any]:
+    try:
+        return Settings.model_validate(tomllib.loads(as_text(data, file))).model_dump()
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"{file}: {error}") from None
+    except ValidationError as error:
+        raise ConfigError("\n".join(f"{file}: {line}" for line in explain(error, Settings))) from None

@@ -1,0 +1,61 @@
+"""A first contract that is useful with no editing."""
+
+from pathlib import Path
+from typing import Any
+
+from verifier.contract.test_runners import Runner, detect_runners
+
+
+def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
+    """A contract for `general-purpose` agents, and a line that says what was recognised."""
+    runners = detect_runners(project)
+    fields: dict[str, Any] = {
+        "summary": {
+            "type": "string",
+            "description": "Your whole answer, or what you did, in as much detail as your caller needs",
+        },
+        "files": {
+            "type": "array",
+            "items": {"type": "string"},
+            "description": "Every file that you added, changed or deleted; empty if none",
+        },
+    }
+    suites = [_tests_check(runner) for runner in runners]
+    if len(runners) == 1:  # a count over several suites could be compared with none of them
+        fields["tests_passed"] = {
+            "type": "integer",
+            "minimum": 0,
+            "description": f"How many {runners[0].name} tests passed when you last ran them; 0 if you ran none",
+        }
+        suites[0]["passed"] = "$.tests_passed"
+    required = list(fields)
+    fields["removed_tests"] = {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "Tests that you removed on purpose",
+    }
+    contract = {
+        "agents": ["general-purpose"],
+        "report": {"type": "object", "required": required, "properties": fields},
+        "checks": [
+            {"type": "changes", "claimed": "$.files[*]"},
+            # With two dots the selector matches nothing when the field is absent, so the field can be optional.
+            {"type": "tests_intact", "removed": "$..removed_tests[*]", "when": "changed"},
+            # The task may well have been to write a skeleton.
+            {"type": "no_stubs", "severity": "warn", "when": "changed"},
+            *suites,
+        ],
+    }
+    return contract, _recognised(runners)
+
+
+def _tests_check(runner: Runner) -> dict[str, Any]:
+    # The suite may be empty or failing already, and neither is the agent's doing.
+    lenient = {"min": 0, "allow_failing_before": True}
+    return {"type": "tests", "name": runner.name, **runner.keys, **lenient, "when": "changed"}
+
+
+def _recognised(runners: list[Runner]) -> str:
+    if not runners:
+        return "Found no tests with an installed runner, so changed files are checked but no tests are run"
+    return "Recognised " + " and ".join(f"{runner.name} ({' '.join(runner.run)})" for runner in runners)

@@ -1,0 +1,100 @@
+"""Gives a copy the ignored files that its tests need, but none that may hold other code than the copy's."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from verifier.analysis.globs import matcher
+from verifier.execution.relocation import Relocation
+from verifier.workspace.folders import is_build_cache, is_by_product, is_dependency, is_environment
+
+MAX_BYTES = 512 << 20
+MAX_FILES = 50_000
+
+_is_setting = matcher([".env", ".env.*", "_version.py", "*.egg-info", "*.egg-info/"])
+_NODE_CACHES = {".cache", ".vite", ".vite-temp", ".vitest"}
+
+
+def needed_in_any_checkout(root: Path, ignored: Iterable[str]) -> list[str]:
+    """Of a project's ignored entries, those that a worktree of it can use as they are."""
+    return [entry for entry in ignored if is_dependency(root / entry) or _is_setting(entry)]
+
+
+class Borrower:
+    def __init__(self, relocation: Relocation, written_before: float) -> None:
+        self._relocation, self._written_before = relocation, written_before
+        self._bytes = self._files = 0
+        self.left_out: list[str] = []
+
+    def borrow(self, root: Path, entries: Iterable[str]) -> None:
+        """Dependencies are linked. The rest is copied, so that a run cannot write to the original."""
+        for entry in entries:
+            found = self._affordable(root, entry)
+            if found is None:
+                self.left_out.append(entry)
+            for path in found or ():
+                # A file that is gone or unreadable is of no use in the workspace either.
+                with suppress(FileNotFoundError, PermissionError, FileExistsError, NotADirectoryError):
+                    self._place(root, path.relative_to(root).as_posix())
+
+    def link_packages(self, source: Path, target: Path) -> None:
+        """One by one, so that the links to the project's own packages lead into the copy."""
+        target.mkdir()
+        for entry in source.iterdir():
+            if entry.is_symlink():
+                self.repeat_link(entry, target / entry.name)
+            elif entry.is_dir() and (entry.name == ".bin" or entry.name.startswith("@")):
+                self.link_packages(entry, target / entry.name)
+            elif entry.name not in _NODE_CACHES:
+                (target / entry.name).symlink_to(entry)
+
+    def repeat_link(self, link: Path, target: Path) -> None:
+        destination = Path(os.path.normpath(os.path.join(os.path.realpath(link.parent), os.readlink(link))))
+        inside = self._relocation.relative(destination)
+        target.symlink_to(destination if inside is None else self._relocation.target / inside)
+
+    def _affordable(self, root: Path, entry: str) -> list[Path] | None:
+        """What to place for this entry, or None if that is past the limits."""
+        found: list[Path] = []
+        size = self._bytes
+        for path in _contents(root, root / entry):
+            found.append(path)
+            with suppress(OSError):
+                size += path.lstat().st_size
+            if not is_dependency(root / entry) and (size > MAX_BYTES or self._files + len(found) > MAX_FILES):
+                return None
+        self._bytes, self._files = size, self._files + len(found)
+        return found
+
+    def _place(self, root: Path, name: str) -> None:
+        source, target = root / name, self._relocation.target / name
+        # A link of the snapshot's may lead out of the copy.
+        if os.path.lexists(target) or not Path(os.path.realpath(target)).is_relative_to(self._relocation.target):
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if is_environment(source):
+            target.symlink_to(source)
+        elif is_dependency(source):
+            self.link_packages(source, target)
+        elif source.is_symlink():
+            self.repeat_link(source, target)
+        elif source.is_dir():
+            target.mkdir()
+        elif source.stat().st_ctime >= self._written_before and not _is_setting(name):
+            self.left_out.append(name)
+        elif source.is_file():
+            # It keeps its age, so a build tool sees that the sources are newer.
+            shutil.copy2(source, target)
+
+
+def _contents(root: Path, path: Path) -> Iterator[Path]:
+    if is_dependency(path) or path.is_symlink():
+        yield path
+    elif not (is_by_product(path.relative_to(root).as_posix()) or is_build_cache(path)):
+        yield path
+        with suppress(OSError):
+            is_worktree = (path / ".git").is_file()
+            for child in () if is_worktree else path.iterdir():
+                yield from _contents(root, child)

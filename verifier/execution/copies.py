@@ -1,0 +1,83 @@
+"""A snapshot as a folder in which the project's programs work as they do in the workspace."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifier.execution.borrowing import Borrower
+from verifier.execution.model import UnfaithfulCopy
+from verifier.execution.relocation import Relocation
+from verifier.workspace import Workspace
+from verifier.workspace.git import Git
+
+_MAX_NEIGHBOURS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    relocation: Relocation
+    left_out: list[str]
+    """Ignored files that the workspace has and the copy lacks."""
+
+
+@contextmanager
+def copy_of(
+    workspace: Workspace, tree: str, *, project: Path, from_project: Sequence[str], written_before: float
+) -> Iterator[Copy]:
+    """Ignored files come along if `written_before` that time. A worktree gets the entries `from_project` too."""
+    root = Path(workspace.root)
+    try:
+        with tempfile.TemporaryDirectory(prefix="verifier-copy-", ignore_cleanup_errors=True) as scratch:
+            above = Path(workspace.top).parent
+            base = Path(os.path.realpath(scratch), "in")
+            relocation = Relocation(base / root.relative_to(above), root, project)
+            borrower = Borrower(relocation, written_before)
+            _clone(workspace, base / Path(workspace.top).name)
+            workspace.export(tree, relocation.target)
+            _relocate_links(workspace, tree, relocation)
+            borrower.borrow(root, workspace.ignored())
+            borrower.borrow(project, from_project)
+            _surround(root, above, base, borrower)
+            yield Copy(relocation, borrower.left_out)
+    except OSError as error:
+        raise UnfaithfulCopy(f"cannot copy the workspace: {error}") from error
+
+
+def _clone(workspace: Workspace, top: Path) -> None:
+    """For programs that ask git about the project. It shares objects, and nothing that they could change."""
+    top.mkdir(parents=True)
+    if workspace.is_repository:
+        git = Git(str(top))
+        git("clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", workspace.top, ".", check=False)
+        if (top / ".git").is_dir():
+            git("remote", "remove", "origin", check=False)
+            git("read-tree", "HEAD", check=False)
+
+
+def _relocate_links(workspace: Workspace, tree: str, relocation: Relocation) -> None:
+    for path in workspace.paths(tree):
+        link = relocation.target / path
+        if link.is_symlink() and (inside := relocation.relative(link.readlink())) is not None:
+            link.unlink()
+            link.symlink_to(relocation.target / inside)
+
+
+def _surround(root: Path, above: Path, base: Path, borrower: Borrower) -> None:
+    """Link the workspace's neighbours, since a project may name a sibling folder or use the packages of a parent."""
+    for folder in root.parents:
+        if not folder.is_relative_to(above):
+            if (packages := folder / "node_modules").is_dir():
+                return borrower.link_packages(packages, base.parent / packages.name)
+            continue
+        with suppress(PermissionError):
+            names = os.listdir(folder)
+            for name in names if len(names) <= _MAX_NEIGHBOURS or folder != above else ():
+                source, target = folder / name, base / folder.relative_to(above) / name
+                if name == "node_modules" and source.is_dir():
+                    borrower.link_packages(source, target)
+                elif name != ".git" and not os.path.lexists(target):
+                    target.symlink_to(source)
+    return None

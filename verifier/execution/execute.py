@@ -1,0 +1,74 @@
+"""Runs a program in a folder and reads its results. Local and remote runners both end here."""
+
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from verifier.analysis.redaction import redact
+from verifier.analysis.results.model import CaseResult
+from verifier.analysis.results.sources import Source, source_for
+from verifier.errors import CannotJudge
+from verifier.execution.bytecode import drop_stale_bytecode
+from verifier.execution.model import Execution, Program
+from verifier.execution.output import Output
+from verifier.execution.process import run_process
+
+MAX_CASE_MESSAGE = 300
+_LAST_WORDS = 500
+
+
+def execute(program: Program, root: Path | str, environment: Mapping[str, str], log: Path | None = None) -> Execution:
+    """Raises CannotJudge when the program cannot start, runs out of time, or leaves results that cannot be read."""
+    root = Path(os.path.realpath(root))
+    cwd = _folder(root, program.cwd)
+    try:
+        with tempfile.TemporaryDirectory(prefix="verifier-run-", ignore_cleanup_errors=True) as scratch:
+            return _execute(program, root, cwd, _environment(environment, program, cwd), Path(scratch), log)
+    except OSError as error:
+        raise CannotJudge(f"cannot run {program.name}: {error}") from error
+
+
+def _execute(
+    program: Program, root: Path, cwd: Path, env: dict[str, str], scratch: Path, log: Path | None
+) -> Execution:
+    source = source_for(program.argv, program.junit) if program.runs_tests else None
+    argv = source.prepare(root, cwd, scratch) if source else list(program.argv)
+    drop_stale_bytecode(root)
+    started = time.monotonic()
+    with open(scratch / Source.OUTPUT, "wb") as spool:
+        output = Output(spool if source and source.reads_output else None)
+        status = run_process(argv, cwd, env, program.stdin, program.timeout, output.add)
+    seconds = time.monotonic() - started
+    tail = output.finish(log)
+    if status is None:
+        last_words = f" Its output ends: {tail[-_LAST_WORDS:].strip()}" if tail.strip() else ""
+        raise CannotJudge(f"{program.name} timed out after {program.timeout:g} s and was killed.{last_words}")
+    cases = tuple(_portable(case, root) for case in source.read(root, cwd, scratch)) if source else None
+    return Execution(status, tail, seconds, cases, log=str(log) if log else None)
+
+
+def _folder(root: Path, cwd: str) -> Path:
+    folder = Path(os.path.realpath(root / cwd))
+    if not folder.is_relative_to(root):
+        raise CannotJudge(f"cwd {cwd!r} is outside the workspace")
+    if not folder.is_dir():
+        raise CannotJudge(f"cwd {cwd!r} is not a folder in the workspace")
+    return folder
+
+
+def _environment(inherited: Mapping[str, str], program: Program, cwd: Path) -> dict[str, str]:
+    # Bytecode kept elsewhere would escape the search for stale files.
+    kept = {name: value for name, value in inherited.items() if name != "PYTHONPYCACHEPREFIX"}
+    return kept | {"PYTHONDONTWRITEBYTECODE": "1", "PWD": str(cwd)} | program.env
+
+
+def _portable(case: CaseResult, root: Path) -> CaseResult:
+    """The same in every copy of the workspace, and short."""
+    prefix = f"{root}/"
+    message = (
+        " ".join(redact(case.message[: MAX_CASE_MESSAGE * 10].replace(prefix, "")).split()) if case.message else ""
+    )
+    return replace(case, id=case.id.replace(prefix, ""), message=message[:MAX_CASE_MESSAGE])

@@ -1,0 +1,42 @@
+"""What is kept of a program's output."""
+
+from pathlib import Path
+from typing import IO
+
+from verifier.analysis.redaction import redact
+from verifier.analysis.results.model import MAX_RESULT_BYTES, plain
+from verifier.errors import CannotJudge
+
+MAX_TAIL_CHARACTERS = 4000
+MAX_LOG_BYTES = 256 * 1024
+
+
+class Output:
+    """Keeps the end in memory, and the whole in `spool` for a runner whose results are its output."""
+
+    def __init__(self, spool: IO[bytes] | None) -> None:
+        self._spool = spool
+        self._end = bytearray()
+        self._size = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        self._end += chunk
+        del self._end[:-MAX_LOG_BYTES]
+        if self._spool:
+            if self._size > MAX_RESULT_BYTES:
+                raise CannotJudge(f"the test runner printed more than the limit of {MAX_RESULT_BYTES >> 20} MB")
+            self._spool.write(chunk)
+
+    def finish(self, log: Path | None) -> str:
+        """Write the log, and return the shorter tail."""
+        text = plain(self._end.decode(errors="replace"))
+        if self._size > MAX_LOG_BYTES:
+            # Half a line may hold half a secret, which redaction would not know.
+            text = f"(the end of {self._size} bytes)\n" + (text.partition("\n")[2] or text[-MAX_TAIL_CHARACTERS:])
+        text = redact(text)
+        if log:
+            log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            log.touch(mode=0o600)
+            log.write_text(text, encoding="utf-8")
+        return text[-MAX_TAIL_CHARACTERS:]

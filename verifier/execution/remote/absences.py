@@ -1,0 +1,51 @@
+"""Ignored files do not travel. A run that fails for want of one is no evidence against the agent."""
+
+import re
+from pathlib import Path
+
+from verifier.errors import CannotJudge
+from verifier.execution.model import Execution, Program
+from verifier.workspace import Workspace
+from verifier.workspace.folders import is_by_product, is_dependency
+
+_NO_PACKAGE = re.compile(r"No module named|Cannot find (module|package)|missing packages|: (command )?not found")
+_PACKAGE = re.compile(r"""(?:No module named|Cannot find (?:module|package)) ['"]([\w@][\w./@-]*)""")
+_NO_FILE = re.compile(r"no such file|ENOENT|FileNotFound|cannot open", re.IGNORECASE)
+
+
+def require_nothing_missed(program: Program, execution: Execution, workspace: Workspace, *, has_setup: bool) -> None:
+    if execution.succeeded:
+        return
+    lines = _complaints(execution)
+    no_package = None if has_setup else next(filter(_NO_PACKAGE.search, lines), None)
+    no_file = [line for line in lines if _NO_FILE.search(line)]
+    for entry in workspace.ignored() if no_package or no_file else ():
+        path = Path(workspace.root, entry)
+        if is_dependency(path):
+            line = no_package
+        else:
+            line = None if is_by_product(entry) else next((each for each in no_file if _names(each, path, entry)), None)
+        if line:
+            raise CannotJudge(
+                f"{program.name} fails on {execution.ran_on}, which lacks the ignored {entry} ({line.strip()[:200]});"
+                " have the contract's `setup` make it"
+            )
+
+
+def require_same_packages(program: Program, at_start: Execution, now: Execution) -> None:
+    """Tests that a member can load neither at the start nor now would be excused as failing already."""
+    before, after = ({*_PACKAGE.findall("\n".join(_complaints(run)))} for run in (at_start, now))
+    if (lacking := sorted(before & after)) and not now.succeeded:
+        raise CannotJudge(
+            f"{program.name} fails on {now.ran_on}, which lacks the package {lacking[0]}; give the contract a `setup`"
+        )
+
+
+def _complaints(execution: Execution) -> list[str]:
+    return [*execution.output.splitlines(), *(case.message for case in execution.cases or () if case.message)]
+
+
+def _names(line: str, path: Path, entry: str) -> bool:
+    """Whether the line names something at or under `path` that this machine has."""
+    found = re.findall(rf"""(?<![\w.-]){re.escape(entry)}(/[^\s'":]*|(?![\w.-]))""", line)
+    return any(Path(f"{path}{rest}").exists() for rest in found)

@@ -1,0 +1,82 @@
+"""What a pool keeps in Redis beside Celery's queue: who is there, which jobs are awaited, and their conversations."""
+
+import time
+from typing import Any
+
+from redis import Redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from verifier.execution.remote.sealing import Message, namespace, seal, unseal
+from verifier.execution.remote.settings import Pool
+
+UNCLAIMED = "unclaimed"
+OVER = "over"
+UNACKED_INDEX = "unacked_index"
+_UNREAD_SECONDS = 600
+
+
+def socket_seconds(pool: Pool) -> float:
+    return max(pool.settings.wait_seconds, 2)
+
+
+class Broker:
+    """Every method raises RedisError when the server cannot be reached."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self._prefix = namespace(pool.key)
+        seconds = socket_seconds(pool)
+        self._redis: Any = Redis.from_url(
+            pool.url, socket_timeout=seconds, socket_connect_timeout=seconds, retry=Retry(NoBackoff(), 0)
+        )
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def announce(self, member: Message, seconds: float) -> None:
+        """Count a member as present for that long, by the server's clock."""
+        now, members = self._now(), f"{self._prefix}members"
+        steps = self._redis.pipeline().zadd(members, {seal(self.pool.key, "member", member): now + seconds})
+        steps.zremrangebyscore(members, 0, now).execute()
+
+    def members(self) -> list[str]:
+        entries = self._redis.zrangebyscore(f"{self._prefix}members", self._now(), "+inf")
+        return sorted(member["name"] for entry in entries if (member := unseal(self.pool.key, "member", entry)))
+
+    def mark(self, job: str, holder: str) -> bool:
+        """Show for a while that the job is awaited, and from which delivery. False if no mark was left."""
+        sealed = seal(self.pool.key, f"holder {job}", {"holder": holder})
+        seconds = 4 * self.pool.settings.lease_seconds
+        return self._redis.set(f"{self._prefix}holder:{job}", sealed, ex=seconds, get=True) is not None
+
+    def holder(self, job: str) -> str | None:
+        mark = unseal(self.pool.key, f"holder {job}", self._redis.get(f"{self._prefix}holder:{job}") or b"")
+        return mark["holder"] if mark else None
+
+    def postpone_redelivery(self, delivery_tag: str) -> None:
+        """Start a message's visibility timeout again. Celery has no call for this, and counts from this score."""
+        self._redis.zadd(self._prefix + UNACKED_INDEX, {delivery_tag: time.time()}, xx=True)
+
+    def send(self, box: str, message: Message) -> None:
+        name = self._prefix + box
+        self._redis.pipeline().rpush(name, seal(self.pool.key, box, message)).expire(name, _UNREAD_SECONDS).execute()
+
+    def receive(self, box: str, seconds: float) -> Message | None:
+        """None if nothing came in time, or what came was not sealed for this box."""
+        found = self._redis.blpop([self._prefix + box], seconds)
+        return unseal(self.pool.key, box, found[1]) if found else None
+
+    def _now(self) -> float:
+        seconds, microseconds = self._redis.time()
+        return float(seconds + microseconds / 1e6)
+
+
+def reports(job: str) -> str:
+    """The box in which members write to the machine that awaits a job."""
+    return f"reports:{job}"
+
+
+def answers(job: str, delivery: str) -> str:
+    """The box in which it answers. The member draws `delivery` at random, so no recorded answer fits."""
+    return f"answers:{job}:{delivery}"

@@ -1,0 +1,123 @@
+"""One delivery of a ticket as a member sees it: claim the job, show life while it runs, and report."""
+
+import logging
+import secrets
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+
+from redis import RedisError
+
+from verifier.errors import CannotJudge
+from verifier.execution.remote.broker import OVER, Broker, answers, reports
+from verifier.execution.remote.job import Job
+from verifier.execution.remote.sealing import Message
+from verifier.execution.remote.slot import Slot
+
+_POLL_SECONDS = 0.5
+_CANCEL = signal.SIGUSR2
+
+logger = logging.getLogger(__name__)
+
+
+class _Cancelled(BaseException):
+    """Nobody awaits this delivery's result."""
+
+
+class Delivery:
+    def __init__(self, broker: Broker, member: str, job: str, tag: str) -> None:
+        self._broker, self._member, self._job, self._tag = broker, member, job, tag
+        self._lease = broker.pool.settings.lease_seconds
+        self._id = secrets.token_hex(16)
+        self._numbers, self._sending = count(1), threading.Lock()
+        self._granted = self._cancellable = False
+
+    def work(self, slot: Slot) -> None:
+        """Must run in the main thread, where a signal can interrupt a program."""
+        try:
+            if self._broker.holder(self._job) in (None, OVER):
+                return
+            claim = self._say("claim", member=self._member, lease=self._lease)
+            with self._showing_life():
+                if job := self._answer_to(claim)["job"]:
+                    self._granted = True
+                    self._run(Job.from_message(job), slot)
+        except _Cancelled:
+            logger.info("dropped a job that is no longer awaited from this member")
+        except RedisError as error:
+            logger.warning("dropped a job, because the broker cannot be used: %s", error)
+
+    def _run(self, job: Job, slot: Slot) -> None:
+        try:
+            result = slot.run(job, lambda objects: self._answer_to(self._say("want", objects=objects)))
+        except RedisError:
+            raise
+        except CannotJudge as error:
+            logger.info("could not run %s: %s", job.program.name, error)
+            self._conclude("error", error=str(error))
+        except Exception as error:
+            logger.exception("crashed")
+            self._conclude("error", error=f"verifier crashed: {error!r}")
+        else:
+            logger.info("%s exited with status %d", job.program.name, result.execution.exit_status)
+            self._conclude("result", result=result.to_message())
+
+    def _conclude(self, kind: str, **details: object) -> None:
+        # A long run is worth waiting for the broker. If it stays away, the delivery is cancelled.
+        while True:
+            with suppress(RedisError):
+                self._say(kind, **details)
+                self._cancellable = False
+                return
+            time.sleep(_POLL_SECONDS)
+
+    def _say(self, kind: str, **details: object) -> int:
+        with self._sending:
+            number = next(self._numbers)
+            self._broker.send(reports(self._job), {"kind": kind, "delivery": self._id, "number": number, **details})
+        return number
+
+    def _answer_to(self, number: int) -> Message:
+        deadline = time.monotonic() + 4 * self._lease
+        while time.monotonic() < deadline:
+            answer = self._broker.receive(answers(self._job, self._id), _POLL_SECONDS)
+            if answer and answer["number"] == number:
+                return answer
+        raise _Cancelled
+
+    @contextmanager
+    def _showing_life(self) -> Iterator[None]:
+        done = threading.Event()
+        heart = threading.Thread(target=self._beat, args=(done,), daemon=True)
+        signal.signal(_CANCEL, self._cancel)
+        self._cancellable = True
+        try:
+            heart.start()
+            yield
+        finally:
+            self._cancellable = False
+            done.set()
+            heart.join()
+
+    def _cancel(self, *_: object) -> None:
+        if self._cancellable:
+            self._cancellable = False
+            raise _Cancelled
+
+    def _beat(self, done: threading.Event) -> None:
+        awaited = time.monotonic()
+        while not done.wait(min(self._lease / 5, 1)):
+            holder, granted = None, self._granted
+            with suppress(RedisError):
+                self._broker.postpone_redelivery(self._tag)
+                self._say("alive")
+                holder = self._broker.holder(self._job)
+            if holder == self._id or (holder and not granted):
+                awaited = time.monotonic()
+            is_anothers = granted and holder not in (None, self._id)
+            if is_anothers or holder == OVER or time.monotonic() - awaited > 4 * self._lease:
+                signal.pthread_kill(threading.main_thread().ident or 0, _CANCEL)
+                return

@@ -1,0 +1,70 @@
+"""Turns a program of this machine into a job that means the same on another."""
+
+import hashlib
+import json
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from verifier.analysis.globs import matcher
+from verifier.contract.model import Contract, Setup
+from verifier.execution.model import Program
+from verifier.execution.relocation import Relocation
+from verifier.execution.remote.job import WORKSPACE, Job
+from verifier.execution.remote.settings import without_credentials
+from verifier.workspace import Workspace
+from verifier.workspace.git import fields
+
+MANIFESTS = [
+    *("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "**/requirements/*.txt", "constraints*.txt"),
+    *("Pipfile", "environment.y*ml", ".python-version", "*.lock", "*.lockb", "pylock*.toml"),
+    *("package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", ".npmrc", ".yarnrc*"),
+    *("Cargo.toml", "go.mod", "go.sum", "go.work", "pom.xml", "*.gradle", "*.gradle.kts", "Gemfile", "Makefile"),
+]
+"""Files that installers read without being told to."""
+
+
+class Departure:
+    def __init__(
+        self, contract: Contract, workspace: Workspace, head: str | None, environment: Mapping[str, str], project: Path
+    ) -> None:
+        self._setup, self._workspace, self._head = contract.setup, workspace, head
+        self._relocation = Relocation(Path(WORKSPACE), Path(workspace.root), project.resolve())
+        allowed = without_credentials(environment)
+        self._variables = self._moved({name: allowed[name] for name in contract.pass_env if name in allowed})
+
+    def job(self, program: Program, tree: str) -> Job:
+        setup = self._portable(Program(tuple(self._setup.run), self._setup.timeout)) if self._setup else None
+        key = self._key(self._setup, setup, tree) if self._setup and setup else ""
+        return Job(self._portable(program), tree, self._base, self._variables, setup, key)
+
+    @cached_property
+    def _base(self) -> str | None:
+        return self._workspace.snapshot_at(self._head)["tree"] if self._head else None
+
+    def _portable(self, program: Program) -> Program:
+        # The input is a report, whose paths may be absolute.
+        root = json.dumps(self._workspace.root)[1:-1]
+        return replace(
+            program,
+            argv=tuple(map(self._relocation.text, program.argv)),
+            env=self._moved(program.env),
+            stdin=re.sub(f'(?<="){re.escape(root)}(?=[/"])', WORKSPACE, program.stdin),
+            label=program.name,
+        )
+
+    def _moved(self, variables: Mapping[str, str]) -> dict[str, str]:
+        return {name: self._relocation.text(value) for name, value in variables.items()}
+
+    def _key(self, setup: Setup, program: Program, tree: str) -> str:
+        """Of the command, its variables, and the files that it names or is known to read."""
+        words = {*program.argv, *re.split(r"""[\s;&|<>()='"]+""", " ".join(program.argv))}
+        named = {posixpath.normpath(word.removeprefix(f"{WORKSPACE}/")) for word in words}
+        is_input = matcher([*MANIFESTS, *setup.inputs])
+        entries = (line.partition("\t") for line in fields(self._workspace.git("ls-tree", "-rz", "--full-tree", tree)))
+        files = [(about, path) for about, _, path in entries if path in named or is_input(path)]
+        identity = (str(self._relocation.project), program.argv, sorted(self._variables.items()), files)
+        return hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]

@@ -1,0 +1,156 @@
+"""One job as the agent's machine sees it: queue a ticket, grant it to one member at a time, and await the result."""
+
+import secrets
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from kombu.exceptions import OperationalError
+from redis import AuthenticationError, RedisError
+
+from verifier import __version__
+from verifier.errors import CannotJudge
+from verifier.execution.remote.broker import OVER, UNCLAIMED, Broker, answers, reports
+from verifier.execution.remote.job import Job, Result
+from verifier.execution.remote.queueing import send_ticket
+from verifier.execution.remote.sealing import Message
+from verifier.execution.remote.settings import Pool
+from verifier.execution.remote.supply import Supply
+
+MOST_GRANTS = 3
+TRANSFER_SECONDS = 900
+"""What a member gets, beyond the programs' own timeouts, to fetch the snapshot and lay it out."""
+_POLL_SECONDS = 0.25
+
+
+class Unavailable(CannotJudge):
+    """The broker cannot be reached, or the pool has no member."""
+
+
+@dataclass
+class _Delivery:
+    id: str
+    member: str
+    lease: float
+    heard: float
+    number: int = 0
+    """Of its latest message. One that is no later is a replay."""
+
+
+class Dispatch:
+    def __init__(self, pool: Pool, job: Job, supply: Supply) -> None:
+        self._pool, self._job, self._supply = pool, job, supply
+        self._id = secrets.token_hex(16)
+        self._broker = Broker(pool)
+        self._deliveries: dict[str, _Delivery] = {}
+        self._claims: list[_Delivery] = []
+        self._holder: _Delivery | None = None
+        self._granted: list[str] = []
+        self._needs_ticket = True
+        self._since = self._pool_seen = time.monotonic()
+
+    @property
+    def member(self) -> str | None:
+        """The last to be granted the job."""
+        return self._granted[-1] if self._granted else None
+
+    def result(self) -> Result:
+        with closing(self._broker):
+            try:
+                return self._await_result()
+            finally:
+                # With no broker to tell, the mark runs out by itself.
+                if not self._needs_ticket:
+                    with suppress(RedisError):
+                        self._broker.mark(self._id, OVER)
+
+    def _await_result(self) -> Result:
+        reached = time.monotonic()
+        while True:
+            try:
+                self._keep_queued()
+                if message := self._broker.receive(reports(self._id), _POLL_SECONDS):
+                    if result := self._hear(message):
+                        return result
+                else:
+                    self._keep_deadlines()
+                self._settle_claims()
+                reached = time.monotonic()
+            except AuthenticationError:
+                raise CannotJudge(f"the broker {self._pool.address} refuses the user name or password") from None
+            except (RedisError, OperationalError) as error:
+                if time.monotonic() - reached > self._pool.settings.wait_seconds:
+                    self._needs_ticket = True
+                    raise Unavailable(f"cannot use the broker {self._pool.address}: {error}") from None
+                time.sleep(_POLL_SECONDS)
+                self._excuse_silence()
+
+    def _keep_queued(self) -> None:
+        # With the mark gone, the broker has lost its data, or a member has dropped the ticket as nobody's.
+        if not self._broker.mark(self._id, self._holder.id if self._holder else UNCLAIMED) and not self._holder:
+            self._needs_ticket = True
+        if self._needs_ticket:
+            send_ticket(self._pool, self._id)
+            self._needs_ticket = False
+
+    def _hear(self, message: Message) -> Result | None:
+        now, kind = time.monotonic(), message["kind"]
+        if kind == "claim" and message["delivery"] not in self._deliveries:
+            claim = _Delivery(message["delivery"], message["member"], message["lease"], now)
+            self._deliveries[claim.id] = claim
+            self._claims.append(claim)
+        sender = self._deliveries.get(message["delivery"])
+        if sender is None or message["number"] <= sender.number:
+            return None
+        sender.number, sender.heard, self._pool_seen = message["number"], now, now
+        if sender is not self._holder:
+            return None
+        if kind == "result":
+            return Result.from_message(message["result"])
+        if kind == "error":
+            raise CannotJudge(f"on {sender.member}: {message['error']}")
+        if kind == "want":
+            self._answer(sender, message["number"], self._supply.batch(message["objects"]))
+        while self._claims:  # The holder is alive, so these are duplicates.
+            self._answer(self._claims.pop(), 1, {"job": None})
+        return None
+
+    def _settle_claims(self) -> None:
+        now = time.monotonic()
+        if not self._claims or (self._holder and now - self._holder.heard < self._holder.lease * 0.75):
+            return
+        if len(self._granted) == MOST_GRANTS:
+            self._answer(self._claims.pop(), 1, {"job": None})
+            raise CannotJudge(f"{MOST_GRANTS} members died while they had this check: {', '.join(self._granted)}")
+        self._holder = self._claims.pop()
+        self._holder.heard = self._since = now
+        self._granted.append(self._holder.member)
+        self._broker.mark(self._id, self._holder.id)
+        self._answer(self._holder, 1, {"job": self._job.to_message()})
+
+    def _keep_deadlines(self) -> None:
+        now, settings = time.monotonic(), self._pool.settings
+        if self._holder and now - self._holder.heard > 3 * self._holder.lease:
+            # Celery has had time to deliver it again, so the ticket may be lost. A spare one does no harm.
+            self._holder, self._needs_ticket, self._since = None, True, now
+        if self._holder:
+            if now - self._since > self._job.seconds + TRANSFER_SECONDS:
+                raise CannotJudge(f"{self._holder.member} gave no result within {now - self._since:.0f} s")
+        elif self._broker.members():
+            self._pool_seen = now
+            if now - self._since > settings.queue_seconds:
+                raise CannotJudge(f"no member of the pool came free within {settings.queue_seconds:g} s")
+        elif now - self._pool_seen > settings.wait_seconds:
+            raise Unavailable(
+                f"the pool at {self._pool.address} has had no member for {settings.wait_seconds:g} s; start one with"
+                f" `verifier worker --remote`, the same key and the same version of verifier ({__version__})"
+            )
+
+    def _excuse_silence(self) -> None:
+        """Nobody can be heard while the broker is away."""
+        self._pool_seen = time.monotonic()
+        if self._holder:
+            self._holder.heard = self._pool_seen
+
+    def _answer(self, delivery: _Delivery, number: int, answer: Message) -> None:
+        self._broker.send(answers(self._id, delivery.id), answer | {"number": number})

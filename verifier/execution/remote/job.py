@@ -1,0 +1,59 @@
+"""What a member is asked to do, and what it gives back."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Self
+
+from verifier.analysis.results.model import CaseResult
+from verifier.execution.model import Execution, Program
+from verifier.execution.remote.sealing import Message
+
+WORKSPACE = "/verifier-workspace-on-the-member"
+"""Stands for the workspace in arguments, variables, input and output."""
+
+
+@dataclass(frozen=True)
+class Job:
+    program: Program
+    tree: str
+    base: str | None
+    """The tree of the workspace's HEAD, for programs that ask git what has changed."""
+    variables: dict[str, str]
+    setup: Program | None
+    setup_key: str
+    """Equal for jobs that can use the same results of `setup`."""
+
+    @property
+    def trees(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.tree, self.base])))
+
+    @property
+    def seconds(self) -> float:
+        return self.program.timeout + (self.setup.timeout if self.setup else 0)
+
+    def to_message(self) -> Message:
+        return asdict(self)
+
+    @classmethod
+    def from_message(cls, message: Message) -> Self:
+        setup = message["setup"] and _program(message["setup"])
+        programs: Message = {"program": _program(message["program"]), "setup": setup}
+        return cls(**message | programs)
+
+
+@dataclass(frozen=True)
+class Result:
+    execution: Execution
+    log: str
+
+    def to_message(self) -> Message:
+        return asdict(self)
+
+    @classmethod
+    def from_message(cls, message: Message) -> Self:
+        execution, cases = Execution(**message["execution"]), message["execution"]["cases"]
+        cases = None if cases is None else tuple(CaseResult(**case) for case in cases)
+        return cls(replace(execution, cases=cases), message["log"])
+
+
+def _program(fields: Message) -> Program:
+    return replace(Program(**fields), argv=tuple(fields["argv"]))

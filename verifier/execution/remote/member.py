@@ -1,0 +1,132 @@
+"""A member of the pool: a Celery worker that knows one task, and takes only tickets sealed with the key."""
+
+import logging
+import os
+import secrets
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.worker import strategy
+from redis import AuthenticationError, RedisError
+
+from verifier.errors import ConfigError
+from verifier.execution.remote.broker import Broker
+from verifier.execution.remote.delivery import Delivery
+from verifier.execution.remote.queueing import TASK, application, job_of
+from verifier.execution.remote.settings import Pool, without_credentials
+from verifier.execution.remote.slot import Slot
+
+_NO_WORKFLOW = {"callbacks": None, "errbacks": None, "chain": None, "chord": None}
+
+logger = logging.getLogger(__name__)
+
+
+def serve(pool: Pool, name: str, folder: Path, slots: int) -> int:
+    """Gives the exit status, once a signal has stopped the member."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    broker, environment = Broker(pool), without_credentials(os.environ)
+    _require_admission(broker)
+    for variable in os.environ.keys() - environment.keys():
+        del os.environ[variable]
+    app = application(pool)
+    own_slot = cache(lambda: Slot(folder.resolve(), name, environment))
+
+    def run(task: Any, ticket: str) -> None:
+        # Celery has the slot ignore Ctrl-C. Programs would inherit that, but they do not inherit a handler.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        if job := job_of(pool, ticket):
+            Delivery(broker, name, job, task.request.properties["delivery_tag"]).work(own_slot())
+
+    app.task(run, name=TASK, bind=True, shared=False, lazy=False, Strategy=staticmethod(_gate(pool)))
+    app.finalize()
+    for built_in in set(app.tasks) - {TASK}:
+        app.tasks.unregister(built_in)
+    app.steps["consumer"].add(_presence(broker, name))
+    signals.setup_logging.connect(_set_up_logging)
+    signals.worker_process_init.connect(_die_with_the_member)
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    worker = app.Worker(hostname=f"verifier@{name}", pool_cls="prefork", concurrency=slots, quiet=True, **alone)
+    worker.start()
+    return int(worker.exitcode or 0)
+
+
+def _require_admission(broker: Broker) -> None:
+    """A broker that is not up yet is waited for, but a wrong password will stay wrong."""
+    try:
+        broker.members()
+    except AuthenticationError:
+        raise ConfigError(f"the broker {broker.pool.address} refuses the user name or password") from None
+    except RedisError:
+        pass
+
+
+def _gate(pool: Pool) -> Callable[..., Any]:
+    """Celery acts on a message's callbacks and headers by itself, so a message gets to it only as we write them."""
+
+    def start(task: Any, app: Any, consumer: Any, **options: Any) -> Callable[..., Any]:
+        handle = strategy.default(task, app, consumer, **options)
+
+        def receive(message: Any, body: Any, *details: Any) -> Any:
+            match message.payload:
+                case [[ticket], keywords, workflow] if (
+                    keywords == {} and workflow == _NO_WORKFLOW and job_of(pool, ticket)
+                ):
+                    message.headers = {"task": TASK, "id": secrets.token_hex(16)}
+                    return handle(message, body, *details)
+            logger.warning("dropped a message that is not a ticket sealed with the pool's key")
+            return message.reject()
+
+        return receive
+
+    return start
+
+
+def _presence(broker: Broker, name: str) -> type:
+    member, lease = {"name": name, "id": secrets.token_hex(8)}, broker.pool.settings.lease_seconds
+
+    def announce(seconds: float) -> None:
+        with suppress(RedisError):
+            broker.announce(member, seconds)
+
+    class Presence(bootsteps.StartStopStep):  # type: ignore[misc]
+        requires = ("celery.worker.consumer.tasks:Tasks",)
+        timer: Any = None
+
+        def start(self, consumer: Any) -> None:
+            announce(lease)
+            self.timer = consumer.timer.call_repeatedly(min(lease / 5, 1), announce, (lease,))
+            logger.info("%s has joined the pool at %s", name, broker.pool.address)
+
+        def stop(self, consumer: Any) -> None:
+            if self.timer:
+                self.timer.cancel()
+                self.timer = None
+                announce(0)
+
+        shutdown = stop
+
+    return Presence
+
+
+def _set_up_logging(**_: object) -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
+    logging.getLogger("verifier").setLevel(logging.INFO)
+
+
+def _die_with_the_member(**_: object) -> None:
+    """A slot's process would outlive a member that got SIGKILL. Its programs die with it."""
+    member = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == member:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

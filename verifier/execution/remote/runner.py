@@ -1,0 +1,107 @@
+"""The Runner that sends programs to the pool."""
+
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from verifier.errors import CannotJudge, RemoteError
+from verifier.execution.model import Execution, Program, Runner
+from verifier.execution.remote.absences import require_nothing_missed, require_same_packages
+from verifier.execution.remote.departure import Departure
+from verifier.execution.remote.job import WORKSPACE, Job, Result
+from verifier.execution.remote.settings import Pool, open_pool
+from verifier.execution.remote.supply import Supply
+from verifier.execution.sharing import SharedRuns
+from verifier.workspace import Workspace
+
+
+@dataclass
+class RemoteRunner:
+    """For one hand-in. Equal runs of several hand-ins are made once, and none waits for a slot on this machine."""
+
+    settings: Mapping[str, Any]
+    environment: Mapping[str, str]
+    workspace: Workspace
+    start: str
+    tree: str
+    """What was handed in."""
+    departure: Departure
+    local: Runner
+    logs: Path
+    agent_id: str
+    last_action: float
+    queued_at: float
+
+    def __post_init__(self) -> None:
+        self._fell_back = False
+        self._place = "pool"
+        self._runs: dict[tuple[str, str], Execution] = {}
+
+    def run(self, program: Program, tree: str | None = None) -> Execution:
+        if self._fell_back:
+            return self.local.run(program, tree)
+        self._place = "pool"
+        pool = open_pool(self.settings["remote"], self.environment)
+        job = self.departure.job(program, tree or self.tree)
+        shared = _shared(self.settings["reuse_seconds"]).runner(
+            lambda _: _Once(lambda: self._run(pool, job, program, tree)),
+            workspace=self.workspace.root,
+            tree=job.tree,
+            agent_id=self.agent_id,
+            environment={"job": ascii(job), "pool": ascii((pool.address, pool.settings))},
+            last_action=self.last_action,
+            queued_at=self.queued_at,
+        )
+        try:
+            # With a tree named, the run does not take its turn in the workspace.
+            execution = self._runs[ascii(program), job.tree] = shared.run(program, job.tree)
+            at_start, now = (self._runs.get((ascii(program), each)) for each in (self.start, self.tree))
+            if at_start and now and job.setup is None and execution.ran_on != "local":
+                require_same_packages(program, at_start, now)
+        except CannotJudge as error:
+            raise RemoteError(str(error).replace(WORKSPACE, self.workspace.root), self._place) from None
+        return execution
+
+    def _run(self, pool: Pool, job: Job, program: Program, tree: str | None) -> Execution:
+        from verifier.execution.remote.dispatch import Dispatch, Unavailable
+
+        dispatch = Dispatch(pool, job, Supply(self.workspace, job.trees, pool.settings.max_megabytes))
+        try:
+            result = dispatch.result()
+        except Unavailable as error:
+            if not pool.settings.fallback:
+                raise
+            print(f"{program.name} runs here, because {error}", file=sys.stderr, flush=True)
+            self._fell_back = True
+        else:
+            execution = self._arrived(result)
+            require_nothing_missed(program, execution, self.workspace, has_setup=job.setup is not None)
+            return execution
+        finally:
+            self._place = "local" if self._fell_back else dispatch.member or "pool"
+        return self.local.run(program, tree)
+
+    def _arrived(self, result: Result) -> Execution:
+        log = self.logs / f"{time.time_ns():x}.log"
+        self.logs.mkdir(mode=0o700, parents=True, exist_ok=True)
+        log.touch(mode=0o600)
+        log.write_text(result.log.replace(WORKSPACE, self.workspace.root), encoding="utf-8", errors="replace")
+        output = result.execution.output.replace(WORKSPACE, self.workspace.root)
+        return replace(result.execution, output=output, log=str(log))
+
+
+@dataclass(frozen=True)
+class _Once:
+    perform: Callable[[], Execution]
+
+    def run(self, program: Program, tree: str | None = None) -> Execution:
+        return self.perform()
+
+
+@cache
+def _shared(reuse_seconds: float) -> SharedRuns:
+    return SharedRuns(sys.maxsize, reuse_seconds)

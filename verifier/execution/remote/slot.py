@@ -1,0 +1,119 @@
+"""Runs jobs on a member, one at a time, always at the same path: what `setup` installs has that path written in it."""
+
+import json
+import logging
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from verifier.errors import CannotJudge
+from verifier.execution.execute import execute
+from verifier.execution.model import Execution, Program, ending
+from verifier.execution.remote.area import Area, remove
+from verifier.execution.remote.job import WORKSPACE, Job, Result
+from verifier.execution.remote.objects import Objects
+from verifier.execution.remote.sealing import Message
+from verifier.store.files import try_lock
+
+SETUPS_KEPT = 4
+_KILLED = {status for number in (signal.SIGKILL, signal.SIGTERM) for status in (-number, 128 + number)}
+_DYING_SECONDS = 2
+# These find their toolchains under the home folder, which jobs do not share with the member.
+_TOOLCHAINS = {"RUSTUP_HOME": ".rustup", "ASDF_DATA_DIR": ".asdf"}
+
+logger = logging.getLogger(__name__)
+
+
+class Slot:
+    """Takes the first numbered folder that no other process holds, and keeps it for life."""
+
+    def __init__(self, folder: Path, member: str, environment: Mapping[str, str]) -> None:
+        self._member, self._objects = member, folder / "objects"
+        (folder / "slots").mkdir(parents=True, exist_ok=True)
+        number = next(number for number in count() if try_lock(f"{folder}/slots/{number}.lock") is not None)
+        self._folder = folder / f"slots/{number}"
+        self._area = Area(self._folder / "area")
+        home = Path(environment.get("HOME") or Path.home())
+        toolchains = {name: str(home / place) for name, place in _TOOLCHAINS.items() if (home / place).is_dir()}
+        inherited = {name: value for name, value in environment.items() if not name.startswith("XDG_")}
+        own = {"HOME": str(self._area.home), "GIT_CEILING_DIRECTORIES": str(self._area.folder)}
+        self._environment = toolchains | inherited | own
+
+    def run(self, job: Job, fetch: Callable[[list[str]], Message]) -> Result:
+        objects = Objects(self._objects, job.tree)
+        try:
+            with objects.in_use():
+                logger.info("fetched %d objects for %s", objects.complete(job.trees, fetch), job.program.name)
+                self._lay_out(job, objects, self._prepared(job, job.setup, objects) if job.setup else None)
+                log = self._folder / "log"
+                execution = self._execute(job.program, job, log)
+        except (CannotJudge, OSError) as error:
+            raise CannotJudge(self._portable(str(error))) from None
+        execution = replace(execution, output=self._portable(execution.output), ran_on=self._member, log=None)
+        return Result(execution, self._portable(log.read_text(encoding="utf-8")))
+
+    def _lay_out(self, job: Job, objects: Objects, prepared: Path | None) -> None:
+        self._area.reset(prepared)
+        objects.check_out(job.tree, job.base, self._area.workspace)
+        if not job.base:
+            remove(self._area.workspace / ".git")
+
+    def _prepared(self, job: Job, setup: Program, objects: Objects) -> Path:
+        """The folder with what `setup` made."""
+        setups = self._folder / "setups"
+        for_any_tree, for_this_tree = setups / job.setup_key, setups / f"{job.setup_key}-{job.tree}"
+        for cached in (for_any_tree, for_this_tree):
+            if cached.is_dir():
+                os.utime(cached)
+                return cached
+        logger.info("running the setup %s", setup.name)
+        self._lay_out(job, objects, None)
+        snapshot = self._area.names()
+        try:
+            execution = self._execute(setup, job, None)
+        except CannotJudge as error:
+            raise CannotJudge(f"the setup failed: {error}") from None
+        if execution.exit_status:
+            raise CannotJudge(f"the setup failed: {ending(setup, execution)}")
+        draft = self._folder / "draft"
+        remove(draft)
+        self._area.save(draft, without=snapshot)
+        setups.mkdir(exist_ok=True)
+        for old in sorted(setups.iterdir(), key=os.path.getmtime, reverse=True)[SETUPS_KEPT - 1 :]:
+            # Moved first, so that no half of it is taken for the whole.
+            remove(self._folder / "old")
+            remove(old.rename(self._folder / "old"))
+        return draft.rename(for_this_tree if _holds_a_copy(draft, self._area.workspace) else for_any_tree)
+
+    def _execute(self, program: Program, job: Job, log: Path | None) -> Execution:
+        root = str(self._area.workspace)
+        argv = tuple(word.replace(WORKSPACE, root) for word in program.argv)
+        if program.argv[0] == argv[0] and os.path.isabs(argv[0]) and not os.path.exists(argv[0]):
+            raise CannotJudge(
+                f"there is no {argv[0]} on this member; in `run`, name a program on the member's PATH,"
+                " or one in the workspace that `setup` installs"
+            )
+        variables = {name: value.replace(WORKSPACE, root) for name, value in (job.variables | program.env).items()}
+        stdin = program.stdin.replace(WORKSPACE, json.dumps(root)[1:-1])
+        # Not in the area, whose path may be too long for a socket.
+        with tempfile.TemporaryDirectory(prefix="verifier-", ignore_cleanup_errors=True) as scratch:
+            program = replace(program, argv=argv, env=variables, stdin=stdin)
+            execution = execute(program, root, self._environment | {"TMPDIR": scratch}, log)
+        if execution.exit_status in _KILLED:
+            # When a machine shuts down, the program may get its signal before we do. That must cost a retry.
+            time.sleep(_DYING_SECONDS)
+        return execution
+
+    def _portable(self, text: str) -> str:
+        return text.replace(str(self._area.workspace), WORKSPACE)
+
+
+def _holds_a_copy(made: Path, workspace: Path) -> bool:
+    """Whether the project was installed by copying, as by `pip install .`. That copy must not test another tree."""
+    records = (file.read_text(errors="replace") for file in made.rglob("*.dist-info/direct_url.json"))
+    return any(workspace.as_uri() in record and '"editable":true' not in record.replace(" ", "") for record in records)

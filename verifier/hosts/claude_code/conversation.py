@@ -1,0 +1,154 @@
+"""Turning a transcript's rows into tool calls and what the agent hands back."""
+
+import json
+import re
+from datetime import datetime
+from sys import intern
+from typing import Any
+
+from verifier.hosts.claude_code.web import urls_in_result
+from verifier.hosts.clipping import Clipper
+from verifier.model.transcript import ToolCall, Transcript
+
+HAND_BACK = "SubagentHandback"
+STRUCTURED_OUTPUT = "StructuredOutput"
+
+# A subagent's rows often lack `toolUseResult`, which leaves only the host's words to go by.
+_BACKGROUNDED = re.compile(r"^Command .{0,120}background(?:ed by user)? (?:with |\()ID: ", re.MULTILINE)
+_NOTICE_LENGTH = 2_000
+_INTERRUPTED = ("<error>Command was aborted before completion</error>", "[Request interrupted by user for tool use]")
+
+Row = dict[str, Any]
+
+
+class Conversation:
+    """Takes rows in file order. Any field may be absent or of the wrong type."""
+
+    def __init__(self, path: str) -> None:
+        self._transcript = Transcript(path)
+        self._clipper = Clipper()
+        self._unanswered: dict[str, ToolCall] = {}
+        self._message_id: object = None
+        self._message_calls_tools = False
+        self._message_texts: list[str] = []
+        self._last_texts: list[str] = []
+        self._hand_back: tuple[ToolCall, str] | None = None
+
+    def add(self, row: Row) -> None:
+        if self._transcript.started is None:
+            self._transcript.started = _time(row)
+        kind, message = row.get("type"), row.get("message")
+        if not isinstance(message, dict):
+            return
+        if kind == "assistant":
+            self._add_reply(row, message)
+        elif kind == "user":
+            self._add_input(row, _blocks(message.get("content")))
+
+    def transcript(self) -> Transcript:
+        transcript = self._transcript
+        transcript.last_words = "\n".join(self._last_texts)
+        if self._hand_back:
+            transcript.handed_back = self._hand_back[1]
+        elif self._message_texts and not self._message_calls_tools:
+            transcript.handed_back = transcript.last_words
+        else:
+            transcript.handed_back = None
+        return transcript
+
+    def _begin_message(self, message_id: object = None) -> None:
+        self._message_id, self._message_calls_tools, self._message_texts = message_id, False, []
+        self._transcript.api_error = None
+
+    def _add_reply(self, row: Row, message: Row) -> None:
+        if row.get("isApiErrorMessage"):
+            self._begin_message()
+            self._hand_back = None
+            self._transcript.api_error = _text(message.get("content")) or "API error"
+            return
+        message_id = message.get("id")
+        if message_id is None or message_id != self._message_id:
+            self._begin_message(message_id)
+        for block in _blocks(message.get("content")):
+            kind = block.get("type")
+            if kind == "tool_use":
+                self._add_call(row, block)
+            elif kind == "text" and (text := _string(block.get("text"))).strip():
+                self._message_texts.append(text)
+                self._last_texts = self._message_texts
+
+    def _add_call(self, row: Row, block: Row) -> None:
+        arguments, cwd = block.get("input"), row.get("cwd")
+        if not isinstance(arguments, dict):
+            arguments = {}
+        call = ToolCall(
+            _string(block.get("id")),
+            intern(_string(block.get("name"))),
+            self._clipper.arguments(arguments),
+            started=_time(row),
+            cwd=intern(cwd) if isinstance(cwd, str) else None,
+            background=arguments.get("run_in_background") is True,
+        )
+        self._transcript.calls.append(call)
+        self._unanswered[call.id] = call
+        if call.name in (HAND_BACK, STRUCTURED_OUTPUT):
+            is_text = call.name == HAND_BACK
+            text = _string(arguments.get("message")) if is_text else json.dumps(arguments, ensure_ascii=False)
+            self._hand_back, self._last_texts = (call, text), [text]
+        elif not self._message_calls_tools:
+            self._hand_back = None  # a later message went on working
+        self._message_calls_tools = True
+
+    def _add_input(self, row: Row, blocks: list[Row]) -> None:
+        is_prompt = True
+        for block in blocks:
+            if block.get("type") == "tool_result":
+                is_prompt = False
+                if call := self._unanswered.pop(_string(block.get("tool_use_id")), None):
+                    self._add_result(call, row, block)
+        if is_prompt:  # the task, a hook's feedback or a resumption: a new attempt begins
+            self._begin_message()
+            self._hand_back = None
+
+    def _add_result(self, call: ToolCall, row: Row, block: Row) -> None:
+        text, details = _text(block.get("content")), row.get("toolUseResult")
+        if not isinstance(details, dict):
+            details = {}
+        call.ended = _time(row)
+        call.output = self._clipper.text(text)
+        call.succeeded = not (block.get("is_error") or details.get("interrupted"))
+        if call.name == "Bash":
+            call.succeeded = call.succeeded and not text.endswith(_INTERRUPTED)
+            if details.get("backgroundTaskId") or _says_backgrounded(text[-_NOTICE_LENGTH:]):
+                call.background = True
+        elif call.succeeded:
+            call.urls = urls_in_result(call, text)
+        elif self._hand_back and self._hand_back[0] is call:
+            self._hand_back = None
+
+
+def _says_backgrounded(ending: str) -> bool:
+    return "ID: " in ending and bool(_BACKGROUNDED.search(ending))
+
+
+def _string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _blocks(content: object) -> list[Row]:
+    if isinstance(content, list):
+        return [block for block in content if isinstance(block, dict)]
+    return [{"type": "text", "text": content}]
+
+
+def _text(content: object) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(_string(block.get("text")) for block in _blocks(content) if block.get("type") == "text")
+
+
+def _time(row: Row) -> float | None:
+    try:
+        return datetime.fromisoformat(row["timestamp"]).timestamp()
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None

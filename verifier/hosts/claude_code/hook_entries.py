@@ -1,0 +1,83 @@
+"""The hooks as they stand in the host's settings."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+from verifier.hooks.dispatch import HANDLERS
+from verifier.model.limits import HOOK_TIMEOUT
+from verifier.store.launcher import GATE, LAUNCHER
+from verifier.store.project import SETTINGS
+from verifier.store.workers import PACKAGE
+
+Registration = Literal["local", "shared", "plugin"]
+
+MARK = " # subagent-verifier"
+"""Ends each of our commands, which tells them from the user's."""
+HOW_TO_INSTALL = (
+    "This project checks its subagents with verifier, which is not installed here, so they are NOT being verified. "
+    "Install it with: pipx install PATH (a checkout or the git URL of subagent-verifier), and start a new session."
+)
+
+# gate.sh lets most events of these roles go without starting Python.
+_ROLES = {
+    "PreToolUse": "tool",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "UserPromptSubmit": "prompt",
+    "Stop": "end",
+    "SessionEnd": "end",
+    "SessionStart": "start",
+    "SubagentStart": "start",
+}
+_STATUS = {
+    "SubagentStop": "Verifying the subagent's work",
+    "TaskCompleted": "Verifying the task",
+    "TeammateIdle": "Verifying the teammate's work",
+}
+
+
+def entries(registration: Registration, *, fail_closed: bool = False) -> dict[str, list[dict[str, Any]]]:
+    """The value of `hooks` in a settings file."""
+    groups = {}
+    for event in HANDLERS:
+        hooks = [_entry(registration, _ROLES.get(event, "event"))]
+        if event in _STATUS:
+            hooks[0]["statusMessage"] = _STATUS[event]
+        if event == "PreToolUse" and fail_closed:
+            # A portable hook that finds no verifier keeps quiet, unless its failure is to block the call.
+            hooks[0] |= {"onFailure": "block", "command": hooks[0]["command"].replace(f"exit 0{MARK}", f"exit 1{MARK}")}
+        if event == "UserPromptSubmit":
+            hooks.append(_entry(registration, "rewake") | {"asyncRewake": True})
+        groups[event] = [{"hooks": hooks}]
+    return groups
+
+
+def is_ours(hook: object) -> bool:
+    return isinstance(hook, dict) and str(hook.get("command")).endswith(MARK)
+
+
+def _entry(registration: Registration, role: str) -> dict[str, Any]:
+    command = _absolute(role) if registration == "local" else _portable(registration, role)
+    return {"type": "command", "command": command + MARK, "timeout": HOOK_TIMEOUT}
+
+
+def _absolute(role: str) -> str:
+    # A shell exits 2, the host's "block", when it cannot read a script. So the script is tested first.
+    arguments = shlex.join([sys.executable, str(Path(PACKAGE).parent), "local", role])
+    gone = 'echo "verifier is off: it is no longer in $2. Install it, and run: verifier init" >&2; exit 1'
+    return f'set -- {arguments}; [ -r "$2/{GATE}" ] && . "$2/{GATE}"; {"exit 0" if role == "rewake" else gone}'
+
+
+def _portable(registration: Registration, role: str) -> str:
+    steps = [f'set -- {registration} {role}; p="$CLAUDE_PROJECT_DIR"']
+    if registration == "plugin":  # It is on in every project, and some keep other things in contracts/.
+        steps.append(f"""[ -e "$p/{SETTINGS}" ] || grep -qs '"agents"' "$p"/contracts/*.json || exit 0""")
+    steps.append(f'[ -r "$p/{LAUNCHER}" ] && . "$p/{LAUNCHER}"')
+    # Only the twin that wakes the parent may exit 2.
+    run = 'exec "$v" hook "$@"' if role == "rewake" else '{ "$v" hook "$@" || exit 1; exit; }'
+    steps.append(f'for v in "$p/.venv/bin/verifier" verifier; do command -v "$v" >/dev/null && {run}; done')
+    if role == "start":
+        steps.append(f"""echo '{{"systemMessage": "{HOW_TO_INSTALL}"}}'""")
+    return "; ".join([*steps, "exit 0"])

@@ -1,0 +1,83 @@
+"""Adding our hooks and MCP server to a project's settings, and taking them out."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from verifier.hosts.claude_code import settings_files as host_files
+from verifier.hosts.claude_code.hook_entries import entries, is_ours
+from verifier.hosts.claude_code.settings_files import LOCAL, MCP, SHARED, editing
+
+SERVER = "verifier"
+
+
+def hooks_in(path: Path) -> dict[str, list[dict[str, Any]]]:
+    """Our hooks in a settings file, by event. One that has been put under a matcher carries it."""
+    found = {
+        event: [hook | _matcher(group) for group in groups for hook in group.get("hooks", []) if is_ours(hook)]
+        for event, groups in host_files.read(path).get("hooks", {}).items()
+    }
+    return {event: hooks for event, hooks in found.items() if hooks}
+
+
+def _matcher(group: dict[str, Any]) -> dict[str, Any]:
+    return {} if group.get("matcher", "") in ("", "*") else {"matcher": group["matcher"]}
+
+
+def register(root: Path, *, shared: bool, fail_closed: bool | None = None) -> str:
+    """Gives the file that holds the hooks. With `fail_closed` None, the earlier choice stands."""
+    earlier = {file: hooks_in(root / file) for file in (LOCAL, SHARED)}
+    if fail_closed is None:
+        fail_closed = any("onFailure" in hook for hooks in earlier.values() for hook in hooks.get("PreToolUse", []))
+    # Hooks in both files would each run, so a team's take the place of one's own.
+    file = SHARED if shared or earlier[SHARED] else LOCAL
+    with editing(root / file) as settings:
+        wanted = entries("shared" if file == SHARED else "local", fail_closed=fail_closed)
+        if earlier[file] != {event: groups[0]["hooks"] for event, groups in wanted.items()}:
+            _remove_hooks(settings)
+            for event, groups in wanted.items():
+                settings.setdefault("hooks", {}).setdefault(event, []).extend(groups)
+    if file == SHARED:
+        with editing(root / LOCAL) as settings:
+            _remove_hooks(settings)
+    return file
+
+
+def register_server(root: Path, file: str) -> None:
+    # -P, or a folder named verifier in the project would shadow the package.
+    command, *args = ["verifier", "mcp"] if file == SHARED else [sys.executable, "-P", "-m", "verifier", "mcp"]
+    with editing(root / MCP) as servers:
+        servers.setdefault("mcpServers", {})[SERVER] = {"command": command, "args": args}
+    with editing(root / file) as settings:
+        if SERVER not in settings.setdefault("enabledMcpjsonServers", []):
+            settings["enabledMcpjsonServers"].append(SERVER)
+
+
+def unregister(root: Path) -> list[str]:
+    """Gives the files that changed."""
+    before = {file: host_files.read(root / file) for file in (LOCAL, SHARED, MCP)}
+    for file in (LOCAL, SHARED):
+        with editing(root / file) as settings:
+            _remove_hooks(settings)
+            if SERVER in settings.get("enabledMcpjsonServers", []):
+                settings["enabledMcpjsonServers"].remove(SERVER)
+                _drop_if_empty(settings, "enabledMcpjsonServers")
+    with editing(root / MCP) as servers:
+        if servers.get("mcpServers", {}).pop(SERVER, None):
+            _drop_if_empty(servers, "mcpServers")
+    return [file for file, content in before.items() if host_files.read(root / file) != content]
+
+
+def _remove_hooks(settings: dict[str, Any]) -> None:
+    for event, groups in list(settings.get("hooks", {}).items()):
+        for group in [group for group in groups if any(map(is_ours, group.get("hooks", [])))]:
+            group["hooks"] = [hook for hook in group["hooks"] if not is_ours(hook)]
+            if not group["hooks"]:
+                groups.remove(group)
+                _drop_if_empty(settings["hooks"], event)
+                _drop_if_empty(settings, "hooks")
+
+
+def _drop_if_empty(owner: dict[str, Any], key: str) -> None:
+    if not owner[key]:
+        del owner[key]

@@ -1,0 +1,112 @@
+"""verifier inside an Agent SDK program."""
+
+import asyncio
+import dataclasses
+import os
+import threading
+from collections.abc import AsyncIterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, cast
+
+from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
+
+from verifier.contract.catalog import load_contracts, open_project, problems
+from verifier.errors import ConfigError
+from verifier.hooks.dispatch import HANDLERS, handle
+from verifier.model.limits import HOOK_TIMEOUT
+from verifier.model.public_verdict import Verdict
+from verifier.store import waiting
+from verifier.store.project import safe_name
+
+MOST_WAITING_HOOKS = 512
+"""Each hook that waits for a verdict holds a thread. The event loop's own pool would run out after a few."""
+POLL_SECONDS = 0.05
+
+
+class Verifier:
+    """Verifies the subagents of Agent SDK sessions against the contracts of one project."""
+
+    def __init__(self, project: str | os.PathLike[str] = ".") -> None:
+        self.project = Path(project).resolve()
+        if not self.project.is_dir():
+            raise ConfigError(f"{self.project} is not a folder")
+        self._environment: Mapping[str, str] = os.environ
+        self._threads = ThreadPoolExecutor(MOST_WAITING_HOOKS, "verifier")
+        self._agents: dict[str, None] = {}
+
+    def attach(self, options: ClaudeAgentOptions | None = None) -> ClaudeAgentOptions:
+        """A copy of the options with our hooks after the caller's own. Raises VerifierError for a broken contract."""
+        options = options or ClaudeAgentOptions()
+        project = open_project(str(self.project))
+        project.prepare()
+        if found := [*problems(load_contracts(project)), *filter(None, [project.folder_in_the_way()])]:
+            raise ConfigError("\n".join(found))
+        self._environment = {
+            **os.environ,
+            **options.env,
+            "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
+            "CLAUDE_PID": str(os.getpid()),
+        }
+        callback = _Callback(self, self._environment)
+        hooks = cast("dict[str, list[HookMatcher]]", dict(options.hooks or {}))
+        for event in HANDLERS:
+            theirs = [matcher for matcher in hooks.get(event, []) if not any(map(callback.replaces, matcher.hooks))]
+            hooks[event] = [*theirs, HookMatcher(hooks=[callback], timeout=HOOK_TIMEOUT)]
+        return dataclasses.replace(options, hooks=cast(Any, hooks), cwd=options.cwd or self.project)
+
+    async def wait(self, agent_id: str, timeout: float | None = None) -> Verdict:
+        """The agent's final verdict. Raises TimeoutError, or VerifierError if the agent will get none."""
+        async with asyncio.timeout(timeout):
+            while (verdict := await asyncio.to_thread(self._final, safe_name(agent_id))) is None:
+                await asyncio.sleep(POLL_SECONDS)
+        return Verdict.model_validate(verdict)
+
+    async def verdicts(self) -> AsyncIterator[Verdict]:
+        """Each final verdict in the sessions that this object is attached to, from their start. It never ends."""
+        given: set[str] = set()
+        while True:
+            for verdict in await asyncio.to_thread(self._news, given):
+                yield Verdict.model_validate(verdict)
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _final(self, agent_id: str) -> dict[str, Any] | None:
+        return waiting.final_verdict(open_project(str(self.project)), agent_id, self._environment)
+
+    def _news(self, given: set[str]) -> list[dict[str, Any]]:
+        return waiting.new_verdicts(open_project(str(self.project)), list(self._agents), given, self._environment)
+
+
+class _Callback:
+    """Answers every event of the sessions that one set of options starts."""
+
+    def __init__(self, verifier: Verifier, environment: Mapping[str, str]) -> None:
+        self._verifier, self._environment = verifier, environment
+        self._briefed: set[str] = set()
+
+    def replaces(self, other: object) -> bool:
+        return isinstance(other, _Callback) and other._verifier is self._verifier
+
+    async def __call__(self, event: Any, _tool_use_id: str | None, _context: Any) -> Any:
+        if event.get("agent_id"):
+            self._verifier._agents[safe_name(event["agent_id"])] = None
+        abandoned = threading.Event()
+        try:
+            threads = self._verifier._threads
+            return await asyncio.get_running_loop().run_in_executor(threads, self._answer, dict(event), abandoned)
+        finally:
+            abandoned.set()
+
+    def _answer(self, event: dict[str, Any], abandoned: threading.Event) -> dict[str, Any]:
+        def handled_as(name: str) -> dict[str, Any]:
+            root = str(self._verifier.project)
+            return handle(root, event | {"hook_event_name": name}, self._environment, "sdk", abandoned.is_set)
+
+        name, session = event.get("hook_event_name", ""), event.get("session_id", "")
+        answer = handled_as(name)
+        # A session has started before the SDK registers callbacks, so the parent is briefed with its first prompt.
+        if name == "UserPromptSubmit" and not answer and session not in self._briefed:
+            self._briefed.add(session)
+            answer = handled_as("SessionStart")
+            answer.get("hookSpecificOutput", {})["hookEventName"] = name
+        return answer

@@ -1,1 +1,0 @@
-"""Putting verifier into a project, and finding out whether it is in."""

@@ -1,0 +1,81 @@
+"""Only a parent or a person may steer an agent, and only a person may switch verifier off."""
+
+from __future__ import annotations
+
+from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable, joined
+from verifier.errors import VerifierError
+from verifier.store.project import find_root
+from verifier.store.runs import Run, resolve_id
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.lifecycle.hook import Invocation
+
+STEERING = ("pause", "resume", "redirect", "halt")
+MANAGING = ("init", "uninstall", "gc", "hook", "worker")
+
+
+def refusal(hook: Invocation) -> str | None:
+    """Why a subagent may not make this call."""
+    server, _, action = hook.tool.rpartition("__")
+    if server.startswith("mcp__") and server.endswith("verifier") and action in STEERING:
+        return _steering_refusal(hook, action, str(hook.tool_input.get("agent_id") or ""))
+    line = str(hook.tool_input.get("command") or "") if hook.tool in ("Bash", "Monitor") else ""
+    if not any(action in line for action in (*STEERING, *MANAGING, "$")):
+        return None
+    from verifier.analysis.shell.parsing import parse
+
+    try:
+        return next(filter(None, (_command_refusal(hook, command) for command in parse(line))), None)
+    except Unreadable as error:
+        if any(f"verifier {action}" in line for action in (*STEERING, *MANAGING)):
+            return f"This line may steer or manage verifier, and cannot be judged: {error}."
+        return None
+
+
+def _command_refusal(hook: Invocation, command: Command) -> str | None:
+    from verifier.analysis.shell.options import Arguments
+
+    words = _verifier_arguments(command)
+    arguments = Arguments(words, "-C")
+    action, target = (*arguments.operands, "", "")[:2]
+    if not (action in (*STEERING, *MANAGING) or UNKNOWN in action) or arguments.has("--help", "-h"):
+        return None
+    folder = joined(str(hook.event.get("cwd") or hook.project.root), command.folder)
+    for chosen in arguments.values("-C"):
+        folder = joined(folder, chosen)
+    if action == "hook":  # It goes by the variable, which the host has set.
+        given = [text.partition("=")[2] for text in command.assignments if text.startswith("CLAUDE_PROJECT_DIR=")]
+        folder = joined(folder, given[-1]) if given else hook.project.root
+    if not folder.startswith(UNKNOWN) and find_root(folder) != hook.project.root:
+        return None
+    if action in STEERING:
+        return _steering_refusal(hook, action, target)
+    named = "" if UNKNOWN in action else f" {action}"
+    return f"A subagent may not run `verifier{named}` on the project that judges it. Say in your report what is needed."
+
+
+def _verifier_arguments(command: Command) -> list[str]:
+    words = command.arguments
+    if command.remote:
+        return []
+    if command.program == "verifier":
+        return words
+    if command.program.startswith("python") or UNKNOWN in command.program:
+        for at, word in enumerate(words):
+            if word == "-mverifier" or (word == "verifier" and words[at - 1 : at] == ["-m"]):
+                return words[at + 1 :]
+    return []
+
+
+def _steering_refusal(hook: Invocation, action: str, prefix: str) -> str | None:
+    try:
+        agent_id, seen = resolve_id(hook.project, prefix), set()
+        while agent_id and agent_id not in seen and (run := Run.load(hook.project, agent_id)):
+            seen.add(agent_id)
+            agent_id = run["parent_agent_id"]
+            if agent_id == hook.agent_id:
+                return None
+    except VerifierError:  # An id that names no one agent names no descendant.
+        pass
+    return f"Only a parent or a person may {action} an agent. Give the id of one that you spawned."

@@ -1,0 +1,47 @@
+"""Limits in a contract that redirect or halt an agent by themselves."""
+
+from __future__ import annotations
+
+import time
+
+from verifier.store import evidence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.lifecycle.tally import Tally
+    from verifier.store.codec import Json
+    from verifier.store.runs import Run
+
+
+def trip(run: Run, tally: Tally, tool: str) -> tuple[str | None, list[str]]:
+    """Why the agent must halt, and what it must be told. Each wire trips once."""
+    halt, messages = None, []
+    for index, wire in enumerate(run.contract["tripwires"] if run.contract else []):
+        if index in tally.tripped or not (cause := _cause(wire, run, tally, tool)):
+            continue
+        tally.tripped.append(index)
+        evidence.note(run, "tripwire", action=wire["action"], cause=cause, enforced=run.enforced)
+        if wire["action"] == "halt":
+            halt = f"it has {cause}. {wire['message'] or ''}".strip()
+        else:
+            messages.append(f"You have {cause}. {wire['message'] or 'Change your approach, or finish and report.'}")
+    return (halt, messages) if run.enforced else (None, [])
+
+
+def _cause(wire: Json, run: Run, tally: Tally, tool: str) -> str | None:
+    if wire["seconds"]:
+        return (
+            f"worked for more than {wire['seconds']:g} s" if time.time() - run["resumed_at"] > wire["seconds"] else None
+        )
+    if wire["repeats"]:
+        repeats = max(tally.unmended.values(), default=0)
+        return f"made the same failing call {repeats} times" if repeats >= wire["repeats"] else None
+    if tally.calls <= wire["calls"]:
+        return None
+    if not wire["unused"]:
+        return f"used up the {wire['calls']} tool calls allowed"
+    from fnmatch import fnmatchcase
+
+    if any(fnmatchcase(name, wire["unused"]) for name in (*tally.used, tool)):
+        return None
+    return f"made {wire['calls']} tool calls without using {wire['unused']}"

@@ -1,0 +1,109 @@
+"""Whether a simple command is one that a rule names. None means that it cannot be known before it runs."""
+
+from __future__ import annotations
+
+from verifier.analysis.shell.model import UNKNOWN, Command
+from verifier.analysis.shell.options import GLOBAL_OPTIONS, Arguments
+from verifier.policy.matching import fits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from verifier.store.codec import Json
+
+_OFF = ("false", "no", "0", "none", "off")
+
+
+def matches(rule: Json, command: Command) -> bool | None:
+    if not command.words:
+        return False
+    named = any_of(_is_named(words, command) for words in rule["commands"])
+    return named is not False and _all_of([named, _has_arguments(rule, command)])
+
+
+def surely_is(rule: Json, command: Command) -> bool:
+    """For `allow`: nothing may stand before the subcommand, and `./git` is not `git`."""
+    if command.assignments or not _has_arguments(rule, command):
+        return False
+    return any(
+        len(command.words) >= len(globs)
+        and all(UNKNOWN not in word and fits(glob, word) for glob, word in zip(globs, command.words, strict=False))
+        for globs in rule["commands"]
+    )
+
+
+def any_of(answers: Iterable[bool | None]) -> bool | None:
+    found = set(answers)
+    return True if True in found else None if None in found else False
+
+
+def _all_of(answers: Iterable[bool | None]) -> bool | None:
+    found = set(answers)
+    return False if False in found else None if None in found else True
+
+
+def _is_named(globs: list[str], command: Command) -> bool | None:
+    program = None if UNKNOWN in command.program else fits(globs[0].rpartition("/")[2], command.program)
+    if not program:
+        return program
+    words = command.arguments
+    if known := GLOBAL_OPTIONS.get(command.program):
+        words = Arguments(words, known, in_order=True).operands
+    subcommands = [glob for glob in globs[1:] if not glob.startswith("-")]
+    options = (_has(glob, command) for glob in globs[1:] if glob.startswith("-"))
+    return _all_of([_leads(subcommands, words), *options])
+
+
+def _leads(globs: list[str], words: list[str]) -> bool | None:
+    """Whether these are the first operands. A word after an option may be its value, or an operand."""
+    if not globs:
+        return True
+    answers: list[bool | None] = []
+    may_be_value = False
+    for at, word in enumerate(words):
+        if word.startswith(("-", "+")):
+            may_be_value = "=" not in word
+            continue
+        # What follows `-n "$space"` tells more than that the value could be anything.
+        answer = False if may_be_value and UNKNOWN in word else _word_fits(globs[0], word)
+        answers.append(answer and _leads(globs[1:], words[at + 1 :]))
+        if not may_be_value or answers[-1]:
+            break
+        may_be_value = False
+    return any_of(answers)
+
+
+def _has_arguments(rule: Json, command: Command) -> bool | None:
+    forbidden = any_of(_has(glob, command, switched_on=True) for glob in rule["without"])
+    return _all_of([*(_has(glob, command) for glob in rule["with"]), None if forbidden is None else not forbidden])
+
+
+def _has(glob: str, command: Command, *, switched_on: bool = False) -> bool | None:
+    if " " in glob and fits(f"* {glob} *", f" {' '.join(command.arguments)} ".replace("=", " ")):
+        return True
+    if _is_cluster(glob) and glob[1:].isalpha():
+        letters = "".join(word for word in command.arguments if _is_cluster(word) and word[1:].isalnum())
+        if set(glob) <= set(letters) and len(glob) <= 4:
+            return True
+    answers = []
+    for word in command.arguments:
+        name, equals, value = word.partition("=")
+        answers.append(_word_fits(glob, word))
+        if equals and not (switched_on and value.lower() in _OFF):
+            answers += [_word_fits(glob, name), not glob.startswith("-") and _word_fits(glob, value)]
+    return any_of(answers)
+
+
+def _is_cluster(word: str) -> bool:
+    """Such as `-rf`."""
+    return word.startswith("-") and not word.startswith("--") and 1 < len(word) < 8
+
+
+def _word_fits(glob: str, word: str) -> bool | None:
+    if UNKNOWN not in word:
+        return fits(glob, word)
+    if not any(wild in glob for wild in "*?["):
+        return None if fits(word.replace(UNKNOWN, "*").replace("[", "*"), glob) else False
+    head, fixed = word.partition(UNKNOWN)[0], glob.replace("?", "*").replace("[", "*").partition("*")[0]
+    return fits(glob, word) or (None if head.startswith(fixed) or fixed.startswith(head) else False)

@@ -1,0 +1,66 @@
+"""What each agent claimed, beside what its parent received."""
+
+from collections.abc import Iterable, Iterator
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from verifier.testing.demo.performance import Outcome
+from verifier.views.overview import gist
+from verifier.views.terminal import plain
+
+PREFACE = (
+    "This is the real Claude Code binary, with verifier's hooks, in a temporary project.\n"
+    "The model's replies are scripted, so it needs no key and no network."
+)
+
+
+def side_by_side(outcomes: list[Outcome]) -> Table:
+    table = Table(box=box.ROUNDED, show_lines=True, border_style="dim")
+    table.add_column("What the subagent claimed", ratio=2)
+    table.add_column("What its parent received", ratio=3, overflow="fold")
+    for outcome in outcomes:
+        table.add_row(_hung(_claims(outcome)), _hung(_received(outcome)))
+    table.expand = True
+    return table
+
+
+def one_after_another(outcomes: list[Outcome]) -> Iterator[RenderableType]:
+    """For a pipe, where lines stay whole."""
+    for outcome in outcomes:
+        yield Text("\n  ").join([*_claims(outcome), Text("Its parent received:"), *_received(outcome)])
+        yield Text()
+
+
+def _hung(lines: Iterable[Text]) -> Group:
+    """A line that starts with a bullet wraps beside it."""
+    rows: list[RenderableType] = []
+    for line in lines:
+        item = Table.grid(Column(width=2), Column(ratio=1, overflow="fold"), expand=True)
+        item.add_row(line[:2], line[2:])
+        rows.append(item if line.plain.startswith(("- ", "> ", "< ")) else line)
+    return Group(*rows)
+
+
+def _claims(outcome: Outcome) -> Iterator[Text]:
+    yield Text(outcome.part.title, "bold")
+    yield Text(f"Task: {outcome.part.task}", "dim")
+    for claim, verdict in zip(outcome.part.claims, outcome.attempts, strict=False):
+        yield Text.assemble(("> ", "dim"), (f'"{claim}"', "italic"))
+        if not verdict["final"]:
+            yield plain(f"< Sent back: {gist(verdict)}", "yellow")
+
+
+def _received(outcome: Outcome) -> Iterator[Text]:
+    first, *rest = outcome.received.splitlines()
+    headline = plain(first)
+    headline.highlight_regex("^VERIFIED", "bold reverse green")
+    headline.highlight_regex("^REJECTED", "bold reverse red")
+    yield headline
+    for line in rest:
+        is_check = line.startswith("- ") and " skipped: " not in line
+        styled = plain(line, "red" if " failed: " in line else "" if is_check else "dim")
+        styled.highlight_regex(r"(?<=^- )\w+ passed", "green")
+        yield styled

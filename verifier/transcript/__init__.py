@@ -1,1 +1,0 @@
-"""Reading what an agent did and handed back from its JSONL transcript."""

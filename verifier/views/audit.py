@@ -1,0 +1,55 @@
+"""Whether a verdict is authentic, and still true of the files."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from verifier.errors import CannotJudge
+from verifier.store import verdicts
+from verifier.store.project import Project
+from verifier.views.overview import own_sealer
+from verifier.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Audit:
+    agent_id: str
+    authentic: bool
+    status: str | None = None
+    holds: bool = False
+    """Nothing that the verdict rests on has changed."""
+    changed: list[str] = field(default_factory=list)
+    """Files that it rests on, and that have changed since."""
+    also_changed: list[str] = field(default_factory=list)
+    problem: str | None = None
+
+
+def audit(project: Project, agent_id: str) -> Audit:
+    try:
+        verdict = verdicts.current(project, agent_id, own_sealer())
+    except CannotJudge as error:
+        return Audit(agent_id, authentic=False, problem=str(error))
+    if verdict is None:
+        raise CannotJudge(f"{agent_id} has no verdict")
+    evidence = verdict["evidence"]
+    if not evidence["tree"]:
+        return Audit(agent_id, True, verdict["status"], problem="it was not judged against any files")
+    # The work of a worktree that is gone may have been merged.
+    root = evidence["workspace"] if os.path.isdir(evidence["workspace"]) else project.root
+    workspace = Workspace(root, project.snapshots, project.generated)
+    different = {p for c in workspace.diff(evidence["tree"], workspace.snapshot()["tree"]) for p in c.paths}
+    altered = {path for path, digest in evidence["files"].items() if _digest(f"{root}/{path}") != digest}
+    changed = altered | (different if _ran_programs(verdict) else different & set(evidence.get("changed") or ()))
+    return Audit(agent_id, True, verdict["status"], not changed, sorted(changed), sorted(different - changed))
+
+
+def _ran_programs(verdict: dict[str, Any]) -> bool:
+    return any(check["runs_programs"] and check["status"] != "skipped" for check in verdict["checks"])
+
+
+def _digest(path: str) -> str | None:
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

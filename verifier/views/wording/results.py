@@ -1,0 +1,109 @@
+"""A verdict in words, for the parent and for the agent that must repair its work."""
+
+from __future__ import annotations
+
+from verifier.store.verdicts import path_of
+from verifier.views.wording.briefings import schema_of
+from verifier.views.wording.plain import count, printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.store.codec import Json
+    from verifier.store.project import Project
+    from verifier.store.runs import Run
+
+RESULT_LIMIT = 30_000
+CONTEXT_LIMIT = 9_500
+"""The host caps a hook's context at 10,000 characters."""
+ATTACHED = "The agent's own words reached you too. They are unverified: where they differ, the verdict holds."
+MAX_FILES_NAMED = 8
+
+
+def headline(verdict: Json) -> str:
+    statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
+    failed = f", {statuses.count('failed')} failed" if "failed" in statuses else ""
+    checks = f"{count(len(statuses), 'check')} ran{failed}, {statuses.count('warned')} warned"
+    reason = f" ({verdict['reason']})" if verdict["reason"] else ""
+    who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
+    return printable(f"{verdict['status'].upper()} {who}{reason}: {checks}; {_changes(verdict['evidence'])}")
+
+
+def for_parent(project: Project, verdict: Json, limit: int) -> str:
+    """Whatever does not fit in `limit` characters is cut, with a pointer to the file."""
+    path = path_of(project, verdict["agent_id"], verdict["status"])
+    closing = [f"Verdict: {path}" if verdict.get("seal") else "This verdict is not stored."]
+    if words := verdict["evidence"].get("message"):
+        closing.append(f"The agent's own last words, unverified: {words}")
+    lines = [headline(verdict), _findings(verdict, ("failed", "error", "warned", "passed", "skipped"), limit // 2)]
+    if changed := verdict["evidence"].get("changed"):
+        more = f" and {len(changed) - MAX_FILES_NAMED} more" if len(changed) > MAX_FILES_NAMED else ""
+        lines.append(_indented(f"Changed: {', '.join(changed[:MAX_FILES_NAMED])}{more}"))
+    if verdict["report"] is not None and verdict["reason"] != "blocked":
+        lines += _report(verdict)
+    body, tail = printable("\n".join(line for line in lines if line)), printable("\n".join(closing))
+    cut = "\n[Cut here to fit. The whole report is in the verdict file.]"
+    # The host counts UTF-16 units, so an emoji is two characters.
+    units, room = body.encode("utf-16-le"), 2 * limit - len(tail.encode("utf-16-le"))
+    if len(units) >= room:
+        body = units[: max(room - 2 * len(cut) - 2, 2 * len(lines[0]))].decode("utf-16-le", "ignore") + cut
+    return f"{body}\n{tail}"
+
+
+def attached(project: Project, verdicts: list[Json], limit: int = CONTEXT_LIMIT) -> str:
+    return "\n\n".join([*(for_parent(project, verdict, limit // len(verdicts)) for verdict in verdicts), ATTACHED])
+
+
+def for_repair(run: Run, verdict: Json) -> str:
+    most = run.contract["max_attempts"] if run.contract else 1
+    parts = [
+        f"Your work was not accepted (attempt {verdict['attempt']} of {most}).",
+        _findings(verdict, ("failed", "error"), CONTEXT_LIMIT // 3),
+        schema_of(run) if verdict["reason"] in ("no_report", "schema") else "",
+        "If you are waiting for a command, wait inside a tool call." if verdict["reason"] == "no_report" else "",
+        "Mend the work, or the report if that is what is wrong. Then give the whole report again, as a closing fenced "
+        'json block: your next message replaces this one. If you cannot finish, answer {"blocked": "why"}.',
+    ]
+    return printable("\n".join(part for part in parts if part))
+
+
+def for_gate(verdict: Json, wish: str) -> str:
+    return printable(f"Mend this before you {wish}:\n{_findings(verdict, ('failed', 'error'), CONTEXT_LIMIT)}")
+
+
+def reminder(rejections: list[Json]) -> str:
+    lines = "\n".join(f"- {headline(verdict)}" for verdict in rejections)[:CONTEXT_LIMIT]
+    advice = "See that the work gets done, or tell the user that it is not."
+    return f"Nothing has superseded these rejections:\n{lines}\n{advice}"
+
+
+def _changes(evidence: Json) -> str:
+    changed, perhaps = evidence.get("changed"), evidence.get("perhaps_changed")
+    if changed is None:
+        return "its changes are not known"
+    if perhaps and not changed:
+        return f"perhaps changed {count(len(perhaps), 'file')}"
+    if perhaps:
+        return f"changed {count(len(changed), 'file')}, and perhaps {len(perhaps)} more"
+    return f"changed {count(len(changed), 'file')}" if changed else "changed nothing"
+
+
+def _findings(verdict: Json, statuses: tuple[str, ...], limit: int) -> str:
+    lines = [verdict["message"]] if verdict["message"] else []
+    for status in statuses:
+        lines += [f"- {c['name']} {status}: {c['message']}" for c in verdict["checks"] if c["status"] == status]
+    # Every line gets its share, so that one long failure does not hide the rest.
+    share = limit if sum(map(len, lines)) <= limit else max(limit // len(lines), 100)
+    return "\n".join(_indented(line if len(line) <= share else f"{line[:share]}… (cut)") for line in lines)
+
+
+def _report(verdict: Json) -> list[str]:
+    import json
+
+    title = "Report:" if verdict["status"] == "verified" else "The agent's claims, NOT verified:"
+    unchecked = f"No check looked at: {', '.join(verdict['unchecked'])}" if verdict["unchecked"] else ""
+    return [_indented(unchecked[:1000]), title, json.dumps(verdict["report"], ensure_ascii=False)]
+
+
+def _indented(text: str) -> str:
+    """Text from an agent cannot start a line, so it cannot pass for a verdict."""
+    return text.replace("\n", "\n    ")
