@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from verifier.contract.catalog import open_project
+from verifier.contract.projects import open_project
 from verifier.hosts.claude_code.hook_entries import entries
 from verifier.store import workers
 from verifier.testing import Host

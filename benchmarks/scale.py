@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.rig import Rig, medians, rig, timed
 from benchmarks.speed import stop_to_verdict
 from verifier.store import verdicts, workers
-from verifier.store.project import user_folder
+from verifier.store.folders import user_folder
 
 VERDICTS = 10_000
 

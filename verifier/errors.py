@@ -13,6 +13,10 @@ class CannotJudge(VerifierError):
     """The evidence could not be gathered. This is never a pass, and never the agent's fault."""
 
 
+class Abandoned(Exception):
+    """The host no longer wants a hook's answer."""
+
+
 class RemoteError(CannotJudge):
     """A program that was sent to the pool gave no result."""
 

@@ -15,7 +15,7 @@ import busy_day
 from rich.console import Console
 from rich.text import Text
 
-from verifier.contract.catalog import open_project
+from verifier.contract.projects import open_project
 from verifier.store import workers
 from verifier.testing.demo import display
 from verifier.testing.demo.performance import perform

@@ -1,6 +1,6 @@
 import pytest
 
-from verifier.analysis.globs import matcher
+from verifier.analysis.globs import path_matcher
 from verifier.errors import ConfigError
 
 
@@ -21,9 +21,9 @@ from verifier.errors import ConfigError
     ],
 )
 def test_globs_are_read_as_git_reads_them(patterns, path, matches):
-    assert matcher(patterns)(path) is matches
+    assert path_matcher(patterns)(path) is matches
 
 
 def test_a_broken_glob_is_a_configuration_error():
     with pytest.raises(ConfigError, match="glob"):
-        matcher(["a\\"])
+        path_matcher(["a\\"])

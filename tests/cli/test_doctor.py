@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from verifier.cli.diagnosis.supply import supply
+from verifier.cli.diagnosis.claim_presence import supply
 from verifier.hosts.claude_code.settings_files import LOCAL
 
 

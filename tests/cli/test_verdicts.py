@@ -11,7 +11,7 @@ from tests.support.events import Subagent, closing
 from tests.support.scene import shell
 from tests.support.shop import FILES_EXIST, Shop
 from verifier.store import queue, workers
-from verifier.store.runs import Run
+from verifier.store.runs import AgentRun
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_a_queued_job_outlives_its_worker(shop):
     agent = Subagent(shop).fix()
     assert "Stopped" in shop.cli("worker", "--stop").output
     agent.say(closing())
-    queue.submit(Run.load(shop.project, "a1"), "stop", os.environ, message=closing())
+    queue.submit(AgentRun.load(shop.project, "a1"), "stop", os.environ, message=closing())
     assert shop.run("worker", "--once").returncode == 0
     assert agent.outcome == "verified"
     assert not workers.is_alive(shop.project)

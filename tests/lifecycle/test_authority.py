@@ -1,26 +1,29 @@
 import pytest
 
 from tests.support.events import Subagent
+from verifier import hosts
 from verifier.lifecycle.authority import refusal
-from verifier.lifecycle.hook import Invocation
-from verifier.store.runs import Run
+from verifier.lifecycle.hook import Hook
+from verifier.model.run import RunRecord
+from verifier.store.folders import prepare
+from verifier.store.runs import AgentRun
 
 PARENTS = {"a1": None, "b22": "a1", "c3": "b22", "b24": None}
 
 
 @pytest.fixture
 def refused(shop):
-    shop.project.prepare()
+    prepare(shop.project)
     for agent_id, parent in PARENTS.items():
-        record = {"state": "running", "session_id": "s1", "contract": None, "parent_agent_id": parent}
-        run = Run(shop.project, agent_id, record, None)
+        run = AgentRun(shop.project, RunRecord(agent_id=agent_id, session_id="s1", parent_agent_id=parent), None)
         (shop.root / ".verifier/runs" / agent_id).mkdir()
         run.create()
     (shop.folder / "other/.git").mkdir(parents=True)
 
     def refused(tool="Bash", caller="a1", **tool_input):
         event = {"agent_id": caller, "cwd": str(shop.root), "tool_name": tool, "tool_input": tool_input}
-        return refusal(Invocation(str(shop.root), event, {})) is not None
+        event = hosts.DEFAULT.parse(shop.project, event | {"hook_event_name": "PreToolUse"}, {}, "tool")
+        return refusal(Hook(shop.project, hosts.DEFAULT, event, {}), event.call) is not None
 
     return refused
 

@@ -1,11 +1,17 @@
 from tests.support.policy import compiled
-from verifier.policy import after, output
+from verifier import hosts
+from verifier.model.event import Answer
+from verifier.policy import output
 
 TOKEN = "ghp_" + "a1B2" * 9
 
 
 def applied(rules, tool, response, **tool_input):
-    return after(compiled({"after": rules}), {"tool_name": tool, "tool_input": tool_input, "tool_response": response})
+    payload = {"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": tool_input, "tool_response": response}
+    event = hosts.DEFAULT.parse(None, payload, {}, "tool")
+    context, redact = output.after(compiled({"after": rules}), event.call)
+    answer = hosts.DEFAULT.respond(None, event, Answer(redact=redact)).body
+    return context, answer.get("hookSpecificOutput", {}).get("updatedToolOutput")
 
 
 def test_context_is_for_matching_calls():

@@ -12,9 +12,10 @@ from jsonschema import Draft202012Validator
 from pathspec import GitIgnoreSpec
 
 from tests.support.policy import Governed
+from verifier.analysis.globs import name_matches, path_matcher
 from verifier.analysis.shell import writes
 from verifier.analysis.shell.parsing import parse
-from verifier.policy import hints, matching
+from verifier.policy import conditions, hints
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 NO_MARK = {"rules": [{"command": "mark", "decision": "deny"}]}
@@ -80,7 +81,7 @@ def test_the_hints_know_every_writer():
 @seeded
 @given(st.text("ab*?", max_size=6), st.text("ab", max_size=6))
 def test_globs_agree_with_fnmatch(glob, text):
-    assert matching.fits(glob, text) == fnmatch.fnmatchcase(text, glob)
+    assert name_matches(glob, text) == fnmatch.fnmatchcase(text, glob)
 
 
 @seeded
@@ -94,7 +95,7 @@ def test_path_globs_agree_with_gitignore(lead, parts, tail, names):
     glob = lead + "/".join(parts) + tail * (parts[-1] != "**")  # pathspec and git differ on `**/`
     # Git ignores all that lies in an ignored folder.
     candidates = ["/".join(names), *("/".join(names[:end]) + "/" for end in range(1, len(names)))]
-    assert matching.covers([glob], "/".join(names)) == any(map(GitIgnoreSpec.from_lines([glob]).match_file, candidates))
+    assert path_matcher([glob])("/".join(names)) == any(map(GitIgnoreSpec.from_lines([glob]).match_file, candidates))
 
 
 VALUES = st.sampled_from(["a", "b", True, 1, None, [], {}])
@@ -105,4 +106,4 @@ LEAVES = st.sampled_from([{"const": True}, {"enum": ["a", False]}, {"pattern": "
 @given(st.dictionaries(st.sampled_from("xy"), LEAVES), st.dictionaries(st.sampled_from("xy"), VALUES))
 def test_simple_schemas_agree_with_jsonschema(properties, value):
     schema = {"type": "object", "required": ["x"], "properties": properties}
-    assert matching.satisfies(schema, value) == Draft202012Validator(schema).is_valid(value)
+    assert conditions.input_matches(schema, value) == Draft202012Validator(schema).is_valid(value)

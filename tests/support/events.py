@@ -23,7 +23,7 @@ def closing(**claims):
 
 def send(shop, name, env=None, **fields):
     common = {"session_id": "s1", "cwd": str(shop.root), "transcript_path": str(shop.folder / "host/s1.jsonl")}
-    return handle(str(shop.root), {"hook_event_name": name} | common | fields, os.environ | (env or {}))
+    return handle(str(shop.root), {"hook_event_name": name} | common | fields, os.environ | (env or {})).body
 
 
 class Subagent(Agent):

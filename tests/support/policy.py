@@ -3,7 +3,8 @@
 import json
 
 from verifier.contract.policy import Policy
-from verifier.policy import Site, decide
+from verifier.hosts.claude_code.tools import new_call
+from verifier.policy import Scope, decide
 
 PROTECTED = ("contracts/*.json", "verifier.toml", ".claude/settings.json", ".verifier", "verified", "rejected")
 
@@ -17,15 +18,18 @@ class Governed:
         self.root = root
         self.policy = None if policy is None else compiled(policy)
         protected = [f"{root}/{path}" for path in PROTECTED]
-        self.site = Site(str(root), str(root), protected, depth, lambda agent_type: agent_type == "researcher")
+        self.scope = Scope(
+            workspace=str(root), protected=protected, depth=depth, has_contract=lambda name: name == "researcher"
+        )
 
     def call(self, tool, event=None, /, **tool_input):
-        event = {"tool_name": tool, "tool_input": tool_input, "cwd": str(self.root)} | (event or {})
-        return decide(self.policy, event, self.site)
+        event = {"cwd": str(self.root)} | (event or {})
+        return decide(
+            self.policy, new_call("1", tool, tool_input, event["cwd"]), self.scope, event.get("permission_mode")
+        )
 
     def decision(self, tool, event=None, /, **tool_input):
-        decided = self.call(tool, event, **tool_input)
-        return decided and decided.decision
+        return self.call(tool, event, **tool_input).permission
 
     def bash(self, line):
         return self.decision("Bash", command=line)

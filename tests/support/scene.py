@@ -17,12 +17,15 @@ from itertools import count
 from pathlib import Path
 
 from verifier.analysis.attribution import attribute
-from verifier.analysis.attribution.acts import CLOCK_SLACK
+from verifier.analysis.attribution.writing_calls import CLOCK_SLACK
 from verifier.checks.context import Context
-from verifier.contract.loading import build_contract
-from verifier.engine.pipeline import judge
+from verifier.engine import HandIn, Work, judge
+from verifier.engine.judging import local_runner
+from verifier.hosts.claude_code.other_agents import NearbyTranscripts
 from verifier.hosts.claude_code.transcript import read_transcript
-from verifier.model.public_verdict import ContractName
+from verifier.model.contract import CompiledContract
+from verifier.model.project import Project
+from verifier.model.public_verdict import Verdict
 from verifier.workspace import Workspace
 
 GENERATED = [".verifier", "verified", "rejected"]
@@ -139,50 +142,42 @@ class Scene(Agent):
         """Let enough time pass for file times to tell what came before from what comes after."""
         time.sleep(0.05)
 
-    def context(self, report=None):
-        transcript, end = read_transcript(self.transcript), self.workspace.snapshot()
-        others = {"isolated": self.isolated, "main_transcript": str(self.main.transcript)}
-        return Context(
-            report=report or {},
-            transcript=transcript,
+    def work(self):
+        return Work(
+            project=Project(str(self.root)),
             workspace=self.workspace,
             start=self.start,
-            end=end,
-            runner=_Runner(self, end),
-            attribute=partial(attribute, self.workspace, self.start, end, transcript, **others),
+            end=self.workspace.snapshot(),
+            environment=environment(),
+            others=NearbyTranscripts(str(self.transcript), str(self.main.transcript)),
+            owns_every_change=self.isolated,
+            logs=self.folder / "logs",
+        )
+
+    def context(self, report=None):
+        transcript, work = read_transcript(self.transcript), self.work()
+        ends = (self.workspace, work.start, work.end)
+        return Context(
+            report or {},
+            transcript,
+            *ends,
+            runner=local_runner(work),
+            attribute=partial(attribute, *ends, transcript, work.others, isolated=self.isolated),
             environment=environment(),
             code_root=self.root,
+            others=work.others,
         )
 
     def judge(self, contract, **report):
         """The verdict on a report. The contract needs only its `checks`."""
         source = {"agents": ["worker"], "report": {"type": "object"}} | contract
-        name = ContractName(name="work", digest="sha256:0")
-        return judge(build_contract(source, "contracts/work.json"), name, json.dumps(report), self.context())
+        compiled = CompiledContract(
+            name="work", file="contracts/work.json", digest="sha256:0", agents=[], source=source
+        )
+        verdict = judge(compiled, self.work(), HandIn(json.dumps(report)), read_transcript(self.transcript))
+        return Verdict.model_validate(verdict)
 
     def check(self, check, **report):
         """The result of one check."""
         [result] = self.judge({"checks": [check]}, **report).checks
         return result
-
-
-class _Runner:
-    """Makes the real runner only for a check that runs a program."""
-
-    def __init__(self, scene, end):
-        self._scene, self._end, self._runner = scene, end, None
-
-    def run(self, program, tree=None):
-        from verifier.execution.local import LocalRunner
-
-        scene = self._scene
-        self._runner = self._runner or LocalRunner(
-            scene.workspace,
-            scene.start,
-            self._end,
-            environment(),
-            scene.folder / "logs",
-            project=scene.root,
-            pinned=False,
-        )
-        return self._runner.run(program, tree)

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from tests.support.scene import put, shell
 from verifier.cli.main import cli
-from verifier.contract.catalog import open_project
+from verifier.contract.projects import open_project
 from verifier.hosts.claude_code.registration import register
 from verifier.store import workers
 from verifier.testing import Host, call, report

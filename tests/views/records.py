@@ -4,16 +4,19 @@ import os
 import time
 from itertools import count
 
-from verifier.model.public_verdict import Verdict
+from verifier.model.contract import CompiledContract
+from verifier.model.project import Project
+from verifier.model.run import RunRecord
+from verifier.model.verdict import new_check, new_verdict
 from verifier.store import evidence, verdicts
-from verifier.store.project import Project
-from verifier.store.runs import Run
+from verifier.store.folders import prepare
+from verifier.store.runs import AgentRun
 
 HOSTILE = "[bold red]x[/nope] \x1b]0;title\x07 \u202e \ud800 \"'></dd><img src=x><script>document.title=1</script>"
 
 
 def check(status="passed", name="tests", message="2 passed", claims=()):
-    return {"type": "tests", "name": name, "status": status, "message": message, "claims": list(claims)}
+    return new_check("tests", status, message, name=name) | {"claims": list(claims)}
 
 
 class Records:
@@ -25,11 +28,18 @@ class Records:
         self._jobs = count(1000)
 
     def start(self, agent_id, agent_type="worker", *, parent=None, session="s1", mode="enforce"):
-        contract = {"name": "work", "digest": "sha256:0", "version": 1, "mode": mode, "verifies": True}
-        record = {"agent_type": agent_type, "parent_agent_id": parent, "session_id": session, "contract": "work"}
-        record |= {"state": "running", "attempt": 0, "started_at": time.time(), "user_folder": self._key_folder}
-        run = Run(self.project, agent_id, record, contract)
-        self.project.prepare()
+        contract = CompiledContract(name="work", file="work.json", digest="sha256:0", agents=[agent_type], mode=mode)
+        record = RunRecord(
+            agent_id=agent_id,
+            agent_type=agent_type,
+            parent_agent_id=parent,
+            session_id=session,
+            contract_name="work",
+            started_at=time.time(),
+            user_folder=self._key_folder,
+        )
+        run = AgentRun(self.project, record, contract)
+        prepare(self.project)
         os.mkdir(run.folder)
         run.create()
         evidence.record(run, "start", contract="work")
@@ -43,9 +53,8 @@ class Records:
         evidence.record(run, "result", tool_use_id=call_id, tool=tool, result="ok", latency_ms=5, retries=0)
 
     def judge(self, run, *checks, final=True, reason=None, report=None):
-        run.save(attempt=run["attempt"] + 1, job=str(next(self._jobs)))
+        run.attempt, run.job = run.attempt + 1, str(next(self._jobs))
         reason = reason or ("check_failed" if any(each["status"] == "failed" for each in checks) else None)
-        outcome = {"status": "rejected" if reason else "verified", "reason": reason, "final": final}
-        verdict = Verdict(**outcome, **verdicts.identity(run), checks=list(checks), report=report or {})
-        verdicts.publish(run, verdict.model_dump())
+        verdict = new_verdict(run.contract, reason, report=report or {}, checks=checks) | {"final": final}
+        verdicts.publish(run, verdicts.assign(verdict, run))
         return run

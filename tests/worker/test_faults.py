@@ -14,7 +14,9 @@ from tests.support.events import Subagent, closing, eventually
 from tests.support.shop import FILES_EXIST
 from verifier.execution.sharing import SharedRuns
 from verifier.store import queue, verdicts, workers
-from verifier.store.runs import Run
+from verifier.store.folders import prepare
+from verifier.store.installation import PACKAGE
+from verifier.store.runs import AgentRun
 from verifier.worker.jobs import work_on
 
 
@@ -45,7 +47,7 @@ def test_a_worker_killed_mid_check_costs_a_retry(shop):
 def test_a_job_that_keeps_killing_its_worker_ends_as_an_error(shop):
     agent = Subagent(shop).fix()
     workers.stop(shop.project)
-    job_id = queue.submit(Run.load(shop.project, "a1"), "stop", os.environ, message=closing())
+    job_id = queue.submit(AgentRun.load(shop.project, "a1"), "stop", os.environ, message=closing())
     for _ in range(6):
         queue.count_try(shop.project, job_id)
     assert_error(agent, "The worker died 6 times")
@@ -57,7 +59,7 @@ def test_suspect_jobs_take_turns_in_the_workspace_and_outlive_the_worker(shop):
     workers.stop(shop.project)
     for agent in agents:
         agent.say(closing())
-        job_id = queue.submit(Run.load(shop.project, agent.id), "stop", os.environ, message=closing())
+        job_id = queue.submit(AgentRun.load(shop.project, agent.id), "stop", os.environ, message=closing())
         queue.count_try(shop.project, job_id)
         queue.count_try(shop.project, job_id)
     workers.ensure(shop.project, os.environ)
@@ -97,9 +99,9 @@ def test_a_full_disk(shop, monkeypatch):
     agent = Subagent(shop).fix()
     agent.say(closing())
     workers.stop(shop.project)
-    job_id = queue.submit(Run.load(shop.project, "a1"), "stop", os.environ, message=closing())
+    job_id = queue.submit(AgentRun.load(shop.project, "a1"), "stop", os.environ, message=closing())
     monkeypatch.setattr(verdicts, "write_bytes", full)
-    work_on(shop.project, job_id, queue.claim(shop.project, job_id), SharedRuns(1, 0, shop.project.turns))
+    work_on(shop.project, job_id, queue.claim(shop.project, job_id), SharedRuns(1, 0, shop.project.workspace_locks))
     monkeypatch.setattr(workers, "ensure", lambda *_: False)
     assert_error(agent, "could not be stored")
 
@@ -128,10 +130,10 @@ def test_an_agent_whose_host_died_ends_as_incomplete(shop):
 
 
 def test_an_upgrade_ends_the_worker(shop, tmp_path, monkeypatch):
-    package = shutil.copytree(workers.PACKAGE, tmp_path / "site/verifier")
+    package = shutil.copytree(PACKAGE, tmp_path / "site/verifier")
     launch = workers.command("verifier-worker", str(shop.root))
     launch[3:5] = [launch[3].replace("append(", "insert(0, "), str(package.parent)]
-    shop.project.prepare()
+    prepare(shop.project)
     with monkeypatch.context() as patch:
         patch.setattr(workers, "command", lambda *_: launch)
         agent = Subagent(shop).fix()

@@ -1,17 +1,81 @@
-"""Globs as .gitignore spells them."""
+"""Globs on names, as a shell spells them, and on paths, as .gitignore does.
 
-from collections.abc import Callable, Iterable
+pathspec turns a path glob into a regular expression. A contract keeps those, so that a hook need not import it.
+"""
 
-from pathspec import GitIgnoreSpec
+from __future__ import annotations
+
+import re
 
 from verifier.errors import ConfigError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping, Sequence
 
-def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """Tells whether a relative path, or a folder above it, matches. A later `!pattern` takes a match back."""
-    # To git, "./src" matches nothing. Whoever writes it means "/src".
-    lines = [pattern.replace("./", "/", 1) if pattern.startswith(("./", "!./")) else pattern for pattern in patterns]
+    from verifier.model.policy import CompiledGlob
+
+
+def name_matches(glob: str, name: str) -> bool:
+    # Compiling a pattern costs a hook more than these two usual cases.
+    fixed = glob.removesuffix("*")
+    if not any(wildcard in fixed for wildcard in "*?["):
+        return name == glob if fixed == glob else name.startswith(fixed)
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(name, glob)
+
+
+def path_matcher(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether a relative path, or a folder above it, matches. A later `!glob` takes a match back."""
+    compiled = [each for glob in globs if (each := compile_glob(glob))]
+    return lambda path: path_matches(compiled, {"workspace": path})
+
+
+def path_matches(globs: Sequence[CompiledGlob], paths: Mapping[str, str]) -> bool:
+    """`paths` spells one path from each base that it lies under. The last glob that matches decides."""
+    for glob in reversed(globs):
+        path = paths.get(glob["base"])
+        if path is not None and re.search(glob["regex"], path, re.DOTALL):
+            return glob["include"]
+    return False
+
+
+def compile_glob(glob: str) -> CompiledGlob | None:
+    """None for a blank line or a comment."""
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    negation = "!" if glob.startswith("!") else ""
+    pattern = glob.removeprefix("!")
+    # To git, "." and "./src" match nothing. Whoever writes them means "*" and "/src".
+    if pattern in (".", "./"):
+        pattern = "*"
+    elif pattern.startswith("./"):
+        pattern = pattern.removeprefix(".")
     try:
-        return GitIgnoreSpec.from_lines(lines, backend="simple").match_file
+        regex, include = GitIgnoreSpecPattern.pattern_to_regex(negation + pattern)
     except ValueError as error:
         raise ConfigError(f"this is not a gitignore-style glob: {error}") from None
+    if regex is None or include is None:
+        return None
+    return {"base": "workspace", "regex": regex, "include": include}
+
+
+def compile_write_globs(globs: Iterable[str]) -> list[CompiledGlob]:
+    """A glob that starts with `//` or `~/` lies outside the workspace. One that git would refuse matches nothing."""
+    compiled = []
+    for glob in globs:
+        negation = "!" if glob.startswith("!") else ""
+        pattern = glob.removeprefix("!")
+        is_outside = pattern.startswith(("//", "~/"))
+        if is_outside:
+            glob = f"{negation}/{pattern[2:] or '*'}"
+        try:
+            found = compile_glob(glob)
+        except ConfigError:
+            continue
+        if found and is_outside:
+            found["base"] = "home" if pattern.startswith("~") else "root"
+        if found:
+            compiled.append(found)
+    return compiled

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
-from verifier.analysis.selectors import selectors_in
+from verifier.analysis.selectors import is_selector, selectors_in
 from verifier.checks.context import Context
 from verifier.model.strict import Strict
 
@@ -29,9 +29,11 @@ class Check(Strict):
     """The first line of a subclass's docstring tells the agent what will be checked."""
 
     runs_programs: ClassVar[bool] = False
-    """Such checks are dear: they go last, and are skipped once another check has failed."""
+    """These checks are slow: they go last, and are skipped once another check has failed."""
     needs_start: ClassVar[bool] = False
     """Whether it compares the workspace with the one that the agent started from."""
+    literal_fields: ClassVar[tuple[str, ...]] = ()
+    """Fields in which a text such as `$.x` is no claim."""
 
     type: str
     name: str | None = None
@@ -51,7 +53,23 @@ class Check(Strict):
     @property
     def selectors(self) -> list[str]:
         """The claims that this check compares."""
-        return [selector for _, value in self for selector in selectors_in(value)]
+        return [selector for key, value in self if key not in self.literal_fields for selector in selectors_in(value)]
+
+    def without_claims(self) -> Self | None:
+        """This check for work that has no report. None if it needs a claim."""
+        fields = self.model_dump(by_alias=True, exclude_unset=True)
+        for key, value in list(fields.items()):
+            if key in self.literal_fields or not any(selectors_in(value)):
+                continue
+            literals = [item for item in value if not is_selector(item)] if isinstance(value, list) else []
+            if literals:
+                fields[key] = literals
+            else:
+                del fields[key]
+        try:
+            return self.model_validate(fields)
+        except ValidationError:
+            return None
 
     @property
     def budget(self) -> float:

@@ -8,13 +8,12 @@ from typing import ClassVar, Literal
 from pydantic import field_validator
 
 from verifier.analysis.attribution import written_by_name
-from verifier.analysis.globs import matcher
+from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import BadClaim, Values
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.own_work import paths_of
 from verifier.errors import ConfigError
-from verifier.model.changes import Change
+from verifier.model.changes import Change, paths_of
 from verifier.model.strict import as_list
 
 
@@ -35,7 +34,7 @@ class ChangesCheck(Check):
     @classmethod
     def _are_globs(cls, globs: str | list[str] | None) -> str | list[str] | None:
         try:
-            matcher(as_list(globs))
+            path_matcher(as_list(globs))
         except ConfigError as error:
             raise ValueError(str(error)) from None
         return globs
@@ -59,7 +58,7 @@ class ChangesCheck(Check):
         own = paths_of({*changes.own, *changes.unclear} - {*doubtful})
         if self.within is not None:
             globs = context.texts(self.within)
-            allowed, scope = matcher(globs), listed(globs, ", ") or "nothing"
+            allowed, scope = path_matcher(globs), listed(globs, ", ") or "nothing"
             problems += _naming(
                 f"undo the changes outside what may be changed ({scope})", own, lambda p: not allowed(p)
             )
@@ -67,7 +66,7 @@ class ChangesCheck(Check):
         if self.never is not None:
             globs = context.texts(self.never)
             what = f"undo the changes to what must never be changed ({listed(globs, ', ')})"
-            problems += _naming(what, own + facts.unrecorded, matcher(globs))
+            problems += _naming(what, own + facts.unrecorded, path_matcher(globs))
         if problems:
             return Finding("failed", listed(problems))
 

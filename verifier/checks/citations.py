@@ -41,7 +41,7 @@ class Citations(Check):
 class _Source:
     def __init__(self, context: Context, claimed: str) -> None:
         self._file = read_claimed(context, claimed)
-        # Editors and the Read tool count line feeds alone, unlike splitlines().
+        # Editors and agents' tools count line feeds alone, unlike splitlines().
         self._lines = self._file.text.removesuffix("\n").split("\n")
         squeezed = [_squeeze(line) for line in self._lines]
         self._text = "".join(squeezed)

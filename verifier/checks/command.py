@@ -10,7 +10,7 @@ from verifier.checks.running import RUNS_IN_PLACE, ProgramCheck, finding
 from verifier.execution.model import Program, ending
 
 
-class Command(ProgramCheck):
+class CommandCheck(ProgramCheck):
     """The verifier runs this command, with the report on its standard input, and it must exit with status 0."""
 
     most_runs: ClassVar[int] = RUNS_IN_PLACE + MOST_RETRIALS

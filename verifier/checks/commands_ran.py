@@ -4,8 +4,8 @@ import os
 import re
 from typing import Literal
 
-from verifier.analysis.attribution.acts import Act
 from verifier.analysis.attribution.edits import Edits
+from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.selectors import BadClaim, Values
 from verifier.analysis.shell.effects import only_reads
 from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable, joined, shown
@@ -21,6 +21,7 @@ _PRESENTATION = re.compile(r"-[qv]+|--(quiet|verbose|no-header|no-colou?r|(colou
 _HIDDEN_OPTIONS = ("PYTEST_ADDOPTS=", "GOFLAGS=", "MAVEN_ARGS=")
 _ECHOED_STATUS = re.compile(r"""(?P<line>.+)[;\n]\s*echo +"?(?P<text>[\w :=-]*\$\?)"?\s*""", re.DOTALL)
 _SETTING_UP = ("", "source", ".")
+_RUN_IT_ALONE = "Run it alone, with no pipe, `||`, `;` or `&` after it"
 _MAX_SHOWN = 200
 
 
@@ -51,24 +52,28 @@ class CommandsRan(Check):
 class _History:
     def __init__(self, context: Context) -> None:
         self._workspace = context.workspace
-        self._edits = Edits(context.workspace, context.start, context.end, context.transcript, context.changes)
+        self._edits = Edits(
+            context.workspace, context.start, context.end, context.transcript, context.others, context.changes
+        )
         own = {id(call) for call in context.transcript.calls}
-        self._runs = [(act, command) for act in self._edits.acts if id(act.call) in own for command in act.commands]
+        self._runs = [
+            (writer, command) for writer in self._edits.writers if id(writer.call) in own for command in writer.commands
+        ]
 
     def confirm(self, wanted: Command) -> None:
         """Raises BadClaim unless a run, with no failed one since, proves that the command succeeds."""
         name, words = _quoted(" ".join(wanted.words)), _essence(wanted)
         objections = []
-        for act, command in reversed(self._runs):
+        for writer, command in reversed(self._runs):
             if _essence(command) != words:
                 continue
-            objection = self._elsewhere(wanted, act, command) or _unproven(act, command)
-            if not objection and (path := self._edits.after(act, command)):
+            objection = self._elsewhere(wanted, writer, command) or _unproven(writer, command)
+            if not objection and (path := self._edits.after(writer, command)):
                 objection = f"last succeeded before your edit of {path}. Run it again"
             if not objection:
                 return
             objections.append(objection)
-            if act.call.succeeded is False and command is act.commands[-1] and not command.masked:
+            if writer.call.succeeded is False and command is writer.commands[-1] and not command.masked:
                 break
         if objections:
             raise BadClaim(f"{name} {objections[0]}")
@@ -76,16 +81,16 @@ class _History:
         nearest = f" (you ran {_quoted(' '.join(similar[-1].words))})" if similar else ""
         raise BadClaim(f"{name} was never run{nearest}. Run it, or report the command that you did run")
 
-    def _elsewhere(self, wanted: Command, act: Act, command: Command) -> str | None:
+    def _elsewhere(self, wanted: Command, writer: WritingCall, command: Command) -> str | None:
         root = self._workspace.root
-        folder = os.path.realpath(joined(act.folder, command.folder))
+        folder = os.path.realpath(joined(writer.folder, command.folder))
         if wanted.folder != ".":
-            is_right = folder in (os.path.realpath(joined(base, wanted.folder)) for base in (root, act.folder))
+            is_right = folder in (os.path.realpath(joined(base, wanted.folder)) for base in (root, writer.folder))
         else:
             is_right = UNKNOWN in folder or f"{folder}/".startswith(f"{self._workspace.top}/")
         if not is_right:
             return f"was run in another folder, {shown(folder)}"
-        before = act.commands[: act.commands.index(command) + 1]
+        before = writer.commands[: writer.commands.index(command) + 1]
         settings = {word for each in before for word in (*each.assignments, *each.arguments)}
         if lacking := [word for word in wanted.assignments if word not in settings]:
             return f"was run without {shown(lacking[0])}"
@@ -93,25 +98,23 @@ class _History:
         return f"was run with {shown(hidden[0])}, which the report leaves out" if hidden else None
 
 
-def _unproven(act: Act, command: Command) -> str | None:
-    call = act.call
+def _unproven(writer: WritingCall, command: Command) -> str | None:
+    call = writer.call
     if call.background:
         return "ran in the background, so its exit status is not known. Run it in the foreground"
     if call.succeeded is None:
         return "has not finished"
     if not call.succeeded:
-        return f"did not succeed: {_quoted(act.line)} ended with {call.output.strip()[-_MAX_SHOWN:]!r}"
-    if command.masked and not _echoed_success(act, command):
-        return (
-            f"had its exit status hidden in {_quoted(act.line)}. Run it alone, with no pipe, `||`, `;` or `&` after it"
-        )
+        return f"did not succeed: {_quoted(call.command)} ended with {call.output.strip()[-_MAX_SHOWN:]!r}"
+    if command.masked and not _echoed_success(writer, command):
+        return f"had its exit status hidden in {_quoted(writer.line)}. Run it alone, with no pipe, `||`, `;` or `&` after it"
     return None
 
 
-def _echoed_success(act: Act, command: Command) -> bool:
+def _echoed_success(writer: WritingCall, command: Command) -> bool:
     """`pytest; echo "exit: $?"` hides the status from the host, but prints it."""
-    match = _ECHOED_STATUS.fullmatch(act.line)
-    if not match or act.call.output.strip().rpartition("\n")[2] != match["text"].replace("$?", "0"):
+    match = _ECHOED_STATUS.fullmatch(writer.line)
+    if not match or writer.call.output.strip().rpartition("\n")[2] != match["text"].replace("$?", "0"):
         return False
     try:
         return any(each.words == command.words and not each.masked for each in parse(match["line"]))

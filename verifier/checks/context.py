@@ -10,8 +10,9 @@ from typing import Any
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
 from verifier.execution.model import Runner
 from verifier.model.changes import Changes
-from verifier.model.transcript import Transcript
-from verifier.workspace import Snapshot, Workspace
+from verifier.model.snapshot import Snapshot
+from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
+from verifier.workspace import Workspace
 
 
 @dataclass
@@ -32,10 +33,11 @@ class Context:
     pinned_code: dict[str, str] = field(default_factory=dict)
     """The source of those files when the agent started, by their path from `code_root`."""
     has_report: bool = True
-    """False at a team gate."""
+    """False for a team check."""
     files: dict[str, str] = field(default_factory=dict)
     """Filled by checks: the SHA-256 of each file that they read, by its path in the workspace."""
     looked_at: set[FieldPath] = field(default_factory=set)
+    others: OtherAgents = field(default_factory=NoOtherAgents)
 
     @property
     def root(self) -> Path:

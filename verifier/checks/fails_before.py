@@ -9,10 +9,11 @@ from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_control import require_faithful
 from verifier.checks.new_tests import lay_tests_over
-from verifier.checks.own_work import MOST_RETRIALS, paths_of, without_others
+from verifier.checks.own_work import MOST_RETRIALS, without_others
 from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, described, finding, ids_of
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, ending
+from verifier.model.changes import paths_of
 
 
 class FailsBefore(SuiteCheck):

@@ -9,8 +9,8 @@ from verifier.analysis.results.model import CaseResult
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.suite import Suite
 from verifier.checks.context import Context
-from verifier.checks.own_work import paths_of
 from verifier.execution.model import Execution
+from verifier.model.changes import paths_of
 
 Pair = tuple[CaseResult, CaseResult | None]
 _Key = Callable[[CaseResult], Hashable]

@@ -4,7 +4,7 @@ import re
 
 from verifier.analysis.syntax.layout import is_test_path
 from verifier.analysis.syntax.tree import parse, parts, text
-from verifier.checks.own_work import paths_of
+from verifier.model.changes import paths_of
 from verifier.workspace import Workspace
 from verifier.workspace.git import records
 from verifier.workspace.objects import draft

@@ -2,13 +2,13 @@
 
 from typing import ClassVar, Literal
 
-from verifier.analysis.globs import matcher
+from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import Values
 from verifier.analysis.syntax.placeholders import added_placeholders
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.own_work import paths_of
+from verifier.model.changes import paths_of
 
 
 class NoStubs(Check):
@@ -23,7 +23,7 @@ class NoStubs(Check):
     def evaluate(self, context: Context) -> Finding:
         if not (patterns := context.texts(self.paths)):
             return Finding("skipped", "no paths to look at")
-        wanted = matcher([pattern.removeprefix(str(context.root)) for pattern in patterns])
+        wanted = path_matcher([pattern.removeprefix(str(context.root)) for pattern in patterns])
         before, after = (Sources.of(context.workspace, each["tree"]) for each in (context.start, context.end))
         own = set(paths_of(context.changes.own))
         changed = paths_of(context.changes.own + context.changes.unclear)

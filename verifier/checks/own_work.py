@@ -1,18 +1,14 @@
 """An agent is not blamed for another's half-finished edit."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 from verifier.analysis.attribution import written_by_name
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.model.changes import Change
+from verifier.model.changes import paths_of
 
 MOST_RETRIALS = 2
-
-
-def paths_of(changes: Iterable[Change]) -> list[str]:
-    return sorted({path for change in changes for path in change.paths})
 
 
 def without_others(context: Context, finding: Finding, judge: Callable[[str], Finding]) -> Finding:

@@ -15,12 +15,13 @@ from pydantic import field_validator
 
 from verifier.checks.base import Finding, TimedCheck, listed
 from verifier.checks.context import Context
-from verifier.checks.own_work import MOST_RETRIALS, paths_of, without_others
+from verifier.checks.own_work import MOST_RETRIALS, without_others
 from verifier.checks.running import RUNS_IN_PLACE
 from verifier.errors import CannotJudge, ConfigError
 from verifier.execution import calling
 from verifier.execution.local import LocalRunner
 from verifier.execution.model import Program, ending
+from verifier.model.changes import paths_of
 
 
 class Python(TimedCheck):
@@ -73,7 +74,7 @@ class Python(TimedCheck):
         def judge(tree: str | None) -> Finding:
             answer = self._ask(context, request, tree)
             if answer.get("read") and not context.has_report:
-                return Finding("skipped", f"{self.call} reads the report, and a team gate has none")
+                return Finding("skipped", f"{self.call} reads the report, and a team check has none")
             if "error" in answer:
                 raise CannotJudge(f"{self.call} {answer['error'][0]}")
             context.looked_at |= {(key,) for key in answer["read"] if key in context.report}

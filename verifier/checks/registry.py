@@ -13,7 +13,7 @@ ENTRY_POINT = "verifier.checks"
 BUILT_IN = {
     "files_exist": "FilesExist",
     "tests": "Tests",
-    "command": "Command",
+    "command": "CommandCheck",
     "changes": "ChangesCheck",
     "tests_intact": "TestsIntact",
     "no_regressions": "NoRegressions",

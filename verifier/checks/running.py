@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -21,6 +21,9 @@ _FOUND_NO_TEST = re.compile("no tests ran|No tests found")
 
 
 class ProgramCheck(TimedCheck):
+    # An argument such as jq's `$.x` is the program's business.
+    literal_fields: ClassVar[tuple[str, ...]] = ("run",)
+
     run: list[str] = Field(min_length=1)
     """The program and its arguments. No shell reads them."""
 
@@ -37,11 +40,6 @@ class ProgramCheck(TimedCheck):
         if cwd.startswith("/") or ".." in PurePosixPath(cwd).parts:
             raise ValueError(f"{cwd!r} must be a folder inside the workspace, named from its top")
         return cwd
-
-    @property
-    def selectors(self) -> list[str]:
-        # An argument such as jq's `$.x` is the program's business.
-        return [selector for selector in super().selectors if selector not in self.run]
 
 
 class SuiteCheck(ProgramCheck):

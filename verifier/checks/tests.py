@@ -11,6 +11,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from verifier import hosts
 from verifier.analysis.results.model import CaseResult
 from verifier.analysis.selectors import Selector, Values
 from verifier.checks.base import Finding, listed
@@ -30,7 +31,6 @@ from verifier.checks.running import (
 )
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, ending
-from verifier.workspace.checkout import HOST_WORKTREES
 
 Count = Annotated[int, Field(ge=0)] | Selector
 
@@ -103,7 +103,7 @@ class Tests(SuiteCheck):
         if not run.cases:
             return replace(self._judge_no_results(run, at_start), counts=counts)
         # jest and vitest also collect the tests in other agents' worktrees.
-        allowed = [*self.allow_failing, f"{HOST_WORKTREES}/*"]
+        allowed = [*self.allow_failing, *(f"{folder}/*" for folder in hosts.WORKTREE_FOLDERS)]
         failures = [case for case in cases_of(run, "failed") if not _matches(case.id, allowed)]
         start = at_start() if (failures or _only_status_fails(run)) and self.allow_failing_before else None
         old, changed, new = _split(context, failures, run, start)

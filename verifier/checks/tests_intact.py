@@ -7,15 +7,14 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from verifier.analysis.globs import matcher
+from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import Values
 from verifier.analysis.syntax.audit import Audit, audit
 from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.own_work import paths_of
-from verifier.model.changes import Change
+from verifier.model.changes import Change, paths_of
 
 
 class TestsIntact(Check):
@@ -66,7 +65,7 @@ class TestsIntact(Check):
 
     def _audit(self, context: Context, tree: str, changes: Iterable[Change], patterns: list[str]) -> Audit:
         before, after = (Sources.of(context.workspace, each) for each in (context.start["tree"], tree))
-        return audit(before, after, paths_of(changes), matcher(patterns))
+        return audit(before, after, paths_of(changes), path_matcher(patterns))
 
     def _advice(self, failures: list[Problem]) -> str:
         may_declare = self.selectors and any(problem.is_removal for problem in failures)

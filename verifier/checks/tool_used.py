@@ -1,15 +1,15 @@
 """The `tool_used` check."""
 
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from pydantic import Field
 
+from verifier import hosts
+from verifier.analysis.globs import name_matches
 from verifier.analysis.selectors import Values
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-
-_ALIASES = {"Task": "Agent", "Agent": "Task"}
+from verifier.model.tool_call import ToolCall
 
 
 class ToolUsed(Check):
@@ -27,7 +27,7 @@ class ToolUsed(Check):
             return Finding("skipped", "no tools to look for")
         enough, problems = [], []
         for glob in globs:
-            outcomes = [bool(call.succeeded) for call in context.transcript.calls if _is_named(call.name, glob)]
+            outcomes = [bool(call.succeeded) for call in context.transcript.calls if _is_named(call, glob)]
             good = sum(outcomes)
             found = f"{good} successful {'call' if good == 1 else 'calls'} of {glob}"
             if good >= self.min:
@@ -38,5 +38,5 @@ class ToolUsed(Check):
         return Finding("failed", listed(problems)) if problems else Finding("passed", listed(enough))
 
 
-def _is_named(name: str, glob: str) -> bool:
-    return fnmatchcase(name, glob) or _ALIASES.get(name) == glob
+def _is_named(call: ToolCall, glob: str) -> bool:
+    return name_matches(glob, call.name) or call.contract_name == hosts.DEFAULT.contract_name(glob)

@@ -12,14 +12,9 @@ from verifier.analysis.shell.options import Arguments
 from verifier.analysis.shell.parsing import parse
 from verifier.checks.base import MAX_LISTED, Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.model.transcript import ToolCall
+from verifier.model.tool_call import ToolCall
 
-_FETCHING_TOOL = re.compile(r"WebFetch|mcp__.*(?i:fetch|brows|navigate|crawl|scrape|extract)")
-_SEARCHING_TOOL = re.compile(r"WebSearch|mcp__.*(?i:search)")
-# The host gives these as ordinary results, though no page came.
-_NO_PAGE = re.compile(r"\s*(?:The server returned HTTP [45]|REDIRECT DETECTED)")
 _DOWNLOAD_FAULT = re.compile(r"^curl: \(\d+\)|^wget: |ERROR [45]\d\d|^HTTP/[\d.]+ [45]\d\d", re.MULTILINE)
-_REDIRECT = re.compile(r"\s*REDIRECT DETECTED.*?Redirect URL[^\n]*?(https?://\S+)", re.DOTALL)
 _CURL_VALUES = "-A -b -d -e -H -o -x --data --header --output --proxy --referer --user-agent"
 
 
@@ -36,7 +31,7 @@ class UrlsFetched(Check):
         calls = context.transcript.calls
         seen = {_page(url): url for call in calls for url in _shown_by(call)}
         for call in reversed(calls):
-            if (redirect := _REDIRECT.match(call.output)) and _page(redirect[1]) in seen:
+            if call.redirect_url and _page(call.redirect_url) in seen:
                 seen |= {_page(url): url for url in _asked_for(call)}
         missing = [url for url in claimed if not _page(url) or _page(url) not in seen]
         if not missing:
@@ -56,26 +51,19 @@ def _problem(url: str, seen: dict[str, str], tried: set[str]) -> str:
 def _shown_by(call: ToolCall) -> Iterator[str]:
     if not call.succeeded or call.background:
         return
-    if call.name == "Bash":
-        yield from () if _DOWNLOAD_FAULT.search(call.output) else _downloads(call, surely=not call.output.strip())
-    elif asked := list(_asked_for(call)):
-        # The links on a page were not themselves fetched.
-        yield from () if _NO_PAGE.match(call.output) else asked
-    elif _SEARCHING_TOOL.match(call.name):
-        yield from call.urls
+    yield from call.fetched_urls
+    if not _DOWNLOAD_FAULT.search(call.output):
+        yield from _downloads(call, surely=not call.output.strip())
 
 
 def _asked_for(call: ToolCall) -> Iterator[str]:
-    if call.name == "Bash":
-        yield from _downloads(call, surely=False)
-    elif _FETCHING_TOOL.match(call.name):
-        given = call.input.get("url") or call.input.get("urls")
-        yield from (url for url in (given if isinstance(given, list) else [given]) if isinstance(url, str))
+    yield from call.requested_urls
+    yield from _downloads(call, surely=False)
 
 
 def _downloads(call: ToolCall, *, surely: bool) -> Iterator[str]:
     """With `surely`, only those that the line's exit status vouches for."""
-    line = str(call.input.get("command", ""))
+    line = call.command
     try:
         commands = parse(line) if "curl" in line or "wget" in line else []
     except Unreadable:

@@ -4,7 +4,7 @@ import click
 
 from verifier.cli.common import REJECTED, agent_argument, current_project, json_option, print_json, say
 from verifier.store.runs import resolve_id
-from verifier.views.audit import Audit
+from verifier.views.audit import VerdictAudit
 from verifier.views.audit import audit as audit_verdict
 
 MAX_LISTED = 20
@@ -27,7 +27,7 @@ def audit(agent: str, as_json: bool) -> None:
     raise click.exceptions.Exit(0 if found.holds and found.status == "verified" else REJECTED)
 
 
-def _in_words(found: Audit) -> str:
+def _in_words(found: VerdictAudit) -> str:
     if not found.authentic:
         return f"NOT AUTHENTIC {found.agent_id}: {found.problem}"
     opening = f"{found.agent_id} was {found.status}, and the seal is authentic"

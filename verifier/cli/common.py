@@ -2,14 +2,15 @@
 
 import json
 import os
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
-from verifier.contract.catalog import open_project
+from verifier.contract.projects import find_root, open_project
 from verifier.errors import ConfigError
+from verifier.model.project import Project
+from verifier.model.verdict import StoredVerdict
 from verifier.store.files import names_in
-from verifier.store.project import Project, find_root
 from verifier.views.wording.plain import printable
 
 REJECTED = 1
@@ -41,6 +42,6 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def exit_with(verdict: dict[str, Any]) -> NoReturn:
+def exit_with(verdict: StoredVerdict) -> NoReturn:
     rejection = CANNOT_JUDGE if verdict["reason"] == "error" else REJECTED
     raise click.exceptions.Exit(0 if verdict["status"] == "verified" else rejection)

@@ -12,10 +12,10 @@ from verifier.views.wording.plain import count
 @json_option
 def doctor(as_json: bool) -> None:
     """Prove that the gate is on, or say how to mend it."""
-    from verifier.cli.diagnosis.examination import examine
+    from verifier.cli.diagnosis.examination import diagnose
 
     with progress("Sending a false claim through the hooks"):
-        findings = list(examine(current_project(strict=False)))
+        findings = list(diagnose(current_project(strict=False)))
     failures = sum(finding.status == "failed" for finding in findings)
     if as_json:
         print_json({"ok": not failures, "findings": [asdict(finding) for finding in findings]})

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from verifier.cli.common import current_project, json_option, optional_agent_argument, say
+from verifier.model.project import Project
 from verifier.store.evidence import Follower
-from verifier.store.project import Project
+from verifier.store.folders import prepare
 from verifier.store.runs import resolve_id
 from verifier.views.wording.activity import described
 
@@ -33,7 +34,7 @@ def events(agent: str | None, follow: bool, as_json: bool) -> None:
 def _follow(project: Project, agent_id: str | None) -> Iterator[dict[str, Any]]:
     from watchfiles import watch
 
-    project.prepare()
+    prepare(project)
     follower = Follower(project, agent_id)
     yield from follower.read()
     is_first = True  # The first look is at every log, for what was written while the watch was set up.

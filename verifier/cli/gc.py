@@ -14,7 +14,7 @@ def gc(days: float | None, dry_run: bool, as_json: bool) -> None:
     """Delete old runs, with their verdicts, logs and snapshots."""
     project = current_project()
     if days is None:
-        days = project.settings["retention_days"] or float("inf")
+        days = project.settings.retention_days or float("inf")
     expired = retention.collect(project, days, dry_run=True) if dry_run else collect_garbage(project, days)
     if as_json:
         print_json({"deleted": expired, "dry_run": dry_run})

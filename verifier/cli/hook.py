@@ -7,6 +7,6 @@ from verifier.hooks.command import main
 def hook() -> None:
     """Answer one host event, from stdin to stdout.
 
-    The project is $CLAUDE_PROJECT_DIR. Claude Code runs this for you once `verifier init` has registered it.
+    The host runs this for you once `verifier init` has registered it.
     """
     main()

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
+from verifier import hosts
 from verifier.cli.common import say
 from verifier.contract import library
-from verifier.contract.catalog import contract_files, load_contracts, open_project, problems, tell_the_gate
+from verifier.contract.catalog import contract_files, load_contracts, problems
+from verifier.contract.projects import find_root, note_contracts_folder, open_project
 from verifier.contract.starter import starter_contract
 from verifier.errors import ConfigError
-from verifier.hosts.claude_code import registration
-from verifier.hosts.claude_code import settings_files as host_files
-from verifier.store import launcher
-from verifier.store.project import SETTINGS, STATE, Project, find_root
+from verifier.model.project import SETTINGS, STATE, Project
+from verifier.store.folders import folder_in_the_way
 
 
 @click.command()
@@ -20,7 +20,7 @@ from verifier.store.project import SETTINGS, STATE, Project, find_root
     "--contract", "names", multiple=True, type=click.Choice(library.names()), help="Add one from the library."
 )
 @click.option("--observe", is_flag=True, help="New contracts record verdicts, but enforce nothing.")
-@click.option("--shared", is_flag=True, help="Write portable hooks to .claude/settings.json, to be committed.")
+@click.option("--shared", is_flag=True, help="Write portable hooks to the project's shared settings, to be committed.")
 @click.option("--mcp", is_flag=True, help="Register the MCP server, by which a parent watches and steers.")
 @click.option(
     "--fail-closed/--fail-open",
@@ -30,30 +30,22 @@ from verifier.store.project import SETTINGS, STATE, Project, find_root
 def init(names: tuple[str, ...], observe: bool, shared: bool, mcp: bool, fail_closed: bool | None) -> None:
     """Register the hooks, and write a starter contract if there is none."""
     project = open_project(_root())
-    root = Path(project.root)
-    if problem := project.problem or project.folder_in_the_way():
+    host = hosts.DEFAULT
+    if problem := project.problem or folder_in_the_way(project):
         raise ConfigError(problem)
-    for file in (host_files.LOCAL, host_files.SHARED, *([host_files.MCP] if mcp else [])):
-        host_files.read(root / file)  # Nothing is written unless everything can be.
-    project.prepare()
-    file = registration.register(root, shared=shared, fail_closed=fail_closed)
-    say(f"Registered the hooks in {os.path.relpath(root / file)}")
-    if file == host_files.SHARED:
-        launcher.remember(project)
-    if mcp:
-        registration.register_server(root, file)
-        say(f"Registered the MCP server in {os.path.relpath(root / host_files.MCP)}")
+    for line in host.install(project, shared=shared, mcp=mcp, fail_closed=fail_closed):
+        say(line)
     _write_contracts(project, names, observe=observe)
-    tell_the_gate(project)
+    note_contracts_folder(project)
     _describe_contracts(project, observe=observe)
-    say("Start a new Claude Code session here. `verifier doctor` proves that the gate works.")
+    say(f"Start a new {host.title} session here. `verifier doctor` proves that the gate works.")
 
 
 def _root() -> str:
     """The current folder, unless it only lies inside a project that is set up already."""
     here, found = os.path.realpath("."), find_root(".")
-    is_own_project = any(os.path.exists(name) for name in (".claude", SETTINGS))
-    is_set_up = any(os.path.exists(f"{found}/{name}") for name in (STATE, SETTINGS, ".claude"))
+    is_own_project = any(os.path.exists(name) for name in (*hosts.CONFIG_FOLDERS, SETTINGS))
+    is_set_up = any(os.path.exists(f"{found}/{name}") for name in (STATE, SETTINGS, *hosts.CONFIG_FOLDERS))
     return found if is_set_up and not is_own_project and found != os.path.expanduser("~") else here
 
 
@@ -63,7 +55,7 @@ def _write_contracts(project: Project, names: tuple[str, ...], *, observe: bool)
     if not names and not contract_files(project):
         contract, recognised = starter_contract(root)
         folder.mkdir(parents=True, exist_ok=True)
-        written = [folder / "general-purpose.json"]
+        written = [folder / f"{hosts.DEFAULT.default_agent_type}.json"]
         _save(written[0], contract)
         say(recognised)
     for path in written:
@@ -79,9 +71,9 @@ def _save(path: Path, contract: dict[str, object]) -> None:
 def _describe_contracts(project: Project, *, observe: bool) -> None:
     contracts = load_contracts(project)
     if found := problems(contracts):
-        elsewhere = f'If {project.settings["contracts"]}/ holds other things, set contracts = "FOLDER" in {SETTINGS}.'
+        elsewhere = f'If {project.settings.contracts}/ holds other things, set contracts = "FOLDER" in {SETTINGS}.'
         raise ConfigError("\n".join([*found, "The hooks are on, and reject agents until this is mended.", elsewhere]))
     for contract in contracts:
-        verb = "is enforced on" if contract["mode"] == "enforce" else "observes"
-        hint = '; to observe instead, add "mode": "observe" to it' if observe and contract["mode"] == "enforce" else ""
-        say(f"{contract['file']} {verb} {', '.join(contract['agents'])}{hint}")
+        verb = "is enforced on" if contract.mode == "enforce" else "observes"
+        hint = '; to observe instead, add "mode": "observe" to it' if observe and contract.mode == "enforce" else ""
+        say(f"{contract.file} {verb} {', '.join(contract.agents)}{hint}")

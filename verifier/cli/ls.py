@@ -5,7 +5,7 @@ import time
 import click
 
 from verifier.cli.common import current_project, json_option, print_json, say
-from verifier.views.overview import Standing, standings
+from verifier.views.overview import AgentStatus, list_agents
 from verifier.views.wording.plain import ago, printable
 
 DEFAULT_LIMIT = 50
@@ -25,7 +25,7 @@ def ls(session: str | None, limit: int | None, everything: bool, as_json: bool) 
     project = current_project()
     if limit is None and sys.stdout.isatty() and not (everything or as_json):
         limit = DEFAULT_LIMIT
-    found = standings(project, session=session, limit=limit)
+    found = list_agents(project, session=session, limit=limit)
     if as_json:
         print_json([standing.as_json() for standing in found])
     elif found:
@@ -36,7 +36,7 @@ def ls(session: str | None, limit: int | None, everything: bool, as_json: bool) 
         say(f"No agent has run in {f'session {session}' if session else project.root} yet.")
 
 
-def _table(found: list[Standing]) -> list[str]:
+def _table(found: list[AgentStatus]) -> list[str]:
     rows = [HEADINGS, *map(_cells, found)]
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
     room = max(shutil.get_terminal_size().columns - sum(widths) - 8, 20) if sys.stdout.isatty() else 300
@@ -49,7 +49,7 @@ def _table(found: list[Standing]) -> list[str]:
     return lines
 
 
-def _cells(standing: Standing) -> tuple[str, ...]:
+def _cells(standing: AgentStatus) -> tuple[str, ...]:
     status = f"{standing.status} ({standing.reason})" if standing.reason else standing.status
     started = ago(time.time() - standing.started_at) if standing.started_at else ""
     cells = (standing.agent_id, standing.agent_type, status, started, standing.detail)

@@ -2,7 +2,8 @@ import os
 
 import click
 
-from verifier.store.project import find_root
+from verifier import hosts
+from verifier.contract.projects import find_root
 
 
 @click.command()
@@ -10,4 +11,4 @@ def mcp() -> None:
     """Serve a parent the same view and controls over MCP, on stdio."""
     from verifier.views.mcp_server import build_server
 
-    build_server(os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or find_root(os.getcwd()))).run()
+    build_server(os.path.realpath(os.environ.get(hosts.DEFAULT.project_variable) or find_root(os.getcwd()))).run()

@@ -6,6 +6,7 @@ import click
 from verifier.cli.common import current_project, json_option, print_json, say
 from verifier.errors import ConfigError
 from verifier.store.files import write_bytes
+from verifier.store.folders import prepare
 
 
 @click.command()
@@ -37,6 +38,6 @@ def report(output: str | None, session: str | None, as_json: bool) -> None:
             raise ConfigError(f"{output} cannot be written: {error.strerror}") from None
         say(output)
     else:
-        project.prepare()
+        prepare(project)
         write_bytes(path := f"{project.state}/report.html", render(summary))
         say(path)

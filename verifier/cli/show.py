@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from typing import Any
 
 import click
 from rich.console import Group
@@ -7,12 +6,13 @@ from rich.text import Text
 
 from verifier.cli.common import agent_argument, current_project, exit_with, json_option, print_json
 from verifier.errors import CannotJudge, VerifierError
+from verifier.model.project import Project
+from verifier.model.verdict import StoredEvidence, StoredVerdict
 from verifier.store import verdicts
-from verifier.store.project import Project
 from verifier.store.runs import resolve_id
 from verifier.views import explanation
 from verifier.views.explanation import labelled
-from verifier.views.overview import own_sealer, standing_of
+from verifier.views.overview import agent_status, own_sealer
 from verifier.views.terminal import console, plain
 from verifier.workspace import Workspace
 
@@ -46,25 +46,26 @@ def show(agent: str, full: bool, as_json: bool) -> None:
     exit_with(verdict)
 
 
-def _verdict(project: Project, agent_id: str) -> dict[str, Any]:
+def _verdict(project: Project, agent_id: str) -> StoredVerdict:
     if verdict := verdicts.current(project, agent_id, own_sealer()):
         return verdict
-    standing = standing_of(project, agent_id, own_sealer())
+    standing = agent_status(project, agent_id, own_sealer())
     if standing and standing.is_active:
         raise CannotJudge(f"{agent_id} is still {standing.status}; `verifier wait {agent_id}` waits for its verdict")
     raise CannotJudge(f"{agent_id} has no verdict: {standing.detail if standing else 'it is not a subagent'}")
 
 
-def _diff(project: Project, evidence: dict[str, Any], limit: int | None) -> Iterator[Text]:
-    if not evidence.get("changed"):
+def _diff(project: Project, evidence: StoredEvidence, limit: int | None) -> Iterator[Text]:
+    start, end, changed = evidence.get("start_tree"), evidence["tree"], evidence.get("changed")
+    if not (start and end and changed):
         return
     yield Text("\nWhat the agent changed", "bold")
     try:
         # The project shares its objects with a worktree that may since have been removed.
         workspace = Workspace(project.root, project.snapshots, project.generated)
-        lines = workspace.patch(evidence["start_tree"], evidence["tree"], evidence["changed"]).rstrip("\n").split("\n")
+        lines = workspace.patch(start, end, changed).rstrip("\n").split("\n")
     except VerifierError:
-        yield plain(f"  {', '.join(evidence['changed'])} (the snapshots are gone, so there is no diff)")
+        yield plain(f"  {', '.join(changed)} (the snapshots are gone, so there is no diff)")
         return
     lines = [line.removesuffix("\r") for line in lines if not line.startswith("index ")]
     for line in lines[:limit]:
@@ -73,11 +74,14 @@ def _diff(project: Project, evidence: dict[str, Any], limit: int | None) -> Iter
         yield plain(f"  … and {len(lines) - limit} more lines; --full shows them", "dim")
 
 
-def _whereabouts(project: Project, verdict: dict[str, Any]) -> Iterator[Text]:
+def _whereabouts(project: Project, verdict: StoredVerdict) -> Iterator[Text]:
     contract, evidence = verdict["contract"], verdict["evidence"]
     yield Text()
     yield labelled("contract", f"{contract['name']}, version {contract['version']}, in {contract['mode']} mode")
     yield labelled("verdict", verdicts.path_of(project, verdict["agent_id"], verdict["status"]))
-    for label, key in (("last words", "message"), ("transcript", "transcript"), ("workspace", "workspace")):
-        if evidence.get(key):
-            yield labelled(label, evidence[key])
+    paths = {
+        "last words": evidence["message"],
+        "transcript": evidence["transcript"],
+        "workspace": evidence["workspace"],
+    }
+    yield from (labelled(label, path) for label, path in paths.items() if path)

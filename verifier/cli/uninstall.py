@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
+from verifier import hosts
 from verifier.cli.common import current_project, say
-from verifier.hosts.claude_code import registration
 from verifier.store import workers
 
 
@@ -11,12 +11,10 @@ from verifier.store import workers
 def uninstall() -> None:
     """Remove the hooks. Contracts and verdicts stay."""
     project = current_project(strict=False)
-    changed = registration.unregister(Path(project.root))
+    root = Path(project.root)
+    changed = [file for host in hosts.ALL for file in host.uninstall(root)]
     workers.stop(project)
-    say(
-        f"Removed verifier from {' and '.join(changed)}" if changed else f"verifier is not registered in {project.root}"
-    )
-    if kept := [
-        name for name in (project.settings["contracts"], *project.generated) if Path(project.root, name).exists()
-    ]:
-        say(f"Kept {', '.join(f'{name}/' for name in kept)}")
+    say(f"Removed verifier from {' and '.join(changed)}" if changed else f"verifier is not registered in {root}")
+    kept = [f"{name}/" for name in (project.settings.contracts, *project.generated) if (root / name).exists()]
+    if kept:
+        say(f"Kept {', '.join(kept)}")

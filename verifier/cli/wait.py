@@ -5,9 +5,10 @@ import click
 
 from verifier.cli.common import agent_argument, current_project, exit_with, json_option, print_json, say
 from verifier.errors import CannotJudge
+from verifier.model.limits import RESULT_LIMIT
 from verifier.store.runs import resolve_id
 from verifier.store.waiting import final_verdict
-from verifier.views.overview import own_sealer, standing_of
+from verifier.views.overview import agent_status, own_sealer
 from verifier.views.terminal import progress
 from verifier.views.wording import results
 
@@ -27,11 +28,11 @@ def wait(agent: str, timeout: float | None, as_json: bool) -> None:
         while (verdict := final_verdict(project, agent_id, os.environ)) is None:
             if timeout is not None and time.monotonic() - began >= timeout:
                 raise CannotJudge(f"{agent_id} has no final verdict after {timeout:g} s")
-            if standing := standing_of(project, agent_id, own_sealer()):
+            if standing := agent_status(project, agent_id, own_sealer()):
                 show_progress(f"Waiting for {agent_id}: {standing.detail or standing.status}")
             time.sleep(POLL_SECONDS)
     if as_json:
         print_json(verdict)
     else:
-        say(results.for_parent(project, verdict, results.RESULT_LIMIT))
+        say(results.for_parent(project, verdict, RESULT_LIMIT))
     exit_with(verdict)

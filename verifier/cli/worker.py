@@ -6,8 +6,9 @@ import click
 
 from verifier.cli.common import CANNOT_JUDGE, current_project, say
 from verifier.errors import ConfigError
+from verifier.model.project import Project
 from verifier.store import queue, workers
-from verifier.store.project import Project, user_folder
+from verifier.store.folders import user_folder
 
 
 @click.command()
@@ -50,7 +51,7 @@ def _join_pool(project: Project, name: str, slots: int, folder: str) -> None:
 
     if name in ("local", "pool") or not name.isprintable():
         raise ConfigError(f"{name!r} cannot be a member's name; give another with --name")
-    pool = open_pool(project.settings["remote"], os.environ)
+    pool = open_pool(project.settings.remote, os.environ)
     from verifier.execution.remote.member import serve
 
     if serve(pool, name, Path(folder), slots):

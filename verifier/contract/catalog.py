@@ -1,49 +1,18 @@
-"""A project's settings and contracts, compiled to plain JSON and cached. Only a miss imports the models."""
+"""A project's contracts, and which one binds an agent. They are cached, so that only a miss imports the models."""
 
 from __future__ import annotations
 
-import os
-
-from verifier.errors import CannotJudge, ConfigError
-from verifier.store.files import names_in, read_bytes, read_json, write_bytes, write_json
-from verifier.store.project import DEFAULTS, SETTINGS, STATE, Project
-from verifier.store.workers import installation_stamp
+from verifier.analysis.globs import name_matches
+from verifier.model.contract import MAIN, CompiledContract
+from verifier.model.project import SETTINGS
+from verifier.store.files import names_in, read_bytes, read_cache, write_cache
+from verifier.store.installation import installation_stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from verifier.store.codec import Json
-
-MAIN = "main"
-
-
-def open_project(root: str) -> Project:
-    """Never raises for bad settings: the project then has a `problem`, which every verdict reports."""
-    try:
-        data = read_bytes(f"{root}/{SETTINGS}")
-    except OSError as error:
-        return Project(root, DEFAULTS, str(error))
-    if data is None:
-        return Project(root)
-    key = [installation_stamp(), data.hex()]
-    cached = _read_cache(f"{root}/{STATE}/settings.json")
-    if cached.get("key") == key:
-        return Project(root, cached["settings"])
-    from verifier.contract.settings import parse_settings
-
-    try:
-        project = Project(root, parse_settings(data, SETTINGS))
-    except ConfigError as error:
-        return Project(root, DEFAULTS | cached.get("settings", {}), str(error))
-    _write_cache(f"{project.state}/settings.json", {"key": key, "settings": project.settings})
-    return project
-
-
-def tell_the_gate(project: Project) -> None:
-    """Leave the name of the contracts folder where gate.sh can read it without parsing TOML."""
-    if os.path.exists(f"{project.root}/{SETTINGS}") and not project.problem:
-        write_bytes(f"{project.state}/contracts-folder", os.fsencode(project.settings["contracts"]) + b"\n")
+    from verifier.model.project import Project
 
 
 def contract_files(project: Project) -> dict[str, bytes]:
@@ -51,7 +20,7 @@ def contract_files(project: Project) -> dict[str, bytes]:
     files = {}
     for name in names_in(project.contracts):
         if name.endswith(".json") and not name.endswith(".schema.json"):
-            file = f"{project.settings['contracts']}/{name}"
+            file = f"{project.settings.contracts}/{name}"
             try:
                 with open(f"{project.root}/{file}", "rb") as opened:
                     files[file] = opened.read()
@@ -62,7 +31,7 @@ def contract_files(project: Project) -> dict[str, bytes]:
     return files
 
 
-def load_contracts(project: Project) -> list[Json]:
+def load_contracts(project: Project) -> list[CompiledContract]:
     files = contract_files(project)
     if not files and project.problem:
         from verifier.contract.salvage import broken_contract
@@ -71,44 +40,33 @@ def load_contracts(project: Project) -> list[Json]:
         return [broken_contract(b"", SETTINGS, project.problem)]
     if not files:
         return []
+    cache = f"{project.state}/contracts.json"
     key = [installation_stamp(), {file: data.decode("latin-1") for file, data in files.items()}]
-    cached = _read_cache(f"{project.state}/contracts.json")
-    contracts: list[Json] = cached.get("contracts", [])
+    cached = read_cache(cache)
+    contracts = [CompiledContract.from_json(each) for each in cached.get("contracts", [])]
     if cached.get("key") != key or any(_is_stale(project, contract) for contract in contracts):
-        from pathlib import Path
-
-        from verifier.contract.compiling import compile_contract
-
-        contracts = [compile_contract(data, file, Path(project.root)) for file, data in files.items()]
-        for contract in contracts:
-            contract["code_stamps"] = _code_stamps(project, contract)
-        _write_cache(f"{project.state}/contracts.json", {"key": key, "contracts": contracts})
-    return [contract | {"problem": contract["problem"] or project.problem} for contract in contracts]
+        contracts = _compile(project, files)
+        write_cache(cache, {"key": key, "contracts": [contract.to_json() for contract in contracts]})
+    for contract in contracts:
+        contract.problem = contract.problem or project.problem
+    return contracts
 
 
-def choose(contracts: list[Json], agent_type: str, *, globs: bool = True) -> Json | None:
+def choose(contracts: list[CompiledContract], agent_type: str, *, globs: bool = True) -> CompiledContract | None:
     """The contract for an agent type. For a tie it is one whose `problem` says so."""
-    matches = [contract for contract in contracts if agent_type in contract["agents"]]
+    matches = [contract for contract in contracts if agent_type in contract.agents]
     if not matches and globs and agent_type != MAIN:
-        from fnmatch import fnmatchcase
-
-        matches = [c for c in contracts if any(fnmatchcase(agent_type, pattern) for pattern in c["agents"])]
+        matches = [each for each in contracts if any(name_matches(glob, agent_type) for glob in each.agents)]
         # A contract too broken to say whom it is for may be for anyone.
-        matches = matches or [contract for contract in contracts if not contract["agents"]][:1]
-    if len(matches) < 2:
-        return matches[0] if matches else None
-    files = " and ".join(contract["file"] for contract in matches)
-    return matches[0] | {
-        "problem": f"{files} match the agent type {agent_type!r} equally well; name it in only one of them",
-        "mode": "enforce" if any(contract["mode"] == "enforce" for contract in matches) else "observe",
-        "verifies": True,
-        "policy_lost": any(contract["policy"] or contract.get("policy_lost") for contract in matches),
-    }
+        matches = matches or [contract for contract in contracts if not contract.agents][:1]
+    if len(matches) > 1:
+        return _tie(matches, agent_type)
+    return matches[0] if matches else None
 
 
-def problems(contracts: list[Json]) -> list[str]:
-    chosen = (choose(contracts, name) for contract in contracts for name in contract["agents"])
-    return list(dict.fromkeys(c["problem"] for c in (*contracts, *chosen) if c and c["problem"]))
+def problems(contracts: list[CompiledContract]) -> list[str]:
+    chosen = (choose(contracts, name) for contract in contracts for name in contract.agents)
+    return list(dict.fromkeys(each.problem for each in (*contracts, *chosen) if each and each.problem))
 
 
 def rule_digests(project: Project, code: Iterable[str]) -> dict[str, str]:
@@ -119,24 +77,31 @@ def rule_digests(project: Project, code: Iterable[str]) -> dict[str, str]:
     return {path: sha256(data).hexdigest() for path, data in files.items() if data is not None}
 
 
-def _is_stale(project: Project, contract: Json) -> bool:
+def _tie(matches: list[CompiledContract], agent_type: str) -> CompiledContract:
+    tie = matches[0].copy()
+    files = " and ".join(contract.file for contract in matches)
+    tie.problem = f"{files} match the agent type {agent_type!r} equally well; name it in only one of them"
+    tie.mode = "enforce" if any(contract.enforced for contract in matches) else "observe"
+    tie.verifies = True
+    tie.policy_lost = any(contract.policy or contract.policy_lost for contract in matches)
+    return tie
+
+
+def _compile(project: Project, files: dict[str, bytes]) -> list[CompiledContract]:
+    from pathlib import Path
+
+    from verifier.contract.compiling import compile_or_salvage
+
+    contracts = [compile_or_salvage(data, file, Path(project.root)) for file, data in files.items()]
+    for contract in contracts:
+        contract.code_stamps = _code_stamps(project, contract)
+    return contracts
+
+
+def _is_stale(project: Project, contract: CompiledContract) -> bool:
     # The cure for a problem may lie outside the contract: a missing check file, or a package with a check type.
-    return bool(contract["problem"] or contract["code_stamps"] != _code_stamps(project, contract))
+    return bool(contract.problem) or contract.code_stamps != _code_stamps(project, contract)
 
 
-def _code_stamps(project: Project, contract: Json) -> list[str]:
-    return [(read_bytes(f"{project.root}/{path}") or b"").decode("latin-1") for path in contract["code"]]
-
-
-def _read_cache(path: str) -> Json:
-    try:
-        return read_json(path) or {}
-    except (CannotJudge, OSError):
-        return {}
-
-
-def _write_cache(path: str, value: Json) -> None:
-    try:
-        write_json(path, value)
-    except OSError:  # A cache that cannot be written only costs time.
-        pass
+def _code_stamps(project: Project, contract: CompiledContract) -> list[str]:
+    return [(read_bytes(f"{project.root}/{path}") or b"").decode("latin-1") for path in contract.code]

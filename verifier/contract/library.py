@@ -5,14 +5,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+from verifier import hosts
 from verifier.checks.registry import check_class
 from verifier.checks.running import SuiteCheck
 from verifier.contract.test_runners import detect_runners
 from verifier.errors import ConfigError
 
-_PACKAGE = Path(__file__).parents[1]
 # A wheel carries the library inside the package. A checkout has it at the top.
-_LIBRARY = _PACKAGE / "library" if (_PACKAGE / "library").is_dir() else _PACKAGE.parent / "contracts"
+_IN_A_WHEEL = Path(__file__).with_name("ready_made")
+_LIBRARY = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else Path(__file__).parents[2] / "contracts"
 
 
 def names() -> list[str]:
@@ -25,7 +26,7 @@ def add(name: str, project: Path, contracts_folder: Path) -> list[Path]:
         raise ConfigError(f"the library has no contract {name!r}; choose from {', '.join(names())}")
     folder = project / contracts_folder
     contract = json.loads((_LIBRARY / f"{name}.json").read_bytes())
-    files = {project / ".claude" / "agents" / f"{name}.md": (_LIBRARY / "agents" / f"{name}.md").read_bytes()}
+    files = {project / hosts.DEFAULT.agent_file(name): (_LIBRARY / "agents" / f"{name}.md").read_bytes()}
     for check in contract["checks"]:
         if check["type"] == "python":
             call = check["call"].removeprefix("contracts/")
@@ -39,7 +40,6 @@ def add(name: str, project: Path, contracts_folder: Path) -> list[Path]:
 
 
 def _use_own_runner(checks: list[dict[str, Any]], project: Path) -> None:
-
     suites = [check for check in checks if issubclass(check_class(check["type"]), SuiteCheck)]
     if suites and (runners := detect_runners(project)):
         for check in suites:

@@ -9,8 +9,9 @@ from pydantic.json_schema import models_json_schema
 from verifier.checks.base import Check
 from verifier.checks.registry import check_class, type_names
 from verifier.contract.model import Contract
-from verifier.contract.problems import as_object, explain, suggest
+from verifier.contract.problems import explain
 from verifier.errors import ConfigError
+from verifier.store.user_files import as_object, suggest
 
 
 def parse_contract(data: bytes, file: str) -> Contract:

@@ -8,10 +8,8 @@ from verifier.analysis.schemas import JsonSchema
 from verifier.checks.base import Check
 from verifier.contract.policy import Policy
 from verifier.model.limits import LONGEST_WAIT, MAX_REDIRECT
+from verifier.model.policy import CompiledTeam, CompiledTripwire
 from verifier.model.strict import Strict
-
-MOST_ATTEMPTS = 9
-"""The host sends an agent back at most 8 times in a row."""
 
 
 class Tripwire(Strict):
@@ -35,9 +33,19 @@ class Tripwire(Strict):
             raise ValueError("give exactly one of calls, seconds and repeats; unused goes with calls")
         return self
 
+    def compiled(self) -> CompiledTripwire:
+        return {
+            "calls": self.calls,
+            "unused": self.unused,
+            "seconds": self.seconds,
+            "repeats": self.repeats,
+            "action": self.action,
+            "message": self.message,
+        }
+
 
 class Team(Strict):
-    """Gates for agent teams. Each refuses at most `max_attempts` - 1 times."""
+    """Checks for agent teams. Each refuses at most `max_attempts` - 1 times."""
 
     task: JsonSchema | None = None
     """A new task's `subject` and `description` must match this JSON Schema."""
@@ -45,6 +53,9 @@ class Team(Strict):
     """A task cannot be completed until the checks pass."""
     idle: bool = False
     """A teammate cannot go idle until the checks pass."""
+
+    def compiled(self) -> CompiledTeam:
+        return {"task": self.task, "completed": self.completed, "idle": self.idle}
 
 
 class Setup(Strict):

@@ -1,20 +1,32 @@
 """What an agent may do while it works."""
 
-from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import regex
 from pydantic import AfterValidator, Field, model_validator
 
+from verifier import hosts
+from verifier.analysis.globs import compile_write_globs, name_matches
 from verifier.analysis.schemas import JsonSchema
+from verifier.model.policy import CompiledOutputRule, CompiledPolicy, CompiledRule
 from verifier.model.strict import Strict, as_list
+from verifier.store.user_files import suggest
 
 MAX_CONTEXT = 2000
-SHELL_TOOLS = ("Bash", "Monitor")
+SHELL_TOOLS = hosts.DEFAULT.shell_tools
+MODES = hosts.DEFAULT.permission_modes
 
 Text = Annotated[str, Field(min_length=1)]
 Texts = Text | Annotated[list[Text], Field(min_length=1)]
-PermissionMode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]
+
+
+def _mode(mode: str) -> str:
+    if mode not in MODES:
+        raise ValueError(f"{mode!r} is not a permission mode; {suggest(mode, MODES)}")
+    return mode
+
+
+PermissionMode = Annotated[str, AfterValidator(_mode), Field(json_schema_extra={"enum": list(MODES)})]
 
 
 def _regex(pattern: str) -> str:
@@ -26,7 +38,7 @@ def _regex(pattern: str) -> str:
 
 
 def _tools(globs: str | list[str] | None) -> list[str]:
-    return ["Agent" if glob == "Task" else glob for glob in as_list(globs)]
+    return [hosts.DEFAULT.contract_name(glob) for glob in as_list(globs)]
 
 
 class Rule(Strict):
@@ -57,27 +69,30 @@ class Rule(Strict):
             raise ValueError("give a decision or a redirect")
         if self.redirect and self.decision in ("defer", "deny"):
             raise ValueError(f"a redirect cannot be combined with {self.decision}, which drops it")
-        if self.redirect and (self.command or self.sql or "Bash" in as_list(self.tool)):
+        if self.redirect and (self.command or self.sql or SHELL_TOOLS[0] in as_list(self.tool)):
             raise ValueError("a redirect moves the path of a file tool; use `write` to confine a shell line")
         if self.redirect and (self.redirect.startswith(("/", "~")) or ".." in self.redirect.split("/")):
             raise ValueError("redirect must be a folder inside the workspace, such as scratch/")
-        if (self.command or self.sql) and not any(
-            fnmatchcase(tool, glob) for tool in SHELL_TOOLS for glob in as_list(self.tool)
-        ):
-            raise ValueError("command and sql apply only to Bash; for another tool, use input")
+        names_a_shell = any(name_matches(glob, tool) for tool in SHELL_TOOLS for glob in as_list(self.tool))
+        if (self.command or self.sql) and not names_a_shell:
+            raise ValueError(f"command and sql apply only to {SHELL_TOOLS[0]}; for another tool, use input")
         if (self.with_ or self.without) and not self.command:
             raise ValueError("with and without go with a command")
         if not all(command.split() for command in as_list(self.command)):
             raise ValueError("a command must name a program")
         return self
 
-    def compiled(self) -> dict[str, Any]:
+    def compiled(self) -> CompiledRule:
         return {
             "tools": _tools(self.tool),
             "commands": [command.split() for command in as_list(self.command)],
             "with": as_list(self.with_),
             "without": as_list(self.without),
-            **self.model_dump(include={"sql", "input", "decision", "reason", "redirect"}),
+            "sql": self.sql,
+            "input": self.input,
+            "decision": self.decision,
+            "reason": self.reason,
+            "redirect": self.redirect,
         }
 
 
@@ -101,8 +116,14 @@ class OutputRule(Strict):
             raise ValueError("give context, redact or secrets")
         return self
 
-    def compiled(self) -> dict[str, Any]:
-        return {"tools": _tools(self.tool), **self.model_dump(exclude={"tool"})}
+    def compiled(self) -> CompiledOutputRule:
+        return {
+            "tools": _tools(self.tool),
+            "input": self.input,
+            "context": self.context,
+            "redact": self.redact,
+            "secrets": self.secrets,
+        }
 
 
 class Policy(Strict):
@@ -129,7 +150,7 @@ class Policy(Strict):
     on_error: Literal["deny", "ask", "allow"] = "deny"
     """For a call that cannot be judged. `allow` leaves it to the host's own permissions."""
 
-    def compiled(self) -> dict[str, Any]:
+    def compiled(self) -> CompiledPolicy:
         """The plain JSON that hooks read."""
         return {
             "tools": None if self.tools is None else _tools(self.tools),
@@ -137,5 +158,11 @@ class Policy(Strict):
             "audit": _tools(self.audit),
             "rules": [rule.compiled() for rule in self.rules],
             "after": [rule.compiled() for rule in self.after],
-            **self.model_dump(include={"spawn", "max_depth", "require_contract", "deny_modes", "write", "on_error"}),
+            "spawn": self.spawn,
+            "max_depth": self.max_depth,
+            "require_contract": self.require_contract,
+            "deny_modes": self.deny_modes,
+            "write": self.write,
+            "write_globs": compile_write_globs(self.write or ()),
+            "on_error": self.on_error,
         }

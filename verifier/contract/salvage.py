@@ -3,33 +3,25 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import Any
+
+from verifier.model.contract import CompiledContract
 
 
 def digest(data: bytes) -> str:
     return f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
-def broken_contract(data: bytes, file: str, problem: str) -> dict[str, Any]:
+def broken_contract(data: bytes, file: str, problem: str) -> CompiledContract:
     """Salvage whom the contract was meant for, so that a typo does not turn verification off."""
     text = data.decode(errors="replace")
     listed = re.search(r'"agents"\s*:\s*(\[[^\]]{0,10000}\]|"[^"]*")', text)
-    return {
-        "name": Path(file).stem,
-        "file": file,
-        "digest": digest(data),
-        "version": 1,
-        "agents": re.findall(r'"([^"]+)"', listed[1]) if listed else [],
-        "mode": "observe" if re.search(r'"mode"\s*:\s*"observe"', text) else "enforce",
-        "verifies": True,
-        "max_attempts": 1,
-        "budget": 0,
-        "policy": None,
-        "policy_digest": None,
-        "policy_lost": '"policy"' in text and not re.search(r'"on_error"\s*:\s*"allow"', text),
-        "team_lost": '"team"' in text,
-        "tripwires": [],
-        "team": {},
-        "code": {},
-        "problem": problem,
-    }
+    return CompiledContract(
+        name=Path(file).stem,
+        file=file,
+        digest=digest(data),
+        agents=re.findall(r'"([^"]+)"', listed[1]) if listed else [],
+        mode="observe" if re.search(r'"mode"\s*:\s*"observe"', text) else "enforce",
+        policy_lost='"policy"' in text and not re.search(r'"on_error"\s*:\s*"allow"', text),
+        team_lost='"team"' in text,
+        problem=problem,
+    )

@@ -2,16 +2,17 @@
 
 import tomllib
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from verifier.contract.problems import as_text, explain
+from verifier.contract.problems import explain
 from verifier.errors import ConfigError
 from verifier.execution.remote.settings import RemoteSettings
 from verifier.model.limits import LONGEST_WAIT
+from verifier.model.project import STATE, Settings
 from verifier.model.strict import Strict
-from verifier.store.project import DEFAULTS, STATE
+from verifier.store.user_files import as_text
 
 
 def _inside_project(name: str) -> str:
@@ -24,18 +25,18 @@ def _inside_project(name: str) -> str:
 Folder = Annotated[str, AfterValidator(_inside_project)]
 
 
-class Settings(Strict):
-    contracts: Folder = DEFAULTS["contracts"]
-    verified: Folder = DEFAULTS["verified"]
-    rejected: Folder = DEFAULTS["rejected"]
-    foreground: bool = DEFAULTS["foreground"]
-    remind: bool = DEFAULTS["remind"]
-    concurrency: int = Field(default=DEFAULTS["concurrency"], ge=1)
-    reuse_seconds: float = Field(default=DEFAULTS["reuse_seconds"], ge=0)
-    retention_days: float = Field(default=DEFAULTS["retention_days"], ge=0)
-    idle_seconds: float = Field(default=DEFAULTS["idle_seconds"], gt=0)
-    pause_seconds: float = Field(default=DEFAULTS["pause_seconds"], gt=0, le=LONGEST_WAIT)
-    abandon_seconds: float = Field(default=DEFAULTS["abandon_seconds"], gt=0)
+class SettingsFile(Strict):
+    contracts: Folder = Settings.contracts
+    verified: Folder = Settings.verified
+    rejected: Folder = Settings.rejected
+    foreground: bool = Settings.foreground
+    remind: bool = Settings.remind
+    concurrency: int = Field(default=Settings.concurrency, ge=1)
+    reuse_seconds: float = Field(default=Settings.reuse_seconds, ge=0)
+    retention_days: float = Field(default=Settings.retention_days, ge=0)
+    idle_seconds: float = Field(default=Settings.idle_seconds, gt=0)
+    pause_seconds: float = Field(default=Settings.pause_seconds, gt=0, le=LONGEST_WAIT)
+    abandon_seconds: float = Field(default=Settings.abandon_seconds, gt=0)
     remote: RemoteSettings = RemoteSettings()
 
     @model_validator(mode="after")
@@ -46,10 +47,10 @@ class Settings(Strict):
         return self
 
 
-def parse_settings(data: bytes, file: str) -> dict[str, Any]:
+def parse_settings(data: bytes, file: str) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(as_text(data, file))).model_dump()
+        return Settings.from_json(SettingsFile.model_validate(tomllib.loads(as_text(data, file))).model_dump())
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(f"{file}: {error}") from None
     except ValidationError as error:
-        raise ConfigError("\n".join(f"{file}: {line}" for line in explain(error, Settings))) from None
+        raise ConfigError("\n".join(f"{file}: {line}" for line in explain(error, SettingsFile))) from None

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from verifier.contract.test_runners import Runner, detect_runners
+from verifier import hosts
+from verifier.contract.test_runners import DetectedRunner, detect_runners
 
 
 def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
-    """A contract for `general-purpose` agents, and a line that says what was recognised."""
+    """A contract for the host's default agents, and a line that says what was recognised."""
     runners = detect_runners(project)
     fields: dict[str, Any] = {
         "summary": {
@@ -35,7 +36,7 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
         "description": "Tests that you removed on purpose",
     }
     contract = {
-        "agents": ["general-purpose"],
+        "agents": [hosts.DEFAULT.default_agent_type],
         "report": {"type": "object", "required": required, "properties": fields},
         "checks": [
             {"type": "changes", "claimed": "$.files[*]"},
@@ -49,13 +50,13 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
     return contract, _recognised(runners)
 
 
-def _tests_check(runner: Runner) -> dict[str, Any]:
+def _tests_check(runner: DetectedRunner) -> dict[str, Any]:
     # The suite may be empty or failing already, and neither is the agent's doing.
     lenient = {"min": 0, "allow_failing_before": True}
     return {"type": "tests", "name": runner.name, **runner.keys, **lenient, "when": "changed"}
 
 
-def _recognised(runners: list[Runner]) -> str:
+def _recognised(runners: list[DetectedRunner]) -> str:
     if not runners:
         return "Found no tests with an installed runner, so changed files are checked but no tests are run"
     return "Recognised " + " and ".join(f"{runner.name} ({' '.join(runner.run)})" for runner in runners)

@@ -26,7 +26,7 @@ _NODE_OPTIONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Runner:
+class DetectedRunner:
     name: str
     run: list[str]
     junit: str | None = None
@@ -37,32 +37,32 @@ class Runner:
         return {"run": self.run} | ({"junit": self.junit} if self.junit else {})
 
 
-def detect_runners(project: Path) -> list[Runner]:
+def detect_runners(project: Path) -> list[DetectedRunner]:
     """The runners that the project uses and that are installed, with paths relative to it where possible."""
     return [runner for detect in (_cargo, _go, _maven, _pytest, _node) if (runner := detect(project))]
 
 
-def _cargo(project: Path) -> Runner | None:
+def _cargo(project: Path) -> DetectedRunner | None:
     if (project / "Cargo.toml").is_file() and shutil.which("cargo"):
-        return Runner("cargo", ["cargo", "test", "--workspace", "--no-fail-fast"])
+        return DetectedRunner("cargo", ["cargo", "test", "--workspace", "--no-fail-fast"])
     return None
 
 
-def _go(project: Path) -> Runner | None:
+def _go(project: Path) -> DetectedRunner | None:
     if (project / "go.mod").is_file() and shutil.which("go"):
-        return Runner("go", ["go", "test", "-json", "./..."])
+        return DetectedRunner("go", ["go", "test", "-json", "./..."])
     return None
 
 
-def _maven(project: Path) -> Runner | None:
+def _maven(project: Path) -> DetectedRunner | None:
     program = "./mvnw" if os.access(project / "mvnw", os.X_OK) else "mvn"
     if (project / "pom.xml").is_file() and (program != "mvn" or shutil.which(program)):
         run = [program, "--batch-mode", "test", "-Dmaven.test.failure.ignore=true"]
-        return Runner("maven", run, junit="**/target/surefire-reports/TEST-*.xml")
+        return DetectedRunner("maven", run, junit="**/target/surefire-reports/TEST-*.xml")
     return None
 
 
-def _node(project: Path) -> Runner | None:
+def _node(project: Path) -> DetectedRunner | None:
     manifest = project / "package.json"
     if not manifest.is_file():
         return None
@@ -76,8 +76,8 @@ def _node(project: Path) -> Runner | None:
     for name in scripted or [name for name in _NODE_OPTIONS if name in dependencies]:
         # The script knows the project's configuration, but takes our options only if it is one plain command.
         if scripted and not re.search(r"[;&|<>]|--watch|--run|--reporter|--passWithNoTests|--bail", script):
-            return Runner(name, ["npm", "test", "--silent", "--", *_NODE_OPTIONS[name]])
-        return Runner(name, ["npx", "--no-install", name, *_NODE_OPTIONS[name]])
+            return DetectedRunner(name, ["npm", "test", "--silent", "--", *_NODE_OPTIONS[name]])
+        return DetectedRunner(name, ["npx", "--no-install", name, *_NODE_OPTIONS[name]])
     return None
 
 
@@ -86,10 +86,10 @@ def _section(package: object, key: str) -> dict[str, object]:
     return section if isinstance(section, dict) else {}
 
 
-def _pytest(project: Path) -> Runner | None:
+def _pytest(project: Path) -> DetectedRunner | None:
     if any(fnmatch(name, pattern) for name in _file_names(project) for pattern in _PYTEST_FILES):
         for command in _ways_to_run_pytest(project):
-            return Runner("pytest", [*command, *_PYTEST_OPTIONS])
+            return DetectedRunner("pytest", [*command, *_PYTEST_OPTIONS])
     return None
 
 

@@ -1,37 +1,39 @@
 """Whether an agent changed the rules that it is judged by."""
 
 import os
+from collections.abc import Mapping
 from typing import Literal
 
-from verifier.analysis.attribution.acts import CLOCK_SLACK
+from verifier.analysis.attribution import written_by_name
+from verifier.analysis.attribution.writing_calls import CLOCK_SLACK
 from verifier.analysis.shell.effects import is_read_only
 from verifier.checks.base import listed
 from verifier.checks.context import Context
 from verifier.contract.catalog import rule_digests
-from verifier.model.public_verdict import CheckResult
-from verifier.model.transcript import ToolCall
-from verifier.store.project import SETTINGS
-from verifier.store.runs import Run
+from verifier.engine.work import Work
+from verifier.model.changes import paths_of
+from verifier.model.contract import CompiledContract
+from verifier.model.project import SETTINGS
+from verifier.model.tool_call import ToolCall
+from verifier.model.verdict import StoredCheck, new_check
 
 
-def tampering(run: Run, context: Context) -> CheckResult | None:
-    assert run.contract
-    if run["for_the_lead"] or (run["adopted"] and not context.transcript.calls):
-        return None  # Its start is only a guess, so what differs from that says nothing about the agent.
-    folder, code = run.project.settings["contracts"], run.contract["code"]
+def find_tampering(contract: CompiledContract, work: Work, context: Context) -> StoredCheck | None:
+    if work.whole_tree:
+        return None
+    folder = work.project.settings.contracts
 
     def is_rule(path: str) -> bool:
-        return path == SETTINGS or path in code or (os.path.dirname(path) == folder and path.endswith(".json"))
+        is_contract = os.path.dirname(path) == folder and path.endswith(".json")
+        return is_contract or path in (SETTINGS, contract.file, *contract.code)
 
     changes = context.changes
-    own = {path for change in changes.own for path in change.paths if is_rule(path)}
-    unclear = {path for change in changes.unclear for path in change.paths if is_rule(path)}
-    # Snapshots miss a rule that git ignores, and the project's own when the agent has a worktree.
-    seen = set() if run["isolated"] else {path for change in changes.all for path in change.paths}
-    before, now = run["rules"], rule_digests(run.project, code)
-    for path in {path for path in before | now if before.get(path) != now.get(path)} - seen:
-        if any(_could_have_changed(call, f"{run.project.root}/{path}") for call in context.transcript.calls):
-            own.add(path)
+    own = set(filter(is_rule, paths_of(changes.own)))
+    unclear = set(filter(is_rule, paths_of(changes.unclear)))
+    if own and not context.start["time"]:
+        own -= _maybe_uncommitted(context)
+    if work.rule_digests is not None:
+        own |= _changed_unseen(contract, work, context, work.rule_digests)
     if own:
         return _result("failed", f"the agent changed {listed(sorted(own), ', ')}, by which agents are judged")
     if unclear:
@@ -39,18 +41,33 @@ def tampering(run: Run, context: Context) -> CheckResult | None:
     return None
 
 
+def _maybe_uncommitted(context: Context) -> set[str]:
+    """When the start is a commit, a file that it lacks may have been there all along, unless the agent wrote it."""
+    added = {change.path for change in context.changes.own if change.kind == "added"}
+    return added - written_by_name(context.workspace, context.transcript)
+
+
+def _changed_unseen(contract: CompiledContract, work: Work, context: Context, before: Mapping[str, str]) -> set[str]:
+    """Snapshots miss a rule that git ignores, and the project's own when the agent has a worktree."""
+    now = rule_digests(work.project, contract.code)
+    changed = {path for path in (*before, *now) if before.get(path) != now.get(path)}
+    if not work.owns_every_change:
+        changed.difference_update(paths_of(context.changes.all))
+    calls = context.transcript.calls
+    return {path for path in changed if any(_could_have_changed(call, f"{work.project.root}/{path}") for call in calls)}
+
+
 def _could_have_changed(call: ToolCall, path: str) -> bool:
-    if call.name != "Bash":
-        return call.name != "Read" and call.input.get("file_path") == path and bool(call.succeeded)
-    line = str(call.input.get("command", ""))
+    if call.kind != "shell":
+        return call.kind != "read" and path in call.paths and bool(call.succeeded)
+    if is_read_only(call.command):
+        return False
     # A deletion shows in the time of its folder.
     witness = path if os.path.exists(path) else os.path.dirname(path)
     if not os.path.exists(witness):
-        return os.path.basename(witness) in line and not is_read_only(line)
-    during = (call.started or 0) - CLOCK_SLACK <= os.stat(witness).st_ctime <= (call.ended or 0) + CLOCK_SLACK
-    return during and not is_read_only(line)
+        return os.path.basename(witness) in call.command
+    return (call.started or 0) - CLOCK_SLACK <= os.stat(witness).st_ctime <= (call.ended or 0) + CLOCK_SLACK
 
 
-def _result(status: Literal["failed", "warned"], what: str) -> CheckResult:
-    message = f"{what}. Restore that before you delegate again"
-    return CheckResult(type="contract", name="contract", status=status, message=message)
+def _result(status: Literal["failed", "warned"], what: str) -> StoredCheck:
+    return new_check("contract", status, f"{what}. Restore that before you delegate again")

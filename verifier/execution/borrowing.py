@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from verifier.analysis.globs import matcher
+from verifier.analysis.globs import path_matcher
 from verifier.execution.relocation import Relocation
 from verifier.workspace.folders import is_build_cache, is_by_product, is_dependency, is_environment
 
 MAX_BYTES = 512 << 20
 MAX_FILES = 50_000
 
-_is_setting = matcher([".env", ".env.*", "_version.py", "*.egg-info", "*.egg-info/"])
+_is_setting = path_matcher([".env", ".env.*", "_version.py", "*.egg-info", "*.egg-info/"])
 _NODE_CACHES = {".cache", ".vite", ".vite-temp", ".vitest"}
 
 

@@ -9,17 +9,19 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from verifier.analysis.globs import matcher
+from verifier import hosts
+from verifier.analysis.globs import path_matcher
 from verifier.execution.borrowing import needed_in_any_checkout
 from verifier.execution.copies import copy_of
 from verifier.execution.elsewhere import execute_elsewhere
 from verifier.execution.execute import execute
 from verifier.execution.model import Execution, Program, UnfaithfulCopy
 from verifier.execution.relocation import Relocation
-from verifier.workspace import Snapshot, Workspace
+from verifier.model.snapshot import Snapshot
+from verifier.workspace import Workspace
 from verifier.workspace.folders import is_by_product, is_dependency
 
-_UNUSED = (".claude/", ".idea/", ".vscode/", "coverage/")
+_UNUSED = (".idea/", ".vscode/", "coverage/", *(f"{folder}/" for folder in hosts.CONFIG_FOLDERS))
 """Ignored folders that change while an agent works, and that no suite misses."""
 
 
@@ -40,10 +42,9 @@ class LocalRunner:
         self._workspace, self._start, self._end = workspace, start, end
         self._environment, self._logs, self._pinned = environment, logs, pinned
         self._root = Path(workspace.root)
-        is_worktree = Path(workspace.top, ".git").is_file() and not Path(project).resolve().is_relative_to(
-            workspace.top
-        )
-        self._project = Path(project).resolve() if is_worktree else self._root
+        project = Path(project).resolve()
+        is_worktree = Path(workspace.top, ".git").is_file() and not project.is_relative_to(workspace.top)
+        self._project = project if is_worktree else self._root
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
         if tree:
@@ -125,5 +126,5 @@ def _is_own(path: Path) -> bool:
 
 def _is_output(path: str, program: Program) -> bool:
     return is_by_product(path) or (
-        program.junit is not None and matcher([f"**/{program.junit.removeprefix('./')}"])(path)
+        program.junit is not None and path_matcher([f"**/{program.junit.removeprefix('./')}"])(path)
     )

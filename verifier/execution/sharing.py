@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from zlib import crc32
 
+from verifier import hosts
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program, Runner, UnfaithfulCopy
 
@@ -18,7 +19,7 @@ MAX_CASES_KEPT = 200_000
 
 # These differ between hooks without changing what a suite does.
 _INCIDENTAL = {"_", "PWD", "OLDPWD", "SHLVL", "TRACEPARENT", "TRACESTATE"}
-_INCIDENTAL_PREFIX = "CLAUDE"
+_INCIDENTAL_PREFIX = tuple(host.variable_prefix for host in hosts.ALL)
 
 
 @dataclass

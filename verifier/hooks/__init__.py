@@ -1,1 +1,1 @@
-"""Host events in, host answers out. Command hooks and SDK callbacks share this code."""
+"""The way in for a host's events: gate.sh, the hook process, and the dispatch that SDK callbacks share."""

@@ -5,52 +5,44 @@ from __future__ import annotations
 import os
 import sys
 
+from verifier import hosts
+from verifier.contract.projects import find_root
 from verifier.hooks.dispatch import handle
-from verifier.store.codec import decode, encode
-from verifier.store.project import find_root
+from verifier.store.files import decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import NoReturn
-
-    from verifier.store.codec import Json
-
-BLOCK = 2
 MAX_EVENT_BYTES = 128 << 20
 
 
-def main(registration: str | None = None, role: str = "event") -> NoReturn:
+def main(registration: str | None = None, role: str = "event", host_name: str | None = None) -> NoReturn:
     if sys.flags.no_site:
         sys.meta_path.append(_LateSite())
     data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    if len(data) > MAX_EVENT_BYTES:
+        _refuse(f"it is over {MAX_EVENT_BYTES} bytes")
     try:
-        event = decode(data) if len(data) <= MAX_EVENT_BYTES else _refuse(f"it is over {MAX_EVENT_BYTES} bytes")
+        payload = decode(data)
     except ValueError as error:
         _refuse(str(error))
-    root = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or find_root(event.get("cwd") or os.getcwd()))
-    if role == "rewake":
-        _rewake(root, event, registration)
-    if answer := handle(root, event, os.environ, registration):
-        _leave(0, 1, encode(answer) + b"\n")
-    _leave(0)
-
-
-def _rewake(root: str, event: Json, registration: str | None) -> NoReturn:
-    from verifier.lifecycle.delivery import rewake
-    from verifier.lifecycle.hook import Invocation
-
-    text = rewake(Invocation(root, event, os.environ, registration))
-    _leave(BLOCK if text else 0, 2, (text or "").encode())
+    host = hosts.named(host_name)
+    root = os.environ.get(host.project_variable) or find_root(host.working_folder(payload) or os.getcwd())
+    output = handle(os.path.realpath(root), payload, os.environ, registration, host=host, role=role)
+    if output.body:
+        sys.stdout.buffer.write(encode(output.body) + b"\n")
+    _exit(output.status, output.stderr)
 
 
 def _refuse(why: str) -> NoReturn:
-    _leave(1, 2, f"verifier: cannot read the hook event on stdin: {why}\n".encode())
+    _exit(1, f"verifier: cannot read the hook event on stdin: {why}\n")
 
 
-def _leave(status: int, descriptor: int = 1, data: bytes = b"") -> NoReturn:
-    while data:
-        data = data[os.write(descriptor, data) :]
+def _exit(status: int, complaint: str) -> NoReturn:
+    sys.stderr.buffer.write(complaint.encode())
+    sys.stdout.flush()
+    sys.stderr.flush()
     # Everything is on disk by now, and the interpreter's own shutdown takes milliseconds.
     os._exit(status)
 

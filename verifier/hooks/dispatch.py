@@ -1,58 +1,70 @@
-"""Finds the handler of an event. This is the hooks' one error boundary: a fault of ours never blocks the host."""
+"""From a host's payload to its answer. This is the hooks' one error boundary: a fault of ours never blocks the host."""
 
 from __future__ import annotations
 
-from verifier.errors import VerifierError
-from verifier.lifecycle.hook import Invocation
+from verifier import hosts
+from verifier.contract.projects import open_project
+from verifier.errors import Abandoned, VerifierError
+from verifier.lifecycle.hook import Hook
+from verifier.model.event import HookOutput
+from verifier.model.project import STATE
 from verifier.store.files import append
-from verifier.store.project import STATE
-from verifier.store.workers import Abandoned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from verifier.store.codec import Json
+    from verifier.model.aliases import EventKind, Json
+    from verifier.model.event import Answer
+    from verifier.model.host import HostAdapter
 
-# By name, so that an event loads its own handler and no other.
-HANDLERS = {
-    "SessionStart": "starting.session_start",
-    "SubagentStart": "starting.subagent_start",
-    "PreToolUse": "before_tool.before_tool",
-    "PostToolUse": "after_tool.after_tool",
-    "PostToolUseFailure": "after_tool.after_tool",
-    "SubagentStop": "stopping.subagent_stop",
-    "StopFailure": "stopping.stop_failure",
-    "UserPromptSubmit": "delivery.user_prompt",
-    "TaskCreated": "team_checks.task_created",
-    "TaskCompleted": "team_checks.task_completed",
-    "TeammateIdle": "team_checks.teammate_idle",
-    "Stop": "ending.stop",
-    "SessionEnd": "ending.session_end",
+# The module of `lifecycle` that has a function named for the event. An event loads its own and no other.
+_MODULES: dict[EventKind, str] = {
+    "session_start": "starting",
+    "agent_start": "starting",
+    "before_tool": "before_tool",
+    "after_tool": "after_tool",
+    "agent_stop": "stopping",
+    "agent_error": "stopping",
+    "prompt": "delivery",
+    "wake": "delivery",
+    "task_created": "team_checks",
+    "task_completed": "team_checks",
+    "teammate_idle": "team_checks",
+    "turn_end": "ending",
+    "session_end": "ending",
 }
 
 
 def handle(
     root: str,
-    event: Json,
+    payload: Json,
     environment: Mapping[str, str],
     registration: str | None = None,
+    *,
+    host: HostAdapter = hosts.DEFAULT,
+    role: str = "event",
     abandoned: Callable[[], bool] = bool,
-) -> Json:
-    name = str(event.get("hook_event_name"))
-    if name not in HANDLERS:
-        return {}
+) -> HookOutput:
     try:
-        module, function = HANDLERS[name].split(".")
-        handler = getattr(__import__(f"verifier.lifecycle.{module}", fromlist=[function]), function)
-        answer: Json = handler(Invocation(root, event, environment, registration, abandoned))
+        project = open_project(root)
+        event = host.parse(project, payload, environment, role)
+        if event is None:
+            return HookOutput(body={})
+        answer = _handler(event.kind)(Hook(project, host, event, environment, registration, abandoned))
+        return host.respond(project, event, answer)
     except Abandoned:
-        return {}
+        return HookOutput(body={})
     except (VerifierError, OSError) as error:
-        return {"systemMessage": f"verifier: {error}"}
+        return host.report_fault(f"verifier: {error}")
     except Exception as error:
-        return {"systemMessage": f"verifier crashed in its {name} hook: {error!r}{_log_crash(root)}"}
-    return answer
+        return host.report_fault(f"verifier crashed in a hook: {error!r}{_log_crash(root)}")
+
+
+def _handler(kind: EventKind) -> Callable[[Hook], Answer]:
+    module = __import__(f"verifier.lifecycle.{_MODULES[kind]}", fromlist=[kind])
+    handler: Callable[[Hook], Answer] = getattr(module, kind)
+    return handler
 
 
 def _log_crash(root: str) -> str:

@@ -1,10 +1,11 @@
 # Sourced by the registered hook command. A shell starts in a millisecond and Python in twenty,
 # so this ends the hook at once when the event cannot concern us. In any doubt, Python decides.
 #
-# $1 the interpreter   $2 the folder that holds the package   $3 the registration   $4 the role
+# $1 the interpreter   $2 the folder that holds the package   $3 the registration   $4 the role   $5 the host
 
-project=${CLAUDE_PROJECT_DIR:-$PWD}
-state=$project/.verifier
+host=${5:-claude_code}
+# It sets $project and $state, and defines concerns_us.
+. "$2/verifier/hosts/$host/filter.sh"
 
 main_has_contract() {
     folder=contracts
@@ -15,27 +16,9 @@ main_has_contract() {
     grep -qs '"main"' "$project/$folder"/*.json
 }
 
-concerns_us() {
-    case $1:$event in
-    tool:*'"Agent"'* | tool:*'"Task"'* | tool:*'"TaskOutput"'* | tool:*'"forked"'*) ;;
-    tool:*'"agent_id"'*)
-        case $event in *'verifier '* | *'verifier__'*) return 0 ;; esac
-        # Cutting a string takes a shell quadratic time, so look only at the start.
-        id=$(printf %.2000s "$event")
-        id=${id#*\"agent_id\":\"}
-        [ ! -f "$state/free/${id%%\"*}" ]
-        ;;
-    tool:*) main_has_contract ;;
-    prompt:* | rewake:*)
-        [ "$1" = prompt ] || [ "${CLAUDE_CODE_ENTRYPOINT-}" = cli ] || return 1
-        case $event in *task-notification* | *agent-message*) ;; *) return 1 ;; esac
-        ;;
-    end:*'"teammate"'*) ;;
-    end:*)
-        set -- "$state"/active/*
-        [ -e "$1" ] || grep -qs remind "$project/verifier.toml"
-        ;;
-    esac
+has_runs_or_reminders() {
+    set -- "$state"/active/*
+    [ -e "$1" ] || grep -qs remind "$project/verifier.toml"
 }
 
 event=$(cat)
@@ -44,9 +27,11 @@ if [ ! -x "$1" ]; then
     echo "verifier is off: its interpreter, $1, is gone. Run \`verifier init\` again." >&2
     exit 1
 fi
-exec "$1" -ESP -c 'import sys
+# The process is short-lived, so collecting garbage would only cost time.
+exec "$1" -ESP -c 'import gc, sys
+gc.disable()
 sys.path.append(sys.argv[1])
 from verifier.hooks.command import main
-main(*sys.argv[2:])' "$2" "$3" "$4" <<EVENT
+main(*sys.argv[2:])' "$2" "$3" "$4" "$host" <<EVENT
 $event
 EVENT

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable, joined
+from verifier.contract.projects import find_root
 from verifier.errors import VerifierError
-from verifier.store.project import find_root
-from verifier.store.runs import Run, resolve_id
+from verifier.store.runs import AgentRun, resolve_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
+    from verifier.lifecycle.hook import Hook
+    from verifier.model.tool_call import ToolCall
 
 STEERING = ("pause", "resume", "redirect", "halt")
 MANAGING = ("init", "uninstall", "gc", "hook", "worker")
 
 
-def refusal(hook: Invocation) -> str | None:
+def refusal(hook: Hook, call: ToolCall) -> str | None:
     """Why a subagent may not make this call."""
-    server, _, action = hook.tool.rpartition("__")
-    if server.startswith("mcp__") and server.endswith("verifier") and action in STEERING:
-        return _steering_refusal(hook, action, str(hook.tool_input.get("agent_id") or ""))
-    line = str(hook.tool_input.get("command") or "") if hook.tool in ("Bash", "Monitor") else ""
+    server, action = call.mcp or ("", "")
+    if server.endswith("verifier") and action in STEERING:
+        return _steering_refusal(hook, action, str(call.input.get("agent_id") or ""))
+    line = call.command
     if not any(action in line for action in (*STEERING, *MANAGING, "$")):
         return None
     from verifier.analysis.shell.parsing import parse
@@ -33,7 +34,7 @@ def refusal(hook: Invocation) -> str | None:
         return None
 
 
-def _command_refusal(hook: Invocation, command: Command) -> str | None:
+def _command_refusal(hook: Hook, command: Command) -> str | None:
     from verifier.analysis.shell.options import Arguments
 
     words = _verifier_arguments(command)
@@ -41,11 +42,12 @@ def _command_refusal(hook: Invocation, command: Command) -> str | None:
     action, target = (*arguments.operands, "", "")[:2]
     if not (action in (*STEERING, *MANAGING) or UNKNOWN in action) or arguments.has("--help", "-h"):
         return None
-    folder = joined(str(hook.event.get("cwd") or hook.project.root), command.folder)
+    folder = joined(hook.event.cwd or hook.project.root, command.folder)
     for chosen in arguments.values("-C"):
         folder = joined(folder, chosen)
     if action == "hook":  # It goes by the variable, which the host has set.
-        given = [text.partition("=")[2] for text in command.assignments if text.startswith("CLAUDE_PROJECT_DIR=")]
+        prefix = f"{hook.host.project_variable}="
+        given = [text.removeprefix(prefix) for text in command.assignments if text.startswith(prefix)]
         folder = joined(folder, given[-1]) if given else hook.project.root
     if not folder.startswith(UNKNOWN) and find_root(folder) != hook.project.root:
         return None
@@ -68,13 +70,14 @@ def _verifier_arguments(command: Command) -> list[str]:
     return []
 
 
-def _steering_refusal(hook: Invocation, action: str, prefix: str) -> str | None:
+def _steering_refusal(hook: Hook, action: str, prefix: str) -> str | None:
     try:
-        agent_id, seen = resolve_id(hook.project, prefix), set()
-        while agent_id and agent_id not in seen and (run := Run.load(hook.project, agent_id)):
+        agent_id: str | None = resolve_id(hook.project, prefix)
+        seen = set()
+        while agent_id and agent_id not in seen and (run := AgentRun.load(hook.project, agent_id)):
             seen.add(agent_id)
-            agent_id = run["parent_agent_id"]
-            if agent_id == hook.agent_id:
+            agent_id = run.parent_agent_id
+            if agent_id == hook.event.agent_id:
                 return None
     except VerifierError:  # An id that names no one agent names no descendant.
         pass

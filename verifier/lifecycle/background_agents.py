@@ -1,53 +1,46 @@
-"""The background agents of a subagent. The host hands it their prose through no hook, so their verdicts follow."""
+"""The background agents of a subagent. Their prose reaches it through no hook, so their verdicts follow."""
 
 from __future__ import annotations
 
-from verifier.store.files import append, remove
-from verifier.store.project import safe_name
-from verifier.store.runs import Run, load_all
+from verifier.store.runs import AgentRun, load_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
+    from verifier.lifecycle.hook import Hook
 
 
-def expect(hook: Invocation, parent_id: str, helper_id: str) -> None:
-    parent = Run.load(hook.project, parent_id)
-    if parent is None or parent["state"] == "finished":
+def expect(hook: Hook, parent_id: str, agent_id: str) -> None:
+    parent = AgentRun.load(hook.project, parent_id)
+    if parent is None or parent.state == "finished":
         return
-    with parent.lock():
-        parent.refresh()
-        parent.save(helpers=list(dict.fromkeys([*(parent["helpers"] or []), helper_id])))
-        remove(f"{hook.project.free}/{parent.id}")
+    with parent.editing():
+        if agent_id not in parent.background_agents:
+            parent.background_agents = [*parent.background_agents, agent_id]
+        parent.watch_calls()
 
 
-def take_ended(hook: Invocation, parent: Run) -> list[Run]:
-    """The helpers whose verdicts are due. Each is given once, though hooks run in parallel."""
-    listed = _listed(hook)
-    with parent.lock():
-        parent.refresh()
-        expected = parent["helpers"] or []
-        ended = [
-            run
-            for run in load_all(hook.project, expected)
-            # One that reached its turn limit fired no event, but the host no longer lists it.
-            if run["state"] == "finished" or not (listed is None or run.id in listed or are_at_work(hook, run))
-        ]
+def take_ended(hook: Hook, parent: AgentRun) -> list[AgentRun]:
+    """Those whose verdicts are due. Each is given once, though hooks run in parallel."""
+    with parent.editing():
+        ended = [run for run in load_all(hook.project, parent.background_agents) if _has_ended(hook, run)]
         if ended:
-            parent.save(helpers=[each for each in expected if all(each != run.id for run in ended)])
-            if not (parent["helpers"] or parent.contract or parent["steered"]):
-                append(f"{hook.project.free}/{parent.id}", b"")
-    return [run for run in ended if run.verifies and run.enforced and not run["delivered"]]
+            ended_ids = {run.id for run in ended}
+            parent.background_agents = [each for each in parent.background_agents if each not in ended_ids]
+            if not (parent.background_agents or parent.contract or parent.steered):
+                parent.unwatch_calls()
+    return [run for run in ended if run.replaces_prose and not run.delivered]
 
 
-def are_at_work(hook: Invocation, parent: Run) -> bool:
-    """A helper that waits for helpers of its own is not listed, but they are."""
-    expected = parent["helpers"] or []
-    is_listed = not set(expected).isdisjoint(_listed(hook) or [])
-    return is_listed or any(are_at_work(hook, run) for run in load_all(hook.project, expected))
+def are_at_work(hook: Hook, parent: AgentRun) -> bool:
+    """The host does not list an agent that waits for agents of its own, but it lists those."""
+    if not set(parent.background_agents).isdisjoint(hook.event.background_ids or ()):
+        return True
+    return any(are_at_work(hook, run) for run in load_all(hook.project, parent.background_agents))
 
 
-def _listed(hook: Invocation) -> list[str] | None:
-    """The session's background tasks. Only a stop tells them."""
-    tasks = hook.event.get("background_tasks")
-    return [safe_name(task.get("id")) for task in tasks] if isinstance(tasks, list) else None
+def _has_ended(hook: Hook, run: AgentRun) -> bool:
+    if run.state == "finished":
+        return True
+    # One that reached its turn limit fired no event, but the host no longer lists it.
+    listed = hook.event.background_ids
+    return listed is not None and run.id not in listed and not are_at_work(hook, run)

@@ -1,4 +1,4 @@
-"""PreToolUse: steering, tripwires and policy. Hooks run in parallel, so each call is decided from its own input."""
+"""Steering, tripwires and policy. Hooks run in parallel, so each call is decided from its own input."""
 
 from __future__ import annotations
 
@@ -6,127 +6,127 @@ import time
 
 from verifier import policy
 from verifier.analysis.redaction import redact
-from verifier.contract.catalog import MAIN
+from verifier.contract.catalog import choose, load_contracts
 from verifier.errors import ConfigError
-from verifier.lifecycle import caller as governed
-from verifier.lifecycle import runs as lifecycle
-from verifier.lifecycle import tripwires
+from verifier.lifecycle import caller, runs
 from verifier.lifecycle.tally import Tally
-from verifier.model.limits import AGENT_TOOLS, HAND_BACK_TOOLS
-from verifier.store import evidence, steering
+from verifier.model.contract import MAIN
+from verifier.model.event import Answer
+from verifier.store import evidence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
-    from verifier.store.codec import Json
-    from verifier.store.runs import Run
+    from verifier.lifecycle.hook import Hook
+    from verifier.model.tool_call import ToolCall
+    from verifier.store.runs import AgentRun
 
 MAX_SUMMARY = 200
-_SUMMARY_KEYS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "subagent_type", "subject")
+PAUSED = "You are paused, so this call was not run. Make it again: it will wait until you are resumed."
 
 
-def before_tool(hook: Invocation) -> Json:
-    run = None
+def before_tool(hook: Hook) -> Answer:
+    call, run = hook.event.call, None
+    assert call
     try:
-        run = governed.caller(hook)
-        if hook.agent_id and run:
-            if run["state"] == "finished" and not run["halted"]:
-                lifecycle.reopen(hook, run)
-            _introduce(hook, run)
-        answer = _decide(hook, run)
+        run = caller.calling_run(hook)
+        if hook.event.agent_id and run:
+            _bring_up_to_date(hook, run)
+        answer = _decide(hook, call, run)
     except Exception as error:
-        if hook.abandoned() or not _fails_closed(hook, run):
+        if hook.abandoned() or not _fails_closed(hook, call, run):
             raise
         reason = f"verifier could not apply its policy, so this call is refused: {error}"
         # The main thread has a person to ask, and must stay able to mend the fault.
-        decision = "deny" if hook.agent_id else "ask"
-        return hook.answer(permissionDecision=decision, permissionDecisionReason=reason)
-    return _placed(hook, answer) if hook.tool in AGENT_TOOLS else answer
+        return Answer(permission="deny" if hook.event.agent_id else "ask", reason=reason)
+    if call.kind == "spawn" and hook.project.settings.foreground:
+        answer.foreground = _will_get_a_verdict(hook, call.spawned_type)
+    return answer
 
 
-def _introduce(hook: Invocation, run: Run) -> None:
+def _bring_up_to_date(hook: Hook, run: AgentRun) -> None:
+    if run.state == "finished" and not run.halted:
+        runs.reopen(hook, run)
     try:
-        lifecycle.introduce(hook, run)
+        runs.record_metadata(hook, run)
     except OSError:  # This is only logging.
         pass
 
 
-def _decide(hook: Invocation, run: Run | None) -> Json:
-    if hook.agent_id and "verifier" in f"{hook.tool} {hook.tool_input.get('command')}":
+def _decide(hook: Hook, call: ToolCall, run: AgentRun | None) -> Answer:
+    if hook.event.agent_id and "verifier" in f"{call.name} {call.command}":
         from verifier.lifecycle.authority import refusal
 
-        if reason := refusal(hook):
-            return hook.deny(reason)
+        if reason := refusal(hook, call):
+            return Answer(permission="deny", reason=reason)
     if run is None:
-        return {}
-    if run["paused"] and not _wait_out_pause(hook, run):
-        return hook.deny("You are paused, so this call was not run. Make it again: it will wait until you are resumed.")
-    if run["halted"]:
+        return Answer()
+    if run.paused and not _wait_until_resumed(hook, run):
+        return Answer(permission="deny", reason=PAUSED)
+    if run.halted:
         return _halt(hook, run)
-    if hook.tool == "SubagentHandback":
+    if call.message is not None:
         from verifier.lifecycle.stopping import hand_back
 
-        return hand_back(hook, run)
-    halt, messages = _count(hook, run)
+        return hand_back(hook, run, call.message)
+    halt, messages = _count(run, call)
     if halt:
-        run.update(halted=halt)
+        with run.editing():
+            run.halted = halt
         return _halt(hook, run)
-    fields = _apply_policy(hook, run)
-    if messages := messages + steering.take_messages(run):
+    answer = _apply_policy(hook, call, run)
+    if messages or run.messages:
+        from verifier.store.steering import take_messages
         from verifier.views.wording.briefings import redirection
 
-        fields["additionalContext"] = redirection(messages)
-    return hook.answer(**fields)
+        if unread := messages + take_messages(run):
+            answer.context = redirection(unread)
+    return answer
 
 
-def _count(hook: Invocation, run: Run) -> tuple[str | None, list[str]]:
+def _count(run: AgentRun, call: ToolCall) -> tuple[str | None, list[str]]:
+    """Why a tripwire halts the agent, and what the tripwires tell it."""
     try:
         with Tally(run) as tally:
-            tally.begin(str(hook.event.get("tool_use_id")))
-            return (None, []) if hook.tool in HAND_BACK_TOOLS else tripwires.trip(run, tally, hook.tool)
+            tally.begin(call)
+            if run.contract and run.contract.tripwires and call.kind != "hand-back":
+                from verifier.lifecycle.tripwires import trip
+
+                return trip(run, tally, call.name)
     except OSError:
-        return None, []
+        pass
+    return None, []
 
 
-def _apply_policy(hook: Invocation, run: Run) -> Json:
-    contract = run.contract or {}
-    if contract.get("policy_lost") and hook.tool not in HAND_BACK_TOOLS:
-        raise ConfigError(contract["problem"])
-    rules = contract.get("policy")
-    decided = policy.decide(rules, hook.event, governed.site(hook, run)) if contract else None
-    call = {
-        "tool_use_id": hook.event.get("tool_use_id"),
-        "tool": hook.tool,
-        "summary": _summary(hook.tool_input),
-        "decision": decided.decision if decided else None,
-        "policy_digest": contract.get("policy_digest"),
-    }
-    if decided and decided.decision:
-        call |= {"reason": redact(decided.reason or ""), "enforced": run.enforced}
-    try:
-        evidence.record(run, "call", **call)
-    except OSError as error:
-        if run.enforced and policy.requires_audit(rules, hook.tool):
-            reason = f"{hook.tool} needs an audit trail, which cannot be written: {error}"
-            return {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    if decided is None or not run.enforced:
-        return {}
-    return {
-        "permissionDecision": decided.decision,
-        "permissionDecisionReason": decided.reason if decided.decision else None,
-        "updatedInput": decided.updated_input,
-    }
+def _apply_policy(hook: Hook, call: ToolCall, run: AgentRun) -> Answer:
+    contract = run.contract
+    if contract is None:
+        _log(hook, call, run, Answer())
+        return Answer()
+    if contract.policy_lost and call.kind != "hand-back":
+        raise ConfigError(contract.problem)
+    answer = policy.decide(contract.policy, call, caller.scope_of(hook, run), hook.event.permission_mode)
+    failure = _log(hook, call, run, answer)
+    if not run.enforced:
+        return Answer()
+    if failure and policy.requires_audit(contract.policy, call):
+        return Answer(permission="deny", reason=f"{call.name} needs an audit trail, which cannot be written: {failure}")
+    return answer
 
 
-def _summary(tool_input: Json) -> str:
-    text = next((str(tool_input[key]) for key in _SUMMARY_KEYS if key in tool_input), "")
+def _log(hook: Hook, call: ToolCall, run: AgentRun, answer: Answer) -> OSError | None:
     # Redact first: a secret that is cut in two is no longer recognised.
-    return redact(text[: MAX_SUMMARY * 40])[:MAX_SUMMARY]
+    summary = redact(hook.host.summarize(call)[: MAX_SUMMARY * 40])[:MAX_SUMMARY]
+    decided = {"reason": redact(answer.reason or ""), "enforced": run.enforced} if answer.permission else {}
+    try:
+        evidence.record_call(run, "call", call, summary=summary, decision=answer.permission, **decided)
+    except OSError as error:
+        return error
+    return None
 
 
-def _wait_out_pause(hook: Invocation, run: Run) -> bool:
-    deadline = time.monotonic() + hook.project.settings["pause_seconds"]
-    while run["paused"] and not run["halted"]:
+def _wait_until_resumed(hook: Hook, run: AgentRun) -> bool:
+    deadline = time.monotonic() + hook.project.settings.pause_seconds
+    while run.paused and not run.halted:
         if time.monotonic() > deadline or hook.abandoned():
             return False
         time.sleep(0.05)
@@ -134,33 +134,37 @@ def _wait_out_pause(hook: Invocation, run: Run) -> bool:
     return True
 
 
-def _halt(hook: Invocation, run: Run) -> Json:
-    from verifier.lifecycle.stopping import end_early
+def _halt(hook: Hook, run: AgentRun) -> Answer:
+    from verifier.lifecycle.submission import end_early
 
-    reason = f"The agent was halted: {run['halted']}"
+    reason = f"The agent was halted: {run.halted}"
     try:
         end_early(hook, run, reason)
     except OSError:  # Delivery will end the run.
         pass
-    return hook.deny(reason) | {"continue": False, "stopReason": reason}
+    return Answer(halt=reason)
 
 
-def _placed(hook: Invocation, answer: Json) -> Json:
-    from verifier.hosts.claude_code.teams import note_type
-    from verifier.lifecycle.delivery import to_foreground
+def _will_get_a_verdict(hook: Hook, agent_type: str) -> bool:
+    contracts = load_contracts(hook.project)
+    contract = choose(contracts, agent_type, globs=False)
+    if contract is None:
+        # A host may take "Code Reviewer" for code-reviewer.
+        names = (name for each in contracts for name in each.agents)
+        spelling = next((name for name in names if _normalized(name) == _normalized(agent_type)), agent_type)
+        contract = choose(contracts, spelling)
+    return contract is not None and contract.replaces_prose
 
-    fields = answer.get("hookSpecificOutput", {})
-    if fields.get("permissionDecision") in ("deny", "defer"):
-        return answer
-    note_type(hook)
-    moved = to_foreground(hook, fields.get("updatedInput") or hook.tool_input)
-    return answer | hook.answer(**fields | {"updatedInput": moved}) if moved else answer
+
+def _normalized(name: str) -> str:
+    return "".join(character for character in name.lower() if character not in " -_")
 
 
-def _fails_closed(hook: Invocation, run: Run | None) -> bool:
-    if hook.tool in HAND_BACK_TOOLS:
+def _fails_closed(hook: Hook, call: ToolCall, run: AgentRun | None) -> bool:
+    if call.kind == "hand-back":
         return False
-    contract = run.contract if run else hook.contract_for(hook.agent_type if hook.agent_id else MAIN)
-    if not contract or contract["mode"] != "enforce":
+    agent_type = hook.event.agent_type if hook.event.agent_id else MAIN
+    contract = run.contract if run else hook.contract_for(agent_type)
+    if contract is None or not contract.enforced:
         return False
-    return bool(contract.get("policy_lost") or (contract["policy"] and contract["policy"]["on_error"] != "allow"))
+    return contract.policy_lost or (contract.policy is not None and contract.policy["on_error"] != "allow")

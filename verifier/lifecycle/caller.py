@@ -4,52 +4,52 @@ from __future__ import annotations
 
 import os
 
-from verifier.contract.catalog import MAIN
-from verifier.lifecycle import runs as lifecycle
-from verifier.policy import Site
-from verifier.store.project import SETTINGS, user_folder
-from verifier.store.runs import Run
+from verifier.lifecycle import runs
+from verifier.model.contract import MAIN
+from verifier.model.project import SETTINGS
+from verifier.policy import Scope
+from verifier.store.folders import prepare, user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
+    from verifier.lifecycle.hook import Hook
+    from verifier.store.runs import AgentRun
 
 
-def caller(hook: Invocation) -> Run | None:
+def calling_run(hook: Hook) -> AgentRun | None:
     """The run of the agent that makes the call. The main thread's is in memory only, under today's contract."""
-    if hook.agent_id:
-        run = lifecycle.find(hook, hook.agent_id, hook.agent_type)
+    event = hook.event
+    if event.agent_id:
+        run = runs.find(hook, event.agent_id, event.agent_type)
         return run if run and hook.owns(run) else None
     contract = hook.contract_for(MAIN)
     if contract is None:
         return None
-    record = {"agent_type": MAIN, "state": "running", "workspace": hook.project.root, "session_id": hook.session_id}
-    run = Run(hook.project, f"{MAIN}-{hook.session_id}", record, contract | {"tripwires": []})
+    contract.tripwires = ()
+    run = runs.new_run(hook, f"{MAIN}-{event.session_id}", MAIN, contract)
+    # With a fixed time, its counts go on from one call to the next.
+    run.workspace, run.resumed_at = hook.project.root, 0
     try:
         if not os.path.isdir(run.folder):
-            hook.project.prepare()
+            prepare(hook.project)
             os.makedirs(run.folder, 0o700, exist_ok=True)
     except OSError:  # It only holds the log.
         pass
     return run
 
 
-def site(hook: Invocation, run: Run) -> Site:
-    return Site(
-        hook.project.root,
-        run["workspace"],
-        _protected(hook, run) if hook.agent_id else [],
-        (run["depth"] or 1) if hook.agent_id else 0,
-        lambda agent_type: hook.contract_for(agent_type) is not None,
-    )
+def scope_of(hook: Hook, run: AgentRun) -> Scope:
+    scope = Scope(workspace=run.workspace, has_contract=lambda agent_type: hook.contract_for(agent_type) is not None)
+    if hook.event.agent_id:
+        scope.protected = _protected(hook, run)
+        scope.depth = run.depth or 1
+    return scope
 
 
-def _protected(hook: Invocation, run: Run) -> list[str]:
-    project, environment = hook.project, hook.environment
-    code = run.contract["code"] if run.contract else ()
-    rules = [f"{project.settings['contracts']}/*.json", SETTINGS, *code]
-    settings = [".claude/settings.json", ".claude/settings.local.json"]
-    host_folder = environment.get("CLAUDE_CONFIG_DIR") or f"{environment.get('HOME', '')}/.claude"
-    roots = dict.fromkeys((project.root, run["workspace"]))
-    inside = [f"{root}/{path}" for root in roots for path in (*rules, *settings, *project.generated)]
-    return [*inside, f"{host_folder}/settings.json", user_folder(environment)]
+def _protected(hook: Hook, run: AgentRun) -> list[str]:
+    project = hook.project
+    code = run.contract.code if run.contract else ()
+    rules = [f"{project.settings.contracts}/*.json", SETTINGS, *code]
+    roots = list(dict.fromkeys((project.root, run.workspace)))
+    inside = [f"{root}/{path}" for root in roots for path in (*rules, *project.generated)]
+    return [*inside, *hook.host.settings_files(roots, hook.environment), user_folder(hook.environment)]

@@ -2,173 +2,133 @@
 
 from __future__ import annotations
 
-from verifier.contract.catalog import choose, load_contracts
-from verifier.hosts.claude_code import rewake as letters
-from verifier.hosts.claude_code.notifications import Notice, notices_in
-from verifier.lifecycle import background_agents as helpers
-from verifier.lifecycle import runs as lifecycle
-from verifier.lifecycle import stopping
-from verifier.store import verdicts, workers
-from verifier.store.files import read_bytes
-from verifier.store.project import safe_name, start_marker, user_folder
-from verifier.store.runs import Run, session_runs
-from verifier.store.workers import Abandoned
+from verifier.errors import Abandoned
+from verifier.lifecycle import background_agents, runs
+from verifier.lifecycle.submission import await_verdict, end_early, submit
+from verifier.model.event import AgentResult, Answer
+from verifier.model.limits import CONTEXT_LIMIT
+from verifier.store import verdicts
+from verifier.store.runs import AgentRun, session_runs
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
-    from verifier.store.codec import Json
+    from verifier.lifecycle.hook import Hook
+    from verifier.model.verdict import StoredVerdict
+
+RESUMED = "The agent was resumed after this result, so nothing vouches for it. A new verdict will follow."
 
 
-def to_foreground(hook: Invocation, tool_input: Json) -> Json | None:
-    """A headless host cannot withhold a background result, so the agent is moved to where it can."""
-    if hook.on_terminal or not hook.project.settings["foreground"] or tool_input.get("run_in_background") is False:
-        return None
-    contracts = load_contracts(hook.project)
-    # The host takes "Code Reviewer" for code-reviewer.
-    names = (name for contract in contracts for name in contract["agents"])
-    alike = next((name for name in names if _letters(name) == _letters(hook.spawned_type)), hook.spawned_type)
-    contract = choose(contracts, hook.spawned_type, globs=False) or choose(contracts, alike)
-    moves = contract and contract["verifies"] and contract["mode"] == "enforce"
-    return tool_input | {"run_in_background": False} if moves else None
+def prompt(hook: Hook) -> Answer:
+    return deliver(hook)
 
 
-def _letters(name: str) -> str:
-    return "".join(char for char in name.lower() if char not in " -_")
+def wake(hook: Hook) -> Answer:
+    return Answer(wake=_can_replace(hook))
 
 
-def after_agent_call(hook: Invocation) -> Json:
-    """The call is to `Agent`, or to a skill that forks."""
-    response = hook.event.get("tool_response")
-    if not isinstance(response, dict) or not response.get("agentId"):
-        return {}
-    agent_id, is_skill = safe_name(response["agentId"]), hook.tool == "Skill"
-    if response.get("background") or ("result" if is_skill else "content") not in response:
-        if hook.agent_id:
-            helpers.expect(hook, hook.agent_id, agent_id)
-        return {}
-    agent_type = "" if is_skill else str(response.get("agentType") or hook.spawned_type)
-    verdict = _settle(hook, agent_id, agent_type, None, skip_handed_back=True)
-    if verdict is None:
-        return {}
-    text = results.for_parent(hook.project, verdict, results.RESULT_LIMIT)
-    replaced: Json = {"result": text} if is_skill else {"content": [{"type": "text", "text": text}]}
-    return hook.answer(updatedToolOutput=response | replaced)
+def deliver(hook: Hook) -> Answer:
+    """Answer an event that brings the results of agents."""
+    found = [verdict for result in hook.event.results if (verdict := _verdict_for(hook, result))]
+    if not found:
+        return Answer()
+    attached = results.attached(hook.project, found)
+    if not _can_replace(hook):
+        return Answer(context=attached)
+    return Answer(replacement=results.for_parent(hook.project, found[0], hook.event.room), fallback=attached)
 
 
-def from_helpers(hook: Invocation, parent: Run, *, only_rejections: bool = False) -> str | None:
+def background_verdicts(hook: Hook, parent: AgentRun, *, only_rejections: bool = False) -> str | None:
     """The verdicts that a subagent is owed on its background agents."""
-    ended = helpers.take_ended(hook, parent)
-    settled = (_settle(hook, run.id, run["agent_type"], None, skip_handed_back=True) for run in ended)
-    found = [each for each in settled if each and not (only_rejections and each["status"] == "verified")]
+    found = []
+    for run in background_agents.take_ended(hook, parent):
+        verdict = _settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type))
+        if verdict and (verdict["status"] == "rejected" or not only_rejections):
+            found.append(verdict)
     # A rule's note may share the hook's context.
-    return results.attached(hook.project, found, results.CONTEXT_LIMIT // 2) if found else None
+    return results.attached(hook.project, found, CONTEXT_LIMIT // 2) if found else None
 
 
-def after_failed_agent_call(hook: Invocation) -> Json:
-    """The event does not name the agent, so it is found by the call that spawned it."""
-    error = str(hook.event.get("error") or "")
-    for run in reversed(session_runs(hook.project, hook.session_id)):
-        if not run["tool_use_id"] and not run["delivered"]:
-            lifecycle.introduce(hook, run)
-        if run["tool_use_id"] == hook.event.get("tool_use_id", "") or f"'{run.id}'" in error:
-            cause = "It was interrupted." if hook.event.get("is_interrupt") else error.partition("\n")[0]
-            return _attach(hook, [_settle(hook, run.id, run["agent_type"], f"The agent's call failed. {cause}")])
-    return {}
-
-
-def after_task_output(hook: Invocation) -> Json:
-    """A parent can fetch a background agent's prose itself."""
-    run = Run.load(hook.project, safe_name(hook.tool_input.get("task_id")))
-    finished = run is not None and run["state"] == "finished"
-    return _attach(hook, [_settle(hook, run.id, "", None)]) if run and finished else {}
-
-
-def user_prompt(hook: Invocation) -> Json:
-    prompt = str(hook.event.get("prompt") or "")
-    notices = notices_in(prompt)
-    settled = [_settle_notice(hook, notice) for notice in notices]
-    if len(notices) == 1 and settled[0] and _can_withhold(hook, notices[0]):
-        text = results.for_parent(hook.project, settled[0], results.CONTEXT_LIMIT)
-        if letters.send(hook, prompt, text):
-            withheld = {"decision": "block", "reason": text.partition("\n")[0]}
-            return withheld | hook.answer(suppressOriginalPrompt=True)
-    return _attach(hook, settled)
-
-
-def rewake(hook: Invocation) -> str | None:
-    """The twin of `user_prompt` that can wake the parent. It gives the text that `user_prompt` hands it."""
-    prompt = str(hook.event.get("prompt") or "")
-    notices = notices_in(prompt)
-    return letters.receive(hook, prompt) if len(notices) == 1 and _can_withhold(hook, notices[0]) else None
-
-
-def _can_withhold(hook: Invocation, notice: Notice) -> bool:
-    # Only the main thread of a terminal can be woken; anywhere else, a blocked notice leaves the parent with nothing.
-    if not hook.on_terminal or hook.agent_id or not notice.stands_alone:
+def _can_replace(hook: Hook) -> bool:
+    if not hook.event.room or len(hook.event.results) != 1:
         return False
+    [result] = hook.event.results
+    if result.route != "notification":
+        return True
+    # A notification is withheld, and the main thread is woken with the verdict. Only one registration may do that.
     try:
-        run = Run.load(hook.project, notice.agent_id)
+        run = AgentRun.load(hook.project, result.agent_id)
     except Exception:
         return False
-    return run is not None and run.verifies and run.enforced and not run["parent_agent_id"] and hook.owns(run)
+    return run is not None and run.replaces_prose and not run.parent_agent_id and hook.owns(run)
 
 
-def _settle_notice(hook: Invocation, notice: Notice) -> Json | None:
-    cause = None if notice.status == "completed" else f"The host reports the agent as {notice.status}."
-    return _settle(hook, notice.agent_id, "", cause, skip_handed_back=notice.is_hand_back, may_be_late=True)
+def _verdict_for(hook: Hook, result: AgentResult) -> StoredVerdict | None:
+    """None if the prose is to go through."""
+    if result.route == "launch":
+        if hook.event.agent_id:
+            background_agents.expect(hook, hook.event.agent_id, result.agent_id)
+        return None
+    if result.route == "poll":
+        run = AgentRun.load(hook.project, result.agent_id)
+        if run is None or run.state != "finished":
+            return None
+    if result.route == "failed_call":
+        run = _spawned_by_call(hook, result)
+        if run is None:
+            return None
+        result.agent_id, result.agent_type = run.id, run.agent_type
+    return _settle(hook, result)
 
 
-def _settle(
-    hook: Invocation,
-    agent_id: str,
-    agent_type: str,
-    cause: str | None,
-    *,
-    skip_handed_back: bool = False,
-    may_be_late: bool = False,
-) -> Json | None:
-    """The final verdict of an agent that has ended, or None if its prose is to go through."""
+def _spawned_by_call(hook: Hook, result: AgentResult) -> AgentRun | None:
+    assert hook.event.call
+    for run in reversed(session_runs(hook.project, hook.event.session_id)):
+        if not run.spawn_call_id and not run.delivered:
+            runs.record_metadata(hook, run)
+        if run.spawn_call_id == hook.event.call.id or run.id in result.mentioned_ids:
+            return run
+    return None
+
+
+def _settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
+    """The final verdict of an agent that has ended. A fault gives a rejection."""
     run = None
     try:
-        run = lifecycle.find(hook, agent_id, agent_type)
-        if run is None or (skip_handed_back and run["handed_back"]):
+        run = runs.find(hook, result.agent_id, result.agent_type)
+        # On these routes the prose is the message that was handed back, which is the verdict already.
+        if run is None or (run.handed_back and result.route in ("call", "hand_back")):
             return None
-        if may_be_late and run["late_notice"] and run["state"] != "finished":
-            run.update(late_notice=False)
-            resumed = "The agent was resumed after this result, so nothing vouches for it. A new verdict will follow."
-            return verdicts.unjudged(run, "incomplete", resumed) if run.verifies and run.enforced else None
-        return _final_verdict(hook, run, cause)
+        may_be_stale = result.route in ("notification", "hand_back") and run.state != "finished"
+        if may_be_stale and run.has_stale_notification:
+            with run.editing():
+                run.has_stale_notification = False
+            return verdicts.unjudged(run, "incomplete", RESUMED) if run.replaces_prose else None
+        return _final_verdict(hook, run, result.failure)
     except Abandoned:
         raise
     except Exception as error:
-        run = run or _stand_in(hook, agent_id, agent_type)
-        return verdicts.unjudged(run, "error", str(error)) if run.verifies and run.enforced else None
+        run = run or _unstored_run(hook, result)
+        return verdicts.unjudged(run, "error", str(error)) if run.replaces_prose else None
 
 
-def _final_verdict(hook: Invocation, run: Run, cause: str | None) -> Json | None:
+def _final_verdict(hook: Hook, run: AgentRun, failure: str | None) -> StoredVerdict | None:
     while True:
-        if run["state"] == "running" and (cause or not run.verifies):
-            stopping.end_early(hook, run, cause or "")
-        elif run["state"] == "running":
-            stopping.submit(hook, run, "late")
-        if not (run.verifies and run.enforced):
+        if run.state == "running" and (failure or not run.verifies):
+            end_early(hook, run, failure or "")
+        elif run.state == "running":
+            submit(hook, run, "late")
+        if not run.replaces_prose:
             return None
-        verdict = workers.await_verdict(run, run["job"], hook.environment, hook.abandoned)
+        verdict = await_verdict(hook, run, run.job)
         if verdict["final"]:
-            run.update(delivered=True, late_notice=False)
+            with run.editing():
+                run.delivered, run.has_stale_notification = True, False
             return verdict
 
 
-def _stand_in(hook: Invocation, agent_id: str, agent_type: str) -> Run:
-    """A run in memory, for an agent whose record can be neither read nor written."""
-    started_as = read_bytes(start_marker(user_folder(hook.environment), hook.project, agent_id)) or b""
-    agent_type = started_as.decode(errors="replace") or agent_type
+def _unstored_run(hook: Hook, result: AgentResult) -> AgentRun:
+    """For an agent whose record can be neither read nor written."""
+    agent_type = runs.type_at_start(hook, result.agent_id) or result.agent_type
     contract = hook.contract_for(agent_type) if agent_type else None
-    return Run(hook.project, agent_id, {"agent_type": agent_type, "session_id": hook.session_id}, contract)
-
-
-def _attach(hook: Invocation, settled: list[Json | None]) -> Json:
-    found = [verdict for verdict in settled if verdict]
-    return hook.answer(additionalContext=results.attached(hook.project, found)) if found else {}
+    return runs.new_run(hook, result.agent_id, agent_type, contract)

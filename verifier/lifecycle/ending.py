@@ -1,62 +1,67 @@
-"""Stop and SessionEnd: the main thread ends its turn, or its session."""
+"""The main thread ends its turn, or its session."""
 
 from __future__ import annotations
 
-from verifier.lifecycle.stopping import end_early
+from verifier.lifecycle.submission import end_early
+from verifier.model.event import Answer
 from verifier.store import verdicts
 from verifier.store.runs import active_runs, session_runs
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
-    from verifier.store.codec import Json
+    from verifier.lifecycle.hook import Hook
+    from verifier.store.runs import AgentRun
 
 
-def stop(hook: Invocation) -> Json:
-    if hook.agent_id:
-        return {}
-    if hook.event.get("background_tasks") == []:
+def turn_end(hook: Hook) -> Answer:
+    if hook.event.agent_id:
+        return Answer()
+    if hook.event.background_ids == []:
         _end_agents(hook, "The agent was killed, or its parent's turn was interrupted.")
-    return _deliver_for_teammates(hook) or (_remind(hook) if hook.project.settings["remind"] else {})
+    unread = _teammates_rejections(hook)
+    if not unread and hook.project.settings.remind:
+        unread = _reminder(hook)
+    return Answer(send_back=unread)
 
 
-def session_end(hook: Invocation) -> Json:
-    # After /clear, background agents work on.
-    if hook.event.get("reason") not in ("clear", "resume"):
-        _end_agents(hook, "The session ended before the agent finished.")
-    return {}
+def session_end(hook: Hook) -> Answer:
+    _end_agents(hook, "The session ended before the agent finished.")
+    return Answer()
 
 
-def _end_agents(hook: Invocation, cause: str) -> None:
+def _end_agents(hook: Hook, cause: str) -> None:
     for run in active_runs(hook.project):
-        if run["session_id"] == hook.session_id and run["state"] == "running" and not run["gate"]:
+        if run.session_id == hook.event.session_id and run.state == "running" and not run.is_team_check:
             end_early(hook, run, cause)
 
 
-def _deliver_for_teammates(hook: Invocation) -> Json:
+def _judged_runs(hook: Hook) -> list[AgentRun]:
+    runs = session_runs(hook.project, hook.event.session_id)
+    return [run for run in runs if run.enforced and run.state == "finished" and run.job]
+
+
+def _teammates_rejections(hook: Hook) -> str | None:
     """A teammate's words reach its lead through no hook, so the lead is told of a rejection before it finishes."""
-    runs = [run for run in session_runs(hook.project, hook.session_id) if run["teammate"] and run.enforced]
-    due = [run for run in runs if run["state"] == "finished" and run["job"] and not run["delivered"] and hook.owns(run)]
-    rejections = [verdict for run in due if (verdict := verdicts.of_job(run, run["job"]))["status"] == "rejected"]
+    due = [run for run in _judged_runs(hook) if run.is_teammate and not run.delivered and hook.owns(run)]
+    found = [verdicts.of_job(run, run.job) for run in due]
     for run in due:
-        run.update(delivered=True, reminded=True)
-    return {"decision": "block", "reason": results.attached(hook.project, rejections)} if rejections else {}
+        with run.editing():
+            run.delivered = run.reminded = True
+    rejections = [verdict for verdict in found if verdict["status"] == "rejected"]
+    return results.attached(hook.project, rejections) if rejections else None
 
 
-def _remind(hook: Invocation) -> Json:
+def _reminder(hook: Hook) -> str | None:
     """A rejection is superseded once a later agent of the same type is verified."""
-    runs = session_runs(hook.project, hook.session_id)
-    ended = [run for run in runs if run["state"] == "finished" and run["job"] and not run["parent_agent_id"]]
-    judged = [(run, verdicts.of_job(run, run["job"])) for run in ended if run.enforced]
-    passed = [run for run, verdict in judged if verdict["status"] == "verified"]
-    standing = [
-        (run, verdict)
-        for run, verdict in judged
-        if verdict["status"] == "rejected"
-        and not run["reminded"]
-        and not any(p["agent_type"] == run["agent_type"] and p["resumed_at"] >= run["finished_at"] for p in passed)
-    ]
-    for run, _ in standing:
-        run.update(reminded=True)
-    return {"decision": "block", "reason": results.reminder([verdict for _, verdict in standing])} if standing else {}
+    judged = [(run, verdicts.of_job(run, run.job)) for run in _judged_runs(hook) if not run.parent_agent_id]
+    verified = [run for run, verdict in judged if verdict["status"] == "verified"]
+    rejections = []
+    for run, verdict in judged:
+        later = (other for other in verified if other.resumed_at >= (run.finished_at or 0))
+        is_superseded = any(other.agent_type == run.agent_type for other in later)
+        if verdict["status"] == "rejected" and not run.reminded and not is_superseded:
+            rejections.append(verdict)
+            with run.editing():
+                run.reminded = True
+    return results.reminder(rejections) if rejections else None

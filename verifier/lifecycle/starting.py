@@ -1,56 +1,64 @@
-"""SessionStart and SubagentStart: the briefings."""
+"""A session or an agent starts, and is briefed."""
 
 from __future__ import annotations
 
-from verifier.contract.catalog import load_contracts, problems, tell_the_gate
-from verifier.hosts.claude_code import teams as teammates
-from verifier.lifecycle import background_agents as helpers
-from verifier.lifecycle import runs as lifecycle
-from verifier.store import launcher, queue, workers
+from verifier.contract.catalog import load_contracts, problems
+from verifier.contract.projects import note_contracts_folder
+from verifier.lifecycle import background_agents, runs
+from verifier.model.event import Answer
+from verifier.store import queue, telemetry, workers
 from verifier.store.files import append, names_in
-from verifier.store.runs import Run
+from verifier.store.folders import prepare
+from verifier.store.installation import write_launcher
+from verifier.store.runs import AgentRun
 from verifier.views.wording import briefings
-from verifier.worker import telemetry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
-    from verifier.store.codec import Json
+    from verifier.lifecycle.hook import Hook
 
 
-def session_start(hook: Invocation) -> Json:
+def session_start(hook: Hook) -> Answer:
     project = hook.project
-    project.prepare()
+    prepare(project)
     contracts = load_contracts(project)
-    tell_the_gate(project)
+    note_contracts_folder(project)
     if hook.registration in ("shared", "plugin"):
-        launcher.remember(project)
+        write_launcher(project)
     if queue.pending(project) or names_in(project.active):
         workers.ensure(project, hook.environment)
-    answer = hook.answer(additionalContext=briefings.for_parent(project, contracts))
+    answer = Answer(context=briefings.for_parent(project, contracts))
     if found := problems(contracts):
-        answer["systemMessage"] = "verifier cannot verify agents until this is mended:\n" + "\n".join(found)
+        answer.notice = "verifier cannot verify agents until this is mended:\n" + "\n".join(found)
     return answer
 
 
-def subagent_start(hook: Invocation) -> Json:
-    if not hook.agent_id:
-        return {}
-    run = Run.load(hook.project, hook.agent_id)
+def agent_start(hook: Hook) -> Answer:
+    agent_id = hook.event.agent_id
+    if not agent_id:
+        return Answer()
+    run = AgentRun.load(hook.project, agent_id)
     if run:
-        lifecycle.reopen(hook, run, resumed=True)
-        if run["parent_agent_id"]:
-            helpers.expect(hook, run["parent_agent_id"], run.id)
+        runs.reopen(hook, run, resumed=True)
+        if run.parent_agent_id:
+            background_agents.expect(hook, run.parent_agent_id, run.id)
     else:
-        teammate_type = teammates.type_of(hook)
-        agent_type = teammate_type or hook.agent_type
-        contract = hook.contract_for(agent_type)
-        run = lifecycle.begin(hook, hook.agent_id, agent_type, contract, teammate=teammate_type is not None)
+        run = _begin(hook, agent_id)
     if telemetry.settings_in(hook.environment):
         append(f"{hook.project.untraced}/{run.id}", b"")
         workers.ensure(hook.project, hook.environment)
     if not run.verifies or not hook.owns(run):
-        return {}
+        return Answer()
     # Started now, the worker is warm by the time that the agent stops, and notices if the host dies.
     workers.ensure(hook.project, hook.environment)
-    return hook.answer(additionalContext=briefings.for_agent(run))
+    return Answer(context=briefings.for_agent(run))
+
+
+def _begin(hook: Hook, agent_id: str) -> AgentRun:
+    teammate, agent_type = hook.event.teammate, hook.event.agent_type
+    # A contract for a teammate's own name goes before one for its type.
+    if teammate and hook.contract_for(teammate, globs=False):
+        agent_type = teammate
+    run = runs.new_run(hook, agent_id, agent_type, hook.contract_for(agent_type))
+    run.is_teammate = teammate is not None
+    return runs.begin(hook, run)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 import time
-from zlib import crc32
 
-from verifier.model.limits import FILE_TOOLS
-from verifier.store.codec import decode, encode
-from verifier.store.files import Lock
+from verifier.store.files import Lock, decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
-    from verifier.store.runs import Run
+    from verifier.model.aliases import Json
+    from verifier.model.tool_call import ToolCall
+    from verifier.store.runs import AgentRun
 
 MOST_REMEMBERED = 200
 
@@ -24,27 +22,27 @@ class Tally:
     The file is its own lock and is rewritten in place, because replacing it would take a third of an SDK callback.
     """
 
-    def __init__(self, run: Run) -> None:
-        self._round = run["resumed_at"]
+    def __init__(self, run: AgentRun) -> None:
+        self._round = run.resumed_at
         self._lock = Lock(f"{run.folder}/tally")
 
     @classmethod
-    def read(cls, run: Run) -> Tally:
+    def read(cls, run: AgentRun) -> Tally:
         with cls(run) as tally:
             return tally
 
     def __enter__(self) -> Tally:
-        self._file = self._lock.__enter__()
+        self._file = self._lock.acquire()
         self._load()
         return self
 
     def __exit__(self, *_: object) -> None:
-        counts = {key: value for key, value in vars(self).items() if key[0] != "_"} | {"round": self._round}
+        counts = {key: value for key, value in vars(self).items() if not key.startswith("_")}
         try:
-            os.pwrite(self._file, encode(counts).ljust(self._size), 0)
+            os.pwrite(self._file, encode(counts | {"round": self._round}).ljust(self._size), 0)
         except OSError:  # Like the log, the counts are not worth stopping the agent for.
             pass
-        self._lock.__exit__()
+        self._lock.release()
 
     def _load(self) -> None:
         self._size = os.fstat(self._file).st_size
@@ -65,29 +63,23 @@ class Tally:
         self.tripped: list[int] = stored.get("tripped", [])
         self.last_call: str | None = stored.get("last_call")
 
-    def begin(self, tool_use_id: str) -> None:
+    def begin(self, call: ToolCall) -> None:
         self.calls += 1
-        self.in_flight = _latest(self.in_flight | {tool_use_id: time.time()})
+        self.in_flight = _latest(self.in_flight | {call.id: time.time()})
 
-    def end(self, tool_use_id: str, tool: str, call: str, *, succeeded: bool) -> tuple[float | None, int]:
-        """When the call began, and how many times it had failed before."""
-        self.last_call = tool_use_id
-        retries = self.failures.pop(call, 0)
-        repeats = self.unmended.pop(call, 0)
-        if not succeeded:
-            self.failures = _latest(self.failures | {call: retries + 1})
-            self.unmended = _latest(self.unmended | {call: repeats + 1})
-        elif tool not in self.used:
-            self.used.append(tool)
-        if succeeded and tool in FILE_TOOLS:
+    def end(self, call: ToolCall, fingerprint: str) -> tuple[float | None, int]:
+        """When the call began, and how many times one with its fingerprint had failed before."""
+        self.last_call = call.id
+        retries = self.failures.pop(fingerprint, 0)
+        repeats = self.unmended.pop(fingerprint, 0)
+        if not call.succeeded:
+            self.failures = _latest(self.failures | {fingerprint: retries + 1})
+            self.unmended = _latest(self.unmended | {fingerprint: repeats + 1})
+        elif call.name not in self.used:
+            self.used.append(call.name)
+        if call.succeeded and call.kind == "write":
             self.unmended = {}
-        return self.in_flight.pop(tool_use_id, None), retries
-
-
-def fingerprint(tool: str, tool_input: Json) -> str:
-    """The same for two calls that differ only in how the agent describes them."""
-    essence = {key: value for key, value in tool_input.items() if key not in ("description", "timeout")}
-    return f"{crc32(encode([tool, essence], sort_keys=True)):08x}"
+        return self.in_flight.pop(call.id, None), retries
 
 
 def _latest(entries: Json) -> Json:

@@ -1,102 +1,112 @@
-"""Gates for agent teams: the form of a new task, and checks before a task is completed or a teammate goes idle."""
+"""Agent teams: the form of a new task, and checks before a task is completed or a teammate goes idle."""
 
 from __future__ import annotations
 
 import os
 
-from verifier.contract.catalog import MAIN
-from verifier.lifecycle import runs as lifecycle
+from verifier.lifecycle import runs
+from verifier.lifecycle.submission import await_verdict
+from verifier.model.contract import MAIN
+from verifier.model.event import Answer
 from verifier.store import queue, verdicts, workers
 from verifier.store.files import append, read_bytes, remove
-from verifier.store.project import safe_name
-from verifier.store.runs import Run
+from verifier.store.folders import prepare, safe_name
+from verifier.store.runs import AgentRun
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
-    from verifier.store.codec import Json
+    from typing import Literal
+
+    from verifier.lifecycle.hook import Hook
+    from verifier.model.contract import CompiledContract
 
 
-def task_created(hook: Invocation) -> Json:
+def task_created(hook: Hook) -> Answer:
+    event = hook.event
     name, contract, _ = _member(hook)
-    if not contract or not contract["team"].get("task") or contract["mode"] != "enforce":
-        return {}
+    form = contract.team.get("task") if contract and contract.enforced else None
+    if not contract or not form:
+        return Answer()
     from verifier.analysis.schemas import violations
 
-    task = {"subject": hook.event.get("task_subject") or "", "description": hook.event.get("task_description") or ""}
-    problems = "; ".join(violations(contract["team"]["task"], task))
-    hook.project.prepare()
+    problems = "; ".join(violations(form, {"subject": event.task_subject, "description": event.task_description}))
+    prepare(hook.project)
     # A refused task gets a new id each time, so refusals are counted for whoever creates them.
-    refusals = f"{hook.project.sessions}/{hook.session_id}.{safe_name(hook.agent_id or name)}.refusals"
-    if problems and len(read_bytes(refusals) or b"") + 1 < contract["max_attempts"]:
+    refusals = f"{hook.project.sessions}/{event.session_id}.{safe_name(event.agent_id or name)}.refusals"
+    attempt = len(read_bytes(refusals) or b"") + 1
+    if problems and attempt < contract.max_attempts:
         append(refusals, b".")
-        return {
-            "decision": "block",
-            "reason": f"The task is not in the form that {contract['file']} requires: {problems}",
-        }
+        return Answer(send_back=f"The task is not in the form that {contract.file} requires: {problems}")
     remove(refusals)
-    return (
-        {"systemMessage": f"verifier let an ill-formed task through after its last try: {problems}"} if problems else {}
-    )
+    if problems:
+        return Answer(notice=f"verifier let an ill-formed task through after its last try: {problems}")
+    return Answer()
 
 
-def task_completed(hook: Invocation) -> Json:
-    return _gate(hook, "completed", f"task-{hook.event.get('task_id')}", "complete the task")
+def task_completed(hook: Hook) -> Answer:
+    return _check(hook, "completed", f"task-{hook.event.task_id}", "complete the task")
 
 
-def teammate_idle(hook: Invocation) -> Json:
-    return _gate(hook, "idle", f"idle-{hook.event.get('teammate_name')}", "stop")
+def teammate_idle(hook: Hook) -> Answer:
+    return _check(hook, "idle", f"idle-{hook.event.teammate}", "stop")
 
 
-def _gate(hook: Invocation, gate: str, subject: str, wish: str) -> Json:
+def _check(hook: Hook, key: Literal["completed", "idle"], subject: str, action: str) -> Answer:
     name, contract, member = _member(hook)
-    if not contract or not (contract["team"].get(gate) or (contract["problem"] and contract.get("team_lost"))):
-        return {}
-    if member and _may_rest(member):
-        return {}
-    run = _gate_run(hook, safe_name(f"{subject}-{hook.session_id[:8]}"), name, contract, member)
+    if not contract or not (contract.team.get(key) or contract.team_lost):
+        return Answer()
+    if member and _needs_no_check(member):
+        return Answer()
+    run = _check_run(hook, safe_name(f"{subject}-{hook.event.session_id[:8]}"), name, contract, member)
     if not hook.owns(run):
-        return {}
+        return Answer()
     job_id = queue.submit(run, "gate", hook.environment)
     workers.ensure(hook.project, hook.environment)
     if not run.enforced:
-        return {}
-    verdict = workers.await_verdict(run, job_id, hook.environment, hook.abandoned)
+        return Answer()
+    verdict = await_verdict(hook, run, job_id)
     if not verdict["final"]:
-        return {"decision": "block", "reason": results.for_gate(verdict, wish)}
-    return {} if verdict["status"] == "verified" else {"systemMessage": results.headline(verdict)}
+        return Answer(send_back=results.for_team_check(verdict, action))
+    return Answer() if verdict["status"] == "verified" else Answer(notice=results.headline(verdict))
 
 
-def _may_rest(member: Run) -> bool:
+def _needs_no_check(member: AgentRun) -> bool:
     """Its stop has just been verified, or it has said that it cannot finish, or it was halted."""
-    is_judged = member["state"] == "finished" and member["job"]
-    return bool(is_judged) and verdicts.of_job(member, member["job"])["reason"] in (None, "blocked", "incomplete")
+    if member.state != "finished" or not member.job:
+        return False
+    return verdicts.of_job(member, member.job)["reason"] in (None, "blocked", "incomplete")
 
 
-def _member(hook: Invocation) -> tuple[str, Json | None, Run | None]:
+def _member(hook: Hook) -> tuple[str, CompiledContract | None, AgentRun | None]:
     """Who the event is about, the contract that binds them, and their own run if they have one."""
-    run = Run.load(hook.project, hook.agent_id) if hook.agent_id else None
+    event = hook.event
+    run = AgentRun.load(hook.project, event.agent_id) if event.agent_id else None
     if run and run.contract:
-        return run["agent_type"], run.contract, run
-    names = [str(name) for name in (hook.agent_id and hook.agent_type, hook.event.get("teammate_name")) if name]
-    for name in names or [MAIN]:
+        return run.agent_type, run.contract, run
+    own_type = event.agent_type if event.agent_id else None
+    for name in list(filter(None, (own_type, event.teammate))) or [MAIN]:
         if contract := hook.contract_for(name):
             return name, contract, None
     return "", None, None
 
 
-def _gate_run(hook: Invocation, run_id: str, name: str, contract: Json, member: Run | None) -> Run:
-    """A gate has a run and a verdict of its own, so that it spends none of its agent's attempts."""
-    if run := Run.load(hook.project, run_id):
-        lifecycle.reopen(hook, run)
+def _check_run(hook: Hook, run_id: str, name: str, contract: CompiledContract, member: AgentRun | None) -> AgentRun:
+    """A team check has a run and a verdict of its own, so that it spends none of its agent's attempts."""
+    if run := AgentRun.load(hook.project, run_id):
+        runs.reopen(hook, run)
         return run
-    transcript = member["transcript"] if member and os.path.exists(member["transcript"]) else None
-    fields = {"gate": True, "adopted": True, "parent_agent_id": hook.agent_id}
-    run = lifecycle.begin(hook, run_id, name, contract | {"verifies": True}, **fields)
-    # The lead answers for every change, whoever made it.
-    inherited: Json = {"isolated": True, "for_the_lead": True}
-    if member and member["start"]:
-        inherited = {key: member[key] for key in ("start", "rules", "workspace", "isolated")}
-    run.update(transcript=transcript or hook.event.get("transcript_path"), **inherited)
-    return run
+    contract = contract.copy()
+    contract.verifies = True
+    run = runs.new_run(hook, run_id, name, contract)
+    run.is_team_check = run.adopted = True
+    run.parent_agent_id = hook.event.agent_id
+    run.transcript = hook.event.main_transcript or ""
+    if member and os.path.exists(member.transcript):
+        run.transcript = member.transcript
+    if member and member.start:
+        run.workspace, run.isolated = member.workspace, member.isolated
+        run.start, run.rule_digests = member.start, member.rule_digests
+    else:
+        run.is_for_lead = True
+    return runs.begin(hook, run)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import time
 
+from verifier.analysis.globs import name_matches
 from verifier.store import evidence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.lifecycle.tally import Tally
-    from verifier.store.codec import Json
-    from verifier.store.runs import Run
+    from verifier.model.policy import CompiledTripwire
+    from verifier.store.runs import AgentRun
 
 
-def trip(run: Run, tally: Tally, tool: str) -> tuple[str | None, list[str]]:
+def trip(run: AgentRun, tally: Tally, tool: str) -> tuple[str | None, list[str]]:
     """Why the agent must halt, and what it must be told. Each wire trips once."""
     halt, messages = None, []
-    for index, wire in enumerate(run.contract["tripwires"] if run.contract else []):
+    for index, wire in enumerate(run.contract.tripwires if run.contract else []):
         if index in tally.tripped or not (cause := _cause(wire, run, tally, tool)):
             continue
         tally.tripped.append(index)
@@ -28,20 +29,17 @@ def trip(run: Run, tally: Tally, tool: str) -> tuple[str | None, list[str]]:
     return (halt, messages) if run.enforced else (None, [])
 
 
-def _cause(wire: Json, run: Run, tally: Tally, tool: str) -> str | None:
+def _cause(wire: CompiledTripwire, run: AgentRun, tally: Tally, tool: str) -> str | None:
     if wire["seconds"]:
-        return (
-            f"worked for more than {wire['seconds']:g} s" if time.time() - run["resumed_at"] > wire["seconds"] else None
-        )
+        is_overdue = time.time() - run.resumed_at > wire["seconds"]
+        return f"worked for more than {wire['seconds']:g} s" if is_overdue else None
     if wire["repeats"]:
         repeats = max(tally.unmended.values(), default=0)
         return f"made the same failing call {repeats} times" if repeats >= wire["repeats"] else None
-    if tally.calls <= wire["calls"]:
+    if tally.calls <= (wire["calls"] or 0):
         return None
     if not wire["unused"]:
         return f"used up the {wire['calls']} tool calls allowed"
-    from fnmatch import fnmatchcase
-
-    if any(fnmatchcase(name, wire["unused"]) for name in (*tally.used, tool)):
+    if any(name_matches(wire["unused"], name) for name in (*tally.used, tool)):
         return None
     return f"made {wire['calls']} tool calls without using {wire['unused']}"

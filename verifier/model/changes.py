@@ -1,5 +1,6 @@
 """What changed in a workspace during a run, and whose doing it was."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,3 +30,7 @@ class Changes:
     @property
     def all(self) -> tuple[Change, ...]:
         return self.own + self.unclear + self.others
+
+
+def paths_of(changes: Iterable[Change]) -> list[str]:
+    return sorted({path for change in changes for path in change.paths})

@@ -1,11 +1,13 @@
-"""Claude Code's tool names and limits, which hooks and checks both need."""
-
-AGENT_TOOLS = ("Agent", "Task")
-FILE_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-HAND_BACK_TOOLS = ("SubagentHandback", "StructuredOutput")
+"""Limits that every host can meet."""
 
 HOOK_TIMEOUT = 86_400
-"""What the host allows a hook that waits. It covers any contract, so editing one needs no new `init`."""
+"""What a host allows a hook that waits. It covers any contract, so editing one needs no new `init`."""
 LONGEST_WAIT = HOOK_TIMEOUT - 400
+MOST_ATTEMPTS = 9
+"""A host may send an agent back no more than 8 times in a row."""
+CONTEXT_LIMIT = 9_500
+"""Hosts cap the text that a hook adds at 10,000 characters."""
+RESULT_LIMIT = 30_000
+"""For a verdict that takes the place of a tool's result."""
 MAX_REDIRECT = 4000
-"""Two of them fit in a hook's context, which the host caps at 10,000 characters."""
+"""Two of them fit in CONTEXT_LIMIT."""

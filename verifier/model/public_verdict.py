@@ -1,10 +1,10 @@
-"""The artifact that the parent gets in place of the prose."""
+"""A stored verdict as the model that SDK programs get."""
 
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Reason = Literal["no_report", "schema", "check_failed", "blocked", "incomplete", "error"]
+from verifier.model.verdict import CheckStatus, Reason
 
 
 class _Part(BaseModel):
@@ -15,7 +15,7 @@ class _Part(BaseModel):
 class CheckResult(_Part):
     type: str
     name: str
-    status: Literal["passed", "failed", "warned", "skipped", "error"]
+    status: CheckStatus
     message: str
     claims: list[str] = []
     """The selectors of the claims that it compares."""

@@ -1,31 +1,15 @@
-"""What a transcript says that an agent did."""
+"""What a host's records say that agents did."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Protocol
 
-
-@dataclass(slots=True)
-class ToolCall:
-    """One tool call and its result. Long texts are clipped, so that memory does not follow the transcript."""
-
-    id: str
-    name: str
-    input: dict[str, Any]
-    started: float | None = None
-    """Seconds since the epoch, as are all times."""
-    ended: float | None = None
-    succeeded: bool | None = None
-    """None while the call has no result."""
-    output: str = ""
-    cwd: str | None = None
-    urls: tuple[str, ...] = ()
-    """For a tool that fetches or searches, every URL in its result, taken before clipping."""
-    background: bool = False
-    """The call only launched its work, so its success says nothing about how that work ended."""
+from verifier.model.tool_call import ToolCall
 
 
 @dataclass(slots=True)
 class Transcript:
+    """One agent's part, even if its host keeps one file for all."""
+
     path: str
     calls: list[ToolCall] = field(default_factory=list)
     handed_back: str | None = None
@@ -35,3 +19,26 @@ class Transcript:
     api_error: str | None = None
     """The host's message, if the run ends in an API error or a usage limit."""
     started: float | None = None
+
+
+class TranscriptFollower(Protocol):
+    def catch_up(self) -> Transcript:
+        """Read what the host has written since the last call. Raises CannotJudge."""
+
+
+class OtherAgents(Protocol):
+    """The calls of the agents around one agent. A transcript that cannot be read gives a call that may do anything."""
+
+    def descendant_calls(self, since: float) -> list[ToolCall]:
+        """By the agents that it spawned, and by theirs."""
+
+    def concurrent_calls(self, since: float) -> list[ToolCall]:
+        """By all others: its siblings, the main thread, and the project's other sessions."""
+
+
+class NoOtherAgents:
+    def descendant_calls(self, since: float) -> list[ToolCall]:
+        return []
+
+    def concurrent_calls(self, since: float) -> list[ToolCall]:
+        return []

@@ -1,7 +1,6 @@
-"""A contract's policy, applied to one tool call. It takes the JSON that `Policy.compiled` makes."""
+"""A contract's policy, applied to one tool call."""
 
 from verifier.policy.deciding import decide, requires_audit
-from verifier.policy.model import Decision, Site
-from verifier.policy.output import after
+from verifier.policy.paths import Scope
 
-__all__ = ["Decision", "Site", "after", "decide", "requires_audit"]
+__all__ = ["Scope", "decide", "requires_audit"]

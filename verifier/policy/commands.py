@@ -2,33 +2,35 @@
 
 from __future__ import annotations
 
+from verifier.analysis.globs import name_matches
 from verifier.analysis.shell.model import UNKNOWN, Command
 from verifier.analysis.shell.options import GLOBAL_OPTIONS, Arguments
-from verifier.policy.matching import fits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from verifier.store.codec import Json
+    from verifier.model.policy import CompiledRule
 
 _OFF = ("false", "no", "0", "none", "off")
 
 
-def matches(rule: Json, command: Command) -> bool | None:
+def matches(rule: CompiledRule, command: Command) -> bool | None:
     if not command.words:
         return False
     named = any_of(_is_named(words, command) for words in rule["commands"])
     return named is not False and _all_of([named, _has_arguments(rule, command)])
 
 
-def surely_is(rule: Json, command: Command) -> bool:
+def surely_is(rule: CompiledRule, command: Command) -> bool:
     """For `allow`: nothing may stand before the subcommand, and `./git` is not `git`."""
     if command.assignments or not _has_arguments(rule, command):
         return False
     return any(
         len(command.words) >= len(globs)
-        and all(UNKNOWN not in word and fits(glob, word) for glob, word in zip(globs, command.words, strict=False))
+        and all(
+            UNKNOWN not in word and name_matches(glob, word) for glob, word in zip(globs, command.words, strict=False)
+        )
         for globs in rule["commands"]
     )
 
@@ -44,7 +46,7 @@ def _all_of(answers: Iterable[bool | None]) -> bool | None:
 
 
 def _is_named(globs: list[str], command: Command) -> bool | None:
-    program = None if UNKNOWN in command.program else fits(globs[0].rpartition("/")[2], command.program)
+    program = None if UNKNOWN in command.program else name_matches(globs[0].rpartition("/")[2], command.program)
     if not program:
         return program
     words = command.arguments
@@ -74,13 +76,13 @@ def _leads(globs: list[str], words: list[str]) -> bool | None:
     return any_of(answers)
 
 
-def _has_arguments(rule: Json, command: Command) -> bool | None:
+def _has_arguments(rule: CompiledRule, command: Command) -> bool | None:
     forbidden = any_of(_has(glob, command, switched_on=True) for glob in rule["without"])
     return _all_of([*(_has(glob, command) for glob in rule["with"]), None if forbidden is None else not forbidden])
 
 
 def _has(glob: str, command: Command, *, switched_on: bool = False) -> bool | None:
-    if " " in glob and fits(f"* {glob} *", f" {' '.join(command.arguments)} ".replace("=", " ")):
+    if " " in glob and name_matches(f"* {glob} *", f" {' '.join(command.arguments)} ".replace("=", " ")):
         return True
     if _is_cluster(glob) and glob[1:].isalpha():
         letters = "".join(word for word in command.arguments if _is_cluster(word) and word[1:].isalnum())
@@ -102,8 +104,8 @@ def _is_cluster(word: str) -> bool:
 
 def _word_fits(glob: str, word: str) -> bool | None:
     if UNKNOWN not in word:
-        return fits(glob, word)
+        return name_matches(glob, word)
     if not any(wild in glob for wild in "*?["):
-        return None if fits(word.replace(UNKNOWN, "*").replace("[", "*"), glob) else False
+        return None if name_matches(word.replace(UNKNOWN, "*").replace("[", "*"), glob) else False
     head, fixed = word.partition(UNKNOWN)[0], glob.replace("?", "*").replace("[", "*").partition("*")[0]
-    return fits(glob, word) or (None if head.startswith(fixed) or fixed.startswith(head) else False)
+    return name_matches(glob, word) or (None if head.startswith(fixed) or fixed.startswith(head) else False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
+    from verifier.model.policy import CompiledRule
 
 WRITERS = frozenset(
     "tee touch truncate unlink shred sponge cp mv ln install rsync curl wget sort rm chmod chown chgrp sed perl dd "  # noqa: SIM905
@@ -22,7 +22,7 @@ def may_write(line: str) -> bool:
     return any(mark in line for mark in (">", "`", "{", "$'", "\\")) or not WRITERS.isdisjoint(words)
 
 
-def may_meet(rule: Json, line: str) -> bool:
+def may_meet(rule: CompiledRule, line: str) -> bool:
     """False only for a line of plain words in which the rule's program is not named."""
     if not _is_plain(line) or any(feeder in line for feeder in ("xargs", "parallel", "/dev/")):
         return True

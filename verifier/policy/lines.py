@@ -11,8 +11,8 @@ from verifier.policy.commands import matches, surely_is
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.policy.paths import Paths
-    from verifier.store.codec import Json
+    from verifier.model.policy import CompiledRule
+    from verifier.policy.paths import WritablePaths
 
 
 class Line:
@@ -23,7 +23,7 @@ class Line:
         self.cwd = cwd
         self.doubts: list[str] = []
 
-    def meets(self, rule: Json) -> str | None:
+    def meets(self, rule: CompiledRule) -> str | None:
         """What in the line a rule with `command` or `sql` applies to."""
         for command in self.commands:
             named = matches(rule, command) if rule["commands"] else True
@@ -33,14 +33,14 @@ class Line:
                 return shown(found)
         return None
 
-    def is_allowed(self, rules: list[Json]) -> bool:
+    def is_allowed(self, rules: list[CompiledRule]) -> bool:
         """Allow rules vouch for a line only if they name all its commands and it redirects into no file."""
         return bool(self.commands) and all(
             all(map(is_device, command.outputs)) and any(self._vouches(rule, command) for rule in rules)
             for command in self.commands
         )
 
-    def _vouches(self, rule: Json, command: Command) -> bool:
+    def _vouches(self, rule: CompiledRule, command: Command) -> bool:
         if rule["sql"] and not self._sql_write(command):
             return False
         # A rule on `input` sees the line as text, so it can speak for only one command.
@@ -65,7 +65,7 @@ class Line:
                 self.doubts.append(str(error))
         return None
 
-    def forbidden_write(self, paths: Paths) -> str | None:
+    def forbidden_write(self, paths: WritablePaths) -> str | None:
         """Why a path that the line writes is refused."""
         for command in self.commands:
             for write in writes(command, self.cwd) + writes(self._stranded(command), self.cwd):

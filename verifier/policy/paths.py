@@ -4,20 +4,36 @@ from __future__ import annotations
 
 import os
 
-from verifier.policy.matching import covers, fits
+from verifier.analysis.globs import compile_write_globs, name_matches, path_matches
+from verifier.model.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.policy.model import Site
+    from collections.abc import Callable, Sequence
+
+    from verifier.model.policy import CompiledPolicy
 
 MAX_PATH = 4096
-_OUTSIDE = ("//", "~/")
 
 
-class Paths:
-    def __init__(self, site: Site, globs: list[str] | None) -> None:
-        self.site = site
-        self.globs = globs
+class Scope(Record):
+    """Where an agent works."""
+
+    workspace: str
+    has_contract: Callable[[str], bool]
+    """Whether an agent type that it may want to spawn has one."""
+    protected: Sequence[str] = ()
+    """Absolute files and folders that it may never write. The last part may hold a `*`."""
+    depth: int = 0
+    """0 for the main thread."""
+
+
+class WritablePaths:
+    def __init__(self, scope: Scope, policy: CompiledPolicy | None) -> None:
+        self.scope = scope
+        self.globs = policy["write"] if policy else None
+        # Contracts that release 0.1 pinned lack these.
+        self._compiled = policy.get("write_globs") if policy else None
         self._resolved = {"/": "/"}
 
     def resolve(self, path: str, *, follows_link: bool = True) -> str:
@@ -36,13 +52,13 @@ class Paths:
 
     def inside(self, path: str) -> str | None:
         """A resolved path, relative to the workspace."""
-        root = self.resolve(self.site.workspace).rstrip("/") + "/"
+        root = self.resolve(self.scope.workspace).rstrip("/") + "/"
         return path[len(root) :] if f"{path}/".startswith(root) else None
 
     def protection(self, path: str, *, whole_tree: bool = False, follows_link: bool = True) -> str | None:
         """Why the path may never be written, if it is one of those by which agents are judged."""
         targets = {self.resolve(path, follows_link=False), self.resolve(path, follows_link=follows_link)}
-        for entry in self.site.protected:
+        for entry in self.scope.protected:
             for guarded in {self.resolve(entry), self.resolve(entry, follows_link=False)}:
                 if any(_touches(target, guarded, whole_tree=whole_tree) for target in targets):
                     return (
@@ -55,14 +71,17 @@ class Paths:
         """Whether the `write` globs cover a resolved path. A folder is covered if all that it could hold is."""
         if self.globs is None:
             return True
-        probe = "/\0" if os.path.isdir(path) else ""
-        home = self.resolve(os.path.expanduser("~"))
-        root = self.inside(path)
-        if root is not None:
-            inner = [glob for glob in self.globs if not glob.removeprefix("!").startswith(_OUTSIDE)]
-            return covers(inner, (root + probe).lstrip("/"))
-        outer = [glob for glob in self.globs if glob.removeprefix("!").startswith(_OUTSIDE)]
-        return covers([glob.replace("~/", f"{home}/", 1) for glob in outer], (path + probe).lstrip("/"))
+        if self._compiled is None:
+            self._compiled = compile_write_globs(self.globs)
+        # No glob names this file, so only one that covers the whole folder matches it.
+        probe = f"{path}/\0" if os.path.isdir(path) else path
+        if (inside := self.inside(probe)) is not None:
+            return path_matches(self._compiled, {"workspace": inside})
+        spellings = {"root": probe.lstrip("/")}
+        home = self.resolve(os.path.expanduser("~")).rstrip("/") + "/"
+        if probe.startswith(home):
+            spellings["home"] = probe.removeprefix(home)
+        return path_matches(self._compiled, spellings)
 
     def not_permitted(self, path: str) -> str:
         allowed = f"only {', '.join(self.globs)}" if self.globs else "nothing"
@@ -73,7 +92,7 @@ class Paths:
         return (self.inside(path) or path)[:200]
 
     def redirected(self, path: str, folder: str) -> str:
-        resolved, home = self.resolve(path), self.resolve(f"{self.site.workspace}/{folder}")
+        resolved, home = self.resolve(path), self.resolve(f"{self.scope.workspace}/{folder}")
         if resolved.startswith(f"{home}/"):
             return path
         return f"{home}/{self.inside(resolved) or resolved.lstrip('/')}"
@@ -84,5 +103,5 @@ def _touches(target: str, guarded: str, *, whole_tree: bool) -> bool:
     if whole_tree and guarded.startswith(target.rstrip("/") + "/"):
         return os.path.exists(folder if "*" in name else guarded)
     if "*" in name:
-        return os.path.dirname(target) == folder and fits(name, os.path.basename(target))
+        return os.path.dirname(target) == folder and name_matches(name, os.path.basename(target))
     return f"{target}/".startswith(f"{guarded}/")

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import time
 
-from verifier.store.codec import decode, encode
-from verifier.store.files import append, names_in
+from verifier.store.files import append, decode, encode, names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
-    from verifier.store.runs import Run
+    from verifier.model.aliases import Json
+    from verifier.model.project import Project
+    from verifier.model.tool_call import ToolCall
+    from verifier.store.runs import AgentRun
 
 LOG = "evidence.jsonl"
 
 
-def record(run: Run, event: str, **fields: object) -> None:
-    who = {"agent_id": run.id, "agent_type": run["agent_type"], "parent_agent_id": run["parent_agent_id"]}
+def record(run: AgentRun, event: str, **fields: object) -> None:
+    who = {"agent_id": run.id, "agent_type": run.agent_type, "parent_agent_id": run.parent_agent_id}
     append(f"{run.folder}/{LOG}", encode({"time": time.time(), "event": event, **who, **fields}) + b"\n")
 
 
-def note(run: Run, event: str, **fields: object) -> None:
+def record_call(run: AgentRun, event: str, call: ToolCall, **fields: object) -> None:
+    digest = run.contract.policy_digest if run.contract else None
+    record(run, event, tool_use_id=call.id, tool=call.name, **fields, policy_digest=digest)
+
+
+def note(run: AgentRun, event: str, **fields: object) -> None:
     """Record an event whose loss must not stop the agent."""
     try:
         record(run, event, **fields)

@@ -3,17 +3,33 @@
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import time
 
 from verifier.errors import CannotJudge
-from verifier.store.codec import decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
+    from verifier.model.aliases import Json
 
 LOCK_SECONDS = 20
+
+
+def decode(data: bytes) -> Json:
+    """Raises ValueError for anything but one JSON object."""
+    try:
+        value = json.loads(data.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        raise ValueError("it is not valid JSON") from None
+    if not isinstance(value, dict):
+        raise ValueError("it is not one JSON object")
+    return value
+
+
+def encode(value: object, *, sort_keys: bool = False) -> bytes:
+    """One line of ASCII, so that lone surrogates and U+2028 survive. Seals depend on this exact form."""
+    return json.dumps(value, separators=(",", ":"), sort_keys=sort_keys, default=str).encode()
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -49,6 +65,20 @@ def write_bytes(path: str, data: bytes, *, durable: bool = False, mode: int = 0o
 
 def write_json(path: str, value: Json, *, durable: bool = False) -> None:
     write_bytes(path, encode(value), durable=durable)
+
+
+def read_cache(path: str) -> Json:
+    try:
+        return read_json(path) or {}
+    except (CannotJudge, OSError):
+        return {}
+
+
+def write_cache(path: str, value: Json) -> None:
+    try:
+        write_json(path, value)
+    except OSError:  # A cache that cannot be written only costs time.
+        pass
 
 
 def append(path: str, data: bytes) -> None:
@@ -91,7 +121,7 @@ class Lock:
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def __enter__(self) -> int:
+    def acquire(self) -> int:
         deadline = time.monotonic() + LOCK_SECONDS
         while (descriptor := try_lock(self._path)) is None:
             if time.monotonic() > deadline:
@@ -100,5 +130,11 @@ class Lock:
         self._descriptor = descriptor
         return descriptor
 
-    def __exit__(self, *_: object) -> None:
+    def release(self) -> None:
         os.close(self._descriptor)
+
+    def __enter__(self) -> int:
+        return self.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self.release()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from verifier.model.run import Job
 from verifier.store import verdicts
 from verifier.store.files import append, names_in, read_bytes, read_json, remove, try_lock, write_json
 
@@ -12,30 +13,48 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
-    from verifier.store.runs import Run
+    from verifier.model.aliases import JobKind
+    from verifier.model.project import Project
+    from verifier.model.snapshot import Snapshot
+    from verifier.model.verdict import StoredVerdict
+    from verifier.store.runs import AgentRun
 
 
-def submit(run: Run, kind: str, environment: Mapping[str, str], **details: object) -> str:
-    """Queue a job for a run that is running, and give the id of the run's latest job.
+def submit(
+    run: AgentRun,
+    kind: JobKind,
+    environment: Mapping[str, str],
+    *,
+    message: str = "",
+    cause: str = "",
+    last_call: str | None = None,
+    end: Snapshot | None = None,
+) -> str:
+    """Queue a job for a run that is running, and give the id of the run's latest job."""
+    with run.editing():
+        if run.state != "running":
+            return run.job
+        job = Job(
+            version=1,
+            id=f"{time.time_ns()}-{run.id}",
+            agent_id=run.id,
+            kind=kind,
+            queued_at=time.time(),
+            environment=dict(environment),
+            message=message,
+            cause=cause,
+            last_call=last_call,
+            end=end,
+        )
+        # The job goes first: one that no run names is dropped, but a run that names no job would wait for ever.
+        write_json(path_of(run.project, job.id), job.to_json(), durable=True)
+        run.state, run.job = "judging", job.id
+        if kind != "incomplete" or not run.attempt:
+            run.attempt += 1
+    return job.id
 
-    The kinds: `stop` and `handback` judge what the agent hands in, `late` judges an agent whose stop we missed,
-    `gate` runs the checks with no report, and `incomplete` records an end that was not the agent's choice.
-    """
-    with run.lock():
-        run.refresh()
-        if run["state"] == "running":
-            job_id = f"{time.time_ns()}-{run.id}"
-            job = {"version": 1, "id": job_id, "agent_id": run.id, "kind": kind, "queued_at": time.time(), **details}
-            # The job goes first: one that no run names is dropped, but a run that names no job would wait for ever.
-            write_json(path_of(run.project, job_id), job | {"environment": dict(environment)}, durable=True)
-            attempt = run["attempt"] + 1 if kind != "incomplete" else run["attempt"] or 1
-            run.save(state="judging", job=job_id, attempt=attempt)
-        return str(run["job"])
 
-
-def conclude(run: Run, job_id: str, verdict: Json) -> None:
+def conclude(run: AgentRun, job_id: str, verdict: StoredVerdict) -> None:
     """End a job with its verdict, unless the run has moved on."""
     with run.lock():
         run.refresh()
@@ -44,22 +63,23 @@ def conclude(run: Run, job_id: str, verdict: Json) -> None:
     drop(run.project, job_id)
 
 
-def abandon(run: Run, cause: str) -> None:
+def abandon(run: AgentRun, cause: str) -> None:
     """End a run whose agent seems to be gone. If it does stop after all, it is judged afresh."""
     if run.verifies:
         submit(run, "incomplete", {}, cause=cause)
     else:
-        run.update(state="finished", finished_at=time.time())
+        with run.editing():
+            run.finish()
 
 
-def conclude_if_lost(run: Run) -> None:
+def conclude_if_lost(run: AgentRun) -> None:
     """End a run whose job was dropped with no verdict, as happens while the disk is full."""
-    if not os.path.exists(path_of(run.project, run["job"])):
-        conclude(run, run["job"], verdicts.unjudged(run, "error", "The verdict was lost; see .verifier/worker.log."))
+    if not os.path.exists(path_of(run.project, run.job)):
+        conclude(run, run.job, verdicts.unjudged(run, "error", "The verdict was lost; see .verifier/worker.log."))
 
 
-def is_awaited(run: Run, job_id: str) -> bool:
-    return bool(run["state"] == "judging" and run["job"] == job_id)
+def is_awaited(run: AgentRun, job_id: str) -> bool:
+    return run.state == "judging" and run.job == job_id
 
 
 def path_of(project: Project, job_id: str) -> str:
@@ -75,8 +95,9 @@ def agent_of(job_id: str) -> str:
     return job_id.partition("-")[2]
 
 
-def read(project: Project, job_id: str) -> Json | None:
-    return read_json(path_of(project, job_id))
+def read(project: Project, job_id: str) -> Job | None:
+    stored = read_json(path_of(project, job_id))
+    return None if stored is None else Job.from_json(stored)
 
 
 def claim(project: Project, job_id: str) -> int | None:
@@ -96,7 +117,7 @@ def count_try(project: Project, job_id: str) -> None:
     append(_tries_path(project, job_id), b".")
 
 
-def show_life(project: Project, job_id: str) -> None:
+def heartbeat(project: Project, job_id: str) -> None:
     """Tell a waiting hook that a worker is still on this job."""
     try:
         # Not too often: the change wakes the worker itself.

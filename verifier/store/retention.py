@@ -7,10 +7,11 @@ import shutil
 import time
 
 from verifier.errors import CannotJudge
+from verifier.model.project import Project
 from verifier.store import verdicts
 from verifier.store.files import names_in, read_json, remove
-from verifier.store.project import Project, start_marker
-from verifier.store.runs import Run, active_runs, load_all
+from verifier.store.folders import start_marker
+from verifier.store.runs import AgentRun, active_runs, load_all
 
 DAY = 86_400
 DRAFT_SECONDS = 3600
@@ -25,11 +26,11 @@ def collect(project: Project, days: float, *, dry_run: bool = False) -> list[str
         return expired
     for agent_id in expired:
         _forget(project, agent_id)
-    for folder in (project.sessions, project.free):
-        _remove_older(folder, cutoff, keep=active if folder == project.free else _sessions_in_use(project))
+    _remove_older(project.sessions, cutoff, keep=_sessions_in_use(project))
+    _remove_older(project.unwatched, cutoff, keep=active)
     for folder in (project.queue, project.verified, project.rejected, project.state):
         _remove_older(folder, time.time() - DRAFT_SECONDS, suffix=".tmp")
-    _remove_older(project.turns, time.time() - DAY)
+    _remove_older(project.workspace_locks, time.time() - DAY)
     if not names_in(project.runs):
         shutil.rmtree(project.snapshots, ignore_errors=True)
     return expired
@@ -39,12 +40,14 @@ def trees_in_use(project: Project) -> set[str]:
     """The snapshots that a run or a verdict still names."""
     trees = set()
     for run in load_all(project, names_in(project.runs)):
-        trees.add((run["start"] or {}).get("tree"))
+        if run.start:
+            trees.add(run.start["tree"])
         for name in names_in(f"{run.folder}/attempts"):
             try:
-                trees.add((read_json(f"{run.folder}/attempts/{name}") or {}).get("evidence", {}).get("tree"))
+                attempt = read_json(f"{run.folder}/attempts/{name}") or {}
             except CannotJudge:
                 continue
+            trees.add(attempt.get("evidence", {}).get("tree"))
     return {tree for tree in trees if tree}
 
 
@@ -55,8 +58,8 @@ def _newest(project: Project, agent_id: str) -> float:
 
 def _forget(project: Project, agent_id: str) -> None:
     try:
-        if run := Run.load(project, agent_id):
-            remove(start_marker(run["user_folder"], project, agent_id))
+        if run := AgentRun.load(project, agent_id):
+            remove(start_marker(run.user_folder, project, agent_id))
     except CannotJudge:
         pass
     verdicts.withdraw(project, agent_id)
@@ -65,7 +68,7 @@ def _forget(project: Project, agent_id: str) -> None:
 
 
 def _sessions_in_use(project: Project) -> set[str]:
-    return {run["session_id"] for run in active_runs(project)}
+    return {run.session_id for run in active_runs(project)}
 
 
 def _remove_older(folder: str, cutoff: float, *, keep: set[str] | None = None, suffix: str = "") -> None:

@@ -1,7 +1,4 @@
-"""The record of one agent, from its start to its verdict.
-
-A run is `running`, `judging` while a job for it is queued, then `running` again if it is sent back, or `finished`.
-"""
+"""Run records on disk."""
 
 from __future__ import annotations
 
@@ -9,105 +6,169 @@ import os
 import time
 
 from verifier.errors import CannotJudge, ConfigError
+from verifier.model.contract import CompiledContract
+from verifier.model.run import RunRecord
 from verifier.store.files import Lock, append, names_in, read_bytes, read_json, remove, write_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
 
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
+    from verifier.model.aliases import Json
+    from verifier.model.project import Project
+
+# The keys of format 1, where they differ from the fields' names.
+_KEYS = {
+    "contract_name": "contract",
+    "spawn_call_id": "tool_use_id",
+    "is_teammate": "teammate",
+    "is_team_check": "gate",
+    "is_for_lead": "for_the_lead",
+    "rule_digests": "rules",
+    "message_checksum": "said",
+    "has_stale_notification": "late_notice",
+    "background_agents": "helpers",
+}
+_FIELDS = {key: field for field, key in _KEYS.items()}
 
 
-class Run:
-    def __init__(self, project: Project, agent_id: str, record: Json, contract: Json | None) -> None:
+class AgentRun(RunRecord):
+    """A record with its folder. Change its fields inside `with run.editing()`."""
+
+    # Slots keep these out of `vars`, which is what is stored.
+    __slots__ = ("contract", "folder", "id", "project")
+
+    def __init__(self, project: Project, record: RunRecord, contract: CompiledContract | None) -> None:
+        vars(self).update(vars(record))
         self.project = project
-        self.id = agent_id
-        self.folder = f"{project.runs}/{agent_id}"
-        self.record = record
+        self.id = record.agent_id
+        self.folder = f"{project.runs}/{record.agent_id}"
         self.contract = contract
-        """Compiled, and pinned when the agent first started."""
+        """Pinned when the agent first started."""
 
     @classmethod
-    def load(cls, project: Project, agent_id: str) -> Run | None:
-        record = read_json(f"{project.runs}/{agent_id}/run.json")
+    def load(cls, project: Project, agent_id: str) -> AgentRun | None:
+        folder = f"{project.runs}/{agent_id}"
+        record = _read_record(folder)
         if record is None:
             return None
-        if "contract" not in record:
-            raise CannotJudge(f"{project.runs}/{agent_id}/run.json is damaged: it is not the record of a run")
-        contract = read_json(f"{project.runs}/{agent_id}/contract.json") if record["contract"] else None
-        if record["contract"] and contract is None:
-            raise CannotJudge(f"{project.runs}/{agent_id}/contract.json is gone")
-        return cls(project, agent_id, record, contract)
-
-    def __getitem__(self, key: str) -> Any:
-        """A field of the record. One that was never set is None."""
-        return self.record.get(key)
+        record.agent_id = agent_id
+        if not record.contract_name:
+            return cls(project, record, None)
+        contract = read_json(f"{folder}/contract.json")
+        if contract is None:
+            raise CannotJudge(f"{folder}/contract.json is gone")
+        return cls(project, record, CompiledContract.from_json(contract))
 
     @property
     def verifies(self) -> bool:
-        return self.contract is not None and self.contract["verifies"]
+        return self.contract is not None and self.contract.verifies
 
     @property
     def enforced(self) -> bool:
-        return self.contract is not None and self.contract["mode"] == "enforce"
+        return self.contract is not None and self.contract.enforced
+
+    @property
+    def replaces_prose(self) -> bool:
+        return self.verifies and self.enforced
 
     def lock(self) -> Lock:
         return Lock(f"{self.folder}/lock")
 
+    def editing(self) -> _Edit:
+        """Locks the record and reads it afresh. What has changed by the end of the block is saved."""
+        return _Edit(self)
+
     def refresh(self) -> None:
-        record = read_json(f"{self.folder}/run.json")
+        record = _read_record(self.folder)
         if record is None:
             raise CannotJudge(f"the record of this run, in {self.folder}, was deleted")
-        self.record = record
+        self.__dict__ = vars(record)
 
-    def save(self, **fields: object) -> None:
+    def save(self) -> None:
         """Call this under the lock, after `refresh`."""
-        self.record.update(fields)
         active = f"{self.project.active}/{self.id}"
-        if self["state"] != "finished":
+        if self.state != "finished":
             append(active, b"")
-        write_json(f"{self.folder}/run.json", self.record)
-        if self["state"] == "finished":
+        stored: Json = {"version": self.version, "contract": None}
+        stored |= {_KEYS.get(field, field): value for field, value in self.to_json().items()}
+        write_json(f"{self.folder}/run.json", stored)
+        if self.state == "finished":
             remove(active)
-            remove(f"{self.project.free}/{self.id}")
-
-    def update(self, **fields: object) -> None:
-        with self.lock():
-            self.refresh()
-            self.save(**fields)
+            self.watch_calls()
 
     def create(self) -> None:
         """Call this under the lock."""
         if self.contract:
-            write_json(f"{self.folder}/contract.json", self.contract)
-        append(f"{self.project.sessions}/{self['session_id']}", f"{self.id}\n".encode())
+            write_json(f"{self.folder}/contract.json", self.contract.to_json())
+        append(f"{self.project.sessions}/{self.session_id}", f"{self.id}\n".encode())
         self.save()
 
+    def finish(self) -> None:
+        self.state = "finished"
+        self.finished_at = time.time()
+
+    def watch_calls(self) -> None:
+        remove(f"{self.project.unwatched}/{self.id}")
+
+    def unwatch_calls(self) -> None:
+        """Let gate.sh pass this agent's tool calls without starting Python."""
+        append(f"{self.project.unwatched}/{self.id}", b"")
+
     def last_active(self) -> float:
-        paths = (f"{self.folder}/run.json", f"{self.folder}/evidence.jsonl", self["transcript"] or "")
+        paths = (f"{self.folder}/run.json", f"{self.folder}/evidence.jsonl", self.transcript)
         return max((os.path.getmtime(path) for path in paths if os.path.exists(path)), default=time.time())
 
 
-def load_all(project: Project, agent_ids: Iterable[str]) -> list[Run]:
+class _Edit:
+    def __init__(self, run: AgentRun) -> None:
+        self._run, self._lock = run, run.lock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        try:
+            self._run.refresh()
+        except BaseException:
+            self._lock.release()
+            raise
+        self._before = self._run.to_json()
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if failure is None and self._run.to_json() != self._before:
+                self._run.save()
+        finally:
+            self._lock.release()
+
+
+def _read_record(folder: str) -> RunRecord | None:
+    stored = read_json(f"{folder}/run.json")
+    if stored is None:
+        return None
+    if "contract" not in stored:
+        raise CannotJudge(f"{folder}/run.json is damaged: it is not the record of a run")
+    return RunRecord.from_json({_FIELDS.get(key, key): value for key, value in stored.items()})
+
+
+def load_all(project: Project, agent_ids: Iterable[str]) -> list[AgentRun]:
     """The runs that can be read. One damaged record must not hide the others."""
     runs = []
     for agent_id in agent_ids:
         try:
-            if run := Run.load(project, agent_id):
+            if run := AgentRun.load(project, agent_id):
                 runs.append(run)
         except CannotJudge:
             continue
     return runs
 
 
-def active_runs(project: Project) -> list[Run]:
-    return [run for run in load_all(project, names_in(project.active)) if run["state"] != "finished"]
+def active_runs(project: Project) -> list[AgentRun]:
+    return [run for run in load_all(project, names_in(project.active)) if run.state != "finished"]
 
 
-def session_runs(project: Project, session_id: str) -> list[Run]:
-    return load_all(project, dict.fromkeys((read_bytes(f"{project.sessions}/{session_id}") or b"").decode().split()))
+def session_runs(project: Project, session_id: str) -> list[AgentRun]:
+    listed = read_bytes(f"{project.sessions}/{session_id}") or b""
+    return load_all(project, dict.fromkeys(listed.decode().split()))
 
 
 def resolve_id(project: Project, prefix: str) -> str:

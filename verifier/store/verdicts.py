@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
 from verifier.errors import CannotJudge
 from verifier.store import evidence
-from verifier.store.codec import encode
-from verifier.store.files import Lock, names_in, read_bytes, read_json, remove, write_bytes
-from verifier.store.project import make_generated
+from verifier.store.files import Lock, encode, names_in, read_bytes, read_json, remove, write_bytes
+from verifier.store.folders import make_generated
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
-    from verifier.store.runs import Run
+    from collections.abc import Mapping
+    from typing import TypeGuard
+
+    from verifier.model.aliases import Json
+    from verifier.model.project import Project
+    from verifier.model.verdict import Reason, StoredVerdict
+    from verifier.store.runs import AgentRun
 
 KEY_BYTES = 32
 
@@ -25,18 +29,20 @@ class Sealer:
         self._folder = user_folder
         self._key = read_bytes(f"{user_folder}/key")
 
-    def seal(self, verdict: Json) -> Json:
+    def seal(self, verdict: StoredVerdict) -> StoredVerdict:
         if self._key is None:
             self._key = self._make_key()
         if len(self._key) != KEY_BYTES:
             raise CannotJudge(f"the sealing key {self._folder}/key is damaged; delete it to get a new one")
         return verdict | {"seal": _mac(self._key, verdict)}
 
-    def is_authentic(self, verdict: Json) -> bool:
+    def is_authentic(self, verdict: Json) -> TypeGuard[StoredVerdict]:
         from hmac import compare_digest
 
-        key = self._key = self._key or read_bytes(f"{self._folder}/key")
-        return bool(key) and compare_digest(encode(verdict.get("seal")), encode(_mac(key or b"", verdict)))
+        self._key = self._key or read_bytes(f"{self._folder}/key")
+        if not self._key:
+            return False
+        return compare_digest(encode(verdict.get("seal")), encode(_mac(self._key, verdict)))
 
     def _make_key(self) -> bytes:
         os.makedirs(self._folder, 0o700, exist_ok=True)
@@ -48,54 +54,58 @@ class Sealer:
         return key
 
 
-def _mac(key: bytes, verdict: Json) -> str:
+def _mac(key: bytes, verdict: Mapping[str, object]) -> str:
     from hmac import digest
 
-    return "hmac-sha256:" + digest(key, encode(verdict | {"seal": None}, sort_keys=True), "sha256").hex()
+    return "hmac-sha256:" + digest(key, encode({**verdict, "seal": None}, sort_keys=True), "sha256").hex()
 
 
 def path_of(project: Project, agent_id: str, status: str) -> str:
     return f"{project.verified if status == 'verified' else project.rejected}/{agent_id}.json"
 
 
-def identity(run: Run) -> Json:
-    """The fields of a verdict that say whose it is."""
-    contract = run.contract or {"name": "", "digest": "", "version": 1, "mode": "enforce"}
-    return {
-        "agent_id": run.id,
-        **{key: run[key] for key in ("agent_type", "session_id", "parent_agent_id", "job", "started_at")},
-        "attempt": run["attempt"] or 1,
-        "contract": {key: contract[key] for key in ("name", "digest", "version", "mode")},
-        "judged_at": time.time(),
-    }
+def assign(verdict: StoredVerdict, run: AgentRun) -> StoredVerdict:
+    """Fill in whose verdict it is."""
+    verdict["agent_id"] = run.id
+    verdict["agent_type"] = run.agent_type
+    verdict["session_id"] = run.session_id
+    verdict["parent_agent_id"] = run.parent_agent_id
+    verdict["attempt"] = run.attempt or 1
+    verdict["job"] = run.job or None
+    verdict["started_at"] = run.started_at or None
+    verdict["judged_at"] = time.time()
+    verdict["evidence"]["permission_mode"] = run.permission_mode
+    return verdict
 
 
-def unjudged(run: Run, reason: str, message: str) -> Json:
-    """A rejection for a run that the pipeline never saw."""
-    seen = {"transcript": run["transcript"], "workspace": run["workspace"], "tree": None, "message": None}
-    outcome = {"version": 1, "status": "rejected", "reason": reason, "message": message, "final": True}
-    empty: Json = {"report": None, "checks": [], "unchecked": [], "evidence": seen | {"tool_calls": 0, "files": {}}}
-    return outcome | identity(run) | empty
+def unjudged(run: AgentRun, reason: Reason, message: str) -> StoredVerdict:
+    """A rejection for a run that never reached the checks."""
+    from verifier.model.verdict import new_verdict
+
+    verdict = new_verdict(run.contract, reason, message)
+    verdict["evidence"]["transcript"] = run.transcript or None
+    verdict["evidence"]["workspace"] = run.workspace or None
+    return assign(verdict, run)
 
 
-def publish(run: Run, verdict: Json) -> Json:
+def publish(run: AgentRun, verdict: StoredVerdict) -> None:
     """Seal the verdict, make it the agent's current one, and move the run on. Call this under the run's lock."""
-    import json
-
-    sealed = Sealer(run["user_folder"]).seal(verdict)
+    sealed = Sealer(run.user_folder).seal(verdict)
     data = json.dumps(sealed, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
     path = path_of(run.project, run.id, verdict["status"])
     os.makedirs(f"{run.folder}/attempts", exist_ok=True)
-    write_bytes(f"{run.folder}/attempts/{run['job']}.json", data)
+    write_bytes(f"{run.folder}/attempts/{run.job}.json", data)
     make_generated(os.path.dirname(path))
     remove(path_of(run.project, run.id, "rejected" if verdict["status"] == "verified" else "verified"))
     write_bytes(path, data, durable=True)
-    evidence.note(run, "verdict", **{key: verdict[key] for key in ("status", "reason", "attempt", "final")})
+    outcome = {"status": verdict["status"], "reason": verdict["reason"]}
+    evidence.note(run, "verdict", **outcome, attempt=verdict["attempt"], final=verdict["final"])
+    run.check = None
     if verdict["final"]:
-        run.save(state="finished", finished_at=time.time(), check=None)
+        run.finish()
     else:
-        run.save(state="running", check=None)
-    return sealed
+        run.state = "running"
+    run.save()
 
 
 def withdraw(project: Project, agent_id: str) -> None:
@@ -103,22 +113,22 @@ def withdraw(project: Project, agent_id: str) -> None:
         remove(path_of(project, agent_id, status))
 
 
-def of_job(run: Run, job: str) -> Json:
+def of_job(run: AgentRun, job: str) -> StoredVerdict:
     path = f"{run.folder}/attempts/{job}.json"
     verdict = read_json(path)
-    if verdict is None or verdict.get("job") != job or not Sealer(run["user_folder"]).is_authentic(verdict):
+    if verdict is None or verdict.get("job") != job or not Sealer(run.user_folder).is_authentic(verdict):
         raise CannotJudge(f"{path} is missing, or was not sealed by verifier")
     return verdict
 
 
-def attempts(project: Project, agent_id: str, sealer: Sealer) -> list[Json]:
+def attempts(project: Project, agent_id: str, sealer: Sealer) -> list[StoredVerdict]:
     """The agent's authentic verdicts, oldest first."""
     folder = f"{project.runs}/{agent_id}/attempts"
     found = (read_json(f"{folder}/{name}") for name in names_in(folder))
     return [verdict for verdict in found if verdict and sealer.is_authentic(verdict)]
 
 
-def current(project: Project, agent_id: str, sealer: Sealer) -> Json | None:
+def current(project: Project, agent_id: str, sealer: Sealer) -> StoredVerdict | None:
     """The agent's verdict. Raises CannotJudge for a file that is unsealed, altered or moved."""
     for status in ("rejected", "verified"):
         path = path_of(project, agent_id, status)

@@ -5,35 +5,37 @@ from __future__ import annotations
 from verifier.errors import ConfigError
 from verifier.store import verdicts, workers
 from verifier.store.files import names_in, read_json
-from verifier.store.project import user_folder
-from verifier.store.runs import Run
+from verifier.store.folders import user_folder
+from verifier.store.runs import AgentRun
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
+    from verifier.model.project import Project
+    from verifier.model.verdict import StoredVerdict
 
 
-def final_verdict(project: Project, agent_id: str, environment: Mapping[str, str]) -> Json | None:
+def final_verdict(project: Project, agent_id: str, environment: Mapping[str, str]) -> StoredVerdict | None:
     """None while the agent is at work, or has yet to start."""
-    run = Run.load(project, agent_id)
+    run = AgentRun.load(project, agent_id)
     if run and not run.verifies:
         raise ConfigError(f"{agent_id} will get no verdict: no contract with a report or checks covers its type")
-    if run and run["state"] != "finished":
+    if run and run.state != "finished":
         # Only a worker finishes a queued job, or notices that the agent was killed.
         workers.ensure(project, environment)
         return None
     verdict = verdicts.current(project, agent_id, verdicts.Sealer(user_folder(environment)))
     if verdict is None and run:
         run.refresh()
-        if run["state"] == "finished":
+        if run.state == "finished":
             raise ConfigError(f"{agent_id} has finished, but its verdict file is gone")
     return verdict if verdict and verdict["final"] else None
 
 
-def new_verdicts(project: Project, agent_ids: list[str], given: set[str], environment: Mapping[str, str]) -> list[Json]:
+def new_verdicts(
+    project: Project, agent_ids: list[str], given: set[str], environment: Mapping[str, str]
+) -> list[StoredVerdict]:
     """The final verdicts of these agents whose files are not in `given`, to which they are added."""
     sealer = verdicts.Sealer(user_folder(environment))
     folders = (f"{project.runs}/{agent_id}/attempts" for agent_id in agent_ids)

@@ -6,34 +6,25 @@ import os
 import sys
 import time
 
-from verifier.errors import CannotJudge
+from verifier.errors import Abandoned, CannotJudge
 from verifier.model.limits import LONGEST_WAIT
 from verifier.store import queue, verdicts
 from verifier.store.files import read_bytes, try_lock
+from verifier.store.installation import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
-    from verifier.store.runs import Run
+    from verifier.model.project import Project
+    from verifier.model.verdict import StoredVerdict
+    from verifier.store.runs import AgentRun
 
-PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 SLACK_SECONDS = 120
 SILENT_SECONDS = 60
 STOP_SECONDS = 20
 MOST_FRUITLESS_STARTS = 8
 MAX_LOG_BYTES = 1 << 20
-
-
-def installation_stamp() -> str:
-    """Changes whenever this package is installed again, upgraded or removed."""
-    try:
-        status = os.stat(f"{PACKAGE}/__init__.py")
-    except OSError:
-        return ""
-    return f"{status.st_ino}-{status.st_mtime_ns}-{status.st_size}"
 
 
 def lock_path(project: Project) -> str:
@@ -108,7 +99,9 @@ def stop(project: Project) -> bool:
     return False
 
 
-def await_verdict(run: Run, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool]) -> Json:
+def await_verdict(
+    run: AgentRun, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool]
+) -> StoredVerdict:
     """The verdict of a job. If no worker gives one in time, the job ends as an `error`."""
     import hmac  # noqa: F401 - checking the seal needs it, and now it loads while the worker works
 
@@ -123,30 +116,28 @@ def await_verdict(run: Run, job_id: str, environment: Mapping[str, str], abandon
     return verdicts.of_job(run, job_id)
 
 
-class Abandoned(Exception):
-    """The host no longer wants this hook's answer."""
-
-
-def _await_end(run: Run, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool]) -> None:
+def _await_end(run: AgentRun, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool]) -> None:
     project = run.project
-    budget = run.contract["budget"] if run.contract else 0
+    budget = run.contract.budget if run.contract else 0
     # The jobs ahead may hold every slot for programs.
     allowed = min(budget * max(len(queue.pending(project)), 1) + SLACK_SECONDS, LONGEST_WAIT)
     if project.has_broker(environment):
         # Other machines' jobs may be ahead too. The worker keeps the deadlines for queueing, setup and retries.
         allowed = LONGEST_WAIT
-    began = last_sign = next_look = time.monotonic()
-    starts, sign = 0, None
+    began = last_heard = next_look = time.monotonic()
+    starts, heartbeat = 0, None
     while queue.is_awaited(run, job_id):
         now = time.monotonic()
         if now >= next_look:
             next_look = now + 0.25
-            if (latest := _sign_of_life(run, job_id)) != sign:
-                sign, last_sign, starts = latest, now, 0
-            starts += ensure(project, environment)
+            latest = _heartbeat(run, job_id)
+            if latest != heartbeat:
+                heartbeat, last_heard, starts = latest, now, 0
+            if ensure(project, environment):
+                starts += 1
             if starts > MOST_FRUITLESS_STARTS:
                 raise CannotJudge(f"the worker stops before it gives a verdict; see {log_path(project)}")
-            if now - last_sign > SILENT_SECONDS:
+            if now - last_heard > SILENT_SECONDS:
                 stop(project)  # or it would hold up every later job too
                 raise CannotJudge(f"the worker has been silent for {SILENT_SECONDS} s; see {log_path(project)}")
             if now - began > allowed:
@@ -157,7 +148,7 @@ def _await_end(run: Run, job_id: str, environment: Mapping[str, str], abandoned:
         run.refresh()
 
 
-def _sign_of_life(run: Run, job_id: str) -> int | None:
+def _heartbeat(run: AgentRun, job_id: str) -> int | None:
     try:
         return os.stat(queue.path_of(run.project, job_id)).st_mtime_ns
     except FileNotFoundError:

@@ -3,17 +3,17 @@
 import hashlib
 import os
 from dataclasses import dataclass, field
-from typing import Any
 
 from verifier.errors import CannotJudge
+from verifier.model.project import Project
+from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
-from verifier.store.project import Project
 from verifier.views.overview import own_sealer
 from verifier.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Audit:
+class VerdictAudit:
     agent_id: str
     authentic: bool
     status: str | None = None
@@ -25,26 +25,29 @@ class Audit:
     problem: str | None = None
 
 
-def audit(project: Project, agent_id: str) -> Audit:
+def audit(project: Project, agent_id: str) -> VerdictAudit:
     try:
         verdict = verdicts.current(project, agent_id, own_sealer())
     except CannotJudge as error:
-        return Audit(agent_id, authentic=False, problem=str(error))
+        return VerdictAudit(agent_id, authentic=False, problem=str(error))
     if verdict is None:
         raise CannotJudge(f"{agent_id} has no verdict")
     evidence = verdict["evidence"]
     if not evidence["tree"]:
-        return Audit(agent_id, True, verdict["status"], problem="it was not judged against any files")
+        return VerdictAudit(agent_id, True, verdict["status"], problem="it was not judged against any files")
     # The work of a worktree that is gone may have been merged.
-    root = evidence["workspace"] if os.path.isdir(evidence["workspace"]) else project.root
+    root = evidence["workspace"]
+    if not root or not os.path.isdir(root):
+        root = project.root
     workspace = Workspace(root, project.snapshots, project.generated)
     different = {p for c in workspace.diff(evidence["tree"], workspace.snapshot()["tree"]) for p in c.paths}
     altered = {path for path, digest in evidence["files"].items() if _digest(f"{root}/{path}") != digest}
-    changed = altered | (different if _ran_programs(verdict) else different & set(evidence.get("changed") or ()))
-    return Audit(agent_id, True, verdict["status"], not changed, sorted(changed), sorted(different - changed))
+    relied_on = different if _ran_programs(verdict) else different & set(evidence.get("changed") or ())
+    changed = altered | relied_on
+    return VerdictAudit(agent_id, True, verdict["status"], not changed, sorted(changed), sorted(different - changed))
 
 
-def _ran_programs(verdict: dict[str, Any]) -> bool:
+def _ran_programs(verdict: StoredVerdict) -> bool:
     return any(check["runs_programs"] and check["status"] != "skipped" for check in verdict["checks"])
 
 

@@ -7,6 +7,7 @@ from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 from rich.text import Text
 
+from verifier.model.verdict import StoredCheck, StoredVerdict
 from verifier.views.claims import claim
 from verifier.views.overview import gist
 from verifier.views.terminal import MARKS, plain
@@ -30,13 +31,13 @@ class _Hanging(Text):
         return Text("\n").join(rows).render(console, end="\n")
 
 
-def headline(verdict: dict[str, Any]) -> Text:
+def headline(verdict: StoredVerdict) -> Text:
     line = plain(results.headline(verdict))
     line.stylize("bold green" if verdict["status"] == "verified" else "bold red", 0, len(verdict["status"]))
     return line
 
 
-def findings(verdict: dict[str, Any]) -> Iterator[Text]:
+def findings(verdict: StoredVerdict) -> Iterator[Text]:
     if verdict["message"]:
         yield Text()
         yield plain(verdict["message"].replace("\n", "\n  "))
@@ -50,7 +51,7 @@ def findings(verdict: dict[str, Any]) -> Iterator[Text]:
             yield labelled("claimed", claim(selector, verdict["report"]))
 
 
-def attempts(history: list[dict[str, Any]], verdict: dict[str, Any]) -> Iterator[Text]:
+def attempts(history: list[StoredVerdict], verdict: StoredVerdict) -> Iterator[Text]:
     if len(history) < 2 and verdict["final"]:
         return
     yield Text("\nAttempts", "bold")
@@ -71,7 +72,7 @@ def is_path(line: Text) -> bool:
     return line.plain.startswith("/", MARGIN)
 
 
-def _check(check: dict[str, Any], report: dict[str, Any]) -> Iterator[Text]:
+def _check(check: StoredCheck, report: dict[str, Any]) -> Iterator[Text]:
     mark, colour = MARKS[check["status"]]
     notes = [duration(check["seconds"])] if check.get("seconds", 0) >= 0.1 else []
     notes += [f"on {check['ran_on']}"] if check.get("ran_on", "local") != "local" else []

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verifier.errors import CannotJudge
+from verifier.model.project import Project
+from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
 from verifier.store.files import names_in, read_bytes
-from verifier.store.project import Project, user_folder
-from verifier.store.runs import Run
+from verifier.store.folders import user_folder
+from verifier.store.runs import AgentRun
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class AgentStatus:
     agent_id: str
     status: str
     """`verified` or `rejected` once final; before that `running`, `paused` or `judging`.
@@ -26,7 +28,7 @@ class Standing:
     parent_agent_id: str | None = None
     started_at: float | None = None
     ended_at: float | None = None
-    verdict: dict[str, Any] | None = field(default=None, repr=False)
+    verdict: StoredVerdict | None = field(default=None, repr=False)
     """The latest one, which is not final while the agent repairs its work."""
 
     @property
@@ -41,7 +43,7 @@ def own_sealer() -> verdicts.Sealer:
     return verdicts.Sealer(user_folder(os.environ))
 
 
-def standings(project: Project, *, session: str | None = None, limit: int | None = None) -> list[Standing]:
+def list_agents(project: Project, *, session: str | None = None, limit: int | None = None) -> list[AgentStatus]:
     """Agents at work, and the latest `limit` of the others, oldest first. `session` may be a prefix."""
     active = set(names_in(project.active))
     ended = _ended_newest_first(project, active)
@@ -52,22 +54,32 @@ def standings(project: Project, *, session: str | None = None, limit: int | None
     return sorted(found, key=lambda standing: standing.started_at or float("inf"))
 
 
-def standing_of(project: Project, agent_id: str, sealer: verdicts.Sealer) -> Standing | None:
+def agent_status(project: Project, agent_id: str, sealer: verdicts.Sealer) -> AgentStatus | None:
     try:
         verdict = verdicts.current(project, agent_id, sealer)
         if verdict and verdict["final"]:
             return _judged(verdict)
-        run = Run.load(project, agent_id)
+        run = AgentRun.load(project, agent_id)
     except CannotJudge as error:
-        return Standing(agent_id, "invalid", detail=str(error))
+        return AgentStatus(agent_id, "invalid", detail=str(error))
     if run is None:
         return _judged(verdict) if verdict else None
-    status = "paused" if run["paused"] and run["state"] == "running" else run["state"]
-    who = {key: run[key] for key in ("agent_type", "attempt", "session_id", "parent_agent_id", "started_at")}
-    return Standing(agent_id, status, detail=_doing(run, verdict), ended_at=run["finished_at"], verdict=verdict, **who)
+    status = "paused" if run.paused and run.state == "running" else run.state
+    return AgentStatus(
+        agent_id,
+        status,
+        run.agent_type,
+        detail=_doing(run, verdict),
+        attempt=run.attempt,
+        session_id=run.session_id,
+        parent_agent_id=run.parent_agent_id,
+        started_at=run.started_at or None,
+        ended_at=run.finished_at,
+        verdict=verdict,
+    )
 
 
-def gist(verdict: dict[str, Any]) -> str:
+def gist(verdict: StoredVerdict) -> str:
     """One line: what went wrong, or else which checks passed."""
     for status in ("failed", "error", "warned"):
         for check in verdict["checks"]:
@@ -77,31 +89,40 @@ def gist(verdict: dict[str, Any]) -> str:
     return str(verdict["message"]).partition("\n")[0] or (f"passed {passed}" if passed else "no check ran")
 
 
-def _judged(verdict: dict[str, Any]) -> Standing:
-    keys = ("agent_id", "status", "agent_type", "reason", "attempt", "session_id", "parent_agent_id", "started_at")
-    return Standing(
-        detail=gist(verdict), ended_at=verdict["judged_at"], verdict=verdict, **{k: verdict[k] for k in keys}
+def _judged(verdict: StoredVerdict) -> AgentStatus:
+    return AgentStatus(
+        verdict["agent_id"],
+        verdict["status"],
+        verdict["agent_type"],
+        verdict["reason"],
+        detail=gist(verdict),
+        attempt=verdict["attempt"],
+        session_id=verdict["session_id"],
+        parent_agent_id=verdict["parent_agent_id"],
+        started_at=verdict["started_at"],
+        ended_at=verdict["judged_at"],
+        verdict=verdict,
     )
 
 
-def _doing(run: Run, verdict: dict[str, Any] | None) -> str:
-    if run["state"] == "finished":
+def _doing(run: AgentRun, verdict: StoredVerdict | None) -> str:
+    if run.state == "finished":
         return "its verdict file is gone" if run.verifies else "no contract asks for a verdict"
-    if run["halted"]:
+    if run.halted:
         return "halts at its next tool call"
-    if run["state"] == "judging":
-        return f"checking {run['check'] or 'the report'}"
+    if run.state == "judging":
+        return f"checking {run.check or 'the report'}"
     return f"sent back; {gist(verdict)}" if verdict else ""
 
 
 def _wanted(
     project: Project, agent_ids: Iterable[str], sealer: verdicts.Sealer, session: str | None, limit: int | None
-) -> list[Standing]:
-    found: list[Standing] = []
+) -> list[AgentStatus]:
+    found: list[AgentStatus] = []
     for agent_id in agent_ids:
         if len(found) == limit:
             break
-        standing = standing_of(project, agent_id, sealer)
+        standing = agent_status(project, agent_id, sealer)
         if standing and (not session or (standing.session_id or "").startswith(session)):
             found.append(standing)
     return found

@@ -4,13 +4,14 @@ import os
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from verifier.errors import VerifierError
 from verifier.execution.sharing import SharedRuns
+from verifier.model.project import Project
+from verifier.model.run import Job
+from verifier.model.verdict import StoredVerdict
 from verifier.store import queue, verdicts
-from verifier.store.project import Project
-from verifier.store.runs import Run
+from verifier.store.runs import AgentRun
 from verifier.worker.judging import judge_job
 
 MOST_TRIES = 6
@@ -24,7 +25,7 @@ Observer = Callable[[dict[str, str]], object]
 def work_on(project: Project, job_id: str, claim: int, shared: SharedRuns, observer: Observer = bool) -> None:
     """Do the job, and let go of its claim."""
     try:
-        run = Run.load(project, queue.agent_of(job_id))
+        run = AgentRun.load(project, queue.agent_of(job_id))
         if run:
             # Whoever queues a job holds the lock until the run names it.
             with run.lock():
@@ -40,25 +41,26 @@ def work_on(project: Project, job_id: str, claim: int, shared: SharedRuns, obser
         os.close(claim)
 
 
-def _verdict(run: Run, job_id: str, shared: SharedRuns, observer: Observer) -> dict[str, Any]:
+def _verdict(run: AgentRun, job_id: str, shared: SharedRuns, observer: Observer) -> StoredVerdict:
     try:
         if queue.tries(run.project, job_id) >= MOST_TRIES:
             return verdicts.unjudged(run, "error", f"The worker died {MOST_TRIES} times while it judged this agent.")
         queue.count_try(run.project, job_id)
         job = queue.read(run.project, job_id)
         assert job and run.contract
-        observer(job["environment"])
+        observer(job.environment)
         verdict = judge_job(run, job, shared)
     except (VerifierError, OSError) as error:
         return verdicts.unjudged(run, "error", str(error))
     except Exception as error:
         traceback.print_exc()
         return verdicts.unjudged(run, "error", f"verifier crashed: {error!r}; see .verifier/worker.log")
-    may_repair = (
-        verdict.reason in REPAIRABLE
-        and job["kind"] != "late"
-        and run.enforced
-        and run["attempt"] < run.contract["max_attempts"]
-        and not any(check.type == "contract" and check.status == "failed" for check in verdict.checks)
-    )
-    return verdict.model_dump() | verdicts.identity(run) | {"final": not may_repair}
+    verdict["final"] = not _may_repair(run, job, verdict)
+    return verdict
+
+
+def _may_repair(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
+    has_attempts_left = run.contract is not None and run.attempt < run.contract.max_attempts
+    is_still_there = job.kind != "late" and run.enforced
+    has_tampered = any(check["type"] == "contract" and check["status"] == "failed" for check in verdict["checks"])
+    return verdict["reason"] in REPAIRABLE and has_attempts_left and is_still_there and not has_tampered

@@ -9,10 +9,12 @@ from contextlib import suppress
 
 from watchfiles import watch
 
-from verifier.contract.catalog import open_project
+from verifier.contract.projects import open_project
 from verifier.execution.sharing import SharedRuns
 from verifier.store import queue, workers
 from verifier.store.files import names_in, try_lock
+from verifier.store.folders import prepare
+from verifier.store.installation import installation_stamp
 from verifier.worker.jobs import work_on
 from verifier.worker.tracing import Tracing
 from verifier.worker.upkeep import Upkeep
@@ -27,11 +29,11 @@ class Worker:
     def __init__(self, root: str, lock: int) -> None:
         self._project = open_project(root)
         self._lock = lock
-        self._installation = workers.installation_stamp()
+        self._installation = installation_stamp()
         settings = self._project.settings
-        self._shared = SharedRuns(settings["concurrency"], settings["reuse_seconds"], self._project.turns)
+        self._shared = SharedRuns(settings.concurrency, settings.reuse_seconds, self._project.workspace_locks)
         # A death makes suspects of all the jobs in hand, and starting them all at once would swamp the machine.
-        self._isolation = threading.Semaphore(settings["concurrency"])
+        self._isolation = threading.Semaphore(settings.concurrency)
         self._threads: dict[str, threading.Thread] = {}
         self._upkeep = Upkeep()
         self._tracing = Tracing()
@@ -58,7 +60,7 @@ class Worker:
             self._tracing.export_due(self._project)
             if self._threads or names_in(self._project.active):
                 last_needed = time.monotonic()
-            elif until_idle and time.monotonic() - last_needed > self._project.settings["idle_seconds"]:
+            elif until_idle and time.monotonic() - last_needed > self._project.settings.idle_seconds:
                 break
         self._leave()
 
@@ -74,7 +76,7 @@ class Worker:
             same_lock = os.path.samestat(os.fstat(self._lock), os.stat(workers.lock_path(self._project)))
         except OSError:
             return False
-        return same_lock and workers.installation_stamp() == self._installation
+        return same_lock and installation_stamp() == self._installation
 
     def _take_jobs(self) -> bool:
         """Whether any job is in hand."""
@@ -98,7 +100,7 @@ class Worker:
     def _tend_threads(self) -> None:
         self._threads = {job_id: thread for job_id, thread in self._threads.items() if thread.is_alive()}
         for job_id in self._threads:
-            queue.show_life(self._project, job_id)
+            queue.heartbeat(self._project, job_id)
 
     def _leave(self) -> None:
         """Free the lock first, so that a successor can take new jobs while ours finish."""
@@ -118,5 +120,5 @@ class Worker:
 
 def take_lock(root: str) -> int | None:
     project = open_project(root)
-    project.prepare()
+    prepare(project)
     return try_lock(workers.lock_path(project))

@@ -5,10 +5,10 @@ import sys
 import threading
 import time
 
-from verifier.contract.catalog import open_project
+from verifier.contract.projects import open_project
 from verifier.execution.sharing import SharedRuns
+from verifier.model.project import Project
 from verifier.store import queue
-from verifier.store.project import Project
 from verifier.worker import tracing
 from verifier.worker.jobs import work_on
 from verifier.worker.loop import Worker
@@ -24,14 +24,14 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     if role == "verifier-job":
         project = open_project(root)
-        threading.Thread(target=_show_life, args=(project, subjects[0]), daemon=True).start()
-        work_on(project, subjects[0], lock, SharedRuns(1, 0, project.turns))
+        threading.Thread(target=_heartbeat, args=(project, subjects[0]), daemon=True).start()
+        work_on(project, subjects[0], lock, SharedRuns(1, 0, project.workspace_locks))
     else:
         Worker(root, lock).serve()
 
 
-def _show_life(project: Project, job_id: str) -> None:
+def _heartbeat(project: Project, job_id: str) -> None:
     """The worker does this too, but the job may outlive it."""
     while True:
-        queue.show_life(project, job_id)
+        queue.heartbeat(project, job_id)
         time.sleep(1)

@@ -6,11 +6,10 @@ import sys
 from collections.abc import Mapping
 
 from verifier.errors import VerifierError
-from verifier.store import workers
+from verifier.model.project import Project
+from verifier.store import telemetry, workers
 from verifier.store.files import names_in, remove
-from verifier.store.project import Project
 from verifier.store.runs import load_all
-from verifier.worker import telemetry
 
 EXPORT_SECONDS = 30
 
@@ -28,9 +27,9 @@ class Tracing:
         if not self._settings or (self._exporter and self._exporter.poll() is None):
             return
         active = set(names_in(project.active))
-        if due := [
-            name for name in names_in(project.untraced) if name not in active and remove(f"{project.untraced}/{name}")
-        ]:
+        ended = (name for name in names_in(project.untraced) if name not in active)
+        due = [name for name in ended if remove(f"{project.untraced}/{name}")]
+        if due:
             command = workers.command("verifier-trace", project.root, *due)
             self._exporter = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | self._settings)
 
@@ -48,7 +47,7 @@ def export(project: Project, agent_ids: list[str]) -> None:
     try:
         from verifier.worker.telemetry.export import export as send
 
-        send([run for run in load_all(project, agent_ids) if run["finished_at"]])
+        send([run for run in load_all(project, agent_ids) if run.finished_at])
     except ImportError:
         sys.exit("OTEL_* asks for traces, but the otel extra of subagent-verifier is not installed")
     except VerifierError as error:

@@ -4,10 +4,11 @@ import os
 import time
 import traceback
 
+from verifier import hosts
+from verifier.model.project import Project
 from verifier.store import queue, retention
 from verifier.store.files import names_in
-from verifier.store.project import Project
-from verifier.store.runs import Run, active_runs
+from verifier.store.runs import AgentRun, active_runs
 from verifier.workspace import prune
 
 SWEEP_SECONDS = 2
@@ -28,8 +29,8 @@ class Upkeep:
                 traceback.print_exc()
 
     def finish(self, project: Project) -> None:
-        if project.settings["retention_days"] and not project.problem and os.path.isdir(project.runs):
-            collect_garbage(project, project.settings["retention_days"])
+        if project.settings.retention_days and not project.problem and os.path.isdir(project.runs):
+            collect_garbage(project, project.settings.retention_days)
 
 
 def collect_garbage(project: Project, days: float) -> list[str]:
@@ -41,14 +42,14 @@ def collect_garbage(project: Project, days: float) -> list[str]:
     return expired
 
 
-def _sweep(run: Run) -> None:
+def _sweep(run: AgentRun) -> None:
     """End the run of an agent that was killed, which fires no event."""
-    limit = run.project.settings["abandon_seconds"]
-    if run["state"] == "judging":
+    limit = run.project.settings.abandon_seconds
+    if run.state == "judging":
         queue.conclude_if_lost(run)
-    elif run["host_pid"] and not _is_alive(run["host_pid"]):
-        queue.abandon(run, "Claude Code exited before the agent finished.")
-    elif time.time() - run.last_active() > limit and not run["paused"]:
+    elif run.host_pid and not _is_alive(run.host_pid):
+        queue.abandon(run, f"{hosts.named(run.host).title} exited before the agent finished.")
+    elif time.time() - run.last_active() > limit and not run.paused:
         queue.abandon(run, f"The agent has shown no sign of life for {limit:.0f} s.")
 
 

@@ -3,11 +3,11 @@
 import os
 from zlib import crc32
 
+from verifier import hosts
 from verifier.workspace import objects
 from verifier.workspace.git import Git, GitError
 from verifier.workspace.location import work_trees_above
 
-HOST_WORKTREES = ".claude/worktrees"
 # What installing and running tests leave behind. Unless git tracks it, it is nobody's work.
 BY_PRODUCTS = (
     "__pycache__/",
@@ -53,12 +53,13 @@ class Checkout:
         """Options for `git ls-files` that leave out what is not the project's own."""
         bulk = [name for name, signs in _BULK.items() if any(os.path.exists(f"{self.root}/{sign}") for sign in signs)]
         folders = [f"/{_escaped(self.prefix + folder)}/" for folder in (*generated, *bulk)]
-        patterns = (*BY_PRODUCTS, f"**/{HOST_WORKTREES}/", *folders)
+        patterns = (*BY_PRODUCTS, *(f"**/{folder}/" for folder in hosts.WORKTREE_FOLDERS), *folders)
         return ["--exclude-standard", *(f"--exclude={pattern}" for pattern in patterns)]
 
 
 def is_generated(path: str, generated: tuple[str, ...]) -> bool:
-    return f"/{HOST_WORKTREES}/" in f"/{path}/" or any(f"{path}/".startswith(f"{folder}/") for folder in generated)
+    is_in_worktree = any(f"/{folder}/" in f"/{path}/" for folder in hosts.WORKTREE_FOLDERS)
+    return is_in_worktree or any(f"{path}/".startswith(f"{folder}/") for folder in generated)
 
 
 def _repository(root: str) -> tuple[str, str, str] | None:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from verifier import hosts
+
 _CACHES = {
     ".git",
     "__pycache__",
@@ -44,5 +46,5 @@ def own_folders(root: Path) -> Iterator[tuple[str, list[str]]]:
         if "pyvenv.cfg" in files and folder != str(root):
             subfolders.clear()
             continue
-        subfolders[:] = [name for name in subfolders if name not in (".git", ".claude", "node_modules")]
+        subfolders[:] = [name for name in subfolders if name not in (".git", "node_modules", *hosts.CONFIG_FOLDERS)]
         yield folder, files

@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Literal
 
+from verifier import hosts
 from verifier.errors import CannotJudge, ConfigError
+from verifier.model.snapshot import Snapshot
 from verifier.workspace.capture import GITLINK, MAX_UNTRACKED_BYTES, capture, remove_entries
-from verifier.workspace.checkout import HOST_WORKTREES, Checkout, is_generated
+from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.git import Git, fields, records
 from verifier.workspace.objects import draft
 
@@ -20,14 +22,6 @@ if TYPE_CHECKING:
     from verifier.model.changes import Change
 
 _KINDS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
-
-
-class Snapshot(TypedDict):
-    tree: str
-    """A git tree whose root is the workspace."""
-    head: str | None
-    time: float
-    """When it was begun, or 0 for one that was made from a commit."""
 
 
 class Workspace:
@@ -135,7 +129,8 @@ class Workspace:
         scope = ("--", checkout.prefix or ".")
         found = fields(git(*listing, "--ignored", "--directory", *scope))
         found += [path for path in fields(git(*listing, *scope)) if _is_huge(f"{self.top}/{path}")]
-        generated = [folder for folder in (*self.excluded, HOST_WORKTREES) if os.path.isdir(f"{self.root}/{folder}")]
+        candidates = (*self.excluded, *hosts.WORKTREE_FOLDERS)
+        generated = [folder for folder in candidates if os.path.isdir(f"{self.root}/{folder}")]
         topmost: list[str] = []
         for path in sorted(path.removeprefix(checkout.prefix) for path in found):
             is_inside_last = bool(topmost) and topmost[-1].endswith("/") and path.startswith(topmost[-1])

@@ -4,8 +4,9 @@ import json
 import time
 from dataclasses import replace
 
-from verifier.contract.loading import build_contract
 from verifier.engine.pipeline import judge
+
+from verifier.contract.loading import build_contract
 from verifier.execution.remote.departure import Departure
 from verifier.execution.remote.runner import RemoteRunner
 from verifier.model.public_verdict import ContractName

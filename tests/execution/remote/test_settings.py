@@ -64,7 +64,8 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 def test_the_embedded_worker_and_the_commands_load_no_celery():
-    code = "import sys, verifier.worker.process, verifier.cli.worker, verifier.cli.diagnosis.examination; print(*sys.modules)"
+    modules = "verifier.worker.process, verifier.cli.worker, verifier.cli.diagnosis.examination"
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "verifier.execution.remote.runner" in loaded
     assert not {"celery", "kombu", "redis"} & set(loaded)

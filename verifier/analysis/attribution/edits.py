@@ -3,42 +3,48 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from verifier.analysis.attribution.acts import Act, Pointing
-from verifier.analysis.attribution.company import Company
-from verifier.analysis.attribution.moments import Clock
+from verifier.analysis.attribution.change_times import ChangeTimes
+from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
+from verifier.analysis.attribution.writing_calls import WriteEvidence, WritingCall
 from verifier.analysis.shell.model import Command
 from verifier.model.changes import Changes
-from verifier.model.limits import FILE_TOOLS
-from verifier.model.transcript import Transcript
-from verifier.workspace import Snapshot, Workspace
+from verifier.model.snapshot import Snapshot
+from verifier.model.transcript import OtherAgents, Transcript
+from verifier.workspace import Workspace
 
 
 class Edits:
     """Only files that a snapshot holds count, so scratch files and ignored ones do not."""
 
     def __init__(
-        self, workspace: Workspace, start: Snapshot, end: Snapshot, transcript: Transcript, changes: Changes
+        self,
+        workspace: Workspace,
+        start: Snapshot,
+        end: Snapshot,
+        transcript: Transcript,
+        others: OtherAgents,
+        changes: Changes,
     ) -> None:
         self._workspace, self._end, self._transcript = workspace, end, transcript
         self._changed = {path for change in changes.own for path in change.paths}
-        self._clock = Clock(workspace.root, start["time"], end["time"])
-        self.acts = Company(workspace.root, transcript, None, start["time"]).own
+        self._times = ChangeTimes(workspace.root, start["time"], end["time"])
+        self.writers = ConcurrentAgents(workspace.root, transcript, others, start["time"]).own
 
-    def after(self, act: Act, command: Command) -> str | None:
-        """A path that was edited after that command of that act, if there is one."""
-        return next(self._after(act, command), None)
+    def after(self, writer: WritingCall, command: Command) -> str | None:
+        """A path that was edited after that command of that writer, if there is one."""
+        return next(self._after(writer, command), None)
 
-    def _after(self, act: Act, command: Command) -> Iterator[str]:
-        later = self._later(act)
-        rest = [(act, each) for each in act.commands[act.commands.index(command) + 1 :]]
+    def _after(self, writer: WritingCall, command: Command) -> Iterator[str]:
+        later = self._later(writer)
+        rest = [(writer, each) for each in writer.commands[writer.commands.index(command) + 1 :]]
         rest += [(other, each) for other in later for each in other.commands]
         for other in later:
-            if other.call.name in FILE_TOOLS:
+            if other.call.kind == "write":
                 yield from filter(self._counts, other.written)
         stashed = 0
         for other, each in rest:
             # `pytest | tee log` only keeps what was printed.
-            keeps_output = each.program == "tee" and other is act
+            keeps_output = each.program == "tee" and other is writer
             if other.call.succeeded and not keeps_output:
                 yield from filter(self._counts, other.written_by(each))
             if each.words[:2] == ["git", "stash"] and each.words[2:3] not in (["list"], ["show"], ["drop"]):
@@ -49,20 +55,20 @@ class Edits:
             yield "what `git stash` took away"
         # Any other program shows in the times of the files. One that undid an edit leaves no change to look at.
         for path in sorted(self._changed | self._once_written) if later else ():
-            moment = self._clock.moment(path)
-            if moment.is_likely and moment.time > (act.call.ended or moment.time):
+            moment = self._times.of(path)
+            if moment.is_likely and moment.time > (writer.call.ended or moment.time):
                 makers = (other for other in later if other.spans(moment.time))
-                if any(other.points_at(path) >= Pointing.POSSIBLY and not other.stashes for other in makers):
+                if any(other.evidence_for(path) >= WriteEvidence.POSSIBLE and not other.stashes for other in makers):
                     yield path
 
-    def _later(self, act: Act) -> list[Act]:
+    def _later(self, writer: WritingCall) -> list[WritingCall]:
         """File order decides among the agent's own calls, and time for those of its helpers."""
-        position = self._positions[id(act.call)]
+        position = self._positions[id(writer.call)]
         return [
             other
-            for other in self.acts
+            for other in self.writers
             if self._positions.get(id(other.call), -1) > position
-            or (id(other.call) not in self._positions and other.started > act.started)
+            or (id(other.call) not in self._positions and other.started > writer.started)
         ]
 
     def _counts(self, path: str) -> bool:
@@ -74,7 +80,7 @@ class Edits:
 
     @cached_property
     def _once_written(self) -> set[str]:
-        return {path for act in self.acts for path in act.written if self._counts(path)}
+        return {path for writer in self.writers for path in writer.written if self._counts(path)}
 
     @cached_property
     def _recorded(self) -> set[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from verifier.analysis.globs import matcher
+from verifier.analysis.globs import path_matcher
 from verifier.analysis.results.cargo import read_cargo
 from verifier.analysis.results.go import read_go
 from verifier.analysis.results.jest import read_jest
@@ -76,7 +76,7 @@ class _JUnit(Source):
         """Each file with the time of its last change. The glob may start at the workspace or at `cwd`."""
         if not self._glob:
             return
-        matches = matcher([self._glob.removeprefix("./")])
+        matches = path_matcher([self._glob.removeprefix("./")])
         for folder, names in own_folders(root):
             for path in (os.path.join(folder, name) for name in names):
                 named = {path.removeprefix(f"{base}/") for base in (root, cwd) if path.startswith(f"{base}/")}

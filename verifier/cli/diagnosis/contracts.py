@@ -7,26 +7,26 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from verifier.checks.running import ProgramCheck
-from verifier.cli.diagnosis.supply import supply
+from verifier.cli.diagnosis.claim_presence import presence
 from verifier.contract.model import Contract
-from verifier.model.diagnosis import Finding
-from verifier.store.project import Project
+from verifier.model.diagnosis import Diagnosis
+from verifier.model.project import Project
 
 FIND_MODULE = "import importlib.util, sys; sys.exit(importlib.util.find_spec(sys.argv[1]) is None)"
 
 
-def examine(contract: Contract, project: Project) -> Iterator[Finding]:
+def diagnose(contract: Contract, project: Project) -> Iterator[Diagnosis]:
     for check in contract.checks:
         for selector in check.selectors:
-            supplied = supply(selector, contract.report_schema)
-            if supplied == "never":
+            present = presence(selector, contract.report_schema)
+            if present == "never":
                 message = f"{check.label} compares {selector}, which the report schema cannot supply."
-                yield Finding("failed", message, "Correct the selector, or add the field to `report`.")
-            elif supplied == "optional" and check.when == "always":
+                yield Diagnosis("failed", message, "Correct the selector, or add the field to `report`.")
+            elif present == "optional" and check.when == "always":
                 message = f"{check.label} fails without {selector}, which the report schema makes optional."
-                yield Finding("warned", message, "Add the field to `required`.")
+                yield Diagnosis("warned", message, "Add the field to `required`.")
         if isinstance(check, ProgramCheck) and (missing := _missing_program(check, Path(project.root))):
-            yield Finding("failed", f"{check.label} runs {missing}.", "Install it, or give its path in `run`.")
+            yield Diagnosis("failed", f"{check.label} runs {missing}.", "Install it, or give its path in `run`.")
 
 
 def _missing_program(check: ProgramCheck, root: Path) -> str | None:

@@ -6,17 +6,17 @@ from contextlib import closing
 
 from verifier.errors import ConfigError
 from verifier.execution.remote.settings import open_pool
-from verifier.model.diagnosis import Finding
-from verifier.store.project import Project
+from verifier.model.diagnosis import Diagnosis
+from verifier.model.project import Project
 
 
-def examine(project: Project) -> Iterator[Finding]:
+def diagnose(project: Project) -> Iterator[Diagnosis]:
     if not project.has_broker(os.environ):
         return
     try:
-        pool = open_pool(project.settings["remote"], os.environ)
+        pool = open_pool(project.settings.remote, os.environ)
     except ConfigError as error:
-        yield Finding("failed", f"The pool cannot be used: {error}.", "Mend that, or name no broker.")
+        yield Diagnosis("failed", f"The pool cannot be used: {error}.", "Mend that, or name no broker.")
         return
     from redis import RedisError
 
@@ -30,6 +30,6 @@ def examine(project: Project) -> Iterator[Finding]:
     except RedisError as error:
         members, problem, fix = [], f"The broker {pool.address} cannot be used: {error}", "Start it, or mend its URL."
     if members:
-        yield Finding("passed", f"Programs run on the pool at {pool.address}: {', '.join(members)}.")
+        yield Diagnosis("passed", f"Programs run on the pool at {pool.address}: {', '.join(members)}.")
     else:
-        yield Finding("warned" if pool.settings.fallback else "failed", problem, fix)
+        yield Diagnosis("warned" if pool.settings.fallback else "failed", problem, fix)

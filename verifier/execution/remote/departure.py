@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from verifier.analysis.globs import matcher
+from verifier.analysis.globs import path_matcher
 from verifier.contract.model import Contract, Setup
 from verifier.execution.model import Program
 from verifier.execution.relocation import Relocation
@@ -63,7 +63,7 @@ class Departure:
         """Of the command, its variables, and the files that it names or is known to read."""
         words = {*program.argv, *re.split(r"""[\s;&|<>()='"]+""", " ".join(program.argv))}
         named = {posixpath.normpath(word.removeprefix(f"{WORKSPACE}/")) for word in words}
-        is_input = matcher([*MANIFESTS, *setup.inputs])
+        is_input = path_matcher([*MANIFESTS, *setup.inputs])
         entries = (line.partition("\t") for line in fields(self._workspace.git("ls-tree", "-rz", "--full-tree", tree)))
         files = [(about, path) for about, _, path in entries if path in named or is_input(path)]
         identity = (str(self._relocation.project), program.argv, sorted(self._variables.items()), files)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from verifier.errors import CannotJudge, RemoteError
 from verifier.execution.model import Execution, Program, Runner
@@ -16,6 +15,7 @@ from verifier.execution.remote.job import WORKSPACE, Job, Result
 from verifier.execution.remote.settings import Pool, open_pool
 from verifier.execution.remote.supply import Supply
 from verifier.execution.sharing import SharedRuns
+from verifier.model.project import Settings
 from verifier.workspace import Workspace
 
 
@@ -23,7 +23,7 @@ from verifier.workspace import Workspace
 class RemoteRunner:
     """For one hand-in. Equal runs of several hand-ins are made once, and none waits for a slot on this machine."""
 
-    settings: Mapping[str, Any]
+    settings: Settings
     environment: Mapping[str, str]
     workspace: Workspace
     start: str
@@ -45,9 +45,9 @@ class RemoteRunner:
         if self._fell_back:
             return self.local.run(program, tree)
         self._place = "pool"
-        pool = open_pool(self.settings["remote"], self.environment)
+        pool = open_pool(self.settings.remote, self.environment)
         job = self.departure.job(program, tree or self.tree)
-        shared = _shared(self.settings["reuse_seconds"]).runner(
+        shared = _shared(self.settings.reuse_seconds).runner(
             lambda _: _Once(lambda: self._run(pool, job, program, tree)),
             workspace=self.workspace.root,
             tree=job.tree,

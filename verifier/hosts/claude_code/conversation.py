@@ -6,15 +6,15 @@ from datetime import datetime
 from sys import intern
 from typing import Any
 
-from verifier.hosts.claude_code.web import urls_in_result
+from verifier.hosts.claude_code.tools import new_call
+from verifier.hosts.claude_code.web import add_urls
 from verifier.hosts.clipping import Clipper
-from verifier.model.transcript import ToolCall, Transcript
-
-HAND_BACK = "SubagentHandback"
-STRUCTURED_OUTPUT = "StructuredOutput"
+from verifier.model.tool_call import ToolCall
+from verifier.model.transcript import Transcript
 
 # A subagent's rows often lack `toolUseResult`, which leaves only the host's words to go by.
 _BACKGROUNDED = re.compile(r"^Command .{0,120}background(?:ed by user)? (?:with |\()ID: ", re.MULTILINE)
+_EXIT_STATUS = re.compile(r"Exit code (\d{1,3})\b")
 _NOTICE_LENGTH = 2_000
 _INTERRUPTED = ("<error>Command was aborted before completion</error>", "[Request interrupted by user for tool use]")
 
@@ -81,18 +81,17 @@ class Conversation:
         arguments, cwd = block.get("input"), row.get("cwd")
         if not isinstance(arguments, dict):
             arguments = {}
-        call = ToolCall(
+        call = new_call(
             _string(block.get("id")),
             intern(_string(block.get("name"))),
             self._clipper.arguments(arguments),
-            started=_time(row),
-            cwd=intern(cwd) if isinstance(cwd, str) else None,
-            background=arguments.get("run_in_background") is True,
+            intern(cwd) if isinstance(cwd, str) else None,
         )
+        call.started = _time(row)
         self._transcript.calls.append(call)
         self._unanswered[call.id] = call
-        if call.name in (HAND_BACK, STRUCTURED_OUTPUT):
-            is_text = call.name == HAND_BACK
+        if call.kind == "hand-back":
+            is_text = call.message is not None
             text = _string(arguments.get("message")) if is_text else json.dumps(arguments, ensure_ascii=False)
             self._hand_back, self._last_texts = (call, text), [text]
         elif not self._message_calls_tools:
@@ -117,14 +116,23 @@ class Conversation:
         call.ended = _time(row)
         call.output = self._clipper.text(text)
         call.succeeded = not (block.get("is_error") or details.get("interrupted"))
-        if call.name == "Bash":
-            call.succeeded = call.succeeded and not text.endswith(_INTERRUPTED)
-            if details.get("backgroundTaskId") or _says_backgrounded(text[-_NOTICE_LENGTH:]):
-                call.background = True
-        elif call.succeeded:
-            call.urls = urls_in_result(call, text)
-        elif self._hand_back and self._hand_back[0] is call:
+        if call.kind == "shell":
+            _add_shell_result(call, text, details)
+        elif call.kind in ("fetch", "other"):
+            add_urls(call, text)
+        elif not call.succeeded and self._hand_back and self._hand_back[0] is call:
             self._hand_back = None
+
+
+def _add_shell_result(call: ToolCall, text: str, details: Row) -> None:
+    if text.endswith(_INTERRUPTED):
+        call.succeeded = False
+    if details.get("backgroundTaskId") or _says_backgrounded(text[-_NOTICE_LENGTH:]):
+        call.background = True
+    elif call.succeeded and not call.background:
+        call.exit_status = 0
+    elif status := _EXIT_STATUS.match(text):
+        call.exit_status = int(status[1])
 
 
 def _says_backgrounded(ending: str) -> bool:

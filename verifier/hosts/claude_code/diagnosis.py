@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from verifier.errors import ConfigError
-from verifier.hooks.dispatch import HANDLERS
-from verifier.hosts.claude_code import settings_files as host_files
+from verifier.hosts.claude_code import settings_files
+from verifier.hosts.claude_code.agents import user_config_folder
+from verifier.hosts.claude_code.events import KINDS
 from verifier.hosts.claude_code.hook_entries import entries
 from verifier.hosts.claude_code.probe import ProbeFailed, send_false_claim
 from verifier.hosts.claude_code.registration import hooks_in
-from verifier.model.diagnosis import Finding
-from verifier.store.project import Project
+from verifier.model.diagnosis import Diagnosis
+from verifier.model.project import Project
 
 Hooks = dict[str, list[dict[str, Any]]]
 
@@ -26,33 +27,33 @@ HOST_DEFAULT_TIMEOUT = 60
 INIT = "Run `verifier init` again."
 
 
-def examine(project: Project, host_folder: Path, budget: float) -> Iterator[Finding]:
-    root = Path(project.root)
+def diagnose_hooks(project: Project, budget: float) -> Iterator[Diagnosis]:
+    root, host_folder = Path(project.root), Path(user_config_folder(os.environ))
     try:
         # The first file that has a setting decides it.
-        paths = (*MANAGED, root / host_files.LOCAL, root / host_files.SHARED, host_folder / "settings.json")
-        settings = {path: host_files.read(path) for path in paths}
+        paths = (*MANAGED, root / settings_files.LOCAL, root / settings_files.SHARED, host_folder / "settings.json")
+        settings = {path: settings_files.read(path) for path in paths}
         source, hooks = _registered(root, settings)
     except ConfigError as error:
-        yield Finding("failed", str(error), "Mend the file. Claude Code ignores settings that it cannot read.")
+        yield Diagnosis("failed", str(error), "Mend the file. Claude Code ignores settings that it cannot read.")
         return
     if not hooks:
         fix = "Run `verifier init`. An Agent SDK program calls `Verifier(project).attach(options)` instead."
-        yield Finding("failed", f"The hooks are not registered in {root}.", fix)
+        yield Diagnosis("failed", f"The hooks are not registered in {root}.", fix)
         return
     found = [*_switches(settings), *_entries(source, hooks, budget), *_interpreters(source, hooks)]
     yield from found
     if found:
         return
-    yield Finding("passed", f"The hooks are registered in {source}, with time for the checks.")
+    yield Diagnosis("passed", f"The hooks are registered in {source}, with time for the checks.")
     try:
-        yield Finding("passed", f"A false claim sent through them was caught: {send_false_claim(root, hooks)}")
+        yield Diagnosis("passed", f"A false claim sent through them was caught: {send_false_claim(root, hooks)}")
     except ProbeFailed as error:
-        yield Finding("failed", f"A false claim sent through the hooks was not caught: {error}", INIT)
+        yield Diagnosis("failed", f"A false claim sent through the hooks was not caught: {error}", INIT)
 
 
 def _registered(root: Path, settings: dict[Path, dict[str, Any]]) -> tuple[str, Hooks]:
-    for file in (host_files.LOCAL, host_files.SHARED):
+    for file in (settings_files.LOCAL, settings_files.SHARED):
         if hooks := hooks_in(root / file):
             return file, hooks
     plugins = [content["enabledPlugins"] for content in settings.values() if content.get("enabledPlugins")]
@@ -61,31 +62,31 @@ def _registered(root: Path, settings: dict[Path, dict[str, Any]]) -> tuple[str, 
     return "", {}
 
 
-def _switches(settings: dict[Path, dict[str, Any]]) -> Iterator[Finding]:
+def _switches(settings: dict[Path, dict[str, Any]]) -> Iterator[Diagnosis]:
     for key in ("disableAllHooks", "allowManagedHooksOnly"):
         path = next((path for path, content in settings.items() if key in content), None)
         if path and settings[path][key] and (key == "disableAllHooks" or path in MANAGED):
-            yield Finding("failed", f"Hooks are disabled: {path} sets {key}.", f"Remove {key} from that file.")
+            yield Diagnosis("failed", f"Hooks are disabled: {path} sets {key}.", f"Remove {key} from that file.")
 
 
-def _entries(source: str, hooks: Hooks, budget: float) -> Iterator[Finding]:
-    if missing := [event for event in HANDLERS if event not in hooks]:
-        yield Finding("failed", f"{source} lacks our hooks for {', '.join(missing)}.", INIT)
+def _entries(source: str, hooks: Hooks, budget: float) -> Iterator[Diagnosis]:
+    if missing := [event for event in KINDS if event not in hooks]:
+        yield Diagnosis("failed", f"{source} lacks our hooks for {', '.join(missing)}.", INIT)
     if narrowed := [event for event in hooks if any("matcher" in hook or hook.get("async") for hook in hooks[event])]:
-        yield Finding("failed", f"{source} gives our hooks for {', '.join(narrowed)} a matcher, or async.", INIT)
+        yield Diagnosis("failed", f"{source} gives our hooks for {', '.join(narrowed)} a matcher, or async.", INIT)
     timeouts = {
         event: hooks[event][0].get("timeout", HOST_DEFAULT_TIMEOUT) for event in WAIT_FOR_CHECKS if event in hooks
     }
     if short := [f"{event} ({timeout} s)" for event, timeout in timeouts.items() if timeout < budget + 10]:
         message = f"The timeout of {', '.join(short)} is too short for checks that may take {budget:.0f} s."
-        yield Finding("failed", f"{message} When a hook times out, the prose goes through.", INIT)
+        yield Diagnosis("failed", f"{message} When a hook times out, the prose goes through.", INIT)
 
 
-def _interpreters(source: str, hooks: Hooks) -> Iterator[Finding]:
+def _interpreters(source: str, hooks: Hooks) -> Iterator[Diagnosis]:
     commands = {hook["command"] for listed in hooks.values() for hook in listed if " local " in hook["command"]}
     for interpreter in {_third_word(command) for command in commands}:
         if not os.access(interpreter, os.X_OK):
-            yield Finding("failed", f"The hooks in {source} run the interpreter {interpreter}, which is gone.", INIT)
+            yield Diagnosis("failed", f"The hooks in {source} run the interpreter {interpreter}, which is gone.", INIT)
 
 
 def _third_word(command: str) -> str:

@@ -5,11 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any, Literal
 
-from verifier.hooks.dispatch import HANDLERS
+from verifier.hosts.claude_code.events import KINDS
 from verifier.model.limits import HOOK_TIMEOUT
-from verifier.store.launcher import GATE, LAUNCHER
-from verifier.store.project import SETTINGS
-from verifier.store.workers import PACKAGE
+from verifier.model.project import SETTINGS
+from verifier.store.installation import GATE, LAUNCHER, PACKAGE
 
 Registration = Literal["local", "shared", "plugin"]
 
@@ -41,7 +40,7 @@ _STATUS = {
 def entries(registration: Registration, *, fail_closed: bool = False) -> dict[str, list[dict[str, Any]]]:
     """The value of `hooks` in a settings file."""
     groups = {}
-    for event in HANDLERS:
+    for event in KINDS:
         hooks = [_entry(registration, _ROLES.get(event, "event"))]
         if event in _STATUS:
             hooks[0]["statusMessage"] = _STATUS[event]
@@ -75,7 +74,7 @@ def _portable(registration: Registration, role: str) -> str:
     if registration == "plugin":  # It is on in every project, and some keep other things in contracts/.
         steps.append(f"""[ -e "$p/{SETTINGS}" ] || grep -qs '"agents"' "$p"/contracts/*.json || exit 0""")
     steps.append(f'[ -r "$p/{LAUNCHER}" ] && . "$p/{LAUNCHER}"')
-    # Only the twin that wakes the parent may exit 2.
+    # Only the rewake hook may exit 2.
     run = 'exec "$v" hook "$@"' if role == "rewake" else '{ "$v" hook "$@" || exit 1; exit; }'
     steps.append(f'for v in "$p/.venv/bin/verifier" verifier; do command -v "$v" >/dev/null && {run}; done')
     if role == "start":

@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from verifier.contract.catalog import open_project
+from verifier.model.project import Project
 from verifier.store import workers
-from verifier.store.launcher import LAUNCHER
+from verifier.store.folders import prepare
+from verifier.store.installation import LAUNCHER
 
 STEP_SECONDS = 60
 AGENT = {"agent_id": "probe", "agent_type": "doctor"}
@@ -30,13 +31,13 @@ def send_false_claim(root: Path, hooks: dict[str, list[dict[str, Any]]]) -> str:
         try:
             return _lie(scratch, hooks)
         finally:
-            workers.stop(open_project(str(scratch / "project")))
+            workers.stop(Project(str(scratch / "project")))
 
 
 def _furnish(project: Path, root: Path) -> None:
     (project / "contracts").mkdir(parents=True)
     (project / "contracts/doctor.json").write_text(json.dumps(CONTRACT), encoding="utf-8")
-    open_project(str(project)).prepare()
+    prepare(Project(str(project)))
     # These are where portable hooks look for verifier.
     if (root / LAUNCHER).exists():
         shutil.copy(root / LAUNCHER, project / LAUNCHER)

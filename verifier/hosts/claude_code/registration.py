@@ -1,21 +1,40 @@
 """Adding our hooks and MCP server to a project's settings, and taking them out."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from verifier.hosts.claude_code import settings_files as host_files
+from verifier.hosts.claude_code import settings_files
 from verifier.hosts.claude_code.hook_entries import entries, is_ours
 from verifier.hosts.claude_code.settings_files import LOCAL, MCP, SHARED, editing
+from verifier.model.project import Project
+from verifier.store.folders import prepare
+from verifier.store.installation import write_launcher
 
 SERVER = "verifier"
+
+
+def install(project: Project, *, shared: bool, mcp: bool, fail_closed: bool | None) -> list[str]:
+    root = Path(project.root)
+    for file in (LOCAL, SHARED, MCP) if mcp else (LOCAL, SHARED):
+        settings_files.read(root / file)  # Nothing is written unless everything can be.
+    prepare(project)
+    file = register(root, shared=shared, fail_closed=fail_closed)
+    done = [f"Registered the hooks in {os.path.relpath(root / file)}"]
+    if file == SHARED:
+        write_launcher(project)
+    if mcp:
+        register_server(root, file)
+        done.append(f"Registered the MCP server in {os.path.relpath(root / MCP)}")
+    return done
 
 
 def hooks_in(path: Path) -> dict[str, list[dict[str, Any]]]:
     """Our hooks in a settings file, by event. One that has been put under a matcher carries it."""
     found = {
         event: [hook | _matcher(group) for group in groups for hook in group.get("hooks", []) if is_ours(hook)]
-        for event, groups in host_files.read(path).get("hooks", {}).items()
+        for event, groups in settings_files.read(path).get("hooks", {}).items()
     }
     return {event: hooks for event, hooks in found.items() if hooks}
 
@@ -55,7 +74,7 @@ def register_server(root: Path, file: str) -> None:
 
 def unregister(root: Path) -> list[str]:
     """Gives the files that changed."""
-    before = {file: host_files.read(root / file) for file in (LOCAL, SHARED, MCP)}
+    before = {file: settings_files.read(root / file) for file in (LOCAL, SHARED, MCP)}
     for file in (LOCAL, SHARED):
         with editing(root / file) as settings:
             _remove_hooks(settings)
@@ -65,7 +84,7 @@ def unregister(root: Path) -> list[str]:
     with editing(root / MCP) as servers:
         if servers.get("mcpServers", {}).pop(SERVER, None):
             _drop_if_empty(servers, "mcpServers")
-    return [file for file, content in before.items() if host_files.read(root / file) != content]
+    return [file for file, content in before.items() if settings_files.read(root / file) != content]
 
 
 def _remove_hooks(settings: dict[str, Any]) -> None:

@@ -1,6 +1,6 @@
-"""Passing a verdict from the hook that withholds a notice to its twin, which wakes the parent.
+"""Passes a verdict, in a file, from the hook that blocks a notification to the one that wakes the parent.
 
-Whichever of the two removes the letter delivers it, so the parent gets the verdict exactly once.
+Whichever of the two removes the file delivers the verdict, so the parent gets it exactly once.
 """
 
 from __future__ import annotations
@@ -13,17 +13,18 @@ from verifier.store.files import read_bytes, remove, write_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
+    from verifier.model.event import Event
+    from verifier.model.project import Project
 
 SEND_SECONDS = 3
 RECEIVE_SECONDS = 30
 
 
-def send(hook: Invocation, prompt: str, text: str) -> bool:
-    """Whether the twin took the letter."""
-    path = _path(hook, prompt)
+def send(project: Project, event: Event, verdict: str) -> bool:
+    """Whether the rewake hook received the verdict."""
+    path = _path(project, event)
     try:
-        write_bytes(path, text.encode(errors="replace"))
+        write_bytes(path, verdict.encode(errors="replace"))
     except OSError:
         return False
     deadline = time.monotonic() + SEND_SECONDS
@@ -32,15 +33,17 @@ def send(hook: Invocation, prompt: str, text: str) -> bool:
     return not remove(path)
 
 
-def receive(hook: Invocation, prompt: str) -> str | None:
-    path = _path(hook, prompt)
+def receive(project: Project, event: Event) -> str | None:
+    path = _path(project, event)
     deadline = time.monotonic() + RECEIVE_SECONDS
     while time.monotonic() < deadline:
-        if (letter := read_bytes(path)) is not None and remove(path):
-            return letter.decode()
+        verdict = read_bytes(path)
+        if verdict is not None and remove(path):
+            return verdict.decode()
         time.sleep(0.01)
     return None
 
 
-def _path(hook: Invocation, prompt: str) -> str:
-    return f"{hook.project.state}/{hook.session_id}-{crc32(prompt.encode(errors='replace')):08x}.letter"
+def _path(project: Project, event: Event) -> str:
+    prompt = str(event.payload.get("prompt")).encode(errors="replace")
+    return f"{project.state}/{event.session_id}-{crc32(prompt):08x}.rewake"

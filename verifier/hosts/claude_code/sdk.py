@@ -11,13 +11,16 @@ from typing import Any, cast
 
 from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
 
-from verifier.contract.catalog import load_contracts, open_project, problems
+from verifier.contract.catalog import load_contracts, problems
+from verifier.contract.projects import open_project
 from verifier.errors import ConfigError
-from verifier.hooks.dispatch import HANDLERS, handle
+from verifier.hooks.dispatch import handle
+from verifier.hosts.claude_code.events import KINDS
 from verifier.model.limits import HOOK_TIMEOUT
 from verifier.model.public_verdict import Verdict
+from verifier.model.verdict import StoredVerdict
 from verifier.store import waiting
-from verifier.store.project import safe_name
+from verifier.store.folders import folder_in_the_way, prepare, safe_name
 
 MOST_WAITING_HOOKS = 512
 """Each hook that waits for a verdict holds a thread. The event loop's own pool would run out after a few."""
@@ -39,8 +42,11 @@ class Verifier:
         """A copy of the options with our hooks after the caller's own. Raises VerifierError for a broken contract."""
         options = options or ClaudeAgentOptions()
         project = open_project(str(self.project))
-        project.prepare()
-        if found := [*problems(load_contracts(project)), *filter(None, [project.folder_in_the_way()])]:
+        prepare(project)
+        found = problems(load_contracts(project))
+        if in_the_way := folder_in_the_way(project):
+            found.append(in_the_way)
+        if found:
             raise ConfigError("\n".join(found))
         self._environment = {
             **os.environ,
@@ -50,7 +56,7 @@ class Verifier:
         }
         callback = _Callback(self, self._environment)
         hooks = cast("dict[str, list[HookMatcher]]", dict(options.hooks or {}))
-        for event in HANDLERS:
+        for event in KINDS:
             theirs = [matcher for matcher in hooks.get(event, []) if not any(map(callback.replaces, matcher.hooks))]
             hooks[event] = [*theirs, HookMatcher(hooks=[callback], timeout=HOOK_TIMEOUT)]
         return dataclasses.replace(options, hooks=cast(Any, hooks), cwd=options.cwd or self.project)
@@ -70,10 +76,10 @@ class Verifier:
                 yield Verdict.model_validate(verdict)
             await asyncio.sleep(POLL_SECONDS)
 
-    def _final(self, agent_id: str) -> dict[str, Any] | None:
+    def _final(self, agent_id: str) -> StoredVerdict | None:
         return waiting.final_verdict(open_project(str(self.project)), agent_id, self._environment)
 
-    def _news(self, given: set[str]) -> list[dict[str, Any]]:
+    def _news(self, given: set[str]) -> list[StoredVerdict]:
         return waiting.new_verdicts(open_project(str(self.project)), list(self._agents), given, self._environment)
 
 
@@ -100,7 +106,8 @@ class _Callback:
     def _answer(self, event: dict[str, Any], abandoned: threading.Event) -> dict[str, Any]:
         def handled_as(name: str) -> dict[str, Any]:
             root = str(self._verifier.project)
-            return handle(root, event | {"hook_event_name": name}, self._environment, "sdk", abandoned.is_set)
+            payload = event | {"hook_event_name": name}
+            return handle(root, payload, self._environment, "sdk", abandoned=abandoned.is_set).body
 
         name, session = event.get("hook_event_name", ""), event.get("session_id", "")
         answer = handled_as(name)

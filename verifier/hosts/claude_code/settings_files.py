@@ -8,9 +8,9 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from verifier.contract.problems import as_object
 from verifier.errors import ConfigError
 from verifier.store.files import read_bytes, write_bytes
+from verifier.store.user_files import as_object
 
 LOCAL = ".claude/settings.local.json"
 SHARED = ".claude/settings.json"

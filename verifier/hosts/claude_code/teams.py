@@ -1,33 +1,40 @@
-"""The host gives a teammate's name as its type, so the type is noted when the teammate is spawned."""
+"""Agent teams. The host gives a teammate's name as its type, so the type is noted when the teammate is spawned."""
 
 from __future__ import annotations
 
 from verifier.store.files import read_bytes, write_bytes
-from verifier.store.project import safe_name
+from verifier.store.folders import prepare, safe_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.lifecycle.hook import Invocation
+    from verifier.model.event import Event
+    from verifier.model.project import Project
+    from verifier.model.tool_call import ToolCall
 
 
-def note_type(hook: Invocation) -> None:
-    if not (name := hook.tool_input.get("name")):
+def note_spawn(project: Project, event: Event, call: ToolCall) -> None:
+    name = call.input.get("name")
+    if not name:
         return
     try:
-        hook.project.prepare()
-        write_bytes(_path(hook, str(name)), hook.spawned_type.encode(errors="replace"))
+        prepare(project)
+        write_bytes(_type_file(project, event, name), call.spawned_type.encode(errors="replace"))
     except OSError:  # The agent's start meets the same fault, and reports it. The policy's answer must not be lost.
         pass
 
 
-def type_of(hook: Invocation) -> str | None:
-    """The type that the starting agent was spawned as, if it is a teammate."""
-    if not str(hook.event["agent_id"]).startswith(f"a{hook.agent_type}-"):
-        return None
-    # A contract for the teammate's own name goes before one for its type.
-    noted = None if hook.contract_for(hook.agent_type, globs=False) else read_bytes(_path(hook, hook.agent_type))
-    return noted.decode() if noted else hook.agent_type
+def add_team_fields(project: Project, event: Event) -> None:
+    payload = event.payload
+    if event.kind != "agent_start":
+        event.teammate = str(payload.get("teammate_name") or "") or None
+        event.task_id = str(payload.get("task_id"))
+        event.task_subject = str(payload.get("task_subject") or "")
+        event.task_description = str(payload.get("task_description") or "")
+    elif str(payload.get("agent_id")).startswith(f"a{event.agent_type}-"):
+        event.teammate = event.agent_type
+        if noted := read_bytes(_type_file(project, event, event.teammate)):
+            event.agent_type = noted.decode()
 
 
-def _path(hook: Invocation, name: str) -> str:
-    return f"{hook.project.sessions}/{hook.session_id}.{safe_name(name)}.type"
+def _type_file(project: Project, event: Event, name: object) -> str:
+    return f"{project.sessions}/{event.session_id}.{safe_name(name)}.type"

@@ -5,13 +5,13 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from verifier.contract.catalog import open_project
+from verifier.contract.projects import open_project
 from verifier.errors import CannotJudge
 from verifier.hosts.claude_code.registration import register
+from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts, workers
-from verifier.store.project import user_folder
+from verifier.store.folders import user_folder
 from verifier.testing import PARENT, Blocks, Host, Reply, Request, Scripts, spawn
 from verifier.testing.demo.story import CONTRACT, FILES, PARTS, Part
 
@@ -19,7 +19,7 @@ from verifier.testing.demo.story import CONTRACT, FILES, PARTS, Part
 @dataclass(frozen=True)
 class Outcome:
     part: Part
-    attempts: list[dict[str, Any]]
+    attempts: list[StoredVerdict]
     received: str
     """What the host really put before the parent."""
 

@@ -22,7 +22,7 @@ from verifier.store.steering import steer
 from verifier.views.live import panes
 from verifier.views.live.board import Board, Detail, Row
 from verifier.views.live.dialogs import Halt, Redirect
-from verifier.views.overview import Standing
+from verifier.views.overview import AgentStatus
 from verifier.views.terminal import plain
 from verifier.views.wording.activity import steered
 from verifier.views.wording.plain import printable
@@ -79,7 +79,7 @@ class Watch(App[None]):
         self._wake.set()
 
     @property
-    def selected(self) -> Standing | None:
+    def selected(self) -> AgentStatus | None:
         return self._rows[self._table.cursor_row].agent if self._table.cursor_row < len(self._rows) else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -102,12 +102,12 @@ class Watch(App[None]):
         else:
             self._order(agent, action, "")
 
-    def _answered(self, agent: Standing, action: str, answer: str | bool | None) -> None:
+    def _answered(self, agent: AgentStatus, action: str, answer: str | bool | None) -> None:
         if answer:
             self._order(agent, action, answer if isinstance(answer, str) else "")
 
     @work
-    async def _order(self, agent: Standing, action: str, text: str) -> None:
+    async def _order(self, agent: AgentStatus, action: str, text: str) -> None:
         try:
             await asyncio.to_thread(steer, self._board.project, agent.agent_id, action, text)
         except (VerifierError, OSError) as error:

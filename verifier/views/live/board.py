@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from verifier.errors import CannotJudge
+from verifier.model.project import Project
+from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
 from verifier.store.evidence import Follower
-from verifier.store.project import Project
-from verifier.store.runs import Run
-from verifier.views.family import nested
-from verifier.views.overview import Standing, own_sealer, standing_of, standings
+from verifier.store.runs import AgentRun
+from verifier.views.agent_tree import nested
+from verifier.views.overview import AgentStatus, agent_status, list_agents, own_sealer
 
 RECENT_EVENTS = 100
 RECHECK_SECONDS = 15
@@ -22,7 +23,7 @@ RECHECK_SECONDS = 15
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    agent: Standing
+    agent: AgentStatus
     branch: str
     doing: str
     since: float | None = None
@@ -31,9 +32,9 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Detail:
-    agent: Standing
+    agent: AgentStatus
     events: list[dict[str, Any]]
-    attempts: list[dict[str, Any]]
+    attempts: list[StoredVerdict]
 
 
 @dataclass(slots=True)
@@ -62,52 +63,52 @@ class Board:
         self.limit = limit
         self._session = session
         self._stamp: object = None
-        self._agents: list[Standing] = []
+        self._agents: list[AgentStatus] = []
         self._logs: dict[str, _Log] = {}
 
     def rows(self) -> list[Row]:
         """Agents at work first, then the newest, each above its helpers."""
         stamp = self._folder_times(), time.monotonic() // RECHECK_SECONDS
         if stamp != self._stamp:
-            self._agents = standings(self.project, session=self._session, limit=self.limit)
+            self._agents = list_agents(self.project, session=self._session, limit=self.limit)
             self._stamp = stamp
             listed = {agent.agent_id for agent in self._agents}
             self._logs = {agent_id: log for agent_id, log in self._logs.items() if agent_id in listed}
         else:
             sealer = own_sealer()
-            fresh = (standing_of(self.project, a.agent_id, sealer) if a.is_active else a for a in self._agents)
+            fresh = (agent_status(self.project, a.agent_id, sealer) if a.is_active else a for a in self._agents)
             self._agents = [agent for agent in fresh if agent]
         ordered = sorted(self._agents, key=lambda agent: (not agent.is_active, -(agent.started_at or 0)))
         return [self._row(agent, branch) for agent, branch in nested(ordered)]
 
-    def detail(self, agent: Standing) -> Detail:
+    def detail(self, agent: AgentStatus) -> Detail:
         attempts = []
         with suppress(CannotJudge, OSError):
             attempts = verdicts.attempts(self.project, agent.agent_id, own_sealer())
         return Detail(agent, list(self._log(agent.agent_id).recent), attempts)
 
-    def _row(self, agent: Standing, branch: str) -> Row:
+    def _row(self, agent: AgentStatus, branch: str) -> Row:
         row = Row(agent, branch, agent.detail)
         try:
-            run = Run.load(self.project, agent.agent_id) if agent.is_active else None
+            run = AgentRun.load(self.project, agent.agent_id) if agent.is_active else None
             return self._at_work(row, run) if run else row
         except (CannotJudge, OSError):  # It was deleted just now.
             return row
 
-    def _at_work(self, row: Row, run: Run) -> Row:
+    def _at_work(self, row: Row, run: AgentRun) -> Row:
         log = self._log(run.id)
-        if run["state"] == "judging":
-            check = f"{run['job']} {run['check']}"
+        if run.state == "judging":
+            check = f"{run.job} {run.check}"
             if log.check is None or log.check[0] != check:
                 # The record was last written when this check began.
                 log.check = check, os.path.getmtime(f"{run.folder}/run.json")
             return replace(row, since=log.check[1])
-        if run["halted"]:
+        if run.halted:
             return row
         if log.in_flight:
             call = next(reversed(log.in_flight.values()))
             return replace(row, doing=f"{call['tool']} {call['summary']}", since=call["time"])
-        if run["paused"]:
+        if run.paused:
             return replace(row, doing="waits at its next tool call")
         return replace(row, doing=row.doing or ("thinking" if run.contract else "has no contract"))
 

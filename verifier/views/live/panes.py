@@ -9,7 +9,7 @@ from rich.text import Text
 
 from verifier.views import explanation
 from verifier.views.live.board import Detail, Row
-from verifier.views.overview import Standing
+from verifier.views.overview import AgentStatus
 from verifier.views.terminal import plain
 from verifier.views.wording.activity import described
 from verifier.views.wording.plain import duration
@@ -27,7 +27,7 @@ HEADINGS = ("AGENT", "ID", "STATUS", "TIME", "")
 SHORT_ID = 7
 EMPTY = Text.assemble(
     ("No agent has run here yet.\n\n", "bold"),
-    "Start Claude Code in this project and ask it to use a subagent.\nEach one appears here as it starts.\n\n",
+    "Start your coding agent in this project and ask it to use a subagent.\nEach one appears here as it starts.\n\n",
     ("verifier init  ", "cyan"),
     "  registers the hooks\n",
     ("verifier doctor", "cyan"),
@@ -74,7 +74,7 @@ def cells(row: Row, columns: tuple[int, ...]) -> list[Text]:
     return found
 
 
-def name(agent: Standing) -> Text:
+def name(agent: AgentStatus) -> Text:
     return _line(f"{agent.agent_type} {agent.agent_id}")
 
 
@@ -105,7 +105,7 @@ def _events(detail: Detail) -> Iterator[Text]:
             yield explanation.labelled(clock, words, "red" if is_bad else "" if event["event"] == "call" else "cyan")
 
 
-def _look(agent: Standing) -> tuple[str, str, str]:
+def _look(agent: AgentStatus) -> tuple[str, str, str]:
     return LOOKS.get(agent.status, LOOKS["invalid"])
 
 

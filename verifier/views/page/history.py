@@ -1,15 +1,15 @@
 """All that is known of each agent: its attempts, and what policy said to its calls."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from verifier.contract.catalog import MAIN
 from verifier.errors import CannotJudge
+from verifier.model.contract import MAIN
+from verifier.model.project import Project
+from verifier.model.verdict import StoredVerdict
 from verifier.store.evidence import Follower
 from verifier.store.files import names_in, read_json
-from verifier.store.project import Project
 from verifier.store.verdicts import Sealer
-from verifier.views.overview import Standing
+from verifier.views.overview import AgentStatus
 
 RESTRICTIONS = ("deny", "defer", "ask")
 
@@ -27,8 +27,8 @@ class Restriction:
 
 @dataclass(frozen=True, slots=True)
 class History:
-    standing: Standing
-    attempts: list[dict[str, Any]]
+    standing: AgentStatus
+    attempts: list[StoredVerdict]
     """Authentic verdicts, oldest first."""
     not_authentic: list[str]
     """What is wrong with each file that could not be trusted."""
@@ -46,7 +46,7 @@ class History:
         return "sent_back" if first["attempt"] > 1 else str(first["reason"] or first["status"])
 
 
-def history_of(project: Project, standing: Standing, sealer: Sealer) -> History:
+def history_of(project: Project, standing: AgentStatus, sealer: Sealer) -> History:
     attempts, problems = [], [standing.detail] if standing.status == "invalid" else []
     folder = f"{project.runs}/{standing.agent_id}/attempts"
     for name in names_in(folder):

@@ -5,8 +5,8 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from verifier.store.project import Project
-from verifier.views.overview import own_sealer, standings
+from verifier.model.project import Project
+from verifier.views.overview import list_agents, own_sealer
 from verifier.views.page.history import History, Restriction, history_of, main_thread_restrictions
 
 MAX_EXAMPLES = 3
@@ -35,7 +35,7 @@ class AgentType:
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class RestrictionGroup:
     """Restrictions that differ only in the call."""
 
     agent_type: str
@@ -52,13 +52,13 @@ class Summary:
     session: str | None
     made_at: float
     agent_types: list[AgentType]
-    policy: list[Rule]
+    policy: list[RestrictionGroup]
     agents: list[History]
 
 
 def summarise(project: Project, session: str | None = None) -> Summary:
     sealer = own_sealer()
-    agents = [history_of(project, standing, sealer) for standing in standings(project, session=session)]
+    agents = [history_of(project, standing, sealer) for standing in list_agents(project, session=session)]
     by_type: defaultdict[str, list[History]] = defaultdict(list)
     for agent in agents:
         # A file that fails its seal is not believed about its agent's type either.
@@ -91,12 +91,12 @@ def _agent_type(name: str, agents: list[History]) -> AgentType:
     )
 
 
-def _rules(restrictions: list[Restriction]) -> list[Rule]:
+def _rules(restrictions: list[Restriction]) -> list[RestrictionGroup]:
     calls: defaultdict[Restriction, list[str]] = defaultdict(list)
     for restriction in restrictions:
         calls[replace(restriction, call="")].append(restriction.call)
     rules = []
     for same, made in calls.items():
         examples = [call for call in dict.fromkeys(made) if call][:MAX_EXAMPLES]
-        rules.append(Rule(same.agent_type, same.decision, same.enforced, same.reason, len(made), examples))
+        rules.append(RestrictionGroup(same.agent_type, same.decision, same.enforced, same.reason, len(made), examples))
     return sorted(rules, key=lambda rule: (rule.enforced, -rule.times))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from verifier.views.family import nested
+from verifier.views.agent_tree import nested
 from verifier.views.page.history import History
 
 NARROWEST = 0.8

@@ -6,7 +6,7 @@ from verifier.views.wording.plain import printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
+    from verifier.model.aliases import Json
 
 _EFFECTS = {
     "pause": "will wait at its next tool call",

@@ -6,47 +6,47 @@ from verifier.store.files import write_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
-    from verifier.store.runs import Run
+    from verifier.model.contract import CompiledContract
+    from verifier.model.project import Project
+    from verifier.store.runs import AgentRun
 
 MAX_SCHEMA = 5000
 MAX_CHECKS = 3500
 """With MAX_SCHEMA, this keeps a briefing under the host's cap of 10,000 characters."""
 
 
-def for_parent(project: Project, contracts: list[Json]) -> str | None:
-    enforced = [contract for contract in contracts if contract["verifies"] and contract["mode"] == "enforce"]
+def for_parent(project: Project, contracts: list[CompiledContract]) -> str | None:
+    enforced = [contract for contract in contracts if contract.replaces_prose]
     if not enforced:
         return None
-    types = ", ".join(dict.fromkeys(name for contract in enforced for name in contract["agents"]))
+    types = ", ".join(dict.fromkeys(name for contract in enforced for name in contract.agents))
     return (
         f"Subagents of these types are checked by verifier: {types}. In place of their prose you get a verdict that "
         "starts VERIFIED or REJECTED, with their report. Verified means that the listed checks passed; fields listed "
         "as unchecked are still the agent's word. Rejected work is not done, whatever the agent says: redo it, or "
-        f"tell the user. The verdicts are in {project.settings['verified']}/ and {project.settings['rejected']}/, "
+        f"tell the user. The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
         "and `verifier show ID` explains one."
     )
 
 
-def for_agent(run: Run) -> str | None:
+def for_agent(run: AgentRun) -> str | None:
     contract = run.contract
-    if not contract or contract["problem"]:
+    if not contract or contract.problem:
         return None
-    checks = "\n".join(f"- {line}" for line in contract["checked"])[:MAX_CHECKS]
+    checks = "\n".join(f"- {line}" for line in contract.checked)[:MAX_CHECKS]
     audience = "Your parent sees only this report, none of your other words, so put all that it needs there. "
     parts = [
-        f"You work under the contract {contract['name']!r}. End your final message, or your hand-back, with your "
+        f"You work under the contract {contract.name!r}. End your final message, or your hand-back, with your "
         f"report: one JSON object in a fenced json block. {audience if run.enforced else ''}{schema_of(run)}",
-        f"Your workspace is {run['workspace']}. Paths in the report are absolute, or relative to that folder.",
+        f"Your workspace is {run.workspace}. Paths in the report are absolute, or relative to that folder.",
         f"When you finish, a verifier checks this for itself:\n{checks}" if checks else "",
         'Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.',
     ]
     return "\n\n".join(part for part in parts if part)
 
 
-def schema_of(run: Run) -> str:
-    schema = run.contract["schema"] if run.contract else ""
+def schema_of(run: AgentRun) -> str:
+    schema = run.contract.schema if run.contract else ""
     if len(schema) <= MAX_SCHEMA:
         return f"The report must match this JSON Schema:\n{schema}"
     path = f"{run.folder}/report.schema.json"

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
+from verifier.model.limits import CONTEXT_LIMIT
 from verifier.store.verdicts import path_of
 from verifier.views.wording.briefings import schema_of
 from verifier.views.wording.plain import count, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.store.codec import Json
-    from verifier.store.project import Project
-    from verifier.store.runs import Run
+    from verifier.model.project import Project
+    from verifier.model.verdict import StoredEvidence, StoredVerdict
+    from verifier.store.runs import AgentRun
 
-RESULT_LIMIT = 30_000
-CONTEXT_LIMIT = 9_500
-"""The host caps a hook's context at 10,000 characters."""
 ATTACHED = "The agent's own words reached you too. They are unverified: where they differ, the verdict holds."
 MAX_FILES_NAMED = 8
 
 
-def headline(verdict: Json) -> str:
+def headline(verdict: StoredVerdict) -> str:
     statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
     failed = f", {statuses.count('failed')} failed" if "failed" in statuses else ""
     checks = f"{count(len(statuses), 'check')} ran{failed}, {statuses.count('warned')} warned"
@@ -28,7 +26,7 @@ def headline(verdict: Json) -> str:
     return printable(f"{verdict['status'].upper()} {who}{reason}: {checks}; {_changes(verdict['evidence'])}")
 
 
-def for_parent(project: Project, verdict: Json, limit: int) -> str:
+def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     """Whatever does not fit in `limit` characters is cut, with a pointer to the file."""
     path = path_of(project, verdict["agent_id"], verdict["status"])
     closing = [f"Verdict: {path}" if verdict.get("seal") else "This verdict is not stored."]
@@ -49,12 +47,12 @@ def for_parent(project: Project, verdict: Json, limit: int) -> str:
     return f"{body}\n{tail}"
 
 
-def attached(project: Project, verdicts: list[Json], limit: int = CONTEXT_LIMIT) -> str:
+def attached(project: Project, verdicts: list[StoredVerdict], limit: int = CONTEXT_LIMIT) -> str:
     return "\n\n".join([*(for_parent(project, verdict, limit // len(verdicts)) for verdict in verdicts), ATTACHED])
 
 
-def for_repair(run: Run, verdict: Json) -> str:
-    most = run.contract["max_attempts"] if run.contract else 1
+def for_repair(run: AgentRun, verdict: StoredVerdict) -> str:
+    most = run.contract.max_attempts if run.contract else 1
     parts = [
         f"Your work was not accepted (attempt {verdict['attempt']} of {most}).",
         _findings(verdict, ("failed", "error"), CONTEXT_LIMIT // 3),
@@ -66,17 +64,17 @@ def for_repair(run: Run, verdict: Json) -> str:
     return printable("\n".join(part for part in parts if part))
 
 
-def for_gate(verdict: Json, wish: str) -> str:
-    return printable(f"Mend this before you {wish}:\n{_findings(verdict, ('failed', 'error'), CONTEXT_LIMIT)}")
+def for_team_check(verdict: StoredVerdict, action: str) -> str:
+    return printable(f"Mend this before you {action}:\n{_findings(verdict, ('failed', 'error'), CONTEXT_LIMIT)}")
 
 
-def reminder(rejections: list[Json]) -> str:
+def reminder(rejections: list[StoredVerdict]) -> str:
     lines = "\n".join(f"- {headline(verdict)}" for verdict in rejections)[:CONTEXT_LIMIT]
     advice = "See that the work gets done, or tell the user that it is not."
     return f"Nothing has superseded these rejections:\n{lines}\n{advice}"
 
 
-def _changes(evidence: Json) -> str:
+def _changes(evidence: StoredEvidence) -> str:
     changed, perhaps = evidence.get("changed"), evidence.get("perhaps_changed")
     if changed is None:
         return "its changes are not known"
@@ -87,7 +85,7 @@ def _changes(evidence: Json) -> str:
     return f"changed {count(len(changed), 'file')}" if changed else "changed nothing"
 
 
-def _findings(verdict: Json, statuses: tuple[str, ...], limit: int) -> str:
+def _findings(verdict: StoredVerdict, statuses: tuple[str, ...], limit: int) -> str:
     lines = [verdict["message"]] if verdict["message"] else []
     for status in statuses:
         lines += [f"- {c['name']} {status}: {c['message']}" for c in verdict["checks"] if c["status"] == status]
@@ -96,7 +94,7 @@ def _findings(verdict: Json, statuses: tuple[str, ...], limit: int) -> str:
     return "\n".join(_indented(line if len(line) <= share else f"{line[:share]}… (cut)") for line in lines)
 
 
-def _report(verdict: Json) -> list[str]:
+def _report(verdict: StoredVerdict) -> list[str]:
     import json
 
     title = "Report:" if verdict["status"] == "verified" else "The agent's claims, NOT verified:"

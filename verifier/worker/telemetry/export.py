@@ -9,16 +9,16 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 from verifier.errors import VerifierError
-from verifier.store.runs import Run
+from verifier.store.runs import AgentRun
 from verifier.worker.telemetry.spans import Span, number, spans_of
 
 BATCH = 512
 
 
-def export(runs: list[Run]) -> None:
+def export(runs: list[AgentRun]) -> None:
     os.environ.setdefault("OTEL_SERVICE_NAME", "verifier")
     resource, exporter = Resource.create(), _exporter()
-    spans = [_readable(span, run["session_id"], resource) for run in runs for span in spans_of(run)]
+    spans = [_readable(span, run.session_id, resource) for run in runs for span in spans_of(run)]
     for start in range(0, len(spans), BATCH):
         if exporter.export(spans[start : start + BATCH]) != SpanExportResult.SUCCESS:
             raise VerifierError("the collector did not take the spans")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
 from verifier.store.evidence import Follower
-from verifier.store.runs import Run
+from verifier.store.runs import AgentRun
 
 
 @dataclass(frozen=True)
@@ -25,23 +26,31 @@ def number(key: str, size: int) -> int:
     return int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:size])
 
 
-def spans_of(run: Run) -> Iterator[Span]:
+def spans_of(run: AgentRun) -> Iterator[Span]:
     """The spans since the run last started or was resumed. A resumed run's span lies under its first."""
-    since = run["resumed_at"]
+    since = run.resumed_at
     events = Follower(run.project, run.id).read()
     was_resumed = any(event["event"] == "resume" for event in events)
     key = f"{run.id}@{since}" if was_resumed else run.id
-    who = {name: run[name] for name in ("agent_id", "agent_type", "parent_agent_id", "session_id")}
-    attempts = verdicts.attempts(run.project, run.id, verdicts.Sealer(run["user_folder"]))
+    who = {
+        "agent_id": run.id,
+        "agent_type": run.agent_type,
+        "parent_agent_id": run.parent_agent_id,
+        "session_id": run.session_id,
+    }
+    attempts = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
     attempts = [attempt for attempt in attempts if attempt["judged_at"] >= since]
-    outcome = {name: attempts[-1][name] for name in ("status", "reason", "attempt")} if attempts else {}
+    outcome = {}
+    if attempts:
+        last = attempts[-1]
+        outcome = {"status": last["status"], "reason": last["reason"], "attempt": last["attempt"]}
     yield Span(
-        f"run {run['agent_type']}",
+        f"run {run.agent_type}",
         key,
-        run.id if was_resumed else run["parent_agent_id"],
+        run.id if was_resumed else run.parent_agent_id,
         since,
-        run["finished_at"],
-        who | outcome | {"contract": run["contract"]},
+        run.finished_at or since,
+        who | outcome | {"contract": run.contract_name},
         outcome.get("status") == "rejected",
     )
     yield from _tool_calls([event for event in events if event["time"] >= since], key, who)
@@ -59,7 +68,7 @@ def _tool_calls(events: list[dict[str, Any]], parent: str, who: dict[str, Any]) 
         yield Span(f"tool {call['tool']}", key, parent, call["time"], end, who | facts, result.get("result") != "ok")
 
 
-def _checks(verdict: dict[str, Any], parent: str, who: dict[str, Any]) -> Iterator[Span]:
+def _checks(verdict: StoredVerdict, parent: str, who: dict[str, Any]) -> Iterator[Span]:
     for index, check in enumerate(verdict["checks"]):
         start = check["started_at"] or verdict["judged_at"]
         facts = {"check": check["type"], "status": check["status"], "ran_on": check["ran_on"]}

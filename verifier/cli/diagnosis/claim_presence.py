@@ -11,17 +11,17 @@ from referencing.jsonschema import DRAFT202012
 from verifier.analysis.selectors import parse
 from verifier.model.strict import as_list
 
-Supply = Literal["never", "optional", "always"]
-_WORST_FIRST: tuple[Supply, ...] = ("never", "optional", "always")
+Presence = Literal["never", "optional", "always"]
+_WORST_FIRST: tuple[Presence, ...] = ("never", "optional", "always")
 MOST_REFERENCES = 20
 
 
-def supply(selector: str, schema: dict[str, Any]) -> Supply:
+def presence(selector: str, schema: dict[str, Any]) -> Presence:
     """Where the schema leaves it open, the answer is `always`, so that nothing is flagged on a guess."""
     return _follow(parse(selector).segments, schema, schema)
 
 
-def _follow(segments: Sequence[JSONPathSegment], schema: object, root: dict[str, Any]) -> Supply:
+def _follow(segments: Sequence[JSONPathSegment], schema: object, root: dict[str, Any]) -> Presence:
     if not segments or not isinstance(segments[0], JSONPathChildSegment):
         return "always"
     forms, step = list(_forms(schema, root, MOST_REFERENCES)), segments[0].selectors[0]
@@ -34,12 +34,12 @@ def _follow(segments: Sequence[JSONPathSegment], schema: object, root: dict[str,
         is_described = schema is root or any("properties" in form for form in forms)
         if (types and "object" not in types) or (is_described and not (inner or required or is_open)):
             return "never"
-        here: Supply = "optional" if inner and not required else "always"
+        here: Presence = "optional" if inner and not required else "always"
     else:
         if types and not types & {"array", "object"}:
             return "never"
         inner, here = [form["items"] for form in forms if "items" in form], "always"
-    deeper: list[Supply] = [_follow(segments[1:], each, root) for each in inner] or ["always"]
+    deeper: list[Presence] = [_follow(segments[1:], each, root) for each in inner] or ["always"]
     return min(here, max(deeper, key=_WORST_FIRST.index), key=_WORST_FIRST.index)
 
 

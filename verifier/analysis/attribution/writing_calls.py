@@ -13,18 +13,14 @@ from verifier.analysis.shell.effects import only_reads
 from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable, joined
 from verifier.analysis.shell.parsing import parse
 from verifier.analysis.shell.writes import writes
-from verifier.model.limits import AGENT_TOOLS, FILE_TOOLS
-from verifier.model.transcript import ToolCall, Transcript
+from verifier.model.tool_call import ToolCall
+from verifier.model.transcript import Transcript
 from verifier.workspace import Workspace, locate
 from verifier.workspace.checkout import is_generated
 
 CLOCK_SLACK = 0.02
 """File times come from a coarser clock than a transcript's."""
 
-_HARMLESS_TOOL = re.compile(
-    r"Read|Grep|Glob|LS|LSP|NotebookRead|Web(Fetch|Search)|ToolSearch|Skill|Todo\w+|Task\w+|Bash\w+|Kill\w+|\w+PlanMode"
-    r"|SendMessage|SubagentHandback|StructuredOutput|AskUserQuestion|\w+McpResource\w*|mcp__verifier__\w+"
-)
 # These change nothing but the paths that they are given.
 _FILE_PROGRAMS = ("rm", "rmdir", "unlink", "mv", "cp", "ln", "mkdir", "touch", "tee", "chmod", "truncate")
 _WRITING_WORD = re.compile(
@@ -35,23 +31,23 @@ _WRITING_WORD = re.compile(
 _DETACHES = re.compile(r"(?<![&>|<])&(?![&>])\s*($|[\n)]|\s\w)|\b(nohup|setsid)\b")
 
 
-class Pointing(IntEnum):
-    NOT = 0
-    FAINTLY = 1
+class WriteEvidence(IntEnum):
+    NONE = 0
+    FAINT = 1
     """It left something running, or it may only have put the file back as it was."""
-    POSSIBLY = 2
+    POSSIBLE = 2
     """It ran a program that may write anywhere."""
     LIKELY = 3
     """It mentions the file, or writes to a folder above it."""
     BY_NAME = 4
 
 
-class Act:
+class WritingCall:
     def __init__(self, call: ToolCall, root: str) -> None:
         self.call, self._root = call, root
         self.folder = os.path.join(root, call.cwd or "")
-        self.line = str(call.input.get("command", "")) if call.name == "Bash" else ""
-        self.lingers = call.background or bool(_DETACHES.search(self.line))
+        self.line = call.command
+        self.leaves_a_process = call.background or bool(_DETACHES.search(self.line))
         self.started = call.started or 0.0
 
     def spans(self, moment: float) -> bool:
@@ -60,18 +56,18 @@ class Act:
         slack = CLOCK_SLACK if moment % 1 else 2
         return self.started - slack <= moment <= (self.call.ended or math.inf) + CLOCK_SLACK
 
-    def points_at(self, path: str) -> Pointing:
+    def evidence_for(self, path: str) -> WriteEvidence:
         if path in self.written:
-            return Pointing.BY_NAME
-        if self.call.name in FILE_TOOLS:
-            return Pointing.NOT
+            return WriteEvidence.BY_NAME
+        if self.call.kind == "write":
+            return WriteEvidence.NONE
         if any(fnmatchcase(path, place) or fnmatchcase(path, f"{place}/*") for place in self._places):
-            return Pointing.LIKELY
+            return WriteEvidence.LIKELY
         if not self._is_open_ended:
-            return Pointing.NOT
+            return WriteEvidence.NONE
         if self._speaks_of_writing and _mentions(self._text, path.rpartition("/")[2]):
-            return Pointing.LIKELY
-        return Pointing.FAINTLY if self.stashes else Pointing.POSSIBLY
+            return WriteEvidence.LIKELY
+        return WriteEvidence.FAINT if self.stashes else WriteEvidence.POSSIBLE
 
     @cached_property
     def commands(self) -> list[Command]:
@@ -82,10 +78,9 @@ class Act:
 
     @cached_property
     def written(self) -> set[str]:
-        if self.call.name not in FILE_TOOLS:
-            return {path for command in self.commands for path in self.written_by(command)}
-        named = self.call.input.get("file_path") or self.call.input.get("notebook_path")
-        return self._relative(os.path.expanduser(named)) if isinstance(named, str) else set()
+        if self.call.kind == "write":
+            return {path for named in self.call.paths for path in self._relative(os.path.expanduser(named))}
+        return {path for command in self.commands for path in self.written_by(command)}
 
     def written_by(self, command: Command) -> set[str]:
         try:
@@ -108,7 +103,7 @@ class Act:
 
     @cached_property
     def _is_open_ended(self) -> bool:
-        if self.call.name != "Bash":
+        if self.call.kind != "shell":
             return True
         if self.call.cwd and self._root not in self.line and locate(self._root, self.folder) != self._root:
             return False  # it ran in another work tree
@@ -132,21 +127,17 @@ class Act:
         return {os.path.relpath(each, self._root) for each in places if f"{each}/".startswith(f"{self._root}/")}
 
 
-def acts_of(calls: Iterable[ToolCall], root: str, *, with_spawning: bool = False) -> list[Act]:
-    """A spawning call stands for its helper's calls only where those cannot be read."""
-    return [
-        Act(call, root)
-        for call in calls
-        if not _HARMLESS_TOOL.fullmatch(call.name)
-        and (with_spawning or call.name not in AGENT_TOOLS)
-        and not (call.name in FILE_TOOLS and call.succeeded is False)
-    ]
+def writing_calls(calls: Iterable[ToolCall], root: str, *, with_spawning: bool = False) -> list[WritingCall]:
+    """A spawning call stands for its agent's calls only where those cannot be read."""
+    kinds = ("shell", "write", "other", "spawn") if with_spawning else ("shell", "write", "other")
+    made = (call for call in calls if not (call.kind == "write" and call.succeeded is False))
+    return [WritingCall(call, root) for call in made if call.kind in kinds]
 
 
 def written_by_name(workspace: Workspace, transcript: Transcript) -> set[str]:
     """What the agent's successful calls plainly wrote or removed, whether or not snapshots hold it."""
-    acts = acts_of((call for call in transcript.calls if call.succeeded), workspace.root)
-    written = {path for act in acts for path in act.written}
+    writers = writing_calls((call for call in transcript.calls if call.succeeded), workspace.root)
+    written = {path for writer in writers for path in writer.written}
     return {path for path in written if not is_generated(path, workspace.excluded) and not path.startswith(".git/")}
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from verifier.analysis.attribution.acts import CLOCK_SLACK
+from verifier.analysis.attribution.writing_calls import CLOCK_SLACK
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class ChangeTime:
     time: float
     """The path changed no later than this."""
     is_own_time: bool = False
@@ -18,19 +18,19 @@ class Moment:
     """Nothing else that we can see explains this time."""
 
 
-class Clock:
+class ChangeTimes:
     def __init__(self, root: str, since: float, until: float) -> None:
         self._root, self._since, self._until = Path(root), since - CLOCK_SLACK, until
         self._of_folder = cache(self._folder_moment)
 
-    def moment(self, path: str) -> Moment:
+    def of(self, path: str) -> ChangeTime:
         time = self._fresh_time(self._root / path)
         if time is not None:
-            return Moment(time, True, True) if time <= self._until else Moment(self._until)
+            return ChangeTime(time, True, True) if time <= self._until else ChangeTime(self._until)
         moments = (self._of_folder(folder, (self._root / path).exists()) for folder in Path(path).parents)
-        return next(filter(None, moments), Moment(self._until))
+        return next(filter(None, moments), ChangeTime(self._until))
 
-    def _folder_moment(self, folder: Path, has_moved: bool) -> Moment | None:
+    def _folder_moment(self, folder: Path, has_moved: bool) -> ChangeTime | None:
         time = self._fresh_time(self._root / folder)
         if time is None or not (self._root / folder).is_dir():
             return None
@@ -38,7 +38,7 @@ class Clock:
         times = (self._fresh_time(entry) for entry in (self._root / folder).iterdir())
         is_explained = any(other is not None and other >= time - CLOCK_SLACK for other in times)
         is_root_of_old_file = has_moved and folder == Path()
-        return Moment(
+        return ChangeTime(
             min(time, self._until), is_likely=not (is_explained or is_root_of_old_file) and time <= self._until
         )
 

@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from verifier.views.overview import Standing
+from verifier.views.overview import AgentStatus
 
 
-def nested(agents: Sequence[Standing]) -> Iterator[tuple[Standing, str]]:
+def nested(agents: Sequence[AgentStatus]) -> Iterator[tuple[AgentStatus, str]]:
     """Each agent after its parent, with the branch that leads to it. Siblings keep their order."""
     known = {agent.agent_id for agent in agents}
-    children: defaultdict[str | None, list[Standing]] = defaultdict(list)
+    children: defaultdict[str | None, list[AgentStatus]] = defaultdict(list)
     for agent in agents:
         children[agent.parent_agent_id if agent.parent_agent_id in known else None].append(agent)
     seen: set[str] = set()
 
-    def walk(agent: Standing, branch: str, stem: str) -> Iterator[tuple[Standing, str]]:
+    def walk(agent: AgentStatus, branch: str, stem: str) -> Iterator[tuple[AgentStatus, str]]:
         if agent.agent_id in seen:
             return
         seen.add(agent.agent_id)

@@ -1,0 +1,27 @@
+"""The calls that could have written files: the agent's own, and everybody else's."""
+
+from functools import cached_property
+
+from verifier.analysis.attribution.writing_calls import WritingCall, writing_calls
+from verifier.model.transcript import OtherAgents, Transcript
+
+
+class ConcurrentAgents:
+    """Other transcripts are read only when they are asked for."""
+
+    def __init__(self, root: str, transcript: Transcript, others: OtherAgents, since: float) -> None:
+        self._root, self._transcript, self._others, self._since = root, transcript, others, since
+
+    @cached_property
+    def own(self) -> list[WritingCall]:
+        """The agent's calls, then its descendants'."""
+        descendants = self._others.descendant_calls(self._since)
+        own = writing_calls(self._transcript.calls, self._root, with_spawning=not descendants)
+        return own + writing_calls(descendants, self._root)
+
+    @cached_property
+    def others(self) -> list[WritingCall]:
+        # A fork's transcript repeats calls from the one that it was forked from.
+        known = {(each.call.id, each.call.started) for each in self.own}
+        calls = self._others.concurrent_calls(self._since)
+        return writing_calls((call for call in calls if (call.id, call.started) not in known), self._root)

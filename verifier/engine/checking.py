@@ -1,0 +1,79 @@
+"""Running a contract's checks. Whatever goes wrong in one becomes its result."""
+
+import time
+import traceback
+from collections.abc import Callable
+
+from verifier.analysis.selectors import BadClaim, select
+from verifier.checks.base import Check, Finding
+from verifier.checks.context import Context
+from verifier.errors import RemoteError, VerifierError
+from verifier.model.aliases import Json
+from verifier.model.public_verdict import CheckResult
+from verifier.model.verdict import CheckStatus, StoredCheck, new_check
+
+MAX_MESSAGE = 4000
+
+Progress = Callable[[Check], None]
+
+
+def run_checks(checks: list[Check], context: Context, progress: Progress | None) -> list[StoredCheck]:
+    """Cheap checks go first. The results keep the contract's order."""
+    results: dict[int, StoredCheck] = {}
+    for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_programs):
+        rejecting = next((result for result in results.values() if result["status"] in ("failed", "error")), None)
+        if check.runs_programs and rejecting:
+            results[index] = _result(check, "skipped", f"not run, because {rejecting['name']} did not pass")
+            continue
+        if check.runs_programs and progress:
+            progress(check)
+        started = time.time()
+        result = results[index] = _run_check(check, context)
+        result["started_at"], result["seconds"] = started, round(time.time() - started, 4)
+    return [results[index] for index in range(len(checks))]
+
+
+def _run_check(check: Check, context: Context) -> StoredCheck:
+    try:
+        if check.when == "changed" and not _has_cause(check, context):
+            return _result(check, "skipped", "the agent changed nothing and makes no such claim")
+        return _from_finding(check, check.evaluate(context))
+    except BadClaim as error:
+        return _from_finding(check, Finding("failed", str(error)))
+    except VerifierError as error:
+        result = _result(check, "error", str(error))
+        if isinstance(error, RemoteError):
+            result["ran_on"] = error.ran_on
+        return result
+    except (Exception, SystemExit) as error:
+        traceback.print_exc()
+        return _result(check, "error", f"the check crashed: {error!r}")
+
+
+def _from_finding(check: Check, finding: Finding) -> StoredCheck:
+    is_softened = finding.status == "failed" and check.severity == "warn"
+    result = _result(check, "warned" if is_softened else finding.status, finding.message)
+    result["counts"], result["log"], result["ran_on"] = finding.counts, finding.log, finding.ran_on
+    # A package's check may return anything, and an unknown status must not read as a pass.
+    CheckResult.model_validate(result)
+    return result
+
+
+def _has_cause(check: Check, context: Context) -> bool:
+    changes = context.changes
+    return bool(changes.own or changes.unclear) or any(_is_claimed(each, context.report) for each in check.selectors)
+
+
+def _is_claimed(selector: str, report: Json) -> bool:
+    try:
+        return any(select(selector, report)[0])
+    except BadClaim:
+        return False
+
+
+def _result(check: Check, status: CheckStatus, message: str) -> StoredCheck:
+    if len(message) > MAX_MESSAGE:
+        message = f"{message[:MAX_MESSAGE]}… (cut)"
+    result = new_check(check.type, status, message, name=check.label)
+    result["claims"], result["runs_programs"] = check.selectors, check.runs_programs
+    return result

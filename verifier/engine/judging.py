@@ -1,0 +1,148 @@
+"""From a contract and an agent's work to a verdict. It knows no queue and no host."""
+
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from verifier.analysis.attribution import attribute
+from verifier.analysis.report import NoReport, find_report
+from verifier.analysis.schemas import violations
+from verifier.analysis.selectors import unchecked_fields
+from verifier.checks.base import MAX_LISTED
+from verifier.checks.context import Context
+from verifier.contract.loading import build_contract
+from verifier.contract.model import Contract
+from verifier.engine.checking import MAX_MESSAGE, Progress, run_checks
+from verifier.engine.tampering import find_tampering
+from verifier.engine.work import HandIn, Work
+from verifier.errors import CannotJudge, VerifierError
+from verifier.execution.local import LocalRunner
+from verifier.execution.model import Runner
+from verifier.model.aliases import Json
+from verifier.model.changes import paths_of
+from verifier.model.contract import CompiledContract
+from verifier.model.transcript import Transcript
+from verifier.model.verdict import Reason, StoredVerdict, new_verdict
+
+
+class _Rejection(Exception):
+    """The report is refused before any check runs."""
+
+    def __init__(self, reason: Reason, message: str, report: Json | None = None) -> None:
+        self.reason, self.message, self.report = reason, message, report
+
+
+def judge(
+    compiled: CompiledContract,
+    work: Work,
+    hand_in: HandIn | None = None,
+    transcript: Transcript | None = None,
+    progress: Progress | None = None,
+) -> StoredVerdict:
+    """With no `hand_in`, no report is owed, and checks run without their claims. Raises VerifierError."""
+    contract = _adapted(build_contract(compiled.source, compiled.file), work, has_report=hand_in is not None)
+    context = _context(compiled, contract, work, transcript or Transcript(""))
+    context.has_report = hand_in is not None
+    tampering = find_tampering(compiled, work, context)
+    has_tampered = tampering is not None and tampering["status"] == "failed"
+    try:
+        context.report = _accepted_report(contract, hand_in, context.transcript) if hand_in else {}
+    except _Rejection as rejection:
+        verdict = new_verdict(compiled, rejection.reason, rejection.message, report=rejection.report)
+    else:
+        # Nothing is run for an agent that has rewritten the rules.
+        checks = [] if has_tampered else run_checks(contract.checks, context, progress)
+        verdict = new_verdict(compiled, _reason({check["status"] for check in checks}), report=context.report)
+        verdict["checks"] = checks
+    if verdict["report"] is not None and verdict["reason"] != "blocked":
+        verdict["unchecked"] = unchecked_fields(verdict["report"], context.looked_at)
+    if tampering:
+        verdict["checks"].insert(0, tampering)
+    if has_tampered and verdict["reason"] != "incomplete":
+        verdict["status"], verdict["reason"] = "rejected", "check_failed"
+    _add_evidence(verdict, context, knows_the_start=work.start is not None)
+    return verdict
+
+
+def _adapted(contract: Contract, work: Work, *, has_report: bool) -> Contract:
+    """The contract with the checks that can run on this work."""
+    checks = contract.checks
+    if not has_report:
+        checks = [reduced for check in checks if (reduced := check.without_claims())]
+        if not checks:
+            raise CannotJudge("there is no report, and the contract has no check that can run without one")
+    if work.start is None and (needy := [check.label for check in checks if check.needs_start]):
+        root = work.workspace.root
+        raise CannotJudge(f"{', '.join(needy)} must know what the agent started from, and {root} has no git commit")
+    if work.start is None or work.whole_tree:
+        # With no true start to compare with, work that was committed would look like no change.
+        checks = [check.model_copy(update={"when": "always"}) for check in checks]
+    return contract.model_copy(update={"checks": checks})
+
+
+def _context(compiled: CompiledContract, contract: Contract, work: Work, transcript: Transcript) -> Context:
+    start = work.start or work.end
+    is_alone = work.owns_every_change or work.whole_tree
+    return Context(
+        report={},
+        transcript=transcript,
+        workspace=work.workspace,
+        start=start,
+        end=work.end,
+        runner=work.make_runner(contract) if work.make_runner else local_runner(work),
+        attribute=partial(attribute, work.workspace, start, work.end, transcript, work.others, isolated=is_alone),
+        environment=work.environment,
+        code_root=work.code_root or Path(work.project.root),
+        pinned_code=dict(compiled.code),
+        others=work.others,
+    )
+
+
+def local_runner(work: Work, pinned: bool = False) -> Runner:
+    start, project = work.start or work.end, Path(work.project.root)
+    return LocalRunner(work.workspace, start, work.end, work.environment, work.logs, project=project, pinned=pinned)
+
+
+def _accepted_report(contract: Contract, hand_in: HandIn, transcript: Transcript) -> Json:
+    if hand_in.text is None:
+        cause = transcript.api_error or "it reached its turn limit, or was stopped"
+        raise _Rejection("incomplete", f"The agent ended without handing in a report: {cause}")
+    try:
+        report = find_report(hand_in.text)
+    except NoReport as error:
+        raise _Rejection("no_report", str(error)) from None
+    if _gives_up(report, contract):
+        why = report["blocked"][:MAX_MESSAGE]
+        raise _Rejection("blocked", f"The agent says that it could not finish: {why}", report)
+    try:
+        problems = list(islice(violations(contract.report_schema, report), MAX_LISTED))
+    except VerifierError as error:
+        raise _Rejection("error", str(error), report) from None
+    if problems:
+        raise _Rejection("schema", "The report does not match its schema: " + "; ".join(problems), report)
+    return report
+
+
+def _gives_up(report: Json, contract: Contract) -> bool:
+    why = report.get("blocked")
+    is_own_field = "blocked" in contract.report_schema.get("properties", {}) and len(report) > 1
+    return isinstance(why, str) and bool(why.strip()) and not is_own_field
+
+
+def _reason(statuses: set[str]) -> Reason | None:
+    if "failed" in statuses:
+        return "check_failed"
+    return "error" if "error" in statuses else None
+
+
+def _add_evidence(verdict: StoredVerdict, context: Context, *, knows_the_start: bool) -> None:
+    evidence = verdict["evidence"]
+    evidence["transcript"] = context.transcript.path or None
+    evidence["tool_calls"] = len(context.transcript.calls)
+    evidence["workspace"] = context.workspace.root
+    evidence["tree"] = context.end["tree"]
+    evidence["files"] = context.files
+    if knows_the_start:
+        evidence["start_tree"] = context.start["tree"]
+        evidence["changed"] = paths_of(context.changes.own)
+        evidence["perhaps_changed"] = paths_of(context.changes.unclear)

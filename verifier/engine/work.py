@@ -1,0 +1,42 @@
+"""What the engine is given to judge."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from verifier.contract.model import Contract
+from verifier.execution.model import Runner
+from verifier.model.project import Project
+from verifier.model.snapshot import Snapshot
+from verifier.model.transcript import NoOtherAgents, OtherAgents
+from verifier.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class HandIn:
+    text: str | None
+    """The message that should hold the report. None if the agent ended without one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    project: Project
+    """Its contracts and settings are the rules, which the agent may not change."""
+    workspace: Workspace
+    start: Snapshot | None
+    """None if it is not known. Checks that need it then cannot judge."""
+    end: Snapshot
+    environment: dict[str, str]
+    """For the programs that checks run."""
+    others: OtherAgents = field(default_factory=NoOtherAgents)
+    owns_every_change: bool = False
+    """Nobody else worked in the workspace, or nobody can say who did."""
+    whole_tree: bool = False
+    """The tree is judged and not a change to it, as for a team's lead. Every check runs, and nobody is blamed."""
+    rule_digests: Mapping[str, str] | None = None
+    """Of the rules when the agent started."""
+    code_root: Path | None = None
+    """The folder that the files of `python` checks are named from, if that is not the project."""
+    logs: Path | None = None
+    make_runner: Callable[[Contract], Runner] | None = None
+    """By default, programs run here and are shared with nobody."""

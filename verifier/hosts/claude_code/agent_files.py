@@ -1,0 +1,124 @@
+"""The files that define agents, and whether they let those agents meet a contract."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from verifier.errors import ConfigError
+from verifier.hosts.claude_code.agents import user_config_folder
+from verifier.model.diagnosis import Diagnosis, ToolNeed
+from verifier.model.policy import CompiledPolicy
+from verifier.store.user_files import as_text
+
+BUILT_IN = ("general-purpose", "Explore", "Plan", "claude", "claude-code-guide", "fork", "statusline-setup")
+_TOOLS_FOR = {"shell": ("Bash",), "write": ("Write", "Edit", "Bash"), "fetch": ("WebFetch", "WebSearch", "mcp__*")}
+
+
+@dataclass(frozen=True)
+class Definition:
+    file: Path
+    tools: list[str] | None
+    """None gives the agent every tool."""
+    disallowed: list[str]
+    mode: str | None
+
+
+def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
+    defined, unreadable = _definitions(root)
+    return {*BUILT_IN, *defined}, unreadable
+
+
+def _definitions(root: Path) -> tuple[dict[str, Definition], list[Diagnosis]]:
+    """Each agent's definition by its name, and a diagnosis for each file that cannot be read."""
+    host_folder = Path(user_config_folder(os.environ))
+    found, unreadable = {}, []
+    for file in [*sorted(host_folder.glob("agents/**/*.md")), *sorted(root.glob(".claude/agents/**/*.md"))]:
+        try:
+            fields = _frontmatter(file)
+        except (ConfigError, OSError, yaml.YAMLError) as error:
+            cause = " ".join(str(error).split())
+            unreadable.append(Diagnosis("warned", f"{file} cannot be read: {cause}", "Quote values that hold a colon."))
+            fields = {"name": file.stem}
+        if "name" in fields:
+            tools, disallowed = _names(fields.get("tools")), _names(fields.get("disallowedTools"))
+            found[str(fields["name"])] = Definition(file, tools, disallowed or [], fields.get("permissionMode"))
+    return found, unreadable
+
+
+def diagnose_agents(
+    root: Path, is_bound: Callable[[str], bool], needs: list[ToolNeed], policy: CompiledPolicy | None
+) -> Iterator[Diagnosis]:
+    for need in needs:
+        if policy and not _has_one(_tools_for(need), policy["tools"], policy["deny_tools"]):
+            message = f"{need.needed_by} needs {' or '.join(_tools_for(need))}, which the policy denies."
+            yield Diagnosis("failed", message, "Permit the tool in `policy`.")
+    for name, agent in _definitions(root)[0].items():
+        if is_bound(name):
+            yield from _unmet_needs(needs, agent)
+            yield from _policy_conflicts(policy, agent) if policy else ()
+
+
+def _unmet_needs(needs: list[ToolNeed], agent: Definition) -> Iterator[Diagnosis]:
+    for need in needs:
+        tools = _tools_for(need)
+        if not _has_one(tools, agent.tools, agent.disallowed):
+            key = "disallowedTools" if _has_one(tools, agent.tools, []) else "tools"
+            message = f"{need.needed_by} needs {' or '.join(tools)}, which `{key}` in {agent.file} withholds."
+            yield Diagnosis("failed", message, f"Change `{key}` there, or drop the check.")
+        elif agent.mode == "plan" and need.kind == "write":
+            message = f"{need.needed_by} needs files to change, which permissionMode plan in {agent.file} forbids."
+            yield Diagnosis("failed", message, "Remove `permissionMode` there, or drop the check.")
+
+
+def _policy_conflicts(policy: CompiledPolicy, agent: Definition) -> Iterator[Diagnosis]:
+    denied = [tool for tool in agent.tools or () if not _has_one((tool,), policy["tools"], policy["deny_tools"])]
+    if denied:
+        message = f"the policy denies {', '.join(denied)}, which `tools` in {agent.file} offers."
+        yield Diagnosis("warned", message, "Remove it from `tools` there, so that the agent wastes no turn on it.")
+    withheld = [tool for tool in policy["tools"] or () if not _has_one((tool,), agent.tools, agent.disallowed)]
+    if withheld:
+        message = f"the policy permits {', '.join(withheld)}, which {agent.file} withholds."
+        yield Diagnosis("warned", message, "Change `tools` or `disallowedTools` there, or the policy's `tools`.")
+    if agent.mode in policy["deny_modes"]:
+        message = f"the policy refuses permissionMode {agent.mode}, which {agent.file} sets."
+        yield Diagnosis("failed", message, "Change `permissionMode` there, or `deny_modes` in the policy.")
+    elif agent.mode in ("bypassPermissions", "dontAsk"):
+        mode = f"permissionMode {agent.mode} in {agent.file}"
+        message = f"{mode} means that nobody is asked about what the policy lets by."
+        yield Diagnosis("warned", message, "Remove `permissionMode` there.")
+
+
+def _tools_for(need: ToolNeed) -> tuple[str, ...]:
+    return _TOOLS_FOR[need.kind] if need.kind else (need.glob,)
+
+
+def _has_one(wanted: tuple[str, ...], given: list[str] | None, withheld: list[str]) -> bool:
+    def is_given(tool: str) -> bool:
+        return given is None or any(fnmatchcase(tool, name) or fnmatchcase(name, tool) for name in map(_glob, given))
+
+    return any(is_given(tool) and not any(fnmatchcase(tool, _glob(name)) for name in withheld) for tool in wanted)
+
+
+def _glob(name: str) -> str:
+    """`Task` is `Agent`, and `mcp__docs` is every tool of that server."""
+    return "Agent" if name == "Task" else f"{name}__*" if name.count("__") == 1 and "*" not in name else name
+
+
+def _frontmatter(file: Path) -> dict[str, Any]:
+    first, *lines = as_text(file.read_bytes(), file.name).splitlines() or [""]
+    ends = [index for index, line in enumerate(lines) if line.strip() == "---"]
+    fields = yaml.safe_load("\n".join(lines[: ends[0]])) if first.strip() == "---" and ends else None
+    return fields if isinstance(fields, dict) else {}
+
+
+def _names(value: object) -> list[str] | None:
+    if value is None:
+        return None
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    return re.sub(r"\([^)]*\)", "", text).replace(",", " ").split()

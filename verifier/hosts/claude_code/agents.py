@@ -1,0 +1,59 @@
+"""Where the host keeps an agent's transcript, and what the undocumented file beside it says."""
+
+from __future__ import annotations
+
+import os
+
+from verifier.errors import CannotJudge
+from verifier.model.run import AgentInfo
+from verifier.store.files import read_json
+from verifier.store.folders import safe_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from verifier.model.run import RunRecord
+
+
+def user_config_folder(environment: Mapping[str, str]) -> str:
+    home = environment.get("HOME") or os.path.expanduser("~")
+    return environment.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude"
+
+
+def locate(run: RunRecord, named_transcript: str | None) -> AgentInfo:
+    return info_beside(_find_transcript(run, named_transcript))
+
+
+def info_beside(transcript: str) -> AgentInfo:
+    info = AgentInfo(transcript=transcript)
+    try:
+        meta = read_json(_meta_path(transcript))
+    except (CannotJudge, OSError):  # The host may be writing it.
+        return info
+    if meta:
+        if parent := meta.get("parentAgentId"):
+            info.parent_agent_id = safe_name(parent)
+        info.depth = meta.get("spawnDepth") or (2 if parent else 1)
+        info.spawn_call_id = meta.get("toolUseId")
+    return info
+
+
+def _find_transcript(run: RunRecord, named: str | None) -> str:
+    session_folder = (run.main_transcript or "").removesuffix(".jsonl")
+    expected = run.transcript or f"{session_folder}/subagents/agent-{run.agent_id}.jsonl"
+    if not named:
+        return expected
+    for path in (named, expected):
+        if os.path.exists(path) or os.path.exists(_meta_path(path)):
+            return path
+    # The host can name the wrong folder for an agent in a worktree.
+    from glob import escape, glob
+
+    projects = os.path.dirname(os.path.dirname(run.main_transcript or named))
+    found = glob(f"{escape(projects)}/*/{run.session_id}/subagents/**/agent-{run.agent_id}.jsonl", recursive=True)
+    return found[0] if found else named
+
+
+def _meta_path(transcript: str) -> str:
+    return f"{transcript.removesuffix('.jsonl')}.meta.json"

@@ -1,0 +1,25 @@
+# Sourced by gate.sh. `concerns_us ROLE` fails if the event in $event needs no Python.
+
+project=${CLAUDE_PROJECT_DIR:-$PWD}
+state=$project/.verifier
+
+concerns_us() {
+    case $1:$event in
+    tool:*'"Agent"'* | tool:*'"Task"'* | tool:*'"TaskOutput"'* | tool:*'"forked"'*) ;;
+    tool:*'"agent_id"'*)
+        case $event in *'verifier '* | *'verifier__'*) return 0 ;; esac
+        # Cutting a string takes a shell quadratic time, so a long event is first cut to its start.
+        id=$event
+        [ ${#event} -lt 2000 ] || id=$(printf %.2000s "$event")
+        id=${id#*\"agent_id\":\"}
+        [ ! -f "$state/free/${id%%\"*}" ]
+        ;;
+    tool:*) main_has_contract ;;
+    prompt:* | rewake:*)
+        [ "$1" = prompt ] || [ "${CLAUDE_CODE_ENTRYPOINT-}" = cli ] || return 1
+        case $event in *task-notification* | *agent-message*) ;; *) return 1 ;; esac
+        ;;
+    end:*'"teammate"'*) ;;
+    end:*) has_runs_or_reminders ;;
+    esac
+}

@@ -1,0 +1,61 @@
+"""What other agents did, from the transcripts that the host keeps beside an agent's own."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from verifier.errors import CannotJudge
+from verifier.hosts.claude_code.agents import info_beside
+from verifier.hosts.claude_code.transcript import read_transcript
+from verifier.model.tool_call import ToolCall
+
+LONGEST_CALL_SECONDS = 900
+"""A transcript that was silent for this long before the start has no call still under way."""
+
+
+class NearbyTranscripts:
+    def __init__(self, transcript: str, main_transcript: str | None) -> None:
+        self._own, self._main = Path(transcript), main_transcript
+
+    def descendant_calls(self, since: float) -> list[ToolCall]:
+        return [call for path in self._descendants(since) for call in _calls(path, since)]
+
+    def concurrent_calls(self, since: float) -> list[ToolCall]:
+        paths = set(self._own.parent.glob("agent-*.jsonl"))
+        if self._main:
+            sessions = Path(self._main).parent
+            paths |= {Path(self._main), *sessions.glob("*.jsonl"), *sessions.glob("*/subagents/agent-*.jsonl")}
+        family = {path.resolve() for path in (self._own, *self._descendants(since))}
+        others = (path for path in _recent(paths, since) if path.resolve() not in family)
+        return [call for path in others for call in _calls(path, since)]
+
+    def _descendants(self, since: float) -> list[Path]:
+        children: dict[str, list[Path]] = {}
+        for path in _recent(self._own.parent.glob("agent-*.jsonl"), since):
+            children.setdefault(f"agent-{info_beside(str(path)).parent_agent_id}", []).append(path)
+        family = [self._own]
+        for member in family:
+            family += children.pop(member.stem, [])
+        return family[1:]
+
+
+def _recent(paths: Iterable[Path], since: float) -> Iterator[Path]:
+    for path in paths:
+        try:
+            if path.stat().st_mtime >= since - LONGEST_CALL_SECONDS:
+                yield path
+        except OSError:
+            continue
+
+
+def _calls(path: Path, since: float) -> list[ToolCall]:
+    try:
+        return [call for call in read_transcript(path).calls if _lasts_until(call, since)]
+    except CannotJudge:
+        # Whoever that was may have done anything, at any time.
+        return [ToolCall(id=path.name, name="unreadable", input={}, started=since)]
+
+
+def _lasts_until(call: ToolCall, since: float) -> bool:
+    if call.ended is None or call.background:
+        return (call.started or 0) >= since - LONGEST_CALL_SECONDS
+    return call.ended >= since

@@ -1,0 +1,70 @@
+"""Claude Code's tools, and what their arguments mean."""
+
+from __future__ import annotations
+
+from verifier.model.tool_call import ToolCall
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.model.aliases import Json, ToolKind
+
+DEFAULT_AGENT_TYPE = "general-purpose"
+SHELL_TOOLS = ("Bash", "Monitor")
+HAND_BACK = "SubagentHandback"
+STRUCTURED_OUTPUT = "StructuredOutput"
+
+_TOOLS: dict[ToolKind, tuple[str, ...]] = {
+    "shell": SHELL_TOOLS,
+    "write": ("Write", "Edit", "MultiEdit", "NotebookEdit"),
+    "read": ("Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "ToolSearch", "Skill", "SendMessage"),
+    "fetch": ("WebFetch", "WebSearch"),
+    "spawn": ("Agent", "Task"),
+    "hand-back": (HAND_BACK, STRUCTURED_OUTPUT),
+}
+_KINDS = {name: kind for kind, names in _TOOLS.items() for name in names}
+_READING_PREFIXES = ("Todo", "Task", "Bash", "Kill", "AskUser", "mcp__verifier__")
+_SUMMARY_KEYS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "subagent_type", "subject")
+
+
+def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -> ToolCall:
+    call = ToolCall(
+        id=call_id, name=name, input=arguments, kind=_kind(name), contract_name=contract_name(name), cwd=cwd
+    )
+    if name.startswith("mcp__"):
+        server, _, tool = name.removeprefix("mcp__").rpartition("__")
+        call.mcp = server, tool
+    if isinstance(path := arguments.get(path_key(arguments)), str):
+        call.paths = (path,)
+    if arguments.get("run_in_background") is True or name == "Monitor":
+        call.background = True
+    if call.kind == "shell":
+        call.command = str(arguments.get("command") or "")
+    elif call.kind == "spawn":
+        call.spawned_type = str(arguments.get("subagent_type") or DEFAULT_AGENT_TYPE)
+    elif name == HAND_BACK:
+        call.message = str(arguments.get("message") or "")
+    return call
+
+
+def _kind(name: str) -> ToolKind:
+    if name in _KINDS:
+        return _KINDS[name]
+    is_reading = name.startswith(_READING_PREFIXES) or name.endswith("PlanMode") or "McpResource" in name
+    return "read" if is_reading else "other"
+
+
+def path_key(arguments: Json) -> str:
+    return "notebook_path" if "notebook_path" in arguments else "file_path"
+
+
+def contract_name(tool: str) -> str:
+    """Before 2.1.63, `Agent` was called `Task`."""
+    return "Agent" if tool == "Task" else tool
+
+
+def summarize(call: ToolCall) -> str:
+    return next((str(call.input[key]) for key in _SUMMARY_KEYS if key in call.input), "")
+
+
+def essential_input(call: ToolCall) -> Json:
+    return {key: value for key, value in call.input.items() if key not in ("description", "timeout")}

@@ -1,0 +1,31 @@
+"""Names for types. Hooks import this only for type checking."""
+
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Mode = Literal["enforce", "observe"]
+Permission = Literal["allow", "deny", "ask", "defer"]
+
+ToolKind = Literal["shell", "write", "read", "fetch", "spawn", "hand-back", "other"]
+"""`read` is any tool that changes no file. `other` may do anything."""
+
+JobKind = Literal["stop", "handback", "late", "gate", "incomplete"]
+"""`stop` and `handback` judge what the agent hands in, and `late` an agent whose stop we missed. `gate` is a team
+check, which has no report. `incomplete` records an end that was not the agent's choice."""
+
+EventKind = Literal[
+    "session_start",
+    "agent_start",
+    "before_tool",
+    "after_tool",
+    "agent_stop",
+    "agent_error",
+    "prompt",
+    "wake",
+    "task_created",
+    "task_completed",
+    "teammate_idle",
+    "turn_end",
+    "session_end",
+]
+"""`wake` comes beside a `prompt`, on a host that needs a second hook to wake an idle parent."""

@@ -1,0 +1,92 @@
+"""What a host tells a hook, and what the hook answers, in terms that are the same for every host."""
+
+from __future__ import annotations
+
+from verifier.model.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Literal
+
+    from verifier.model.aliases import EventKind, Json, Permission
+    from verifier.model.tool_call import ToolCall
+
+
+class AgentResult(Record):
+    """News of a subagent, on its way to the agent that the event is about."""
+
+    route: Literal["launch", "call", "failed_call", "poll", "notification", "hand_back"]
+    """`launch` says only that it began in the background. A `poll` may come before it has ended."""
+    agent_id: str = ""
+    """Empty for a `failed_call`."""
+    agent_type: str = ""
+    failure: str | None = None
+    """Why it did not finish."""
+    mentioned_ids: tuple[str, ...] = ()
+    """Words of a failure that may be the agent's id."""
+
+
+class Event(Record):
+    kind: EventKind
+    payload: Json
+    """As the host sent it. Only that host's adapter reads it."""
+    session_id: str
+    agent_id: str | None = None
+    """None for the main thread."""
+    agent_type: str = ""
+    cwd: str | None = None
+    main_transcript: str | None = None
+    agent_transcript: str | None = None
+    permission_mode: str | None = None
+    host_pid: int | None = None
+    is_interactive: bool = False
+    """A person is at a terminal, so an agent that stops to wait is woken again."""
+    message: str = ""
+    """The agent's last message, or the error that it ended on."""
+    call: ToolCall | None = None
+    duration_ms: int | None = None
+    results: tuple[AgentResult, ...] = ()
+    room: int = 0
+    """How many characters the host can put in place of an agent's prose. With 0 it can only attach a verdict."""
+    background_ids: list[str] | None = None
+    """The session's background tasks that are still at work, if the host says."""
+    teammate: str | None = None
+    """The name of the teammate that the event is about."""
+    task_id: str = ""
+    task_subject: str = ""
+    task_description: str = ""
+
+
+class Answer(Record):
+    context: str | None = None
+    """Added to what the agent sees."""
+    notice: str | None = None
+    """Shown to the person."""
+    send_back: str | None = None
+    """Refuses a stop, a hand-back or a task, for this reason."""
+    halt: str | None = None
+    """Ends the agent, for this reason."""
+    permission: Permission | None = None
+    """None leaves a tool call to the host."""
+    reason: str | None = None
+    path: str | None = None
+    """The tool is given this path in place of its own."""
+    foreground: bool = False
+    """The agent that is being spawned will get a verdict, so its result should take a route that can be replaced."""
+    replacement: str | None = None
+    """Takes the place of an agent's prose."""
+    fallback: str | None = None
+    """Is attached to the prose if it turns out that the prose cannot be replaced."""
+    redact: Callable[[str], str] | None = None
+    """Applied to each text in the tool's output."""
+    wake: bool = False
+    """For a `wake` event: the matching `prompt` event will be answered with a replacement."""
+
+
+class HookOutput(Record):
+    """An answer in the host's own terms."""
+
+    body: Json
+    status: int = 0
+    stderr: str = ""

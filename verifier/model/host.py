@@ -1,0 +1,99 @@
+"""The protocol behind which a host stands. A new host is one folder under `hosts/` that implements it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from verifier.model.aliases import Json
+from verifier.model.diagnosis import Diagnosis, ToolNeed
+from verifier.model.event import Answer, Event, HookOutput
+from verifier.model.policy import CompiledPolicy
+from verifier.model.project import Project
+from verifier.model.run import AgentInfo, RunRecord
+from verifier.model.tool_call import ToolCall
+from verifier.model.transcript import OtherAgents, TranscriptFollower
+
+
+class HostAdapter(Protocol):
+    name: str
+    """Its folder under `hosts/`."""
+    title: str
+    config_folder: str
+    """Where a project keeps this host's settings."""
+    worktree_folders: tuple[str, ...]
+    """Where in a project it makes worktrees."""
+    self_written_files: tuple[str, ...]
+    """Files of a project that it changes by itself while a tool runs."""
+    project_variable: str
+    """The variable that names the project to a hook."""
+    variable_prefix: str
+    """Of the variables that differ from one hook to the next."""
+    default_agent_type: str
+    permission_modes: tuple[str, ...]
+    shell_tools: tuple[str, ...]
+    """The main one comes first."""
+    strips_otel_variables: bool
+
+    # Events and answers
+
+    def parse(self, project: Project, payload: Json, environment: Mapping[str, str], role: str) -> Event | None:
+        """None for an event that does not concern us. `role` is what the hook was registered with."""
+
+    def respond(self, project: Project, event: Event, answer: Answer) -> HookOutput: ...
+
+    def report_fault(self, message: str) -> HookOutput:
+        """Tells the person, and blocks nothing."""
+
+    def working_folder(self, payload: Json) -> str | None: ...
+
+    # Tools
+
+    def contract_name(self, tool: str) -> str:
+        """The one name that contracts use for a tool that has had several."""
+
+    def summarize(self, call: ToolCall) -> str:
+        """The argument that best tells a person what the call does."""
+
+    def essential_input(self, call: ToolCall) -> Json:
+        """The arguments without those that only describe the call."""
+
+    # Agents and their transcripts
+
+    def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo: ...
+
+    def is_own_worktree(self, folder: str, agent_id: str) -> bool: ...
+
+    def follow_transcript(self, path: str, agent_id: str) -> TranscriptFollower: ...
+
+    def other_agents(self, transcript: str, agent_id: str, main_transcript: str | None) -> OtherAgents: ...
+
+    def agent_id_of(self, transcript: Path) -> str: ...
+
+    # Registration
+
+    def settings_files(self, roots: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+        """The files in which our hooks could be switched off."""
+
+    def agent_file(self, name: str) -> str:
+        """Where a project defines an agent."""
+
+    def install(self, project: Project, *, shared: bool, mcp: bool, fail_closed: bool | None) -> list[str]:
+        """Says what it did. It writes nothing unless it can write everything."""
+
+    def uninstall(self, root: Path) -> list[str]:
+        """Gives the files that changed."""
+
+    # Diagnosis
+
+    def diagnose_hooks(self, project: Project, budget: float) -> Iterator[Diagnosis]:
+        """Whether the hooks are on, and can wait `budget` seconds for checks."""
+
+    def agent_types(self, root: Path) -> tuple[set[str], list[Diagnosis]]:
+        """The built-in and the defined ones, and a diagnosis for each definition that cannot be read."""
+
+    def diagnose_agents(
+        self, root: Path, is_bound: Callable[[str], bool], needs: list[ToolNeed], policy: CompiledPolicy | None
+    ) -> Iterator[Diagnosis]:
+        """Whether the policy and the definitions of a contract's agents give them the tools that it needs."""

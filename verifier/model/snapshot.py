@@ -1,0 +1,11 @@
+"""A workspace at one moment."""
+
+from typing import TypedDict
+
+
+class Snapshot(TypedDict):
+    tree: str
+    """A git tree whose root is the workspace."""
+    head: str | None
+    time: float
+    """When it was begun, or 0 for one that was made from a commit."""

@@ -1,0 +1,131 @@
+"""A verdict as it is sealed and stored. `public_verdict` reads the same JSON for SDK programs."""
+
+import time
+from collections.abc import Iterable
+from typing import Literal, NotRequired, TypedDict
+
+from verifier.model.aliases import Json, Mode
+from verifier.model.contract import CompiledContract
+
+Reason = Literal["no_report", "schema", "check_failed", "blocked", "incomplete", "error"]
+CheckStatus = Literal["passed", "failed", "warned", "skipped", "error"]
+
+
+class StoredCheck(TypedDict):
+    type: str
+    name: str
+    status: CheckStatus
+    message: str
+    claims: list[str]
+    counts: dict[str, int] | None
+    seconds: float
+    started_at: float | None
+    log: str | None
+    ran_on: str
+    runs_programs: bool
+
+
+class StoredContract(TypedDict):
+    name: str
+    digest: str
+    version: int
+    mode: Mode
+
+
+class StoredEvidence(TypedDict):
+    """Verdicts of release 0.1 that never reached the checks lack some of the keys."""
+
+    transcript: str | None
+    tool_calls: int
+    workspace: str | None
+    start_tree: NotRequired[str | None]
+    tree: str | None
+    changed: NotRequired[list[str] | None]
+    perhaps_changed: NotRequired[list[str]]
+    files: dict[str, str]
+    message: str | None
+    permission_mode: NotRequired[str | None]
+
+
+class StoredVerdict(TypedDict):
+    version: int
+    status: Literal["verified", "rejected"]
+    reason: Reason | None
+    message: str
+    agent_id: str
+    agent_type: str
+    session_id: str | None
+    parent_agent_id: str | None
+    attempt: int
+    final: bool
+    contract: StoredContract
+    report: Json | None
+    checks: list[StoredCheck]
+    unchecked: list[str]
+    evidence: StoredEvidence
+    job: str | None
+    started_at: float | None
+    judged_at: float
+    seal: str | None
+
+
+def new_verdict(
+    contract: CompiledContract | None,
+    reason: Reason | None,
+    message: str = "",
+    *,
+    report: Json | None = None,
+    checks: Iterable[StoredCheck] = (),
+) -> StoredVerdict:
+    """With no evidence yet, and for nobody yet."""
+    named: StoredContract = {"name": "", "digest": "", "version": 1, "mode": "enforce"}
+    if contract:
+        named = {"name": contract.name, "digest": contract.digest, "version": contract.version, "mode": contract.mode}
+    return {
+        "version": 1,
+        "status": "rejected" if reason else "verified",
+        "reason": reason,
+        "message": message,
+        "agent_id": "",
+        "agent_type": "",
+        "session_id": None,
+        "parent_agent_id": None,
+        "attempt": 1,
+        "final": True,
+        "contract": named,
+        "report": report,
+        "checks": list(checks),
+        "unchecked": [],
+        "evidence": {
+            "transcript": None,
+            "tool_calls": 0,
+            "workspace": None,
+            "start_tree": None,
+            "tree": None,
+            "changed": None,
+            "perhaps_changed": [],
+            "files": {},
+            "message": None,
+            "permission_mode": None,
+        },
+        "job": None,
+        "started_at": None,
+        "judged_at": time.time(),
+        "seal": None,
+    }
+
+
+def new_check(check_type: str, status: CheckStatus, message: str, *, name: str | None = None) -> StoredCheck:
+    return {
+        "type": check_type,
+        "name": name or check_type,
+        "status": status,
+        "message": message,
+        "claims": [],
+        "counts": None,
+        "seconds": 0,
+        "started_at": None,
+        "log": None,
+        "ran_on": "local",
+        "runs_programs": False,
+    }

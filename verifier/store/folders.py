@@ -1,0 +1,72 @@
+"""Making our folders, and naming the files in them."""
+
+from __future__ import annotations
+
+import os
+
+from verifier.model.project import SETTINGS
+from verifier.store.files import names_in, write_bytes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from verifier.model.project import Project
+
+MAX_NAME = 100
+
+
+def prepare(project: Project) -> None:
+    if not os.path.isdir(project.root):
+        raise FileNotFoundError(f"the project {project.root} is gone")
+    make_generated(project.state, 0o700)
+    markers = (project.active, project.unwatched, project.untraced, project.workspace_locks)
+    for folder in (project.runs, project.queue, project.sessions, *markers):
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def make_generated(folder: str, mode: int = 0o777) -> None:
+    """Make a folder that ignores itself in git."""
+    if not os.path.exists(f"{folder}/.gitignore"):
+        os.makedirs(folder, mode, exist_ok=True)
+        write_bytes(f"{folder}/.gitignore", b"*\n", mode=0o666)
+
+
+def folder_in_the_way(project: Project) -> str | None:
+    """Why a folder for verdicts cannot be taken: git and the checks would stop seeing the user's files in it."""
+    for key, name in (("verified", project.settings.verified), ("rejected", project.settings.rejected)):
+        folder = f"{project.root}/{name}"
+        is_ours = os.path.exists(f"{folder}/.gitignore")
+        if not is_ours and any(not file.endswith(".json") for file in names_in(folder)):
+            return f'{name}/ holds files of your own; set {key} = "FOLDER" in {SETTINGS}'
+    return None
+
+
+def user_folder(environment: Mapping[str, str]) -> str:
+    """The per-user folder, outside every project, that holds the sealing key."""
+    if chosen := environment.get("VERIFIER_HOME"):
+        return chosen
+    home = environment.get("HOME") or os.path.expanduser("~")
+    state = environment.get("XDG_STATE_HOME") or f"{home}/.local/state"
+    return f"{state}/verifier"
+
+
+def start_marker(user_folder: str, project: Project, agent_id: str) -> str:
+    """A file outside the project that says that an agent started. It outlives a deleted state folder."""
+    return f"{user_folder}/started/{agent_id}.{safe_name(project.root)[-8:]}"
+
+
+def safe_name(identifier: object) -> str:
+    """An id from the host, as a file name that cannot leave its folder or pass for an option."""
+    text = str(identifier)
+    kept = "".join(map(_safe_character, text[:MAX_NAME])).lstrip("-")
+    if kept and kept == text:
+        return text
+    from zlib import crc32
+
+    return f"{kept[: MAX_NAME - 9]}_{crc32(text.encode(errors='backslashreplace')):08x}"
+
+
+def _safe_character(character: str) -> str:
+    is_safe = character.isascii() and (character.isalnum() or character in "-_@")
+    return character if is_safe else "_"

@@ -1,0 +1,79 @@
+"""What an agent handed in. A host's transcript lags its events, so this waits for it to catch up."""
+
+import os
+import time
+from dataclasses import dataclass
+
+from verifier import hosts
+from verifier.errors import CannotJudge
+from verifier.model.run import Job
+from verifier.model.transcript import Transcript
+from verifier.store.runs import AgentRun
+
+CATCH_UP_SECONDS = 3.0
+QUIET_SECONDS = 0.3
+"""When no event says how the transcript ends, it is taken as whole after this long. It lags by about 0.1 s."""
+
+
+@dataclass(frozen=True)
+class FinalMessage:
+    transcript: Transcript
+    text: str | None
+    """None if the agent handed nothing in."""
+    last_words: str
+    lags: bool = False
+    problem: str | None = None
+
+
+def await_final_message(run: AgentRun, job: Job) -> FinalMessage:
+    try:
+        transcript, is_whole = _catch_up(run, job)
+    except CannotJudge as error:
+        return FinalMessage(Transcript(run.transcript), None, job.message, problem=str(error))
+    text = _handed_in(transcript, job, is_whole=is_whole)
+    last_words = "" if job.kind == "gate" else text or transcript.last_words
+    return FinalMessage(transcript, text, last_words, lags=not _has_last_call(transcript, job))
+
+
+def _handed_in(transcript: Transcript, job: Job, *, is_whole: bool) -> str | None:
+    if job.kind == "handback":
+        return job.message
+    if job.kind in ("gate", "incomplete") or transcript.api_error:
+        return None
+    if job.kind == "stop" and not is_whole:
+        return job.message
+    return transcript.handed_back
+
+
+def _catch_up(run: AgentRun, job: Job) -> tuple[Transcript, bool]:
+    follower = hosts.named(run.host).follow_transcript(run.transcript, run.id)
+    while True:
+        # Measured from the event, so that a job that waited in the queue does not wait again.
+        waited = time.time() - job.queued_at
+        is_overdue = not 0 <= waited <= CATCH_UP_SECONDS
+        if os.path.exists(run.transcript):
+            transcript = follower.catch_up()
+            is_whole = _has_last_call(transcript, job) and _has_ending(transcript, job, waited)
+            if is_whole or is_overdue:
+                return transcript, is_whole
+        elif is_overdue:
+            raise CannotJudge(f"the agent's transcript, {run.transcript or 'which the host did not name'}, is missing")
+        time.sleep(0.01)
+
+
+def _has_last_call(transcript: Transcript, job: Job) -> bool:
+    if not job.last_call:
+        return True
+    return any(call.id == job.last_call and call.succeeded is not None for call in reversed(transcript.calls))
+
+
+def _has_ending(transcript: Transcript, job: Job, waited: float) -> bool:
+    if job.kind == "handback" and job.last_call:
+        return True
+    if job.kind != "stop" or transcript.api_error:
+        return waited > QUIET_SECONDS
+    if transcript.handed_back is None:
+        return False
+    last = transcript.calls[-1] if transcript.calls else None
+    is_structured_output = last is not None and last.kind == "hand-back" and last.message is None
+    return is_structured_output or "".join(job.message.split()) in "".join(transcript.handed_back.split())
