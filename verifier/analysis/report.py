@@ -15,7 +15,7 @@ _SURROUNDINGS = 80
 
 # A brace that opens JSON, or an attempt at it: single quotes, a bare key, a comment. Not `${name:-x}`.
 _OPENING = re.compile(r"""\{(?<!\$\{)(?=\s*+(?:["'“}]|/[/*]|\w++[ \t]*+:|\Z))""")
-# Up to the next brace outside a string, or the next fence. Nothing is given back, so the time is linear.
+# Matches up to the next brace outside a string, or the next fence. It never backtracks, so it takes linear time.
 _TO_BRACE = re.compile(r'(?:[^{}"\n]++|"(?:[^"\\\n]++|\\.)*+"?|\n(?![ \t]*+(?:```|~~~)))*+')
 _NEXT_FIELD = re.compile(r'\s*+,\s*+"\w++"\s*+:')
 _BEFORE_VALUE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
@@ -54,7 +54,7 @@ class _Candidate:
 
     @property
     def is_mention(self) -> bool:
-        """Whether the prose only speaks of it: `{}`, a code span or a sketch in the middle of a sentence."""
+        """Whether it is only mentioned in prose: `{}`, a code span, or invalid JSON in mid-sentence."""
         if _BEFORE_CODE_SPAN.search(self.before):
             return True
         return not self.is_set_apart and (self.source == "{}" or self.is_broken)
@@ -97,7 +97,8 @@ def _end_of_object(text: str, start: int) -> int:
         position = skipped.end()
         if text.startswith("}", position):
             closed_too_soon = depth == 1 and _NEXT_FIELD.match(text, position + 1)
-            depth -= not closed_too_soon
+            if not closed_too_soon:
+                depth -= 1
         elif text.startswith("{", position) and not _begins_another(text, skipped):
             depth += 1
         else:

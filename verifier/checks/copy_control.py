@@ -1,4 +1,4 @@
-"""A failure on a copy may be the copy's fault, which a run in the workspace shows."""
+"""Checks whether a failure on a copy was caused by copying, by comparing with a run in the workspace."""
 
 from verifier.checks.context import Context
 from verifier.checks.running import cases_of, described, manner
@@ -7,7 +7,7 @@ from verifier.execution.model import Execution, Program, ending
 
 
 def require_faithful(context: Context, program: Program, on_copy: Execution) -> None:
-    """`on_copy` is a run on a copy of the tree that was handed in. Raises CannotJudge if it is not to be believed."""
+    """Raise CannotJudge if `on_copy`, a run on a copy of the final tree, fails only because it is a copy."""
     if on_copy.succeeded:
         return
     if not on_copy.approximate and (

@@ -1,4 +1,4 @@
-"""Follows tests from one run to another, though they moved to another file or class or were renamed."""
+"""Matches test results between two runs, including tests that were moved or renamed."""
 
 import re
 from collections import defaultdict, deque
@@ -17,11 +17,11 @@ _Key = Callable[[CaseResult], Hashable]
 
 
 def follow(context: Context, before: Execution, now: Execution) -> list[Pair]:
-    """Each test of `before`, with what it is `now`. No test stands for two."""
+    """Pair each test of `before` with its result in `now`, one to one."""
     old, new = list(before.cases or ()), list(now.cases or ())
     pairs: list[Pair] = []
     for old_key, new_key in _likenesses(context):
-        # Among namesakes, those with one outcome belong together.
+        # Among tests with the same key, pair those with the same status first.
         for with_status in (True, False):
             waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
             for index, case in enumerate(new):
@@ -40,8 +40,8 @@ def follow(context: Context, before: Execution, now: Execution) -> list[Pair]:
 
 
 def _likenesses(context: Context) -> Iterator[tuple[_Key, _Key]]:
-    """Closest first. Source is read only if ids and names leave tests over."""
-    yield (lambda case: case.id,) * 2
+    """Keys for matching, most exact first. Source is parsed only if ids and names leave tests unmatched."""
+    yield (lambda case: case.id), (lambda case: case.id)
     yield _name, _name
     yield (
         partial(_by_body, _bodies(context, context.start["tree"])),

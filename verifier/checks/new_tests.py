@@ -1,4 +1,4 @@
-"""Lays the tests of one tree over the code of another."""
+"""Builds a git tree with the code of one tree and the tests of another."""
 
 import re
 
@@ -34,7 +34,8 @@ def _split(path: str, content: bytes) -> tuple[bytes, bytes]:
         if item.type == "attribute_item":
             is_test |= bool(_FOR_TESTS.match(text(item)))
         else:
-            (tests if is_test else code).extend(encoded[position : item.end_byte])
+            section = tests if is_test else code
+            section.extend(encoded[position : item.end_byte])
             position, is_test = item.end_byte, False
     return bytes(code) + encoded[position:], bytes(tests)
 

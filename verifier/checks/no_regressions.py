@@ -32,7 +32,7 @@ class NoRegressions(SuiteCheck):
         before = context.runner.run(self.program, start)
         now = before if start == end else context.runner.run(self.program, end)
         outcome = self._compare(context, before, now)
-        # What passes on one copy and fails on another is not the fault of copying, unless files were left out.
+        # Both runs were on copies, so copying explains a regression only if files were left out.
         if outcome.status != "failed" or now.approximate:
             require_faithful(context, self.program, now)
         return without_others(

@@ -1,4 +1,4 @@
-"""An agent is not blamed for another's half-finished edit."""
+"""Judges a failed check again without other agents' changes, so that an agent is not blamed for them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -21,7 +21,7 @@ def without_others(context: Context, finding: Finding, judge: Callable[[str], Fi
         return finding
     changes = context.changes
     trials = [(changes.own + changes.unclear, changes.others)] if changes.others else []
-    # To leave out a file that the agent wrote too would pass its work untested.
+    # Keep the files that the agent wrote too, or its work would pass untested.
     written = written_by_name(context.workspace, context.transcript)
     shared = tuple(change for change in changes.unclear if written.intersection(change.paths))
     if doubtful := tuple(change for change in changes.unclear if change not in shared):

@@ -91,7 +91,7 @@ class Python(TimedCheck):
         return [f"{folder}{stem}{ending}" for folder in ("", "src/") for ending in (".py", "/__init__.py")]
 
     def _ask(self, context: Context, request: calling.Request, tree: str | None) -> dict[str, list[str]]:
-        # Never the job's own runner: this needs our interpreter, and no two calls are alike.
+        # Always local and unshared: the call needs this interpreter, and its result cannot be reused.
         runner = LocalRunner(
             context.workspace, context.start, context.end, context.environment, None, project=context.root
         )
@@ -116,7 +116,7 @@ def _read(code_root: Path, file: str) -> tuple[str, ast.Module]:
 
 
 def _helpers(code_root: Path, folder: Path, syntax: ast.Module) -> Iterator[str]:
-    """The neighbours that it imports. At the top of the project or in a package, those may be the agent's work."""
+    """The sibling modules that it imports. None at the project root or in a package: the agent may edit those."""
     if folder in (Path(), Path("src")) or (code_root / folder / "__init__.py").exists():
         return
     for node in ast.walk(syntax):

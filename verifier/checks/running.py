@@ -79,7 +79,7 @@ def is_empty(execution: Execution) -> bool:
 
 
 def manner(case: CaseResult) -> tuple[str, str]:
-    """A test and how it failed. Places, addresses and times differ between runs of one failure."""
+    """The test id and failure message, without the locations, addresses and times that vary between runs."""
     return case.id, re.sub(r"\S+:\d+\S*|\w*\d\w*", "", case.message)
 
 

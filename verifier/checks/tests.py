@@ -64,7 +64,7 @@ class Tests(SuiteCheck):
         return self
 
     def evaluate(self, context: Context) -> Finding:
-        # A claim that is absent fails before the suite is paid for.
+        # Resolve the claims first, so that a missing one fails before the slow test run.
         claimed = self._resolved(context)
         at_start = cache(lambda: context.runner.run(self.program, context.start["tree"]))
         handed_in = context.runner.run(self.program)
@@ -154,7 +154,7 @@ class Tests(SuiteCheck):
 
 
 def _only_status_fails(run: Execution) -> bool:
-    """As when a coverage threshold is missed."""
+    """Whether the runner failed though no test did, as when a coverage threshold is missed."""
     return run.exit_status != 0 and bool(run.cases) and not cases_of(run, "failed")
 
 

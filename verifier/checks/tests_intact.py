@@ -56,7 +56,7 @@ class TestsIntact(Check):
         return Finding("passed", f"the existing tests that the changes touch are intact ({found.compared} compared)")
 
     def _own(self, context: Context, problems: list[Problem], patterns: list[str]) -> set[Problem]:
-        """The problems that the agent's own changes cause with no others beside them."""
+        """The problems that remain when only the agent's own changes are applied."""
         changes = context.changes
         if not problems or not (changes.unclear or changes.others):
             return set(problems)
@@ -69,11 +69,9 @@ class TestsIntact(Check):
         return audit(before, after, paths_of(changes), matcher(patterns))
 
     def _advice(self, failures: list[Problem]) -> str:
-        may_declare = self.selectors and any(problem.is_removal for problem in failures)
-        otherwise = (
-            f", or list in {self.selectors[-1]} those that the task required you to remove" if may_declare else ""
-        )
-        return f"Restore the tests{otherwise}"
+        if self.selectors and any(problem.is_removal for problem in failures):
+            return f"Restore the tests, or list in {self.selectors[-1]} those that the task required you to remove"
+        return "Restore the tests"
 
 
 def _names(entry: str, problem: Problem) -> bool:

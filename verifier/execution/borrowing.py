@@ -1,4 +1,4 @@
-"""Gives a copy the ignored files that its tests need, but none that may hold other code than the copy's."""
+"""Adds to a workspace copy the git-ignored files that tests need, except those built from other code."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ _NODE_CACHES = {".cache", ".vite", ".vite-temp", ".vitest"}
 
 
 def needed_in_any_checkout(root: Path, ignored: Iterable[str]) -> list[str]:
-    """Of a project's ignored entries, those that a worktree of it can use as they are."""
+    """The ignored entries of a project that a worktree can use unchanged."""
     return [entry for entry in ignored if is_dependency(root / entry) or _is_setting(entry)]
 
 
@@ -40,7 +40,7 @@ class Borrower:
                     self._place(root, path.relative_to(root).as_posix())
 
     def link_packages(self, source: Path, target: Path) -> None:
-        """One by one, so that the links to the project's own packages lead into the copy."""
+        """Link each package separately, so that links to the project's own packages point into the copy."""
         target.mkdir()
         for entry in source.iterdir():
             if entry.is_symlink():
@@ -56,7 +56,7 @@ class Borrower:
         target.symlink_to(destination if inside is None else self._relocation.target / inside)
 
     def _affordable(self, root: Path, entry: str) -> list[Path] | None:
-        """What to place for this entry, or None if that is past the limits."""
+        """The paths to copy or link for this entry, or None if they exceed the limits."""
         found: list[Path] = []
         size = self._bytes
         for path in _contents(root, root / entry):
@@ -70,7 +70,7 @@ class Borrower:
 
     def _place(self, root: Path, name: str) -> None:
         source, target = root / name, self._relocation.target / name
-        # A link of the snapshot's may lead out of the copy.
+        # A symlink in the snapshot may point outside the copy.
         if os.path.lexists(target) or not Path(os.path.realpath(target)).is_relative_to(self._relocation.target):
             return
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -85,7 +85,7 @@ class Borrower:
         elif source.stat().st_ctime >= self._written_before and not _is_setting(name):
             self.left_out.append(name)
         elif source.is_file():
-            # It keeps its age, so a build tool sees that the sources are newer.
+            # copy2 keeps the modification time, so a build tool sees that the sources are newer.
             shutil.copy2(source, target)
 
 

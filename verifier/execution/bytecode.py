@@ -1,4 +1,4 @@
-"""Python trusts bytecode by its source's size and whole second, which a quick edit leaves the same."""
+"""Removes stale .pyc files. Python checks only a source's size and mtime in seconds, and can miss a quick edit."""
 
 import os
 from contextlib import suppress

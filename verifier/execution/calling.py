@@ -18,7 +18,7 @@ from typing import Any
 
 from verifier.model.transcript import Transcript
 
-# The job's environment need not lead to this package.
+# This package may not be importable in the job's environment.
 _START = f"""import sys
 sys.path.insert(0, {str(Path(__file__).parents[2])!r})
 from {__name__} import main

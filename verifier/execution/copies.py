@@ -1,4 +1,4 @@
-"""A snapshot as a folder in which the project's programs work as they do in the workspace."""
+"""Exports a snapshot to a temporary folder where the project's programs work as they do in the workspace."""
 
 import os
 import tempfile
@@ -27,7 +27,7 @@ class Copy:
 def copy_of(
     workspace: Workspace, tree: str, *, project: Path, from_project: Sequence[str], written_before: float
 ) -> Iterator[Copy]:
-    """Ignored files come along if `written_before` that time. A worktree gets the entries `from_project` too."""
+    """Includes ignored files older than `written_before`, and for a worktree the entries `from_project`."""
     root = Path(workspace.root)
     try:
         with tempfile.TemporaryDirectory(prefix="verifier-copy-", ignore_cleanup_errors=True) as scratch:
@@ -47,7 +47,7 @@ def copy_of(
 
 
 def _clone(workspace: Workspace, top: Path) -> None:
-    """For programs that ask git about the project. It shares objects, and nothing that they could change."""
+    """Make the copy a git repository, for programs that call git. It shares only objects with the original."""
     top.mkdir(parents=True)
     if workspace.is_repository:
         git = Git(str(top))
@@ -74,7 +74,9 @@ def _surround(root: Path, above: Path, base: Path, borrower: Borrower) -> None:
             continue
         with suppress(PermissionError):
             names = os.listdir(folder)
-            for name in names if len(names) <= _MAX_NEIGHBOURS or folder != above else ():
+            if folder == above and len(names) > _MAX_NEIGHBOURS:
+                continue
+            for name in names:
                 source, target = folder / name, base / folder.relative_to(above) / name
                 if name == "node_modules" and source.is_dir():
                     borrower.link_packages(source, target)

@@ -1,4 +1,4 @@
-"""Runs a program in another checkout than the one that the project was set up in, and proves that it stayed there."""
+"""Runs a program in a copy or a worktree, and checks that it did not load code from the original checkout."""
 
 import filecmp
 import os

@@ -66,9 +66,9 @@ def _environment(inherited: Mapping[str, str], program: Program, cwd: Path) -> d
 
 
 def _portable(case: CaseResult, root: Path) -> CaseResult:
-    """The same in every copy of the workspace, and short."""
+    """Make paths relative, so that results compare across copies, and shorten the message."""
     prefix = f"{root}/"
-    message = (
-        " ".join(redact(case.message[: MAX_CASE_MESSAGE * 10].replace(prefix, "")).split()) if case.message else ""
-    )
+    message = case.message[: MAX_CASE_MESSAGE * 10].replace(prefix, "")
+    if message:
+        message = " ".join(redact(message).split())
     return replace(case, id=case.id.replace(prefix, ""), message=message[:MAX_CASE_MESSAGE])

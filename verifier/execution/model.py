@@ -1,4 +1,4 @@
-"""A program that a check wants run, what came of it, and who runs it."""
+"""The program that a check runs, its result, and the interface of a runner."""
 
 import os
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Program:
     cwd: str = "."
     """Relative to the workspace."""
     env: dict[str, str] = field(default_factory=dict)
-    """Laid over the environment of the job."""
+    """Overrides variables in the job's environment."""
     stdin: str = ""
     runs_tests: bool = False
     junit: str | None = None
@@ -61,7 +61,7 @@ class Execution:
 
 
 def ending(program: Program, execution: Execution) -> str:
-    """How the program ended, with the last that it printed."""
+    """Describe the exit status, followed by the end of the output."""
     status, output = execution.exit_status, execution.output.strip()
     how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
     shown = output if len(output) <= _MAX_OUTPUT_SHOWN else f"…{output[-_MAX_OUTPUT_SHOWN:]}"
@@ -69,7 +69,7 @@ def ending(program: Program, execution: Execution) -> str:
 
 
 class UnfaithfulCopy(CannotJudge):
-    """A copy could not be made, or a run on it would test other code than the copy's."""
+    """A copy could not be made, or a run on it would test code from outside the copy."""
 
 
 class Runner(Protocol):

@@ -32,7 +32,7 @@ class Output:
         """Write the log, and return the shorter tail."""
         text = plain(self._end.decode(errors="replace"))
         if self._size > MAX_LOG_BYTES:
-            # Half a line may hold half a secret, which redaction would not know.
+            # Drop the cut first line: redaction would not recognise part of a secret.
             text = f"(the end of {self._size} bytes)\n" + (text.partition("\n")[2] or text[-MAX_TAIL_CHARACTERS:])
         text = redact(text)
         if log:

@@ -1,4 +1,4 @@
-"""Runs one process so that neither it nor its children outlive the run, or us."""
+"""Runs a process, and kills it and its children when the run ends or this process dies."""
 
 import os
 import select
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from verifier.errors import CannotJudge
 
-# Its read ends when we do, even by SIGKILL. The trap is for programs that signal their own group.
+# `read` returns when this process dies, even by SIGKILL. The trap is for programs that signal their own group.
 _WATCHDOG = ["/bin/sh", "-c", "trap '' HUP INT TERM QUIT; read _; kill -9 0"]
 _POLL_SECONDS = 0.05
 _PIPE_CAPACITY = 1 << 20
@@ -41,7 +41,7 @@ def run_process(
             try:
                 return _follow(process, time.monotonic() + timeout, sink)
             finally:
-                # It may have left the group.
+                # The process may have left the process group.
                 process.kill()
 
 

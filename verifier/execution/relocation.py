@@ -1,4 +1,4 @@
-"""Points paths into a project at another checkout of it."""
+"""Rewrites paths in a project to point at another checkout of it."""
 
 import os
 import re
@@ -23,7 +23,7 @@ class Relocation:
         return [folder for folder in dict.fromkeys([self.workspace, self.project]) if folder != self.target]
 
     def relative(self, path: Path) -> Path | None:
-        """Where in the project this is, if it is in another checkout than the target."""
+        """The path relative to its checkout, or None if it is in the target or outside the project."""
         if path.is_relative_to(self.target):
             return None
         return next((path.relative_to(origin) for origin in self.origins if path.is_relative_to(origin)), None)
@@ -41,7 +41,7 @@ class Relocation:
         return re.sub(rf"""(?<![\w.])({spellings})(/[^\s:;,"']*|(?=$|[\s:;,"']))""", relocate, text)
 
     def _aliases(self, text: str) -> Iterable[tuple[str, Path]]:
-        """Names for an origin that go through a link."""
+        """Paths in the text that reach an origin through a symlink."""
         for path in map(Path, _ABSOLUTE.findall(text.replace("\0", ""))):
             for folder in (path, *path.parents):
                 if (real := Path(os.path.realpath(folder))) in self.origins:

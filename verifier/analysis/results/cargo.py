@@ -43,7 +43,9 @@ def _harness(lines: Iterator[str], expected: int, target: str) -> list[tuple[str
     if last is None:
         return [(name, status, "") for name, status in outcomes] + [("(target)", "failed", "its process died")]
     failed = {name for name, status in outcomes if status == "failed"}
-    messages, last = _captured(lines, failed) if not _SUMMARY.match(last) else ({}, last)
+    messages: dict[str, list[str]] = {}
+    if not _SUMMARY.match(last):
+        messages, last = _captured(lines, failed)
     counts, summary = Counter(status for _, status in outcomes), _SUMMARY.match(last)
     declared = [int(number) for number in summary.groups()] if summary else None
     if len(outcomes) != expected or declared != [counts["passed"], counts["failed"], counts["skipped"]]:

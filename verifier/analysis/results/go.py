@@ -20,11 +20,8 @@ def read_go(lines: Iterable[str]) -> Iterator[CaseResult]:
     running: defaultdict[str, set[str]] = defaultdict(set)
     explained: set[str] = set()
     for event in _events(lines):
-        package, test, action = (
-            event.get("Package") or event.get("ImportPath", ""),
-            event.get("Test", ""),
-            event["Action"],
-        )
+        package = event.get("Package") or event.get("ImportPath", "")
+        test, action = event.get("Test", ""), event["Action"]
         if text := event.get("Output"):
             if len(printed[package, test]) < _MAX_LINES_KEPT and not _FRAMING.match(text):
                 printed[package, test].append(plain(text))

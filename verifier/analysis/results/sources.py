@@ -36,7 +36,7 @@ class Source:
 
 
 def source_for(argv: Sequence[str], junit: str | None) -> Source | None:
-    """None if only the exit status tells."""
+    """None if the command gives no per-test results, only an exit status."""
     if junit or any(PLACEHOLDER in argument for argument in argv):
         return _JUnit(argv, junit)
     names = {os.path.basename(argument).partition("@")[0].partition(".")[0] for argument in argv}

@@ -8,7 +8,7 @@ from verifier.analysis.shell.model import MAX_LINE, UNKNOWN, Command, joined
 from verifier.analysis.shell.options import Arguments
 
 ADMINISTRATORS = ("createdb", "dropdb", "createuser", "dropuser", "pg_restore", "mysqlimport")
-"""They write with no SQL in sight."""
+"""Programs that change a database without taking SQL."""
 
 _EMBEDDED = {"sqlite3": "sqlite", "sqlite": "sqlite", "duckdb": "duckdb"}
 _EMBEDDED_VALUED = ("-separator", "-newline", "-nullvalue", "-vfs", "-mmap", "-maxsize", "-escape")

@@ -61,7 +61,9 @@ def only_reads(command: Command) -> bool:
         arguments = Arguments(words, "-F -v")
         risky = any(mark in word for word in arguments.operands for mark in (">", "|", "system", "@", UNKNOWN))
         return not risky and all(name in ("-F", "-v") for name, _ in arguments.options)
-    return _sed_reads(words) if program == "sed" else program == "git" and _git_reads(words)
+    if program == "sed":
+        return _sed_reads(words)
+    return program == "git" and _git_reads(words)
 
 
 def _is_harmless(assignment: str) -> bool:

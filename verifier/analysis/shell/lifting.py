@@ -1,4 +1,4 @@
-"""Take out of a script what the grammar misreads: here-documents, comments and line continuations.
+"""Removes what the grammar misparses from a script: here-documents, comments and line continuations.
 
 It refuses `cat <<E 2>&1 | tail`, for one, and ends a here-document at a line that only resembles its end.
 """
@@ -29,8 +29,8 @@ class Document:
         self.body = ""
 
     def read(self, script: str, start: int) -> int:
-        """Returns where the script goes on."""
-        tabs = "\t*" * self.indented
+        """Read the body from `start`, and return the offset after its end marker."""
+        tabs = "\t*" if self.indented else ""
         last = re.compile(f"^{tabs}{re.escape(self.end)}\r?(?:\n|\\Z|(?=\\)))", re.MULTILINE).search(script, start)
         if last is None:
             raise Unreadable(f"no line ends the here-document {self.end[:40]}")
@@ -49,13 +49,16 @@ def lifted(script: str, documents: dict[str, Document]) -> str:
     word_starts = True
     while found := (_IN_QUOTES if closers[-1:] == ['"'] else _OUTSIDE).search(script, at):
         token, before, at = found[0], script[at : found.start()], found.end()
-        word_starts = before[-1] in " \t" if before else word_starts
+        if before:
+            word_starts = before[-1] in " \t"
         inside = closers[-1] if closers else ")"
         if token == "\\\n":
             parts.append(before)
             continue
         if token == "#" and word_starts and inside == ")":
-            token, at = "", end if (end := script.find("\n", at)) >= 0 else len(script)
+            line_end = script.find("\n", at)
+            token = ""
+            at = line_end if line_end >= 0 else len(script)
         elif token.startswith("<<") and token != "<<<" and inside == ")":
             unread.append(Document(found[2].removesuffix("\r"), indented=bool(found[1])))
             name = f"{_DOCUMENT}{len(documents)}"
@@ -65,7 +68,8 @@ def lifted(script: str, documents: dict[str, Document]) -> str:
                 at = unread.pop(0).read(script, at)
         else:
             _nest(token, closers)
-        operators += token in ("|", ";", "&", "(", "$(", "\n")
+        if token in ("|", ";", "&", "(", "$(", "\n"):
+            operators += 1
         if operators + len(documents) > 5 * MAX_COMMANDS:
             raise Unreadable(f"it has more than {MAX_COMMANDS} commands")
         parts += [before, _respelled(token, quoted=inside == '"')]

@@ -5,14 +5,14 @@ from __future__ import annotations
 from verifier.errors import CannotJudge
 
 UNKNOWN = "\ue000"
-"""Stands, inside a word, for text that only running the line would tell."""
+"""Marks the part of a word that is only known at run time."""
 
 MAX_LINE = 1 << 20
 MAX_NESTING = 40
 MAX_COMMANDS = 2000
 MAX_WORDS = 50_000
 PARSE_SECONDS = 2
-"""Of processor time, so that a busy machine refuses nothing."""
+"""CPU time, so that a busy machine does not cause a timeout."""
 
 
 class Unreadable(CannotJudge):

@@ -31,7 +31,10 @@ class Arguments:
             else:
                 for end, letter in enumerate(word[1:], 2):
                     if (name := f"-{letter}") in takes or name in may_take:
-                        self.options.append((name, word[end:] or (next(rest, "") if name in takes else "")))
+                        value = word[end:]
+                        if not value and name in takes:
+                            value = next(rest, "")
+                        self.options.append((name, value))
                         break
                     self.options.append((name, ""))
 

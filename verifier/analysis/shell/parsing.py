@@ -85,7 +85,8 @@ class _Reader:
                 waited = at + 1 == len(children) or children[at + 1].type != "&"
                 folder = self.shell.folder
                 outputs += self._chain(pipelines(child), stdin, proven=proven and waited, last=at == statements[-1])
-                self.shell.folder = self.shell.folder if waited else folder
+                if not waited:
+                    self.shell.folder = folder
             elif child.is_named:
                 self.expander.value(child)
         self.depth -= 1
@@ -95,14 +96,14 @@ class _Reader:
 
     def _chain(self, chain: list[Pipeline], stdin: Stream | None, *, proven: bool, last: bool) -> list[Stream]:
         bails_out = len(chain) > 1 and chain[-1].operator == "||" and _fails(chain[-1])
-        counts = proven and (
-            last or bails_out or ("errexit" in self.shell.flags and len(chain) == 1 and not self.shell.tested)
-        )
-        # In `a || b && c`, success vouches for c alone.
-        final_or = max((at for at in range(len(chain) - bails_out) if chain[at].operator == "||"), default=-1)
+        errexit_applies = "errexit" in self.shell.flags and len(chain) == 1 and not self.shell.tested
+        sets_status = proven and (last or bails_out or errexit_applies)
+        end = len(chain) - 1 if bails_out else len(chain)
+        # In `a || b && c`, exit status 0 proves only that c succeeded.
+        final_or = max((at for at in range(end) if chain[at].operator == "||"), default=-1)
         outputs, start = [], self.shell.folder
         for at, pipeline in enumerate(chain):
-            sure = counts and final_or < at < len(chain) - bails_out and not pipeline.negated
+            sure = sets_status and final_or < at < end and not pipeline.negated
             folder, flags, may_have_left, flow = self.shell.folder, self.shell.flags, self.shell.may_have_left, stdin
             tested = int(at < len(chain) - 1 or pipeline.negated)
             self.shell.tested += tested
@@ -148,7 +149,9 @@ class _Reader:
             self._sequence(node, stdin, proven=False)
             return
         values = [word for value in node.children_by_field_name("value") for word in self.expander.words([value])]
-        for value in values if 0 < len(values) <= MAX_UNROLLED and self.depth < 4 else [UNKNOWN]:
+        if not values or len(values) > MAX_UNROLLED or self.depth >= 4:
+            values = [UNKNOWN]
+        for value in values:
             self.shell.variables[text_of(variable)] = value
             self._sequence(body, stdin, proven=False)
 
@@ -198,12 +201,8 @@ class _Reader:
 
 def _fails(pipeline: Pipeline) -> bool:
     """Whether this is the `exit 1` of `a || exit 1`."""
-    return len(pipeline.stages) == 1 and _last_words(pipeline) in (
-        ["exit"],
-        ["exit", "$?"],
-        ["exit", "1"],
-        ["exit", "2"],
-    )
+    failing_exits = (["exit"], ["exit", "$?"], ["exit", "1"], ["exit", "2"])
+    return len(pipeline.stages) == 1 and _last_words(pipeline) in failing_exits
 
 
 def _last_words(pipeline: Pipeline) -> list[str]:

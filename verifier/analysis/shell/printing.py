@@ -1,4 +1,4 @@
-"""What a command prints, where its words alone tell."""
+"""Predicts a command's output, where its arguments determine it."""
 
 from __future__ import annotations
 
@@ -31,5 +31,9 @@ def _formatted(template: str, values: list[str]) -> str:
         return UNKNOWN
     if not tails:
         return head
-    values = values + [""] * (-len(values) % len(tails)) or [""] * len(tails)
-    return "".join(head * (at % len(tails) == 0) + value + tails[at % len(tails)] for at, value in enumerate(values))
+    # printf repeats its template until the values run out, and fills the last round with empty strings.
+    parts = []
+    for start in range(0, max(len(values), 1), len(tails)):
+        batch = values[start : start + len(tails)] + [""] * len(tails)
+        parts.append(head + "".join(value + tail for value, tail in zip(batch, tails, strict=False)))
+    return "".join(parts)

@@ -18,7 +18,9 @@ SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignmen
 def fill(command: Command, stage: Stage, expander: Expander) -> None:
     """For a compound command, this gives only its redirections."""
     node = stage.node
-    parts = [] if node is None or node.type not in SIMPLE else [node] if node.type == SIMPLE[3] else node.children
+    parts: list[Node] = []
+    if node is not None and node.type in SIMPLE:
+        parts = [node] if node.type == "variable_assignment" else node.children
     words: list[Node] = []
     for part in (*parts, *stage.redirects):
         if part.type in REDIRECTS:

@@ -10,7 +10,7 @@ _IN_NAMES = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 
 class Assignments:
-    """Those of a whole line, wherever in it they stand."""
+    """Counts the assignments to each variable in a whole line."""
 
     def __init__(self, line: str) -> None:
         self._asks_folder = "pwd" in line.lower()
@@ -32,7 +32,7 @@ class Shell:
         self.folder = folder
         self._last_move = ("", UNKNOWN, UNKNOWN)
         self.fallbacks: dict[str, str] = {}
-        """For a folder that it went to on a condition, where it is if the condition failed."""
+        """Maps the target of a conditional `cd` to the folder that applies if the condition failed."""
         self.remote = remote
         self.variables = {"HOME": home, "PWD": "."}
         self.flags: frozenset[str] = frozenset()
@@ -40,7 +40,7 @@ class Shell:
         self.tested = 0
         """How many `&&`, `||` or `!` test what runs now. `set -e` has no effect under them."""
         self.may_have_left = False
-        """It may have exited with status 0 by now."""
+        """True once the shell may have exited with status 0."""
 
     def apply(self, command: Command, assignments: Assignments) -> None:
         program, words = command.program, command.arguments
@@ -52,9 +52,14 @@ class Shell:
         elif program in ("cd", "pushd", "popd"):
             target = next(iter(Arguments(words).operands), self.variables["HOME"] if program == "cd" else "-")
             mover, origin, goal = self._last_move
-            # A subshell or a branch may have made that move, and then the shell is not where it led.
-            goes_back = goal == self.folder and (words == ["-"] if program == "cd" else (mover, program) == _PAIR)
-            folder = joined(self.folder, target) if target != "-" else origin if goes_back else UNKNOWN
+            # If the last move was in a subshell or a branch, the shell is not at its destination.
+            undoes_move = words == ["-"] if program == "cd" else (mover, program) == _PAIR
+            if target != "-":
+                folder = joined(self.folder, target)
+            elif undoes_move and goal == self.folder:
+                folder = origin
+            else:
+                folder = UNKNOWN
             self._last_move, self.folder = (program, self.folder, folder), folder
             self.fallbacks = {}
         elif program == "set":
@@ -69,7 +74,9 @@ class Shell:
             self.may_have_left |= "exit" in " ".join(words)
 
     def set_flags(self, arguments: Arguments) -> None:
-        self.flags |= {*arguments.values("-o"), *(["errexit"] if arguments.has("-e") else [])}
+        self.flags |= set(arguments.values("-o"))
+        if arguments.has("-e"):
+            self.flags |= {"errexit"}
 
     def merge(self, folder: str, flags: frozenset[str]) -> None:
         """After something that may not have run, keep only what holds either way."""

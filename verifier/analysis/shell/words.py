@@ -23,7 +23,7 @@ _EXPANSIONS = ("simple_expansion", "expansion", "arithmetic_expansion", *_SUBSTI
 
 
 class Expander:
-    """`run` takes note of a substitution's commands and returns what they print."""
+    """`run` records the commands of a substitution and returns their output."""
 
     def __init__(self, variable: Callable[[str], str], run: Callable[[Node | str], str]) -> None:
         self.variable = variable
@@ -59,7 +59,9 @@ class Expander:
             return self._quoted(node)
         if kind in _EXPANSIONS:
             value = self._expansion(node)
-            return _SPLIT.join(value.split()) or _SPLIT if split else value
+            if not split:
+                return value
+            return _SPLIT.join(value.split()) or _SPLIT
         if node.named_child_count or kind == "brace_expression":
             self.scan(node)
             return UNKNOWN
@@ -95,7 +97,7 @@ class Expander:
                 self.scan(child)
 
     def text(self, text: str, escapable: str | None, marks: dict[int, int] | None = None) -> str:
-        """Text that the grammar leaves whole, though it may hold expansions: a here-document above all."""
+        """Expand text that the grammar does not parse, such as the body of a here-document."""
         if not any(special in text for special in "\\$`"):
             return text.translate(marks) if marks else text
         parts, at = [], 0
@@ -141,7 +143,10 @@ def _bounded(parts: list[str]) -> str:
 def _end(text: str, at: int, opener: str, closer: str) -> int:
     depth = 1
     while at < len(text):
-        depth += (text[at] == opener) - (text[at] == closer)
+        if text[at] == opener:
+            depth += 1
+        elif text[at] == closer:
+            depth -= 1
         at += 2 if text[at] == "\\" else 1
         if not depth:
             return at
@@ -168,7 +173,8 @@ def _alternatives(word: str) -> list[str]:
         elif opened and (".." in inner or _COMMA in inner):
             pending.append(head + UNKNOWN + after)
         else:
-            pending.append(head + "{" * bool(opened) + inner + "}" + after)
+            brace = "{" if opened else ""
+            pending.append(head + brace + inner + "}" + after)
         if not pending:
             return done
     return [UNKNOWN]

@@ -68,7 +68,7 @@ PREFIXES = {
 }
 REMOTE = ("docker", "docker-compose", "podman", "kubectl", "ssh")
 DETACHING = ("coproc", "setsid", "xargs", "find", "trap", "alias", "watch", "parallel", "git", "script", *REMOTE)
-"""Their exit status says nothing of what they run, or not of what runs here."""
+"""Wrappers whose exit status does not prove that the inner command succeeded on this machine."""
 _SCRIPT_OPTIONS = {"su": "-c --command", "script": "-c --command", "nix-shell": "--run --command"}
 _LAUNCHERS = {name.split()[0] for name in PREFIXES}
 
@@ -100,13 +100,17 @@ def wrapped(command: Command) -> list[Command | str]:
         return [" ".join(Arguments(words, "-n --interval", in_order=True).operands)]
     if program == "ssh":
         remote = Arguments(words, "-b -c -D -E -F -i -J -l -L -o -p -R -S -W", in_order=True).operands[1:]
-        return [" ".join(remote)] if remote else [command.stdin.text] if command.stdin else []
+        if remote:
+            return [" ".join(remote)]
+        return [command.stdin.text] if command.stdin else []
     if program == "kubectl" and "exec" in words and "--" in words:
         return [Command(words[words.index("--") + 1 :], stdin=command.stdin)]
     if program == "parallel":
         job = " ".join(Arguments(words, "-j -n --jobs", in_order=True).operands).partition(":::")[0]
         return [f"{job.replace('{}', UNKNOWN)} {UNKNOWN}"]
-    return _xargs(command) if program == "xargs" else _find(command) if program == "find" else []
+    if program == "xargs":
+        return _xargs(command)
+    return _find(command) if program == "find" else []
 
 
 def _git(words: list[str]) -> list[Command | str]:
@@ -118,7 +122,8 @@ def _git(words: list[str]) -> list[Command | str]:
 
 def shell_arguments(command: Command) -> Arguments:
     # `+e` switches off what `-e` switches on.
-    words = [("-O" if word == "+o" else "-v") if word.startswith("+") else word for word in command.arguments]
+    words = ["-O" if word == "+o" else word for word in command.arguments]
+    words = ["-v" if word.startswith("+") else word for word in words]
     return Arguments(words, "-o -O --rcfile --init-file", in_order=True)
 
 
@@ -131,7 +136,9 @@ def _shell(command: Command) -> list[Command | str]:
     if arguments.operands and not arguments.has("-s") and arguments.operands[0] not in ("-", "/dev/stdin"):
         return [UNKNOWN] if arguments.operands[0].startswith("/dev/fd/") else []
     stdin = command.stdin
-    return [] if stdin is None else [UNKNOWN if stdin.files else stdin.text]
+    if stdin is None:
+        return []
+    return [UNKNOWN if stdin.files else stdin.text]
 
 
 def _prefixed(command: Command) -> list[Command | str]:
@@ -175,9 +182,8 @@ def _xargs(command: Command) -> list[Command | str]:
     arguments = Arguments(command.arguments, valued, attached="-i -e -l", in_order=True)
     words, stdin = arguments.operands or ["echo"], command.stdin or Stream(UNKNOWN)
     plain = not stdin.files and not any(quote in stdin.text for quote in "'\"\\")
-    fed = (
-        stdin.text if plain and not arguments.has("-0", "-a", "-d", "--null", "--arg-file", "--delimiter") else UNKNOWN
-    )
+    splits_on_blanks = not arguments.has("-0", "-a", "-d", "--null", "--arg-file", "--delimiter")
+    fed = stdin.text if plain and splits_on_blanks else UNKNOWN
     if marks := arguments.values("-I", "-i", "--replace"):
         item = fed.strip() if "\n" not in fed.strip() and len(fed) < 1000 else UNKNOWN
         return [Command([word.replace(marks[0] or "{}", item) for word in words], command.folder)]
@@ -185,7 +191,7 @@ def _xargs(command: Command) -> list[Command | str]:
 
 
 def found_paths(command: Command) -> list[str]:
-    """What `find` may come up with."""
+    """The paths that `find` may match."""
     words = [word for word in command.arguments if word not in ("-H", "-L", "-P")]
     end = next((at for at, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
     return [f"{start}/{UNKNOWN}" for start in words[:end] or ["."]]

@@ -21,7 +21,7 @@ class Write:
     def __init__(self, path: str, *, whole_tree: bool = False, follows_link: bool = True) -> None:
         self.path = path
         self.whole_tree = whole_tree
-        """Whatever lies below the path goes too."""
+        """True if everything under the path is affected too."""
         self.follows_link = follows_link
         """False if a symbolic link at the path is itself removed or replaced."""
 

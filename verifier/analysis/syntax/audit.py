@@ -1,4 +1,4 @@
-"""What became of the tests of one snapshot in another."""
+"""Compares the tests of two snapshots and lists the ones that were weakened."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -38,13 +38,13 @@ def audit(before: Sources, after: Sources, changed: list[str], protects: Callabl
 
 
 def _newly_ruled(old: Suite, new: Suite) -> Iterator[str]:
-    """The files that a new setting of a runner has a say in."""
+    """The files affected by a newly added test runner setting."""
     if rules := set(new.rules) - set(old.rules):
         yield from (path for path in new.sources.paths if any(rule.covers(path) for rule in rules))
 
 
 def _dependants(old: Suite, new: Suite, changed: list[str]) -> Iterator[str]:
-    """The files that did not change, but whose tests rest on something that did."""
+    """Unchanged files whose tests depend on a changed file."""
     before, after = old.files(changed), new.files(changed)
     for path in before.keys() | after.keys():
         was, now = before.get(path), after.get(path)
@@ -54,8 +54,10 @@ def _dependants(old: Suite, new: Suite, changed: list[str]) -> Iterator[str]:
             for each, source in old.sources.load(seeing).items():
                 if any(word in source for word in words) and was.open(each).sees(PurePosixPath(path)):
                     yield each
-        if (was and was.gates()) != (now and now.gates()) and (file := was or now):
-            yield from file.governed()
+        old_switches = was.gates() if was else None
+        new_switches = now.gates() if now else None
+        if old_switches != new_switches:
+            yield from (was or after[path]).governed()
 
 
 def _definitions(suite: Suite, path: str) -> set[tuple[str, str]]:

@@ -69,7 +69,7 @@ def read_body(file: TestFile, function: Node, callers: tuple[Node, ...] = ()) ->
 
 
 def facts(node: Node) -> Facts:
-    """The literals and the called names below a node, or failing those its text."""
+    """The literals and called names under a node. If there are none, its normalised text."""
     return frozenset(filter(None, map(_fact, walk(node, is_scalar)))) or frozenset([canonical(node)])
 
 
@@ -118,18 +118,22 @@ class _Reader(Flow):
         return () if is_scalar(node) else [part for part in parts(node) if part != swallowed]
 
     def cuts_short(self, branch: Node) -> bool:
-        # Ahead of every assertion, it is noted as a skip instead.
+        # Before the first assertion, an early return is recorded as a skip instead.
         return bool(self.body.assertions) and self._leaves_quietly(branch)
 
     def _follow(self, name: str, use: Node, guards: Guards) -> bool:
-        """Adds what a helper does, if the name is one."""
+        """If the name is a test helper, add its assertions, skips and tables, and return True."""
         found = self._file.helper(name, use)
-        if not found or found[1] in self._callers or len(self._callers) > MAX_HELPER_DEPTH:
+        if not found:
             return False
-        # Which test began the chain of calls does not matter to what the helper does.
-        if (key := (found[1], *self._callers[1:])) not in found[0].helper_bodies:
-            found[0].helper_bodies[key] = read_body(*found, self._callers)
-        inner = found[0].helper_bodies[key]
+        file, helper = found
+        if helper in self._callers or len(self._callers) > MAX_HELPER_DEPTH:
+            return False
+        # The result does not depend on which test began the call chain, so the cache key omits it.
+        key = (helper, *self._callers[1:])
+        if key not in file.helper_bodies:
+            file.helper_bodies[key] = read_body(file, helper, self._callers)
+        inner = file.helper_bodies[key]
         incidental = not ASSERTING_NAME.search(name)
         if inner.assertions:
             self._take_ways_out()
@@ -150,13 +154,15 @@ class _Reader(Flow):
             self._take_ways_out()
         if not self.body.assertions:
             self.body.skips += [Skip(f"`if {guard}`", guard) for guard in guards if _ENVIRONMENT.search(guard)]
-        stated = claim.operands or [each for each in [_enclosing_condition(node)] if each]
+        stated = claim.operands
+        if not stated and (condition := _enclosing_condition(node)):
+            stated = [condition]
         known = frozenset(fact for operand in stated for each in walk(operand, is_scalar) if (fact := _fact(each)))
         signature = " if ".join((claim.signature, *guards))
         self.body.assertions.append(Assertion(signature, text(node), known, incidental=claim.relation == MAY_FAIL))
 
     def _note_way_out(self, node: Node) -> None:
-        """A conditional return ahead of every assertion is a skip in all but name."""
+        """Record a conditional return before the first assertion, since it acts as a skip."""
         if self.body.assertions or len(self._callers) > 1 or not (condition := leaves_on(node)):
             return
         if enclosing_function(node) == self._callers[0] and self._leaves_quietly(node):
@@ -178,7 +184,7 @@ class _Reader(Flow):
 
 
 def _only_defines(node: Node) -> bool:
-    """Whether this gives a function a name. The methods of a local class are called by the code under test."""
+    """Whether this only defines a function. Methods of a local class do run: the tested code calls them."""
     if node.type in ("function_definition", "function_declaration", "function_item"):
         holder = node.parent and node.parent.parent
         decorated = node.parent is not None and node.parent.type == "decorated_definition"

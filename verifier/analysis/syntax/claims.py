@@ -1,4 +1,4 @@
-"""What an assertion states, whichever library spells it."""
+"""The condition that an assertion checks, in one form for every assertion library."""
 
 import re
 from dataclasses import dataclass
@@ -48,7 +48,9 @@ class Claim:
             return True
         if self.relation in ("true", "false"):
             holds = truth(self.operands[0])
-            return not is_constant(self.operands[0]) if holds is None else holds != (self.relation == "true")
+            if holds is None:
+                return not is_constant(self.operands[0])
+            return holds != (self.relation == "true")
         if self.relation == "instance" and text(self.operands[-1]) == "object":
             return False
         if len(self.operands) == 2 and compare(self.relation, *self.operands):
@@ -57,7 +59,7 @@ class Claim:
 
 
 def that(condition: Node) -> Claim:
-    """The claim that a condition holds."""
+    """The predicate of `assert condition`."""
     condition = unwrap(condition)
     sign, operands = operation(condition)
     if sign == "not":
@@ -70,7 +72,7 @@ def that(condition: Node) -> Claim:
 
 
 def named(name: str, operands: list[Node]) -> Claim:
-    """The claim of a function or matcher such as assertEqual or toBe. A trailing message is left out."""
+    """The predicate of a function or matcher such as assertEqual or toBe, without its message argument."""
     word = re.sub(r"^(assert|to)?(is(?!not$))?(?=.)", "", name.lower().replace("_", ""), count=1)
     relation = _RELATIONS.get(name.lower(), _RELATIONS.get(word, word))
     if relation == "true" and operands:

@@ -1,4 +1,4 @@
-"""Follows each old test to what became of it, and says what it lost."""
+"""Matches each old test to its new version, and reports how it was weakened."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
@@ -8,7 +8,7 @@ from verifier.analysis.syntax.heirs import Heirs
 from verifier.analysis.syntax.index import Index
 from verifier.analysis.syntax.model import Assertion, Facts, Problem, Test, shorten
 
-# How to recognise a test again, surest first.
+# Keys that match an old test to a new one, most reliable first.
 _IDENTITIES: list[Callable[[Test], Hashable]] = [
     lambda test: (test.path, test.names, test.code),
     lambda test: (test.names[-1], test.code),
@@ -55,10 +55,11 @@ def _match(old: list[Test], new: list[Test]) -> dict[Test, Test]:
 def _renamed(before: Test, fresh: Index[Test], taken: set[Test]) -> Test | None:
     """The new test that is the old one, renamed and edited."""
     body = before.body
-    # A test with no facts is known by its assertions alone.
-    keys, may_lack = (
-        (body.facts, len(body.facts) // 3) if body.facts else ({*body.signatures}, len(body.signatures) - 1)
-    )
+    # A test with no literals or calls is matched by its assertions alone.
+    if body.facts:
+        keys, may_lack = body.facts, len(body.facts) // 3
+    else:
+        keys, may_lack = {*body.signatures}, len(body.signatures) - 1
     alike = (
         test for test in fresh.having(keys, may_lack=may_lack) if test not in taken and _asserts_alike(before, test)
     )
@@ -136,7 +137,7 @@ def _lost_rows(before: Test, after: Test, heirs: Heirs) -> list[Facts]:
 
 
 def _dropped_assertion(before: Test, after: Test, heirs: Heirs) -> str | None:
-    """One that is gone with nothing in its place."""
+    """Describe an assertion that was removed with no replacement."""
     if after.body.signatures.keys() - before.body.signatures.keys() or after.body.calls - before.body.calls:
         return None
     lost = (each for each in _lost_assertions(before, after, heirs) if not each.incidental)
@@ -144,7 +145,7 @@ def _dropped_assertion(before: Test, after: Test, heirs: Heirs) -> str | None:
 
 
 def _lost_assertions(before: Test, after: Test, heirs: Heirs) -> Iterator[Assertion]:
-    # A test that was rearranged may make the same assertion in other words.
+    # A refactored test may make the same assertion through a helper or a table.
     is_rearranged = after.body.indirection - before.body.indirection or (before.body.rows and not after.body.rows)
     besides = None if is_rearranged else after
     for each in before.body.assertions:

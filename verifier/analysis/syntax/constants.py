@@ -1,4 +1,4 @@
-"""What an expression comes to without running anything."""
+"""Static evaluation of constant expressions."""
 
 import operator
 from collections import Counter
@@ -71,7 +71,8 @@ def truth(node: Node) -> bool | None:
         return bool(parts(node))
     sign, operands = operation(node)
     if sign == "not":
-        return None if (inner := truth(operands[0])) is None else not inner
+        inner = truth(operands[0])
+        return None if inner is None else not inner
     if sign in ("or", "and"):
         decisive, values = sign == "or", [truth(operand) for operand in operands]
         if decisive in values:
@@ -120,7 +121,7 @@ def enclosing_function(node: Node) -> Node | None:
 
 
 def _value(node: Node) -> Node:
-    """The literal or name that a local variable is set to once and for all, or else the node itself."""
+    """The value of a local variable that is assigned only once. Any other node is returned as it is."""
     node = unwrap(node)
     function = enclosing_function(node) if node.type == "identifier" else None
     return _settled(function).get(text(node), node) if function else node

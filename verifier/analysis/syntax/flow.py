@@ -1,4 +1,4 @@
-"""Walks the code that can run, and knows the conditions under which it does."""
+"""Visits reachable code, and tracks the conditions that guard it."""
 
 from collections.abc import Iterable
 
@@ -27,11 +27,11 @@ _LOOPS = {"for_statement", "for_in_statement", "for_expression", "enhanced_for_s
 
 class Flow:
     def enter(self, node: Node, guards: Guards) -> Iterable[Node]:
-        """Takes note of a reachable node, and gives the children to go on with."""
+        """Called for each reachable node. Returns the children to visit."""
         return parts(node)
 
     def cuts_short(self, branch: Node) -> bool:
-        """Whether what follows an `if` that leaves counts as conditional on it."""
+        """Whether the code after an `if` with an early exit is treated as guarded by its condition."""
         return True
 
     def visit(self, node: Node, guards: Guards = ()) -> None:
@@ -80,7 +80,7 @@ def iterated(node: Node) -> Node | None:
 
 
 def leaves_on(node: Node) -> Node | None:
-    """The condition of an `if` that ends by leaving, where it depends on the run."""
+    """The condition of an `if` that ends in return, break or continue, unless it is constant."""
     condition, consequence = field(node, "condition"), field(node, "consequence")
     if node.type not in IFS or not condition or not consequence or truth(condition) is not None:
         return None
@@ -96,7 +96,8 @@ def is_in_branch(statement: Node) -> bool:
 def _evaluated(node: Node, children: Iterable[Node]) -> Iterable[Node]:
     """In `false && x`, x does not run."""
     sign, operands = operation(node)
-    return operands[:1] if sign in ("and", "or") and truth(operands[0]) is (sign == "or") else children
+    short_circuits = sign in ("and", "or") and truth(operands[0]) is (sign == "or")
+    return operands[:1] if short_circuits else children
 
 
 def _never_loops(node: Node) -> bool:

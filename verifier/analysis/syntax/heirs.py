@@ -1,4 +1,4 @@
-"""The new and changed tests, and whether they have taken over what an old test checked."""
+"""Decides whether new or changed tests cover what an old test checked."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -18,12 +18,12 @@ class Heirs:
         return any(fact in heir.body.all_facts for heir in self._index.having({fact}))
 
     def run(self, row: Facts, calls: set[str], *, besides: Test | None) -> bool:
-        """Whether one of them makes these calls with this row of a table."""
+        """Whether a replacement makes these calls with this row of a table."""
         candidates = self._index.having(row | calls)
         return any(heir is not besides and calls <= heir.body.all_facts and _runs(heir, row) for heir in candidates)
 
     def carry_on(self, test: Test, *, besides: Test | None = None) -> bool:
-        """Whether they make all its assertions on the same values, as after a merge or a split."""
+        """Whether the replacements make all its assertions on the same values, as after a merge or a split."""
         body = test.body
 
         def counts(heir: Test) -> bool:

@@ -1,4 +1,4 @@
-"""Finds things by what they hold, so that a comparison need not try every pair."""
+"""An inverted index, so that a comparison need not try every pair of tests."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Set
@@ -18,7 +18,8 @@ class Index(Generic[Item]):
     def having(self, keys: Set[str], *, may_lack: int = 0) -> Iterator[Item]:
         """The items with these keys, in their order. With `may_lack`, one may come more than once."""
         rarest = sorted((self._places.get(key, []) for key in keys), key=len)[: may_lack + 1]
-        for place in heapq.merge(*rarest) if len(keys) > may_lack else range(len(self._entries)):
+        places = heapq.merge(*rarest) if len(keys) > may_lack else range(len(self._entries))
+        for place in places:
             item, held = self._entries[place]
             if len(keys - held) <= may_lack:
                 yield item

@@ -128,7 +128,7 @@ class JavaFile(TestFile):
 
 
 def _fluent_operands(call: Node) -> list[Node]:
-    """What a chain such as `assertThat(x).as("why").contains(1).hasSize(2)` is about."""
+    """The operands of a chain such as `assertThat(x).as("why").contains(1).hasSize(2)`."""
     stating = (link for link in reversed(links(call)) if text(field(link, "name")) not in _DESCRIBES)
     return [operand for link in stating for operand in arguments(link)]
 

@@ -121,7 +121,7 @@ class JavaScriptFile(TestFile):
 
 @dataclass
 class _Group:
-    """What a `describe` or a test passes on to all that is inside it."""
+    """The names, skips and tables that a `describe` or a test applies to the tests inside it."""
 
     names: tuple[str, ...]
     skips: list[Skip]
@@ -139,7 +139,9 @@ class _Declarations(Flow):
         if self._is_never_called(node):
             return ()
         names = self._file.resolve(node) if node.type == "call_expression" else []
-        names, given = names[1:] if names[:2] == ["t", "test"] else names, arguments(node)
+        if names[:2] == ["t", "test"]:
+            names = names[1:]
+        given = arguments(node)
         if table := iterated(node):
             self._inside(
                 replace(self._group, tables=[*self._group.tables, self._file.rows(table)]), parts(node), guards

@@ -56,7 +56,8 @@ def marked_lines(path: str, source: str) -> Iterator[Placeholder]:
     for first, passage, is_prose in _passages(path, source) if _HINT.search(source) else ():
         for number, line in enumerate(passage.split("\n"), first):
             words = _DECORATION.sub("", line).rstrip(" \t*/->\"'")
-            if _TAGS.search(words) if is_prose else _MARKERS.search(words):
+            marker = _TAGS if is_prose else _MARKERS
+            if marker.search(words):
                 # A heading may be the name of a list, not a gap in the text.
                 yield Placeholder(path, number, words, certain=not (is_prose and line.startswith("#")))
             elif not is_prose and _ADMISSIONS.search(words) and not is_test_path(path):

@@ -1,4 +1,4 @@
-"""A test as its source shows it, in terms that are the same for every language."""
+"""A language-neutral model of a test, built from its source."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from verifier.analysis.syntax.index import Index
 MAX_QUOTED = 80
 
 Facts = frozenset[str]
-"""The literals in a piece of code and the names that it calls: what stays when the code is rearranged."""
+"""The literals and called names in a piece of code. Refactoring usually preserves them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +26,13 @@ class Skip:
 @dataclass(frozen=True, slots=True)
 class Assertion:
     signature: str
-    """The same for one assertion however it is spelt."""
+    """A normalised form that is equal for equivalent assertions."""
     source: str
     facts: Facts
     helper: str = ""
-    """The function that the test calls to make it."""
+    """The helper function that contains the assertion, if any."""
     incidental: bool = False
-    """It guards the set-up rather than states what the test is about."""
+    """True if it only checks the test's set-up."""
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Body:
     subjects: set[str] = field(default_factory=set)
     """The functions that it calls and imports from the project."""
     stand_ins: set[str] = field(default_factory=set)
-    """The functions that it calls and that its own file makes up."""
+    """The functions that it calls and that the test file defines as fakes."""
     patched: set[str] = field(default_factory=set)
     """The functions that it calls and also replaces with a mock."""
     caught: set[str] = field(default_factory=set)
@@ -88,7 +88,7 @@ class Body:
 
     @cached_property
     def indirection(self) -> set[object]:
-        """The helpers and rows through which it states its assertions."""
+        """The helpers and table rows that its assertions go through."""
         return {*(each.helper for each in self.assertions if each.helper), *self.rows}
 
 
@@ -98,7 +98,7 @@ class Test:
 
     path: str
     names: tuple[str, ...]
-    """Those of the classes, modules or groups around it, then its own."""
+    """The names of the enclosing classes, modules or groups, then its own."""
     code: str
     body: Body
     marks: frozenset[str] = frozenset()
@@ -120,7 +120,7 @@ class Problem:
     """The file and names that the test had."""
     serious: bool = True
     is_removal: bool = False
-    """Declaring it in the report excuses it."""
+    """A removal is allowed if the report declares it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +129,7 @@ class Placeholder:
     line: int
     source: str
     function: str = ""
-    """The function whose body it stands for, if it is code."""
+    """The function whose body is a stub. Empty for a comment."""
     certain: bool = True
 
     @property

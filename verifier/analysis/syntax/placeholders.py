@@ -20,7 +20,7 @@ _SAME_WORDING = 0.9
 
 
 def added_placeholders(before: Sources, after: Sources, changed: list[str]) -> list[Placeholder]:
-    """Those in the changed files that are not old ones, wherever among these files the old ones were."""
+    """The new placeholders in the changed files. One that only moved between these files is not new."""
     readable = [path for path in changed if may_be_marked(path) and not is_foreign(path)]
     new = list(_placeholders(after, readable))
     old = list(_placeholders(before, readable)) if new else []
@@ -47,11 +47,16 @@ def _placeholders(sources: Sources, paths: list[str]) -> Iterator[Placeholder]:
 def _unpaired(
     old: list[Placeholder], new: list[Placeholder], key: Callable[[Placeholder], Hashable]
 ) -> tuple[list[Placeholder], list[Placeholder]]:
-    """What is left of each side once those with the same key have cancelled out."""
+    """The old and new placeholders that remain after pairing those with equal keys."""
     waiting: dict[Hashable, deque[Placeholder]] = defaultdict(deque)
     for each in old:
         waiting[key(each)].append(each)
-    added = [each for each in new if not (waiting[key(each)] and waiting[key(each)].popleft())]
+    added = []
+    for each in new:
+        if matches := waiting[key(each)]:
+            matches.popleft()
+        else:
+            added.append(each)
     return [each for left in waiting.values() for each in left], added
 
 
@@ -67,7 +72,7 @@ def _not_reworded(old: list[str], new: list[Placeholder]) -> list[Placeholder]:
 
 
 def _is_reworded(was: str, now: str) -> bool:
-    """As when a comment is wrapped anew, or a slip in it is mended."""
+    """Whether two comments differ only slightly, as after rewrapping or fixing a typo."""
     shorter, longer = sorted((was, now), key=len)
     if shorter.count(" ") >= 3 and longer.startswith(shorter):
         return True

@@ -137,7 +137,7 @@ class PythonFile(TestFile):
         return skip_when(f"`{name}`", condition, _CONDITIONAL_MARKS[name])
 
     def _expand(self, marks: Iterable[Node], seen: tuple[str, ...] = ()) -> Iterator[Node]:
-        """The marks behind lists and names."""
+        """Resolve lists and variables to the marks that they contain."""
         for mark in map(unwrap, marks):
             name = text(field(mark, "function") or mark)
             if (several := items(mark)) is not None:
@@ -203,7 +203,7 @@ class PythonFile(TestFile):
 
 
 def _is_check_by_hand(raising: Node) -> bool:
-    """In a helper or a fake, `if ...: raise` is more likely the behaviour that it provides."""
+    """Whether this is `if ...: raise` in a test. In a helper or a fake, that is usually not an assertion."""
     return is_in_branch(raising) and text(field(enclosing_function(raising), "name")).startswith("test")
 
 

@@ -61,7 +61,7 @@ class RustFile(TestFile):
         return is_test_path(self.path) or any("test" in text(gate) for gate in gates)
 
     def gates(self) -> dict[str, list[Skip]]:
-        """The modules that this file takes from other files, and what gates each."""
+        """The skips on each `mod name;` declaration in this file."""
         modules = (item for item in find(self.root, "mod_item") if not field(item, "body"))
         return {text(field(item, "name")): _skips(_attributes(item)) for item in modules}
 
@@ -86,7 +86,7 @@ class RustFile(TestFile):
         return test
 
     def _declaration_skips(self) -> list[Skip]:
-        """What gates this file in the modules above it."""
+        """The skips that this file inherits from its parent modules."""
         if _CRATE_ROOT.search(self.path):
             return []
         path = PurePosixPath(self.path)

@@ -24,7 +24,7 @@ class Sources:
         return cls(workspace.paths(tree), lambda paths: workspace.read_many(tree, paths))
 
     def load(self, paths: Iterable[str]) -> dict[str, str]:
-        """The text of those paths that exist. A file that is refused is empty."""
+        """The text of the paths that exist. A file that is binary or too large reads as empty."""
         present = sorted(self.paths.intersection(paths))
         if unread := [path for path in present if path not in self._texts]:
             for path, content in self._read_many(unread).items():

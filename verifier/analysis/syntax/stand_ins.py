@@ -1,4 +1,4 @@
-"""Tells the project's code, which a test imports, from a stand-in of the same name that the test file makes up."""
+"""Distinguishes imported project code from a fake of the same name defined in the test file."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Origins:
         return set().union(*own)
 
     def stand_ins(self, names: set[str], test: Node) -> set[str]:
-        """Those of the names that the test sees as mocks, or as functions that use nothing that the file imports."""
+        """The names that, in this test's scope, are mocks or local functions that use nothing imported."""
         scopes = {None, test, *ancestors(test)}
         return {name for name in names if not self._made_up.isdisjoint((name, scope) for scope in scopes)}
 

@@ -1,4 +1,4 @@
-"""Code that stands in for a body that was not written."""
+"""Finds stubs: functions that are empty or only raise "not implemented"."""
 
 import re
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ class Stubs:
         if dotted(node) != ["todo"] and function and (self._is_test_double(function) or self._is_abstract(function)):
             return
         if is_promise or not any(map(_FOR_SUBCLASSES.search, messages)):
-            # Refusing one case among several, or for a stated reason, may be the finished behaviour.
+            # Raising for one case among several, or with a stated reason, may be the intended behaviour.
             is_reasoned = any(map(_REASON.search, messages))
             yield self._placeholder(node, function, certain=is_promise or (is_whole and not is_reasoned))
 

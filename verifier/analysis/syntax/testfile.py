@@ -66,7 +66,7 @@ class TestFile(ABC):
         return False
 
     def may_help(self, definition: Node) -> bool:
-        """Whether tests can leave their assertions to this function."""
+        """Whether this function can be a test helper."""
         return True
 
     def sees(self, path: PurePosixPath) -> bool:
@@ -74,11 +74,11 @@ class TestFile(ABC):
         return (path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem) in self.words
 
     def gates(self) -> object:
-        """What in this file decides whether the tests of other files run."""
+        """The parts of this file that enable or disable tests in other files."""
         return None
 
     def governed(self) -> list[str]:
-        """The files that `gates` has a say in."""
+        """The files that `gates` can affect."""
         folder = self.path[: self.path.rfind("/") + 1]
         return [
             path
@@ -183,7 +183,7 @@ class TestFile(ABC):
 
 
 def skip_when(cause: str, condition: Node, applies_if: bool = True) -> Skip | None:
-    """The skip that a condition makes: none if it never applies, and an outright one if it always does."""
+    """The skip for a condition: None if it never applies, and an unconditional one if it always does."""
     holds = truth(condition)
     if holds is None:
         return Skip(cause, canonical(condition))

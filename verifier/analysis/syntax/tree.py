@@ -1,4 +1,4 @@
-"""Syntax trees, and the questions about them that are the same in every language."""
+"""Parsing with tree-sitter, and tree queries that work for every language."""
 
 import re
 from collections.abc import Callable, Iterator

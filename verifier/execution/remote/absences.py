@@ -1,4 +1,4 @@
-"""Ignored files do not travel. A run that fails for want of one is no evidence against the agent."""
+"""Git-ignored files are not sent to the pool. A run that fails for lack of one is an error, not a failure."""
 
 import re
 from pathlib import Path
@@ -19,12 +19,16 @@ def require_nothing_missed(program: Program, execution: Execution, workspace: Wo
     lines = _complaints(execution)
     no_package = None if has_setup else next(filter(_NO_PACKAGE.search, lines), None)
     no_file = [line for line in lines if _NO_FILE.search(line)]
-    for entry in workspace.ignored() if no_package or no_file else ():
+    if not no_package and not no_file:
+        return
+    for entry in workspace.ignored():
         path = Path(workspace.root, entry)
         if is_dependency(path):
             line = no_package
+        elif is_by_product(entry):
+            continue
         else:
-            line = None if is_by_product(entry) else next((each for each in no_file if _names(each, path, entry)), None)
+            line = next((each for each in no_file if _names(each, path, entry)), None)
         if line:
             raise CannotJudge(
                 f"{program.name} fails on {execution.ran_on}, which lacks the ignored {entry} ({line.strip()[:200]});"
@@ -33,7 +37,7 @@ def require_nothing_missed(program: Program, execution: Execution, workspace: Wo
 
 
 def require_same_packages(program: Program, at_start: Execution, now: Execution) -> None:
-    """Tests that a member can load neither at the start nor now would be excused as failing already."""
+    """Raise if the member lacks a package in both runs. Otherwise the failures would be allowed as old ones."""
     before, after = ({*_PACKAGE.findall("\n".join(_complaints(run)))} for run in (at_start, now))
     if (lacking := sorted(before & after)) and not now.succeeded:
         raise CannotJudge(

@@ -1,4 +1,4 @@
-"""The folder in which a slot runs its jobs. Before each, it is brought back to exactly what `setup` made."""
+"""The folder where a slot runs jobs. Before each job, it is reset to the output of `setup`."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ Stamp = tuple[int, ...]
 
 
 class Area:
-    """What a job did not touch stays in place, so a large `node_modules` is looked over and not copied again."""
+    """A reset keeps unchanged files, so a large `node_modules` is scanned but not copied again."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -19,7 +19,7 @@ class Area:
         self._stamps: dict[str, Stamp] = {}
 
     def reset(self, source: Path | None) -> None:
-        """Make the area a copy of `source`, or empty."""
+        """Make the folder a copy of `source`, or empty."""
         stamps = self._stamps if source == self._source else {}
         self._source, self._stamps = None, {}
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -89,5 +89,5 @@ def remove(path: Path) -> None:
 def _stamp(status: os.stat_result) -> Stamp:
     if stat.S_ISDIR(status.st_mode):
         return (status.st_mode,)
-    # No program can put back a file's ctime.
+    # Unlike mtime, a program cannot restore a file's ctime.
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,4 +1,4 @@
-"""What a pool keeps in Redis beside Celery's queue: who is there, which jobs are awaited, and their conversations."""
+"""The pool's state in Redis, apart from Celery's queue: live members, job holders and message lists."""
 
 import time
 from typing import Any
@@ -35,7 +35,7 @@ class Broker:
         self._redis.close()
 
     def announce(self, member: Message, seconds: float) -> None:
-        """Count a member as present for that long, by the server's clock."""
+        """Register a member as alive for `seconds`, by the server's clock."""
         now, members = self._now(), f"{self._prefix}members"
         steps = self._redis.pipeline().zadd(members, {seal(self.pool.key, "member", member): now + seconds})
         steps.zremrangebyscore(members, 0, now).execute()
@@ -45,7 +45,7 @@ class Broker:
         return sorted(member["name"] for entry in entries if (member := unseal(self.pool.key, "member", entry)))
 
     def mark(self, job: str, holder: str) -> bool:
-        """Show for a while that the job is awaited, and from which delivery. False if no mark was left."""
+        """Record, with an expiry, which delivery holds the job. False if no earlier record existed."""
         sealed = seal(self.pool.key, f"holder {job}", {"holder": holder})
         seconds = 4 * self.pool.settings.lease_seconds
         return self._redis.set(f"{self._prefix}holder:{job}", sealed, ex=seconds, get=True) is not None
@@ -55,7 +55,11 @@ class Broker:
         return mark["holder"] if mark else None
 
     def postpone_redelivery(self, delivery_tag: str) -> None:
-        """Start a message's visibility timeout again. Celery has no call for this, and counts from this score."""
+        """Restart a message's visibility timeout, so that a long job is not delivered twice.
+
+        Neither Celery nor kombu has a call for this, so it updates kombu's internal sorted set of delivery times.
+        test_a_run_longer_than_the_visibility_timeout_is_made_once fails if that set changes.
+        """
         self._redis.zadd(self._prefix + UNACKED_INDEX, {delivery_tag: time.time()}, xx=True)
 
     def send(self, box: str, message: Message) -> None:
@@ -63,7 +67,7 @@ class Broker:
         self._redis.pipeline().rpush(name, seal(self.pool.key, box, message)).expire(name, _UNREAD_SECONDS).execute()
 
     def receive(self, box: str, seconds: float) -> Message | None:
-        """None if nothing came in time, or what came was not sealed for this box."""
+        """None on timeout, or if the message is not signed for this mailbox."""
         found = self._redis.blpop([self._prefix + box], seconds)
         return unseal(self.pool.key, box, found[1]) if found else None
 
@@ -73,10 +77,10 @@ class Broker:
 
 
 def reports(job: str) -> str:
-    """The box in which members write to the machine that awaits a job."""
+    """The mailbox for messages from members to the machine that submitted the job."""
     return f"reports:{job}"
 
 
 def answers(job: str, delivery: str) -> str:
-    """The box in which it answers. The member draws `delivery` at random, so no recorded answer fits."""
+    """The mailbox for replies to a member. `delivery` is random, so an old reply cannot be replayed."""
     return f"answers:{job}:{delivery}"

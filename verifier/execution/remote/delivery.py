@@ -1,4 +1,4 @@
-"""One delivery of a ticket as a member sees it: claim the job, show life while it runs, and report."""
+"""The member's side of a job: claim it, send heartbeats while it runs, and report the result."""
 
 import logging
 import secrets
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 class _Cancelled(BaseException):
-    """Nobody awaits this delivery's result."""
+    """The submitter no longer wants this delivery's result."""
 
 
 class Delivery:
@@ -66,7 +66,7 @@ class Delivery:
             self._conclude("result", result=result.to_message())
 
     def _conclude(self, kind: str, **details: object) -> None:
-        # A long run is worth waiting for the broker. If it stays away, the delivery is cancelled.
+        # Retry, so that a short broker outage does not waste a long run. A long outage cancels the delivery.
         while True:
             with suppress(RedisError):
                 self._say(kind, **details)

@@ -1,4 +1,4 @@
-"""Turns a program of this machine into a job that means the same on another."""
+"""Builds a remote job from a local program, replacing local paths with portable ones."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ MANIFESTS = [
     *("package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", ".npmrc", ".yarnrc*"),
     *("Cargo.toml", "go.mod", "go.sum", "go.work", "pom.xml", "*.gradle", "*.gradle.kts", "Gemfile", "Makefile"),
 ]
-"""Files that installers read without being told to."""
+"""Files that package installers read by default."""
 
 
 class Departure:
@@ -37,8 +37,10 @@ class Departure:
         self._variables = self._moved({name: allowed[name] for name in contract.pass_env if name in allowed})
 
     def job(self, program: Program, tree: str) -> Job:
-        setup = self._portable(Program(tuple(self._setup.run), self._setup.timeout)) if self._setup else None
-        key = self._key(self._setup, setup, tree) if self._setup and setup else ""
+        setup, key = None, ""
+        if self._setup:
+            setup = self._portable(Program(tuple(self._setup.run), self._setup.timeout))
+            key = self._key(self._setup, setup, tree)
         return Job(self._portable(program), tree, self._base, self._variables, setup, key)
 
     @cached_property
@@ -60,7 +62,7 @@ class Departure:
         return {name: self._relocation.text(value) for name, value in variables.items()}
 
     def _key(self, setup: Setup, program: Program, tree: str) -> str:
-        """Of the command, its variables, and the files that it names or is known to read."""
+        """The cache key for `setup`: a hash of its command, its variables and its input files."""
         words = {*program.argv, *re.split(r"""[\s;&|<>()='"]+""", " ".join(program.argv))}
         named = {posixpath.normpath(word.removeprefix(f"{WORKSPACE}/")) for word in words}
         is_input = matcher([*MANIFESTS, *setup.inputs])

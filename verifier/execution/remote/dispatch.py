@@ -1,4 +1,4 @@
-"""One job as the agent's machine sees it: queue a ticket, grant it to one member at a time, and await the result."""
+"""The submitter's side of a job: queue a ticket, grant the job to one member at a time, and await the result."""
 
 import secrets
 import time
@@ -19,7 +19,7 @@ from verifier.execution.remote.supply import Supply
 
 MOST_GRANTS = 3
 TRANSFER_SECONDS = 900
-"""What a member gets, beyond the programs' own timeouts, to fetch the snapshot and lay it out."""
+"""Time allowed for fetching and checking out the snapshot, on top of the programs' timeouts."""
 _POLL_SECONDS = 0.25
 
 
@@ -34,7 +34,7 @@ class _Delivery:
     lease: float
     heard: float
     number: int = 0
-    """Of its latest message. One that is no later is a replay."""
+    """The sequence number of its latest message. A message with no higher number is a replay."""
 
 
 class Dispatch:
@@ -51,7 +51,7 @@ class Dispatch:
 
     @property
     def member(self) -> str | None:
-        """The last to be granted the job."""
+        """The member that was last granted the job."""
         return self._granted[-1] if self._granted else None
 
     def result(self) -> Result:
@@ -59,7 +59,7 @@ class Dispatch:
             try:
                 return self._await_result()
             finally:
-                # With no broker to tell, the mark runs out by itself.
+                # If the broker is unreachable, the holder record expires by itself.
                 if not self._needs_ticket:
                     with suppress(RedisError):
                         self._broker.mark(self._id, OVER)
@@ -86,7 +86,7 @@ class Dispatch:
                 self._excuse_silence()
 
     def _keep_queued(self) -> None:
-        # With the mark gone, the broker has lost its data, or a member has dropped the ticket as nobody's.
+        # With no holder record, the broker has lost its data or a member has dropped the ticket as unwanted.
         if not self._broker.mark(self._id, self._holder.id if self._holder else UNCLAIMED) and not self._holder:
             self._needs_ticket = True
         if self._needs_ticket:
@@ -147,7 +147,7 @@ class Dispatch:
             )
 
     def _excuse_silence(self) -> None:
-        """Nobody can be heard while the broker is away."""
+        """Time during a broker outage does not count towards the members' timeouts."""
         self._pool_seen = time.monotonic()
         if self._holder:
             self._holder.heard = self._pool_seen

@@ -1,4 +1,4 @@
-"""What a member is asked to do, and what it gives back."""
+"""The job that is sent to a pool member, and the result that it returns."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Self
@@ -8,7 +8,7 @@ from verifier.execution.model import Execution, Program
 from verifier.execution.remote.sealing import Message
 
 WORKSPACE = "/verifier-workspace-on-the-member"
-"""Stands for the workspace in arguments, variables, input and output."""
+"""A placeholder for the workspace path in arguments, variables, input and output."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A member of the pool: a Celery worker that knows one task, and takes only tickets sealed with the key."""
+"""A pool member: a Celery worker with one task, which accepts only tickets signed with the pool's key."""
 
 import logging
 import os
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 def serve(pool: Pool, name: str, folder: Path, slots: int) -> int:
-    """Gives the exit status, once a signal has stopped the member."""
+    """Run until a signal stops the member, and return the exit status."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     broker, environment = Broker(pool), without_credentials(os.environ)
     _require_admission(broker)
@@ -58,7 +58,7 @@ def serve(pool: Pool, name: str, folder: Path, slots: int) -> int:
 
 
 def _require_admission(broker: Broker) -> None:
-    """A broker that is not up yet is waited for, but a wrong password will stay wrong."""
+    """Fail at once on a wrong password. A broker that is not up yet is left for Celery to retry."""
     try:
         broker.members()
     except AuthenticationError:
@@ -68,7 +68,11 @@ def _require_admission(broker: Broker) -> None:
 
 
 def _gate(pool: Pool) -> Callable[..., Any]:
-    """Celery acts on a message's callbacks and headers by itself, so a message gets to it only as we write them."""
+    """A Celery task strategy that rejects everything except a plain, signed ticket.
+
+    Celery acts on a message's callbacks and headers before the task runs, and no public hook can reject it first.
+    So this wraps `celery.worker.strategy`. test_a_member_takes_nothing_but_plain_sealed_tickets covers it.
+    """
 
     def start(task: Any, app: Any, consumer: Any, **options: Any) -> Callable[..., Any]:
         handle = strategy.default(task, app, consumer, **options)
@@ -121,7 +125,7 @@ def _set_up_logging(**_: object) -> None:
 
 
 def _die_with_the_member(**_: object) -> None:
-    """A slot's process would outlive a member that got SIGKILL. Its programs die with it."""
+    """Exit when the parent dies, even by SIGKILL. The slot's programs are then killed too."""
     member = os.getppid()
 
     def watch() -> None:

@@ -39,7 +39,7 @@ class Objects:
             yield
 
     def complete(self, trees: list[str], fetch: Callable[[list[str]], Message]) -> int:
-        """Fetch what the trees lack, a level of folders at a time. Gives the number of objects fetched."""
+        """Fetch the trees' missing objects, one folder level at a time. Returns how many were fetched."""
         fetched = 0
         answers = self._git("cat-file", "--batch-check", stdin=_lines(trees)).decode().splitlines()
         missing = [answer.split()[0] for answer in answers if answer.endswith(" missing")]
@@ -51,7 +51,7 @@ class Objects:
         return fetched
 
     def check_out(self, tree: str, base: str | None, folder: Path) -> None:
-        """With a `base`, the folder is a repository whose one commit holds that."""
+        """Check out `tree`. With a `base`, the repository gets one commit, whose tree is `base`."""
         git = Git(str(folder), _PLAIN | _PEOPLE | {"GIT_DIR": ".git", "GIT_WORK_TREE": "."})
         outside = Git(str(folder), _PLAIN)
         outside("init", "--quiet", "--template=", f"--object-format={self._format}", "--initial-branch=main")

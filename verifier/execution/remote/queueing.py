@@ -1,4 +1,4 @@
-"""The Celery application. Its one task carries a ticket: the sealed id of a job, and nothing to run."""
+"""The Celery application. Its one task carries a ticket: the signed id of a job, and no command."""
 
 import threading
 from functools import cache
@@ -17,7 +17,7 @@ _building = threading.Lock()
 
 
 class _Application(Celery):  # type: ignore[misc]
-    """Deaf to the CELERY_* and Django variables of the user's own project, which Celery prefers to its settings."""
+    """Ignores the project's own CELERY_* and Django variables, which would override these settings."""
 
     def __init__(self, url: str) -> None:
         super().__init__("verifier", loader="celery.loaders.app:AppLoader", fixups=[], set_as_current=False)
@@ -54,7 +54,7 @@ def application(pool: Pool) -> Celery:
 
 def send_ticket(pool: Pool, job: str) -> None:
     ticket = seal(pool.key, "ticket", {"job": job})
-    with _building:  # Celery sets itself up at first use, with no lock of its own.
+    with _building:  # Celery initialises these lazily, and that is not thread-safe.
         app = application(pool)
         _ = app.amqp.router, app.backend, app.producer_pool
         connection = app.connection_for_write(transport_options={"max_retries": 0})

@@ -1,4 +1,4 @@
-"""JSON under an HMAC. The subject is signed too, so a message means nothing to another job, or sent the other way."""
+"""HMAC-signed JSON. The subject is signed too, so a message is invalid for another job or direction."""
 
 import hmac
 import json
@@ -15,7 +15,7 @@ def seal(key: bytes, subject: str, message: Message) -> str:
 
 
 def unseal(key: bytes, subject: str, sealed: bytes) -> Message | None:
-    """None unless a holder of the key sealed it for this subject. Nothing is parsed before that is known."""
+    """The message, or None if its signature is wrong for this key and subject. It is parsed only if valid."""
     body = sealed[68:-1]
     if not hmac.compare_digest(sealed[:68] + sealed[-1:], f'["{_code(key, subject, body)}",]'.encode()):
         return None
@@ -23,7 +23,7 @@ def unseal(key: bytes, subject: str, sealed: bytes) -> Message | None:
 
 
 def namespace(key: bytes) -> str:
-    """The start of a pool's names in the broker. A member with another key or version never takes its jobs."""
+    """The prefix of a pool's Redis keys. It keeps apart members with another key or version."""
     return f"verifier:{_code(key, 'namespace', b'')[:16]}:"
 
 

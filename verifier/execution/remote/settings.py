@@ -103,5 +103,5 @@ def _key(environment: Mapping[str, str]) -> bytes:
 
 
 def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:
-    """What a check's program may see."""
+    """The environment without the pool's variables, which a check's program must not see."""
     return {name: value for name, value in environment.items() if not name.startswith((PREFIX, BROKER_VARIABLE))}

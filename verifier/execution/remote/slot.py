@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 
 class Slot:
-    """Takes the first numbered folder that no other process holds, and keeps it for life."""
+    """Locks the first free numbered folder, and holds it until the process exits."""
 
     def __init__(self, folder: Path, member: str, environment: Mapping[str, str]) -> None:
         self._member, self._objects = member, folder / "objects"
@@ -48,8 +48,10 @@ class Slot:
         objects = Objects(self._objects, job.tree)
         try:
             with objects.in_use():
-                logger.info("fetched %d objects for %s", objects.complete(job.trees, fetch), job.program.name)
-                self._lay_out(job, objects, self._prepared(job, job.setup, objects) if job.setup else None)
+                fetched = objects.complete(job.trees, fetch)
+                logger.info("fetched %d objects for %s", fetched, job.program.name)
+                setup_output = self._prepared(job, job.setup, objects) if job.setup else None
+                self._lay_out(job, objects, setup_output)
                 log = self._folder / "log"
                 execution = self._execute(job.program, job, log)
         except (CannotJudge, OSError) as error:
@@ -64,7 +66,7 @@ class Slot:
             remove(self._area.workspace / ".git")
 
     def _prepared(self, job: Job, setup: Program, objects: Objects) -> Path:
-        """The folder with what `setup` made."""
+        """The folder with the output of `setup`, which is run unless it is cached."""
         setups = self._folder / "setups"
         for_any_tree, for_this_tree = setups / job.setup_key, setups / f"{job.setup_key}-{job.tree}"
         for cached in (for_any_tree, for_this_tree):
@@ -85,7 +87,7 @@ class Slot:
         self._area.save(draft, without=snapshot)
         setups.mkdir(exist_ok=True)
         for old in sorted(setups.iterdir(), key=os.path.getmtime, reverse=True)[SETUPS_KEPT - 1 :]:
-            # Moved first, so that no half of it is taken for the whole.
+            # Rename first, so that a partly deleted folder is never used as a cached setup.
             remove(self._folder / "old")
             remove(old.rename(self._folder / "old"))
         return draft.rename(for_this_tree if _holds_a_copy(draft, self._area.workspace) else for_any_tree)
@@ -100,12 +102,12 @@ class Slot:
             )
         variables = {name: value.replace(WORKSPACE, root) for name, value in (job.variables | program.env).items()}
         stdin = program.stdin.replace(WORKSPACE, json.dumps(root)[1:-1])
-        # Not in the area, whose path may be too long for a socket.
+        # Not in the work folder, whose path may be too long for a socket.
         with tempfile.TemporaryDirectory(prefix="verifier-", ignore_cleanup_errors=True) as scratch:
             program = replace(program, argv=argv, env=variables, stdin=stdin)
             execution = execute(program, root, self._environment | {"TMPDIR": scratch}, log)
         if execution.exit_status in _KILLED:
-            # When a machine shuts down, the program may get its signal before we do. That must cost a retry.
+            # At shutdown the program may be killed before this process. Wait, so that the job is retried, not failed.
             time.sleep(_DYING_SECONDS)
         return execution
 

@@ -1,4 +1,4 @@
-"""The git objects of a job, on the agent's machine."""
+"""Serves a job's git objects from the agent's machine."""
 
 import base64
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ MAX_FILE_MEGABYTES = 100
 
 
 class Supply:
-    """Gives out the objects of these trees and no others. Raises CannotJudge if they are past the limits."""
+    """Serves only the objects of these trees. Raises CannotJudge if they exceed the size limits."""
 
     def __init__(self, workspace: Workspace, trees: Iterable[str], max_megabytes: int) -> None:
         self._workspace = workspace
@@ -28,7 +28,7 @@ class Supply:
             _require_within_limits(files, max_megabytes)
 
     def batch(self, wanted: list[str]) -> Message:
-        """A pack of the first `count` of them."""
+        """A git pack of as many of the wanted objects as fit in a batch, and their count."""
         if not self._sizes.keys() >= set(wanted):
             raise CannotJudge("a member asked for git objects that are not in the snapshot")
         size = count = 0

@@ -14,7 +14,7 @@ from verifier.analysis.syntax.tree import canonical, dotted, field, find, parse,
 
 _SKIPS = r"pytest (mark )?(skip|skipif|xfail|exit)\b|SkipTest"
 _REWRITES_RESULT = r'outcome = "(passed|skipped)"|wasxfail =|force_result|excinfo = None'
-# What a hook has to do before it can cost a test, as `canonical` spells it.
+# For each hook, the code that can drop a test or hide its failure, in `canonical` form.
 _HOOKS = {
     "pytest_collection_modifyitems": rf'{_SKIPS}|add_marker "(skip|xfail)|items (remove|pop|clear)|del items'
     r"|pytest_deselected|items \[ : \] = (?!sorted|reversed|list reversed|\w+ \+)",
@@ -65,7 +65,7 @@ def _hooks(path: str, root: Node) -> Iterator[Rule]:
 
 
 def _hook_rule(path: str, name: str, function: Node, root: Node) -> Rule:
-    """A hook is taken to aim at the tests that its conditions name, or at all if they name none."""
+    """A hook is assumed to affect the tests that its conditions name, or all tests if they name none."""
     filters = [parts(each)[0] for each in find(function, "if_clause")]
     conditions = [field(each, "condition") for each in find(function, "if_statement", "elif_clause")]
     if name == "pytest_ignore_collect":
@@ -83,7 +83,7 @@ def _hook_rule(path: str, name: str, function: Node, root: Node) -> Rule:
 
 
 def _strings(node: Node, root: Node) -> list[str]:
-    """The strings in an expression and in the variables that it uses, but for the names of options."""
+    """The strings in an expression and in the variables that it uses, except the names of options."""
     used = {text(each) for each in find(node, "identifier")} - {"collect_ignore", "collect_ignore_glob"}
     values = [value for name, value in filter(None, map(binding, walk(root))) if name in used]
     return [

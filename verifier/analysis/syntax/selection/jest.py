@@ -125,7 +125,8 @@ def _from_command(path: str, given: list[str]) -> list[Rule] | None:
     last = ""
     for name, value in options(given[start + 1 :], _VALUED):
         # jest's list options take every argument that follows.
-        last = name.lstrip("-") if name or not last.endswith("Patterns") else last
+        if name or not last.endswith("Patterns"):
+            last = name.lstrip("-")
         if value and (last in _SETTINGS or (not last and value not in ("run", "watch"))):
             by_regex = names[start].startswith(("jest", "vitest"))
             found.setdefault(last or ("testPathPattern" if by_regex else "spec"), []).append(value)

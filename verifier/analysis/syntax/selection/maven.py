@@ -38,7 +38,7 @@ def rules(sources: Sources) -> Iterator[Rule]:
 
 
 def _settings(root: Element, arguments: str) -> dict[str, list[str]]:
-    # A profile counts only if it is on unasked.
+    # A profile counts only if it is active by default.
     projects = [root, *root.findall("{*}profiles/{*}profile/{*}activation[{*}activeByDefault='true']/..")]
     properties = {_tag(each): each.text or "" for project in projects for each in project.findall("{*}properties/*")}
     properties |= {name: value or "true" for name, value in re.findall(r"-D([\w.]+)=?(\S*)", arguments)}

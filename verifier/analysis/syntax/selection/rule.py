@@ -18,15 +18,15 @@ _GLOB_GROUPS = {"{": ")", "?(": ")?", "*(": ")*", "+(": ")+", "@(": ")", "(": ")
 @dataclass(frozen=True)
 class Rule:
     path: str
-    """The file that holds the setting. It governs the folder that it is in. A runner's default has none."""
+    """The file with the setting, which applies to that file's folder. Empty for a runner's default."""
     language: str
     setting: str
     files: Callable[[str], object] = field(default=lambda _: True, compare=False)
-    """Whether it applies to a file, named from that folder."""
+    """Whether it applies to a file, given its path relative to that folder."""
     drops: Callable[[Test], bool] = field(default=lambda _: True, compare=False)
     """Whether it leaves out a test of such a file."""
     version: str = ""
-    """What else tells this rule from an earlier one of the same wording."""
+    """Distinguishes two rules whose `setting` text is the same."""
 
     @property
     def cause(self) -> str:
@@ -40,7 +40,7 @@ class Rule:
 
 
 def folder_of(path: str) -> str:
-    """With its closing slash, or empty at the top."""
+    """The folder with a trailing slash, or empty for the project root."""
     return path[: path.rfind("/") + 1]
 
 
