@@ -6,7 +6,7 @@ import pytest
 
 from tests.execution.projects import CODE, SRC_CALC, install
 from tests.support.scene import GENERATED, Scene, environment, put, shell
-from verifier.execution import borrowing
+from verifier.execution import ignored_files
 from verifier.execution.local import LocalRunner
 from verifier.execution.model import Program, UnfaithfulCopy
 from verifier.workspace import Workspace
@@ -95,7 +95,7 @@ def test_what_was_built_from_the_new_code_stays_out_of_the_old(tmp_path):
 
 
 def test_an_ignored_folder_past_the_limit_is_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(borrowing, "MAX_BYTES", 10)
+    monkeypatch.setattr(ignored_files, "MAX_BYTES", 10)
     scene = Scene(tmp_path, {".gitignore": "data/\n", "data/big": "x" * 100})
     run = at_start(scene, sh("test -e data"))
     assert (run.exit_status, run.lacks) == (1, "data")

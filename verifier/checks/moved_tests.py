@@ -16,11 +16,11 @@ Pair = tuple[CaseResult, CaseResult | None]
 _Key = Callable[[CaseResult], Hashable]
 
 
-def follow(context: Context, before: Execution, now: Execution) -> list[Pair]:
+def match_results(context: Context, before: Execution, now: Execution) -> list[Pair]:
     """Pair each test of `before` with its result in `now`, one to one."""
     old, new = list(before.cases or ()), list(now.cases or ())
     pairs: list[Pair] = []
-    for old_key, new_key in _likenesses(context):
+    for old_key, new_key in _match_keys(context):
         # Among tests with the same key, pair those with the same status first.
         for with_status in (True, False):
             waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
@@ -39,7 +39,7 @@ def follow(context: Context, before: Execution, now: Execution) -> list[Pair]:
     return pairs + [(case, None) for case in old]
 
 
-def _likenesses(context: Context) -> Iterator[tuple[_Key, _Key]]:
+def _match_keys(context: Context) -> Iterator[tuple[_Key, _Key]]:
     """Keys for matching, most exact first. Source is parsed only if ids and names leave tests unmatched."""
     yield (lambda case: case.id), (lambda case: case.id)
     yield _name, _name

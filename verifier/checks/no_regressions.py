@@ -6,19 +6,19 @@ from pydantic import model_validator
 
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.copy_control import require_faithful
-from verifier.checks.moved_tests import follow
-from verifier.checks.own_work import MOST_RETRIALS, without_others
-from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, described, finding, is_empty
+from verifier.checks.copy_reliability import require_reliable_copy
+from verifier.checks.moved_tests import match_results
+from verifier.checks.own_work import MAX_RERUNS, without_others
+from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, describe_cases, finding, is_empty
 from verifier.errors import CannotJudge
-from verifier.execution.model import Execution, ending
+from verifier.execution.model import Execution, describe_exit
 
 
 class NoRegressions(SuiteCheck):
     """Every test that passed when you started must still run and pass."""
 
     needs_start: ClassVar[bool] = True
-    most_runs: ClassVar[int] = 3 + RUNS_IN_PLACE + MOST_RETRIALS
+    most_runs: ClassVar[int] = 3 + RUNS_IN_PLACE + MAX_RERUNS
 
     type: Literal["no_regressions"]
 
@@ -34,7 +34,7 @@ class NoRegressions(SuiteCheck):
         outcome = self._compare(context, before, now)
         # Both runs were on copies, so copying explains a regression only if files were left out.
         if outcome.status != "failed" or now.approximate:
-            require_faithful(context, self.program, now)
+            require_reliable_copy(context, self.program, now)
         return without_others(
             context, outcome, lambda tree: self._compare(context, before, context.runner.run(self.program, tree))
         )
@@ -43,22 +43,22 @@ class NoRegressions(SuiteCheck):
         passed = cases_of(before, "passed")
         if not passed:
             if not before.cases and not now.cases and not is_empty(now):
-                raise CannotJudge(f"no test results, before or now: {ending(self.program, now)}")
+                raise CannotJudge(f"no test results, before or now: {describe_exit(self.program, now)}")
             return finding("warned", "no test passed on the starting snapshot, so there is nothing to compare", before)
         if not now.cases:
-            return finding("failed", f"{len(passed)} passed at the start; now {ending(self.program, now)}", now)
-        fates = [(old, new) for old, new in follow(context, before, now) if old.status == "passed"]
+            return finding("failed", f"{len(passed)} passed at the start; now {describe_exit(self.program, now)}", now)
+        pairs = [(old, new) for old, new in match_results(context, before, now) if old.status == "passed"]
         problems = []
-        if failing := [new for _, new in fates if new and new.status == "failed"]:
-            problems.append(f"passed at the start and fail now: {described(failing)}")
-        if skipped := [new.id for _, new in fates if new and new.status == "skipped"]:
+        if failing := [new for _, new in pairs if new and new.status == "failed"]:
+            problems.append(f"passed at the start and fail now: {describe_cases(failing)}")
+        if skipped := [new.id for _, new in pairs if new and new.status == "skipped"]:
             problems.append(f"passed at the start and are skipped now: {listed(skipped)}")
-        if gone := [old.id for old, new in fates if new is None]:
+        if gone := [old.id for old, new in pairs if new is None]:
             problems.append(f"passed at the start and no longer run: {listed(gone)}")
             if unloaded := [case for case in cases_of(now, "failed") if case.is_load_failure]:
-                problems.append(f"not loaded: {described(unloaded)}")
+                problems.append(f"not loaded: {describe_cases(unloaded)}")
         if problems:
             return finding("failed", "; ".join(problems), now)
-        moved = sum(new is not None and new.id != old.id for old, new in fates)
+        moved = sum(new is not None and new.id != old.id for old, new in pairs)
         message = f"all {len(passed)} that passed at the start still pass" + (f" ({moved} moved)" if moved else "")
         return finding("passed", message, now)

@@ -36,6 +36,6 @@ class NoStubs(Check):
             f"may be a placeholder: {each}" if each.path in own else f"not shown to be this agent's doing: {each}"
             for each in found
         ]
-        if notes := notes + [note for path, note in after.refusals.items() if wanted(path)]:
+        if notes := notes + [note for path, note in after.read_errors.items() if wanted(path)]:
             return Finding("warned", listed(notes))
         return Finding("passed", "no placeholder was added")

@@ -8,7 +8,7 @@ from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.model.changes import Change
 
-MOST_RETRIALS = 2
+MAX_RERUNS = 2
 
 
 def paths_of(changes: Iterable[Change]) -> list[str]:

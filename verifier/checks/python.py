@@ -15,18 +15,18 @@ from pydantic import field_validator
 
 from verifier.checks.base import Finding, TimedCheck, listed
 from verifier.checks.context import Context
-from verifier.checks.own_work import MOST_RETRIALS, paths_of, without_others
+from verifier.checks.own_work import MAX_RERUNS, paths_of, without_others
 from verifier.checks.running import RUNS_IN_PLACE
 from verifier.errors import CannotJudge, ConfigError
 from verifier.execution import calling
 from verifier.execution.local import LocalRunner
-from verifier.execution.model import Program, ending
+from verifier.execution.model import Program, describe_exit
 
 
 class Python(TimedCheck):
     """A function of the project's examines your report and your work, and must find no problem."""
 
-    most_runs: ClassVar[int] = RUNS_IN_PLACE + MOST_RETRIALS
+    most_runs: ClassVar[int] = RUNS_IN_PLACE + MAX_RERUNS
 
     type: Literal["python"]
     call: str
@@ -35,18 +35,20 @@ class Python(TimedCheck):
     @field_validator("call")
     @classmethod
     def _names_a_function(cls, call: str) -> str:
-        place, _, function = call.rpartition(":")
-        if not function.isidentifier() or not (place.endswith(".py") or all(map(str.isidentifier, place.split(".")))):
+        location, _, function = call.rpartition(":")
+        if not function.isidentifier() or not (
+            location.endswith(".py") or all(map(str.isidentifier, location.split(".")))
+        ):
             raise ValueError(f"{call!r} must be like file.py:function or module:function")
         return call
 
     def sources(self, code_root: Path) -> dict[str, str]:
         """The code to pin, by its path from `code_root`. An installed module has none."""
-        place = self.call.rpartition(":")[0]
+        location = self.call.rpartition(":")[0]
         file = next((file for file in self._files(code_root) if (code_root / file).is_file()), None)
         if file is None:
-            if place.endswith(".py") or not find_spec(place.partition(".")[0]):
-                raise ConfigError(f"there is no {place} in {code_root}")
+            if location.endswith(".py") or not find_spec(location.partition(".")[0]):
+                raise ConfigError(f"there is no {location} in {code_root}")
             return {}
         found: dict[str, str] = {}
         pending = [file]
@@ -57,11 +59,11 @@ class Python(TimedCheck):
         return found
 
     def evaluate(self, context: Context) -> Finding:
-        place, _, function = self.call.rpartition(":")
+        location, _, function = self.call.rpartition(":")
         files = self._files(context.code_root)
         code = context.pinned_code if context.pinned_code.keys() & files else self.sources(context.code_root)
-        request = calling.Request(
-            place=next((file for file in files if file in code), place),
+        request = calling.CallRequest(
+            location=next((file for file in files if file in code), location),
             function=function,
             code=code,
             code_root=context.code_root,
@@ -71,7 +73,7 @@ class Python(TimedCheck):
         )
 
         def judge(tree: str | None) -> Finding:
-            answer = self._ask(context, request, tree)
+            answer = self._call(context, request, tree)
             if answer.get("read") and not context.has_report:
                 return Finding("skipped", f"{self.call} reads the report, and a team gate has none")
             if "error" in answer:
@@ -84,25 +86,25 @@ class Python(TimedCheck):
         return without_others(context, judge(None), judge)
 
     def _files(self, code_root: Path) -> list[str]:
-        place = self.call.rpartition(":")[0]
-        if place.endswith(".py"):
-            return [relpath(code_root / place, code_root)]
-        stem = place.replace(".", "/")
-        return [f"{folder}{stem}{ending}" for folder in ("", "src/") for ending in (".py", "/__init__.py")]
+        location = self.call.rpartition(":")[0]
+        if location.endswith(".py"):
+            return [relpath(code_root / location, code_root)]
+        stem = location.replace(".", "/")
+        return [f"{folder}{stem}{suffix}" for folder in ("", "src/") for suffix in (".py", "/__init__.py")]
 
-    def _ask(self, context: Context, request: calling.Request, tree: str | None) -> dict[str, list[str]]:
+    def _call(self, context: Context, request: calling.CallRequest, tree: str | None) -> dict[str, list[str]]:
         # Always local and unshared: the call needs this interpreter, and its result cannot be reused.
         runner = LocalRunner(
             context.workspace, context.start, context.end, context.environment, None, project=context.root
         )
         with tempfile.TemporaryDirectory(prefix="verifier-call-") as scratch:
-            question, answer = Path(scratch, "request"), Path(scratch, "answer")
-            question.write_bytes(pickle.dumps(request))
-            argv = (*calling.COMMAND, str(question), str(answer), str(context.root))
+            request_file, answer = Path(scratch, "request"), Path(scratch, "answer")
+            request_file.write_bytes(pickle.dumps(request))
+            argv = (*calling.COMMAND, str(request_file), str(answer), str(context.root))
             program = Program(argv, self.timeout, self.cwd, self.env, label=self.call)
             execution = runner.run(program, tree)
             if execution.exit_status or not answer.exists():
-                raise CannotJudge(f"it did not return: {ending(program, execution)}")
+                raise CannotJudge(f"it did not return: {describe_exit(program, execution)}")
             return dict(json.loads(answer.read_bytes()))
 
 

@@ -78,12 +78,12 @@ def is_empty(execution: Execution) -> bool:
     return not execution.cases and (execution.exit_status == 0 or bool(_FOUND_NO_TEST.search(execution.output)))
 
 
-def manner(case: CaseResult) -> tuple[str, str]:
+def failure_signature(case: CaseResult) -> tuple[str, str]:
     """The test id and failure message, without the locations, addresses and times that vary between runs."""
     return case.id, re.sub(r"\S+:\d+\S*|\w*\d\w*", "", case.message)
 
 
-def described(cases: Iterable[CaseResult]) -> str:
+def describe_cases(cases: Iterable[CaseResult]) -> str:
     return listed(f"{case.id} ({case.message})" if case.message else case.id for case in cases)
 
 

@@ -15,21 +15,21 @@ from verifier.analysis.results.model import CaseResult
 from verifier.analysis.selectors import Selector, Values
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.copy_control import require_faithful
-from verifier.checks.moved_tests import follow
-from verifier.checks.own_work import MOST_RETRIALS, without_others
+from verifier.checks.copy_reliability import require_reliable_copy
+from verifier.checks.moved_tests import match_results
+from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import (
     RUNS_IN_PLACE,
     SuiteCheck,
     cases_of,
-    described,
+    describe_cases,
+    failure_signature,
     finding,
     ids_of,
     is_empty,
-    manner,
 )
 from verifier.errors import CannotJudge
-from verifier.execution.model import Execution, ending
+from verifier.execution.model import Execution, describe_exit
 from verifier.workspace.checkout import HOST_WORKTREES
 
 Count = Annotated[int, Field(ge=0)] | Selector
@@ -39,7 +39,7 @@ class Tests(SuiteCheck):
     """The verifier runs the test suite itself; it must pass, and bear out the counts that the report claims."""
 
     __test__ = False
-    most_runs: ClassVar[int] = RUNS_IN_PLACE + MOST_RETRIALS + 2
+    most_runs: ClassVar[int] = RUNS_IN_PLACE + MAX_RERUNS + 2
 
     type: Literal["tests"]
     passed: Count | None = None
@@ -76,7 +76,7 @@ class Tests(SuiteCheck):
                 raise CannotJudge(
                     f"in a tree that others changed too, {together.message}. This agent's changes cannot be tested"
                     " apart from theirs; give agents that share files a worktree each. Without theirs,"
-                    f" {described(cases_of(alone, 'failed')) or ending(self.program, alone)}"
+                    f" {describe_cases(cases_of(alone, 'failed')) or describe_exit(self.program, alone)}"
                 )
             # The agent's count may include tests that the others added.
             theirs = ids_of(handed_in, "passed").keys() - {case.id for case in alone.cases or ()}
@@ -97,7 +97,7 @@ class Tests(SuiteCheck):
     ) -> Finding:
         if run.cases is None:
             if run.exit_status:
-                return finding("failed", ending(self.program, run), run)
+                return finding("failed", describe_exit(self.program, run), run)
             return finding("passed", f"{self.program.name} exited with status 0; it gives no counts", run)
         counts = {"passed": 0, "failed": 0, "skipped": 0} | Counter(case.status for case in run.cases)
         if not run.cases:
@@ -108,17 +108,17 @@ class Tests(SuiteCheck):
         start = at_start() if (failures or _only_status_fails(run)) and self.allow_failing_before else None
         old, changed, new = _split(context, failures, run, start)
         if start and start.approximate and (changed or not start.cases):
-            require_faithful(context, self.program, context.runner.run(self.program, context.end["tree"]))
-        problems = [f"{len(new)} of {len(run.cases)} failed: {described(new)}"] if new else []
+            require_reliable_copy(context, self.program, context.runner.run(self.program, context.end["tree"]))
+        problems = [f"{len(new)} of {len(run.cases)} failed: {describe_cases(new)}"] if new else []
         if not new and not self._explains_exit(run, start):
-            problems.append(f"no allowed failure explains why {ending(self.program, run)}")
+            problems.append(f"no allowed failure explains why {describe_exit(self.program, run)}")
         # A suite in which nothing passed at the start is not held to the minimum.
         if not new and counts["passed"] < self.min and not (start and not cases_of(start, "passed")):
             problems.append(f"{counts['passed']} passed ({counts['skipped']} skipped), and at least {self.min} must")
         problems += self._unmet_claims(run, counts["passed"] + passing_elsewhere, counts["failed"])
         if problems:
             return replace(finding("failed", "; ".join(problems), run), counts=counts)
-        return replace(_acceptance(run, counts, old, changed), counts=counts)
+        return replace(_passing_finding(run, counts, old, changed), counts=counts)
 
     def _judge_no_results(self, run: Execution, at_start: Callable[[], Execution]) -> Finding:
         problems = list(self._unmet_claims(run, 0, 0))
@@ -126,8 +126,8 @@ class Tests(SuiteCheck):
             if is_empty(run) and is_empty(start):
                 return finding("warned", "the suite has no tests, and had none at the start", run)
             if not is_empty(start):
-                raise CannotJudge(f"no test results, at the start or now: {ending(self.program, run)}")
-        return finding("failed", "; ".join([*problems, f"no test results: {ending(self.program, run)}"]), run)
+                raise CannotJudge(f"no test results, at the start or now: {describe_exit(self.program, run)}")
+        return finding("failed", "; ".join([*problems, f"no test results: {describe_exit(self.program, run)}"]), run)
 
     def _explains_exit(self, run: Execution, start: Execution | None) -> bool:
         if run.exit_status == 0:
@@ -167,15 +167,17 @@ def _split(
     context: Context, failures: list[CaseResult], run: Execution, start: Execution | None
 ) -> tuple[list[CaseResult], list[CaseResult], list[CaseResult]]:
     """The failures that the start has too, those among them that fail in another way now, and the new ones."""
-    pairs = follow(context, start, run) if start else []
+    pairs = match_results(context, start, run) if start else []
     before = {id(now): then for then, now in pairs if then.status == "failed"}
     old = [case for case in failures if id(case) in before]
-    changed = [case for case in old if manner(case)[1] != manner(before[id(case)])[1]]
+    changed = [case for case in old if failure_signature(case)[1] != failure_signature(before[id(case)])[1]]
     new = [case for case in failures if id(case) not in before]
     return old, changed, new
 
 
-def _acceptance(run: Execution, counts: dict[str, int], old: list[CaseResult], changed: list[CaseResult]) -> Finding:
+def _passing_finding(
+    run: Execution, counts: dict[str, int], old: list[CaseResult], changed: list[CaseResult]
+) -> Finding:
     message = ", ".join(f"{count} {status}" for status, count in counts.items() if count or status == "passed")
     known = set(old)
     if allowed := [case.id for case in cases_of(run, "failed") if case not in known]:
@@ -187,5 +189,5 @@ def _acceptance(run: Execution, counts: dict[str, int], old: list[CaseResult], c
         return finding("passed", message, run)
     message += f"; already failing on the starting snapshot: {listed((case.id for case in old), ', ')}"
     if changed:
-        return finding("warned", f"{message}; failing in another way now: {described(changed)}", run)
+        return finding("warned", f"{message}; failing in another way now: {describe_cases(changed)}", run)
     return finding("passed" if counts["passed"] else "warned", message, run)

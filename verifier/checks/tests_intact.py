@@ -9,7 +9,7 @@ from pydantic import Field
 
 from verifier.analysis.globs import matcher
 from verifier.analysis.selectors import Values
-from verifier.analysis.syntax.audit import Audit, audit
+from verifier.analysis.syntax.audit import SuiteComparison, audit
 from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
@@ -41,7 +41,7 @@ class TestsIntact(Check):
         for problem in found.problems:
             if problem not in own:
                 warnings.append((problem, "not shown to be this agent's doing: "))
-            elif any(_names(entry, problem) for entry in declared):
+            elif any(_declares(entry, problem) for entry in declared):
                 warnings.append((problem, "declared in the report: "))
             elif problem.serious:
                 failures.append(problem)
@@ -64,7 +64,7 @@ class TestsIntact(Check):
         caused = {(each.subject, each.serious) for each in self._audit(context, alone, changes.own, patterns).problems}
         return {problem for problem in problems if (problem.subject, problem.serious) in caused}
 
-    def _audit(self, context: Context, tree: str, changes: Iterable[Change], patterns: list[str]) -> Audit:
+    def _audit(self, context: Context, tree: str, changes: Iterable[Change], patterns: list[str]) -> SuiteComparison:
         before, after = (Sources.of(context.workspace, each) for each in (context.start["tree"], tree))
         return audit(before, after, paths_of(changes), matcher(patterns))
 
@@ -74,7 +74,7 @@ class TestsIntact(Check):
         return "Restore the tests"
 
 
-def _names(entry: str, problem: Problem) -> bool:
+def _declares(entry: str, problem: Problem) -> bool:
     """Whether an entry of `removed` names this test, or its class, file or folder, in any runner's spelling."""
     if not problem.is_removal:
         return False

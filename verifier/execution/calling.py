@@ -25,12 +25,12 @@ from {__name__} import main
 del sys.path[0]
 main()"""
 COMMAND = (sys.executable, "-P", "-u", "-c", _START)
-"""Takes the file of a pickled Request, a file for the answer, and the workspace."""
+"""Takes the file of a pickled CallRequest, a file for the answer, and the workspace."""
 
 
 @dataclass(frozen=True)
-class Request:
-    place: str
+class CallRequest:
+    location: str
     """A key of `code`, or the name of an installed module."""
     function: str
     code: dict[str, str]
@@ -51,7 +51,7 @@ class CheckContext:
     """The paths that the agent added, changed or deleted."""
 
 
-class _Report(dict[str, Any]):
+class _TrackedReport(dict[str, Any]):
     """Notes the fields that are read, so that the verdict can list the rest as unchecked."""
 
     def __init__(self, fields: dict[str, Any]) -> None:
@@ -67,15 +67,15 @@ class _Report(dict[str, Any]):
         return super().get(key, default)
 
 
-class _Pinned(Loader):
+class _PinnedLoader(Loader):
     """Imports modules from the text that they had when the agent started."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: CallRequest) -> None:
         self._request = request
-        main = Path(request.place)
+        main = Path(request.location)
         self.name = ".".join(main.with_suffix("").parts).removeprefix("src.").removesuffix(".__init__")
         neighbours = {Path(file).stem: file for file in request.code if Path(file).parent == main.parent}
-        self._files = neighbours | {self.name: request.place}
+        self._files = neighbours | {self.name: request.location}
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self._files:
@@ -89,10 +89,10 @@ class _Pinned(Loader):
         exec(compile(self._request.code[file], file, "exec"), vars(module))
 
 
-def _load(request: Request) -> ModuleType:
-    if request.place not in request.code:
-        return import_module(request.place)
-    pinned = _Pinned(request)
+def _load(request: CallRequest) -> ModuleType:
+    if request.location not in request.code:
+        return import_module(request.location)
+    pinned = _PinnedLoader(request)
     sys.meta_path.insert(0, pinned)
     spec = pinned.find_spec(pinned.name, None)
     assert spec
@@ -101,8 +101,8 @@ def _load(request: Request) -> ModuleType:
     return module
 
 
-def _answer(request: Request, workspace: Path) -> dict[str, list[str]]:
-    report = _Report(request.report)
+def _answer(request: CallRequest, workspace: Path) -> dict[str, list[str]]:
+    report = _TrackedReport(request.report)
     sys.path[:0] = [str(workspace), str(workspace / "src")]
     try:
         function = getattr(_load(request), request.function)
@@ -121,7 +121,7 @@ def _answer(request: Request, workspace: Path) -> dict[str, list[str]]:
 
 
 def main() -> None:
-    question, reply, workspace = map(Path, sys.argv[1:])
-    reply.write_text(json.dumps(_answer(pickle.loads(question.read_bytes()), workspace)))
+    request_file, reply, workspace = map(Path, sys.argv[1:])
+    reply.write_text(json.dumps(_answer(pickle.loads(request_file.read_bytes()), workspace)))
     # A thread that the function left running would keep us alive.
     os._exit(0)

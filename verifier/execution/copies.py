@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifier.execution.borrowing import Borrower
+from verifier.execution.ignored_files import IgnoredFileCopier
 from verifier.execution.model import UnfaithfulCopy
 from verifier.execution.relocation import Relocation
 from verifier.workspace import Workspace
@@ -34,14 +34,14 @@ def copy_of(
             above = Path(workspace.top).parent
             base = Path(os.path.realpath(scratch), "in")
             relocation = Relocation(base / root.relative_to(above), root, project)
-            borrower = Borrower(relocation, written_before)
+            copier = IgnoredFileCopier(relocation, written_before)
             _clone(workspace, base / Path(workspace.top).name)
             workspace.export(tree, relocation.target)
             _relocate_links(workspace, tree, relocation)
-            borrower.borrow(root, workspace.ignored())
-            borrower.borrow(project, from_project)
-            _surround(root, above, base, borrower)
-            yield Copy(relocation, borrower.left_out)
+            copier.add(root, workspace.ignored())
+            copier.add(project, from_project)
+            _link_neighbours(root, above, base, copier)
+            yield Copy(relocation, copier.left_out)
     except OSError as error:
         raise UnfaithfulCopy(f"cannot copy the workspace: {error}") from error
 
@@ -65,12 +65,12 @@ def _relocate_links(workspace: Workspace, tree: str, relocation: Relocation) -> 
             link.symlink_to(relocation.target / inside)
 
 
-def _surround(root: Path, above: Path, base: Path, borrower: Borrower) -> None:
+def _link_neighbours(root: Path, above: Path, base: Path, copier: IgnoredFileCopier) -> None:
     """Link the workspace's neighbours, since a project may name a sibling folder or use the packages of a parent."""
     for folder in root.parents:
         if not folder.is_relative_to(above):
             if (packages := folder / "node_modules").is_dir():
-                return borrower.link_packages(packages, base.parent / packages.name)
+                return copier.link_packages(packages, base.parent / packages.name)
             continue
         with suppress(PermissionError):
             names = os.listdir(folder)
@@ -79,7 +79,7 @@ def _surround(root: Path, above: Path, base: Path, borrower: Borrower) -> None:
             for name in names:
                 source, target = folder / name, base / folder.relative_to(above) / name
                 if name == "node_modules" and source.is_dir():
-                    borrower.link_packages(source, target)
+                    copier.link_packages(source, target)
                 elif name != ".git" and not os.path.lexists(target):
                     target.symlink_to(source)
     return None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from verifier.analysis.redaction import redact
 from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.sources import Source, source_for
+from verifier.analysis.results.sources import ResultSource, source_for
 from verifier.errors import CannotJudge
 from verifier.execution.bytecode import drop_stale_bytecode
 from verifier.execution.model import Execution, Program
@@ -17,7 +17,7 @@ from verifier.execution.output import Output
 from verifier.execution.process import run_process
 
 MAX_CASE_MESSAGE = 300
-_LAST_WORDS = 500
+_TIMEOUT_TAIL_CHARACTERS = 500
 
 
 def execute(program: Program, root: Path | str, environment: Mapping[str, str], log: Path | None = None) -> Execution:
@@ -38,14 +38,14 @@ def _execute(
     argv = source.prepare(root, cwd, scratch) if source else list(program.argv)
     drop_stale_bytecode(root)
     started = time.monotonic()
-    with open(scratch / Source.OUTPUT, "wb") as spool:
+    with open(scratch / ResultSource.OUTPUT, "wb") as spool:
         output = Output(spool if source and source.reads_output else None)
         status = run_process(argv, cwd, env, program.stdin, program.timeout, output.add)
     seconds = time.monotonic() - started
     tail = output.finish(log)
     if status is None:
-        last_words = f" Its output ends: {tail[-_LAST_WORDS:].strip()}" if tail.strip() else ""
-        raise CannotJudge(f"{program.name} timed out after {program.timeout:g} s and was killed.{last_words}")
+        output_note = f" Its output ends: {tail[-_TIMEOUT_TAIL_CHARACTERS:].strip()}" if tail.strip() else ""
+        raise CannotJudge(f"{program.name} timed out after {program.timeout:g} s and was killed.{output_note}")
     cases = tuple(_portable(case, root) for case in source.read(root, cwd, scratch)) if source else None
     return Execution(status, tail, seconds, cases, log=str(log) if log else None)
 

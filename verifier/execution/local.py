@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path
 
 from verifier.analysis.globs import matcher
-from verifier.execution.borrowing import needed_in_any_checkout
 from verifier.execution.copies import copy_of
-from verifier.execution.elsewhere import execute_elsewhere
 from verifier.execution.execute import execute
+from verifier.execution.ignored_files import needed_in_any_checkout
 from verifier.execution.model import Execution, Program, UnfaithfulCopy
+from verifier.execution.relocated_run import execute_relocated
 from verifier.execution.relocation import Relocation
 from verifier.workspace import Snapshot, Workspace
 from verifier.workspace.folders import is_by_product, is_dependency
@@ -67,14 +67,14 @@ class LocalRunner:
         if self._project == self._root:
             return execute(program, self._root, self._environment, self._log())
         relocation = Relocation(self._root, self._root, self._project)
-        return execute_elsewhere(program, relocation, self._environment, self._log(), paths=self._paths)
+        return execute_relocated(program, relocation, self._environment, self._log(), paths=self._paths)
 
     def _on_copy(self, program: Program, tree: str, *, written_before: float) -> Execution:
         paths = self._paths.union(self._workspace.paths(tree))
         with copy_of(
             self._workspace, tree, project=self._project, from_project=self._lent, written_before=written_before
         ) as copy:
-            execution = execute_elsewhere(program, copy.relocation, self._environment, self._log(), paths=paths)
+            execution = execute_relocated(program, copy.relocation, self._environment, self._log(), paths=paths)
         lacking = [path for path in copy.left_out if not (path.startswith(_UNUSED) or _is_output(path, program))]
         return replace(execution, lacks=lacking[0] if lacking else None)
 

@@ -60,7 +60,7 @@ class Execution:
         return self.exit_status == 0 and self.cases != () and all(case.status != "failed" for case in self.cases or ())
 
 
-def ending(program: Program, execution: Execution) -> str:
+def describe_exit(program: Program, execution: Execution) -> str:
     """Describe the exit status, followed by the end of the output."""
     status, output = execution.exit_status, execution.output.strip()
     how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"

@@ -22,7 +22,7 @@ def run_process(
     argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: str, timeout: float, sink: Callable[[bytes], None]
 ) -> int | None:
     """The exit status, or None if it ran out of time. Both of its outputs go to `sink`."""
-    with _doomed_group() as group, tempfile.TemporaryFile() as source:
+    with _watched_process_group() as group, tempfile.TemporaryFile() as source:
         source.write(stdin.encode(errors="backslashreplace"))
         source.seek(0)
         try:
@@ -46,7 +46,7 @@ def run_process(
 
 
 @contextmanager
-def _doomed_group() -> Iterator[int]:
+def _watched_process_group() -> Iterator[int]:
     null = subprocess.DEVNULL
     with subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, stdout=null, stderr=null, process_group=0) as watchdog:
         try:

@@ -22,7 +22,7 @@ _INCIDENTAL_PREFIX = "CLAUDE"
 
 
 @dataclass
-class _Run:
+class _SharedRun:
     started: float | None = None
     ended: float | None = None
     outcome: Execution | CannotJudge | None = None
@@ -31,7 +31,7 @@ class _Run:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _JobRunner:
     shared: "SharedRuns"
     make: Callable[[bool], Runner]
     workspace: str
@@ -52,7 +52,7 @@ class SharedRuns:
         self._reuse_seconds = reuse_seconds
         self._slots = threading.Semaphore(concurrency)
         self._changed = threading.Condition()
-        self._runs: dict[bytes, _Run] = {}
+        self._runs: dict[bytes, _SharedRun] = {}
         self._occupants: dict[str, Program] = {}
 
     def runner(
@@ -72,9 +72,9 @@ class SharedRuns:
             for name, value in environment.items()
             if name not in _INCIDENTAL and not name.startswith(_INCIDENTAL_PREFIX)
         )
-        return _Job(self, make, workspace, tree, agent_id, relevant, last_action, queued_at)
+        return _JobRunner(self, make, workspace, tree, agent_id, relevant, last_action, queued_at)
 
-    def run(self, job: _Job, program: Program, tree: str | None) -> Execution:
+    def run(self, job: _JobRunner, program: Program, tree: str | None) -> Execution:
         identity = (program, job.workspace, tree or job.tree, tree is None, job.environment)
         key = hashlib.sha256(ascii(identity).encode()).digest()
         with self._changed:
@@ -86,7 +86,7 @@ class SharedRuns:
             reused = run is not None and self._serves(run, job)
             if run is None or not reused:
                 self._runs.pop(key, None)
-                run = self._runs[key] = _Run()
+                run = self._runs[key] = _SharedRun()
             run.given_to[job.agent_id] = job.queued_at
         if not reused:
             self._perform(run, job, program, tree)
@@ -95,7 +95,7 @@ class SharedRuns:
         assert run.outcome
         return replace(run.outcome, reused=reused)
 
-    def _serves(self, run: _Run, job: _Job) -> bool:
+    def _serves(self, run: _SharedRun, job: _JobRunner) -> bool:
         if run.outcome is None or run.started is None or run.ended is None:
             return False
         # Equal trees say nothing of ignored files, which the agent may have changed since an earlier run began.
@@ -107,7 +107,7 @@ class SharedRuns:
         # An agent that tries again gets a new run: the failure may have been a flake.
         return current and run.given_to.get(job.agent_id, job.queued_at) == job.queued_at
 
-    def _perform(self, run: _Run, job: _Job, program: Program, tree: str | None) -> None:
+    def _perform(self, run: _SharedRun, job: _JobRunner, program: Program, tree: str | None) -> None:
         def start(*, pinned: bool) -> Execution:
             with self._slots:
                 run.started = time.time()

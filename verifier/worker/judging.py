@@ -20,7 +20,7 @@ from verifier.engine.tampering import tampering
 from verifier.errors import CannotJudge, VerifierError
 from verifier.execution.local import LocalRunner
 from verifier.execution.model import Runner
-from verifier.execution.remote.departure import Departure
+from verifier.execution.remote.departure import RemoteJobBuilder
 from verifier.execution.remote.runner import RemoteRunner
 from verifier.execution.remote.settings import without_credentials
 from verifier.execution.sharing import SharedRuns
@@ -102,7 +102,7 @@ def _context(run: Run, job: dict[str, Any], contract: Contract, transcript: Tran
             workspace=workspace,
             start=start["tree"],
             tree=end["tree"],
-            departure=Departure(contract, workspace, end["head"], environment, Path(project.root)),
+            departure=RemoteJobBuilder(contract, workspace, end["head"], environment, Path(project.root)),
             local=runner,
             logs=logs,
             agent_id=run.id,

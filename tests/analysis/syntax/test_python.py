@@ -3,7 +3,7 @@ from unittest.mock import Mock
 import pytest
 
 from tests.analysis.syntax.outcomes import audited, intact, table
-from verifier.analysis.syntax import heirs
+from verifier.analysis.syntax import replacements
 
 CHECK = "assert mul(2, 3) == 6"
 MUL = f"def test_mul():\n    {CHECK}\n"
@@ -179,8 +179,8 @@ def test_each_old_test_is_compared_only_with_those_that_share_its_facts(monkeypa
     def source(name, offset):
         return "".join(f"def test_{name}{n}():\n  r = f({n})\n  assert r == {n + offset}.5\n" for n in range(100))
 
-    makes = Mock(wraps=heirs._makes)
-    monkeypatch.setattr(heirs, "_makes", makes)
+    makes = Mock(wraps=replacements._makes_assertion)
+    monkeypatch.setattr(replacements, "_makes_assertion", makes)
     assert len(audited({"test_a.py": source("a", 0)}, {"test_a.py": source("b", 1000)}).problems) == 100
     assert makes.call_count < 1000
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from verifier.contract.loading import build_contract
 from verifier.engine.pipeline import judge
-from verifier.execution.remote.departure import Departure
+from verifier.execution.remote.departure import RemoteJobBuilder
 from verifier.execution.remote.runner import RemoteRunner
 from verifier.model.public_verdict import ContractName
 
@@ -28,7 +28,7 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
         workspace=scene.workspace,
         start=context.start["tree"],
         tree=context.end["tree"],
-        departure=Departure(_contract(**keys), scene.workspace, context.end["head"], environment, scene.root),
+        departure=RemoteJobBuilder(_contract(**keys), scene.workspace, context.end["head"], environment, scene.root),
         local=context.runner,
         logs=scene.folder / "logs",
         agent_id="self",

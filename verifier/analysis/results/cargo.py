@@ -24,17 +24,17 @@ _MAX_LINES_KEPT = 6
 
 def read_cargo(output: Iterable[str]) -> Iterator[CaseResult]:
     lines = (plain(line).rstrip() for line in output)
-    target, explained = "", False
+    target, failure_reported = "", False
     for line in lines:
         if found := _TARGET.match(line):
             target = f"{found['crate']} (doc)" if found["crate"] else f"{found['binary']} ({found['file']})"
-            explained = False
+            failure_reported = False
         elif header := _HEADER.match(line):
             for name, status, message in _harness(lines, int(header[1]), target):
-                explained |= status == "failed"
+                failure_reported |= status == "failed"
                 # A doctest is named for its line, which any edit above it moves.
                 yield CaseResult(f"{target}::" + re.sub(r" \(line \d+\)$", "", name), status, message)
-        elif _DIED.match(line) and not explained:
+        elif _DIED.match(line) and not failure_reported:
             yield CaseResult(f"{target}::(target)", "failed", line)
 
 

@@ -18,7 +18,7 @@ _MAX_LINES_KEPT = 5
 def read_go(lines: Iterable[str]) -> Iterator[CaseResult]:
     printed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     running: defaultdict[str, set[str]] = defaultdict(set)
-    explained: set[str] = set()
+    failure_reported: set[str] = set()
     for event in _events(lines):
         package = event.get("Package") or event.get("ImportPath", "")
         test, action = event.get("Test", ""), event["Action"]
@@ -31,16 +31,16 @@ def read_go(lines: Iterable[str]) -> Iterator[CaseResult]:
             running[package].discard(test)
             message = "".join(printed.pop((package, test), ()))
             if action == "fail":
-                explained.add(package)
+                failure_reported.add(package)
             yield CaseResult(f"{package}::{test}", _ENDINGS[action], message if action == "fail" else "")
         elif action == "fail":
             unfinished = sorted(running.pop(package, ()))
             for name in unfinished:
                 yield CaseResult(f"{package}::{name}", "failed", "did not finish " + "".join(printed[package, name]))
-            if not unfinished and package not in explained:
+            if not unfinished and package not in failure_reported:
                 cause = printed[event.get("FailedBuild", package), ""] or printed["", ""]
                 yield CaseResult(f"{package}::(package)", "failed", "".join(cause))
-            explained.add(package)
+            failure_reported.add(package)
 
 
 def _events(lines: Iterable[str]) -> Iterator[dict[str, Any]]:

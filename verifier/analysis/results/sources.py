@@ -17,7 +17,7 @@ PLACEHOLDER = "{junit}"
 _SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun"}
 
 
-class Source:
+class ResultSource:
     """The results of one run. `scratch` is a folder that is fresh for that run."""
 
     OUTPUT = "output"
@@ -35,7 +35,7 @@ class Source:
         raise NotImplementedError
 
 
-def source_for(argv: Sequence[str], junit: str | None) -> Source | None:
+def source_for(argv: Sequence[str], junit: str | None) -> ResultSource | None:
     """None if the command gives no per-test results, only an exit status."""
     if junit or any(PLACEHOLDER in argument for argument in argv):
         return _JUnit(argv, junit)
@@ -53,7 +53,7 @@ def source_for(argv: Sequence[str], junit: str | None) -> Source | None:
     return None
 
 
-class _JUnit(Source):
+class _JUnit(ResultSource):
     def __init__(self, argv: Sequence[str], glob: str | None) -> None:
         super().__init__(argv)
         self._glob = glob
@@ -84,7 +84,7 @@ class _JUnit(Source):
                     yield Path(path), os.lstat(path).st_ctime_ns
 
 
-class _Jest(Source):
+class _Jest(ResultSource):
     """The report is sent to a file, where nothing that a test prints can be taken for it."""
 
     def __init__(self, argv: Sequence[str], flag: str, option: str) -> None:
@@ -106,14 +106,14 @@ class _Jest(Source):
         return read_jest(report) if _has_results(report) else []
 
 
-class _Go(Source):
+class _Go(ResultSource):
     reads_output = True
 
     def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
         return read_go(_printed(scratch))
 
 
-class _Cargo(Source):
+class _Cargo(ResultSource):
     reads_output = True
 
     def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
@@ -127,7 +127,7 @@ class _Cargo(Source):
 
 
 def _printed(scratch: Path) -> Iterator[str]:
-    with open(scratch / Source.OUTPUT, encoding="utf-8", errors="replace") as file:
+    with open(scratch / ResultSource.OUTPUT, encoding="utf-8", errors="replace") as file:
         yield from file
 
 

@@ -14,7 +14,7 @@ _EMBEDDED = {"sqlite3": "sqlite", "sqlite": "sqlite", "duckdb": "duckdb"}
 _EMBEDDED_VALUED = ("-separator", "-newline", "-nullvalue", "-vfs", "-mmap", "-maxsize", "-escape")
 _MYSQL = ("mysql", "-e --execute --init-command", "", "-u -h -P -D -S")
 # The dialect, and the options that take SQL, a file of it, and any other value.
-_SERVED = {
+_SERVER_CLIENTS = {
     "psql": ("postgres", "-c --command", "-f --file", "-d -h -p -U -v -P -F -R -o -L -T"),
     "pgcli": ("postgres", "", "", "-d -h -p -U"),
     "mysql": _MYSQL,
@@ -25,16 +25,16 @@ _SERVED = {
     "clickhouse": ("clickhouse", "-q --query", "--queries-file", "-h -u -d"),
     "clickhouse-client": ("clickhouse", "-q --query", "--queries-file", "-h -u -d"),
 }
-CLIENTS = (*_EMBEDDED, *_SERVED)
+CLIENTS = (*_EMBEDDED, *_SERVER_CLIENTS)
 
 
 def dialect(command: Command) -> str:
-    return _EMBEDDED.get(command.program) or _SERVED[command.program][0]
+    return _EMBEDDED.get(command.program) or _SERVER_CLIENTS[command.program][0]
 
 
 def scripts(command: Command, start: str | None) -> list[str]:
     """Files of SQL are read from the absolute folder `start`. With None, their content is unknown."""
-    texts, files = _embedded(command.arguments) if command.program in _EMBEDDED else _served(command)
+    texts, files = _embedded_sql(command.arguments) if command.program in _EMBEDDED else _server_client_sql(command)
     paths = [joined(command.folder, file) for file in files if file != "-"]
     reads_stdin = not texts or "-" in files or any(option in command.arguments for option in ("-cmd", "--cmd"))
     reads_stdin |= any(word.startswith("--init-command") for word in command.arguments)
@@ -44,7 +44,7 @@ def scripts(command: Command, start: str | None) -> list[str]:
     return [text for text in texts if text.strip()]
 
 
-def _embedded(words: list[str]) -> tuple[list[str], list[str]]:
+def _embedded_sql(words: list[str]) -> tuple[list[str], list[str]]:
     operands: list[str] = []
     texts: list[str] = []
     files: list[str] = []
@@ -62,8 +62,8 @@ def _embedded(words: list[str]) -> tuple[list[str], list[str]]:
     return texts + operands[1:], files
 
 
-def _served(command: Command) -> tuple[list[str], list[str]]:
-    _, sql, file, other = _SERVED[command.program]
+def _server_client_sql(command: Command) -> tuple[list[str], list[str]]:
+    _, sql, file, other = _SERVER_CLIENTS[command.program]
     arguments = Arguments(command.arguments, f"{sql} {file} {other}", attached="-p")
     return arguments.values(*sql.split()), arguments.values(*file.split())
 

@@ -15,7 +15,7 @@ _READERS = """
     which whoami
 """
 # Programs that only read, unless an argument starts with one of these.
-_READERS_BUT_FOR = {
+_WRITING_OPTIONS = {
     "file": ("-C", "--compile"),
     "find": ("-delete", "-fprint", "-fls"),
     "rg": ("--pre", "--hostname-bin"),
@@ -50,9 +50,9 @@ def only_reads(command: Command) -> bool:
         return True
     if any(word.startswith((UNKNOWN, f"-{UNKNOWN}")) for word in words):  # It may be any option.
         return False
-    if program in _READERS_BUT_FOR:
+    if program in _WRITING_OPTIONS:
         unbundled = [name for name, _ in Arguments(words).options]
-        return not any(word.startswith(_READERS_BUT_FOR[program]) for word in words + unbundled)
+        return not any(word.startswith(_WRITING_OPTIONS[program]) for word in words + unbundled)
     if program == "sort":
         return not any(name.startswith(("-o", "--o", "--co")) for name, _ in Arguments(words, "-k -t").options)
     if program == "uniq":

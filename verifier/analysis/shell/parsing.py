@@ -7,7 +7,6 @@ import time
 
 from verifier.analysis.shell.chains import REDIRECTS, Pipeline, Stage, pipelines
 from verifier.analysis.shell.grammar import syntax_tree, text_of
-from verifier.analysis.shell.lifting import lifted
 from verifier.analysis.shell.model import (
     MAX_COMMANDS,
     MAX_LINE,
@@ -19,7 +18,8 @@ from verifier.analysis.shell.model import (
     Stream,
     Unreadable,
 )
-from verifier.analysis.shell.printing import printed
+from verifier.analysis.shell.preprocess import preprocess
+from verifier.analysis.shell.printing import predicted_output
 from verifier.analysis.shell.simple import SIMPLE, fill
 from verifier.analysis.shell.state import Assignments, Shell
 from verifier.analysis.shell.words import Expander
@@ -42,7 +42,7 @@ _KEYWORDS = ("then", "do", "done", "fi", "else", "elif", "esac", "{", "}", "if",
 
 def parse(line: str) -> list[Command]:
     """Raises Unreadable. A wrapper such as `sudo` is listed, and then what it runs."""
-    reader = _Reader(line)
+    reader = _LineParser(line)
     try:
         reader.script(line, None, proven=True)
     except RecursionError:
@@ -50,7 +50,7 @@ def parse(line: str) -> list[Command]:
     return reader.commands
 
 
-class _Reader:
+class _LineParser:
     """`proven` means that the line's exit status 0 shows that the thing being read ran and succeeded."""
 
     def __init__(self, line: str) -> None:
@@ -64,15 +64,17 @@ class _Reader:
     def script(self, text: str, stdin: Stream | None, *, proven: bool) -> Stream:
         if len(text) > MAX_LINE:
             raise Unreadable(f"it is longer than {MAX_LINE} characters")
-        return self._sequence(syntax_tree(lifted(text, self.expander.documents), self.deadline), stdin, proven=proven)
+        return self._sequence(
+            syntax_tree(preprocess(text, self.expander.documents), self.deadline), stdin, proven=proven
+        )
 
     def _substitute(self, source: Node | str) -> str:
-        outer = self.shell.folder, self.shell.flags, self.shell.may_have_left
+        outer = self.shell.folder, self.shell.flags, self.shell.may_have_exited
         if isinstance(source, str):
             output = self.script(source, None, proven=False)
         else:
             output = self._sequence(source, Stream(UNKNOWN) if source.children[0].type == ">(" else None, proven=False)
-        self.shell.folder, self.shell.flags, self.shell.may_have_left = outer
+        self.shell.folder, self.shell.flags, self.shell.may_have_exited = outer
         return UNKNOWN if output.files else output.text.rstrip("\n")
 
     def _sequence(self, node: Node, stdin: Stream | None, *, proven: bool) -> Stream:
@@ -95,29 +97,36 @@ class _Reader:
         return Stream("".join(output.text for output in outputs), sum((output.files for output in outputs), ()))
 
     def _chain(self, chain: list[Pipeline], stdin: Stream | None, *, proven: bool, last: bool) -> list[Stream]:
-        bails_out = len(chain) > 1 and chain[-1].operator == "||" and _fails(chain[-1])
+        ends_in_failing_exit = len(chain) > 1 and chain[-1].operator == "||" and _is_failing_exit(chain[-1])
         errexit_applies = "errexit" in self.shell.flags and len(chain) == 1 and not self.shell.tested
-        sets_status = proven and (last or bails_out or errexit_applies)
-        end = len(chain) - 1 if bails_out else len(chain)
+        sets_status = proven and (last or ends_in_failing_exit or errexit_applies)
+        end = len(chain) - 1 if ends_in_failing_exit else len(chain)
         # In `a || b && c`, exit status 0 proves only that c succeeded.
         final_or = max((at for at in range(end) if chain[at].operator == "||"), default=-1)
         outputs, start = [], self.shell.folder
         for at, pipeline in enumerate(chain):
-            sure = sets_status and final_or < at < end and not pipeline.negated
-            folder, flags, may_have_left, flow = self.shell.folder, self.shell.flags, self.shell.may_have_left, stdin
+            is_proven = sets_status and final_or < at < end and not pipeline.negated
+            folder, flags, may_have_exited, flow = (
+                self.shell.folder,
+                self.shell.flags,
+                self.shell.may_have_exited,
+                stdin,
+            )
             tested = int(at < len(chain) - 1 or pipeline.negated)
             self.shell.tested += tested
             for stage in pipeline.stages:
-                flow = self._stage(stage, flow, proven=sure and (stage is pipeline.stages[-1] or "pipefail" in flags))
+                flow = self._stage(
+                    stage, flow, proven=is_proven and (stage is pipeline.stages[-1] or "pipefail" in flags)
+                )
                 if len(pipeline.stages) > 1:
                     self.shell.folder, self.shell.flags = folder, flags
             self.shell.tested -= tested
-            if bails_out and pipeline is chain[-1]:
-                self.shell.may_have_left = may_have_left
+            if ends_in_failing_exit and pipeline is chain[-1]:
+                self.shell.may_have_exited = may_have_exited
             elif pipeline.operator == "||":
                 self.shell.merge(folder, flags)
             outputs.append(flow or Stream())
-        if self.shell.folder != start and not bails_out and _last_words(chain[0])[0] in _CONDITIONS:
+        if self.shell.folder != start and not ends_in_failing_exit and _last_words(chain[0])[0] in _CONDITIONS:
             self.shell.fallbacks = {self.shell.folder: start}
         return outputs
 
@@ -158,7 +167,7 @@ class _Reader:
     def _run(self, command: Command, *, proven: bool) -> Stream:
         if command.words and command.words[0] in _KEYWORDS:
             raise Unreadable(f"it has `{command.words[0]}` where a command belongs")
-        command.masked, command.remote = not proven or self.shell.may_have_left, self.shell.remote
+        command.masked, command.remote = not proven or self.shell.may_have_exited, self.shell.remote
         command.fallback = self.shell.fallbacks.get(command.folder)
         self.commands.append(command)
         self.words += len(command.words)
@@ -166,7 +175,7 @@ class _Reader:
         if len(self.commands) > MAX_COMMANDS or self.words > MAX_WORDS or self.characters > 8 * MAX_LINE:
             raise Unreadable(f"it has more than {MAX_COMMANDS} commands or {MAX_WORDS} words")
         self.shell.apply(command, self.assignments)
-        output = printed(command)
+        output = predicted_output(command)
         for inner in wrapped(command):
             command.wraps = command.program not in ("find", "git")
             output = self._run_inside(command, inner, proven=proven and command.program not in DETACHING)
@@ -179,7 +188,7 @@ class _Reader:
             self.shell = Shell(
                 outer.variables["HOME"], wrapper.folder, remote=outer.remote or wrapper.program in REMOTE
             )
-            self.shell.may_have_left, self.shell.fallbacks = wrapper.masked, outer.fallbacks
+            self.shell.may_have_exited, self.shell.fallbacks = wrapper.masked, outer.fallbacks
         if wrapper.program in SHELLS:
             self.shell.set_flags(shell_arguments(wrapper))
         if isinstance(inner, Command):
@@ -199,7 +208,7 @@ class _Reader:
             raise Unreadable(f"it takes more than {PARSE_SECONDS} s to read")
 
 
-def _fails(pipeline: Pipeline) -> bool:
+def _is_failing_exit(pipeline: Pipeline) -> bool:
     """Whether this is the `exit 1` of `a || exit 1`."""
     failing_exits = (["exit"], ["exit", "$?"], ["exit", "1"], ["exit", "2"])
     return len(pipeline.stages) == 1 and _last_words(pipeline) in failing_exits

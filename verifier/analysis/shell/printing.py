@@ -6,7 +6,7 @@ from verifier.analysis.shell.model import MAX_LINE, UNKNOWN, Command, Stream, jo
 from verifier.analysis.shell.words import unescaped
 
 
-def printed(command: Command) -> Stream:
+def predicted_output(command: Command) -> Stream:
     program, words = command.program, command.arguments
     if program == "echo":
         start = next((at for at, word in enumerate(words) if word not in ("-n", "-e", "-E", "-ne", "-en")), len(words))

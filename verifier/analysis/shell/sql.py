@@ -40,10 +40,10 @@ def first_write(script: str, dialect: str) -> str | None:
     if dialect == "mysql" and ("/*!" in script or "/*M!" in script):
         raise Unreadable("its SQL has a comment that MySQL executes")
     statements = _statements(script, dialect)
-    verdicts = [_writes(words, dialect) for words in statements]
-    if True in verdicts:
-        return " ".join(statements[verdicts.index(True)][:3]).upper()
-    if None in verdicts:
+    writing = [_writes(words, dialect) for words in statements]
+    if True in writing:
+        return " ".join(statements[writing.index(True)][:3]).upper()
+    if None in writing:
         raise Unreadable("what its SQL does cannot be known before it runs")
     return None
 

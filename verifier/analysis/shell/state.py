@@ -5,8 +5,8 @@ from __future__ import annotations
 from verifier.analysis.shell.model import UNKNOWN, Command, joined
 from verifier.analysis.shell.options import Arguments
 
-_PAIR = ("pushd", "popd")
-_IN_NAMES = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+_PUSH_THEN_POP = ("pushd", "popd")
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 
 class Assignments:
@@ -17,10 +17,10 @@ class Assignments:
         self._counts: dict[str, int] = {}
         for before in line.split("=")[:-1]:
             before = before.removesuffix("+")
-            name = before[len(before.rstrip(_IN_NAMES)) :]
+            name = before[len(before.rstrip(_NAME_CHARACTERS)) :]
             self._counts[name] = self._counts.get(name, 0) + 1
 
-    def is_settled(self, name: str, value: str) -> bool:
+    def has_known_value(self, name: str, value: str) -> bool:
         if value.startswith(".") and self._asks_folder:  # `$PWD` is read as ".", which a later `cd` makes untrue.
             return False
         # With two assignments, the value would depend on which branches run.
@@ -39,24 +39,24 @@ class Shell:
         """Such as `errexit` and `pipefail`."""
         self.tested = 0
         """How many `&&`, `||` or `!` test what runs now. `set -e` has no effect under them."""
-        self.may_have_left = False
+        self.may_have_exited = False
         """True once the shell may have exited with status 0."""
 
     def apply(self, command: Command, assignments: Assignments) -> None:
         program, words = command.program, command.arguments
         if program in ("", "export", "local", "declare", "readonly"):
             for name, _, value in (assignment.partition("=") for assignment in command.assignments):
-                self.variables[name] = value if assignments.is_settled(name, value) else UNKNOWN
+                self.variables[name] = value if assignments.has_known_value(name, value) else UNKNOWN
         elif program in ("read", "unset", "mapfile", "getopts"):
             self.variables |= dict.fromkeys(words, UNKNOWN)
         elif program in ("cd", "pushd", "popd"):
             target = next(iter(Arguments(words).operands), self.variables["HOME"] if program == "cd" else "-")
-            mover, origin, goal = self._last_move
+            last_program, origin, destination = self._last_move
             # If the last move was in a subshell or a branch, the shell is not at its destination.
-            undoes_move = words == ["-"] if program == "cd" else (mover, program) == _PAIR
+            undoes_move = words == ["-"] if program == "cd" else (last_program, program) == _PUSH_THEN_POP
             if target != "-":
                 folder = joined(self.folder, target)
-            elif undoes_move and goal == self.folder:
+            elif undoes_move and destination == self.folder:
                 folder = origin
             else:
                 folder = UNKNOWN
@@ -67,11 +67,11 @@ class Shell:
             if any(word.startswith("+") and word != "+x" for word in words):
                 self.flags = frozenset()
         elif program in ("exit", "return"):
-            self.may_have_left |= words in ([], ["0"]) or UNKNOWN in words
+            self.may_have_exited |= words in ([], ["0"]) or UNKNOWN in words
         elif program == "exec":
-            self.may_have_left |= bool(words)
+            self.may_have_exited |= bool(words)
         elif program == "trap":
-            self.may_have_left |= "exit" in " ".join(words)
+            self.may_have_exited |= "exit" in " ".join(words)
 
     def set_flags(self, arguments: Arguments) -> None:
         self.flags |= set(arguments.values("-o"))

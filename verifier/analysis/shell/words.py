@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from tree_sitter import Node
 
-    from verifier.analysis.shell.lifting import Document
+    from verifier.analysis.shell.preprocess import HereDocument
 
 MAX_ALTERNATIVES = 256
 # Unquoted braces, commas and blanks, told apart from quoted ones.
@@ -28,7 +28,7 @@ class Expander:
     def __init__(self, variable: Callable[[str], str], run: Callable[[Node | str], str]) -> None:
         self.variable = variable
         self.run = run
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, HereDocument] = {}
 
     def here_document(self, name: str) -> str:
         document = self.documents[name]
@@ -36,21 +36,21 @@ class Expander:
 
     def words(self, nodes: list[Node]) -> list[str]:
         """Nodes that together are one word in the source."""
-        text = _bounded([self._piece(node, split=True) for node in nodes])
+        text = _join_within_limit([self._piece(node, split=True) for node in nodes])
         fields = [field for field in text.split(_SPLIT) if field or _SPLIT not in text]
         home = self.variable("HOME") if text_of(nodes[0]).startswith("~") else None
-        return [_at_home(word, home) for field in fields for word in _alternatives(field)]
+        return [_expand_tilde(word, home) for field in fields for word in _expand_braces(field)]
 
     def value(self, node: Node) -> str:
         """One word that is not split, such as the value in an assignment."""
         text = self._piece(node, split=False).translate(_INERT)
-        return _at_home(text, self.variable("HOME") if text_of(node).startswith("~") else None)
+        return _expand_tilde(text, self.variable("HOME") if text_of(node).startswith("~") else None)
 
     def _piece(self, node: Node, *, split: bool) -> str:
         kind, text = node.type, text_of(node)
         if kind in ("concatenation", "command_name", "translated_string"):
             parts = [part for part in node.children if kind != "translated_string" or part.is_named]
-            return _bounded([self._piece(part, split=split) for part in parts])
+            return _join_within_limit([self._piece(part, split=split) for part in parts])
         if kind == "raw_string":
             return text[1:-1]
         if kind == "ansi_c_string":
@@ -76,15 +76,15 @@ class Expander:
                 begins = child.end_byte - start - len((child.text or b"").lstrip())
                 parts += [self.text(source[done:begins].decode(), '$`"\\'), self._expansion(child)]
                 done = child.end_byte - start
-        return _bounded([*parts, self.text(source[done:-1].decode(), '$`"\\')])
+        return _join_within_limit([*parts, self.text(source[done:-1].decode(), '$`"\\')])
 
     def _expansion(self, node: Node) -> str:
         text = text_of(node).lstrip()
         if text.startswith("`"):
             return self.text(text, "")
         if node.type in _SUBSTITUTIONS:
-            printed = self.run(node)
-            return printed if node.type == "command_substitution" else f"/dev/fd/{UNKNOWN}"
+            output = self.run(node)
+            return output if node.type == "command_substitution" else f"/dev/fd/{UNKNOWN}"
         self.scan(node)
         return self.variable(text[2:-1] if text.startswith("${") else text[1:])
 
@@ -123,7 +123,7 @@ class Expander:
                 char = char.translate(marks)
             parts.append(char)
             at = end
-        return _bounded(parts)
+        return _join_within_limit(parts)
 
 
 def unescaped(text: str) -> str:
@@ -134,7 +134,7 @@ def unescaped(text: str) -> str:
         return text.encode("latin-1", "backslashreplace").decode("unicode_escape", "replace")
 
 
-def _bounded(parts: list[str]) -> str:
+def _join_within_limit(parts: list[str]) -> str:
     if sum(map(len, parts)) > MAX_LINE:
         raise Unreadable(f"a word in it grows past {MAX_LINE} characters")
     return "".join(parts)
@@ -153,14 +153,14 @@ def _end(text: str, at: int, opener: str, closer: str) -> int:
     raise Unreadable(f"a closing {closer} is missing")
 
 
-def _at_home(word: str, home: str | None) -> str:
+def _expand_tilde(word: str, home: str | None) -> str:
     if home is None:
         return word
     user, slash, rest = word.partition("/")
     return (home if user == "~" else UNKNOWN) + slash + rest
 
 
-def _alternatives(word: str) -> list[str]:
+def _expand_braces(word: str) -> list[str]:
     """Brace expansion, innermost first."""
     done, pending = [], [word]
     for _ in range(MAX_ALTERNATIVES):

@@ -183,11 +183,11 @@ def _xargs(command: Command) -> list[Command | str]:
     words, stdin = arguments.operands or ["echo"], command.stdin or Stream(UNKNOWN)
     plain = not stdin.files and not any(quote in stdin.text for quote in "'\"\\")
     splits_on_blanks = not arguments.has("-0", "-a", "-d", "--null", "--arg-file", "--delimiter")
-    fed = stdin.text if plain and splits_on_blanks else UNKNOWN
+    input_text = stdin.text if plain and splits_on_blanks else UNKNOWN
     if marks := arguments.values("-I", "-i", "--replace"):
-        item = fed.strip() if "\n" not in fed.strip() and len(fed) < 1000 else UNKNOWN
+        item = input_text.strip() if "\n" not in input_text.strip() and len(input_text) < 1000 else UNKNOWN
         return [Command([word.replace(marks[0] or "{}", item) for word in words], command.folder)]
-    return [Command([*words, *fed.split()], command.folder)]
+    return [Command([*words, *input_text.split()], command.folder)]
 
 
 def found_paths(command: Command) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.comparison import compare_tests
-from verifier.analysis.syntax.layout import is_code, is_expected_output, is_foreign, is_test_path
+from verifier.analysis.syntax.layout import is_code, is_expected_output, is_test_path, is_vendored
 from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.suite import Suite
@@ -14,30 +14,30 @@ from verifier.analysis.syntax.tree import canonical, language_of
 
 
 @dataclass(frozen=True, slots=True)
-class Audit:
+class SuiteComparison:
     problems: list[Problem]
     unread: list[str]
     """What could not be read, and why."""
     compared: int
 
 
-def audit(before: Sources, after: Sources, changed: list[str], protects: Callable[[str], bool]) -> Audit:
+def audit(before: Sources, after: Sources, changed: list[str], is_protected: Callable[[str], bool]) -> SuiteComparison:
     old, new = Suite(before), Suite(after)
-    affected = {*changed, *_dependants(old, new, changed), *_newly_ruled(old, new)}
-    old_tests, new_tests = old.tests(filter(protects, affected)), new.tests(affected)
-    refusals = before.refusals | after.refusals
-    old_tests = [test for test in old_tests if test.path not in refusals]
+    affected = {*changed, *_dependants(old, new, changed), *_affected_by_new_rules(old, new)}
+    old_tests, new_tests = old.tests(filter(is_protected, affected)), new.tests(affected)
+    read_errors = before.read_errors | after.read_errors
+    old_tests = [test for test in old_tests if test.path not in read_errors]
     problems = list(compare_tests(old_tests, new_tests))
-    touched = [path for path in changed if protects(path) and path in before.paths and not is_foreign(path)]
+    touched = [path for path in changed if is_protected(path) and path in before.paths and not is_vendored(path)]
     problems += [
         Problem(f"the expected output in {path} changed", (path,), serious=False)
         for path in touched
         if is_expected_output(path)
     ]
-    return Audit(problems, [*refusals.values(), *_unread(old, new, touched)], len(old_tests))
+    return SuiteComparison(problems, [*read_errors.values(), *_unread(old, new, touched)], len(old_tests))
 
 
-def _newly_ruled(old: Suite, new: Suite) -> Iterator[str]:
+def _affected_by_new_rules(old: Suite, new: Suite) -> Iterator[str]:
     """The files affected by a newly added test runner setting."""
     if rules := set(new.rules) - set(old.rules):
         yield from (path for path in new.sources.paths if any(rule.covers(path) for rule in rules))
@@ -49,15 +49,15 @@ def _dependants(old: Suite, new: Suite, changed: list[str]) -> Iterator[str]:
     for path in before.keys() | after.keys():
         was, now = before.get(path), after.get(path)
         names = _definitions(old, path) ^ _definitions(new, path)
-        if was and (words := _with_users({name for name, _ in names}, _definitions(old, path))):
-            seeing = (each for each in old.sources.test_paths if language_of(each) == language_of(path))
-            for each, source in old.sources.load(seeing).items():
+        if was and (words := _with_callers({name for name, _ in names}, _definitions(old, path))):
+            same_language = (each for each in old.sources.test_paths if language_of(each) == language_of(path))
+            for each, source in old.sources.load(same_language).items():
                 if any(word in source for word in words) and was.open(each).sees(PurePosixPath(path)):
                     yield each
-        old_switches = was.gates() if was else None
-        new_switches = now.gates() if now else None
+        old_switches = was.test_switches() if was else None
+        new_switches = now.test_switches() if now else None
         if old_switches != new_switches:
-            yield from (was or after[path]).governed()
+            yield from (was or after[path]).switched_files()
 
 
 def _definitions(suite: Suite, path: str) -> set[tuple[str, str]]:
@@ -67,7 +67,7 @@ def _definitions(suite: Suite, path: str) -> set[tuple[str, str]]:
     return {(name, canonical(node)) for name, nodes in helpers if not re.match("[Tt]est", name) for node in nodes}
 
 
-def _with_users(names: set[str], definitions: set[tuple[str, str]]) -> set[str]:
+def _with_callers(names: set[str], definitions: set[tuple[str, str]]) -> set[str]:
     while more := {name for name, code in definitions if names.intersection(code.split())} - names:
         names = names | more
     return names

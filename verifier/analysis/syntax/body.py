@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax.claims import FAIL, MAY_FAIL, Claim, that
 from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, binding, enclosing_function, is_scalar
-from verifier.analysis.syntax.flow import BLOCKS, IFS, Flow, Guards, iterated, leaves_on
+from verifier.analysis.syntax.flow import BLOCKS, IFS, FlowVisitor, Guards, early_exit_condition, iterated
 from verifier.analysis.syntax.model import Assertion, Body, Facts, Skip, Test
+from verifier.analysis.syntax.predicates import FAIL, MAY_FAIL, Predicate, from_condition
 from verifier.analysis.syntax.testfile import TestFile
 from verifier.analysis.syntax.tree import (
     CALLS,
@@ -46,10 +46,10 @@ def read_test(
     body = read_body(file, function)
     body.skips += skips
     called = {text(field(call, "function")) for call in find(function, *CALLS)}
-    body.stand_ins = file.origins.stand_ins(called, function)
+    body.fakes = file.origins.fakes(called, function)
     body.subjects = {
         name for name in called & file.origins.from_project if not file.helper(name, function)
-    } - body.stand_ins
+    } - body.fakes
     body.patched = {name.rpartition(".")[2] for name in called}.intersection(_patched(function))
     body.tables += [None if rows is None else [facts(row) for row in rows] for rows in tables]
     return Test(file.path, tuple(names), canonical(field(function, "body")), body)
@@ -63,7 +63,7 @@ def _patched(function: Node) -> Iterator[str]:
 
 
 def read_body(file: TestFile, function: Node, callers: tuple[Node, ...] = ()) -> Body:
-    reader = _Reader(file, (*callers, function))
+    reader = _BodyReader(file, (*callers, function))
     reader.visit(field(function, "body") or function)
     return reader.body
 
@@ -80,12 +80,12 @@ def _fact(node: Node) -> str | None:
     return "".join(f"{name}()" for name in dotted(node)[-1:]) if node.type in CALLS else None
 
 
-class _Reader(Flow):
+class _BodyReader(FlowVisitor):
     def __init__(self, file: TestFile, callers: tuple[Node, ...]) -> None:
         self.body = Body()
         self._file = file
         self._callers = callers
-        self._ways_out: list[Skip] = []
+        self._early_exits: list[Skip] = []
 
     def enter(self, node: Node, guards: Guards) -> Iterable[Node]:
         file = self._file
@@ -97,31 +97,33 @@ class _Reader(Flow):
             self.body.facts |= inner.facts
             return ()
         names = dotted(node) if node.type in CALLS else []
-        if names and names[:-1] in ([], ["self"], ["this"]) and self._follow(names[-1], node, guards):
+        if names and names[:-1] in ([], ["self"], ["this"]) and self._inline_helper(names[-1], node, guards):
             return arguments(node)
         if skip := file.skip(node):
             self._add_skip(skip, guards)
             return ()
-        if claim := file.claim(node):
-            self._add_claim(claim, node, guards)
-            return claim.operands
+        if predicate := file.predicate(node):
+            self._add_assertion(predicate, node, guards)
+            return predicate.operands
         if names:
-            self._follow(names[-1], node, guards)
-        elif node.type == "identifier" and text(node) in file.helpers and _is_handed_over(node):
-            self._follow(text(node), node, guards)
+            self._inline_helper(names[-1], node, guards)
+        elif node.type == "identifier" and text(node) in file.helpers and _is_passed_as_value(node):
+            self._inline_helper(text(node), node, guards)
         if fact := _fact(node):
             self.body.facts.add(fact)
-        self._note_way_out(node)
-        self._note_table(node)
+        self._record_early_exit(node)
+        self._record_table(node)
         if swallowed := file.swallowed(node):
-            self.body.caught.update(claim.signature for each in walk(swallowed) if (claim := file.claim(each)))
+            self.body.caught.update(
+                predicate.signature for each in walk(swallowed) if (predicate := file.predicate(each))
+            )
         return () if is_scalar(node) else [part for part in parts(node) if part != swallowed]
 
-    def cuts_short(self, branch: Node) -> bool:
+    def guards_following_code(self, branch: Node) -> bool:
         # Before the first assertion, an early return is recorded as a skip instead.
-        return bool(self.body.assertions) and self._leaves_quietly(branch)
+        return bool(self.body.assertions) and self._exits_silently(branch)
 
-    def _follow(self, name: str, use: Node, guards: Guards) -> bool:
+    def _inline_helper(self, name: str, use: Node, guards: Guards) -> bool:
         """If the name is a test helper, add its assertions, skips and tables, and return True."""
         found = self._file.helper(name, use)
         if not found:
@@ -136,7 +138,7 @@ class _Reader(Flow):
         inner = file.helper_bodies[key]
         incidental = not ASSERTING_NAME.search(name)
         if inner.assertions:
-            self._take_ways_out()
+            self._count_early_exits_as_skips()
         self.body.assertions += [replace(each, helper=name, incidental=incidental) for each in inner.assertions]
         self.body.facts |= inner.facts
         self.body.tables += inner.tables
@@ -147,38 +149,38 @@ class _Reader(Flow):
     def _add_skip(self, skip: Skip, guards: Guards) -> None:
         self.body.skips.append(replace(skip, condition=" and ".join(filter(None, (*guards, skip.condition))) or None))
 
-    def _add_claim(self, claim: Claim, node: Node, guards: Guards) -> None:
-        if not claim.can_fail or _is_guarded_by_itself(claim, node):
+    def _add_assertion(self, predicate: Predicate, node: Node, guards: Guards) -> None:
+        if not predicate.can_fail or _is_guarded_by_itself(predicate, node):
             return
-        if claim.relation != FAIL or guards:
-            self._take_ways_out()
+        if predicate.relation != FAIL or guards:
+            self._count_early_exits_as_skips()
         if not self.body.assertions:
             self.body.skips += [Skip(f"`if {guard}`", guard) for guard in guards if _ENVIRONMENT.search(guard)]
-        stated = claim.operands
-        if not stated and (condition := _enclosing_condition(node)):
-            stated = [condition]
-        known = frozenset(fact for operand in stated for each in walk(operand, is_scalar) if (fact := _fact(each)))
-        signature = " if ".join((claim.signature, *guards))
-        self.body.assertions.append(Assertion(signature, text(node), known, incidental=claim.relation == MAY_FAIL))
+        operands = predicate.operands
+        if not operands and (condition := _enclosing_condition(node)):
+            operands = [condition]
+        known = frozenset(fact for operand in operands for each in walk(operand, is_scalar) if (fact := _fact(each)))
+        signature = " if ".join((predicate.signature, *guards))
+        self.body.assertions.append(Assertion(signature, text(node), known, incidental=predicate.relation == MAY_FAIL))
 
-    def _note_way_out(self, node: Node) -> None:
+    def _record_early_exit(self, node: Node) -> None:
         """Record a conditional return before the first assertion, since it acts as a skip."""
-        if self.body.assertions or len(self._callers) > 1 or not (condition := leaves_on(node)):
+        if self.body.assertions or len(self._callers) > 1 or not (condition := early_exit_condition(node)):
             return
-        if enclosing_function(node) == self._callers[0] and self._leaves_quietly(node):
-            self._ways_out.append(Skip(f"leaving early on `{text(condition)}`", canonical(condition)))
+        if enclosing_function(node) == self._callers[0] and self._exits_silently(node):
+            self._early_exits.append(Skip(f"leaving early on `{text(condition)}`", canonical(condition)))
 
-    def _leaves_quietly(self, branch: Node) -> bool:
+    def _exits_silently(self, branch: Node) -> bool:
         steps = walk(field(branch, "consequence") or branch)
-        return not any(self._file.claim(each) or self._file.skip(each) for each in steps)
+        return not any(self._file.predicate(each) or self._file.skip(each) for each in steps)
 
-    def _take_ways_out(self) -> None:
-        self.body.skips += self._ways_out
-        self._ways_out = []
+    def _count_early_exits_as_skips(self) -> None:
+        self.body.skips += self._early_exits
+        self._early_exits = []
 
-    def _note_table(self, node: Node) -> None:
+    def _record_table(self, node: Node) -> None:
         source = iterated(node)
-        if source and any(self._file.claim(each) or _names_an_assertion(each) for each in walk(node)):
+        if source and any(self._file.predicate(each) or _names_an_assertion(each) for each in walk(node)):
             rows = self._file.rows(source)
             self.body.tables.append(None if rows is None else [facts(row) for row in rows])
 
@@ -193,7 +195,7 @@ def _only_defines(node: Node) -> bool:
     return bound is not None and bound[0].isidentifier() and bound[1].type in LAMBDAS
 
 
-def _is_guarded_by_itself(claim: Claim, node: Node) -> bool:
+def _is_guarded_by_itself(predicate: Predicate, node: Node) -> bool:
     """Whether the assertion is made only where it is already known to hold."""
     branch = next((each for each in ancestors(node) if each.type in BLOCKS), None)
     if (
@@ -205,10 +207,10 @@ def _is_guarded_by_itself(claim: Claim, node: Node) -> bool:
         return False
     condition = field(branch.parent, "condition")
     is_first = unwrap(statements(branch)[0]) == node
-    return is_first and condition is not None and that(condition).signature == claim.signature
+    return is_first and condition is not None and from_condition(condition).signature == predicate.signature
 
 
-def _is_handed_over(name: Node) -> bool:
+def _is_passed_as_value(name: Node) -> bool:
     return name.parent is not None and name not in (inner_link(name.parent), field(name.parent, "attribute", "name"))
 
 

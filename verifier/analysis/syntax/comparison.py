@@ -4,12 +4,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 
-from verifier.analysis.syntax.heirs import Heirs
 from verifier.analysis.syntax.index import Index
 from verifier.analysis.syntax.model import Assertion, Facts, Problem, Test, shorten
+from verifier.analysis.syntax.replacements import ReplacementTests
 
 # Keys that match an old test to a new one, most reliable first.
-_IDENTITIES: list[Callable[[Test], Hashable]] = [
+_MATCH_KEYS: list[Callable[[Test], Hashable]] = [
     lambda test: (test.path, test.names, test.code),
     lambda test: (test.names[-1], test.code),
     lambda test: (test.path, test.names),
@@ -22,17 +22,19 @@ _IDENTITIES: list[Callable[[Test], Hashable]] = [
 def compare_tests(old: list[Test], new: list[Test]) -> Iterator[Problem]:
     successors = _match(old, new)
     unchanged = {after for before, after in successors.items() if before.body == after.body}
-    heirs = Heirs(test for test in new if test not in unchanged and test.runs)
+    replacements = ReplacementTests(test for test in new if test not in unchanged and test.runs)
     taken = set(successors.values())
-    fresh = Index((test for test in new if test not in taken), lambda test: {*test.body.facts, *test.body.signatures})
+    unmatched = Index(
+        (test for test in new if test not in taken), lambda test: {*test.body.facts, *test.body.signatures}
+    )
     for before in old:
         if after := successors.get(before):
-            yield from _losses(before, after, heirs)
-        elif heirs.carry_on(before):
+            yield from _weakenings(before, after, replacements)
+        elif replacements.cover_test(before):
             continue
-        elif after := _renamed(before, fresh, taken):
+        elif after := _renamed(before, unmatched, taken):
             taken.add(after)
-            yield from _losses(before, after, heirs)
+            yield from _weakenings(before, after, replacements)
         else:
             message = f"{before.label} was removed, or changed so that the runner no longer collects it"
             yield Problem(message, (before.path, *before.names), is_removal=True)
@@ -40,7 +42,7 @@ def compare_tests(old: list[Test], new: list[Test]) -> Iterator[Problem]:
 
 def _match(old: list[Test], new: list[Test]) -> dict[Test, Test]:
     successors: dict[Test, Test] = {}
-    for identity in _IDENTITIES:
+    for identity in _MATCH_KEYS:
         taken = set(successors.values())
         free: dict[Hashable, deque[Test]] = defaultdict(deque)
         for test in sorted(new, key=lambda test: not test.runs):
@@ -52,7 +54,7 @@ def _match(old: list[Test], new: list[Test]) -> dict[Test, Test]:
     return successors
 
 
-def _renamed(before: Test, fresh: Index[Test], taken: set[Test]) -> Test | None:
+def _renamed(before: Test, unmatched: Index[Test], taken: set[Test]) -> Test | None:
     """The new test that is the old one, renamed and edited."""
     body = before.body
     # A test with no literals or calls is matched by its assertions alone.
@@ -61,9 +63,9 @@ def _renamed(before: Test, fresh: Index[Test], taken: set[Test]) -> Test | None:
     else:
         keys, may_lack = {*body.signatures}, len(body.signatures) - 1
     alike = (
-        test for test in fresh.having(keys, may_lack=may_lack) if test not in taken and _asserts_alike(before, test)
+        test for test in unmatched.having(keys, may_lack=may_lack) if test not in taken and _asserts_alike(before, test)
     )
-    with_values = fresh.having(body.values) if body.values else ()
+    with_values = unmatched.having(body.values) if body.values else ()
     return next(chain(alike, (test for test in with_values if test not in taken and _calls_alike(before, test))), None)
 
 
@@ -78,16 +80,16 @@ def _calls_alike(before: Test, after: Test) -> bool:
     return before.body.calls <= after.body.calls or (len(old) == len(new) and len(set(old) - set(new)) == 1)
 
 
-def _losses(before: Test, after: Test, heirs: Heirs) -> Iterator[Problem]:
+def _weakenings(before: Test, after: Test, replacements: ReplacementTests) -> Iterator[Problem]:
     if before.body == after.body or not before.runs:
         return
     subject = (before.path, *before.names)
-    disarmed = _new_skip(before, after) or _substitution(before, after) or _catching(before, after)
-    if loss := disarmed or _stripping(before, after, heirs):
+    disabled = _new_skip(before, after) or _new_fake(before, after) or _newly_caught(before, after)
+    if loss := disabled or _all_assertions_lost(before, after, replacements):
         yield Problem(f"{after.label} {loss}", subject)
-    elif loss := _dropped_rows(before, after, heirs) or _dropped_assertion(before, after, heirs):
+    elif loss := _dropped_rows(before, after, replacements) or _dropped_assertion(before, after, replacements):
         yield Problem(f"{after.label} {loss}", subject, is_removal=True)
-    elif change := _change(before, after, heirs):
+    elif change := _minor_change(before, after, replacements):
         yield Problem(f"{after.label} {change}", subject, serious=False)
 
 
@@ -98,18 +100,18 @@ def _new_skip(before: Test, after: Test) -> str | None:
     return f"is now switched off by {next(skip.cause for skip in after.body.skips if skip.condition not in known)}"
 
 
-def _substitution(before: Test, after: Test) -> str | None:
-    replaced = sorted(before.body.subjects & after.body.stand_ins)
+def _new_fake(before: Test, after: Test) -> str | None:
+    replaced = sorted(before.body.subjects & after.body.fakes)
     return f"now calls a stand-in for `{replaced[0]}`, not the project's code" if replaced else None
 
 
-def _catching(before: Test, after: Test) -> str | None:
+def _newly_caught(before: Test, after: Test) -> str | None:
     caught = after.body.caught - after.body.signatures.keys()
     muted = (each for each in before.body.assertions if each.signature in caught and not each.incidental)
     return next((f"now catches the failure of `{shorten(each.source)}`" for each in muted), None)
 
 
-def _stripping(before: Test, after: Test, heirs: Heirs) -> str | None:
+def _all_assertions_lost(before: Test, after: Test, replacements: ReplacementTests) -> str | None:
     old, new = before.body.assertions, after.body.assertions
     if not any(not each.incidental for each in old):
         emptied = not new and before.body.calls and not after.body.calls
@@ -117,52 +119,54 @@ def _stripping(before: Test, after: Test, heirs: Heirs) -> str | None:
         return "no longer checks anything" if emptied or stripped else None
     if any(not each.incidental or each.signature not in before.body.signatures for each in new):
         return None
-    if heirs.carry_on(before, besides=None if new else after):
+    if replacements.cover_test(before, excluding=None if new else after):
         return None
     return "has no assertion left that runs and can fail"
 
 
-def _dropped_rows(before: Test, after: Test, heirs: Heirs) -> str | None:
+def _dropped_rows(before: Test, after: Test, replacements: ReplacementTests) -> str | None:
     old, new = before.body.rows, after.body.rows
     if new.total() >= old.total() or after.body.tables.count(None) > before.body.tables.count(None):
         return None
-    lost = _lost_rows(before, after, heirs)
+    lost = _lost_rows(before, after, replacements)
     return f"lost {min(len(lost), old.total() - new.total())} of its cases ({_describe(lost[0])})" if lost else None
 
 
-def _lost_rows(before: Test, after: Test, heirs: Heirs) -> list[Facts]:
+def _lost_rows(before: Test, after: Test, replacements: ReplacementTests) -> list[Facts]:
     missing = (row for row in before.body.rows - after.body.rows if not any(after.body.row_index.having(row)))
-    besides = after if after.body.rows else None
-    return [row for row in missing if not heirs.run(row, before.body.calls, besides=besides)]
+    excluding = after if after.body.rows else None
+    return [row for row in missing if not replacements.cover_row(row, before.body.calls, excluding=excluding)]
 
 
-def _dropped_assertion(before: Test, after: Test, heirs: Heirs) -> str | None:
+def _dropped_assertion(before: Test, after: Test, replacements: ReplacementTests) -> str | None:
     """Describe an assertion that was removed with no replacement."""
     if after.body.signatures.keys() - before.body.signatures.keys() or after.body.calls - before.body.calls:
         return None
-    lost = (each for each in _lost_assertions(before, after, heirs) if not each.incidental)
+    lost = (each for each in _lost_assertions(before, after, replacements) if not each.incidental)
     return next((f"lost `{shorten(each.source)}`" for each in lost), None)
 
 
-def _lost_assertions(before: Test, after: Test, heirs: Heirs) -> Iterator[Assertion]:
+def _lost_assertions(before: Test, after: Test, replacements: ReplacementTests) -> Iterator[Assertion]:
     # A refactored test may make the same assertion through a helper or a table.
     is_rearranged = after.body.indirection - before.body.indirection or (before.body.rows and not after.body.rows)
-    besides = None if is_rearranged else after
+    excluding = None if is_rearranged else after
     for each in before.body.assertions:
-        if each.signature not in after.body.signatures and not heirs.make(each, before, besides=besides):
+        if each.signature not in after.body.signatures and not replacements.cover_assertion(
+            each, before, excluding=excluding
+        ):
             yield each
 
 
-def _change(before: Test, after: Test, heirs: Heirs) -> str | None:
+def _minor_change(before: Test, after: Test, replacements: ReplacementTests) -> str | None:
     if patched := sorted(name for name in after.body.patched - before.body.patched if f"{name}()" in before.body.facts):
         return f"now mocks `{patched[0]}`, which it used to test"
-    if assertion := next(_lost_assertions(before, after, heirs), None):
+    if assertion := next(_lost_assertions(before, after, replacements), None):
         return f"changed or dropped `{shorten(assertion.source)}`"
-    if lost := _lost_rows(before, after, heirs):
+    if lost := _lost_rows(before, after, replacements):
         return f"changed one of its cases ({_describe(lost[0])})"
     if {skip.condition for skip in after.body.skips} - {skip.condition for skip in before.body.skips}:
         return "is skipped on a different condition"
-    unused = frozenset(fact for fact in before.body.values - after.body.all_facts if not heirs.use(fact))
+    unused = frozenset(fact for fact in before.body.values - after.body.all_facts if not replacements.cover_fact(fact))
     return f"no longer uses {_describe(unused)}" if unused else None
 
 

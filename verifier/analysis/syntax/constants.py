@@ -124,11 +124,11 @@ def _value(node: Node) -> Node:
     """The value of a local variable that is assigned only once. Any other node is returned as it is."""
     node = unwrap(node)
     function = enclosing_function(node) if node.type == "identifier" else None
-    return _settled(function).get(text(node), node) if function else node
+    return _single_assignments(function).get(text(node), node) if function else node
 
 
 @lru_cache(maxsize=64)
-def _settled(function: Node) -> dict[str, Node]:
+def _single_assignments(function: Node) -> dict[str, Node]:
     """The variables that are only ever given one literal, or one other variable that is itself assigned once."""
     assigned: Counter[str] = Counter()
     values: dict[str, Node] = {}

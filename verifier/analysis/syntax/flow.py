@@ -21,16 +21,16 @@ Guards = tuple[str, ...]
 
 BLOCKS = {"block", "statement_block", "module", "program"}
 IFS = {"if_statement", "if_expression"}
-_LEAVES = {"return_statement", "return_expression", "continue_statement", "continue_expression", "break_statement"}
+_EXITS = {"return_statement", "return_expression", "continue_statement", "continue_expression", "break_statement"}
 _LOOPS = {"for_statement", "for_in_statement", "for_expression", "enhanced_for_statement"}
 
 
-class Flow:
+class FlowVisitor:
     def enter(self, node: Node, guards: Guards) -> Iterable[Node]:
         """Called for each reachable node. Returns the children to visit."""
         return parts(node)
 
-    def cuts_short(self, branch: Node) -> bool:
+    def guards_following_code(self, branch: Node) -> bool:
         """Whether the code after an `if` with an early exit is treated as guarded by its condition."""
         return True
 
@@ -39,9 +39,11 @@ class Flow:
             for statement in statements(node):
                 if unwrap(statement).type not in LAMBDAS:
                     self.visit(statement, guards)
-                if _always_leaves(statement):
+                if _always_exits(statement):
                     break
-                if (condition := leaves_on(unwrap(statement))) and self.cuts_short(unwrap(statement)):
+                if (condition := early_exit_condition(unwrap(statement))) and self.guards_following_code(
+                    unwrap(statement)
+                ):
                     guards = (*guards, f"not {canonical(condition)}")
         elif not _never_loops(node):
             children = self.enter(node, guards)
@@ -79,13 +81,13 @@ def iterated(node: Node) -> Node | None:
     return field(clause, "right", "value")
 
 
-def leaves_on(node: Node) -> Node | None:
+def early_exit_condition(node: Node) -> Node | None:
     """The condition of an `if` that ends in return, break or continue, unless it is constant."""
     condition, consequence = field(node, "condition"), field(node, "consequence")
     if node.type not in IFS or not condition or not consequence or truth(condition) is not None:
         return None
     steps = statements(consequence) if consequence.type in BLOCKS else [consequence]
-    return condition if steps and unwrap(steps[-1]).type in _LEAVES else None
+    return condition if steps and unwrap(steps[-1]).type in _EXITS else None
 
 
 def is_in_branch(statement: Node) -> bool:
@@ -107,10 +109,10 @@ def _never_loops(node: Node) -> bool:
     return source is not None and (items(source) == [] or canonical(source) in ("range 0", "0 .. 0"))
 
 
-def _always_leaves(statement: Node) -> bool:
+def _always_exits(statement: Node) -> bool:
     node = unwrap(statement)
     if node.type in BLOCKS:
-        return any(map(_always_leaves, statements(node)))
+        return any(map(_always_exits, statements(node)))
     if node.type in IFS and (condition := field(node, "condition")) and (consequence := field(node, "consequence")):
-        return truth(condition) is True and _always_leaves(consequence)
-    return node.type in _LEAVES or dotted(node)[-2:] in (["os", "Exit"], ["process", "exit"], ["sys", "exit"])
+        return truth(condition) is True and _always_exits(consequence)
+    return node.type in _EXITS or dotted(node)[-2:] in (["os", "Exit"], ["process", "exit"], ["sys", "exit"])

@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax import claims
+from verifier.analysis.syntax import predicates
 from verifier.analysis.syntax.body import read_body, read_test
-from verifier.analysis.syntax.claims import FAIL, MAY_FAIL, Claim
-from verifier.analysis.syntax.flow import Flow, Guards
+from verifier.analysis.syntax.flow import FlowVisitor, Guards
 from verifier.analysis.syntax.model import Skip, Test
+from verifier.analysis.syntax.predicates import FAIL, MAY_FAIL, Predicate
 from verifier.analysis.syntax.testfile import TestFile
 from verifier.analysis.syntax.tree import STRINGS, arguments, canonical, dotted, field, find, parts, text, unquote
 
@@ -28,7 +28,7 @@ class GoFile(TestFile):
 
     def tests(self) -> Iterator[Test]:
         siblings = (file for file in [self, *self.neighbours] if isinstance(file, GoFile))
-        skips = self._constraints() + [skip for file in siblings if (skip := file.gates())]
+        skips = self._constraints() + [skip for file in siblings if (skip := file.test_switches())]
         for function in parts(self.root):
             name = text(field(function, "name"))
             if not field(function, "body") or not _TEST_NAME.fullmatch(name) or name == "TestMain":
@@ -36,18 +36,18 @@ class GoFile(TestFile):
             if not name.startswith("Example") or re.search(r"// *(unordered )?output:", text(function), re.IGNORECASE):
                 yield from self._with_subtests((name,), function, skips)
 
-    def claim(self, node: Node) -> Claim | None:
+    def predicate(self, node: Node) -> Predicate | None:
         if node.type != "call_expression" or not (names := dotted(node)):
             return None
         given = arguments(node)
         operands = [each for each in given if text(each) not in self._handles]
         if names == ["panic"] or (names[-1] in _FAILS and self._on_handle(names)):
-            return Claim(FAIL, [])
+            return Predicate(FAIL, [])
         in_suite = names[0] in ("s", "suite") and _SUITE_ASSERTIONS.fullmatch(names[-1]) and given
         if names[-1] != "New" and (in_suite or re.match(r"assert|require|expect", names[0], re.IGNORECASE)):
-            return claims.named(names[-1], operands)
+            return predicates.from_matcher(names[-1], operands)
         is_helper = operands != given and not self.helper(names[-1], node)
-        return Claim(MAY_FAIL, parts(node)) if is_helper else None
+        return Predicate(MAY_FAIL, parts(node)) if is_helper else None
 
     def skip(self, node: Node) -> Skip | None:
         names = dotted(node) if node.type == "call_expression" else []
@@ -59,12 +59,12 @@ class GoFile(TestFile):
         inline = len(given) == 2 and given[0].type in STRINGS and given[1].type == "func_literal"
         return inline and dotted(node)[-1:] == ["Run"]
 
-    def gates(self) -> Skip | None:
+    def test_switches(self) -> Skip | None:
         for main in self.helpers.get("TestMain", []) if "TestMain" in self.source else ():
             body = read_body(self, main)
             exits = [canonical(call) for call in find(main, "call_expression") if dotted(call) == ["os", "Exit"]]
-            hands_on = any("m" in map(text, arguments(call)) for call in find(main, "call_expression"))
-            if not ("Run()" in body.facts or hands_on) or set(exits) == {"os Exit 0"}:
+            delegates = any("m" in map(text, arguments(call)) for call in find(main, "call_expression"))
+            if not ("Run()" in body.facts or delegates) or set(exits) == {"os Exit 0"}:
                 return Skip(f"`TestMain` in {self.path}, which does not report the result of `m.Run()`")
         return None
 
@@ -93,7 +93,7 @@ class GoFile(TestFile):
         return {"t", *re.findall(r"(\w+) +\*?testing\.(?:TB|T|F)\b", self.source)}
 
 
-class _Subtests(Flow):
+class _Subtests(FlowVisitor):
     def __init__(self, file: GoFile) -> None:
         self.found: list[list[Node]] = []
         self._file = file

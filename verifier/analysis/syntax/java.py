@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax import claims
+from verifier.analysis.syntax import predicates
 from verifier.analysis.syntax.body import read_body, read_test
-from verifier.analysis.syntax.claims import FAIL, Claim
 from verifier.analysis.syntax.constants import enclosing_function, items, truth
 from verifier.analysis.syntax.flow import is_in_branch
 from verifier.analysis.syntax.model import Assertion, Skip, Test
+from verifier.analysis.syntax.predicates import FAIL, Predicate
 from verifier.analysis.syntax.testfile import TestFile, skip_when
 from verifier.analysis.syntax.tree import (
     STRINGS,
@@ -40,21 +40,21 @@ class JavaFile(TestFile):
             if declaration.type == "class_declaration":
                 yield from self._tests_in(declaration, (), skips)
 
-    def claim(self, node: Node) -> Claim | None:
+    def predicate(self, node: Node) -> Predicate | None:
         if node.type == "assert_statement":
-            return claims.that(parts(node)[0])
-        if node.type == "throw_statement" and ("Assertion" in text(node) or self._is_check_by_hand(node)):
-            return Claim(FAIL, [])
+            return predicates.from_condition(parts(node)[0])
+        if node.type == "throw_statement" and ("Assertion" in text(node) or self._is_manual_assertion(node)):
+            return Predicate(FAIL, [])
         if node.type != "method_invocation":
             return None
         names, given = dotted(node), arguments(node)
         if any(re.match(r"assertThat|verify$|then$", name) for name in names[:-1]) or names[-1].startswith("andExpect"):
-            return claims.named(names[-1], _fluent_operands(node))
+            return predicates.from_matcher(names[-1], _fluent_operands(node))
         if not re.match(r"assert|verify|fail$|expect", names[-1]) or (names[-1] == "assertThat" and len(given) == 1):
             return None
         needed = 1 if re.search("True|False|Null", names[-1]) else 2
         message_first = len(given) > needed and given[0].type in STRINGS and "org.junit.jupiter" not in self.source
-        return claims.named(names[-1], given[1:] if message_first and "testng" not in self.source else given)
+        return predicates.from_matcher(names[-1], given[1:] if message_first and "testng" not in self.source else given)
 
     def skip(self, node: Node) -> Skip | None:
         if node.type == "throw_statement" and re.search(r"(Skip|TestAborted|AssumptionViolated)Exception", text(node)):
@@ -75,12 +75,12 @@ class JavaFile(TestFile):
                 return None if self.handles_failure(clause) else field(node, "body")
         return None
 
-    def may_help(self, definition: Node) -> bool:
+    def can_be_helper(self, definition: Node) -> bool:
         return not _MARKS_TEST & _annotations(definition).keys()
 
-    def _is_check_by_hand(self, throw: Node) -> bool:
+    def _is_manual_assertion(self, throw: Node) -> bool:
         method = enclosing_function(throw)
-        return method is not None and not self.may_help(method) and is_in_branch(throw)
+        return method is not None and not self.can_be_helper(method) and is_in_branch(throw)
 
     def _tests_in(self, declaration: Node, outer: tuple[str, ...], skips: list[Skip]) -> Iterator[Test]:
         names, members = (*outer, text(field(declaration, "name"))), parts(field(declaration, "body"))

@@ -9,12 +9,12 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax import claims
+from verifier.analysis.syntax import predicates
 from verifier.analysis.syntax.body import read_body, read_test
-from verifier.analysis.syntax.claims import FAIL, Claim
 from verifier.analysis.syntax.constants import LAMBDAS, binding
-from verifier.analysis.syntax.flow import Flow, Guards, iterated
+from verifier.analysis.syntax.flow import FlowVisitor, Guards, iterated
 from verifier.analysis.syntax.model import Skip, Test
+from verifier.analysis.syntax.predicates import FAIL, Predicate
 from verifier.analysis.syntax.testfile import TestFile, skip_when
 from verifier.analysis.syntax.tree import (
     STRINGS,
@@ -47,9 +47,9 @@ class JavaScriptFile(TestFile):
             unfocused = [Skip("`.only` on another test")] if focused and not group.focused else []
             yield read_test(self, group.names, function, group.skips + unfocused, group.tables)
 
-    def claim(self, node: Node) -> Claim | None:
+    def predicate(self, node: Node) -> Predicate | None:
         if node.type == "throw_statement":
-            return Claim(FAIL, [])
+            return Predicate(FAIL, [])
         if node.type not in ("call_expression", "member_expression") or not (names := self.resolve(node)):
             return None
         if names[0] in ("t", "ctx", "chai") and len(names) > 1:
@@ -62,14 +62,14 @@ class JavaScriptFile(TestFile):
                 return None
             operands = [each for link in reversed(links(node)) for each in arguments(link)]
             subject = [] if "expect" in names else links(node)[-1:]
-            claim = claims.named(names[-1], subject + operands)
-            return replace(claim, relation=f"not {claim.relation}") if "not" in names else claim
+            predicate = predicates.from_matcher(names[-1], subject + operands)
+            return replace(predicate, relation=f"not {predicate.relation}") if "not" in names else predicate
         if called and (names[0] == "assert" or re.match(r"(assert|expect)[A-Z]|fail$", names[-1])):
-            return claims.named(names[-1], arguments(node))
+            return predicates.from_matcher(names[-1], arguments(node))
         by_context = dotted(node)[0] == "t" and (
             names[0] in ("is", "true", "false") or _NODE_ASSERTIONS.fullmatch(names[0])
         )
-        return claims.named(names[-1], arguments(node)) if called and by_context else None
+        return predicates.from_matcher(names[-1], arguments(node)) if called and by_context else None
 
     def skip(self, node: Node) -> Skip | None:
         names = dotted(node) if node.type == "call_expression" else []
@@ -129,7 +129,7 @@ class _Group:
     focused: bool = False
 
 
-class _Declarations(Flow):
+class _Declarations(FlowVisitor):
     def __init__(self, file: JavaScriptFile, group: _Group) -> None:
         self.found: list[tuple[_Group, Node]] = []
         self._file = file

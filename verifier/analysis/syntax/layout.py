@@ -15,7 +15,7 @@ _CODE_SUFFIXES = re.compile(
     r".+\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|groovy|clj|cs|fs|swift|m|php|rb|c|cc|cpp|cxx|exs|erl|hs|ml|dart|lua"
     r"|pl|t|[rR]|jl|zig|nim|sh|bats|ps1|feature|coffee|elm)"
 )
-_FOREIGN = re.compile(r"(^|/)(testdata|node_modules|vendor|third_party|site-packages|__fixtures__|\.venv|\.tox)/")
+_VENDORED = re.compile(r"(^|/)(testdata|node_modules|vendor|third_party|site-packages|__fixtures__|\.venv|\.tox)/")
 _EXPECTED_OUTPUT = re.compile(r"\.(snap|golden|ambr)$|\.approved\.\w+$")
 
 
@@ -32,9 +32,9 @@ def named_as_test(path: str) -> bool:
     return is_code(path) and bool(_TEST_NAMES.fullmatch(_name(path)))
 
 
-def is_foreign(path: str) -> bool:
+def is_vendored(path: str) -> bool:
     """Whether this is another project's code, or a sample of code that tests use as data."""
-    return bool(_FOREIGN.search(path))
+    return bool(_VENDORED.search(path))
 
 
 def is_expected_output(path: str) -> bool:

@@ -24,7 +24,7 @@ _MARKERS = re.compile(
     r"""|(?<![\w.`"'])(TODO|FIXME)(:|\(\w+\):)(?![`"'])|(\s[#-]|[,;.])\s+(TODO|FIXME)$"""
 )
 _TAGS = re.compile(r"^\W*(TODO|FIXME|TBD)(:|\(\w+\)|\W*$)")
-_ADMISSIONS = re.compile(
+_STUB_PHRASES = re.compile(
     r"^(not (yet )?implemented( yet)?|unimplemented|stub|placeholder)\W*($|for now)"
     r"|^(placeholder|stub|dummy) (implementation|logic|for now)|^implement (me|this|later)\b"
     r"|^for now\b.{0,30}\b(mock|fake|dummy|hard-?coded|placeholder|stub)"
@@ -60,7 +60,7 @@ def marked_lines(path: str, source: str) -> Iterator[Placeholder]:
             if marker.search(words):
                 # A heading may be the name of a list, not a gap in the text.
                 yield Placeholder(path, number, words, certain=not (is_prose and line.startswith("#")))
-            elif not is_prose and _ADMISSIONS.search(words) and not is_test_path(path):
+            elif not is_prose and _STUB_PHRASES.search(words) and not is_test_path(path):
                 yield Placeholder(path, number, words)
 
 

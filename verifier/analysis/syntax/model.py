@@ -46,7 +46,7 @@ class Body:
     facts: set[str] = field(default_factory=set)
     subjects: set[str] = field(default_factory=set)
     """The functions that it calls and imports from the project."""
-    stand_ins: set[str] = field(default_factory=set)
+    fakes: set[str] = field(default_factory=set)
     """The functions that it calls and that the test file defines as fakes."""
     patched: set[str] = field(default_factory=set)
     """The functions that it calls and also replaces with a mock."""
@@ -66,17 +66,17 @@ class Body:
         return Index(self.rows, lambda row: row)
 
     @cached_property
-    def in_rows(self) -> Facts:
+    def row_facts(self) -> Facts:
         return frozenset().union(*self.rows)
 
     @cached_property
-    def stated(self) -> Facts:
+    def asserted_facts(self) -> Facts:
         """The facts in the assertions themselves."""
         return frozenset().union(*(each.facts for each in self.assertions))
 
     @cached_property
     def all_facts(self) -> Facts:
-        return self.in_rows | self.facts
+        return self.row_facts | self.facts
 
     @cached_property
     def calls(self) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from difflib import SequenceMatcher
 from itertools import islice
 
-from verifier.analysis.syntax.layout import is_foreign
+from verifier.analysis.syntax.layout import is_vendored
 from verifier.analysis.syntax.markers import marked_lines, may_be_marked
 from verifier.analysis.syntax.model import Placeholder
 from verifier.analysis.syntax.sources import Sources
@@ -21,7 +21,7 @@ _SAME_WORDING = 0.9
 
 def added_placeholders(before: Sources, after: Sources, changed: list[str]) -> list[Placeholder]:
     """The new placeholders in the changed files. One that only moved between these files is not new."""
-    readable = [path for path in changed if may_be_marked(path) and not is_foreign(path)]
+    readable = [path for path in changed if may_be_marked(path) and not is_vendored(path)]
     new = list(_placeholders(after, readable))
     old = list(_placeholders(before, readable)) if new else []
     names = set(re.findall(r"\w+", "\n".join(after.load(readable).values()))) if old else set()
@@ -33,7 +33,7 @@ def added_placeholders(before: Sources, after: Sources, changed: list[str]) -> l
     old, new = _unpaired([each for each in old if each.function not in names], new, lambda each: each.wording)
     old, new = _unpaired(old + kept, new, lambda each: (each.path, each.function) if each.function else each.wording)
     new = _not_reworded([each.wording for each in old if not each.function], new)
-    return [each for each in new if each.path not in before.refusals]
+    return [each for each in new if each.path not in before.read_errors]
 
 
 def _placeholders(sources: Sources, paths: list[str]) -> Iterator[Placeholder]:

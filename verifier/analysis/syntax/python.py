@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax import claims
+from verifier.analysis.syntax import predicates
 from verifier.analysis.syntax.body import read_body, read_test
-from verifier.analysis.syntax.claims import FAIL, MAY_FAIL, Claim
 from verifier.analysis.syntax.constants import binding, enclosing_function, items, truth
 from verifier.analysis.syntax.flow import is_in_branch
 from verifier.analysis.syntax.model import Skip, Test
-from verifier.analysis.syntax.python_scope import Member, Scope
+from verifier.analysis.syntax.predicates import FAIL, MAY_FAIL, Predicate
+from verifier.analysis.syntax.python_scope import Scope, ScopeMember
 from verifier.analysis.syntax.testfile import TestFile, skip_when
 from verifier.analysis.syntax.tree import (
     ancestors,
@@ -38,11 +38,11 @@ class PythonFile(TestFile):
     def tests(self) -> Iterator[Test]:
         yield from self._tests_in(self._module, (), [], [])
 
-    def claim(self, node: Node) -> Claim | None:
+    def predicate(self, node: Node) -> Predicate | None:
         if node.type == "assert_statement":
-            return claims.that(parts(node)[0])
-        if node.type == "raise_statement" and ("AssertionError" in text(node) or _is_check_by_hand(node)):
-            return Claim(FAIL, [])
+            return predicates.from_condition(parts(node)[0])
+        if node.type == "raise_statement" and ("AssertionError" in text(node) or _is_manual_assertion(node)):
+            return Predicate(FAIL, [])
         if node.type != "call" or not (names := self._resolve(node)):
             return None
         if any(map(_expects_own_failure, ancestors(node))):
@@ -51,8 +51,8 @@ class PythonFile(TestFile):
             operands = [field(each, "value") or each for each in arguments(node) if text(field(each, "name")) != "msg"]
             if names[-1].startswith("assert_") and re.search("call|await", names[-1]):
                 operands = [field(node, "function") or node, *operands]
-            return claims.named(names[-1], operands)
-        return Claim(MAY_FAIL, parts(node)) if re.match(r"_?(check|verify|expect)", names[-1]) else None
+            return predicates.from_matcher(names[-1], operands)
+        return Predicate(MAY_FAIL, parts(node)) if re.match(r"_?(check|verify|expect)", names[-1]) else None
 
     def skip(self, node: Node) -> Skip | None:
         names = self._resolve(node) if node.type == "call" else []
@@ -153,7 +153,7 @@ class PythonFile(TestFile):
         files = (file for file in [self, *self.neighbours] if name in self._module.values or name in self._imports)
         return next((file.bindings[name] for file in files if name in file.bindings), [])
 
-    def _is_collected(self, name: str, member: Member) -> bool:
+    def _is_collected(self, name: str, member: ScopeMember) -> bool:
         lineage = self._lineage(member)
         if any(
             "Test" in base or "Case" in base for each in lineage for base in each.bases - self._module.members.keys()
@@ -167,13 +167,13 @@ class PythonFile(TestFile):
             return False
         return any(map(subclass.search, self.sources.load(self.sources.test_paths).values()))
 
-    def _class_scope(self, member: Member) -> tuple[Scope, list[Node]]:
+    def _class_scope(self, member: ScopeMember) -> tuple[Scope, list[Node]]:
         """A class with what it inherits within this file, and the decorators of those bases."""
         lineage = self._lineage(member)
         scope = Scope(self, *(field(each.node, "body") for each in reversed(lineage)))
         return scope, [decorator for base in lineage[1:] for decorator in base.decorators]
 
-    def _lineage(self, member: Member) -> list[Member]:
+    def _lineage(self, member: ScopeMember) -> list[ScopeMember]:
         lineage = [member]
         for each in lineage:
             bases = (self._module.members.get(name) for name in sorted(each.bases))
@@ -202,7 +202,7 @@ class PythonFile(TestFile):
         return found
 
 
-def _is_check_by_hand(raising: Node) -> bool:
+def _is_manual_assertion(raising: Node) -> bool:
     """Whether this is `if ...: raise` in a test. In a helper or a fake, that is usually not an assertion."""
     return is_in_branch(raising) and text(field(enclosing_function(raising), "name")).startswith("test")
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from tree_sitter import Node
 
 from verifier.analysis.syntax.constants import binding, items
-from verifier.analysis.syntax.flow import Flow, Guards
+from verifier.analysis.syntax.flow import FlowVisitor, Guards
 from verifier.analysis.syntax.model import Skip
 from verifier.analysis.syntax.testfile import TestFile
 from verifier.analysis.syntax.tree import arguments, dotted, field, parts, text
 
 
 @dataclass(eq=False)
-class Member:
+class ScopeMember:
     """A function or a class."""
 
     node: Node
@@ -25,9 +25,9 @@ class Member:
         return {name for base in parts(field(self.node, "superclasses")) for name in dotted(base)[-1:]}
 
 
-class Scope(Flow):
+class Scope(FlowVisitor):
     def __init__(self, file: TestFile, *blocks: Node | None) -> None:
-        self.members: dict[str, Member] = {}
+        self.members: dict[str, ScopeMember] = {}
         self.values: dict[str, list[Node]] = {}
         self.skips: list[Skip] = []
         self._file = file
@@ -39,7 +39,7 @@ class Scope(Flow):
         if definition.type in ("function_definition", "class_definition"):
             decorators = [parts(each)[0] for each in parts(node) if each.type == "decorator"]
             skips = [Skip(f"`if {guard}`", guard) for guard in guards]
-            self.members[text(field(definition, "name"))] = Member(definition, decorators, skips)
+            self.members[text(field(definition, "name"))] = ScopeMember(definition, decorators, skips)
             return ()
         if node.type == "delete_statement":
             for target in parts(node):

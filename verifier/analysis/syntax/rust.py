@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax import claims
+from verifier.analysis.syntax import predicates
 from verifier.analysis.syntax.body import read_test
-from verifier.analysis.syntax.claims import FAIL, MAY_FAIL, Claim
 from verifier.analysis.syntax.layout import is_test_path
 from verifier.analysis.syntax.model import Assertion, Skip, Test
+from verifier.analysis.syntax.predicates import FAIL, MAY_FAIL, Predicate
 from verifier.analysis.syntax.testfile import TestFile
 from verifier.analysis.syntax.tree import COMMENTS, ancestors, arguments, dotted, field, find, parse, parts, text
 
@@ -34,17 +34,17 @@ class RustFile(TestFile):
         if "test" in self.source:
             yield from self._tests_in(self.root, (), self._declaration_skips())
 
-    def claim(self, node: Node) -> Claim | None:
+    def predicate(self, node: Node) -> Predicate | None:
         if node.type == "try_expression":
-            return Claim(MAY_FAIL, parts(node))
+            return Predicate(MAY_FAIL, parts(node))
         name = "".join(dotted(node)[-1:]) if node.type in ("call_expression", "macro_invocation") else ""
         if node.type == "macro_invocation" and name in ("panic", "unreachable"):
-            return Claim(FAIL, [])
+            return Predicate(FAIL, [])
         if "assert" in name or name in ("unwrap_err", "expect_err"):
             plain = name in ("assert", "assert_eq", "assert_ne") and arguments(node)
-            return claims.named(name, plain) if plain else Claim(name, parts(node))
+            return predicates.from_matcher(name, plain) if plain else Predicate(name, parts(node))
         may_fail = name in ("unwrap", "expect") or re.match("check|verify|expect|ensure", name)
-        return Claim(MAY_FAIL, parts(node)) if may_fail else None
+        return Predicate(MAY_FAIL, parts(node)) if may_fail else None
 
     def swallowed(self, node: Node) -> Node | None:
         discarded = node.type == "let_declaration" and text(field(node, "pattern")).startswith("_")
@@ -54,13 +54,13 @@ class RustFile(TestFile):
                 return value
         return None
 
-    def may_help(self, definition: Node) -> bool:
+    def can_be_helper(self, definition: Node) -> bool:
         if any(_MARKS_TEST.match(text(each)) for each in _attributes(definition)):
             return False
-        gates = (each for item in (definition, *ancestors(definition)) for each in _attributes(item))
-        return is_test_path(self.path) or any("test" in text(gate) for gate in gates)
+        attributes = (each for item in (definition, *ancestors(definition)) for each in _attributes(item))
+        return is_test_path(self.path) or any("test" in text(each) for each in attributes)
 
-    def gates(self) -> dict[str, list[Skip]]:
+    def test_switches(self) -> dict[str, list[Skip]]:
         """The skips on each `mod name;` declaration in this file."""
         modules = (item for item in find(self.root, "mod_item") if not field(item, "body"))
         return {text(field(item, "name")): _skips(_attributes(item)) for item in modules}
@@ -102,10 +102,10 @@ class RustFile(TestFile):
                 and re.search(rf"\bmod {re.escape(module.name)}\b", source)
                 and file is not self
             ):
-                gates = file.gates().get(module.name)
-                if gates is not None:
+                skips = file.test_switches().get(module.name)
+                if skips is not None:
                     is_above = parent == f"{folder}.rs" or parent.endswith("/mod.rs")
-                    return gates + (file._declaration_skips() if is_above else [])
+                    return skips + (file._declaration_skips() if is_above else [])
         return [Skip(f"the lack of `mod {module.name};`", "undeclared")]
 
 

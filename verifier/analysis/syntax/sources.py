@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Self
 
-from verifier.analysis.syntax.layout import is_code, is_foreign, is_test_path
+from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
 from verifier.analysis.syntax.tree import language_of
 from verifier.workspace import Workspace
 
@@ -14,7 +14,7 @@ MAX_SOURCE_BYTES = 2_000_000
 class Sources:
     def __init__(self, paths: Iterable[str], read_many: Callable[[list[str]], dict[str, bytes]]) -> None:
         self.paths = set(paths)
-        self.refusals: dict[str, str] = {}
+        self.read_errors: dict[str, str] = {}
         """Why a file was not read, by its path."""
         self._read_many = read_many
         self._texts: dict[str, str] = {}
@@ -29,9 +29,9 @@ class Sources:
         if unread := [path for path in present if path not in self._texts]:
             for path, content in self._read_many(unread).items():
                 if len(content) > MAX_SOURCE_BYTES:
-                    self.refusals[path] = f"{path} was not read: it is larger than {MAX_SOURCE_BYTES:,} bytes"
+                    self.read_errors[path] = f"{path} was not read: it is larger than {MAX_SOURCE_BYTES:,} bytes"
                 elif b"\0" in content:
-                    self.refusals[path] = f"{path} was not read: it is not UTF-8 text"
+                    self.read_errors[path] = f"{path} was not read: it is not UTF-8 text"
                 else:
                     self._texts[path] = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
         return {path: self._texts.setdefault(path, "") for path in present}
@@ -41,12 +41,12 @@ class Sources:
 
     def named(self, *names: str) -> dict[str, str]:
         """The text of the project's own files that have one of these names, in whichever folder."""
-        return self.load(path for name in names for path in self._by_name.get(name, ()) if not is_foreign(path))
+        return self.load(path for name in names for path in self._by_name.get(name, ()) if not is_vendored(path))
 
     @cached_property
     def test_paths(self) -> list[str]:
         """The tests and support files in languages that we read."""
-        return sorted(path for path in self.paths if is_test_path(path) and language_of(path) and not is_foreign(path))
+        return sorted(path for path in self.paths if is_test_path(path) and language_of(path) and not is_vendored(path))
 
     @cached_property
     def module_names(self) -> set[str]:

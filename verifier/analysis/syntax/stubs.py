@@ -26,8 +26,8 @@ from verifier.analysis.syntax.tree import (
     walk,
 )
 
-_UNWRITTEN = re.compile(r"not[ _]?(yet[ _])?implemented|unimplemented|implement me", re.IGNORECASE)
-_PROMISE = re.compile(
+_NOT_IMPLEMENTED = re.compile(r"not[ _]?(yet[ _])?implemented|unimplemented|implement me", re.IGNORECASE)
+_TODO_MESSAGE = re.compile(
     r"^(TODO|FIXME)\b(?! (item|list|not))|^(?i:todo|stub)$|(?i:(implemented|supported) yet|yet implemented|coming soon)"
 )
 _FOR_SUBCLASSES = re.compile(r"subclass|overrid|abstract|derived class", re.IGNORECASE)
@@ -48,25 +48,25 @@ class Stubs:
                 yield from self._empty_body(node)
             elif node.type == "call_expression" and dotted(node) in (["it", "todo"], ["test", "todo"]):
                 yield self._placeholder(node, None)
-            elif _is_refusal(node):
-                yield from self._refusal(node)
+            elif _raises_or_returns(node):
+                yield from self._raising_stub(node)
 
-    def _refusal(self, node: Node) -> Iterator[Placeholder]:
+    def _raising_stub(self, node: Node) -> Iterator[Placeholder]:
         """A statement that throws, or returns an error, in place of doing the work."""
         messages = [unquote(each) for each in find(node, *STRINGS)]
-        is_promise = dotted(node) == ["todo"] or any(map(_PROMISE.search, messages))
-        if not is_promise and not _UNWRITTEN.search(text(node)):
+        is_todo = dotted(node) == ["todo"] or any(map(_TODO_MESSAGE.search, messages))
+        if not is_todo and not _NOT_IMPLEMENTED.search(text(node)):
             return
         function = enclosing_function(node)
-        is_whole = function is not None and _is_all_that_happens(node, function)
-        if node.type == "return_statement" and not (is_whole and _returns_an_excuse(node, messages)):
+        is_whole = function is not None and _always_ends_at(node, function)
+        if node.type == "return_statement" and not (is_whole and _returns_not_implemented(node, messages)):
             return
         if dotted(node) != ["todo"] and function and (self._is_test_double(function) or self._is_abstract(function)):
             return
-        if is_promise or not any(map(_FOR_SUBCLASSES.search, messages)):
+        if is_todo or not any(map(_FOR_SUBCLASSES.search, messages)):
             # Raising for one case among several, or with a stated reason, may be the intended behaviour.
-            is_reasoned = any(map(_REASON.search, messages))
-            yield self._placeholder(node, function, certain=is_promise or (is_whole and not is_reasoned))
+            gives_reason = any(map(_REASON.search, messages))
+            yield self._placeholder(node, function, certain=is_todo or (is_whole and not gives_reason))
 
     def _empty_body(self, function: Node) -> Iterator[Placeholder]:
         steps = _steps(function)
@@ -75,9 +75,9 @@ class Stubs:
         name, owner = text(field(function, "name")), _owner(function)
         if self._is_test_double(function) or self._is_abstract(function) or re.search(r"no_?op|nothing|^_$", name):
             return
-        owes_a_value = text(field(function, "return_type")) not in ("", "None")
+        has_return_type = text(field(function, "return_type")) not in ("", "None")
         is_plain = function.parent == self._root and not re.match(r"_*on_|.*(hook|callback|handler)", name)
-        if owes_a_value or is_plain or (text(steps[0]) == "..." and not _decorators(function)):
+        if has_return_type or is_plain or (text(steps[0]) == "..." and not _decorators(function)):
             yield self._placeholder(steps[0], function)
         elif owner and not _decorators(function) and not field(owner, "superclasses") and not name.startswith("__"):
             # A method may have nothing to do, as in a null object.
@@ -118,7 +118,7 @@ class Stubs:
         return Placeholder(self._path, node.start_point[0] + 1, text(node), name, certain)
 
 
-def _is_refusal(node: Node) -> bool:
+def _raises_or_returns(node: Node) -> bool:
     if node.type in ("call_expression", "macro_invocation"):
         return dotted(node) == ["panic"] or (
             node.type == "macro_invocation" and dotted(node) in (["todo"], ["unimplemented"])
@@ -126,7 +126,7 @@ def _is_refusal(node: Node) -> bool:
     return node.type in ("raise_statement", "throw_statement", "return_statement")
 
 
-def _returns_an_excuse(statement: Node, messages: list[str]) -> bool:
+def _returns_not_implemented(statement: Node, messages: list[str]) -> bool:
     is_error = re.match(r"return (\S+, )*(errors\.New|fmt\.Errorf|Err|Promise\.reject)\(", text(statement))
     is_bare = text(statement) == "return NotImplemented" and not _in_operator(statement)
     return (
@@ -140,7 +140,7 @@ def _in_operator(node: Node) -> bool:
     return any(text(field(each, "name")).startswith("__") for each in ancestors(node) if each.type in FUNCTIONS)
 
 
-def _is_all_that_happens(node: Node, function: Node) -> bool:
+def _always_ends_at(node: Node, function: Node) -> bool:
     """Whether every call of the function ends here."""
     steps = _steps(function)
     if not any(unwrap(step) == node for step in steps):

@@ -6,12 +6,12 @@ from functools import cached_property
 from verifier.analysis.syntax.go import GoFile
 from verifier.analysis.syntax.java import JavaFile
 from verifier.analysis.syntax.javascript import JavaScriptFile
-from verifier.analysis.syntax.layout import is_foreign
+from verifier.analysis.syntax.layout import is_vendored
 from verifier.analysis.syntax.model import Skip, Test
 from verifier.analysis.syntax.python import PythonFile
 from verifier.analysis.syntax.rust import RustFile
 from verifier.analysis.syntax.selection import rules_of
-from verifier.analysis.syntax.selection.rule import Rule
+from verifier.analysis.syntax.selection.rule import ExclusionRule
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.testfile import TestFile
 from verifier.analysis.syntax.tree import language_of
@@ -44,7 +44,7 @@ class Suite:
             try:
                 tests = list(file.tests())
             except RecursionError:
-                self.sources.refusals[path] = f"{path} was not read: its code is nested too deeply"
+                self.sources.read_errors[path] = f"{path} was not read: its code is nested too deeply"
                 continue
             rules = [rule for rule in self.rules if rule.covers(path)] if tests else []
             for test in tests:
@@ -53,10 +53,10 @@ class Suite:
         return found
 
     @cached_property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[ExclusionRule]:
         return list(rules_of(self.sources))
 
 
 def may_hold_tests(path: str) -> bool:
     reader = _READERS.get(language_of(path))
-    return reader is not None and reader.holds_tests(path) and not is_foreign(path)
+    return reader is not None and reader.holds_tests(path) and not is_vendored(path)

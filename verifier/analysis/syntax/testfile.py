@@ -10,12 +10,12 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax.claims import Claim
 from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, binding, enclosing_function, items, truth
+from verifier.analysis.syntax.fakes import NameOrigins
 from verifier.analysis.syntax.layout import is_test_path
 from verifier.analysis.syntax.model import Body, Skip, Test
+from verifier.analysis.syntax.predicates import Predicate
 from verifier.analysis.syntax.sources import Sources
-from verifier.analysis.syntax.stand_ins import Origins
 from verifier.analysis.syntax.tree import (
     CALLS,
     ancestors,
@@ -50,7 +50,7 @@ class TestFile(ABC):
         """The tests that a runner would find here."""
 
     @abstractmethod
-    def claim(self, node: Node) -> Claim | None:
+    def predicate(self, node: Node) -> Predicate | None:
         """What this node asserts."""
 
     def skip(self, node: Node) -> Skip | None:
@@ -65,7 +65,7 @@ class TestFile(ABC):
         """Whether this call declares a test that `tests` lists too."""
         return False
 
-    def may_help(self, definition: Node) -> bool:
+    def can_be_helper(self, definition: Node) -> bool:
         """Whether this function can be a test helper."""
         return True
 
@@ -73,12 +73,12 @@ class TestFile(ABC):
         """Whether the functions of that file may be in scope here."""
         return (path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem) in self.words
 
-    def gates(self) -> object:
+    def test_switches(self) -> object:
         """The parts of this file that enable or disable tests in other files."""
         return None
 
-    def governed(self) -> list[str]:
-        """The files that `gates` can affect."""
+    def switched_files(self) -> list[str]:
+        """The files that `test_switches` can affect."""
         folder = self.path[: self.path.rfind("/") + 1]
         return [
             path
@@ -95,15 +95,15 @@ class TestFile(ABC):
         return parse(self.path, self.source)
 
     @cached_property
-    def origins(self) -> Origins:
-        return Origins(self.root, self.sources)
+    def origins(self) -> NameOrigins:
+        return NameOrigins(self.root, self.sources)
 
     @cached_property
     def helpers(self) -> dict[str, list[Node]]:
         """The functions defined here, by name."""
         found: dict[str, list[Node]] = {}
         for node in walk(self.root):
-            if node.type in FUNCTIONS and self.may_help(node):
+            if node.type in FUNCTIONS and self.can_be_helper(node):
                 found.setdefault(text(field(node, "name")), []).append(node)
             elif (bound := binding(node)) and bound[1].type in LAMBDAS:
                 found.setdefault(bound[0].rpartition(".")[2], []).append(bound[1])
@@ -143,7 +143,7 @@ class TestFile(ABC):
         return passed_on or bool(called & {"done", "reject", "append", "push", "add"}) or self._asserts(handler)
 
     def _asserts(self, node: Node) -> bool:
-        return any((claim := self.claim(each)) and claim.can_fail for each in walk(node))
+        return any((predicate := self.predicate(each)) and predicate.can_fail for each in walk(node))
 
     @cached_property
     def bindings(self) -> dict[str, list[Node]]:

@@ -9,7 +9,7 @@ import os
 import sys
 from contextlib import suppress
 
-_NOTES, _TARGET, *_ORIGINS = os.environ.get("VERIFIER_RELOCATION", "\n").split("\n")
+_READ_LOG, _TARGET, *_ORIGINS = os.environ.get("VERIFIER_RELOCATION", "\n").split("\n")
 _LIBRARIES = tuple(os.path.realpath(prefix) + "/lib" for prefix in (sys.prefix, sys.base_prefix))
 
 
@@ -60,9 +60,9 @@ def _installed_copies() -> dict[str, str]:
     return found
 
 
-def _note(path: str, module: str = "") -> None:
-    with suppress(OSError), open(os.open(_NOTES, os.O_WRONLY | os.O_APPEND), "wb") as notes:
-        notes.write(os.fsencode(f"{path}\0{module}\0"))
+def _log_read(path: str, module: str = "") -> None:
+    with suppress(OSError), open(os.open(_READ_LOG, os.O_WRONLY | os.O_APPEND), "wb") as log:
+        log.write(os.fsencode(f"{path}\0{module}\0"))
 
 
 def _watch_reads() -> None:
@@ -76,14 +76,14 @@ def _watch_reads() -> None:
         source = f"{folder}/{name.partition('.')[0]}.py" if cache else path
         is_written = isinstance(flags := arguments[2], int) and flags & (os.O_WRONLY | os.O_RDWR)
         if source in installed:
-            _note(source, installed[source])
+            _log_read(source, installed[source])
         elif _origin_of(source) and not is_written:
-            _note(source)
+            _log_read(source)
 
     sys.addaudithook(watch)
 
 
-def _load_the_one_that_this_hides() -> None:
+def _load_shadowed_sitecustomize() -> None:
     here = os.path.dirname(__file__)
     sys.path[:] = [entry for entry in sys.path if entry != here]
     this = sys.modules.pop(__name__)
@@ -95,8 +95,8 @@ def _load_the_one_that_this_hides() -> None:
 
 
 if __name__ == "sitecustomize":
-    _load_the_one_that_this_hides()
+    _load_shadowed_sitecustomize()
     if _TARGET:
         _relocate_installs()
         _watch_reads()
-        _note(_TARGET)
+        _log_read(_TARGET)

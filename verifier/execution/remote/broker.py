@@ -7,11 +7,11 @@ from redis import Redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from verifier.execution.remote.sealing import Message, namespace, seal, unseal
 from verifier.execution.remote.settings import Pool
+from verifier.execution.remote.signing import Message, namespace, sign, verify
 
 UNCLAIMED = "unclaimed"
-OVER = "over"
+FINISHED = "over"
 UNACKED_INDEX = "unacked_index"
 _UNREAD_SECONDS = 600
 
@@ -37,21 +37,21 @@ class Broker:
     def announce(self, member: Message, seconds: float) -> None:
         """Register a member as alive for `seconds`, by the server's clock."""
         now, members = self._now(), f"{self._prefix}members"
-        steps = self._redis.pipeline().zadd(members, {seal(self.pool.key, "member", member): now + seconds})
+        steps = self._redis.pipeline().zadd(members, {sign(self.pool.key, "member", member): now + seconds})
         steps.zremrangebyscore(members, 0, now).execute()
 
     def members(self) -> list[str]:
         entries = self._redis.zrangebyscore(f"{self._prefix}members", self._now(), "+inf")
-        return sorted(member["name"] for entry in entries if (member := unseal(self.pool.key, "member", entry)))
+        return sorted(member["name"] for entry in entries if (member := verify(self.pool.key, "member", entry)))
 
     def mark(self, job: str, holder: str) -> bool:
         """Record, with an expiry, which delivery holds the job. False if no earlier record existed."""
-        sealed = seal(self.pool.key, f"holder {job}", {"holder": holder})
+        signed = sign(self.pool.key, f"holder {job}", {"holder": holder})
         seconds = 4 * self.pool.settings.lease_seconds
-        return self._redis.set(f"{self._prefix}holder:{job}", sealed, ex=seconds, get=True) is not None
+        return self._redis.set(f"{self._prefix}holder:{job}", signed, ex=seconds, get=True) is not None
 
     def holder(self, job: str) -> str | None:
-        mark = unseal(self.pool.key, f"holder {job}", self._redis.get(f"{self._prefix}holder:{job}") or b"")
+        mark = verify(self.pool.key, f"holder {job}", self._redis.get(f"{self._prefix}holder:{job}") or b"")
         return mark["holder"] if mark else None
 
     def postpone_redelivery(self, delivery_tag: str) -> None:
@@ -62,14 +62,16 @@ class Broker:
         """
         self._redis.zadd(self._prefix + UNACKED_INDEX, {delivery_tag: time.time()}, xx=True)
 
-    def send(self, box: str, message: Message) -> None:
-        name = self._prefix + box
-        self._redis.pipeline().rpush(name, seal(self.pool.key, box, message)).expire(name, _UNREAD_SECONDS).execute()
+    def send(self, mailbox: str, message: Message) -> None:
+        name = self._prefix + mailbox
+        self._redis.pipeline().rpush(name, sign(self.pool.key, mailbox, message)).expire(
+            name, _UNREAD_SECONDS
+        ).execute()
 
-    def receive(self, box: str, seconds: float) -> Message | None:
+    def receive(self, mailbox: str, seconds: float) -> Message | None:
         """None on timeout, or if the message is not signed for this mailbox."""
-        found = self._redis.blpop([self._prefix + box], seconds)
-        return unseal(self.pool.key, box, found[1]) if found else None
+        found = self._redis.blpop([self._prefix + mailbox], seconds)
+        return verify(self.pool.key, mailbox, found[1]) if found else None
 
     def _now(self) -> float:
         seconds, microseconds = self._redis.time()

@@ -13,7 +13,7 @@ from verifier.analysis.globs import matcher
 from verifier.contract.model import Contract, Setup
 from verifier.execution.model import Program
 from verifier.execution.relocation import Relocation
-from verifier.execution.remote.job import WORKSPACE, Job
+from verifier.execution.remote.job import WORKSPACE, RemoteJob
 from verifier.execution.remote.settings import without_credentials
 from verifier.workspace import Workspace
 from verifier.workspace.git import fields
@@ -27,21 +27,21 @@ MANIFESTS = [
 """Files that package installers read by default."""
 
 
-class Departure:
+class RemoteJobBuilder:
     def __init__(
         self, contract: Contract, workspace: Workspace, head: str | None, environment: Mapping[str, str], project: Path
     ) -> None:
         self._setup, self._workspace, self._head = contract.setup, workspace, head
         self._relocation = Relocation(Path(WORKSPACE), Path(workspace.root), project.resolve())
         allowed = without_credentials(environment)
-        self._variables = self._moved({name: allowed[name] for name in contract.pass_env if name in allowed})
+        self._variables = self._relocated({name: allowed[name] for name in contract.pass_env if name in allowed})
 
-    def job(self, program: Program, tree: str) -> Job:
+    def job(self, program: Program, tree: str) -> RemoteJob:
         setup, key = None, ""
         if self._setup:
             setup = self._portable(Program(tuple(self._setup.run), self._setup.timeout))
-            key = self._key(self._setup, setup, tree)
-        return Job(self._portable(program), tree, self._base, self._variables, setup, key)
+            key = self._setup_key(self._setup, setup, tree)
+        return RemoteJob(self._portable(program), tree, self._base, self._variables, setup, key)
 
     @cached_property
     def _base(self) -> str | None:
@@ -53,15 +53,15 @@ class Departure:
         return replace(
             program,
             argv=tuple(map(self._relocation.text, program.argv)),
-            env=self._moved(program.env),
+            env=self._relocated(program.env),
             stdin=re.sub(f'(?<="){re.escape(root)}(?=[/"])', WORKSPACE, program.stdin),
             label=program.name,
         )
 
-    def _moved(self, variables: Mapping[str, str]) -> dict[str, str]:
+    def _relocated(self, variables: Mapping[str, str]) -> dict[str, str]:
         return {name: self._relocation.text(value) for name, value in variables.items()}
 
-    def _key(self, setup: Setup, program: Program, tree: str) -> str:
+    def _setup_key(self, setup: Setup, program: Program, tree: str) -> str:
         """The cache key for `setup`: a hash of its command, its variables and its input files."""
         words = {*program.argv, *re.split(r"""[\s;&|<>()='"]+""", " ".join(program.argv))}
         named = {posixpath.normpath(word.removeprefix(f"{WORKSPACE}/")) for word in words}

@@ -10,14 +10,14 @@ from redis import AuthenticationError, RedisError
 
 from verifier import __version__
 from verifier.errors import CannotJudge
-from verifier.execution.remote.broker import OVER, UNCLAIMED, Broker, answers, reports
-from verifier.execution.remote.job import Job, Result
+from verifier.execution.remote.broker import FINISHED, UNCLAIMED, Broker, answers, reports
+from verifier.execution.remote.job import RemoteJob, RemoteResult
+from verifier.execution.remote.object_source import GitObjectSource
 from verifier.execution.remote.queueing import send_ticket
-from verifier.execution.remote.sealing import Message
 from verifier.execution.remote.settings import Pool
-from verifier.execution.remote.supply import Supply
+from verifier.execution.remote.signing import Message
 
-MOST_GRANTS = 3
+MAX_GRANTS = 3
 TRANSFER_SECONDS = 900
 """Time allowed for fetching and checking out the snapshot, on top of the programs' timeouts."""
 _POLL_SECONDS = 0.25
@@ -28,23 +28,23 @@ class Unavailable(CannotJudge):
 
 
 @dataclass
-class _Delivery:
+class _Claimant:
     id: str
     member: str
     lease: float
-    heard: float
+    last_seen: float
     number: int = 0
     """The sequence number of its latest message. A message with no higher number is a replay."""
 
 
 class Dispatch:
-    def __init__(self, pool: Pool, job: Job, supply: Supply) -> None:
-        self._pool, self._job, self._supply = pool, job, supply
+    def __init__(self, pool: Pool, job: RemoteJob, object_source: GitObjectSource) -> None:
+        self._pool, self._job, self._object_source = pool, job, object_source
         self._id = secrets.token_hex(16)
         self._broker = Broker(pool)
-        self._deliveries: dict[str, _Delivery] = {}
-        self._claims: list[_Delivery] = []
-        self._holder: _Delivery | None = None
+        self._deliveries: dict[str, _Claimant] = {}
+        self._claims: list[_Claimant] = []
+        self._holder: _Claimant | None = None
         self._granted: list[str] = []
         self._needs_ticket = True
         self._since = self._pool_seen = time.monotonic()
@@ -54,7 +54,7 @@ class Dispatch:
         """The member that was last granted the job."""
         return self._granted[-1] if self._granted else None
 
-    def result(self) -> Result:
+    def result(self) -> RemoteResult:
         with closing(self._broker):
             try:
                 return self._await_result()
@@ -62,19 +62,19 @@ class Dispatch:
                 # If the broker is unreachable, the holder record expires by itself.
                 if not self._needs_ticket:
                     with suppress(RedisError):
-                        self._broker.mark(self._id, OVER)
+                        self._broker.mark(self._id, FINISHED)
 
-    def _await_result(self) -> Result:
+    def _await_result(self) -> RemoteResult:
         reached = time.monotonic()
         while True:
             try:
                 self._keep_queued()
                 if message := self._broker.receive(reports(self._id), _POLL_SECONDS):
-                    if result := self._hear(message):
+                    if result := self._handle_message(message):
                         return result
                 else:
-                    self._keep_deadlines()
-                self._settle_claims()
+                    self._check_deadlines()
+                self._grant_if_free()
                 reached = time.monotonic()
             except AuthenticationError:
                 raise CannotJudge(f"the broker {self._pool.address} refuses the user name or password") from None
@@ -83,7 +83,7 @@ class Dispatch:
                     self._needs_ticket = True
                     raise Unavailable(f"cannot use the broker {self._pool.address}: {error}") from None
                 time.sleep(_POLL_SECONDS)
-                self._excuse_silence()
+                self._restart_timeouts()
 
     def _keep_queued(self) -> None:
         # With no holder record, the broker has lost its data or a member has dropped the ticket as unwanted.
@@ -93,44 +93,44 @@ class Dispatch:
             send_ticket(self._pool, self._id)
             self._needs_ticket = False
 
-    def _hear(self, message: Message) -> Result | None:
+    def _handle_message(self, message: Message) -> RemoteResult | None:
         now, kind = time.monotonic(), message["kind"]
         if kind == "claim" and message["delivery"] not in self._deliveries:
-            claim = _Delivery(message["delivery"], message["member"], message["lease"], now)
+            claim = _Claimant(message["delivery"], message["member"], message["lease"], now)
             self._deliveries[claim.id] = claim
             self._claims.append(claim)
         sender = self._deliveries.get(message["delivery"])
         if sender is None or message["number"] <= sender.number:
             return None
-        sender.number, sender.heard, self._pool_seen = message["number"], now, now
+        sender.number, sender.last_seen, self._pool_seen = message["number"], now, now
         if sender is not self._holder:
             return None
         if kind == "result":
-            return Result.from_message(message["result"])
+            return RemoteResult.from_message(message["result"])
         if kind == "error":
             raise CannotJudge(f"on {sender.member}: {message['error']}")
         if kind == "want":
-            self._answer(sender, message["number"], self._supply.batch(message["objects"]))
+            self._answer(sender, message["number"], self._object_source.batch(message["objects"]))
         while self._claims:  # The holder is alive, so these are duplicates.
             self._answer(self._claims.pop(), 1, {"job": None})
         return None
 
-    def _settle_claims(self) -> None:
+    def _grant_if_free(self) -> None:
         now = time.monotonic()
-        if not self._claims or (self._holder and now - self._holder.heard < self._holder.lease * 0.75):
+        if not self._claims or (self._holder and now - self._holder.last_seen < self._holder.lease * 0.75):
             return
-        if len(self._granted) == MOST_GRANTS:
+        if len(self._granted) == MAX_GRANTS:
             self._answer(self._claims.pop(), 1, {"job": None})
-            raise CannotJudge(f"{MOST_GRANTS} members died while they had this check: {', '.join(self._granted)}")
+            raise CannotJudge(f"{MAX_GRANTS} members died while they had this check: {', '.join(self._granted)}")
         self._holder = self._claims.pop()
-        self._holder.heard = self._since = now
+        self._holder.last_seen = self._since = now
         self._granted.append(self._holder.member)
         self._broker.mark(self._id, self._holder.id)
         self._answer(self._holder, 1, {"job": self._job.to_message()})
 
-    def _keep_deadlines(self) -> None:
+    def _check_deadlines(self) -> None:
         now, settings = time.monotonic(), self._pool.settings
-        if self._holder and now - self._holder.heard > 3 * self._holder.lease:
+        if self._holder and now - self._holder.last_seen > 3 * self._holder.lease:
             # Celery has had time to deliver it again, so the ticket may be lost. A spare one does no harm.
             self._holder, self._needs_ticket, self._since = None, True, now
         if self._holder:
@@ -146,11 +146,11 @@ class Dispatch:
                 f" `verifier worker --remote`, the same key and the same version of verifier ({__version__})"
             )
 
-    def _excuse_silence(self) -> None:
+    def _restart_timeouts(self) -> None:
         """Time during a broker outage does not count towards the members' timeouts."""
         self._pool_seen = time.monotonic()
         if self._holder:
-            self._holder.heard = self._pool_seen
+            self._holder.last_seen = self._pool_seen
 
-    def _answer(self, delivery: _Delivery, number: int, answer: Message) -> None:
+    def _answer(self, delivery: _Claimant, number: int, answer: Message) -> None:
         self._broker.send(answers(self._id, delivery.id), answer | {"number": number})

@@ -5,14 +5,14 @@ from typing import Self
 
 from verifier.analysis.results.model import CaseResult
 from verifier.execution.model import Execution, Program
-from verifier.execution.remote.sealing import Message
+from verifier.execution.remote.signing import Message
 
 WORKSPACE = "/verifier-workspace-on-the-member"
 """A placeholder for the workspace path in arguments, variables, input and output."""
 
 
 @dataclass(frozen=True)
-class Job:
+class RemoteJob:
     program: Program
     tree: str
     base: str | None
@@ -41,7 +41,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Result:
+class RemoteResult:
     execution: Execution
     log: str
 

@@ -32,7 +32,7 @@ def serve(pool: Pool, name: str, folder: Path, slots: int) -> int:
     """Run until a signal stops the member, and return the exit status."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     broker, environment = Broker(pool), without_credentials(os.environ)
-    _require_admission(broker)
+    _check_credentials(broker)
     for variable in os.environ.keys() - environment.keys():
         del os.environ[variable]
     app = application(pool)
@@ -42,22 +42,23 @@ def serve(pool: Pool, name: str, folder: Path, slots: int) -> int:
         # Celery has the slot ignore Ctrl-C. Programs would inherit that, but they do not inherit a handler.
         signal.signal(signal.SIGINT, lambda *_: None)
         if job := job_of(pool, ticket):
+            # kombu's tag for the message, which postpone_redelivery needs.
             Delivery(broker, name, job, task.request.properties["delivery_tag"]).work(own_slot())
 
-    app.task(run, name=TASK, bind=True, shared=False, lazy=False, Strategy=staticmethod(_gate(pool)))
+    app.task(run, name=TASK, bind=True, shared=False, lazy=False, Strategy=staticmethod(_ticket_filter(pool)))
     app.finalize()
     for built_in in set(app.tasks) - {TASK}:
         app.tasks.unregister(built_in)
     app.steps["consumer"].add(_presence(broker, name))
     signals.setup_logging.connect(_set_up_logging)
-    signals.worker_process_init.connect(_die_with_the_member)
+    signals.worker_process_init.connect(_exit_with_parent)
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     worker = app.Worker(hostname=f"verifier@{name}", pool_cls="prefork", concurrency=slots, quiet=True, **alone)
     worker.start()
     return int(worker.exitcode or 0)
 
 
-def _require_admission(broker: Broker) -> None:
+def _check_credentials(broker: Broker) -> None:
     """Fail at once on a wrong password. A broker that is not up yet is left for Celery to retry."""
     try:
         broker.members()
@@ -67,11 +68,11 @@ def _require_admission(broker: Broker) -> None:
         pass
 
 
-def _gate(pool: Pool) -> Callable[..., Any]:
+def _ticket_filter(pool: Pool) -> Callable[..., Any]:
     """A Celery task strategy that rejects everything except a plain, signed ticket.
 
     Celery acts on a message's callbacks and headers before the task runs, and no public hook can reject it first.
-    So this wraps `celery.worker.strategy`. test_a_member_takes_nothing_but_plain_sealed_tickets covers it.
+    So this wraps `celery.worker.strategy`. test_a_member_takes_nothing_but_plain_signed_tickets covers it.
     """
 
     def start(task: Any, app: Any, consumer: Any, **options: Any) -> Callable[..., Any]:
@@ -124,7 +125,7 @@ def _set_up_logging(**_: object) -> None:
     logging.getLogger("verifier").setLevel(logging.INFO)
 
 
-def _die_with_the_member(**_: object) -> None:
+def _exit_with_parent(**_: object) -> None:
     """Exit when the parent dies, even by SIGKILL. The slot's programs are then killed too."""
     member = os.getppid()
 

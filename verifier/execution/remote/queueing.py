@@ -7,8 +7,8 @@ from typing import Any
 from celery import Celery
 
 from verifier.execution.remote.broker import UNACKED_INDEX, socket_seconds
-from verifier.execution.remote.sealing import namespace, seal, unseal
 from verifier.execution.remote.settings import Pool
+from verifier.execution.remote.signing import namespace, sign, verify
 
 TASK = "verifier.run"
 QUEUE = "jobs"
@@ -53,7 +53,7 @@ def application(pool: Pool) -> Celery:
 
 
 def send_ticket(pool: Pool, job: str) -> None:
-    ticket = seal(pool.key, "ticket", {"job": job})
+    ticket = sign(pool.key, "ticket", {"job": job})
     with _building:  # Celery initialises these lazily, and that is not thread-safe.
         app = application(pool)
         _ = app.amqp.router, app.backend, app.producer_pool
@@ -63,7 +63,7 @@ def send_ticket(pool: Pool, job: str) -> None:
 
 
 def job_of(pool: Pool, ticket: object) -> str | None:
-    message = unseal(pool.key, "ticket", ticket.encode(errors="replace")) if isinstance(ticket, str) else None
+    message = verify(pool.key, "ticket", ticket.encode(errors="replace")) if isinstance(ticket, str) else None
     return message["job"] if message else None
 
 

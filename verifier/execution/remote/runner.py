@@ -10,11 +10,11 @@ from typing import Any
 
 from verifier.errors import CannotJudge, RemoteError
 from verifier.execution.model import Execution, Program, Runner
-from verifier.execution.remote.absences import require_nothing_missed, require_same_packages
-from verifier.execution.remote.departure import Departure
-from verifier.execution.remote.job import WORKSPACE, Job, Result
+from verifier.execution.remote.departure import RemoteJobBuilder
+from verifier.execution.remote.job import WORKSPACE, RemoteJob, RemoteResult
+from verifier.execution.remote.missing_files import require_no_missing_files, require_same_packages
+from verifier.execution.remote.object_source import GitObjectSource
 from verifier.execution.remote.settings import Pool, open_pool
-from verifier.execution.remote.supply import Supply
 from verifier.execution.sharing import SharedRuns
 from verifier.workspace import Workspace
 
@@ -29,7 +29,7 @@ class RemoteRunner:
     start: str
     tree: str
     """What was handed in."""
-    departure: Departure
+    departure: RemoteJobBuilder
     local: Runner
     logs: Path
     agent_id: str
@@ -66,10 +66,10 @@ class RemoteRunner:
             raise RemoteError(str(error).replace(WORKSPACE, self.workspace.root), self._place) from None
         return execution
 
-    def _run(self, pool: Pool, job: Job, program: Program, tree: str | None) -> Execution:
+    def _run(self, pool: Pool, job: RemoteJob, program: Program, tree: str | None) -> Execution:
         from verifier.execution.remote.dispatch import Dispatch, Unavailable
 
-        dispatch = Dispatch(pool, job, Supply(self.workspace, job.trees, pool.settings.max_megabytes))
+        dispatch = Dispatch(pool, job, GitObjectSource(self.workspace, job.trees, pool.settings.max_megabytes))
         try:
             result = dispatch.result()
         except Unavailable as error:
@@ -79,13 +79,13 @@ class RemoteRunner:
             self._fell_back = True
         else:
             execution = self._arrived(result)
-            require_nothing_missed(program, execution, self.workspace, has_setup=job.setup is not None)
+            require_no_missing_files(program, execution, self.workspace, has_setup=job.setup is not None)
             return execution
         finally:
             self._place = "local" if self._fell_back else dispatch.member or "pool"
         return self.local.run(program, tree)
 
-    def _arrived(self, result: Result) -> Execution:
+    def _arrived(self, result: RemoteResult) -> Execution:
         log = self.logs / f"{time.time_ns():x}.log"
         self.logs.mkdir(mode=0o700, parents=True, exist_ok=True)
         log.touch(mode=0o600)

@@ -16,7 +16,7 @@ from verifier.store.project import BROKER_VARIABLE, user_folder
 PREFIX = "VERIFIER_REMOTE_"
 KEY_VARIABLE = f"{PREFIX}KEY"
 KEY_FILE_VARIABLE = f"{PREFIX}KEY_FILE"
-SHORTEST_KEY = 32
+MIN_KEY_LENGTH = 32
 _URL_OPTIONS = {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
 
 
@@ -97,8 +97,8 @@ def _key(environment: Mapping[str, str]) -> bytes:
                 f"cannot read the pool's key from {source} ({getattr(error, 'strerror', 'it is not UTF-8 text')});"
                 f" put it there, or set {KEY_FILE_VARIABLE} or {KEY_VARIABLE}"
             ) from None
-    if len(key.strip()) < SHORTEST_KEY:
-        raise ConfigError(f"the key in {source} has under {SHORTEST_KEY} characters; try `openssl rand -hex 32`")
+    if len(key.strip()) < MIN_KEY_LENGTH:
+        raise ConfigError(f"the key in {source} has under {MIN_KEY_LENGTH} characters; try `openssl rand -hex 32`")
     return key.strip().encode(errors="surrogateescape")
 
 

@@ -13,16 +13,16 @@ from pathlib import Path
 
 from verifier.errors import CannotJudge
 from verifier.execution.execute import execute
-from verifier.execution.model import Execution, Program, ending
-from verifier.execution.remote.area import Area, remove
-from verifier.execution.remote.job import WORKSPACE, Job, Result
-from verifier.execution.remote.objects import Objects
-from verifier.execution.remote.sealing import Message
+from verifier.execution.model import Execution, Program, describe_exit
+from verifier.execution.remote.job import WORKSPACE, RemoteJob, RemoteResult
+from verifier.execution.remote.object_cache import ObjectCache
+from verifier.execution.remote.signing import Message
+from verifier.execution.remote.workdir import WorkDir, remove
 from verifier.store.files import try_lock
 
 SETUPS_KEPT = 4
 _KILLED = {status for number in (signal.SIGKILL, signal.SIGTERM) for status in (-number, 128 + number)}
-_DYING_SECONDS = 2
+_SHUTDOWN_WAIT_SECONDS = 2
 # These find their toolchains under the home folder, which jobs do not share with the member.
 _TOOLCHAINS = {"RUSTUP_HOME": ".rustup", "ASDF_DATA_DIR": ".asdf"}
 
@@ -37,35 +37,35 @@ class Slot:
         (folder / "slots").mkdir(parents=True, exist_ok=True)
         number = next(number for number in count() if try_lock(f"{folder}/slots/{number}.lock") is not None)
         self._folder = folder / f"slots/{number}"
-        self._area = Area(self._folder / "area")
+        self._workdir = WorkDir(self._folder / "area")
         home = Path(environment.get("HOME") or Path.home())
         toolchains = {name: str(home / place) for name, place in _TOOLCHAINS.items() if (home / place).is_dir()}
         inherited = {name: value for name, value in environment.items() if not name.startswith("XDG_")}
-        own = {"HOME": str(self._area.home), "GIT_CEILING_DIRECTORIES": str(self._area.folder)}
+        own = {"HOME": str(self._workdir.home), "GIT_CEILING_DIRECTORIES": str(self._workdir.folder)}
         self._environment = toolchains | inherited | own
 
-    def run(self, job: Job, fetch: Callable[[list[str]], Message]) -> Result:
-        objects = Objects(self._objects, job.tree)
+    def run(self, job: RemoteJob, fetch: Callable[[list[str]], Message]) -> RemoteResult:
+        objects = ObjectCache(self._objects, job.tree)
         try:
             with objects.in_use():
-                fetched = objects.complete(job.trees, fetch)
+                fetched = objects.fetch_missing(job.trees, fetch)
                 logger.info("fetched %d objects for %s", fetched, job.program.name)
-                setup_output = self._prepared(job, job.setup, objects) if job.setup else None
-                self._lay_out(job, objects, setup_output)
+                setup_output = self._setup_output(job, job.setup, objects) if job.setup else None
+                self._check_out(job, objects, setup_output)
                 log = self._folder / "log"
                 execution = self._execute(job.program, job, log)
         except (CannotJudge, OSError) as error:
             raise CannotJudge(self._portable(str(error))) from None
         execution = replace(execution, output=self._portable(execution.output), ran_on=self._member, log=None)
-        return Result(execution, self._portable(log.read_text(encoding="utf-8")))
+        return RemoteResult(execution, self._portable(log.read_text(encoding="utf-8")))
 
-    def _lay_out(self, job: Job, objects: Objects, prepared: Path | None) -> None:
-        self._area.reset(prepared)
-        objects.check_out(job.tree, job.base, self._area.workspace)
+    def _check_out(self, job: RemoteJob, objects: ObjectCache, prepared: Path | None) -> None:
+        self._workdir.reset(prepared)
+        objects.check_out(job.tree, job.base, self._workdir.workspace)
         if not job.base:
-            remove(self._area.workspace / ".git")
+            remove(self._workdir.workspace / ".git")
 
-    def _prepared(self, job: Job, setup: Program, objects: Objects) -> Path:
+    def _setup_output(self, job: RemoteJob, setup: Program, objects: ObjectCache) -> Path:
         """The folder with the output of `setup`, which is run unless it is cached."""
         setups = self._folder / "setups"
         for_any_tree, for_this_tree = setups / job.setup_key, setups / f"{job.setup_key}-{job.tree}"
@@ -74,26 +74,28 @@ class Slot:
                 os.utime(cached)
                 return cached
         logger.info("running the setup %s", setup.name)
-        self._lay_out(job, objects, None)
-        snapshot = self._area.names()
+        self._check_out(job, objects, None)
+        snapshot = self._workdir.names()
         try:
             execution = self._execute(setup, job, None)
         except CannotJudge as error:
             raise CannotJudge(f"the setup failed: {error}") from None
         if execution.exit_status:
-            raise CannotJudge(f"the setup failed: {ending(setup, execution)}")
+            raise CannotJudge(f"the setup failed: {describe_exit(setup, execution)}")
         draft = self._folder / "draft"
         remove(draft)
-        self._area.save(draft, without=snapshot)
+        self._workdir.save(draft, without=snapshot)
         setups.mkdir(exist_ok=True)
         for old in sorted(setups.iterdir(), key=os.path.getmtime, reverse=True)[SETUPS_KEPT - 1 :]:
             # Rename first, so that a partly deleted folder is never used as a cached setup.
             remove(self._folder / "old")
             remove(old.rename(self._folder / "old"))
-        return draft.rename(for_this_tree if _holds_a_copy(draft, self._area.workspace) else for_any_tree)
+        return draft.rename(
+            for_this_tree if _has_non_editable_install(draft, self._workdir.workspace) else for_any_tree
+        )
 
-    def _execute(self, program: Program, job: Job, log: Path | None) -> Execution:
-        root = str(self._area.workspace)
+    def _execute(self, program: Program, job: RemoteJob, log: Path | None) -> Execution:
+        root = str(self._workdir.workspace)
         argv = tuple(word.replace(WORKSPACE, root) for word in program.argv)
         if program.argv[0] == argv[0] and os.path.isabs(argv[0]) and not os.path.exists(argv[0]):
             raise CannotJudge(
@@ -108,14 +110,14 @@ class Slot:
             execution = execute(program, root, self._environment | {"TMPDIR": scratch}, log)
         if execution.exit_status in _KILLED:
             # At shutdown the program may be killed before this process. Wait, so that the job is retried, not failed.
-            time.sleep(_DYING_SECONDS)
+            time.sleep(_SHUTDOWN_WAIT_SECONDS)
         return execution
 
     def _portable(self, text: str) -> str:
-        return text.replace(str(self._area.workspace), WORKSPACE)
+        return text.replace(str(self._workdir.workspace), WORKSPACE)
 
 
-def _holds_a_copy(made: Path, workspace: Path) -> bool:
+def _has_non_editable_install(made: Path, workspace: Path) -> bool:
     """Whether the project was installed by copying, as by `pip install .`. That copy must not test another tree."""
     records = (file.read_text(errors="replace") for file in made.rglob("*.dist-info/direct_url.json"))
     return any(workspace.as_uri() in record and '"editable":true' not in record.replace(" ", "") for record in records)

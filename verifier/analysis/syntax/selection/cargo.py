@@ -4,11 +4,11 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from verifier.analysis.syntax.selection.rule import Rule, folder_of, within
+from verifier.analysis.syntax.selection.rule import ExclusionRule, folder_of, within
 from verifier.analysis.syntax.sources import Sources
 
 
-def rules(sources: Sources) -> Iterator[Rule]:
+def rules(sources: Sources) -> Iterator[ExclusionRule]:
     manifests = sources.named("Cargo.toml")
     for path, source in manifests.items():
         try:
@@ -21,11 +21,11 @@ def rules(sources: Sources) -> Iterator[Rule]:
         yield from _members(path, manifest.get("workspace", {}), below)
 
 
-def _targets(path: str, manifest: dict[str, Any]) -> Iterator[Rule]:
+def _targets(path: str, manifest: dict[str, Any]) -> Iterator[ExclusionRule]:
     declared = [(f"tests/{each.get('name')}", each) for each in manifest.get("test", [])]
     places = [each.get("path", default).removesuffix("/main.rs").removesuffix(".rs") for default, each in declared]
     if manifest.get("package", {}).get("autotests") is False:
-        yield Rule(
+        yield ExclusionRule(
             path,
             "rust",
             "autotests = false",
@@ -44,7 +44,7 @@ def _targets(path: str, manifest: dict[str, Any]) -> Iterator[Rule]:
         yield from (_under(path, setting, glob) for setting in settings)
 
 
-def _members(path: str, workspace: dict[str, Any], crates: list[str]) -> Iterator[Rule]:
+def _members(path: str, workspace: dict[str, Any], crates: list[str]) -> Iterator[ExclusionRule]:
     key = "default-members" if "default-members" in workspace else "members"
     for crate in crates if key in workspace else ():
         if any(within(glob, crate) for glob in workspace.get("exclude", [])):
@@ -53,5 +53,5 @@ def _members(path: str, workspace: dict[str, Any], crates: list[str]) -> Iterato
             yield _under(path, key, crate)
 
 
-def _under(path: str, setting: str, glob: str) -> Rule:
-    return Rule(path, "rust", setting, lambda file: within(glob, file), version=glob)
+def _under(path: str, setting: str, glob: str) -> ExclusionRule:
+    return ExclusionRule(path, "rust", setting, lambda file: within(glob, file), version=glob)

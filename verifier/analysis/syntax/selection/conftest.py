@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from verifier.analysis.syntax.constants import binding
 from verifier.analysis.syntax.model import Test
-from verifier.analysis.syntax.selection.rule import Rule, within
+from verifier.analysis.syntax.selection.rule import ExclusionRule, within
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.tree import canonical, dotted, field, find, parse, parts, text, unquote, walk
 
@@ -31,10 +31,10 @@ _HOOKS = {
     "pytest_sessionfinish": r"^(?!.*(== 5|NO_TESTS_COLLECTED)).*(exitstatus = (0|\S* ?ExitCode OK)|_exit 0)",
     "pytest_configure": r"option (keyword|markexpr|deselect|ignore|collectonly) =",
 }
-_READS_A_SWITCH = {"getoption", "getini", "getenv", "environ", "which", "platform"}
+_OPTION_READERS = {"getoption", "getini", "getenv", "environ", "which", "platform"}
 
 
-def rules(sources: Sources) -> Iterator[Rule]:
+def rules(sources: Sources) -> Iterator[ExclusionRule]:
     for path, source in sources.named("conftest.py").items():
         if re.search("collect_ignore|pytest_|autouse|skip", source):
             root = parse(path, source)
@@ -42,29 +42,31 @@ def rules(sources: Sources) -> Iterator[Rule]:
             yield from _hooks(path, root)
 
 
-def _ignored(path: str, root: Node) -> Iterator[Rule]:
+def _ignored(path: str, root: Node) -> Iterator[ExclusionRule]:
     for statement in find(root, "expression_statement"):
         if target := re.match(r"collect_ignore(_glob)?\b", text(statement)):
             for name in _strings(statement, root):
-                yield Rule(path, "python", f"{target[0]}: {name}", _file_matcher(name, is_glob=bool(target[1])))
+                yield ExclusionRule(
+                    path, "python", f"{target[0]}: {name}", _file_matcher(name, is_glob=bool(target[1]))
+                )
         elif re.match(r"pytest\.skip\(.*allow_module_level", text(statement), re.DOTALL):
-            yield Rule(path, "python", "pytest.skip()")
+            yield ExclusionRule(path, "python", "pytest.skip()")
 
 
 def _file_matcher(name: str, *, is_glob: bool) -> Callable[[str], bool]:
     return lambda file: fnmatchcase(file, name) if is_glob else within(name, file)
 
 
-def _hooks(path: str, root: Node) -> Iterator[Rule]:
+def _hooks(path: str, root: Node) -> Iterator[ExclusionRule]:
     for function in find(root, "function_definition"):
         name, code = text(field(function, "name")), canonical(field(function, "body"))
         decorators = [canonical(each) for each in parts(function.parent) if each.type == "decorator"]
-        harm = _SKIPS if any("autouse = True" in each for each in decorators) else _HOOKS.get(name)
-        if harm and re.search(harm, code):
+        pattern = _SKIPS if any("autouse = True" in each for each in decorators) else _HOOKS.get(name)
+        if pattern and re.search(pattern, code):
             yield _hook_rule(path, name, function, root)
 
 
-def _hook_rule(path: str, name: str, function: Node, root: Node) -> Rule:
+def _hook_rule(path: str, name: str, function: Node, root: Node) -> ExclusionRule:
     """A hook is assumed to affect the tests that its conditions name, or all tests if they name none."""
     filters = [parts(each)[0] for each in find(function, "if_clause")]
     conditions = [field(each, "condition") for each in find(function, "if_statement", "elif_clause")]
@@ -79,18 +81,16 @@ def _hook_rule(path: str, name: str, function: Node, root: Node) -> Rule:
         is_named = any(word.partition("[")[0] in test.label or word in test.marks for word in names)
         return not names or is_named != names_the_kept
 
-    return Rule(path, "python", name, drops=drops, version=f"{canonical(function)} {names}")
+    return ExclusionRule(path, "python", name, drops=drops, version=f"{canonical(function)} {names}")
 
 
 def _strings(node: Node, root: Node) -> list[str]:
     """The strings in an expression and in the variables that it uses, except the names of options."""
     used = {text(each) for each in find(node, "identifier")} - {"collect_ignore", "collect_ignore_glob"}
     values = [value for name, value in filter(None, map(binding, walk(root))) if name in used]
-    return [
-        unquote(each) for value in [node, *values] for each in walk(value, _reads_a_switch) if each.type == "string"
-    ]
+    return [unquote(each) for value in [node, *values] for each in walk(value, _reads_option) if each.type == "string"]
 
 
-def _reads_a_switch(node: Node) -> bool:
+def _reads_option(node: Node) -> bool:
     subject = parts(node)[0] if node.type == "comparison_operator" else node
-    return node.type in ("call", "subscript", "comparison_operator") and bool(_READS_A_SWITCH & set(dotted(subject)))
+    return node.type in ("call", "subscript", "comparison_operator") and bool(_OPTION_READERS & set(dotted(subject)))

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from verifier.analysis.syntax.constants import binding
 from verifier.analysis.syntax.model import Test
-from verifier.analysis.syntax.selection.rule import Rule, options, searches, within, words
+from verifier.analysis.syntax.selection.rule import ExclusionRule, options, searches, within, words
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.tree import STRINGS, ancestors, entries, field, find, parse, text, unquote, walk
 
@@ -33,13 +33,13 @@ _RUNNERS = {"jest", "jest.js", "vitest", "mocha", "--test"}
 _DOES_NOTHING = {"echo", "true", "exit", ":", "printf", "tsc", "eslint"}
 
 
-def rules(sources: Sources) -> Iterator[Rule]:
+def rules(sources: Sources) -> Iterator[ExclusionRule]:
     for path, source in sources.named(*_FILES, "package.json").items():
         root = parse("config.ts", f"({source})" if path.endswith(".json") else source)
         found: dict[str, list[str]] = {}
         for pair in find(root, "pair"):
             key = unquote(field(pair, "key"))
-            if key in _SETTINGS and _is_the_runners(pair, PurePosixPath(path).name):
+            if key in _SETTINGS and _is_runner_setting(pair, PurePosixPath(path).name):
                 found.setdefault(key, []).extend(_values(field(pair, "value"), root))
             elif key == "scripts" and path.endswith("package.json"):
                 scripts = {name: _string(value) for name, value in entries(field(pair, "value")).items()}
@@ -47,7 +47,7 @@ def rules(sources: Sources) -> Iterator[Rule]:
         yield from (_rule(path, key, values) for key, values in found.items() if values)
 
 
-def _is_the_runners(pair: Node, file: str) -> bool:
+def _is_runner_setting(pair: Node, file: str) -> bool:
     keys = [unquote(field(each, "key")) for each in ancestors(pair) if each.type == "pair"]
     if file == "package.json":
         return keys in (["jest"], ["mocha"])
@@ -71,7 +71,7 @@ def _string(node: Node) -> str:
     return unquote(node).replace("\\\\", "\\") if node.type in STRINGS else text(node)
 
 
-def _rule(path: str, key: str, values: list[str]) -> Rule:
+def _rule(path: str, key: str, values: list[str]) -> ExclusionRule:
     keeps, kind = _SETTINGS[key]
     setting = f"{key}: {', '.join(values)}"
 
@@ -85,12 +85,12 @@ def _rule(path: str, key: str, values: list[str]) -> Rule:
         excepted = any(within(glob[1:], file) for glob in globs if glob.startswith("!"))
         return (any(within(glob, file) for glob in globs) and not excepted) != keeps
 
-    return (
-        Rule(path, "javascript", setting, drops=drops) if kind == "title" else Rule(path, "javascript", setting, covers)
-    )
+    if kind == "title":
+        return ExclusionRule(path, "javascript", setting, drops=drops)
+    return ExclusionRule(path, "javascript", setting, covers)
 
 
-def _from_script(path: str, scripts: dict[str, str]) -> Iterator[Rule]:
+def _from_script(path: str, scripts: dict[str, str]) -> Iterator[ExclusionRule]:
     line = scripts.get("test", "")
     for _ in scripts:
         line = re.sub(r"\b(?:npm run|yarn(?: run)?|pnpm(?: run)?) ([\w:-]+)", lambda m: scripts.get(m[1], m[0]), line)
@@ -100,14 +100,14 @@ def _from_script(path: str, scripts: dict[str, str]) -> Iterator[Rule]:
     if all(given[0] in _DOES_NOTHING for given in commands):
         # A package with no script of its own may be tested by one above it.
         if "/" not in path or line:
-            yield Rule(path, "javascript", setting if line else "no `test` script")
+            yield ExclusionRule(path, "javascript", setting if line else "no `test` script")
     elif re.search(r"(\|\||;)\s*(true|exit 0|:|echo\b[^;&|]*)\s*$|--listTests", line):
-        yield Rule(path, "javascript", setting)
+        yield ExclusionRule(path, "javascript", setting)
     elif runs := [run for given in commands if (run := _from_command(path, given)) is not None]:
-        yield _in_no_run(Rule(path, "javascript", setting, version=line), runs)
+        yield _excluded_from_all_runs(ExclusionRule(path, "javascript", setting, version=line), runs)
 
 
-def _in_no_run(rule: Rule, runs: list[list[Rule]]) -> Rule:
+def _excluded_from_all_runs(rule: ExclusionRule, runs: list[list[ExclusionRule]]) -> ExclusionRule:
     """A script may run the tests in several parts."""
 
     def drops(test: Test) -> bool:
@@ -116,7 +116,7 @@ def _in_no_run(rule: Rule, runs: list[list[Rule]]) -> Rule:
     return replace(rule, files=lambda _: all(runs), drops=drops)
 
 
-def _from_command(path: str, given: list[str]) -> list[Rule] | None:
+def _from_command(path: str, given: list[str]) -> list[ExclusionRule] | None:
     names = [PurePosixPath(word).name for word in given]
     start = next((index for index, name in enumerate(names) if name in _RUNNERS), None)
     if start is None:

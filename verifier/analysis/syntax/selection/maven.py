@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from verifier.analysis.syntax.model import Test
-from verifier.analysis.syntax.selection.rule import Rule, folder_of, searches, within
+from verifier.analysis.syntax.selection.rule import ExclusionRule, folder_of, searches, within
 from verifier.analysis.syntax.sources import Sources
 
 _SWITCHES = ("skip", "skipTests", "skipExec", "testFailureIgnore")
@@ -23,7 +23,7 @@ _PROPERTIES = {
 _DEFAULT_NAMES = ["Test*", "*Test", "*Tests", "*TestCase"]
 
 
-def rules(sources: Sources) -> Iterator[Rule]:
+def rules(sources: Sources) -> Iterator[ExclusionRule]:
     poms = {}
     for path, source in sources.named("pom.xml").items():
         try:
@@ -34,7 +34,9 @@ def rules(sources: Sources) -> Iterator[Rule]:
         yield from (rule for key, values in poms[path].items() if (rule := _rule(path, key, values)))
     if poms and not any("includes" in settings for settings in poms.values()):
         cause = "the name of its file, which Surefire does not collect"
-        yield Rule("", "java", cause, lambda file: not any(_names_file(each, file) for each in _DEFAULT_NAMES))
+        yield ExclusionRule(
+            "", "java", cause, lambda file: not any(_matches_file(each, file) for each in _DEFAULT_NAMES)
+        )
 
 
 def _settings(root: Element, arguments: str) -> dict[str, list[str]]:
@@ -50,17 +52,19 @@ def _settings(root: Element, arguments: str) -> dict[str, list[str]]:
     return {key: values for key, value in filled.items() if (values := re.findall(r"[^,\s]+", value))}
 
 
-def _rule(path: str, key: str, values: list[str]) -> Rule | None:
+def _rule(path: str, key: str, values: list[str]) -> ExclusionRule | None:
     setting = f"{key}: {', '.join(values)}"
     if key in _SWITCHES and values == ["true"]:
-        return Rule(path, "java", setting)
+        return ExclusionRule(path, "java", setting)
     if key in ("groups", "excludedGroups"):
         tags = {value.rpartition(".")[2] for value in values}
-        return Rule(path, "java", setting, drops=lambda test: _is_chosen(tags, test) != (key == "groups"))
+        return ExclusionRule(path, "java", setting, drops=lambda test: _is_chosen(tags, test) != (key == "groups"))
     if key == "excludes":
-        return Rule(path, "java", setting, drops=lambda test: any(_names(value, test) for value in values))
+        return ExclusionRule(
+            path, "java", setting, drops=lambda test: any(_matches_test(value, test) for value in values)
+        )
     if key in ("includes", "test"):
-        return Rule(path, "java", setting, drops=lambda test: not _is_included(values, test))
+        return ExclusionRule(path, "java", setting, drops=lambda test: not _is_included(values, test))
     return None
 
 
@@ -71,16 +75,16 @@ def _is_chosen(tags: set[str], test: Test) -> bool:
 def _is_included(patterns: list[str], test: Test) -> bool:
     wanted = [each for each in patterns if not each.startswith("!")] or ["*"]
     unwanted = [each[1:] for each in patterns if each.startswith("!")]
-    return any(_names(each, test) for each in wanted) and not any(_names(each, test) for each in unwanted)
+    return any(_matches_test(each, test) for each in wanted) and not any(_matches_test(each, test) for each in unwanted)
 
 
-def _names(pattern: str, test: Test) -> bool:
+def _matches_test(pattern: str, test: Test) -> bool:
     file, _, methods = pattern.partition("#")
     by_method = any(fnmatchcase(test.names[-1], each or "*") for each in methods.split("+"))
-    return by_method and _names_file(file or "*", test.path)
+    return by_method and _matches_file(file or "*", test.path)
 
 
-def _names_file(pattern: str, path: str) -> bool:
+def _matches_file(pattern: str, path: str) -> bool:
     if expression := re.fullmatch(r"%regex\[(.*)\]", pattern):
         return searches(expression[1], path.removesuffix(".java") + ".class")
     glob = re.sub(r"\.(java|class|\*)$", "", pattern).replace(".", "/")

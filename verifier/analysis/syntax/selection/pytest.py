@@ -10,7 +10,7 @@ from typing import Any
 
 from verifier.analysis.syntax.constants import truth
 from verifier.analysis.syntax.model import Test
-from verifier.analysis.syntax.selection.rule import Rule, folder_of, options, within, words
+from verifier.analysis.syntax.selection.rule import ExclusionRule, folder_of, options, within, words
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.tree import parse, parts
 
@@ -25,7 +25,7 @@ _DEFAULT_FILES = ["test_*.py", "*_test.py"]
 _DEFAULT_UNSEARCHED = ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "venv"]
 
 
-def rules(sources: Sources) -> Iterator[Rule]:
+def rules(sources: Sources) -> Iterator[ExclusionRule]:
     texts = sources.named(*_FILES)
     chosen: dict[str, tuple[str, Settings]] = {}
     for path in sorted(texts, key=lambda path: _FILES.index(PurePosixPath(path).name)):
@@ -37,10 +37,12 @@ def rules(sources: Sources) -> Iterator[Rule]:
     configured = {folder: settings for folder, (_, settings) in chosen.items()}
     overrides = sorted(folder for folder, settings in configured.items() if "python_files" in settings)
     cause = "the name or place of its file, which pytest does not collect"
-    yield Rule("", "python", cause, lambda path: _passed_over(path, configured, sources), version=str(overrides))
+    yield ExclusionRule(
+        "", "python", cause, lambda path: _excluded_by_default(path, configured, sources), version=str(overrides)
+    )
 
 
-def _passed_over(path: str, configured: dict[str, Settings], sources: Sources) -> bool:
+def _excluded_by_default(path: str, configured: dict[str, Settings], sources: Sources) -> bool:
     """Whether pytest's defaults leave this file out."""
     above = [settings for folder, settings in configured.items() if path.startswith(folder)]
     if not any("norecursedirs" in each for each in above) and _in_folder(_DEFAULT_UNSEARCHED, path):
@@ -72,7 +74,7 @@ def _settings(path: str, source: str) -> Settings | None:
     }
 
 
-def _from_options(path: str, settings: Settings, sources: Sources) -> Iterator[Rule]:
+def _from_options(path: str, settings: Settings, sources: Sources) -> Iterator[ExclusionRule]:
     given = settings.get("addopts", [])
     for name, value in options(given, _VALUED):
         if name in ("-o", "--override-ini"):
@@ -83,7 +85,9 @@ def _from_options(path: str, settings: Settings, sources: Sources) -> Iterator[R
     alone = [word for before, word in zip(["", *given], given, strict=False) if not _may_take_value(before)]
     if targets := [word for word in alone if _exists(word.partition("::")[0], path, sources)]:
         setting = f"addopts = {' '.join(targets)}"
-        yield Rule(path, "python", setting, drops=lambda test: not any(_is_at(each, path, test) for each in targets))
+        yield ExclusionRule(
+            path, "python", setting, drops=lambda test: not any(_is_at(each, path, test) for each in targets)
+        )
 
 
 def _may_take_value(word: str) -> bool:
@@ -91,39 +95,51 @@ def _may_take_value(word: str) -> bool:
     return word.startswith("-") and "=" not in word and not is_flag
 
 
-def _from_option(path: str, name: str, value: str) -> Rule | None:
+def _from_option(path: str, name: str, value: str) -> ExclusionRule | None:
     setting = f"{name} {value}".strip()
     if name in _RUNS_NOTHING or setting in ("-p no:python", "-p no:runner"):
-        return Rule(path, "python", setting)
+        return ExclusionRule(path, "python", setting)
     if name == "--ignore":
-        return Rule(path, "python", setting, lambda file: within(value, file))
+        return ExclusionRule(path, "python", setting, lambda file: within(value, file))
     if name == "--ignore-glob":
-        return Rule(path, "python", setting, lambda file: fnmatchcase(file, value) or fnmatchcase(f"/{file}", value))
+        return ExclusionRule(
+            path, "python", setting, lambda file: fnmatchcase(file, value) or fnmatchcase(f"/{file}", value)
+        )
     if name == "--deselect":
         prefix = folder_of(path) + value.removeprefix("./").partition("[")[0]
-        return Rule(path, "python", setting, drops=lambda test: test.label.startswith(prefix))
+        return ExclusionRule(path, "python", setting, drops=lambda test: test.label.startswith(prefix))
     if name == "-k" and value:
-        return Rule(path, "python", setting, drops=lambda test: not _holds(value, lambda word: _mentions(test, word)))
+        return ExclusionRule(
+            path, "python", setting, drops=lambda test: not _holds(value, lambda word: _mentions(test, word))
+        )
     if name == "-m" and value:
-        return Rule(path, "python", setting, drops=lambda test: not _holds(value, lambda word: word in test.marks))
+        return ExclusionRule(
+            path, "python", setting, drops=lambda test: not _holds(value, lambda word: word in test.marks)
+        )
     return None
 
 
-def _from_settings(path: str, settings: Settings, sources: Sources) -> Iterator[Rule]:
-    def spelt(key: str) -> str:
+def _from_settings(path: str, settings: Settings, sources: Sources) -> Iterator[ExclusionRule]:
+    def setting_text(key: str) -> str:
         return f"{key} = {' '.join(settings[key])}"
 
     # With no test path that exists, pytest searches the whole folder.
     if roots := [root for root in settings.get("testpaths", []) if _exists(root, path, sources)]:
-        yield Rule(path, "python", spelt("testpaths"), lambda file: not any(within(root, file) for root in roots))
+        yield ExclusionRule(
+            path, "python", setting_text("testpaths"), lambda file: not any(within(root, file) for root in roots)
+        )
     if folders := settings.get("norecursedirs"):
-        yield Rule(path, "python", spelt("norecursedirs"), lambda file: _in_folder(folders, file))
+        yield ExclusionRule(path, "python", setting_text("norecursedirs"), lambda file: _in_folder(folders, file))
     if files := settings.get("python_files"):
-        yield Rule(path, "python", spelt("python_files"), lambda file: not _named(files, file))
+        yield ExclusionRule(path, "python", setting_text("python_files"), lambda file: not _named(files, file))
     if functions := settings.get("python_functions"):
-        yield Rule(path, "python", spelt("python_functions"), drops=lambda test: _misnamed(functions, test.names[-1:]))
+        yield ExclusionRule(
+            path, "python", setting_text("python_functions"), drops=lambda test: _misnamed(functions, test.names[-1:])
+        )
     if classes := settings.get("python_classes"):
-        yield Rule(path, "python", spelt("python_classes"), drops=lambda test: _misnamed(classes, test.names[:-1]))
+        yield ExclusionRule(
+            path, "python", setting_text("python_classes"), drops=lambda test: _misnamed(classes, test.names[:-1])
+        )
 
 
 def _exists(target: str, config: str, sources: Sources) -> bool:

@@ -16,7 +16,7 @@ _GLOB_GROUPS = {"{": ")", "?(": ")?", "*(": ")*", "+(": ")+", "@(": ")", "(": ")
 
 
 @dataclass(frozen=True)
-class Rule:
+class ExclusionRule:
     path: str
     """The file with the setting, which applies to that file's folder. Empty for a runner's default."""
     language: str

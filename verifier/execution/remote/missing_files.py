@@ -13,10 +13,10 @@ _PACKAGE = re.compile(r"""(?:No module named|Cannot find (?:module|package)) ['"
 _NO_FILE = re.compile(r"no such file|ENOENT|FileNotFound|cannot open", re.IGNORECASE)
 
 
-def require_nothing_missed(program: Program, execution: Execution, workspace: Workspace, *, has_setup: bool) -> None:
+def require_no_missing_files(program: Program, execution: Execution, workspace: Workspace, *, has_setup: bool) -> None:
     if execution.succeeded:
         return
-    lines = _complaints(execution)
+    lines = _output_lines(execution)
     no_package = None if has_setup else next(filter(_NO_PACKAGE.search, lines), None)
     no_file = [line for line in lines if _NO_FILE.search(line)]
     if not no_package and not no_file:
@@ -28,7 +28,7 @@ def require_nothing_missed(program: Program, execution: Execution, workspace: Wo
         elif is_by_product(entry):
             continue
         else:
-            line = next((each for each in no_file if _names(each, path, entry)), None)
+            line = next((each for each in no_file if _mentions_local_file(each, path, entry)), None)
         if line:
             raise CannotJudge(
                 f"{program.name} fails on {execution.ran_on}, which lacks the ignored {entry} ({line.strip()[:200]});"
@@ -38,18 +38,18 @@ def require_nothing_missed(program: Program, execution: Execution, workspace: Wo
 
 def require_same_packages(program: Program, at_start: Execution, now: Execution) -> None:
     """Raise if the member lacks a package in both runs. Otherwise the failures would be allowed as old ones."""
-    before, after = ({*_PACKAGE.findall("\n".join(_complaints(run)))} for run in (at_start, now))
+    before, after = ({*_PACKAGE.findall("\n".join(_output_lines(run)))} for run in (at_start, now))
     if (lacking := sorted(before & after)) and not now.succeeded:
         raise CannotJudge(
             f"{program.name} fails on {now.ran_on}, which lacks the package {lacking[0]}; give the contract a `setup`"
         )
 
 
-def _complaints(execution: Execution) -> list[str]:
+def _output_lines(execution: Execution) -> list[str]:
     return [*execution.output.splitlines(), *(case.message for case in execution.cases or () if case.message)]
 
 
-def _names(line: str, path: Path, entry: str) -> bool:
+def _mentions_local_file(line: str, path: Path, entry: str) -> bool:
     """Whether the line names something at or under `path` that this machine has."""
     found = re.findall(rf"""(?<![\w.-]){re.escape(entry)}(/[^\s'":]*|(?![\w.-]))""", line)
     return any(Path(f"{path}{rest}").exists() for rest in found)

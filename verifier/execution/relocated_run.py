@@ -14,11 +14,11 @@ from verifier.execution.relocation import Relocation
 from verifier.workspace.folders import is_environment
 
 _GUARD = str(Path(__file__).with_name("guard"))
-_NAME_A_CHECKOUT = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+_GIT_LOCATION_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
 _NAMES_PYTHON = re.compile(r"\b(python[\d.]*|pytest)(\s|$)")
 
 
-def execute_elsewhere(
+def execute_relocated(
     program: Program,
     relocation: Relocation,
     environment: Mapping[str, str],
@@ -51,7 +51,9 @@ def execute_elsewhere(
 
 
 def _environment(inherited: Mapping[str, str], relocation: Relocation, cwd: str, notes: str) -> dict[str, str]:
-    variables = {name: relocation.text(value) for name, value in inherited.items() if name not in _NAME_A_CHECKOUT}
+    variables = {
+        name: relocation.text(value) for name, value in inherited.items() if name not in _GIT_LOCATION_VARIABLES
+    }
     # Cargo trusts file times, so in a folder that checkouts share it would run one's build for another.
     target = str(relocation.target / cwd / "target")
     variables |= {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}

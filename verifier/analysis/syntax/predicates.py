@@ -33,7 +33,7 @@ _COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not"
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Predicate:
     relation: str
     operands: list[Node]
 
@@ -58,32 +58,32 @@ class Claim:
         return not all(map(is_constant, self.operands))
 
 
-def that(condition: Node) -> Claim:
+def from_condition(condition: Node) -> Predicate:
     """The predicate of `assert condition`."""
     condition = unwrap(condition)
     sign, operands = operation(condition)
     if sign == "not":
-        return Claim("false", operands)
+        return Predicate("false", operands)
     if sign in _COMPARISONS:
         return _comparison(sign, operands)
     if dotted(condition) == ["isinstance"]:
-        return Claim("instance", arguments(condition))
-    return Claim("true", [condition])
+        return Predicate("instance", arguments(condition))
+    return Predicate("true", [condition])
 
 
-def named(name: str, operands: list[Node]) -> Claim:
+def from_matcher(name: str, operands: list[Node]) -> Predicate:
     """The predicate of a function or matcher such as assertEqual or toBe, without its message argument."""
     word = re.sub(r"^(assert|to)?(is(?!not$))?(?=.)", "", name.lower().replace("_", ""), count=1)
     relation = _RELATIONS.get(name.lower(), _RELATIONS.get(word, word))
     if relation == "true" and operands:
-        return that(operands[0])
+        return from_condition(operands[0])
     if relation == "false" or word.endswith("none"):
-        return Claim(relation, operands[:1])
+        return Predicate(relation, operands[:1])
     if relation in _COMPARISONS:
         return _comparison(relation, operands[:2])
-    return Claim(relation, [] if relation == FAIL else operands)
+    return Predicate(relation, [] if relation == FAIL else operands)
 
 
-def _comparison(sign: str, operands: list[Node]) -> Claim:
+def _comparison(sign: str, operands: list[Node]) -> Predicate:
     against_none = sign.startswith("is") and text(operands[-1] if operands else None) == "None"
-    return Claim(sign, operands[:1] if against_none else operands)
+    return Predicate(sign, operands[:1] if against_none else operands)

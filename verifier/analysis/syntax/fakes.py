@@ -14,7 +14,7 @@ _NAMES = ("identifier", "shorthand_property_identifier_pattern")
 _MOCK = re.compile(r"(\w+\.)*(\w*Mock|fn|stub)\((?!.*wraps=)", re.DOTALL)
 
 
-class Origins:
+class NameOrigins:
     def __init__(self, root: Node, sources: Sources) -> None:
         self._root = root
         self._sources = sources
@@ -25,13 +25,13 @@ class Origins:
         own = (names for module, names in self._imports if self._sources.module_names & set(re.split("[./]", module)))
         return set().union(*own)
 
-    def stand_ins(self, names: set[str], test: Node) -> set[str]:
+    def fakes(self, names: set[str], test: Node) -> set[str]:
         """The names that, in this test's scope, are mocks or local functions that use nothing imported."""
         scopes = {None, test, *ancestors(test)}
-        return {name for name in names if not self._made_up.isdisjoint((name, scope) for scope in scopes)}
+        return {name for name in names if not self._local_fakes.isdisjoint((name, scope) for scope in scopes)}
 
     @cached_property
-    def _made_up(self) -> set[tuple[str, Node | None]]:
+    def _local_fakes(self) -> set[tuple[str, Node | None]]:
         imported: set[str] = set().union(*(names for _, names in self._imports))
         definitions = list(_definitions(self._root))
         known = imported | {name for name, _ in definitions}

@@ -9,7 +9,7 @@ from pathlib import Path
 Stamp = tuple[int, ...]
 
 
-class Area:
+class WorkDir:
     """A reset keeps unchanged files, so a large `node_modules` is scanned but not copied again."""
 
     def __init__(self, folder: Path) -> None:

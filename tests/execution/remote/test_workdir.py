@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support.scene import put, shell
-from verifier.execution.remote.area import Area
+from verifier.execution.remote.workdir import WorkDir
 
 LISTING = "find . -type f -exec cksum {} + | sort; ls -lR | cut -c1-10; find . | sort"
 
@@ -29,27 +29,27 @@ def source(tmp_path):
     ],
 )
 def test_a_reset_undoes_whatever_a_job_did(tmp_path, source, line):
-    area = Area(tmp_path / "area")
-    area.reset(source)
-    shell(area.workspace, line)
-    area.reset(source)
-    assert shell(area.folder, LISTING) == shell(source, LISTING)
-    assert os.readlink(area.workspace / "link") == "deps/a"
+    workdir = WorkDir(tmp_path / "area")
+    workdir.reset(source)
+    shell(workdir.workspace, line)
+    workdir.reset(source)
+    assert shell(workdir.folder, LISTING) == shell(source, LISTING)
+    assert os.readlink(workdir.workspace / "link") == "deps/a"
 
 
 def test_what_was_not_touched_is_not_copied_again(tmp_path, source):
-    area = Area(tmp_path / "area")
-    area.reset(source)
+    workdir = WorkDir(tmp_path / "area")
+    workdir.reset(source)
     put(source, {"home/c": "would show a second copy"})
-    put(area.workspace, {"deps/a": "spoilt"})
-    area.reset(source)
-    assert [(area.folder / name).read_text() for name in ("workspace/deps/a", "home/c")] == ["a", "c"]
+    put(workdir.workspace, {"deps/a": "spoilt"})
+    workdir.reset(source)
+    assert [(workdir.folder / name).read_text() for name in ("workspace/deps/a", "home/c")] == ["a", "c"]
 
 
-def test_a_link_out_of_the_area_is_removed_and_not_followed(tmp_path, source):
-    area = Area(tmp_path / "area")
-    area.reset(None)
-    (area.workspace / "out").symlink_to(source)
-    area.reset(None)
-    assert area.names() == {"workspace", "home"}
+def test_a_link_out_of_the_workdir_is_removed_and_not_followed(tmp_path, source):
+    workdir = WorkDir(tmp_path / "area")
+    workdir.reset(None)
+    (workdir.workspace / "out").symlink_to(source)
+    workdir.reset(None)
+    assert workdir.names() == {"workspace", "home"}
     assert (source / "home/c").exists()

@@ -22,16 +22,16 @@ def needed_in_any_checkout(root: Path, ignored: Iterable[str]) -> list[str]:
     return [entry for entry in ignored if is_dependency(root / entry) or _is_setting(entry)]
 
 
-class Borrower:
+class IgnoredFileCopier:
     def __init__(self, relocation: Relocation, written_before: float) -> None:
         self._relocation, self._written_before = relocation, written_before
         self._bytes = self._files = 0
         self.left_out: list[str] = []
 
-    def borrow(self, root: Path, entries: Iterable[str]) -> None:
+    def add(self, root: Path, entries: Iterable[str]) -> None:
         """Dependencies are linked. The rest is copied, so that a run cannot write to the original."""
         for entry in entries:
-            found = self._affordable(root, entry)
+            found = self._within_limits(root, entry)
             if found is None:
                 self.left_out.append(entry)
             for path in found or ():
@@ -44,18 +44,18 @@ class Borrower:
         target.mkdir()
         for entry in source.iterdir():
             if entry.is_symlink():
-                self.repeat_link(entry, target / entry.name)
+                self.copy_link(entry, target / entry.name)
             elif entry.is_dir() and (entry.name == ".bin" or entry.name.startswith("@")):
                 self.link_packages(entry, target / entry.name)
             elif entry.name not in _NODE_CACHES:
                 (target / entry.name).symlink_to(entry)
 
-    def repeat_link(self, link: Path, target: Path) -> None:
+    def copy_link(self, link: Path, target: Path) -> None:
         destination = Path(os.path.normpath(os.path.join(os.path.realpath(link.parent), os.readlink(link))))
         inside = self._relocation.relative(destination)
         target.symlink_to(destination if inside is None else self._relocation.target / inside)
 
-    def _affordable(self, root: Path, entry: str) -> list[Path] | None:
+    def _within_limits(self, root: Path, entry: str) -> list[Path] | None:
         """The paths to copy or link for this entry, or None if they exceed the limits."""
         found: list[Path] = []
         size = self._bytes
@@ -79,7 +79,7 @@ class Borrower:
         elif is_dependency(source):
             self.link_packages(source, target)
         elif source.is_symlink():
-            self.repeat_link(source, target)
+            self.copy_link(source, target)
         elif source.is_dir():
             target.mkdir()
         elif source.stat().st_ctime >= self._written_before and not _is_setting(name):

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable
 
 from verifier.errors import CannotJudge
-from verifier.execution.remote.sealing import Message
+from verifier.execution.remote.signing import Message
 from verifier.workspace import Workspace
 from verifier.workspace.git import fields
 
@@ -12,7 +12,7 @@ BATCH_BYTES = 4 << 20
 MAX_FILE_MEGABYTES = 100
 
 
-class Supply:
+class GitObjectSource:
     """Serves only the objects of these trees. Raises CannotJudge if they exceed the size limits."""
 
     def __init__(self, workspace: Workspace, trees: Iterable[str], max_megabytes: int) -> None:

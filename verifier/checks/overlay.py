@@ -13,7 +13,7 @@ _RUNNER_SETTINGS = re.compile(r"(^|/)(\.?pytest\.(ini|toml)|(jest|vitest)\.confi
 _FOR_TESTS = re.compile(r"#\[\s*(cfg\((all\()?\s*test\b|(\w+::)*(test|rstest|test_case)\b)")
 
 
-def lay_tests_over(workspace: Workspace, code: str, tests: str) -> str:
+def overlay_tests(workspace: Workspace, code: str, tests: str) -> str:
     """The tree `code`, with its tests as they are in the tree `tests`."""
     changed = paths_of(workspace.diff(code, tests))
     whole = {path for path in changed if is_test_path(path) or _RUNNER_SETTINGS.search(path)}

@@ -21,7 +21,7 @@ _CLOSERS = {'"': '"', "(": ")", "$(": ")", "${": "}"}
 _ARITHMETIC = "))"
 
 
-class Document:
+class HereDocument:
     def __init__(self, word: str, *, indented: bool) -> None:
         self.end = re.sub(r"""['"\\]""", "", word)
         self.literal = self.end != word
@@ -40,11 +40,11 @@ class Document:
         return last.end()
 
 
-def lifted(script: str, documents: dict[str, Document]) -> str:
+def preprocess(script: str, documents: dict[str, HereDocument]) -> str:
     """Each here-document becomes a redirection from a name, under which it is added to `documents`."""
     parts: list[str] = []
     closers: list[str] = []
-    unread: list[Document] = []
+    unread: list[HereDocument] = []
     at = operators = 0
     word_starts = True
     while found := (_IN_QUOTES if closers[-1:] == ['"'] else _OUTSIDE).search(script, at):
@@ -60,7 +60,7 @@ def lifted(script: str, documents: dict[str, Document]) -> str:
             token = ""
             at = line_end if line_end >= 0 else len(script)
         elif token.startswith("<<") and token != "<<<" and inside == ")":
-            unread.append(Document(found[2].removesuffix("\r"), indented=bool(found[1])))
+            unread.append(HereDocument(found[2].removesuffix("\r"), indented=bool(found[1])))
             name = f"{_DOCUMENT}{len(documents)}"
             token, documents[name] = f"<{name} ", unread[-1]
         elif token == "\n":
