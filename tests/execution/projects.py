@@ -4,6 +4,8 @@ import sys
 import sysconfig
 import venv
 
+from editables import EditableProject
+
 PYTEST = [sys.executable, "-m", "pytest", "-q", "--continue-on-collection-errors", "--junitxml={junit}"]
 OWN_PYTEST = [".venv/bin/python", *PYTEST[1:]]
 # Plugins take longer to load than these suites take to run.
@@ -39,6 +41,13 @@ def install(root, how="path"):
     elif how == "finder":
         (site / "__editable___calc_finder.py").write_text(_FINDER.format(folder=str(root / "src/calc")))
         (site / "__editable__.calc.pth").write_text("import __editable___calc_finder")
+    elif how == "editables":
+        project = EditableProject("calc", root)
+        project.map("calc", "src/calc")
+        # .pth files are read in name order, and the one that this writes imports the library.
+        (site / "tools.pth").rename(site / "0-tools.pth")
+        for name, content in project.files():
+            (site / name).write_text(content)
     elif how == "unknown finder":
         (site / "redirect.py").write_text(_FINDER.format(folder=str(root / "src/calc")))
         (site / "redirect.pth").write_text("import redirect")

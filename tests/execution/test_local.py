@@ -111,7 +111,7 @@ def test_absolute_paths_lead_into_the_copy(tmp_path):
     assert at_start(scene, sh(line, env={"FOLDER": f"{tmp_path}/alias"})).output == "old old old other"
 
 
-@pytest.mark.parametrize("how", ["path", "finder"])
+@pytest.mark.parametrize("how", ["path", "finder", "editables"])
 def test_an_editable_install_is_pointed_at_the_copy(tmp_path, how):
     scene = fixed(tmp_path, how)
     for python in (".venv/bin/python", f"{scene.root}/.venv/bin/python"):

@@ -37,6 +37,8 @@ def _relocate_installs() -> None:
             mapping.update({package: _relocated(path) for package, path in mapping.items()})
             for paths in getattr(module, "NAMESPACES", {}).values():
                 paths[:] = map(_relocated, paths)
+    # The `editables` library, which hatchling and pdm use, has no public way to list the paths that it maps.
+    # test_an_editable_install_is_pointed_at_the_copy fails if this private attribute changes.
     for finder in sys.meta_path:
         mapping = getattr(finder, "_redirections", {})
         mapping.update({package: _relocated(path) for package, path in mapping.items()})
