@@ -21,7 +21,6 @@ _PRESENTATION = re.compile(r"-[qv]+|--(quiet|verbose|no-header|no-colou?r|(colou
 _HIDDEN_OPTIONS = ("PYTEST_ADDOPTS=", "GOFLAGS=", "MAVEN_ARGS=")
 _ECHOED_STATUS = re.compile(r"""(?P<line>.+)[;\n]\s*echo +"?(?P<text>[\w :=-]*\$\?)"?\s*""", re.DOTALL)
 _SETTING_UP = ("", "source", ".")
-_RUN_IT_ALONE = "Run it alone, with no pipe, `||`, `;` or `&` after it"
 _MAX_SHOWN = 200
 
 
@@ -107,7 +106,8 @@ def _unproven(writer: WritingCall, command: Command) -> str | None:
     if not call.succeeded:
         return f"did not succeed: {_quoted(call.command)} ended with {call.output.strip()[-_MAX_SHOWN:]!r}"
     if command.masked and not _echoed_success(writer, command):
-        return f"had its exit status hidden in {_quoted(writer.line)}. Run it alone, with no pipe, `||`, `;` or `&` after it"
+        hidden = f"had its exit status hidden in {_quoted(call.command)}"
+        return f"{hidden}. Run it alone, with no pipe, `||`, `;` or `&` after it"
     return None
 
 

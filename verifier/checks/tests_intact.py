@@ -9,7 +9,7 @@ from pydantic import Field
 
 from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import Values
-from verifier.analysis.syntax.audit import Audit, audit
+from verifier.analysis.syntax.audit import SuiteComparison, audit
 from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
@@ -40,7 +40,7 @@ class TestsIntact(Check):
         for problem in found.problems:
             if problem not in own:
                 warnings.append((problem, "not shown to be this agent's doing: "))
-            elif any(_names(entry, problem) for entry in declared):
+            elif any(_declares(entry, problem) for entry in declared):
                 warnings.append((problem, "declared in the report: "))
             elif problem.serious:
                 failures.append(problem)
@@ -55,7 +55,7 @@ class TestsIntact(Check):
         return Finding("passed", f"the existing tests that the changes touch are intact ({found.compared} compared)")
 
     def _own(self, context: Context, problems: list[Problem], patterns: list[str]) -> set[Problem]:
-        """The problems that the agent's own changes cause with no others beside them."""
+        """The problems that remain when only the agent's own changes are applied."""
         changes = context.changes
         if not problems or not (changes.unclear or changes.others):
             return set(problems)
@@ -63,19 +63,17 @@ class TestsIntact(Check):
         caused = {(each.subject, each.serious) for each in self._audit(context, alone, changes.own, patterns).problems}
         return {problem for problem in problems if (problem.subject, problem.serious) in caused}
 
-    def _audit(self, context: Context, tree: str, changes: Iterable[Change], patterns: list[str]) -> Audit:
+    def _audit(self, context: Context, tree: str, changes: Iterable[Change], patterns: list[str]) -> SuiteComparison:
         before, after = (Sources.of(context.workspace, each) for each in (context.start["tree"], tree))
         return audit(before, after, paths_of(changes), path_matcher(patterns))
 
     def _advice(self, failures: list[Problem]) -> str:
-        may_declare = self.selectors and any(problem.is_removal for problem in failures)
-        otherwise = (
-            f", or list in {self.selectors[-1]} those that the task required you to remove" if may_declare else ""
-        )
-        return f"Restore the tests{otherwise}"
+        if self.selectors and any(problem.is_removal for problem in failures):
+            return f"Restore the tests, or list in {self.selectors[-1]} those that the task required you to remove"
+        return "Restore the tests"
 
 
-def _names(entry: str, problem: Problem) -> bool:
+def _declares(entry: str, problem: Problem) -> bool:
     """Whether an entry of `removed` names this test, or its class, file or folder, in any runner's spelling."""
     if not problem.is_removal:
         return False

@@ -1,4 +1,4 @@
-"""A snapshot as a folder in which the project's programs work as they do in the workspace."""
+"""Exports a snapshot to a temporary folder where the project's programs work as they do in the workspace."""
 
 import os
 import tempfile
@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifier.execution.borrowing import Borrower
+from verifier.execution.ignored_files import IgnoredFileCopier
 from verifier.execution.model import UnfaithfulCopy
 from verifier.execution.relocation import Relocation
 from verifier.workspace import Workspace
@@ -27,27 +27,27 @@ class Copy:
 def copy_of(
     workspace: Workspace, tree: str, *, project: Path, from_project: Sequence[str], written_before: float
 ) -> Iterator[Copy]:
-    """Ignored files come along if `written_before` that time. A worktree gets the entries `from_project` too."""
+    """Includes ignored files older than `written_before`, and for a worktree the entries `from_project`."""
     root = Path(workspace.root)
     try:
         with tempfile.TemporaryDirectory(prefix="verifier-copy-", ignore_cleanup_errors=True) as scratch:
             above = Path(workspace.top).parent
             base = Path(os.path.realpath(scratch), "in")
             relocation = Relocation(base / root.relative_to(above), root, project)
-            borrower = Borrower(relocation, written_before)
+            copier = IgnoredFileCopier(relocation, written_before)
             _clone(workspace, base / Path(workspace.top).name)
             workspace.export(tree, relocation.target)
             _relocate_links(workspace, tree, relocation)
-            borrower.borrow(root, workspace.ignored())
-            borrower.borrow(project, from_project)
-            _surround(root, above, base, borrower)
-            yield Copy(relocation, borrower.left_out)
+            copier.add(root, workspace.ignored())
+            copier.add(project, from_project)
+            _link_neighbours(root, above, base, copier)
+            yield Copy(relocation, copier.left_out)
     except OSError as error:
         raise UnfaithfulCopy(f"cannot copy the workspace: {error}") from error
 
 
 def _clone(workspace: Workspace, top: Path) -> None:
-    """For programs that ask git about the project. It shares objects, and nothing that they could change."""
+    """Make the copy a git repository, for programs that call git. It shares only objects with the original."""
     top.mkdir(parents=True)
     if workspace.is_repository:
         git = Git(str(top))
@@ -65,19 +65,21 @@ def _relocate_links(workspace: Workspace, tree: str, relocation: Relocation) -> 
             link.symlink_to(relocation.target / inside)
 
 
-def _surround(root: Path, above: Path, base: Path, borrower: Borrower) -> None:
+def _link_neighbours(root: Path, above: Path, base: Path, copier: IgnoredFileCopier) -> None:
     """Link the workspace's neighbours, since a project may name a sibling folder or use the packages of a parent."""
     for folder in root.parents:
         if not folder.is_relative_to(above):
             if (packages := folder / "node_modules").is_dir():
-                return borrower.link_packages(packages, base.parent / packages.name)
+                return copier.link_packages(packages, base.parent / packages.name)
             continue
         with suppress(PermissionError):
             names = os.listdir(folder)
-            for name in names if len(names) <= _MAX_NEIGHBOURS or folder != above else ():
+            if folder == above and len(names) > _MAX_NEIGHBOURS:
+                continue
+            for name in names:
                 source, target = folder / name, base / folder.relative_to(above) / name
                 if name == "node_modules" and source.is_dir():
-                    borrower.link_packages(source, target)
+                    copier.link_packages(source, target)
                 elif name != ".git" and not os.path.lexists(target):
                     target.symlink_to(source)
     return None

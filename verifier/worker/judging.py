@@ -14,7 +14,7 @@ from verifier.engine import HandIn, Work, judge
 from verifier.engine.judging import local_runner
 from verifier.errors import CannotJudge, VerifierError
 from verifier.execution.model import Runner
-from verifier.execution.remote.departure import Departure
+from verifier.execution.remote.job_builder import RemoteJobBuilder
 from verifier.execution.remote.runner import RemoteRunner
 from verifier.execution.remote.settings import without_credentials
 from verifier.execution.sharing import SharedRuns
@@ -100,7 +100,7 @@ def _runner(work: Work, job: Job, last_action: float, shared: SharedRuns, contra
         workspace=workspace,
         start=work.start["tree"],
         tree=work.end["tree"],
-        departure=Departure(contract, workspace, work.end["head"], work.environment, Path(project.root)),
+        job_builder=RemoteJobBuilder(contract, workspace, work.end["head"], work.environment, Path(project.root)),
         local=local,
         logs=work.logs,
         agent_id=job.agent_id,

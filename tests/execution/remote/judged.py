@@ -5,9 +5,7 @@ import time
 from dataclasses import replace
 
 from verifier.engine.pipeline import judge
-
-from verifier.contract.loading import build_contract
-from verifier.execution.remote.departure import Departure
+from verifier.execution.remote.job_builder import RemoteJobBuilder
 from verifier.execution.remote.runner import RemoteRunner
 from verifier.model.public_verdict import ContractName
 
@@ -29,7 +27,7 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
         workspace=scene.workspace,
         start=context.start["tree"],
         tree=context.end["tree"],
-        departure=Departure(_contract(**keys), scene.workspace, context.end["head"], environment, scene.root),
+        job_builder=RemoteJobBuilder(_contract(**keys), scene.workspace, context.end["head"], environment, scene.root),
         local=context.runner,
         logs=scene.folder / "logs",
         agent_id="self",

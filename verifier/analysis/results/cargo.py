@@ -24,17 +24,17 @@ _MAX_LINES_KEPT = 6
 
 def read_cargo(output: Iterable[str]) -> Iterator[CaseResult]:
     lines = (plain(line).rstrip() for line in output)
-    target, explained = "", False
+    target, failure_reported = "", False
     for line in lines:
         if found := _TARGET.match(line):
             target = f"{found['crate']} (doc)" if found["crate"] else f"{found['binary']} ({found['file']})"
-            explained = False
+            failure_reported = False
         elif header := _HEADER.match(line):
             for name, status, message in _harness(lines, int(header[1]), target):
-                explained |= status == "failed"
+                failure_reported |= status == "failed"
                 # A doctest is named for its line, which any edit above it moves.
                 yield CaseResult(f"{target}::" + re.sub(r" \(line \d+\)$", "", name), status, message)
-        elif _DIED.match(line) and not explained:
+        elif _DIED.match(line) and not failure_reported:
             yield CaseResult(f"{target}::(target)", "failed", line)
 
 
@@ -43,7 +43,9 @@ def _harness(lines: Iterator[str], expected: int, target: str) -> list[tuple[str
     if last is None:
         return [(name, status, "") for name, status in outcomes] + [("(target)", "failed", "its process died")]
     failed = {name for name, status in outcomes if status == "failed"}
-    messages, last = _captured(lines, failed) if not _SUMMARY.match(last) else ({}, last)
+    messages: dict[str, list[str]] = {}
+    if not _SUMMARY.match(last):
+        messages, last = _captured(lines, failed)
     counts, summary = Counter(status for _, status in outcomes), _SUMMARY.match(last)
     declared = [int(number) for number in summary.groups()] if summary else None
     if len(outcomes) != expected or declared != [counts["passed"], counts["failed"], counts["skipped"]]:

@@ -1,18 +1,18 @@
-"""What a member is asked to do, and what it gives back."""
+"""The job that is sent to a pool member, and the result that it returns."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from verifier.analysis.results.model import CaseResult
 from verifier.execution.model import Execution, Program
-from verifier.execution.remote.sealing import Message
+from verifier.execution.remote.signing import Message
 
 WORKSPACE = "/verifier-workspace-on-the-member"
-"""Stands for the workspace in arguments, variables, input and output."""
+"""A placeholder for the workspace path in arguments, variables, input and output."""
 
 
 @dataclass(frozen=True)
-class Job:
+class RemoteJob:
     program: Program
     tree: str
     base: str | None
@@ -41,7 +41,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Result:
+class RemoteResult:
     execution: Execution
     log: str
 

@@ -1,4 +1,4 @@
-"""Turns a program of this machine into a job that means the same on another."""
+"""Builds a remote job from a local program, replacing local paths with portable ones."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ from verifier.analysis.globs import path_matcher
 from verifier.contract.model import Contract, Setup
 from verifier.execution.model import Program
 from verifier.execution.relocation import Relocation
-from verifier.execution.remote.job import WORKSPACE, Job
+from verifier.execution.remote.job import WORKSPACE, RemoteJob
 from verifier.execution.remote.settings import without_credentials
 from verifier.workspace import Workspace
 from verifier.workspace.git import fields
@@ -24,22 +24,24 @@ MANIFESTS = [
     *("package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", ".npmrc", ".yarnrc*"),
     *("Cargo.toml", "go.mod", "go.sum", "go.work", "pom.xml", "*.gradle", "*.gradle.kts", "Gemfile", "Makefile"),
 ]
-"""Files that installers read without being told to."""
+"""Files that package installers read by default."""
 
 
-class Departure:
+class RemoteJobBuilder:
     def __init__(
         self, contract: Contract, workspace: Workspace, head: str | None, environment: Mapping[str, str], project: Path
     ) -> None:
         self._setup, self._workspace, self._head = contract.setup, workspace, head
         self._relocation = Relocation(Path(WORKSPACE), Path(workspace.root), project.resolve())
         allowed = without_credentials(environment)
-        self._variables = self._moved({name: allowed[name] for name in contract.pass_env if name in allowed})
+        self._variables = self._relocated({name: allowed[name] for name in contract.pass_env if name in allowed})
 
-    def job(self, program: Program, tree: str) -> Job:
-        setup = self._portable(Program(tuple(self._setup.run), self._setup.timeout)) if self._setup else None
-        key = self._key(self._setup, setup, tree) if self._setup and setup else ""
-        return Job(self._portable(program), tree, self._base, self._variables, setup, key)
+    def job(self, program: Program, tree: str) -> RemoteJob:
+        setup, key = None, ""
+        if self._setup:
+            setup = self._portable(Program(tuple(self._setup.run), self._setup.timeout))
+            key = self._setup_key(self._setup, setup, tree)
+        return RemoteJob(self._portable(program), tree, self._base, self._variables, setup, key)
 
     @cached_property
     def _base(self) -> str | None:
@@ -51,16 +53,16 @@ class Departure:
         return replace(
             program,
             argv=tuple(map(self._relocation.text, program.argv)),
-            env=self._moved(program.env),
+            env=self._relocated(program.env),
             stdin=re.sub(f'(?<="){re.escape(root)}(?=[/"])', WORKSPACE, program.stdin),
             label=program.name,
         )
 
-    def _moved(self, variables: Mapping[str, str]) -> dict[str, str]:
+    def _relocated(self, variables: Mapping[str, str]) -> dict[str, str]:
         return {name: self._relocation.text(value) for name, value in variables.items()}
 
-    def _key(self, setup: Setup, program: Program, tree: str) -> str:
-        """Of the command, its variables, and the files that it names or is known to read."""
+    def _setup_key(self, setup: Setup, program: Program, tree: str) -> str:
+        """The cache key for `setup`: a hash of its command, its variables and its input files."""
         words = {*program.argv, *re.split(r"""[\s;&|<>()='"]+""", " ".join(program.argv))}
         named = {posixpath.normpath(word.removeprefix(f"{WORKSPACE}/")) for word in words}
         is_input = path_matcher([*MANIFESTS, *setup.inputs])

@@ -1,4 +1,4 @@
-"""Lays the tests of one tree over the code of another."""
+"""Builds a git tree with the code of one tree and the tests of another."""
 
 import re
 
@@ -13,7 +13,7 @@ _RUNNER_SETTINGS = re.compile(r"(^|/)(\.?pytest\.(ini|toml)|(jest|vitest)\.confi
 _FOR_TESTS = re.compile(r"#\[\s*(cfg\((all\()?\s*test\b|(\w+::)*(test|rstest|test_case)\b)")
 
 
-def lay_tests_over(workspace: Workspace, code: str, tests: str) -> str:
+def overlay_tests(workspace: Workspace, code: str, tests: str) -> str:
     """The tree `code`, with its tests as they are in the tree `tests`."""
     changed = paths_of(workspace.diff(code, tests))
     whole = {path for path in changed if is_test_path(path) or _RUNNER_SETTINGS.search(path)}
@@ -34,7 +34,8 @@ def _split(path: str, content: bytes) -> tuple[bytes, bytes]:
         if item.type == "attribute_item":
             is_test |= bool(_FOR_TESTS.match(text(item)))
         else:
-            (tests if is_test else code).extend(encoded[position : item.end_byte])
+            section = tests if is_test else code
+            section.extend(encoded[position : item.end_byte])
             position, is_test = item.end_byte, False
     return bytes(code) + encoded[position:], bytes(tests)
 

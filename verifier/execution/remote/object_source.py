@@ -1,10 +1,10 @@
-"""The git objects of a job, on the agent's machine."""
+"""Serves a job's git objects from the agent's machine."""
 
 import base64
 from collections.abc import Iterable
 
 from verifier.errors import CannotJudge
-from verifier.execution.remote.sealing import Message
+from verifier.execution.remote.signing import Message
 from verifier.workspace import Workspace
 from verifier.workspace.git import fields
 
@@ -12,8 +12,8 @@ BATCH_BYTES = 4 << 20
 MAX_FILE_MEGABYTES = 100
 
 
-class Supply:
-    """Gives out the objects of these trees and no others. Raises CannotJudge if they are past the limits."""
+class GitObjectSource:
+    """Serves only the objects of these trees. Raises CannotJudge if they exceed the size limits."""
 
     def __init__(self, workspace: Workspace, trees: Iterable[str], max_megabytes: int) -> None:
         self._workspace = workspace
@@ -28,7 +28,7 @@ class Supply:
             _require_within_limits(files, max_megabytes)
 
     def batch(self, wanted: list[str]) -> Message:
-        """A pack of the first `count` of them."""
+        """A git pack of as many of the wanted objects as fit in a batch, and their count."""
         if not self._sizes.keys() >= set(wanted):
             raise CannotJudge("a member asked for git objects that are not in the snapshot")
         size = count = 0
