@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
+from functools import cache
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 
 from verifier.analysis.shell.model import PARSE_SECONDS, Unreadable
 
@@ -69,21 +72,18 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+@cache
 def _binding(package: str) -> ModuleType:
-    """The package's C module alone. Its `__init__`, and `site`, would import more than a whole hook may cost."""
-    name = f"{package}._binding"
-    if name not in sys.modules:
-        from _frozen_importlib_external import EXTENSION_SUFFIXES, spec_from_file_location
-        from _imp import create_dynamic, exec_dynamic
+    """The package's extension module, which holds all that we use of it.
 
-        version = f"python{sys.version_info.major}.{sys.version_info.minor}"
-        beside = f"{os.path.dirname(os.path.dirname(sys.executable))}/lib/{version}/site-packages"
-        files = (f"{home}/{package}/_binding{suffix}" for home in (*sys.path, beside) for suffix in EXTENSION_SUFFIXES)
-        if sys.flags.no_site and (file := next(filter(os.path.isfile, files), None)):
-            spec = spec_from_file_location(name, file)
-            assert spec
-            sys.modules[name] = create_dynamic(spec)
-            exec_dynamic(sys.modules[name])
-        else:
-            __import__(name)
-    return sys.modules[name]
+    Its name is private to the library. We load it alone because the packages' `__init__` files import `typing` and
+    `importlib.resources`, which take longer than a tool hook may.
+    """
+    # Finding a top-level package does not run its `__init__`.
+    found = None if package in sys.modules else find_spec(package)
+    spec = found and PathFinder.find_spec(f"{package}._binding", found.submodule_search_locations or [])
+    if not spec or not spec.loader:  # It is imported already, missing, or laid out differently.
+        return import_module(package)
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
