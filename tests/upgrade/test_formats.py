@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.scene import put, shell
 
-FORMATS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*.json"))
+FORMATS = sorted((Path(__file__).parents[2] / "fixtures").glob("format-*.json"))
 
 
 @pytest.fixture(params=FORMATS, ids=lambda path: path.stem)
