@@ -17,4 +17,12 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: actions/setup-python@v5
+        id: newest
+        with:
+          python-version: "3.x"
+          check-latest: true
+          update-environment: false
       - run: .ci/run
+        env:
+          NEWEST_PYTHON: ${{ steps.newest.outputs.python-path }}
