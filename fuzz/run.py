@@ -20,8 +20,9 @@ with atheris.instrument_imports(include=["verifier"]):
     from verifier.analysis.shell.effects import is_read_only
     from verifier.contract.policy import Policy
     from verifier.errors import CannotJudge
+    from verifier.hosts.claude_code.tools import new_call
     from verifier.hosts.claude_code.transcript import read_transcript
-    from verifier.policy import Site, decide, lines  # noqa: F401
+    from verifier.policy import AgentScope, decide, lines  # noqa: F401
 
 TRANSCRIPTS = Path(__file__).parent.parent / "fixtures/transcripts"
 RULES = [
@@ -47,8 +48,8 @@ ODDITIES = [None, True, -1, 1e308, "", "\ud800", "user", "tool_use", "tool_resul
 
 def shell(data):
     line = data.decode(errors="replace")
-    site = Site(str(SCRATCH), str(SCRATCH), [f"{SCRATCH}/contracts/*.json"], 1, bool)
-    decide(POLICY, {"tool_name": "Bash", "tool_input": {"command": line}}, site)
+    scope = AgentScope(workspace=str(SCRATCH), protected=[f"{SCRATCH}/contracts/*.json"], has_contract=bool)
+    decide(POLICY, new_call("1", "Bash", {"command": line}), scope)
     is_read_only(line)
     redact(line)
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from verifier.cli.diagnosis.claim_presence import supply
+from verifier.cli.diagnosis.claim_presence import presence
 from verifier.hosts.claude_code.settings_files import LOCAL
 
 
@@ -90,7 +90,7 @@ def test_contracts_that_cannot_be_met(shop, contract, frontmatter, words):
 def test_what_a_schema_supplies(selector, expected):
     row = {"required": ["path"], "properties": {"path": {}, "line": {}}}
     fields = {"rows": {"items": {"$ref": "#/$defs/row"}}, "count": {"type": "integer"}}
-    assert supply(selector, {"required": list(fields), "properties": fields, "$defs": {"row": row}}) == expected
+    assert presence(selector, {"required": list(fields), "properties": fields, "$defs": {"row": row}}) == expected
 
 
 def test_a_repository_that_git_refuses(shop):

@@ -35,7 +35,7 @@ def test_files_as_people_save_them(shop):
             "my rules/a b.json": "\ufeff" + source.replace("\n", "\r\n"),
         }
     )
-    assert [(c["name"], c["agents"], c["problem"]) for c in load_contracts(shop.project)] == [("a b", ["café"], None)]
+    assert [(c.name, c.agents, c.problem) for c in load_contracts(shop.project)] == [("a b", ["café"], None)]
     shop.put({"my rules/a b.json": source.encode("utf-16")})
     assert "save it as UTF-8" in problem(shop)
 
@@ -58,7 +58,7 @@ def test_choice_by_agent_type(shop):
     shop.contract("any", agents=["*"])
     shop.contract("plugin", agents=["kit:*"])
     contracts = load_contracts(shop.project)
-    assert choose(contracts, "worker")["name"] == "work"
-    assert choose(contracts, "other")["name"] == "any"
+    assert choose(contracts, "worker").name == "work"
+    assert choose(contracts, "other").name == "any"
     assert choose(contracts, "main") is None
-    assert "equally well" in choose(contracts, "kit:lint")["problem"]
+    assert "equally well" in choose(contracts, "kit:lint").problem

@@ -7,6 +7,7 @@ import pytest
 
 import verifier
 from tests.support.policy import Governed, compiled
+from verifier.hosts.claude_code.tools import new_call
 from verifier.policy import requires_audit
 
 
@@ -31,13 +32,14 @@ def test_the_most_restrictive_rule_wins(tmp_path, looser, stricter):
     for order in permutations((looser, stricter)):
         rules = [{"decision": decision, "reason": f"Because {decision}"} for decision in order]
         decided = Governed(tmp_path, {"rules": rules}).call("Read")
-        assert decided.decision == stricter
+        assert decided.permission == stricter
         assert f"Because {stricter}" in decided.reason
 
 
 def test_a_shell_rule_leaves_other_tools_alone(tmp_path):
     assert (
-        Governed(tmp_path, {"rules": [{"command": "rm", "decision": "deny"}]}).call("mcp__a__b", command="rm") is None
+        Governed(tmp_path, {"rules": [{"command": "rm", "decision": "deny"}]}).decision("mcp__a__b", command="rm")
+        is None
     )
 
 
@@ -52,7 +54,7 @@ def test_a_slow_pattern_gets_on_error(tmp_path, monkeypatch):
     monkeypatch.setattr("verifier.analysis.patterns.PATTERN_SECONDS", 0.01)
     rule = {"input": {"properties": {"query": {"pattern": "^(a|aa)+$"}}}, "decision": "ask"}
     decided = Governed(tmp_path, {"rules": [rule]}).call("WebSearch", query="a" * 80 + "b")
-    assert decided.decision == "deny"
+    assert decided.permission == "deny"
     assert "took more than" in decided.reason
 
 
@@ -83,17 +85,18 @@ def test_modes(tmp_path):
 
 def test_audit():
     policy = compiled({"audit": ["mcp__crm__*"]})
-    assert requires_audit(policy, "mcp__crm__edit")
-    assert not requires_audit(policy, "Read")
-    assert not requires_audit(None, "Read")
+    assert requires_audit(policy, new_call("1", "mcp__crm__edit", {}))
+    assert not requires_audit(policy, new_call("1", "Read", {}))
+    assert not requires_audit(None, new_call("1", "Read", {}))
 
 
 def test_a_shell_rule_imports_nothing_slow(tmp_path):
     policy = compiled({"write": ["src/**"], "rules": [{"command": "git push", "decision": "deny"}]})
-    event = {"tool_name": "Bash", "tool_input": {"command": "ls > src/a && git push"}}
     program = f"""import sys
 sys.path += {[str(Path(verifier.__file__).parent.parent), *sys.path]!r}
-from verifier.policy import Site, decide
-print(decide({policy!r}, {event!r}, Site(*[{str(tmp_path)!r}] * 2, [], 1, bool)).decision)
-print(*sorted({{"json", "typing", "pathlib", "sqlglot", "site"}} & set(sys.modules)))"""
+from verifier.hosts.claude_code.tools import new_call
+from verifier.policy import AgentScope, decide
+call = new_call("1", "Bash", {{"command": "ls > src/a && git push"}})
+print(decide({policy!r}, call, AgentScope(workspace={str(tmp_path)!r}, has_contract=bool)).permission)
+print(*sorted({{"pathspec", "typing", "pathlib", "sqlglot", "site"}} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-ESP", "-c", program], text=True).split() == ["deny"]

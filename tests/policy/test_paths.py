@@ -149,14 +149,14 @@ def test_neighbours_of_protected_paths(root, line):
 def test_redirect(root, path, moved):
     governed = Governed(root, {"write": ["scratch/**"], "rules": [{"tool": "Write", "redirect": "scratch/"}]})
     decided = governed.call("Write", file_path=path, content="x")
-    assert (decided.decision, decided.updated_input) == (None, {"file_path": str(root / moved), "content": "x"})
-    assert governed.call("Write", file_path=str(root / moved)) is None
+    assert (decided.permission, decided.path) == (None, str(root / moved))
+    assert governed.call("Write", file_path=str(root / moved)).path is None
 
 
 @pytest.mark.parametrize(("other", "expected", "moves"), [("ask", "ask", True), ("defer", "deny", False)])
 def test_redirect_beside_another_rule(root, other, expected, moves):
     decided = Governed(root, {"rules": [{"redirect": "scratch"}, {"decision": other}]}).call("Write", file_path="a")
-    assert (decided.decision, bool(decided.updated_input)) == (expected, moves)
+    assert (decided.permission, bool(decided.path)) == (expected, moves)
 
 
 def test_a_redirect_cannot_reach_a_protected_path(root):

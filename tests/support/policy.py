@@ -4,7 +4,7 @@ import json
 
 from verifier.contract.policy import Policy
 from verifier.hosts.claude_code.tools import new_call
-from verifier.policy import Scope, decide
+from verifier.policy import AgentScope, decide
 
 PROTECTED = ("contracts/*.json", "verifier.toml", ".claude/settings.json", ".verifier", "verified", "rejected")
 
@@ -18,7 +18,7 @@ class Governed:
         self.root = root
         self.policy = None if policy is None else compiled(policy)
         protected = [f"{root}/{path}" for path in PROTECTED]
-        self.scope = Scope(
+        self.scope = AgentScope(
             workspace=str(root), protected=protected, depth=depth, has_contract=lambda name: name == "researcher"
         )
 

@@ -168,13 +168,13 @@ class Scene(Agent):
             others=work.others,
         )
 
-    def judge(self, contract, **report):
+    def judge(self, contract, work=None, /, **report):
         """The verdict on a report. The contract needs only its `checks`."""
         source = {"agents": ["worker"], "report": {"type": "object"}} | contract
         compiled = CompiledContract(
             name="work", file="contracts/work.json", digest="sha256:0", agents=[], source=source
         )
-        verdict = judge(compiled, self.work(), HandIn(json.dumps(report)), read_transcript(self.transcript))
+        verdict = judge(compiled, work or self.work(), HandIn(json.dumps(report)), read_transcript(self.transcript))
         return Verdict.model_validate(verdict)
 
     def check(self, check, **report):

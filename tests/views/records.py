@@ -52,6 +52,10 @@ class Records:
     def result(self, run, tool, call_id="t1"):
         evidence.record(run, "result", tool_use_id=call_id, tool=tool, result="ok", latency_ms=5, retries=0)
 
+    def begin_check(self, run, name):
+        with run.editing():
+            run.state, run.check = "judging", name
+
     def judge(self, run, *checks, final=True, reason=None, report=None):
         run.attempt, run.job = run.attempt + 1, str(next(self._jobs))
         reason = reason or ("check_failed" if any(each["status"] == "failed" for each in checks) else None)

@@ -40,7 +40,7 @@ def test_a_denied_call_runs_only_in_observe_mode(records, mode, doing):
 
 
 def test_steering_does_not_restart_the_clock_of_a_check(records):
-    records.start("a").update(state="judging", check="tests")
+    records.begin_check(records.start("a"), "tests")
     board = Board(records.project)
     (before,) = board.rows()
     steering.steer(records.project, "a", "redirect", "Hurry")

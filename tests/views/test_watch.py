@@ -44,7 +44,7 @@ def watching(records, monkeypatch):
 
 def field(run, name):
     run.refresh()
-    return run[name]
+    return getattr(run, name)
 
 
 async def test_an_agent_is_followed_from_an_empty_project_to_its_verdict(records, watching):
@@ -54,7 +54,7 @@ async def test_an_agent_is_followed_from_an_empty_project_to_its_verdict(records
         run = records.start("a1")
         records.call(run, "Bash", "pytest -q")
         await view.shows("1 running", "Bash pytest -q", "started under work")
-        run.update(state="judging", check="tests")
+        records.begin_check(run, "tests")
         await view.shows("1 checking", "checking tests")
         records.judge(run, check("failed", message="only 1 passed", claims=["$.passed"]), report={"passed": 2})
         await view.shows("1 rejected", "claimed    $.passed = 2", "found      only 1 passed")

@@ -15,13 +15,13 @@ from pydantic import field_validator
 
 from verifier.checks.base import Finding, TimedCheck, listed
 from verifier.checks.context import Context
-from verifier.model.changes import paths_of
 from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import RUNS_IN_PLACE
 from verifier.errors import CannotJudge, ConfigError
 from verifier.execution import calling
 from verifier.execution.local import LocalRunner
 from verifier.execution.model import Program, describe_exit
+from verifier.model.changes import paths_of
 
 
 class Python(TimedCheck):

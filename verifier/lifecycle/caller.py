@@ -7,7 +7,7 @@ import os
 from verifier.lifecycle import runs
 from verifier.model.contract import MAIN
 from verifier.model.project import SETTINGS
-from verifier.policy import Scope
+from verifier.policy import AgentScope
 from verifier.store.folders import prepare, user_folder
 
 TYPE_CHECKING = False
@@ -38,8 +38,10 @@ def calling_run(hook: Hook) -> AgentRun | None:
     return run
 
 
-def scope_of(hook: Hook, run: AgentRun) -> Scope:
-    scope = Scope(workspace=run.workspace, has_contract=lambda agent_type: hook.contract_for(agent_type) is not None)
+def scope_of(hook: Hook, run: AgentRun) -> AgentScope:
+    scope = AgentScope(
+        workspace=run.workspace, has_contract=lambda agent_type: hook.contract_for(agent_type) is not None
+    )
     if hook.event.agent_id:
         scope.protected = _protected(hook, run)
         scope.depth = run.depth or 1

@@ -61,7 +61,7 @@ def _check(hook: Hook, key: Literal["completed", "idle"], subject: str, action: 
     run = _check_run(hook, safe_name(f"{subject}-{hook.event.session_id[:8]}"), name, contract, member)
     if not hook.owns(run):
         return Answer()
-    job_id = queue.submit(run, "gate", hook.environment)
+    job_id = queue.submit(run, "team_check", hook.environment)
     workers.ensure(hook.project, hook.environment)
     if not run.enforced:
         return Answer()

@@ -1,6 +1,6 @@
 """A contract's policy, applied to one tool call."""
 
 from verifier.policy.deciding import decide, requires_audit
-from verifier.policy.paths import Scope
+from verifier.policy.paths import AgentScope
 
-__all__ = ["Scope", "decide", "requires_audit"]
+__all__ = ["AgentScope", "decide", "requires_audit"]

@@ -16,13 +16,15 @@ if TYPE_CHECKING:
     from verifier.model.aliases import Permission
     from verifier.model.policy import CompiledPolicy, CompiledRule
     from verifier.model.tool_call import ToolCall
-    from verifier.policy.paths import Scope
+    from verifier.policy.paths import AgentScope
 
 _MOST_RESTRICTIVE_FIRST: tuple[Permission, ...] = ("deny", "defer", "ask", "allow")
 _VERBS = {"deny": "forbids", "defer": "defers", "ask": "needs approval for", "allow": "allows"}
 
 
-def decide(policy: CompiledPolicy | None, call: ToolCall, scope: Scope, permission_mode: str | None = None) -> Answer:
+def decide(
+    policy: CompiledPolicy | None, call: ToolCall, scope: AgentScope, permission_mode: str | None = None
+) -> Answer:
     """With no policy, this still guards the protected paths."""
     if call.kind == "hand-back":
         return Answer()
@@ -45,7 +47,7 @@ def _tool_refusal(policy: CompiledPolicy, call: ToolCall, permission_mode: str |
     return None
 
 
-def _spawn_refusal(policy: CompiledPolicy, call: ToolCall, scope: Scope) -> str | None:
+def _spawn_refusal(policy: CompiledPolicy, call: ToolCall, scope: AgentScope) -> str | None:
     if call.kind != "spawn":
         return None
     spawned = call.spawned_type
@@ -59,7 +61,7 @@ def _spawn_refusal(policy: CompiledPolicy, call: ToolCall, scope: Scope) -> str 
 
 
 class _RuleEvaluation:
-    def __init__(self, policy: CompiledPolicy | None, call: ToolCall, scope: Scope) -> None:
+    def __init__(self, policy: CompiledPolicy | None, call: ToolCall, scope: AgentScope) -> None:
         self._rules = policy["rules"] if policy else []
         self._on_error: Permission = policy["on_error"] if policy else "allow"
         self._call = call

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MAX_PATH = 4096
 
 
-class Scope(Record):
+class AgentScope(Record):
     """Where an agent works."""
 
     workspace: str
@@ -29,7 +29,7 @@ class Scope(Record):
 
 
 class WritablePaths:
-    def __init__(self, scope: Scope, policy: CompiledPolicy | None) -> None:
+    def __init__(self, scope: AgentScope, policy: CompiledPolicy | None) -> None:
         self.scope = scope
         self.globs = policy["write"] if policy else None
         # Contracts that release 0.1 pinned lack these.

@@ -97,7 +97,11 @@ def agent_of(job_id: str) -> str:
 
 def read(project: Project, job_id: str) -> Job | None:
     stored = read_json(path_of(project, job_id))
-    return None if stored is None else Job.from_json(stored)
+    if stored is None:
+        return None
+    if stored.get("kind") == "gate":  # as release 0.1 wrote it
+        stored["kind"] = "team_check"
+    return Job.from_json(stored)
 
 
 def claim(project: Project, job_id: str) -> int | None:

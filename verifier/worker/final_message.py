@@ -31,14 +31,14 @@ def await_final_message(run: AgentRun, job: Job) -> FinalMessage:
     except CannotJudge as error:
         return FinalMessage(Transcript(run.transcript), None, job.message, problem=str(error))
     text = _handed_in(transcript, job, is_whole=is_whole)
-    last_words = "" if job.kind == "gate" else text or transcript.last_words
+    last_words = "" if job.kind == "team_check" else text or transcript.last_words
     return FinalMessage(transcript, text, last_words, lags=not _has_last_call(transcript, job))
 
 
 def _handed_in(transcript: Transcript, job: Job, *, is_whole: bool) -> str | None:
     if job.kind == "handback":
         return job.message
-    if job.kind in ("gate", "incomplete") or transcript.api_error:
+    if job.kind in ("team_check", "incomplete") or transcript.api_error:
         return None
     if job.kind == "stop" and not is_whole:
         return job.message

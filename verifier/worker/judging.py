@@ -14,7 +14,6 @@ from verifier.engine import HandIn, Work, judge
 from verifier.engine.judging import local_runner
 from verifier.errors import CannotJudge, VerifierError
 from verifier.execution.model import Runner
-from verifier.execution.remote.job_builder import RemoteJobBuilder
 from verifier.execution.remote.runner import RemoteRunner
 from verifier.execution.remote.settings import without_credentials
 from verifier.execution.sharing import SharedRuns
@@ -25,6 +24,7 @@ from verifier.store import verdicts
 from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
 from verifier.worker.final_message import FinalMessage, await_final_message
+from verifier.worker.remote_jobs import RemoteJobBuilder
 from verifier.workspace import Workspace
 
 LAGGING = "the host had not written all of the transcript, so its last tool calls may not have been seen"
@@ -35,7 +35,7 @@ def judge_job(run: AgentRun, job: Job, shared: SharedRuns) -> StoredVerdict:
     try:
         verdict = _judge(run, job, message, shared)
     except VerifierError as error:
-        handed_in_nothing = message.text is None and not message.problem and job.kind != "gate"
+        handed_in_nothing = message.text is None and not message.problem and job.kind != "team_check"
         if job.kind == "incomplete" or handed_in_nothing:
             verdict = verdicts.unjudged(run, "incomplete", f"The agent ended without handing in a report, and {error}")
         else:
@@ -52,7 +52,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         raise CannotJudge(problem)
     work = _work(run, job)
     work = replace(work, make_runner=partial(_runner, work, job, _last_action(run, message.transcript), shared))
-    hand_in = None if job.kind == "gate" else HandIn(message.text)
+    hand_in = None if job.kind == "team_check" else HandIn(message.text)
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
@@ -100,7 +100,7 @@ def _runner(work: Work, job: Job, last_action: float, shared: SharedRuns, contra
         workspace=workspace,
         start=work.start["tree"],
         tree=work.end["tree"],
-        job_builder=RemoteJobBuilder(contract, workspace, work.end["head"], work.environment, Path(project.root)),
+        build_job=RemoteJobBuilder(contract, workspace, work.end["head"], work.environment, Path(project.root)).job,
         local=local,
         logs=work.logs,
         agent_id=job.agent_id,

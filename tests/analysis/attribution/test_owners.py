@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.scene import Agent, Scene, shell
-from verifier.analysis.attribution import attribute
+from verifier.analysis.attribution import written_by_name
 from verifier.hosts.claude_code.transcript import read_transcript
 from verifier.model.changes import Change
 
@@ -167,10 +167,16 @@ def test_files_that_only_look_alike_are_not_one_rename(scene):
     assert (changes.own, changes.others) == ((Change("c.py", "added"),), (Change("a.py", "deleted"),))
 
 
-def test_in_its_own_worktree_or_in_a_recording_every_change_is_the_agents(scene):
+def test_a_monitor_is_a_shell(scene):
+    use = scene.begin_call("Monitor", command="echo 2 > a.py")
+    (scene.root / "a.py").write_text("2")
+    scene.agent("other").sh("python -c pass")
+    scene.end_call(use)
+    assert written_by_name(scene.workspace, read_transcript(scene.transcript)) == {"a.py"}
+    assert owners(scene) == {"a.py": "own"}
+
+
+def test_in_its_own_worktree_every_change_is_the_agents(scene):
     scene.person("echo 2 > a.py")
-    workspace, transcript = scene.workspace, read_transcript(scene.transcript)
-    recorded = attribute(workspace, workspace.snapshot_at("HEAD"), workspace.snapshot(), transcript)
-    assert recorded.own == (Change("a.py", "modified"),)
     scene.isolated = True
     assert owners(scene) == {"a.py": "own"}

@@ -1,13 +1,12 @@
 """Judges a scene with its programs sent to a pool."""
 
-import json
 import time
 from dataclasses import replace
 
-from verifier.engine.pipeline import judge
-from verifier.execution.remote.job_builder import RemoteJobBuilder
+from verifier.contract.loading import build_contract
 from verifier.execution.remote.runner import RemoteRunner
-from verifier.model.public_verdict import ContractName
+from verifier.model.project import Settings
+from verifier.worker.remote_jobs import RemoteJobBuilder
 
 
 def sh(line, **keys):
@@ -22,12 +21,14 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
     context = context or scene.context()
     environment = context.environment | variables
     return RemoteRunner(
-        settings={"remote": settings or {}, "reuse_seconds": 0},
+        settings=Settings(remote=settings or {}),
         environment=environment,
         workspace=scene.workspace,
         start=context.start["tree"],
         tree=context.end["tree"],
-        job_builder=RemoteJobBuilder(_contract(**keys), scene.workspace, context.end["head"], environment, scene.root),
+        build_job=RemoteJobBuilder(
+            _contract(**keys), scene.workspace, context.end["head"], environment, scene.root
+        ).job,
         local=context.runner,
         logs=scene.folder / "logs",
         agent_id="self",
@@ -38,10 +39,9 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
 
 def judged(scene, variables, *checks, report=None, settings=None, **keys):
     """The results of the checks."""
-    context = scene.context()
-    context = replace(context, runner=remote_runner(scene, variables, settings=settings, context=context, **keys))
-    name = ContractName(name="work", digest="sha256:0")
-    return judge(_contract(checks=list(checks), **keys), name, json.dumps(report or {}), context).checks
+    runner = remote_runner(scene, variables, settings=settings, **keys)
+    work = replace(scene.work(), make_runner=lambda _: runner)
+    return scene.judge({"checks": list(checks), **keys}, work, **report or {}).checks
 
 
 def checked(scene, variables, check, **keys):

@@ -18,7 +18,7 @@ def _with_the_extra(monkeypatch):
 
 
 def test_variables_override_the_file():
-    table = parse_settings(b'[remote]\nbroker = "redis://127.0.0.1:2"\nwait_seconds = 5', "verifier.toml")["remote"]
+    table = parse_settings(b'[remote]\nbroker = "redis://127.0.0.1:2"\nwait_seconds = 5', "verifier.toml").remote
     pool = open_pool(table, GOOD | {"VERIFIER_REMOTE_FALLBACK": "1"})
     assert (pool.address, pool.settings.wait_seconds, pool.settings.fallback) == ("redis://127.0.0.1:1/2", 5, True)
     assert "hunter2" not in repr(pool)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.execution.remote.judged import sh
 from tests.support.events import Subagent
 from tests.support.shop import DONE, FIX, PROSE
-from verifier.cli.diagnosis.pool import examine
+from verifier.cli.diagnosis.pool import diagnose
 from verifier.testing import PARENT, spawn
 
 
@@ -42,7 +42,7 @@ def test_the_doctor_looks_at_the_key_and_the_pool(pair, empty, shop, monkeypatch
     def finding(variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
-        return " ".join(f"{found.status}: {found.message}" for found in examine(shop.project))
+        return " ".join(f"{found.status}: {found.message}" for found in diagnose(shop.project))
 
     assert finding({}) == ""
     assert finding({"VERIFIER_BROKER": pair.server.url}).startswith("failed: The pool cannot be used: cannot read")

@@ -62,7 +62,7 @@ class Edits:
                     yield path
 
     def _later(self, writer: WritingCall) -> list[WritingCall]:
-        """File order decides among the agent's own calls, and time for those of its helpers."""
+        """File order decides among the agent's own calls, and time for those of its descendants."""
         position = self._positions[id(writer.call)]
         return [
             other

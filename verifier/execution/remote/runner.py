@@ -9,7 +9,6 @@ from pathlib import Path
 
 from verifier.errors import CannotJudge, RemoteError
 from verifier.execution.model import Execution, Program, Runner
-from verifier.execution.remote.job_builder import RemoteJobBuilder
 from verifier.execution.remote.job import WORKSPACE, RemoteJob, RemoteResult
 from verifier.execution.remote.missing_files import require_no_missing_files, require_same_packages
 from verifier.execution.remote.object_source import GitObjectSource
@@ -29,7 +28,7 @@ class RemoteRunner:
     start: str
     tree: str
     """What was handed in."""
-    job_builder: RemoteJobBuilder
+    build_job: Callable[[Program, str], RemoteJob]
     local: Runner
     logs: Path
     agent_id: str
@@ -46,7 +45,7 @@ class RemoteRunner:
             return self.local.run(program, tree)
         self._place = "pool"
         pool = open_pool(self.settings.remote, self.environment)
-        job = self.job_builder.job(program, tree or self.tree)
+        job = self.build_job(program, tree or self.tree)
         shared = _shared(self.settings.reuse_seconds).runner(
             lambda _: _Once(lambda: self._run(pool, job, program, tree)),
             workspace=self.workspace.root,

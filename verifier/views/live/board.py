@@ -67,7 +67,7 @@ class Board:
         self._logs: dict[str, _Log] = {}
 
     def rows(self) -> list[Row]:
-        """Agents at work first, then the newest, each above its helpers."""
+        """Agents at work first, then the newest, each above those that it spawned."""
         stamp = self._folder_times(), time.monotonic() // RECHECK_SECONDS
         if stamp != self._stamp:
             self._agents = list_agents(self.project, session=self._session, limit=self.limit)
