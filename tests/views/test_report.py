@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from tests.views.records import check
 from verifier.cli.main import cli
+from verifier.model.contract import CompiledContract
 from verifier.model.run import RunRecord
 from verifier.store.runs import AgentRun
 from verifier.views.page.summary import summarise
@@ -82,7 +83,9 @@ def test_observe_mode_tells_what_enforcing_would_have_done(records):
 def test_a_session_narrows_the_agents_and_the_main_threads_policy(records):
     for session in ("first", "second"):
         records.judge(records.start(f"of-{session}", session=session), check())
-        main = AgentRun(records.project, RunRecord(agent_id=f"main-{session}", agent_type="main"), {"mode": "observe"})
+        main = AgentRun(
+            records.project, RunRecord(agent_id=f"main-{session}", agent_type="main"), CompiledContract(mode="observe")
+        )
         Path(main.folder).mkdir()
         records.call(main, "Bash", session, decision="ask")
     data = figures("--session", "sec")
