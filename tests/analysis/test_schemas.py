@@ -1,6 +1,7 @@
 import pytest
 
 from verifier.analysis import schemas
+from verifier.contract.policy import Rule
 from verifier.errors import CannotJudge
 
 
@@ -9,6 +10,8 @@ from verifier.errors import CannotJudge
     [
         ("date-time", "2026-01-02T03:04:05Z", "yesterday"),
         ("duration", "PT5M", "5 min"),
+        ("time", "12:00:00Z", "25:00:00Z"),
+        ("regex", "a+", "(a"),
         ("hostname", "example.com", "-a-"),
         ("uri", "https://example.com/a", "not a uri"),
         ("iri", "https://example.com/café", "café au lait"),
@@ -41,3 +44,17 @@ def test_pattern_properties():
     }
     assert not list(schemas.violations(schema, {"id": "x", "n_a": 1}))
     assert len(list(schemas.violations(schema, {"n_a": "one", "other": 1}))) == 2
+
+
+@pytest.mark.parametrize(
+    ("pattern", "good", "bad"),
+    [(r"^\p{L}+$", "café", "1"), (r"^(?<n>a|b)\k<n>$", "aa", "ab"), (r"^\u{1F600}\cJ\\c", "😀\n\\c", "u")],
+)
+def test_patterns_are_those_of_ecmascript(pattern, good, bad):
+    assert not list(schemas.violations({"format": "regex"}, pattern))
+    for closed in ("additionalProperties", "unevaluatedProperties"):
+        schema = {"patternProperties": {pattern: {"pattern": pattern}}, closed: False}
+        Rule.model_validate({"input": schema, "decision": "deny"})
+        assert not list(schemas.violations(schema, {good: good}))
+        assert list(schemas.violations(schema, {good: bad}))
+        assert list(schemas.violations(schema, {bad: good}))

@@ -1,11 +1,13 @@
 """JSON Schemas from contracts: formats checked, no remote `$ref`, and a time limit on patterns."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from string import printable
 from typing import Annotated, Any
 from urllib.parse import quote
 
+import regex
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from jsonschema.protocols import Validator
 from pydantic import AfterValidator
@@ -13,14 +15,16 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from verifier.analysis.patterns import matches
+from verifier.analysis.patterns import matches, translated
+from verifier.errors import CannotJudge
 
 MAX_MESSAGE = 300
 
 
 def validator(schema: dict[str, Any]) -> Validator:
     dialect = validators.validator_for(schema, Draft202012Validator)
-    timed: type[Validator] = validators.extend(dialect, _TIMED)  # type: ignore[no-untyped-call]
+    keywords = {name: check for name, check in _TIMED.items() if name in dialect.VALIDATORS}
+    timed: type[Validator] = validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
     # An empty registry fetches nothing.
     return timed(schema, format_checker=_formats(), registry=Registry())
 
@@ -37,6 +41,12 @@ def violations(schema: dict[str, Any], value: Any) -> Iterator[str]:
 @cache
 def _formats() -> FormatChecker:
     formats = FormatChecker()
+    # The default mixes all drafts, and has the `time` of draft 3, which takes no offset.
+    formats.checkers.update(Draft202012Validator.FORMAT_CHECKER.checkers)
+
+    @formats.checks("regex", raises=regex.error)
+    def is_pattern(value: object) -> bool:
+        return not isinstance(value, str) or bool(regex.compile(translated(value)))
 
     def as_uri(name: str) -> None:
         """An IRI is a URI once what is not ASCII in it has been escaped."""
@@ -72,15 +82,34 @@ def _additional_properties(checker: Any, allowed: Any, instance: Any, schema: An
         yield from untimed(checker, allowed, rest, {"properties": schema.get("properties", {})})
 
 
-# jsonschema's own versions of these match with `re`, which cannot be given a time limit.
-_TIMED = {"pattern": _pattern, "patternProperties": _pattern_properties, "additionalProperties": _additional_properties}
+def _unevaluated_properties(checker: Any, allowed: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+    if isinstance(instance, dict):
+        patterns = schema.get("patternProperties", ())
+        matched = {key: True for key in instance if any(_matches(each, key) for each in patterns)}
+        named = schema | {"patternProperties": {}, "properties": matched | schema.get("properties", {})}
+        try:
+            yield from Draft202012Validator.VALIDATORS["unevaluatedProperties"](checker, allowed, instance, named)
+        except re.error as error:
+            raise CannotJudge(
+                f"the pattern {error.pattern!r} works only in the same object as unevaluatedProperties; move it there"
+            ) from None
+
+
+# jsonschema's own versions of these match with `re`, which has no time limit and lacks much of ECMAScript's syntax.
+_TIMED = {
+    "pattern": _pattern,
+    "patternProperties": _pattern_properties,
+    "additionalProperties": _additional_properties,
+    "unevaluatedProperties": _unevaluated_properties,
+}
 
 
 def _usable(schema: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(schema.get("$schema", ""), str):
         raise ValueError("$schema must be a string")
     try:
-        validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+        dialect: Any = validators.validator_for(schema, Draft202012Validator)  # its stub lacks format_checker
+        dialect.check_schema(schema, format_checker=_formats())
     except SchemaError as error:
         raise ValueError(f"this is not a JSON Schema: at {error.json_path}, {error.message}") from None
     root = Resource.from_contents(schema, DRAFT202012)
