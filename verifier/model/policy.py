@@ -9,6 +9,8 @@ class CompiledGlob(TypedDict):
     base: Literal["workspace", "home", "root"]
     regex: str
     include: bool
+    fixed: NotRequired[str]
+    """Outside the workspace, the part of the glob before any wildcard. It may go through a link."""
 
 
 CompiledRule = TypedDict(
