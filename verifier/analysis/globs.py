@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 
 from verifier.errors import ConfigError
+from verifier.store.spelling import composed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,9 +37,16 @@ def path_matches(globs: Sequence[CompiledGlob], paths: Mapping[str, str]) -> boo
     """`paths` spells one path from each base that it lies under. The last glob that matches decides."""
     for glob in reversed(globs):
         path = paths.get(glob["base"])
-        if path is not None and re.search(glob["regex"], path, re.DOTALL):
+        if path is not None and glob_matches(glob, path):
             return glob["include"]
     return False
+
+
+def glob_matches(glob: CompiledGlob, path: str, *, ignore_case: bool = False) -> bool:
+    """Whether the pattern matches, be it one that includes or one that excludes."""
+    if ignore_case:
+        return bool(re.search(composed(glob["regex"]), composed(path), re.DOTALL | re.IGNORECASE))
+    return bool(re.search(glob["regex"], path, re.DOTALL))
 
 
 def compile_glob(glob: str) -> CompiledGlob | None:
@@ -76,6 +84,12 @@ def compile_write_globs(globs: Iterable[str]) -> list[CompiledGlob]:
             continue
         if found and is_outside:
             found["base"] = "home" if pattern.startswith("~") else "root"
+            found["fixed"] = _fixed_part(pattern[2:])
         if found:
             compiled.append(found)
     return compiled
+
+
+def _fixed_part(glob: str) -> str:
+    fixed, *rest = re.split(r"[*?[\\]", glob, maxsplit=1)
+    return (fixed.rpartition("/")[0] if rest else fixed).strip("/")

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 
-from verifier.analysis.globs import compile_write_globs, name_matches, path_matches
+from verifier.analysis.globs import compile_write_globs, glob_matches, name_matches
 from verifier.model.record import Record
+from verifier.store.spelling import folded, ignores_case, relative
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from verifier.model.policy import CompiledPolicy
+    from verifier.model.policy import CompiledGlob, CompiledPolicy
 
 MAX_PATH = 4096
 
@@ -52,8 +53,7 @@ class WritablePaths:
 
     def inside(self, path: str) -> str | None:
         """A resolved path, relative to the workspace."""
-        root = self.resolve(self.scope.workspace).rstrip("/") + "/"
-        return path[len(root) :] if f"{path}/".startswith(root) else None
+        return relative(path, self.resolve(self.scope.workspace))
 
     def protection(self, path: str, *, whole_tree: bool = False, follows_link: bool = True) -> str | None:
         """Why the path may never be written, if it is one of those by which agents are judged."""
@@ -75,13 +75,21 @@ class WritablePaths:
             self._compiled = compile_write_globs(self.globs)
         # No glob names this file, so only one that covers the whole folder matches it.
         probe = f"{path}/\0" if os.path.isdir(path) else path
-        if (inside := self.inside(probe)) is not None:
-            return path_matches(self._compiled, {"workspace": inside})
-        spellings = {"root": probe.lstrip("/")}
-        home = self.resolve(os.path.expanduser("~")).rstrip("/") + "/"
-        if probe.startswith(home):
-            spellings["home"] = probe.removeprefix(home)
-        return path_matches(self._compiled, spellings)
+        inside, ignore_case = self.inside(probe), ignores_case(probe)
+        for glob in reversed(self._compiled):
+            spelled = inside if glob["base"] == "workspace" else None
+            if inside is None and glob["base"] != "workspace":
+                spelled = self._spelled_for(glob, probe)
+            if spelled is not None and glob_matches(glob, spelled, ignore_case=ignore_case):
+                return glob["include"]
+        return False
+
+    def _spelled_for(self, glob: CompiledGlob, path: str) -> str | None:
+        """A resolved path as a glob outside the workspace would name it: on macOS, /tmp is a link."""
+        base = os.path.expanduser("~").rstrip("/") if glob["base"] == "home" else ""
+        fixed = glob.get("fixed", "")
+        rest = relative(path, self.resolve(f"{base}/{fixed}"))
+        return None if rest is None else f"{fixed}/{rest}".strip("/")
 
     def not_permitted(self, path: str) -> str:
         allowed = f"only {', '.join(self.globs)}" if self.globs else "nothing"
@@ -100,8 +108,15 @@ class WritablePaths:
 
 def _touches(target: str, guarded: str, *, whole_tree: bool) -> bool:
     folder, _, name = guarded.rpartition("/")
-    if whole_tree and guarded.startswith(target.rstrip("/") + "/"):
+    # One comparison rules out nearly every pair, before the disk is asked anything.
+    one, other = folded(target.rstrip("/") + "/"), folded(folder + "/")
+    if not (one.startswith(other) or other.startswith(one)):
+        return False
+    if whole_tree and relative(guarded, target):
         return os.path.exists(folder if "*" in name else guarded)
-    if "*" in name:
-        return os.path.dirname(target) == folder and name_matches(name, os.path.basename(target))
-    return f"{target}/".startswith(f"{guarded}/")
+    if "*" not in name:
+        return relative(target, guarded) is not None
+    entry = relative(target, folder or "/")
+    if not entry or "/" in entry:
+        return False
+    return name_matches(name, entry) or (name_matches(folded(name), folded(entry)) and ignores_case(target))
