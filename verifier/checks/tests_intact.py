@@ -7,13 +7,13 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import Values
 from verifier.analysis.syntax.audit import SuiteComparison, audit
 from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
+from verifier.checks.path_scope import PathScope
 from verifier.model.changes import Change, paths_of
 
 
@@ -26,21 +26,23 @@ class TestsIntact(Check):
 
     type: Literal["tests_intact"]
     paths: Values = "*"
-    """Globs for the test files to protect."""
+    """The test files to protect: globs, or selectors for paths in the report."""
     removed: Values = Field(default=[])
     """Tests or test files that were removed on purpose. Each is a warning instead of a failure."""
 
     def evaluate(self, context: Context) -> Finding:
         declared = [entry.removeprefix(f"{context.root}/") for entry in context.texts(self.removed)]
-        if not (patterns := context.texts(self.paths)):
+        scope = PathScope(context, self.paths)
+        if scope.is_empty:
             return Finding("skipped", "no paths to look at")
-        found = self._audit(context, context.end["tree"], context.changes.all, patterns)
-        own = self._own(context, found.problems, patterns)
+        found = self._audit(context, context.end["tree"], context.changes.all, scope)
+        own = self._own(context, found.problems, scope)
+        files = set(context.workspace.paths(context.start["tree"]) if declared and found.problems else ())
         failures, warnings = [], []
         for problem in found.problems:
             if problem not in own:
                 warnings.append((problem, "not shown to be this agent's doing: "))
-            elif any(_declares(entry, problem) for entry in declared):
+            elif any(_declares(entry, problem, files) for entry in declared):
                 warnings.append((problem, "declared in the report: "))
             elif problem.serious:
                 failures.append(problem)
@@ -48,24 +50,24 @@ class TestsIntact(Check):
                 warnings.append((problem, ""))
         if failures:
             return Finding("failed", f"{listed(each.message for each in failures)}. {self._advice(failures)}")
-        if notes := [*found.unread, *(prefix + problem.message for problem, prefix in warnings)]:
+        if notes := [*found.unread, *scope.notes, *(prefix + problem.message for problem, prefix in warnings)]:
             return Finding("warned", listed(notes))
         if not found.compared:
             return Finding("passed", "no existing test was touched")
         return Finding("passed", f"the existing tests that the changes touch are intact ({found.compared} compared)")
 
-    def _own(self, context: Context, problems: list[Problem], patterns: list[str]) -> set[Problem]:
+    def _own(self, context: Context, problems: list[Problem], scope: PathScope) -> set[Problem]:
         """The problems that remain when only the agent's own changes are applied."""
         changes = context.changes
         if not problems or not (changes.unclear or changes.others):
             return set(problems)
         alone = context.workspace.overlay(context.start["tree"], context.end["tree"], paths_of(changes.own))
-        caused = {(each.subject, each.serious) for each in self._audit(context, alone, changes.own, patterns).problems}
+        caused = {(each.subject, each.serious) for each in self._audit(context, alone, changes.own, scope).problems}
         return {problem for problem in problems if (problem.subject, problem.serious) in caused}
 
-    def _audit(self, context: Context, tree: str, changes: Iterable[Change], patterns: list[str]) -> SuiteComparison:
+    def _audit(self, context: Context, tree: str, changes: Iterable[Change], scope: PathScope) -> SuiteComparison:
         before, after = (Sources.of(context.workspace, each) for each in (context.start["tree"], tree))
-        return audit(before, after, paths_of(changes), path_matcher(patterns))
+        return audit(before, after, paths_of(changes), scope.covers)
 
     def _advice(self, failures: list[Problem]) -> str:
         if self.selectors and any(problem.is_removal for problem in failures):
@@ -73,12 +75,17 @@ class TestsIntact(Check):
         return "Restore the tests"
 
 
-def _declares(entry: str, problem: Problem) -> bool:
+def _declares(entry: str, problem: Problem, files: set[str]) -> bool:
     """Whether an entry of `removed` names this test, or its class, file or folder, in any runner's spelling."""
     if not problem.is_removal:
         return False
     path, *names = problem.subject
     entry = entry.strip().removeprefix("./")
+    # The path of a real file is no pattern, and a bracket in it starts no remark.
+    if entry in files:
+        return entry == path
+    if (file := entry.partition("::")[0]) in files and file != path:
+        return False
     if "*" in entry and re.search(r"\w", entry):
         return any(fnmatchcase(each, entry) for each in (path, names[-1], "::".join(problem.subject)))
     have = _words(" ".join((path, *names)))
