@@ -36,7 +36,7 @@ def copy_of(
             relocation = Relocation(base / root.relative_to(above), root, project)
             copier = IgnoredFileCopier(relocation, written_before)
             _clone(workspace, base / Path(workspace.top).name)
-            workspace.export(tree, relocation.target)
+            copier.left_out += workspace.export(tree, relocation.target)
             _relocate_links(workspace, tree, relocation)
             copier.add(root, workspace.ignored())
             copier.add(project, from_project)
@@ -50,8 +50,21 @@ def _clone(workspace: Workspace, top: Path) -> None:
     """Make the copy a git repository, for programs that call git. It shares only objects with the original."""
     top.mkdir(parents=True)
     if workspace.is_repository:
-        git = Git(str(top))
-        git("clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", workspace.top, ".", check=False)
+        git = Git(str(top), session=workspace.session)
+        # Git has accepted this repository already, but does not hand the session's `safe.directory` to upload-pack.
+        trusting = "--upload-pack=git -c 'safe.directory=*' upload-pack"
+        git(
+            "clone",
+            "--quiet",
+            "--shared",
+            "--no-checkout",
+            "--template=",
+            trusting,
+            "--",
+            workspace.top,
+            ".",
+            check=False,
+        )
         if (top / ".git").is_dir():
             git("remote", "remove", "origin", check=False)
             git("read-tree", "HEAD", check=False)

@@ -106,7 +106,8 @@ class LocalRunner:
         """The project's ignored entries that the agent's worktree lacks."""
         if self._project == self._root:
             return []
-        ignored = Workspace(str(self._project), self._workspace.store, self._workspace.excluded).ignored()
+        own = self._workspace
+        ignored = Workspace(str(self._project), own.store, own.excluded, own.session).ignored()
         return [entry for entry in needed_in_any_checkout(self._project, ignored) if not _is_own(self._root / entry)]
 
     @property

@@ -142,8 +142,8 @@ def _record_workspace(hook: Hook, run: AgentRun, contract: CompiledContract) -> 
         run.isolated = hook.host.is_own_worktree(next(work_trees_above(run.workspace), ""), run.id)
         if not run.verifies or contract.problem:
             return
-        workspace = Workspace(run.workspace, project.snapshots, project.generated)
-        start = workspace.snapshot()
+        workspace = Workspace(run.workspace, project.snapshots, project.generated, hook.environment)
+        start = workspace.snapshot(keep_large_files=True)
         # Nobody saw an adopted agent start, so the last commit is the best guess at what it found.
         if run.adopted and start["head"]:
             start = workspace.snapshot_at("HEAD")

@@ -22,7 +22,7 @@ def submit(hook: Hook, run: AgentRun, kind: JobKind, message: str = "") -> str:
     if run.halted:
         kind, message, cause = "incomplete", "", f"The agent was halted: {run.halted}"
     # Nobody waits for an observed agent's verdict, so its parent may change the workspace before it is judged.
-    end = None if run.enforced else _snapshot(run)
+    end = None if run.enforced else _snapshot(hook, run)
     last_call = Tally.read(run).last_call
     job_id = queue.submit(run, kind, hook.environment, message=message, cause=cause, last_call=last_call, end=end)
     workers.ensure(hook.project, hook.environment)
@@ -44,12 +44,12 @@ def end_early(hook: Hook, run: AgentRun, cause: str) -> None:
         workers.ensure(hook.project, hook.environment)
 
 
-def _snapshot(run: AgentRun) -> Snapshot | None:
+def _snapshot(hook: Hook, run: AgentRun) -> Snapshot | None:
     from verifier.workspace import Workspace
 
     if not run.start:
         return None
     try:
-        return Workspace(run.workspace, run.project.snapshots, run.project.generated).snapshot()
+        return Workspace(run.workspace, run.project.snapshots, run.project.generated, hook.environment).snapshot()
     except (VerifierError, OSError):  # The worker meets the same fault, and reports it.
         return None

@@ -63,7 +63,7 @@ def _work(run: AgentRun, job: Job) -> Work:
     assert run.start
     if not os.path.isdir(run.workspace):
         raise CannotJudge(f"the agent's workspace, {run.workspace}, is gone")
-    workspace = Workspace(run.workspace, run.project.snapshots, run.project.generated)
+    workspace = Workspace(run.workspace, run.project.snapshots, run.project.generated, job.environment)
     knows_nobody_else = not run.start["time"] and not run.main_transcript
     return Work(
         project=run.project,
