@@ -56,6 +56,9 @@ def main() -> None:
                 path.write_text("changed\n")
                 path.with_suffix(".new").write_text(path.name)
             compare(f"{files:,} files, 10 edited, 10 new", root, store)
+            (root / "data.db").write_bytes(os.urandom(20_000_000))
+            os.utime(root / "data.db", (time.time() - 60,) * 2)
+            compare("  and an untracked file of 20 MB", root, store)
 
 
 if __name__ == "__main__":

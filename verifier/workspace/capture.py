@@ -5,9 +5,10 @@ import re
 import stat
 from contextlib import suppress
 
+from verifier.workspace import large_files
 from verifier.workspace.checkout import Checkout, is_generated
-from verifier.workspace.git import Git, GitError, fields, records
-from verifier.workspace.objects import draft
+from verifier.workspace.git import Git, GitError, fields, records, set_entries
+from verifier.workspace.objects import copy_index, draft
 
 MAX_UNTRACKED_BYTES = 100 * 1024 * 1024
 """A larger file that git does not track is treated as ignored."""
@@ -18,21 +19,21 @@ _TRIES = 3
 _UNUSUAL = re.compile(rb"\0(?!H 1[02]0)([^\0]+)")
 
 
-def capture(checkout: Checkout, generated: tuple[str, ...] = ()) -> str:
+def capture(checkout: Checkout, generated: tuple[str, ...] = (), *, keep_large_files: bool = False) -> str:
     for _ in range(_TRIES - 1):
         try:
-            return _capture(checkout, generated)
+            return _capture(checkout, generated, keep_large_files)
         except GitError:
             # Git gives up on a file that changes while it reads, and on a remembered index whose objects are gone.
             if not checkout.is_repository:
                 with suppress(FileNotFoundError):
                     os.remove(checkout.index)
-    return _capture(checkout, generated)
+    return _capture(checkout, generated, keep_large_files)
 
 
-def _capture(checkout: Checkout, generated: tuple[str, ...]) -> str:
+def _capture(checkout: Checkout, generated: tuple[str, ...], keep_large_files: bool) -> str:
     with draft(checkout.store) as index:
-        _copy_index(checkout.index, index)
+        copy_index(checkout.index, index)
         git = checkout.git.using(GIT_INDEX_FILE=index)
         plan = _Plan(checkout, generated)
         plan.survey(git)
@@ -41,13 +42,21 @@ def _capture(checkout: Checkout, generated: tuple[str, ...]) -> str:
             git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=records(plan.read))
         if not checkout.is_repository and os.path.exists(index):
             with draft(checkout.store) as remembered:
-                _copy_index(index, remembered)
+                copy_index(index, remembered)
                 os.replace(remembered, checkout.index)
+        if not checkout.is_repository:
+            git("write-tree")  # fails if the objects of a remembered index are gone
+        untracked = large_files.hash_files(checkout, plan.large_untracked)
+        set_entries(git, untracked)
+        large = untracked | large_files.add_hashes(git, plan.large_tracked)
+        large_files.register(checkout.store, large)
+        if keep_large_files:
+            large_files.keep(checkout, large)
         for path in plan.nested:
             folder = f"{checkout.top}/{path}"
             # Objects are not borrowed from a `.git` that the agent could delete along with its folder.
-            nested = Checkout(folder, checkout.store, as_plain_folder=os.path.isdir(f"{folder}/.git"))
-            git("read-tree", "-i", f"--prefix={path}/", capture(nested))
+            nested = Checkout(folder, checkout.store, checkout.session, as_plain_folder=os.path.isdir(f"{folder}/.git"))
+            git("read-tree", "-i", f"--prefix={path}/", capture(nested, keep_large_files=keep_large_files))
         return _write_tree(git, checkout)
 
 
@@ -59,6 +68,8 @@ class _Plan:
         self.dropped: set[str] = set()
         """Entries to take out first. That also clears their flags."""
         self.read: set[str] = set()
+        self.large_tracked: set[str] = set()
+        self.large_untracked: set[str] = set()
         self.nested: set[str] = set()
         """Submodules and other repositories, whose files are recorded like any others."""
 
@@ -83,7 +94,16 @@ class _Plan:
         return not is_generated(path.removeprefix(self._checkout.prefix), self._generated)
 
     def _tracked(self, path: str) -> None:
-        (self.dropped if self._size(path) is None else self.read).add(path)
+        size = self._size(path)
+        if size is None:
+            self.dropped.add(path)
+        elif size <= large_files.LARGE_BYTES:
+            self.read.add(path)
+        elif self._checkout.is_repository:
+            self.large_tracked.add(path)
+        else:
+            self.dropped.add(path)
+            self._untracked(path)
 
     def _untracked(self, path: str) -> None:
         if path.endswith("/"):
@@ -91,7 +111,7 @@ class _Plan:
             if os.path.isdir(f"{self._checkout.top}/{path}.git"):
                 self.nested.add(path[:-1])
         elif (size := self._size(path)) is not None and size <= MAX_UNTRACKED_BYTES:
-            self.read.add(path)
+            (self.read if size <= large_files.LARGE_BYTES else self.large_untracked).add(path)
 
     def _flagged(self, tag: str, mode: str, path: str) -> None:
         """A submodule, a conflict, or a file that git was told not to look at."""
@@ -123,8 +143,8 @@ def remove_entries(git: Git, paths: set[str]) -> None:
 
 
 def _write_tree(git: Git, checkout: Checkout) -> str:
-    # A partial clone lacks the objects of files that are not checked out.
-    command = ("write-tree", "--missing-ok") if checkout.is_repository else ("write-tree",)
+    # Large files have no object, and a partial clone lacks those of files that are not checked out.
+    command = ("write-tree", "--missing-ok")
     if not checkout.prefix:
         return git(*command).decode().strip()
     try:
@@ -136,15 +156,3 @@ def _write_tree(git: Git, checkout: Checkout) -> str:
         if git("ls-files", "--", checkout.prefix):
             raise
         return git("mktree").decode().strip()
-
-
-def _copy_index(source: str, target: str) -> None:
-    """The copy keeps the time, by which git knows the entries that are too young to trust."""
-    try:
-        with open(source, "rb") as original:
-            status, content = os.fstat(original.fileno()), original.read()
-    except FileNotFoundError:
-        return
-    with open(target, "wb") as copy:
-        copy.write(content)
-    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))

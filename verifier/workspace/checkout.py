@@ -1,9 +1,11 @@
 """A folder as git sees it: through its own repository, or through our store if it has none."""
 
 import os
+from collections.abc import Mapping
 from zlib import crc32
 
 from verifier import hosts
+from verifier.store.spelling import composed, folded
 from verifier.workspace import objects
 from verifier.workspace.git import Git, GitError
 from verifier.workspace.location import work_trees_above
@@ -32,22 +34,26 @@ _BULK = {"target": ("Cargo.toml", "pom.xml"), "venv": ("venv/pyvenv.cfg",), "env
 
 
 class Checkout:
-    def __init__(self, root: str, store: str, *, as_plain_folder: bool = False) -> None:
-        self.root, self.store = root, store
+    def __init__(
+        self, root: str, store: str, session: Mapping[str, str] | None = None, *, as_plain_folder: bool = False
+    ) -> None:
+        self.root, self.store, self.session = root, store, session
+        self.key = f"{crc32(os.fsencode(root)):08x}"
+        """Names what the store has for this folder alone."""
+        self.prefix = ""
+        """The way from the top of the work tree to the root, as git spells it."""
         objects.prepare(store)
-        found = None if as_plain_folder else _repository(root)
+        found = None if as_plain_folder else _repository(Git(root, session=session))
         self.is_repository = found is not None
         if found:
-            self.top, git_folder, borrowed = found
+            self.top, self.prefix, git_folder, borrowed = found
             self.index = f"{git_folder}/index"
             objects.borrow(store, borrowed)
         else:
             self.top, git_folder = root, store
-            self.index = f"{store}/indexes/{crc32(os.fsencode(root)):08x}"
-        self.prefix = "" if root == self.top else f"{os.path.relpath(root, self.top)}/"
-        """The way from the top of the work tree to the root."""
+            self.index = f"{store}/indexes/{self.key}"
         variables = {"GIT_DIR": git_folder, "GIT_WORK_TREE": self.top, "GIT_OBJECT_DIRECTORY": f"{store}/objects"}
-        self.git = Git(self.top, variables)
+        self.git = Git(self.top, variables, session)
 
     def exclusions(self, generated: tuple[str, ...]) -> list[str]:
         """Options for `git ls-files` that leave out what is not the project's own."""
@@ -62,22 +68,37 @@ def is_generated(path: str, generated: tuple[str, ...]) -> bool:
     return is_in_worktree or any(f"{path}/".startswith(f"{folder}/") for folder in generated)
 
 
-def _repository(root: str) -> tuple[str, str, str] | None:
-    """The top of the work tree, its git folder and its objects."""
+def _repository(git: Git) -> tuple[str, str, str, str] | None:
+    """The top of the work tree, the way from there to git's folder, the git folder and its objects."""
+    root = git.folder
     if not next(work_trees_above(root), None):
         return None
-    git = Git(root)
     try:
-        answer = git("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-path", "objects")
+        answer = git("rev-parse", "--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-path", "objects")
     except GitError as error:
         if "not a git repository" in str(error):
             return None
         raise
-    top, git_folder, borrowed = os.fsdecode(answer).removesuffix("\n").split("\n")
+    top, prefix, git_folder, borrowed = os.fsdecode(answer).removesuffix("\n").split("\n")
     # A repository that ignores the whole project, as one of dotfiles does, would show no change in it.
-    if top != root and git.using(GIT_LITERAL_PATHSPECS="0")("check-ignore", root, check=False):
+    if prefix and git.using(GIT_LITERAL_PATHSPECS="0")("check-ignore", f"{top}/{prefix[:-1]}", check=False):
         return None
-    return top, git_folder, os.path.join(root, borrowed)
+    # Git may spell the top in another letter case or Unicode form. Callers compare it with the root.
+    above = os.path.normpath(root + "/.." * prefix.count("/"))
+    if folded(above) == folded(top):
+        top = above
+    return top, _as_listed(top, prefix), git_folder, os.path.join(root, borrowed)
+
+
+def _as_listed(top: str, prefix: str) -> str:
+    """The prefix in the letter case of the folders' own names. On Linux, git repeats the case that it was given."""
+    listed = ""
+    for name in prefix.split("/")[:-1]:
+        names = os.listdir(f"{top}/{listed}")
+        if composed(name) not in map(composed, names):
+            name = next((each for each in names if folded(each) == folded(name)), name)
+        listed += f"{name}/"
+    return listed
 
 
 def _escaped(path: str) -> str:

@@ -1,4 +1,4 @@
-"""Running git, untouched by the GIT_* variables that we inherit and by settings that would leave traces."""
+"""Running git, untouched by the GIT_* variables that name a repository and by settings that would leave traces."""
 
 import os
 import subprocess
@@ -8,8 +8,11 @@ from verifier.errors import CannotJudge
 
 TIMEOUT_SECONDS = 300
 
-# These say where the user's configuration and git's own programs are. The rest could point at another repository.
-_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+Entry = tuple[str, str]
+"""The mode and the object of a path."""
+
+# These give the user's configuration, such as `safe.directory`. Our own settings come later, and so win.
+_CONFIGURATION = "GIT_CONFIG_"
 _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -43,21 +46,28 @@ class _Process(subprocess.Popen[bytes]):
 
 
 class Git:
-    """Git in one folder. Calling it runs a command and gives its output."""
+    """Git in one folder. Calling it runs a command and gives its output.
 
-    def __init__(self, folder: str, variables: Mapping[str, str] | None = None) -> None:
+    `session` is the environment whose git configuration applies, if that is not this process's: a worker serves many.
+    """
+
+    def __init__(
+        self, folder: str, variables: Mapping[str, str] | None = None, session: Mapping[str, str] | None = None
+    ) -> None:
         self.folder = folder
         self._variables = dict(variables or {})
+        self._session = os.environ if session is None else session
 
     def using(self, **variables: str) -> "Git":
-        return Git(self.folder, self._variables | variables)
+        return Git(self.folder, self._variables | variables, self._session)
 
     def __call__(self, *arguments: str, stdin: bytes = b"", check: bool = True) -> bytes:
         """With `check` off, a command that fails gives no output instead of raising GitError."""
         return self.start(*arguments).output(stdin, check=check)
 
     def start(self, *arguments: str) -> "Running":
-        inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key in _INHERITED}
+        inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key == "GIT_EXEC_PATH"}
+        inherited |= {key: self._session[key] for key in self._session if key.startswith(_CONFIGURATION)}
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             process = _Process(
@@ -98,6 +108,12 @@ class Running:
 def fields(output: bytes) -> list[str]:
     """The parts of what a command prints under `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
+
+
+def set_entries(git: Git, entries: Mapping[str, Entry]) -> None:
+    if entries:
+        lines = (f"{mode} {name}\t{path}" for path, (mode, name) in entries.items())
+        git("update-index", "--replace", "-z", "--index-info", stdin=records(lines))
 
 
 def records(items: Iterable[str]) -> bytes:

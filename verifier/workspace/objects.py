@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from verifier.workspace.git import Git
@@ -44,6 +44,18 @@ def draft(store: str) -> Iterator[str]:
             os.remove(path)
 
 
+def copy_index(source: str, target: str) -> None:
+    """The copy keeps the time, by which git knows the entries that are too young to trust."""
+    try:
+        with open(source, "rb") as original:
+            status, content = os.fstat(original.fileno()), original.read()
+    except FileNotFoundError:
+        return
+    with open(target, "wb") as copy:
+        copy.write(content)
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def prune(store: str, keep: Iterable[str], older_than: float) -> int:
     """Delete what no tree in `keep` needs and nothing has written for `older_than` seconds. Gives the bytes freed."""
     if not os.path.exists(f"{store}/HEAD"):
@@ -54,13 +66,16 @@ def prune(store: str, keep: Iterable[str], older_than: float) -> int:
     if any(len(tree) == 64 for tree in trees):
         git = _with_long_hashes(store)
     wanted = "".join(f"{tree}\n" for tree in trees).encode()
-    listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
-    needed = set(git(*listing, stdin=wanted).decode().split())
+    listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=print", "--stdin")
+    needed = set(git(*listing, stdin=wanted).decode().replace("?", "").split())
     # A remembered index names objects that no kept tree may hold, so it goes first.
     freed = _remove(f"{store}/indexes", float("inf")) + _remove(f"{store}/drafts", time.time() - _DRAFT_SECONDS)
     for name in os.listdir(f"{store}/objects"):
         if len(name) == 2:
-            freed += _remove(f"{store}/objects/{name}", cutoff, keep=needed)
+            freed += _remove_objects(f"{store}/objects/{name}", cutoff, needed)
+    for folder in (f"{store}/large", f"{store}/kept"):
+        if os.path.isdir(folder):
+            freed += _remove(folder, cutoff, keep=lambda file: file.rpartition(".")[2] in needed)
     return freed
 
 
@@ -70,13 +85,17 @@ def _with_long_hashes(store: str) -> Git:
     return Git(store, {"GIT_DIR": folder, "GIT_OBJECT_DIRECTORY": os.path.abspath(f"{store}/objects")})
 
 
-def _remove(folder: str, cutoff: float, *, keep: set[str] | None = None) -> int:
+def _remove_objects(folder: str, cutoff: float, needed: set[str]) -> int:
+    return _remove(folder, cutoff, keep=lambda file: folder[-2:] + file in needed)
+
+
+def _remove(folder: str, cutoff: float, *, keep: Callable[[str], bool] = lambda _: False) -> int:
     freed = 0
     for name in os.listdir(folder):
         with suppress(FileNotFoundError):
             status = os.stat(f"{folder}/{name}")
             # A copy of an index has the old mtime of the original.
-            if status.st_ctime < cutoff and folder[-2:] + name not in (keep or ()):
+            if status.st_ctime < cutoff and not keep(name):
                 os.remove(f"{folder}/{name}")
                 freed += status.st_size
     return freed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
@@ -15,8 +15,9 @@ from verifier.errors import CannotJudge, ConfigError
 from verifier.model.snapshot import Snapshot
 from verifier.workspace.capture import GITLINK, MAX_UNTRACKED_BYTES, capture, remove_entries
 from verifier.workspace.checkout import Checkout, is_generated
-from verifier.workspace.git import Git, fields, records
-from verifier.workspace.objects import draft
+from verifier.workspace.contents import Contents, unstored
+from verifier.workspace.git import Entry, Git, fields, set_entries
+from verifier.workspace.objects import borrow, draft, prepare
 
 if TYPE_CHECKING:
     from verifier.model.changes import Change
@@ -25,9 +26,15 @@ _KINDS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 
 class Workspace:
-    """Paths are relative to the root. `store` is a private folder, and `excluded` names generated folders."""
+    """Paths are relative to the root. `store` is a private folder, and `excluded` names generated folders.
 
-    def __init__(self, root: str, store: str, excluded: Iterable[str] = ()) -> None:
+    `session` is the environment whose git configuration applies, by default this process's.
+    """
+
+    def __init__(
+        self, root: str, store: str, excluded: Iterable[str] = (), session: Mapping[str, str] | None = None
+    ) -> None:
+        self.session = session
         self.root, self.store = os.path.realpath(root), os.path.realpath(store)
         self.excluded = tuple(os.path.normpath(folder) for folder in excluded)
         if self.store.startswith(f"{self.root}/"):
@@ -40,7 +47,7 @@ class Workspace:
         if not os.path.isdir(self.root):
             raise CannotJudge(f"the workspace {self.root} is not a folder")
         with self._writing():
-            return Checkout(self.root, self.store)
+            return Checkout(self.root, self.store, self.session)
 
     @property
     def is_repository(self) -> bool:
@@ -55,10 +62,11 @@ class Workspace:
         """Run git at `top`, with our objects in view. With `check` off, a failure gives no output."""
         return self._checkout.git.using(**variables)(*arguments, stdin=stdin, check=check)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, *, keep_large_files: bool = False) -> Snapshot:
+        """`keep_large_files` is for an agent's start, whose files will be needed after they have changed."""
         began = time.time()
         with self._checkout.git.start("rev-parse", "--verify", "--quiet", "HEAD") as head, self._writing():
-            tree = capture(self._checkout, self.excluded)
+            tree = capture(self._checkout, self.excluded, keep_large_files=keep_large_files)
             return {"tree": tree, "head": head.output(check=False).decode().strip() or None, "time": began}
 
     def snapshot_at(self, ref: str) -> Snapshot:
@@ -71,14 +79,24 @@ class Workspace:
         if tree_a == tree_b:
             return []
         if (tree_a, tree_b) not in self._diffs:
-            words = iter(fields(self.git("diff-tree", "-r", "-z", "-M", "--name-status", tree_a, tree_b)))
-            found = [change for change in _changes(words) if not is_generated(change.path, self.excluded)]
-            self._diffs[tree_a, tree_b] = found
+            large = self._unstored_changes(tree_a, tree_b)
+            # Git reads files to find those that were renamed and edited, so large ones are compared apart.
+            between = self.overlay(tree_b, tree_a, large) if large else tree_b
+            found = self._compare(tree_a, between, "-M") + self._compare(between, tree_b, "-M100%")
+            found.sort(key=lambda change: change.path)
+            self._diffs[tree_a, tree_b] = [change for change in found if not is_generated(change.path, self.excluded)]
         return list(self._diffs[tree_a, tree_b])
 
     def patch(self, tree_a: str, tree_b: str, paths: Iterable[str] = ()) -> str:
+        wanted = list(paths)
+        changed = set(fields(self.git("diff-tree", "-r", "-z", "--name-only", tree_a, tree_b, "--", *wanted)))
+        large = changed & self._unstored_changes(tree_a, tree_b)
         options = ("-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color")
-        return self.git("diff-tree", *options, tree_a, tree_b, "--", *paths).decode(errors="replace")
+        with self.scratch() as scratch:
+            trees = (tree_a, self.overlay(tree_b, tree_a, large))
+            before, after = (self.materialize(tree, scratch, changed - large)[0] for tree in trees)
+            text = scratch.git("diff-tree", *options, before, after, "--", *wanted).decode(errors="replace")
+        return text + "".join(f"Large file {path} differs\n" for path in sorted(large))
 
     def paths(self, tree: str) -> list[str]:
         return [path for path, (mode, _) in self._entries(tree).items() if mode != GITLINK]
@@ -87,39 +105,71 @@ class Workspace:
         return self.read_many(tree, [path]).get(path)
 
     def read_many(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
-        """Paths that are not files of the tree are left out. A link gives the path that it holds."""
+        """The bytes that the working tree held. A link gives the path that it holds.
+
+        Paths that are not files of the tree are left out, and so are large files whose version is lost.
+        """
         wanted = list(paths)
         # One path is looked up alone, if git would take it for one. For more, a listing of the tree is quicker.
         is_one = len(wanted) == 1 and not {"", ".."} & set(wanted[0].split("/")) and "\0" not in wanted[0]
         entries = self._entries(tree, *wanted if is_one else ()) if wanted else {}
         found = {path: entries[path][1] for path in wanted if path in entries and entries[path][0] != GITLINK}
-        if not found:
-            return {}
-        stream = BytesIO(
-            self.git("cat-file", "--batch", stdin="".join(f"{name}\n" for name in found.values()).encode())
-        )
-        contents = {}
-        for path in found:
-            size = stream.readline().split()[-1]
-            if not size.isdigit():
-                raise CannotJudge(f"the snapshot of {path} is gone from {self.store}")
-            contents[path] = stream.read(int(size) + 1)[:-1]
+        special = Contents(self._checkout, {path: entries[path] for path in found})
+        contents = self._objects({path: name for path, name in found.items() if path not in special.paths})
+        for path in special.paths.difference(special.lost):
+            if file := special.open(path):
+                with file:
+                    contents[path] = file.read()
         return contents
 
     def overlay(self, start_tree: str, end_tree: str, paths: Iterable[str]) -> str:
         """`start_tree` with those paths as they are in `end_tree`."""
         wanted, entries = set(paths), self._entries(end_tree)
-        with self._index_of(start_tree) as git:
-            remove_entries(git, wanted - entries.keys())
-            lines = (f"{' '.join(entries[path])}\t{path}" for path in wanted & entries.keys())
-            git("update-index", "--replace", "-z", "--index-info", stdin=records(lines))
-            return git("write-tree", "--missing-ok").decode().strip()
+        return self._edited(start_tree, wanted, {path: entries[path] for path in wanted & entries.keys()})
 
-    def export(self, tree: str, folder: str | os.PathLike[str]) -> None:
+    def export(self, tree: str, folder: str | os.PathLike[str]) -> list[str]:
+        """Gives the large files whose version is lost. The folder has those as the workspace has them now."""
+        from shutil import copyfileobj
+
         os.makedirs(folder, exist_ok=True)
+        entries = self._entries(tree)
+        special = Contents(self._checkout, entries)
+        target = os.path.realpath(folder)
         with self._index_of(tree) as git:
-            target = os.path.realpath(folder)
+            remove_entries(git, special.paths)
             git.using(GIT_WORK_TREE=target)("-C", target, "checkout-index", "--all", "--force")
+        for path in special.paths:
+            if file := special.open(path):
+                os.makedirs(os.path.dirname(f"{target}/{path}"), exist_ok=True)
+                with file, open(f"{target}/{path}", "wb") as copy:
+                    copyfileobj(file, copy)
+                os.chmod(copy.name, int(entries[path][0][3:], 8))
+        return special.lost
+
+    @contextmanager
+    def scratch(self) -> Iterator[Workspace]:
+        """This workspace with a temporary store, which can read ours."""
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(prefix="verifier-objects-") as folder:
+            scratch = Workspace(self.root, folder, self.excluded, self.session)
+            prepare(scratch.store)
+            borrow(scratch.store, f"{self.store}/objects")
+            yield scratch
+
+    def materialize(self, tree: str, scratch: Workspace, paths: set[str] | None = None) -> tuple[str, list[str]]:
+        """A tree in `scratch` whose objects are what `export` would write, and the files whose version is lost."""
+        entries = {path: entry for path, entry in self._entries(tree).items() if paths is None or path in paths}
+        special = Contents(self._checkout, entries)
+        if not special.paths:
+            return tree, []
+        written = {}
+        for path in special.paths:
+            if file := special.open(path):
+                with file:
+                    name = scratch.git("hash-object", "-w", "--stdin", stdin=file.read()).decode().strip()
+                written[path] = (entries[path][0], name)
+        return scratch._edited(tree, special.paths, written), special.lost
 
     def ignored(self) -> list[str]:
         """The topmost files and folders that snapshots leave out, but for generated ones."""
@@ -139,11 +189,43 @@ class Workspace:
                 topmost.append(path)
         return [path.rstrip("/") for path in topmost]
 
+    def _compare(self, tree_a: str, tree_b: str, renames: str) -> list[Change]:
+        if tree_a == tree_b:
+            return []
+        return list(_changes(iter(fields(self.git("diff-tree", "-r", "-z", renames, "--name-status", tree_a, tree_b)))))
+
+    def _unstored_changes(self, tree_a: str, tree_b: str) -> set[str]:
+        """The paths that differ, and that are a large file with no object in either tree."""
+        if not os.path.isdir(f"{self.store}/large"):
+            return set()
+        words = fields(self.git("diff-tree", "-r", "-z", tree_a, tree_b))
+        sides = [(path, about.split()) for about, path in zip(words[::2], words[1::2], strict=True)]
+        before, after = ({path: about[side] for path, about in sides} for side in (2, 3))
+        return unstored(self._checkout, before) | unstored(self._checkout, after)
+
+    def _objects(self, names: dict[str, str]) -> dict[str, bytes]:
+        if not names:
+            return {}
+        wanted = "".join(f"{name}\n" for name in names.values())
+        stream = BytesIO(self.git("cat-file", "--batch", stdin=wanted.encode()))
+        contents = {}
+        for path in names:
+            size = stream.readline().split()[-1]
+            if not size.isdigit():
+                raise CannotJudge(f"the snapshot of {path} is gone from {self.store}")
+            contents[path] = stream.read(int(size) + 1)[:-1]
+        return contents
+
+    def _edited(self, tree: str, removed: set[str], added: Mapping[str, Entry]) -> str:
+        with self._index_of(tree) as git:
+            remove_entries(git, removed - added.keys())
+            set_entries(git, added)
+            return git("write-tree", "--missing-ok").decode().strip()
+
     def _resolve(self, name: str) -> str:
         return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name, check=False).decode().strip()
 
-    def _entries(self, tree: str, *paths: str) -> dict[str, tuple[str, str]]:
-        """The mode and the object of each path."""
+    def _entries(self, tree: str, *paths: str) -> dict[str, Entry]:
         lines = (line.partition("\t") for line in fields(self.git("ls-tree", "-r", "-z", tree, "--", *paths)))
         return {path: (about[:6], about.split()[2]) for about, _, path in lines}
 
@@ -157,7 +239,7 @@ class Workspace:
         with self._index_of(tree) as git:
             remove_entries(git, present)
             for path in present:
-                inner = Workspace(f"{self.root}/{path}", self.store).snapshot_at(links[path])
+                inner = Workspace(f"{self.root}/{path}", self.store, session=self.session).snapshot_at(links[path])
                 git("read-tree", "-i", f"--prefix={path}/", inner["tree"])
             return git("write-tree", "--missing-ok").decode().strip()
 

@@ -7,8 +7,9 @@ from typing import Self
 from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
 from verifier.analysis.syntax.tree import language_of
 from verifier.workspace import Workspace
+from verifier.workspace.large_files import LARGE_BYTES
 
-MAX_SOURCE_BYTES = 2_000_000
+MAX_SOURCE_BYTES = LARGE_BYTES
 
 
 class Sources:
@@ -27,8 +28,10 @@ class Sources:
         """The text of the paths that exist. A file that is binary or too large reads as empty."""
         present = sorted(self.paths.intersection(paths))
         if unread := [path for path in present if path not in self._texts]:
-            for path, content in self._read_many(unread).items():
-                if len(content) > MAX_SOURCE_BYTES:
+            contents = self._read_many(unread)
+            for path in unread:
+                content = contents.get(path)
+                if content is None or len(content) > MAX_SOURCE_BYTES:
                     self.read_errors[path] = f"{path} was not read: it is larger than {MAX_SOURCE_BYTES:,} bytes"
                 elif b"\0" in content:
                     self.read_errors[path] = f"{path} was not read: it is not UTF-8 text"

@@ -1,0 +1,80 @@
+"""The content of files whose git object is not what the working tree held: filtered files and large ones."""
+
+import os
+import stat
+from collections.abc import Mapping
+from io import BytesIO
+from typing import BinaryIO
+
+from verifier.workspace import large_files
+from verifier.workspace.checkout import Checkout
+from verifier.workspace.git import Entry, fields, records
+
+FILTER_ATTRIBUTES = ("filter", "ident", "working-tree-encoding")
+
+
+class Contents:
+    """For some entries of one tree. Paths are relative to the workspace."""
+
+    def __init__(self, checkout: Checkout, entries: Mapping[str, Entry]) -> None:
+        self._checkout = checkout
+        files = {path: name for path, (mode, name) in entries.items() if mode.startswith("100")}
+        self.unstored = unstored(checkout, files)
+        self.filtered = _filtered(checkout, files) - self.unstored
+        self.paths = self.unstored | self.filtered
+        self._names = {path: files[path] for path in self.paths}
+        self._present = {path for path in self.paths if _is_readable(f"{checkout.root}/{path}")}
+        self._sources = self._exact_sources()
+        self.lost = sorted(self.unstored - self._sources.keys())
+        """Large files of which this version is neither kept nor in the workspace."""
+
+    def open(self, path: str) -> BinaryIO | None:
+        """A lost file gives the version that the workspace has now, or None if it has none."""
+        if path in self._sources:
+            return open(self._sources[path], "rb")
+        if path in self.filtered:
+            place = self._checkout.prefix + path
+            return BytesIO(self._checkout.git("cat-file", "--filters", f"--path={place}", self._names[path]))
+        if path in self._present:
+            return open(f"{self._checkout.root}/{path}", "rb")
+        return None
+
+    def _exact_sources(self) -> dict[str, str]:
+        """The working file is preferred to a smudge filter, which may not undo all that the clean filter did."""
+        checkout = self._checkout
+        kept = large_files.kept_copies(checkout.store)
+        sources = {path: kept[name] for path, name in self._names.items() if name in kept}
+        candidates = {checkout.prefix + path for path in self._present - sources.keys()}
+        for place, (_, name) in large_files.hash_files(checkout, candidates).items():
+            path = place.removeprefix(checkout.prefix)
+            if name == self._names[path]:
+                sources[path] = f"{checkout.root}/{path}"
+        return sources
+
+
+def unstored(checkout: Checkout, files: Mapping[str, str]) -> set[str]:
+    """The large files that have no object, in the store or in the repository. `files` gives each path's hash."""
+    large = large_files.registered(checkout.store).intersection(files.values())
+    if not large:
+        return set()
+    answers = checkout.git("cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in large).encode())
+    missing = {line.split()[0] for line in answers.decode().splitlines() if line.endswith(" missing")}
+    return {path for path, name in files.items() if name in missing}
+
+
+def _filtered(checkout: Checkout, files: Mapping[str, str]) -> set[str]:
+    if not files:
+        return set()
+    places = records(checkout.prefix + path for path in files)
+    words = fields(checkout.git("check-attr", "-z", "--all", "--stdin", stdin=places))
+    return {
+        place.removeprefix(checkout.prefix)
+        for place, attribute, value in zip(words[::3], words[1::3], words[2::3], strict=True)
+        if attribute in FILTER_ATTRIBUTES and value != "unset"
+    }
+
+
+def _is_readable(place: str) -> bool:
+    """Whether it is a regular file with no link on the way to it."""
+    is_direct = os.access(place, os.R_OK) and os.path.realpath(place) == place
+    return is_direct and stat.S_ISREG(os.lstat(place).st_mode)
