@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Literal
 
 from verifier.errors import ConfigError
 from verifier.execution.remote.settings import open_pool
@@ -24,6 +25,10 @@ def diagnose(project: Project) -> Iterator[Diagnosis]:
 
     try:
         with closing(Broker(pool)) as broker:
+            if outdated := broker.version_problem():
+                status: Literal["warned", "failed"] = "warned" if pool.settings.fallback else "failed"
+                yield Diagnosis(status, f"The pool cannot be used: {outdated}.", "Upgrade the server.")
+                return
             members = broker.members()
         problem = f"The pool at {pool.address} has no member."
         fix = "Run `verifier worker --remote` with the same key and the same version of verifier."
