@@ -1,9 +1,10 @@
 """The pool's state in Redis, apart from Celery's queue: live members, job holders and message lists."""
 
+import re
 import time
 from typing import Any
 
-from redis import Redis
+from redis import Redis, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -14,6 +15,7 @@ UNCLAIMED = "unclaimed"
 FINISHED = "over"
 UNACKED_INDEX = "unacked_index"
 _UNREAD_SECONDS = 600
+_OLDEST_SERVER = (6, 2)  # for SET with GET
 
 
 def socket_seconds(pool: Pool) -> float:
@@ -33,6 +35,19 @@ class Broker:
 
     def close(self) -> None:
         self._redis.close()
+
+    def version_problem(self) -> str | None:
+        """Why the server is too old, if it is."""
+        try:
+            version = str(self._redis.info("server").get("redis_version", ""))
+        except ResponseError:  # A hosted server may forbid INFO.
+            return None
+        numbers = tuple(map(int, re.findall(r"\d+", version)))
+        if numbers and numbers < _OLDEST_SERVER:
+            return (
+                f"the broker {self.pool.address} runs Redis {version}, and the pool needs Redis 6.2 or later, or Valkey"
+            )
+        return None
 
     def announce(self, member: Message, seconds: float) -> None:
         """Register a member as alive for `seconds`, by the server's clock."""

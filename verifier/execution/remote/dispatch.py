@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.25
 
 
 class Unavailable(CannotJudge):
-    """The broker cannot be reached, or the pool has no member."""
+    """The broker cannot be reached or is too old, or the pool has no member."""
 
 
 @dataclass
@@ -68,6 +68,8 @@ class Dispatch:
         reached = time.monotonic()
         while True:
             try:
+                if self._needs_ticket and (problem := self._broker.version_problem()):
+                    raise Unavailable(problem)
                 self._keep_queued()
                 if message := self._broker.receive(reports(self._id), _POLL_SECONDS):
                     if result := self._handle_message(message):

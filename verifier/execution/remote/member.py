@@ -19,7 +19,7 @@ from redis import AuthenticationError, RedisError
 from verifier.errors import ConfigError
 from verifier.execution.remote.broker import Broker
 from verifier.execution.remote.delivery import Delivery
-from verifier.execution.remote.queueing import TASK, application, job_of
+from verifier.execution.remote.queueing import TASK, Application, job_of
 from verifier.execution.remote.settings import Pool, without_credentials
 from verifier.execution.remote.slot import Slot
 
@@ -32,35 +32,49 @@ def serve(pool: Pool, name: str, folder: Path, slots: int) -> int:
     """Run until a signal stops the member, and return the exit status."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     broker, environment = Broker(pool), without_credentials(os.environ)
-    _check_credentials(broker)
+    _check_broker(broker)
     for variable in os.environ.keys() - environment.keys():
         del os.environ[variable]
-    app = application(pool)
-    own_slot = cache(lambda: Slot(folder.resolve(), name, environment))
-
-    def run(task: Any, ticket: str) -> None:
-        # Celery has the slot ignore Ctrl-C. Programs would inherit that, but they do not inherit a handler.
-        signal.signal(signal.SIGINT, lambda *_: None)
-        if job := job_of(pool, ticket):
-            # kombu's tag for the message, which postpone_redelivery needs.
-            Delivery(broker, name, job, task.request.properties["delivery_tag"]).work(own_slot())
-
-    app.task(run, name=TASK, bind=True, shared=False, lazy=False, Strategy=staticmethod(_ticket_filter(pool)))
-    app.finalize()
-    for built_in in set(app.tasks) - {TASK}:
-        app.tasks.unregister(built_in)
+    app = _MemberApplication(pool, name, folder.resolve(), environment)
     app.steps["consumer"].add(_presence(broker, name))
-    signals.setup_logging.connect(_set_up_logging)
-    signals.worker_process_init.connect(_exit_with_parent)
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     worker = app.Worker(hostname=f"verifier@{name}", pool_cls="prefork", concurrency=slots, quiet=True, **alone)
     worker.start()
     return int(worker.exitcode or 0)
 
 
-def _check_credentials(broker: Broker) -> None:
-    """Fail at once on a wrong password. A broker that is not up yet is left for Celery to retry."""
+class _MemberApplication(Application):
+    """The application with its task. Under `spawn`, the default on macOS, each slot's process builds it again."""
+
+    def __init__(self, pool: Pool, name: str, folder: Path, environment: dict[str, str]) -> None:
+        super().__init__(pool)
+        self._arguments = (pool, name, folder, environment)
+        broker = Broker(pool)
+        own_slot = cache(lambda: Slot(folder, name, environment))
+
+        def run(task: Any, ticket: str) -> None:
+            # Celery has the slot ignore Ctrl-C. Programs would inherit that, but they do not inherit a handler.
+            signal.signal(signal.SIGINT, lambda *_: None)
+            if job := job_of(pool, ticket):
+                # kombu's tag for the message, which postpone_redelivery needs.
+                Delivery(broker, name, job, task.request.properties["delivery_tag"]).work(own_slot())
+
+        self.task(run, name=TASK, bind=True, shared=False, lazy=False, Strategy=staticmethod(_ticket_filter(pool)))
+        self.finalize()
+        for built_in in set(self.tasks) - {TASK}:
+            self.tasks.unregister(built_in)
+        signals.setup_logging.connect(_set_up_logging)
+        signals.worker_process_init.connect(_exit_with_parent)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+
+def _check_broker(broker: Broker) -> None:
+    """Fail at once on a wrong password or an old server. A broker that is not up yet is left for Celery to retry."""
     try:
+        if problem := broker.version_problem():
+            raise ConfigError(problem)
         broker.members()
     except AuthenticationError:
         raise ConfigError(f"the broker {broker.pool.address} refuses the user name or password") from None

@@ -9,12 +9,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from verifier.execution.remote.signing import Message
+from verifier.workspace.contents import FILTER_ATTRIBUTES
 from verifier.workspace.git import Git
 
 KEEP_DAYS = 7
 _MAX_OBJECTS_PER_REQUEST = 5000
 # The member's own settings, such as autocrlf, must not change what is checked out.
-_NO_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_NO_USER_CONFIG = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+}
 _COMMIT_IDENTITY = {f"GIT_{role}_{key}": "verifier" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
 
 
@@ -56,6 +62,9 @@ class ObjectCache:
         outside = Git(str(folder), _NO_USER_CONFIG)
         outside("init", "--quiet", "--template=", f"--object-format={self._format}", "--initial-branch=main")
         (folder / ".git/objects/info/alternates").write_bytes(os.fsencode(self._folder / "objects") + b"\n")
+        # The objects hold what the agent's working tree held, so no filter may run on them again.
+        (folder / ".git/info").mkdir(exist_ok=True)
+        (folder / ".git/info/attributes").write_text(f"* -{' -'.join(FILTER_ATTRIBUTES)}\n")
         git("read-tree", tree)
         git("checkout-index", "--all", "--force", "--index")
         if base:

@@ -16,12 +16,13 @@ QUEUE = "jobs"
 _building = threading.Lock()
 
 
-class _Application(Celery):  # type: ignore[misc]
+class Application(Celery):  # type: ignore[misc]
     """Ignores the project's own CELERY_* and Django variables, which would override these settings."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, pool: Pool) -> None:
         super().__init__("verifier", loader="celery.loaders.app:AppLoader", fixups=[], set_as_current=False)
-        self._url, self.backend_cls = url, "disabled"
+        self._url, self.backend_cls = pool.url, "disabled"
+        self.conf.update(_settings(pool))
 
     def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
         return super().connection_for_read(self._url, **options)
@@ -32,24 +33,26 @@ class _Application(Celery):  # type: ignore[misc]
 
 @cache
 def application(pool: Pool) -> Celery:
-    app = _Application(pool.url)
-    app.conf.update(
-        broker_transport_options=_transport_options(pool),
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-        accept_content=["json"],
-        task_serializer="json",
-        task_default_queue=QUEUE,
-        task_ignore_result=True,
-        task_acks_late=True,
-        task_reject_on_worker_lost=True,
-        worker_prefetch_multiplier=1,
-        worker_enable_remote_control=False,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
-        worker_hijack_root_logger=False,
-        worker_redirect_stdouts=False,
-    )
-    return app
+    return Application(pool)
+
+
+def _settings(pool: Pool) -> dict[str, object]:
+    return {
+        "broker_transport_options": _transport_options(pool),
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+        "accept_content": ["json"],
+        "task_serializer": "json",
+        "task_default_queue": QUEUE,
+        "task_ignore_result": True,
+        "task_acks_late": True,
+        "task_reject_on_worker_lost": True,
+        "worker_prefetch_multiplier": 1,
+        "worker_enable_remote_control": False,
+        "worker_cancel_long_running_tasks_on_connection_loss": False,
+        "worker_hijack_root_logger": False,
+        "worker_redirect_stdouts": False,
+    }
 
 
 def send_ticket(pool: Pool, job: str) -> None:

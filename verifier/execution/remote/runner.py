@@ -16,6 +16,7 @@ from verifier.execution.remote.settings import Pool, open_pool
 from verifier.execution.sharing import SharedRuns
 from verifier.model.project import Settings
 from verifier.workspace import Workspace
+from verifier.workspace.folders import is_by_product
 
 
 @dataclass
@@ -66,9 +67,20 @@ class RemoteRunner:
         return execution
 
     def _run(self, pool: Pool, job: RemoteJob, program: Program, tree: str | None) -> Execution:
+        # Members have neither this machine's git filters nor its large files.
+        with self.workspace.scratch() as scratch:
+            files, lost = self.workspace.materialize(job.tree, scratch)
+            base = job.base and self.workspace.materialize(job.base, scratch)[0]
+            execution = self._dispatch(pool, replace(job, tree=files, base=base), program, scratch)
+        if execution is None:
+            return self.local.run(program, tree)
+        return replace(execution, lacks=next((path for path in lost if not is_by_product(path)), None))
+
+    def _dispatch(self, pool: Pool, job: RemoteJob, program: Program, objects: Workspace) -> Execution | None:
+        """None if the program is to run here instead."""
         from verifier.execution.remote.dispatch import Dispatch, Unavailable
 
-        dispatch = Dispatch(pool, job, GitObjectSource(self.workspace, job.trees, pool.settings.max_megabytes))
+        dispatch = Dispatch(pool, job, GitObjectSource(objects, job.trees, pool.settings.max_megabytes))
         try:
             result = dispatch.result()
         except Unavailable as error:
@@ -82,7 +94,7 @@ class RemoteRunner:
             return execution
         finally:
             self._place = "local" if self._fell_back else dispatch.member or "pool"
-        return self.local.run(program, tree)
+        return None
 
     def _arrived(self, result: RemoteResult) -> Execution:
         log = self.logs / f"{time.time_ns():x}.log"
