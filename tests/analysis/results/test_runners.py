@@ -58,3 +58,22 @@ def test_jest_and_vitest_count_files_that_do_not_load(tmp_path, name):
     cases = read_jest(report)
     assert Counter(case.status for case in cases) == {"passed": 2, "failed": 3, "skipped": 2}
     assert failures(cases).keys() == {"add large numbers", "(file)"}
+
+
+def test_cargo_is_read_past_what_tests_write_into_its_lines():
+    printed = """running 4 tests
+a test server is uptest a ... okready
+test b ... test connection ... done
+FAILEDwarning
+test c ... ignorednoise
+test d ... look
+ok
+
+failures:
+
+failures:
+    b
+
+test result: FAILED. 2 passed; 1 failed; 1 ignored"""
+    statuses = {case.id: case.status for case in read_cargo(printed.splitlines())}
+    assert statuses == {"::a": "passed", "::b": "failed", "::c": "skipped", "::d": "passed"}

@@ -14,7 +14,10 @@ from verifier.errors import CannotJudge
         ("go test -json ./...", "go test -json ./..."),
         ("cargo test -q -- x", "cargo test --no-fail-fast -- x"),
         ("npx jest --json --outputFile old", "npx jest --outputFile=/s/report.json --json"),
-        ("npm test -- --reporter json", "npm test -- --outputFile.json=/s/report.json --reporter json"),
+        (
+            "npm test -- --reporter json",
+            "npm test -- --outputFile.json=/s/report.json --reporter=default --reporter json",
+        ),
     ],
 )
 def test_results_are_sent_where_they_will_be_read(given, run):

@@ -9,6 +9,7 @@ from verifier.analysis.results.model import CaseResult, Status, plain
 from verifier.errors import CannotJudge
 
 _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
+_FILE_FAILED = "● Test suite failed to run"
 
 
 def read_jest(path: Path) -> list[CaseResult]:
@@ -24,8 +25,14 @@ def _cases(file: dict[str, Any]) -> Iterator[CaseResult]:
         name = " ".join([*filter(None, test["ancestorTitles"]), test["title"]])
         message = _without_stack("\n".join(test.get("failureMessages") or ()))
         yield CaseResult(f"{file['name']}::{name}", _STATUSES.get(test["status"], "skipped"), message, test["title"])
-    if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
-        yield CaseResult(f"{file['name']}::(file)", "failed", _without_stack(file.get("message") or ""))
+    if file["status"] != "failed":
+        return
+    message = plain(file.get("message") or "")
+    if not any(test["status"] == "failed" for test in tests):
+        yield CaseResult(f"{file['name']}::(file)", "failed", _without_stack(message))
+    # jest's message lists the failed tests too, each after a bullet. vitest's is only ever about the file.
+    elif _FILE_FAILED in message or (message and "●" not in message):
+        yield CaseResult(f"{file['name']}::(file)", "failed", _without_stack(message.rpartition(_FILE_FAILED)[2]))
 
 
 def _without_stack(message: str) -> str:

@@ -99,6 +99,9 @@ class _Jest(ResultSource):
             if before not in ours and argument.partition("=")[0] not in ours
         ]
         argv.insert(argv.index(self._flag), f"{self._option}={scratch}/report.json")
+        if self._flag != "--json" and sum(argument.startswith("--reporter") for argument in argv) == 1:
+            # vitest's JSON reporter says nothing of unhandled errors.
+            argv.insert(argv.index(self._flag), "--reporter=default")
         return argv
 
     def read(self, root: Path, cwd: Path, scratch: Path) -> list[CaseResult]:
