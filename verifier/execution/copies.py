@@ -1,19 +1,22 @@
 """Exports a snapshot to a temporary folder where the project's programs work as they do in the workspace."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from verifier import hosts
+from verifier.execution.empty_folders import add_empty_folders
 from verifier.execution.ignored_files import IgnoredFileCopier
 from verifier.execution.model import UnfaithfulCopy
 from verifier.execution.relocation import Relocation
+from verifier.execution.scratch import scratch_folder
 from verifier.workspace import Workspace
-from verifier.workspace.git import Git
+from verifier.workspace.git import Git, fields
 
 _MAX_NEIGHBOURS = 500
+_NO_PUSH = "/dev/null/a-copy-made-by-verifier-cannot-push"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ def copy_of(
     """Includes ignored files older than `written_before`, and for a worktree the entries `from_project`."""
     root = Path(workspace.root)
     try:
-        with tempfile.TemporaryDirectory(prefix="verifier-copy-", ignore_cleanup_errors=True) as scratch:
+        with scratch_folder("verifier-copy-") as scratch:
             above = Path(workspace.top).parent
             base = Path(os.path.realpath(scratch), "in")
             relocation = Relocation(base / root.relative_to(above), root, project)
@@ -38,7 +41,10 @@ def copy_of(
             _clone(workspace, base / Path(workspace.top).name)
             workspace.export(tree, relocation.target)
             _relocate_links(workspace, tree, relocation)
-            copier.add(root, workspace.ignored())
+            ignored = workspace.ignored()
+            copier.add(root, ignored)
+            skipped = [*ignored, *workspace.excluded, *hosts.WORKTREE_FOLDERS]
+            add_empty_folders(root, relocation.target, skipped, written_before)
             copier.add(project, from_project)
             _link_neighbours(root, above, base, copier)
             yield Copy(relocation, copier.left_out)
@@ -55,6 +61,25 @@ def _clone(workspace: Workspace, top: Path) -> None:
         if (top / ".git").is_dir():
             git("remote", "remove", "origin", check=False)
             git("read-tree", "HEAD", check=False)
+            _copy_remotes(Git(workspace.top), git)
+
+
+def _copy_remotes(original: Git, copy: Git) -> None:
+    """Give the copy the original's branches and remotes. A push to such a remote fails."""
+    refs = original(
+        "for-each-ref", "--format=update %(refname) %(objectname)", "refs/heads", "refs/remotes", check=False
+    )
+    copy("update-ref", "--stdin", stdin=refs, check=False)
+    # Of the branches, only the current one: each setting costs a process.
+    branch = os.fsdecode(original("branch", "--show-current", check=False)).strip()
+    for setting in fields(original("config", "--local", "-z", "--get-regexp", r"^(remote|branch)\.", check=False)):
+        key, _, value = setting.partition("\n")
+        section, _, name = key.rpartition(".")
+        is_remote = section.startswith("remote.") and name in ("url", "fetch")
+        if is_remote or (section == f"branch.{branch}" and name in ("remote", "merge")):
+            copy("config", "--add", "--", key, value)
+        if is_remote and name == "url":
+            copy("config", "--", f"{section}.pushurl", _NO_PUSH)
 
 
 def _relocate_links(workspace: Workspace, tree: str, relocation: Relocation) -> None:

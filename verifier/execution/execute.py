@@ -1,7 +1,6 @@
 """Runs a program in a folder and reads its results. Local and remote runners both end here."""
 
 import os
-import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,12 +8,15 @@ from pathlib import Path
 
 from verifier.analysis.redaction import redact
 from verifier.analysis.results.model import CaseResult
+from verifier.analysis.results.run_errors import read_run_errors
 from verifier.analysis.results.sources import ResultSource, source_for
 from verifier.errors import CannotJudge
 from verifier.execution.bytecode import drop_stale_bytecode
 from verifier.execution.model import Execution, Program
-from verifier.execution.output import Output
+from verifier.execution.output import MAX_TAIL_CHARACTERS, Output
 from verifier.execution.process import run_process
+from verifier.execution.scratch import scratch_folder
+from verifier.execution.secret_values import SecretValues
 
 MAX_CASE_MESSAGE = 300
 _TIMEOUT_TAIL_CHARACTERS = 500
@@ -25,8 +27,8 @@ def execute(program: Program, root: Path | str, environment: Mapping[str, str], 
     root = Path(os.path.realpath(root))
     cwd = _folder(root, program.cwd)
     try:
-        with tempfile.TemporaryDirectory(prefix="verifier-run-", ignore_cleanup_errors=True) as scratch:
-            return _execute(program, root, cwd, _environment(environment, program, cwd), Path(scratch), log)
+        with scratch_folder("verifier-run-") as scratch:
+            return _execute(program, root, cwd, _environment(environment, program, cwd), scratch, log)
     except OSError as error:
         raise CannotJudge(f"cannot run {program.name}: {error}") from error
 
@@ -42,12 +44,16 @@ def _execute(
         output = Output(spool if source and source.reads_output else None)
         status = run_process(argv, cwd, env, program.stdin, program.timeout, output.add)
     seconds = time.monotonic() - started
-    tail = output.finish(log)
+    secrets = SecretValues(env, root)
+    text = output.finish(log, secrets)
+    tail = text[-MAX_TAIL_CHARACTERS:]
     if status is None:
         output_note = f" Its output ends: {tail[-_TIMEOUT_TAIL_CHARACTERS:].strip()}" if tail.strip() else ""
         raise CannotJudge(f"{program.name} timed out after {program.timeout:g} s and was killed.{output_note}")
-    cases = tuple(_portable(case, root) for case in source.read(root, cwd, scratch)) if source else None
-    return Execution(status, tail, seconds, cases, log=str(log) if log else None)
+    cases = tuple(_portable(case, root, secrets) for case in source.read(root, cwd, scratch)) if source else None
+    errors = read_run_errors(text.replace(f"{root}/", "")) if source and status else []
+    shortened = [error[:MAX_CASE_MESSAGE] for error in errors]
+    return Execution(status, tail, seconds, cases, log=str(log) if log else None, errors=shortened)
 
 
 def _folder(root: Path, cwd: str) -> Path:
@@ -65,10 +71,11 @@ def _environment(inherited: Mapping[str, str], program: Program, cwd: Path) -> d
     return kept | {"PYTHONDONTWRITEBYTECODE": "1", "PWD": str(cwd)} | program.env
 
 
-def _portable(case: CaseResult, root: Path) -> CaseResult:
+def _portable(case: CaseResult, root: Path, secrets: SecretValues) -> CaseResult:
     """Make paths relative, so that results compare across copies, and shorten the message."""
     prefix = f"{root}/"
     message = case.message[: MAX_CASE_MESSAGE * 10].replace(prefix, "")
     if message:
-        message = " ".join(redact(message).split())
-    return replace(case, id=case.id.replace(prefix, ""), message=message[:MAX_CASE_MESSAGE])
+        message = " ".join(redact(secrets.hide(message)).split())
+    identity = secrets.hide(case.id.replace(prefix, ""))
+    return replace(case, id=identity, title=secrets.hide(case.title), message=message[:MAX_CASE_MESSAGE])

@@ -49,6 +49,8 @@ class Execution:
     reused: bool = False
     lacks: str | None = None
     """One of the ignored files that were left out of the copy that it ran on."""
+    errors: list[str] = field(default_factory=list)
+    """What the test runner reported as wrong outside any test."""
 
     @property
     def approximate(self) -> bool:

@@ -6,6 +6,7 @@ from typing import IO
 from verifier.analysis.redaction import redact
 from verifier.analysis.results.model import MAX_RESULT_BYTES, plain
 from verifier.errors import CannotJudge
+from verifier.execution.secret_values import SecretValues
 
 MAX_TAIL_CHARACTERS = 4000
 MAX_LOG_BYTES = 256 * 1024
@@ -28,15 +29,15 @@ class Output:
                 raise CannotJudge(f"the test runner printed more than the limit of {MAX_RESULT_BYTES >> 20} MB")
             self._spool.write(chunk)
 
-    def finish(self, log: Path | None) -> str:
-        """Write the log, and return the shorter tail."""
+    def finish(self, log: Path | None, secrets: SecretValues) -> str:
+        """Write the log, and return its text."""
         text = plain(self._end.decode(errors="replace"))
         if self._size > MAX_LOG_BYTES:
             # Drop the cut first line: redaction would not recognise part of a secret.
             text = f"(the end of {self._size} bytes)\n" + (text.partition("\n")[2] or text[-MAX_TAIL_CHARACTERS:])
-        text = redact(text)
+        text = redact(secrets.hide(text))
         if log:
             log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             log.touch(mode=0o600)
             log.write_text(text, encoding="utf-8")
-        return text[-MAX_TAIL_CHARACTERS:]
+        return text

@@ -1,20 +1,25 @@
-"""Runs a process, and kills it and its children when the run ends or this process dies."""
+"""Runs a process, and kills all that it started when the run ends or this process dies."""
 
+import json
 import os
 import select
 import signal
+import socket
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from verifier.errors import CannotJudge
 
-# `read` returns when this process dies, even by SIGKILL. The trap is for programs that signal their own group.
-_WATCHDOG = ["/bin/sh", "-c", "trap '' HUP INT TERM QUIT; read _; kill -9 0"]
+ADOPTS_ORPHANS = sys.platform == "linux"
+
+_SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _POLL_SECONDS = 0.05
+_STOP_SECONDS = 10
 _PIPE_CAPACITY = 1 << 20
 
 
@@ -22,38 +27,41 @@ def run_process(
     argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: str, timeout: float, sink: Callable[[bytes], None]
 ) -> int | None:
     """The exit status, or None if it ran out of time. Both of its outputs go to `sink`."""
-    with _watched_process_group() as group, tempfile.TemporaryFile() as source:
+    request = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "adopt": ADOPTS_ORPHANS}
+    ours, theirs = socket.socketpair()
+    with ours, theirs, tempfile.TemporaryFile() as source:
         source.write(stdin.encode(errors="backslashreplace"))
         source.seek(0)
-        try:
-            process = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env=env,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                process_group=group,
-            )
-        except (OSError, ValueError) as error:
-            raise CannotJudge(f"cannot start {argv[0]}: {getattr(error, 'strerror', error)}") from None
-        with process:
+        with subprocess.Popen(
+            [*_SUPERVISOR, str(theirs.fileno())],
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=[theirs.fileno()],
+            process_group=0,
+        ) as supervisor:
+            theirs.close()
             try:
-                return _follow(process, time.monotonic() + timeout, sink)
+                ours.sendall(json.dumps(request).encode() + b"\n")
+                status = _follow(supervisor, time.monotonic() + timeout, sink)
             finally:
-                # The process may have left the process group.
-                process.kill()
+                _stop(supervisor, ours)
+        if status is None:
+            return None
+        # There is no reply if the program killed its whole group.
+        reply = json.loads(ours.recv(_PIPE_CAPACITY) or "{}")
+    if "error" in reply:
+        raise CannotJudge(f"cannot start {argv[0]}: {reply['error']}")
+    return int(reply.get("status", status))
 
 
-@contextmanager
-def _watched_process_group() -> Iterator[int]:
-    null = subprocess.DEVNULL
-    with subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, stdout=null, stderr=null, process_group=0) as watchdog:
-        try:
-            yield watchdog.pid
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(watchdog.pid, signal.SIGKILL)
+def _stop(supervisor: subprocess.Popen[bytes], channel: socket.socket) -> None:
+    with suppress(OSError):
+        channel.shutdown(socket.SHUT_WR)
+    with suppress(subprocess.TimeoutExpired):
+        supervisor.wait(_STOP_SECONDS)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(supervisor.pid, signal.SIGKILL)
 
 
 def _follow(process: subprocess.Popen[bytes], deadline: float, sink: Callable[[bytes], None]) -> int | None:

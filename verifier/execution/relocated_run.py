@@ -3,7 +3,6 @@
 import filecmp
 import os
 import re
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from verifier.execution.execute import execute
 from verifier.execution.model import Execution, Program, UnfaithfulCopy
 from verifier.execution.relocation import Relocation
+from verifier.execution.scratch import scratch_folder
 from verifier.workspace.folders import is_environment
 
 _GUARD = str(Path(__file__).with_name("guard"))
@@ -27,11 +27,13 @@ def execute_relocated(
     paths: Collection[str],
 ) -> Execution:
     """`paths` are the files in which the checkouts may differ. Raises UnfaithfulCopy if other code was tested."""
-    with tempfile.NamedTemporaryFile(prefix="verifier-reads-") as notes:
+    with scratch_folder("verifier-reads-") as scratch:
+        notes = scratch / "notes"
+        notes.touch()
         moved = replace(program, argv=tuple(map(relocation.text, program.argv)), env={}, label=program.name)
-        variables = _environment({**environment, **program.env}, relocation, program.cwd, notes.name)
+        variables = _environment({**environment, **program.env}, relocation, program.cwd, str(notes))
         execution = execute(moved, relocation.target, variables, log)
-        fields = os.fsdecode(notes.read()).split("\0")[:-1]
+        fields = os.fsdecode(notes.read_bytes()).split("\0")[:-1]
     for file, module in dict.fromkeys(zip(fields[::2], fields[1::2], strict=False)):
         if module and _is_other_version(Path(file), module, relocation, paths):
             raise UnfaithfulCopy(

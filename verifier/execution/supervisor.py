@@ -1,0 +1,109 @@
+"""The parent process of a check's program. It ends all that the program started, daemons too.
+
+It runs as a script, so it imports only the standard library. Its argument is a socket, on which it reads one request
+and writes one reply. The other end closes when time is up or the verifier dies, even by SIGKILL.
+"""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+_PR_SET_CHILD_SUBREAPER = 36
+_MAX_ROUNDS = 100
+
+
+def main() -> None:
+    channel = int(sys.argv[1])
+    with open(channel, "rb", closefd=False) as stream:
+        request = json.loads(stream.readline())
+    # A program may signal its whole group. It inherits ignored and blocked signals, but not handlers.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2):
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    adopts = request["adopt"] and _adopt_orphans()
+    marker = f"VERIFIER_RUN_{os.urandom(12).hex()}"
+    reply: dict[str, int | str]
+    try:
+        program = subprocess.Popen(request["argv"], cwd=request["cwd"], env=request["env"] | {marker: "1"})
+    except (OSError, ValueError) as error:
+        reply = {"error": str(getattr(error, "strerror", error))}
+    else:
+        threading.Thread(target=_kill_on_close, args=(channel, program.pid), daemon=True).start()
+        reply = {"status": _wait_for(program.pid)}
+        if adopts:
+            _kill_children()
+        else:
+            _kill_marked(marker)
+    with suppress(OSError):
+        os.write(channel, json.dumps(reply).encode())
+    os.killpg(0, signal.SIGKILL)
+
+
+def _adopt_orphans() -> bool:
+    """Have Linux make us the parent of every descendant whose own parent exits."""
+    if not os.path.exists("/proc/self/stat"):
+        return False
+    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+
+
+def _kill_on_close(channel: int, pid: int) -> None:
+    with suppress(OSError):
+        os.read(channel, 1)
+    _kill(pid)
+
+
+def _wait_for(pid: int) -> int:
+    """Also reaps the orphans that end meanwhile, since a test may wait for its daemon to be gone."""
+    while True:
+        ended, status = os.wait()
+        if ended == pid:
+            return os.waitstatus_to_exitcode(status)
+
+
+def _kill_children() -> None:
+    """Each round makes the next generation our children."""
+    for _ in range(_MAX_ROUNDS):
+        killed = [pid for pid in _children() if _kill(pid)]
+        if not killed:
+            return
+        for pid in killed:
+            os.waitpid(pid, 0)
+
+
+def _children() -> list[int]:
+    children = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
+            parent = file.read().rpartition(b")")[2].split()[1]
+            if int(parent) == os.getpid():
+                children.append(int(name))
+    return children
+
+
+def _kill_marked(marker: str) -> None:
+    """Where orphans cannot be adopted, they are known by a variable that only this run's processes inherit."""
+    for _ in range(_MAX_ROUNDS):
+        try:
+            listing = subprocess.run(["/bin/ps", "axeww", "-o", "pid=", "-o", "command="], capture_output=True).stdout
+        except OSError:
+            return
+        marked = [int(line.split()[0]) for line in listing.splitlines() if f" {marker}=1".encode() in line]
+        if not [pid for pid in marked if _kill(pid)]:
+            return
+
+
+def _kill(pid: int) -> bool:
+    try:
+        os.kill(pid, signal.SIGKILL)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+if __name__ == "__main__":
+    main()
