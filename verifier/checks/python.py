@@ -3,7 +3,6 @@
 import ast
 import json
 import pickle
-import tempfile
 import tokenize
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -21,6 +20,8 @@ from verifier.errors import CannotJudge, ConfigError
 from verifier.execution import calling
 from verifier.execution.local import LocalRunner
 from verifier.execution.model import Program, describe_exit
+from verifier.execution.scratch import scratch_folder
+from verifier.execution.secret_values import SecretValues
 from verifier.model.changes import paths_of
 
 
@@ -98,7 +99,7 @@ class Python(TimedCheck):
         runner = LocalRunner(
             context.workspace, context.start, context.end, context.environment, None, project=context.root
         )
-        with tempfile.TemporaryDirectory(prefix="verifier-call-") as scratch:
+        with scratch_folder("verifier-call-") as scratch:
             request_file, answer = Path(scratch, "request"), Path(scratch, "answer")
             request_file.write_bytes(pickle.dumps(request))
             argv = (*calling.COMMAND, str(request_file), str(answer), str(context.root))
@@ -106,7 +107,8 @@ class Python(TimedCheck):
             execution = runner.run(program, tree)
             if execution.exit_status or not answer.exists():
                 raise CannotJudge(f"it did not return: {describe_exit(program, execution)}")
-            return dict(json.loads(answer.read_bytes()))
+            secrets = SecretValues(context.environment | self.env, context.root)
+            return {key: list(map(secrets.hide, texts)) for key, texts in json.loads(answer.read_bytes()).items()}
 
 
 def _read(code_root: Path, file: str) -> tuple[str, ast.Module]:
