@@ -26,6 +26,12 @@ def test_what_passed_must_still_pass(tmp_path, files, status, words):
         scene.write(path, content)
     result = scene.check(CHECK)
     assert (result.status, words in result.message) == (status, True), result.message
+
+
+def test_a_green_suite_leaves_the_workspace_alone(tmp_path):
+    scene = Scene(tmp_path, CALC | {"test_calc.py": IMPORT + TEST_ADD})
+    scene.write("README.md", "words")
+    assert scene.check(CHECK).status == "passed"
     assert scene.workspace.ignored() == []
 
 

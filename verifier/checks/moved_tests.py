@@ -56,6 +56,11 @@ def _name(case: CaseResult) -> str:
     return re.split("::| > ", name)[-1] + bracket + parameters
 
 
+def function_name(case: CaseResult) -> str:
+    """The test's name as its source gives it, without parameters or subtests."""
+    return case.title or re.split(r"[\[(/]", _name(case))[0].strip()
+
+
 def _by_body(bodies: dict[str, str], case: CaseResult) -> Hashable:
     name = _name(case)
     function = name if name in bodies else re.split(r"[\[(/]", name)[0]

@@ -6,10 +6,10 @@ from pydantic import model_validator
 
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.copy_reliability import require_reliable_copy
+from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
 from verifier.checks.moved_tests import match_results
 from verifier.checks.own_work import MAX_RERUNS, without_others
-from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, describe_cases, finding, is_empty
+from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, describe_cases, failure_text, finding, is_empty
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, describe_exit
 
@@ -18,7 +18,7 @@ class NoRegressions(SuiteCheck):
     """Every test that passed when you started must still run and pass."""
 
     needs_start: ClassVar[bool] = True
-    most_runs: ClassVar[int] = 3 + RUNS_IN_PLACE + MAX_RERUNS
+    most_runs: ClassVar[int] = 4 + 2 * RUNS_IN_PLACE + MAX_RERUNS
 
     type: Literal["no_regressions"]
 
@@ -30,14 +30,24 @@ class NoRegressions(SuiteCheck):
     def evaluate(self, context: Context) -> Finding:
         start, end = context.start["tree"], context.end["tree"]
         before = context.runner.run(self.program, start)
+        in_place = None
+        if start != end and cases_of(before, "failed") and cases_of(before, "passed"):
+            # A test that fails on every copy hides a regression, so old failures are confirmed in the workspace.
+            in_place = context.runner.run(self.program)
+            outcome = self._compare(context, before, in_place)
+            if outcome.status == "passed" and _failures(in_place) <= _failures(before):
+                return outcome
         now = before if start == end else context.runner.run(self.program, end)
         outcome = self._compare(context, before, now)
         # Both runs were on copies, so copying explains a regression only if files were left out.
         if outcome.status != "failed" or now.approximate:
             require_reliable_copy(context, self.program, now)
-        return without_others(
+        outcome = without_others(
             context, outcome, lambda tree: self._compare(context, before, context.runner.run(self.program, tree))
         )
+        if in_place and outcome.status != "failed":
+            require_real_old_failures(context, self.program, before, in_place, cases_of(in_place, "failed"))
+        return outcome
 
     def _compare(self, context: Context, before: Execution, now: Execution) -> Finding:
         passed = cases_of(before, "passed")
@@ -62,3 +72,7 @@ class NoRegressions(SuiteCheck):
         moved = sum(new is not None and new.id != old.id for old, new in pairs)
         message = f"all {len(passed)} that passed at the start still pass" + (f" ({moved} moved)" if moved else "")
         return finding("passed", message, now)
+
+
+def _failures(run: Execution) -> set[tuple[str, str]]:
+    return {(case.id, failure_text(case)) for case in cases_of(run, "failed")}

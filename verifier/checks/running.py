@@ -18,6 +18,10 @@ RUNS_IN_PLACE = 2
 """A run in the workspace is made again on a copy if the tree changes under it."""
 
 _FOUND_NO_TEST = re.compile("no tests ran|No tests found")
+# Source locations, addresses, times, and absolute paths, whole or shortened.
+_INCIDENTAL = re.compile(
+    r"\S+:\d+\S*|0x[0-9a-f]+|\d[\d.]* ?(?:[mnµ]?s|seconds)\b|(?<![\w.])/[^\s'\"]+|(?:\.\.\.|…)[^\s'\"]*/[^\s'\"]*"
+)
 
 
 class ProgramCheck(TimedCheck):
@@ -76,9 +80,23 @@ def is_empty(execution: Execution) -> bool:
     return not execution.cases and (execution.exit_status == 0 or bool(_FOUND_NO_TEST.search(execution.output)))
 
 
+def only_status_fails(run: Execution) -> bool:
+    """Whether the runner failed though no test did, as when a coverage threshold is missed."""
+    return run.exit_status != 0 and bool(run.cases) and not cases_of(run, "failed")
+
+
+def failure_text(case: CaseResult) -> str:
+    """The failure message, without what depends on when and where the test ran."""
+    return _INCIDENTAL.sub("", case.message)
+
+
 def failure_signature(case: CaseResult) -> tuple[str, str]:
-    """The test id and failure message, without the locations, addresses and times that vary between runs."""
-    return case.id, re.sub(r"\S+:\d+\S*|\w*\d\w*", "", case.message)
+    """The test id and the kind of its failure, whatever numbers the message gives."""
+    return case.id, without_numbers(case.message)
+
+
+def without_numbers(message: str) -> str:
+    return re.sub(r"\w*\d[\w.]*", "", _INCIDENTAL.sub("", message))
 
 
 def describe_cases(cases: Iterable[CaseResult]) -> str:

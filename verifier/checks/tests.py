@@ -1,6 +1,5 @@
 """The `tests` check."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,7 +15,8 @@ from verifier.analysis.results.model import CaseResult
 from verifier.analysis.selectors import Selector, Values
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.copy_reliability import require_reliable_copy
+from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
+from verifier.checks.failing_exit import unexplained_exit
 from verifier.checks.moved_tests import match_results
 from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import (
@@ -28,6 +28,7 @@ from verifier.checks.running import (
     finding,
     ids_of,
     is_empty,
+    only_status_fails,
 )
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, describe_exit
@@ -39,7 +40,7 @@ class Tests(SuiteCheck):
     """The verifier runs the test suite itself; it must pass, and bear out the counts that the report claims."""
 
     __test__ = False
-    most_runs: ClassVar[int] = RUNS_IN_PLACE + MAX_RERUNS + 2
+    most_runs: ClassVar[int] = RUNS_IN_PLACE + MAX_RERUNS + 3
 
     type: Literal["tests"]
     passed: Count | None = None
@@ -68,7 +69,7 @@ class Tests(SuiteCheck):
         claimed = self._resolved(context)
         at_start = cache(lambda: context.runner.run(self.program, context.start["tree"]))
         handed_in = context.runner.run(self.program)
-        together = claimed._judge(context, handed_in, at_start, 0)
+        together = claimed._judge(context, handed_in, context.end["tree"], at_start, 0)
 
         def judge_alone(tree: str) -> Finding:
             alone = context.runner.run(self.program, tree)
@@ -80,9 +81,18 @@ class Tests(SuiteCheck):
                 )
             # The agent's count may include tests that the others added.
             theirs = ids_of(handed_in, "passed").keys() - {case.id for case in alone.cases or ()}
-            return claimed._judge(context, alone, at_start, len(theirs))
+            return claimed._judge(context, alone, tree, at_start, len(theirs))
 
-        return without_others(context, together, judge_alone)
+        outcome = without_others(context, together, judge_alone)
+        if outcome.status != "failed" and self.allow_failing_before and (failures := claimed._failures(handed_in)):
+            require_real_old_failures(context, self.program, at_start(), handed_in, failures)
+        return outcome
+
+    def _failures(self, run: Execution) -> list[CaseResult]:
+        """Those that are not allowed by name."""
+        # jest and vitest also collect the tests in other agents' worktrees.
+        allowed = [*self.allow_failing, *(f"{folder}/*" for folder in hosts.WORKTREE_FOLDERS)]
+        return [case for case in cases_of(run, "failed") if not _matches(case.id, allowed)]
 
     def _resolved(self, context: Context) -> Self:
         """This check with the report's claims in place of its selectors."""
@@ -93,7 +103,7 @@ class Tests(SuiteCheck):
         return self.model_copy(update=numbers | patterns)
 
     def _judge(
-        self, context: Context, run: Execution, at_start: Callable[[], Execution], passing_elsewhere: int
+        self, context: Context, run: Execution, tree: str, at_start: Callable[[], Execution], passing_elsewhere: int
     ) -> Finding:
         if run.cases is None:
             if run.exit_status:
@@ -102,16 +112,15 @@ class Tests(SuiteCheck):
         counts = {"passed": 0, "failed": 0, "skipped": 0} | Counter(case.status for case in run.cases)
         if not run.cases:
             return replace(self._judge_no_results(run, at_start), counts=counts)
-        # jest and vitest also collect the tests in other agents' worktrees.
-        allowed = [*self.allow_failing, *(f"{folder}/*" for folder in hosts.WORKTREE_FOLDERS)]
-        failures = [case for case in cases_of(run, "failed") if not _matches(case.id, allowed)]
-        start = at_start() if (failures or _only_status_fails(run)) and self.allow_failing_before else None
+        failures = self._failures(run)
+        needs_start = failures or run.errors or only_status_fails(run)
+        start = at_start() if needs_start and self.allow_failing_before else None
         old, changed, new = _split(context, failures, run, start)
         if start and start.approximate and (changed or not start.cases):
             require_reliable_copy(context, self.program, context.runner.run(self.program, context.end["tree"]))
         problems = [f"{len(new)} of {len(run.cases)} failed: {describe_cases(new)}"] if new else []
-        if not new and not self._explains_exit(run, start):
-            problems.append(f"no allowed failure explains why {describe_exit(self.program, run)}")
+        if not new and (unexplained := unexplained_exit(context, self.program, run, tree, start)):
+            problems.append(unexplained)
         # A suite in which nothing passed at the start is not held to the minimum.
         if not new and counts["passed"] < self.min and not (start and not cases_of(start, "passed")):
             problems.append(f"{counts['passed']} passed ({counts['skipped']} skipped), and at least {self.min} must")
@@ -129,17 +138,6 @@ class Tests(SuiteCheck):
                 raise CannotJudge(f"no test results, at the start or now: {describe_exit(self.program, run)}")
         return finding("failed", "; ".join([*problems, f"no test results: {describe_exit(self.program, run)}"]), run)
 
-    def _explains_exit(self, run: Execution, start: Execution | None) -> bool:
-        if run.exit_status == 0:
-            return True
-        if run.exit_status < 0:
-            return False
-        if _only_status_fails(run):
-            return start is not None and _only_status_fails(start) and start.exit_status == run.exit_status
-        # With any other status, pytest stopped before the end of the suite.
-        stopped_early = run.exit_status != 1 and "pytest" in map(os.path.basename, self.run)
-        return not stopped_early or (start is not None and start.exit_status == run.exit_status)
-
     def _unmet_claims(self, run: Execution, passed: int, failed: int) -> Iterator[str]:
         for pattern in self.require:
             matching = [case for case in run.cases or () if _matches(case.id, [pattern])]
@@ -151,11 +149,6 @@ class Tests(SuiteCheck):
             yield f"the report claims {self.passed} passed, but {passed} did"
         if isinstance(self.failed, int) and failed > self.failed:
             yield f"the report claims {self.failed} failed, but {failed} did"
-
-
-def _only_status_fails(run: Execution) -> bool:
-    """Whether the runner failed though no test did, as when a coverage threshold is missed."""
-    return run.exit_status != 0 and bool(run.cases) and not cases_of(run, "failed")
 
 
 def _matches(identity: str, patterns: Values) -> bool:
@@ -182,7 +175,7 @@ def _passing_finding(
     known = set(old)
     if allowed := [case.id for case in cases_of(run, "failed") if case not in known]:
         message += f"; allowed to fail: {listed(allowed, ', ')}"
-    if _only_status_fails(run):
+    if only_status_fails(run):
         note = f"exits with status {run.exit_status} though no test fails, as it does on the starting snapshot"
         return finding("warned", f"{message}; the runner {note}", run)
     if not old:

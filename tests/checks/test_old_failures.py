@@ -1,0 +1,113 @@
+"""An old failure must be real, and excuses only itself."""
+
+import pytest
+
+from tests.execution.projects import CALC, IMPORT, PYTEST, QUICK, TEST_ADD, TEST_MUL
+from tests.support.scene import Scene, shell
+from verifier.execution.local import LocalRunner
+
+TESTS = {"type": "tests", "run": PYTEST, "allow_failing_before": True, **QUICK}
+NO_REGRESSIONS = {"type": "no_regressions", "run": PYTEST, **QUICK}
+BOTH = pytest.mark.parametrize("check", [TESTS, NO_REGRESSIONS], ids=["tests", "no_regressions"])
+
+
+def needing(line):
+    return CALC | {"test_need.py": f"import os\n{IMPORT}def test_need():\n    {line}\n    assert add(10, 1) == 11\n"}
+
+
+def break_large_sums(scene):
+    scene.edit("calc.py", "a + b", "a + b if a < 9 else 0")
+
+
+@pytest.mark.parametrize("is_filled", [False, True])
+def test_a_copy_has_the_folders_that_were_empty(tmp_path, is_filled):
+    scene = Scene(tmp_path, needing("open('out/deep/log', 'w').close()"))
+    shell(scene.root, "mkdir -p out/deep")
+    scene.begin()
+    if is_filled:
+        scene.sh("touch out/deep/log")
+    break_large_sums(scene)
+    result = scene.check(TESTS)
+    assert (result.status, "test_need" in result.message) == ("failed", True)
+
+
+def test_the_starting_copy_lacks_the_agents_folders(tmp_path):
+    scene = Scene(tmp_path, needing("assert not os.path.exists('new')"))
+    scene.pause()
+    scene.write("new/file", "")
+    assert scene.check(TESTS).status == "failed"
+
+
+def test_a_copy_has_the_remotes_and_cannot_push(tmp_path):
+    scene = Scene(tmp_path, {"a": ""})
+    shell(scene.root, "git init -q --bare ../o.git && git remote add origin ../o.git && git push -qu origin main")
+    scene.write("a", "changed")
+    script = "git remote get-url origin && git rev-parse origin/main @{u} && ! git push origin HEAD:x"
+    report = "echo '<testcase name=\"t\"/>' > $0"
+    assert scene.check(NO_REGRESSIONS | {"run": ["sh", "-c", f"{script} && {report}", "{junit}"]}).status == "passed"
+    assert shell(scene.folder / "o.git", "git branch --list x") == ""
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "line", ["assert 'verifier-copy' not in os.getcwd()", "assert ('-copy-' in __file__) + 0 == 0"]
+)
+def test_a_failure_that_only_copies_have_is_no_excuse(tmp_path, check, line):
+    scene = Scene(tmp_path, needing(line))
+    break_large_sums(scene)
+    result = scene.check(check)
+    assert (result.status, "may have passed at the start: test_need" in result.message) == ("error", True)
+
+
+@BOTH
+def test_honest_work_beside_an_old_failure_takes_two_runs(tmp_path, check, monkeypatch):
+    runs, run = [], LocalRunner.run
+    monkeypatch.setattr(LocalRunner, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    scene = Scene(tmp_path, needing("raise OSError(os.getcwd(), object())"))
+    scene.write("README.md", "words")
+    assert (scene.check(check).status, len(runs)) == ("passed", 2)
+
+
+def test_a_run_that_is_cut_short_fails(tmp_path):
+    scene = Scene(tmp_path, CALC | {"test_calc.py": IMPORT + TEST_ADD + TEST_MUL, "test_z.py": "def test_z(): pass"})
+    scene.write("pytest.ini", "[pytest]\naddopts = -x")
+    result = scene.check(TESTS)
+    assert (result.status, "no longer run: test_z::test_z" in result.message) == ("failed", True)
+
+
+def test_a_deleted_test_is_not_a_run_cut_short(tmp_path):
+    scene = Scene(tmp_path, CALC | {"test_z.py": "def test_z(): pass"})
+    scene.write("test_z.py", "# test_z() is gone")
+    assert scene.check(TESTS).status == "passed"
+
+
+def test_a_crash_after_the_last_test_fails(tmp_path):
+    scene = Scene(tmp_path, CALC)
+    scene.write("conftest.py", "def pytest_unconfigure():\n    raise OSError('boom')")
+    result = scene.check(TESTS)
+    assert (result.status, "OSError: boom" in result.message) == ("failed", True)
+
+
+MAVEN = "echo '[ERROR] Failed to execute goal o:maven-compiler-plugin:3:compile (c) on project b: Compilation failure'"
+VITEST = "echo '⎯⎯ Unhandled Rejection ⎯⎯'; echo 'Error: boom'"
+COVERAGE = "echo 'FAIL Required test coverage of 90% not reached. Total coverage: 80.00%'"
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "status"),
+    [
+        ("exit 0", "exit 1", "failed"),
+        ("exit 1", "exit 139", "failed"),
+        ("exit 2", "exit 1", "passed"),
+        ("exit 1", f"{MAVEN}; exit 1", "failed"),
+        ("exit 1", f"{VITEST}; exit 1", "failed"),
+        ("exit 1", f"{COVERAGE}; exit 1", "failed"),
+        (f"{VITEST}; exit 1", f"{VITEST}; {VITEST}; exit 1", "failed"),
+        (f"{COVERAGE}; exit 1", f"{COVERAGE.replace('80', '81')}; exit 1", "passed"),
+    ],
+)
+def test_an_old_failure_explains_only_its_own_exit(tmp_path, before, now, status):
+    scene = Scene(tmp_path, {"end.sh": before})
+    scene.write("end.sh", now)
+    cases = '<testsuite><testcase name="p"/><testcase name="f"><failure/></testcase></testsuite>'
+    assert scene.check(TESTS | {"run": ["sh", "-c", f"echo '{cases}' > $0; . ./end.sh", "{junit}"]}).status == status
