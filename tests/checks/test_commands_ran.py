@@ -120,3 +120,13 @@ def test_edits_by_helpers_count_and_those_of_others_do_not(scene):
     assert "your edit of lib/b.py" in scene.check(CHECK, commands=["pytest"]).message
     scene.call("Bash", command="pytest")
     assert scene.check(CHECK, commands=["pytest"]).status == "passed"
+
+
+@pytest.mark.parametrize(
+    "ending", ["git diff --stat", "grep -q 'a;b' a.py", "[ -e a.py ]", "A=1 /bin/grep a a.py 2>&1 # note", "diff a b\n"]
+)
+def test_a_status_that_the_host_may_have_forgiven_proves_nothing(scene, ending):
+    scene.call("Bash", command=f"pytest && {ending}")
+    assert "`&& echo ok`" in scene.check(CHECK, commands=["pytest"]).message
+    scene.call("Bash", command=f"pytest && {ending.partition('#')[0].strip()} && echo ok")
+    assert scene.check(CHECK, commands=["pytest"]).status == "passed"

@@ -1,9 +1,11 @@
 import json
+import plistlib
 import sys
 
 import pytest
 
 from verifier.cli.diagnosis.claim_presence import presence
+from verifier.hosts.claude_code import managed_settings
 from verifier.hosts.claude_code.settings_files import LOCAL
 
 
@@ -111,3 +113,21 @@ def test_a_folder_of_the_users_is_not_taken_for_verdicts(shop):
     assert shop.cli("init").exit_code == 2
     shop.put({"verifier.toml": 'rejected = "refused"'})
     assert shop.cli("init").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "words"),
+    [
+        ("managed-settings.d/10-lock.json", b'{"allowManagedHooksOnly": true}', "sets allowManagedHooksOnly"),
+        ("managed-settings.json", b'{"strictPluginOnlyCustomization": ["hooks"]}', "Only plugins"),
+        ("com.anthropic.claudecode.plist", plistlib.dumps({"disableAllHooks": True}), "sets disableAllHooks"),
+        ("com.anthropic.claudecode.plist", b"<plist><dict>", "cannot be read"),
+    ],
+    ids=["drop-in", "plugins-only", "preferences", "damaged"],
+)
+def test_managed_settings(shop, monkeypatch, file, content, words):
+    monkeypatch.setattr(managed_settings, "FOLDERS", [shop.folder / "managed"])
+    monkeypatch.setattr(managed_settings, "PREFERENCES", shop.folder / "managed")
+    shop.cli("init")
+    shop.put({f"../managed/{file}": content})
+    assert words in failures(shop)

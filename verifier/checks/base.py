@@ -46,6 +46,10 @@ class Check(Strict):
     def evaluate(self, context: Context) -> Finding:
         raise NotImplementedError
 
+    def needs_transcript(self, context: Context) -> bool:
+        """Whether it reads the agent's tool calls. A check from another package is taken to, unless it says not."""
+        return not type(self).__module__.startswith(f"{__package__}.")
+
     @property
     def label(self) -> str:
         return self.name or self.type

@@ -31,6 +31,9 @@ class CommandsRan(Check):
     commands: Values
     """Shell lines."""
 
+    def needs_transcript(self, context: Context) -> bool:
+        return bool(context.texts(self.commands))
+
     def evaluate(self, context: Context) -> Finding:
         claimed = list(dict.fromkeys(context.texts(self.commands)))
         if not claimed:
@@ -72,7 +75,8 @@ class _History:
             if not objection:
                 return
             objections.append(objection)
-            if writer.call.succeeded is False and command is writer.commands[-1] and not command.masked:
+            may_have_failed = writer.call.succeeded is not None and writer.call.exit_status != 0
+            if may_have_failed and not (writer.call.background or command.masked) and command is writer.commands[-1]:
                 break
         if objections:
             raise BadClaim(f"{name} {objections[0]}")
@@ -105,6 +109,11 @@ def _unproven(writer: WritingCall, command: Command) -> str | None:
         return "has not finished"
     if not call.succeeded:
         return f"did not succeed: {_quoted(call.command)} ended with {call.output.strip()[-_MAX_SHOWN:]!r}"
+    if call.exit_status:
+        return f"did not succeed: {_quoted(call.command)} ended with status {call.exit_status}"
+    if call.exit_status is None and not command.masked:
+        doubt = f"may have failed: the host does not report status 1 for {_quoted(call.command)}"
+        return f"{doubt}. Run it again with `&& echo ok` at the end"
     if command.masked and not _echoed_success(writer, command):
         hidden = f"had its exit status hidden in {_quoted(call.command)}"
         return f"{hidden}. Run it alone, with no pipe, `||`, `;` or `&` after it"

@@ -1,9 +1,11 @@
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 from rich.text import Text
 
-from verifier.cli.common import BAD_USAGE, current_project, json_option, print_json
+from verifier.cli.common import BAD_USAGE, json_option, print_json
+from verifier.contract.projects import open_project, session_root
 from verifier.views.terminal import MARKS, console, plain, progress
 from verifier.views.wording.plain import count
 
@@ -14,8 +16,9 @@ def doctor(as_json: bool) -> None:
     """Prove that the gate is on, or say how to mend it."""
     from verifier.cli.diagnosis.examination import diagnose
 
+    start = Path.cwd()
     with progress("Sending a false claim through the hooks"):
-        findings = list(diagnose(current_project(strict=False)))
+        findings = list(diagnose(open_project(session_root(str(start))), start))
     failures = sum(finding.status == "failed" for finding in findings)
     if as_json:
         print_json({"ok": not failures, "findings": [asdict(finding) for finding in findings]})

@@ -3,7 +3,7 @@ import os
 import click
 
 from verifier import hosts
-from verifier.contract.projects import find_root
+from verifier.contract.projects import find_root, session_root
 
 
 @click.command()
@@ -11,4 +11,5 @@ def mcp() -> None:
     """Serve a parent the same view and controls over MCP, on stdio."""
     from verifier.views.mcp_server import build_server
 
-    build_server(os.path.realpath(os.environ.get(hosts.DEFAULT.project_variable) or find_root(os.getcwd()))).run()
+    started_in = os.environ.get(hosts.DEFAULT.project_variable)
+    build_server(session_root(started_in) if started_in else find_root(os.getcwd())).run()

@@ -3,31 +3,108 @@
 from __future__ import annotations
 
 import os
+import stat
 
 from verifier import hosts
 from verifier.errors import ConfigError
 from verifier.model.project import SETTINGS, STATE, Project, Settings
-from verifier.store.files import read_bytes, read_cache, write_bytes, write_cache
+from verifier.store.files import names_in, read_bytes, read_cache, write_bytes, write_cache
 from verifier.store.installation import installation_stamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 
 def find_root(start: str) -> str:
-    """The nearest folder at or above `start` that uses verifier, else the top of its repository, else `start`."""
-    folder = start = os.path.realpath(start)
-    while not _is_root(folder):
-        if folder == os.path.dirname(folder):
-            return start
-        folder = os.path.dirname(folder)
-    return folder
+    """The project that a person means by a command in `start`."""
+    start = os.path.realpath(start)
+    root = session_root(start)
+    # A host's worktree serves the project around it, unless a session was started there.
+    if _is_hosts_worktree(root) and not os.path.exists(f"{root}/{STATE}"):
+        return session_root(os.path.dirname(root))
+    return root
+
+
+def session_root(start: str) -> str:
+    """The project of a session that was started in `start`: the nearest folder that has contracts.
+
+    With none, it is the nearest that shows other signs of being a project, else `start`.
+    """
+    start = os.path.realpath(start)
+    folders = []
+    for folder in _enclosing_folders(start):
+        if _has_contracts(folder):
+            return folder
+        folders.append(folder)
+    return next((folder for folder in folders if _is_root(folder)), start)
+
+
+def contracts_left_behind(project: Project) -> str | None:
+    """A worktree with contracts of its own does not get those that are uncommitted in the main checkout."""
+    main = _main_checkout(project.root)
+    if main is None:
+        return None
+    lacking = set(names_in(f"{main}/{project.settings.contracts}")) - set(names_in(project.contracts))
+    names = ", ".join(sorted(name for name in lacking if name.endswith(".json")))
+    return f"This worktree lacks {names} of {main}, so they bind no agent here." if names else None
+
+
+def _enclosing_folders(start: str) -> Iterator[str]:
+    """Up to the top of the repository, and from a linked worktree on to the same place in the main checkout."""
+    folder = start
+    while True:
+        yield folder
+        if os.path.exists(f"{folder}/.git"):
+            if main := _main_checkout(folder):
+                yield from _enclosing_folders(main + start.removeprefix(folder))
+            return
+        parent = os.path.dirname(folder)
+        if parent == folder or _is_public(parent):
+            return
+        folder = parent
+
+
+def _is_public(folder: str) -> bool:
+    """Anyone may put contracts in a folder such as /tmp."""
+    return os.path.isdir(folder) and bool(os.stat(folder).st_mode & stat.S_ISVTX)
+
+
+def _main_checkout(top: str) -> str | None:
+    if not os.path.isfile(f"{top}/.git"):
+        return None
+    link = os.fsdecode(read_bytes(f"{top}/.git") or b"").removeprefix("gitdir: ").rstrip("\r\n")
+    git_folder = os.path.realpath(os.path.join(top, link))
+    main, is_linked, _ = git_folder.rpartition("/.git/worktrees/")
+    return main if is_linked and os.path.isdir(git_folder) else None
+
+
+def _has_contracts(folder: str) -> bool:
+    if os.path.exists(f"{folder}/{SETTINGS}"):
+        # A worktree may have the settings, and not the contracts that they point to.
+        return not _main_checkout(folder) or bool(names_in(open_project(folder).contracts))
+    # Some projects keep other things in contracts/.
+    paths = (f"{folder}/contracts/{name}" for name in names_in(f"{folder}/contracts") if name.endswith(".json"))
+    return any(_is_contract(path) for path in paths)
+
+
+def _is_contract(path: str) -> bool:
+    try:
+        return b'"agents"' in (read_bytes(path) or b"")
+    except OSError as error:  # An unreadable contract is a broken one, not an absent one.
+        return not isinstance(error, IsADirectoryError)
+
+
+def _is_hosts_worktree(folder: str) -> bool:
+    return any(os.path.dirname(folder).endswith(f"/{name}") for name in hosts.WORKTREE_FOLDERS)
 
 
 def _is_root(folder: str) -> bool:
     if os.path.exists(f"{folder}/{STATE}"):
         return True
-    # A host's worktrees lie inside the project that they serve.
-    if any(os.path.dirname(folder).endswith(f"/{name}") for name in hosts.WORKTREE_FOLDERS):
+    if _is_hosts_worktree(folder):
         return False
-    if os.path.exists(f"{folder}/{SETTINGS}") or os.path.exists(f"{folder}/.git"):
+    if os.path.exists(f"{folder}/.git"):
         return True
     # Either alone is too common to mark a project: the home folder has a host's settings.
     has_host_settings = any(os.path.isdir(f"{folder}/{name}") for name in hosts.CONFIG_FOLDERS)

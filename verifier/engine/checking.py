@@ -13,6 +13,7 @@ from verifier.model.public_verdict import CheckResult
 from verifier.model.verdict import CheckStatus, StoredCheck, new_check
 
 MAX_MESSAGE = 4000
+NO_TRANSCRIPT = "this check reads the agent's transcript, which is missing. The host may have been told to keep none"
 
 Progress = Callable[[Check], None]
 
@@ -37,6 +38,8 @@ def _run_check(check: Check, context: Context) -> StoredCheck:
     try:
         if check.when == "changed" and not _has_cause(check, context):
             return _result(check, "skipped", "the agent changed nothing and makes no such claim")
+        if not context.transcript.path and check.needs_transcript(context):
+            return _result(check, "error", NO_TRANSCRIPT)
         return _from_finding(check, check.evaluate(context))
     except BadClaim as error:
         return _from_finding(check, Finding("failed", str(error)))

@@ -6,7 +6,7 @@ import os
 import sys
 
 from verifier import hosts
-from verifier.contract.projects import find_root
+from verifier.contract.projects import find_root, session_root
 from verifier.hooks.dispatch import handle
 from verifier.store.files import decode, encode
 
@@ -28,8 +28,9 @@ def main(registration: str | None = None, role: str = "event", host_name: str | 
     except ValueError as error:
         _refuse(str(error))
     host = hosts.named(host_name)
-    root = os.environ.get(host.project_variable) or find_root(host.working_folder(payload) or os.getcwd())
-    output = handle(os.path.realpath(root), payload, os.environ, registration, host=host, role=role)
+    started_in = os.environ.get(host.project_variable)
+    root = session_root(started_in) if started_in else find_root(host.working_folder(payload) or os.getcwd())
+    output = handle(root, payload, os.environ, registration, host=host, role=role)
     if output.body:
         sys.stdout.buffer.write(encode(output.body) + b"\n")
     _exit(output.status, output.stderr)

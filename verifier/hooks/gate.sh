@@ -7,7 +7,9 @@ host=${5:-claude_code}
 # It sets $project and $state, and defines concerns_us.
 . "$2/verifier/hosts/$host/filter.sh"
 
+# With no state here, the project may be another folder, which Python will find.
 main_has_contract() {
+    [ -d "$state" ] || return 0
     folder=contracts
     if [ -e "$project/verifier.toml" ]; then
         [ "$state/contracts-folder" -nt "$project/verifier.toml" ] || return 0
@@ -18,7 +20,7 @@ main_has_contract() {
 
 has_runs_or_reminders() {
     set -- "$state"/active/*
-    [ -e "$1" ] || grep -qs remind "$project/verifier.toml"
+    [ -e "$1" ] || [ ! -d "$state" ] || grep -qs remind "$project/verifier.toml"
 }
 
 event=$(cat)
@@ -28,10 +30,16 @@ if [ ! -x "$1" ]; then
     exit 1
 fi
 # The process is short-lived, so collecting garbage would only cost time.
-exec "$1" -ESP -c 'import gc, sys
+program='import gc, sys
 gc.disable()
 sys.path.append(sys.argv[1])
 from verifier.hooks.command import main
-main(*sys.argv[2:])' "$2" "$3" "$4" "$host" <<EVENT
+main(*sys.argv[2:])'
+if [ -n "${BASH_VERSION-}" ]; then
+    # Bash keeps a here-document in a file, which a full disk has no room for.
+    printf '%s\n' "$event" | "$1" -ESP -c "$program" "$2" "$3" "$4" "$host"
+    exit
+fi
+exec "$1" -ESP -c "$program" "$2" "$3" "$4" "$host" <<EVENT
 $event
 EVENT

@@ -67,4 +67,8 @@ def _log(hook: Hook, call: ToolCall, run: AgentRun) -> None:
     result = "ok"
     if not call.succeeded:
         result = "interrupted" if call.interrupted else "error"
-    evidence.record_call(run, "result", call, result=result, latency_ms=latency, retries=retries)
+    status = {} if call.exit_status is None else {"exit_status": call.exit_status}
+    evidence.record_call(run, "result", call, result=result, latency_ms=latency, retries=retries, **status)
+    if call.kind == "hand-back" and call.succeeded and run.handed_back:
+        with run.editing():
+            run.delivered = True

@@ -21,7 +21,7 @@ def refusal(hook: Hook, call: ToolCall) -> str | None:
     server, action = call.mcp or ("", "")
     if server.endswith("verifier") and action in STEERING:
         return _steering_refusal(hook, action, str(call.input.get("agent_id") or ""))
-    line = call.command
+    line = call.command or call.powershell
     if not any(action in line for action in (*STEERING, *MANAGING, "$")):
         return None
     from verifier.analysis.shell.parsing import parse

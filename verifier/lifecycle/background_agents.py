@@ -32,8 +32,8 @@ def take_ended(hook: Hook, parent: AgentRun) -> list[AgentRun]:
 
 
 def are_at_work(hook: Hook, parent: AgentRun) -> bool:
-    """The host does not list an agent that waits for agents of its own, but it lists those."""
-    if not set(parent.background_agents).isdisjoint(hook.event.background_ids or ()):
+    """The host does not list an agent that waits for agents or commands of its own, but it lists those."""
+    if not {*parent.background_agents, *parent.awaited_commands}.isdisjoint(hook.event.background_ids or ()):
         return True
     return any(are_at_work(hook, run) for run in load_all(hook.project, parent.background_agents))
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from verifier.store.runs import AgentRun
 
 MAX_SUMMARY = 200
+REPORTED = "Your report has been judged and delivered, so this call was not run. Stop now."
 PAUSED = "You are paused, so this call was not run. Make it again: it will wait until you are resumed."
 
 
@@ -30,7 +31,7 @@ def before_tool(hook: Hook) -> Answer:
     try:
         run = caller.calling_run(hook)
         if hook.event.agent_id and run:
-            _bring_up_to_date(hook, run)
+            _bring_up_to_date(hook, call, run)
         answer = _decide(hook, call, run)
     except Exception as error:
         if hook.abandoned() or not _fails_closed(hook, call, run):
@@ -43,8 +44,9 @@ def before_tool(hook: Hook) -> Answer:
     return answer
 
 
-def _bring_up_to_date(hook: Hook, run: AgentRun) -> None:
-    if run.state == "finished" and not run.halted:
+def _bring_up_to_date(hook: Hook, call: ToolCall, run: AgentRun) -> None:
+    keeps_verdict = _has_reported(run) or (run.handed_back and call.kind == "hand-back")
+    if run.state == "finished" and not run.halted and not keeps_verdict:
         runs.reopen(hook, run)
     try:
         runs.record_metadata(hook, run)
@@ -52,8 +54,13 @@ def _bring_up_to_date(hook: Hook, run: AgentRun) -> None:
         pass
 
 
+def _has_reported(run: AgentRun) -> bool:
+    """Its parent holds its verdict, and will be given no other."""
+    return run.enforced and run.handed_back and run.delivered
+
+
 def _decide(hook: Hook, call: ToolCall, run: AgentRun | None) -> Answer:
-    if hook.event.agent_id and "verifier" in f"{call.name} {call.command}":
+    if hook.event.agent_id and "verifier" in f"{call.name} {call.command} {call.powershell}":
         from verifier.lifecycle.authority import refusal
 
         if reason := refusal(hook, call):
@@ -68,6 +75,8 @@ def _decide(hook: Hook, call: ToolCall, run: AgentRun | None) -> Answer:
         from verifier.lifecycle.stopping import hand_back
 
         return hand_back(hook, run, call.message)
+    if _has_reported(run) and call.kind != "read":
+        return Answer(permission="deny", reason=REPORTED)
     halt, messages = _count(run, call)
     if halt:
         with run.editing():

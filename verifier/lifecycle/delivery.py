@@ -8,7 +8,8 @@ from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.model.event import AgentResult, Answer
 from verifier.model.limits import CONTEXT_LIMIT
 from verifier.store import verdicts
-from verifier.store.runs import AgentRun, session_runs
+from verifier.store.folders import write_fault
+from verifier.store.runs import AgentRun, load_all, session_runs
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from verifier.model.verdict import StoredVerdict
 
 RESUMED = "The agent was resumed after this result, so nothing vouches for it. A new verdict will follow."
+WAITING = (
+    "PENDING {} {}: it is waiting for a background command of its own. "
+    "Nothing vouches for what it has said so far. Its verdict will follow."
+)
 
 
 def prompt(hook: Hook) -> Answer:
@@ -29,13 +34,29 @@ def wake(hook: Hook) -> Answer:
 
 def deliver(hook: Hook) -> Answer:
     """Answer an event that brings the results of agents."""
-    found = [verdict for result in hook.event.results if (verdict := _verdict_for(hook, result))]
-    if not found:
+    found, notes = [], []
+    for result in hook.event.results:
+        if waiting := _waiting_run(hook, result):
+            notes += [WAITING.format(waiting.agent_type, waiting.id)] if waiting.enforced else []
+        elif verdict := _verdict_for(hook, result):
+            found.append(verdict)
+    if not (found or notes):
         return Answer()
-    attached = results.attached(hook.project, found)
+    attached = "\n\n".join([*notes, results.attached(hook.project, found)] if found else notes)
     if not _can_replace(hook):
         return Answer(context=attached)
-    return Answer(replacement=results.for_parent(hook.project, found[0], hook.event.room), fallback=attached)
+    replacement = results.for_parent(hook.project, found[0], hook.event.room) if found else attached
+    return Answer(replacement=replacement, fallback=attached)
+
+
+def _waiting_run(hook: Hook, result: AgentResult) -> AgentRun | None:
+    """The host also notifies a parent when its agent stops to wait for a command."""
+    if result.route != "notification" or result.failure:
+        return None
+    for run in load_all(hook.project, [result.agent_id]):
+        if run.verifies and run.state == "running" and (result.is_interim or run.awaited_commands):
+            return run
+    return None
 
 
 def background_verdicts(hook: Hook, parent: AgentRun, *, only_rejections: bool = False) -> str | None:
@@ -68,7 +89,7 @@ def _verdict_for(hook: Hook, result: AgentResult) -> StoredVerdict | None:
     if result.route == "launch":
         if hook.event.agent_id:
             background_agents.expect(hook, hook.event.agent_id, result.agent_id)
-        return None
+        return _unrecordable(hook, result)
     if result.route == "poll":
         run = AgentRun.load(hook.project, result.agent_id)
         if run is None or run.state != "finished":
@@ -79,6 +100,15 @@ def _verdict_for(hook: Hook, result: AgentResult) -> StoredVerdict | None:
             return None
         result.agent_id, result.agent_type = run.id, run.agent_type
     return _settle(hook, result)
+
+
+def _unrecordable(hook: Hook, result: AgentResult) -> StoredVerdict | None:
+    """A notification does not say what type its agent is, so with no record the parent must be told at the launch."""
+    if load_all(hook.project, [result.agent_id]):
+        return None
+    run = _unstored_run(hook, result)
+    fault = write_fault(hook.project) if run.replaces_prose else None
+    return verdicts.unjudged(run, "error", fault) if fault else None
 
 
 def _spawned_by_call(hook: Hook, result: AgentResult) -> AgentRun | None:
@@ -95,6 +125,7 @@ def _settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
     """The final verdict of an agent that has ended. A fault gives a rejection."""
     run = None
     try:
+        result.agent_type = result.agent_type or runs.spawned_type(hook, result.agent_id)
         run = runs.find(hook, result.agent_id, result.agent_type)
         # On these routes the prose is the message that was handed back, which is the verdict already.
         if run is None or (run.handed_back and result.route in ("call", "hand_back")):

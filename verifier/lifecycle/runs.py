@@ -7,10 +7,11 @@ import time
 
 from verifier.contract.catalog import rule_digests
 from verifier.errors import VerifierError
+from verifier.lifecycle import shell_environment
 from verifier.model.run import RunRecord
 from verifier.store import evidence
 from verifier.store.files import read_bytes, write_bytes
-from verifier.store.folders import prepare, start_marker, user_folder
+from verifier.store.folders import prepare, start_marker, user_folder, write_fault
 from verifier.store.runs import AgentRun
 
 TYPE_CHECKING = False
@@ -48,6 +49,8 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
         if earlier := AgentRun.load(hook.project, run.id):
             return earlier
         verdicts.withdraw(hook.project, run.id)
+        if run.verifies:
+            shell_environment.pin(hook, run)
         run.create()
         if not run.contract:
             run.unwatch_calls()
@@ -64,13 +67,18 @@ def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
         # A resumed agent that is still `running` had ended with no event.
         if run.state != "finished" and not is_own_resume:
             return
+        if run.awaited_commands and run.state == "running":  # It only waited, so its attempts and counts go on.
+            run.awaited_commands = ()
+            return
         verdicts.withdraw(run.project, run.id)
         is_undelivered = run.state == "finished" and not (run.delivered or run.handed_back)
         run.has_stale_notification = resumed and is_undelivered
         run.paused = run.handed_back = run.delivered = run.reminded = False
         run.halted = run.finished_at = run.message_checksum = None
-        run.job = ""
+        run.job, run.awaited_commands = "", ()
         _start_working(hook, run)
+        if run.verifies:
+            shell_environment.pin(hook, run)
         if is_own_resume and run.contract and not os.path.isdir(run.workspace):
             # A host removes a worktree in which nothing changed, and resumes its agent in the project.
             _record_workspace(hook, run, run.contract)
@@ -80,7 +88,7 @@ def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
 
 
 def find(hook: Hook, agent_id: str, agent_type: str) -> AgentRun | None:
-    """The agent's run. An agent with no record gets one if the record was lost, or a contract names it exactly."""
+    """The agent's run. An agent with no record gets one if the record was lost, or a contract binds it."""
     if run := AgentRun.load(hook.project, agent_id):
         return run
     if started_as := type_at_start(hook, agent_id):
@@ -88,12 +96,20 @@ def find(hook: Hook, agent_id: str, agent_type: str) -> AgentRun | None:
         run = new_run(hook, agent_id, started_as, hook.contract_for(started_as) or _missing_contract(lost))
         run.fault = lost
         return begin(hook, run)
-    contract = hook.contract_for(agent_type, globs=False) if agent_type else None
+    contract = hook.contract_for(agent_type) if agent_type else None
     if contract is None:
+        return None
+    # A glob would also match the host's own agents, which nobody spawns and no hook sees start.
+    if agent_type not in contract.agents and not spawned_type(hook, agent_id) and not write_fault(hook.project):
         return None
     run = new_run(hook, agent_id, agent_type, contract)
     run.adopted = True
     return begin(hook, run)
+
+
+def spawned_type(hook: Hook, agent_id: str) -> str:
+    """The type that the host noted when the agent was spawned. Empty if there is no note."""
+    return hook.host.locate_agent(new_run(hook, agent_id, "", None), None).agent_type
 
 
 def type_at_start(hook: Hook, agent_id: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verifier.contract.catalog import load_contracts, problems
-from verifier.contract.projects import note_contracts_folder
+from verifier.contract.projects import contracts_left_behind, note_contracts_folder
 from verifier.lifecycle import background_agents, runs
 from verifier.model.event import Answer
 from verifier.store import queue, telemetry, workers
@@ -27,7 +27,7 @@ def session_start(hook: Hook) -> Answer:
         write_launcher(project)
     if queue.pending(project) or names_in(project.active):
         workers.ensure(project, hook.environment)
-    answer = Answer(context=briefings.for_parent(project, contracts))
+    answer = Answer(context=briefings.for_parent(project, contracts), notice=contracts_left_behind(project))
     if found := problems(contracts):
         answer.notice = "verifier cannot verify agents until this is mended:\n" + "\n".join(found)
     return answer

@@ -9,6 +9,7 @@ from zlib import crc32
 from verifier.errors import VerifierError
 from verifier.lifecycle import background_agents, runs
 from verifier.lifecycle.submission import await_verdict, end_early, submit
+from verifier.lifecycle.tally import Tally
 from verifier.model.event import Answer
 from verifier.store import evidence, steering, verdicts
 from verifier.store.runs import AgentRun
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from verifier.lifecycle.hook import Hook
 
 TRANSCRIPT_SECONDS = 0.5
+STILL_RUNNING = (
+    "A background command of yours is still running. If you stop now, it is ended and nothing wakes you. "
+    "Wait for it with a tool call if you need its result, then give your whole answer with the report."
+)
 
 
 def agent_stop(hook: Hook) -> Answer:
@@ -38,6 +43,8 @@ def agent_stop(hook: Hook) -> Answer:
         return Answer()
     if event.is_interactive and "{" not in event.message and background_agents.are_at_work(hook, run):
         return Answer()  # It only waits: the host tells its parent nothing, and wakes it with a result.
+    if "{" not in event.message and run.state == "running" and (waiting := _wait_for_commands(hook, run)):
+        return waiting
     checksum = crc32(event.message.encode(errors="replace"))
     if run.state == "finished":
         if run.message_checksum == checksum or run.halted:  # A host can repeat a stop.
@@ -54,7 +61,8 @@ def agent_stop(hook: Hook) -> Answer:
 
 def hand_back(hook: Hook, run: AgentRun, message: str) -> Answer:
     """The report is the input of a tool call, which the verdict replaces."""
-    if unread := _unread(hook, run):
+    # The host delivers only the first report. A second one finds the run ended, and gets the same verdict.
+    if not run.handed_back and (unread := _unread(hook, run)):
         return Answer(send_back=unread)
     if not run.verifies:
         return Answer()
@@ -77,6 +85,25 @@ def agent_error(hook: Hook) -> Answer:
     run = AgentRun.load(hook.project, agent_id) if agent_id else None
     if run and run.state == "running":
         end_early(hook, run, f"The agent ended on an API error: {hook.event.message or 'unknown'}")
+    return Answer()
+
+
+def _wait_for_commands(hook: Hook, run: AgentRun) -> Answer | None:
+    """The answer to an agent that has stopped with no report while a command of its own still runs."""
+    listed = hook.event.background_ids
+    if not listed or run.halted:
+        return None
+    with Tally(run) as tally:
+        running = [task for task in tally.background if task in listed]
+        is_woken = run.id in listed
+        if not is_woken:
+            tally.background = []  # It is told once.
+    if not running:
+        return None
+    if not is_woken:
+        return Answer(send_back=STILL_RUNNING) if run.enforced else None
+    with run.editing():
+        run.awaited_commands = running
     return Answer()
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verifier.errors import VerifierError
-from verifier.lifecycle import runs
+from verifier.lifecycle import runs, shell_environment
 from verifier.lifecycle.tally import Tally
 from verifier.store import evidence, queue, workers
 
@@ -24,7 +24,8 @@ def submit(hook: Hook, run: AgentRun, kind: JobKind, message: str = "") -> str:
     # Nobody waits for an observed agent's verdict, so its parent may change the workspace before it is judged.
     end = None if run.enforced else _snapshot(run)
     last_call = Tally.read(run).last_call
-    job_id = queue.submit(run, kind, hook.environment, message=message, cause=cause, last_call=last_call, end=end)
+    environment = shell_environment.for_checks(hook, run)
+    job_id = queue.submit(run, kind, environment, message=message, cause=cause, last_call=last_call, end=end)
     workers.ensure(hook.project, hook.environment)
     evidence.note(run, "stop", attempt=run.attempt)
     if end and run.start and run.isolated and end["tree"] == run.start["tree"]:

@@ -62,6 +62,8 @@ class Tally:
         """How often each call has failed since a file was last edited."""
         self.tripped: list[int] = stored.get("tripped", [])
         self.last_call: str | None = stored.get("last_call")
+        self.background: list[str] = stored.get("background", [])
+        """The ids of the commands that it left running."""
 
     def begin(self, call: ToolCall) -> None:
         self.calls += 1
@@ -70,6 +72,8 @@ class Tally:
     def end(self, call: ToolCall, fingerprint: str) -> tuple[float | None, int]:
         """When the call began, and how many times one with its fingerprint had failed before."""
         self.last_call = call.id
+        if call.background_id:
+            self.background = [*self.background, call.background_id][-MOST_REMEMBERED:]
         retries = self.failures.pop(fingerprint, 0)
         repeats = self.unmended.pop(fingerprint, 0)
         if not call.succeeded:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from verifier.lifecycle import runs
+from verifier.lifecycle import runs, shell_environment
 from verifier.lifecycle.submission import await_verdict
 from verifier.model.contract import MAIN
 from verifier.model.event import Answer
@@ -61,7 +61,7 @@ def _check(hook: Hook, key: Literal["completed", "idle"], subject: str, action: 
     run = _check_run(hook, safe_name(f"{subject}-{hook.event.session_id[:8]}"), name, contract, member)
     if not hook.owns(run):
         return Answer()
-    job_id = queue.submit(run, "team_check", hook.environment)
+    job_id = queue.submit(run, "team_check", shell_environment.for_checks(hook, run))
     workers.ensure(hook.project, hook.environment)
     if not run.enforced:
         return Answer()

@@ -23,6 +23,8 @@ class AgentResult(Record):
     agent_type: str = ""
     failure: str | None = None
     """Why it did not finish."""
+    is_interim: bool = False
+    """It has only stopped to wait, and will be woken."""
     mentioned_ids: tuple[str, ...] = ()
     """Words of a failure that may be the agent's id."""
 

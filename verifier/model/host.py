@@ -59,6 +59,9 @@ class HostAdapter(Protocol):
     def essential_input(self, call: ToolCall) -> Json:
         """The arguments without those that only describe the call."""
 
+    def shell_setup(self, session_id: str, environment: Mapping[str, str]) -> str:
+        """The script that it runs before each of an agent's shell lines, and not before a hook."""
+
     # Agents and their transcripts
 
     def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo: ...
@@ -74,7 +77,7 @@ class HostAdapter(Protocol):
     # Registration
 
     def settings_files(self, roots: Sequence[str], environment: Mapping[str, str]) -> list[str]:
-        """The files in which our hooks could be switched off."""
+        """The files in which our hooks could be switched off, or the environment of checks be changed."""
 
     def agent_file(self, name: str) -> str:
         """Where a project defines an agent."""
@@ -87,8 +90,8 @@ class HostAdapter(Protocol):
 
     # Diagnosis
 
-    def diagnose_hooks(self, project: Project, budget: float) -> Iterator[Diagnosis]:
-        """Whether the hooks are on, and can wait `budget` seconds for checks."""
+    def diagnose_hooks(self, project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:
+        """Whether the hooks are on for a session started in `start`, and can wait `budget` seconds for checks."""
 
     def agent_types(self, root: Path) -> tuple[set[str], list[Diagnosis]]:
         """The built-in and the defined ones, and a diagnosis for each definition that cannot be read."""

@@ -64,6 +64,8 @@ class RunRecord(Record):
     message_checksum: int | None = None
     """Of its last message, by which a repeated stop is known."""
     finished_at: float | None = None
+    awaited_commands: Sequence[str] = ()
+    """The background commands that it has stopped to wait for."""
 
     # Delivery
     handed_back: bool = False
@@ -91,6 +93,7 @@ class AgentInfo(Record):
     depth: int = 0
     """0 if the host has yet to say. The parent and the call are then unknown too."""
     spawn_call_id: str | None = None
+    agent_type: str = ""
 
 
 class Job(Record):

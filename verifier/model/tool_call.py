@@ -25,7 +25,9 @@ class ToolCall(Record):
     cwd: str | None = None
 
     command: str = ""
-    """The line that a shell runs."""
+    """The line that a POSIX shell runs."""
+    powershell: str = ""
+    """The line that PowerShell runs. Such a call is of the kind `other`: it may do anything."""
     paths: tuple[str, ...] = ()
     """The files that it names, as the agent wrote them."""
     spawned_type: str = ""
@@ -39,10 +41,12 @@ class ToolCall(Record):
     succeeded: bool | None = None
     """As the host tells it. None while the call has no result."""
     exit_status: int | None = None
-    """None if it is not known."""
+    """None if it is not known, as when the host may have called a failure a success."""
     interrupted: bool = False
     background: bool = False
     """The call only launched its work, so its success says nothing about how that work ended."""
+    background_id: str | None = None
+    """What the host calls the command that it left running."""
     output: str = ""
     urls: tuple[str, ...] = ()
     """For a tool that fetches or searches, every URL in its result, taken before clipping."""

@@ -79,6 +79,8 @@ class _RuleEvaluation:
                 self._apply(rule, f"this use of {self._call.name}")
         if self._call.kind == "shell":
             self._judge_line(self._call.command, line_rules)
+        elif self._call.powershell:
+            self._judge_powershell(self._call.powershell, line_rules)
         else:
             redirect = next((rule["redirect"] for rule in rules if rule["redirect"]), None)
             for path in self._call.paths:
@@ -94,7 +96,8 @@ class _RuleEvaluation:
 
     def _applies(self, rule: CompiledRule) -> bool:
         call = self._call
-        if not names_tool(rule["tools"], call) and not (call.kind == "shell" and _limits_every_shell(rule)):
+        runs_a_line = call.kind == "shell" or bool(call.powershell)
+        if not names_tool(rule["tools"], call) and not (runs_a_line and _limits_every_shell(rule)):
             return False
         if rule["redirect"] and call.kind != "write" and call.name not in rule["tools"]:
             return False
@@ -160,6 +163,24 @@ class _RuleEvaluation:
             if limiting or (writing and confined):
                 self._cannot_judge(str(error))
 
+    def _judge_powershell(self, text: str, rules: list[CompiledRule]) -> None:
+        """We cannot parse the line, so no rule vouches for it."""
+        from verifier.policy.powershell import PowerShellLine
+
+        limiting = [rule for rule in rules if rule["decision"] != "allow"]
+        try:
+            line = PowerShellLine(text, self._cwd)
+            if reason := line.forbidden_write(self._paths):
+                self._reasons["deny"] = reason
+            for rule in limiting:
+                if found := line.meets(rule):
+                    self._apply(rule, f"`{found}`")
+            if line.doubts:
+                self._cannot_judge(line.doubts[0])
+        except CannotJudge as error:
+            if limiting or self._paths.globs is not None:
+                self._cannot_judge(str(error))
+
 
 def _limits_every_shell(rule: CompiledRule) -> bool:
     """A limit on what the main shell tool runs holds for every tool that runs a shell line."""
@@ -168,5 +189,6 @@ def _limits_every_shell(rule: CompiledRule) -> bool:
 
 
 def _reads_line(rule: CompiledRule, call: ToolCall) -> bool:
-    allows_by_input = call.kind == "shell" and rule["decision"] == "allow" and rule["input"] is not None
+    runs_a_line = call.kind == "shell" or bool(call.powershell)
+    allows_by_input = runs_a_line and rule["decision"] == "allow" and rule["input"] is not None
     return bool(rule["commands"] or rule["sql"] or allows_by_input)

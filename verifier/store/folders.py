@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from verifier.model.project import SETTINGS
-from verifier.store.files import names_in, write_bytes
+from verifier.store.files import names_in, remove, write_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from verifier.model.project import Project
 
 MAX_NAME = 100
+PROBE_BYTES = 1 << 16
 
 
 def prepare(project: Project) -> None:
@@ -23,6 +24,19 @@ def prepare(project: Project) -> None:
     markers = (project.active, project.unwatched, project.untraced, project.workspace_locks)
     for folder in (project.runs, project.queue, project.sessions, *markers):
         os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def write_fault(project: Project) -> str | None:
+    """Why no run can be recorded, as on a disk that is full or read-only."""
+    probe = f"{project.runs}/.{os.urandom(4).hex()}.probe"
+    try:
+        prepare(project)
+        # A small write may still fit where a run's files do not.
+        write_bytes(probe, bytes(PROBE_BYTES))
+        remove(probe)
+    except OSError as error:
+        return f"{project.state} cannot be written: {error.strerror or error}"
+    return None
 
 
 def make_generated(folder: str, mode: int = 0o777) -> None:

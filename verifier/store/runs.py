@@ -72,6 +72,11 @@ class AgentRun(RunRecord):
     def replaces_prose(self) -> bool:
         return self.verifies and self.enforced
 
+    @property
+    def environment_file(self) -> str:
+        """The variables of the agent's shell. They may be secret, so it lasts only until the run ends."""
+        return f"{self.folder}/environment.json"
+
     def lock(self) -> Lock:
         return Lock(f"{self.folder}/lock")
 
@@ -95,6 +100,7 @@ class AgentRun(RunRecord):
         write_json(f"{self.folder}/run.json", stored)
         if self.state == "finished":
             remove(active)
+            remove(self.environment_file)
             self.watch_calls()
 
     def create(self) -> None:

@@ -8,6 +8,7 @@ from verifier import hosts
 from verifier.errors import CannotJudge
 from verifier.model.run import Job
 from verifier.model.transcript import Transcript
+from verifier.store import evidence
 from verifier.store.runs import AgentRun
 
 CATCH_UP_SECONDS = 3.0
@@ -30,9 +31,21 @@ def await_final_message(run: AgentRun, job: Job) -> FinalMessage:
         transcript, is_whole = _catch_up(run, job)
     except CannotJudge as error:
         return FinalMessage(Transcript(run.transcript), None, job.message, problem=str(error))
+    _add_exit_statuses(run, transcript)
     text = _handed_in(transcript, job, is_whole=is_whole)
     last_words = "" if job.kind == "team_check" else text or transcript.last_words
-    return FinalMessage(transcript, text, last_words, lags=not _has_last_call(transcript, job))
+    lags = bool(transcript.path) and not _has_last_call(transcript, job)
+    return FinalMessage(transcript, text, last_words, lags=lags)
+
+
+def _add_exit_statuses(run: AgentRun, transcript: Transcript) -> None:
+    """A hook may have been told a status that the transcript leaves in doubt."""
+    unknown = {call.id: call for call in transcript.calls if call.kind == "shell" and call.exit_status is None}
+    if not unknown:
+        return
+    for event in evidence.Follower(run.project, run.id).read():
+        if "exit_status" in event and (call := unknown.get(event["tool_use_id"])):
+            call.exit_status = event["exit_status"]
 
 
 def _handed_in(transcript: Transcript, job: Job, *, is_whole: bool) -> str | None:
@@ -57,7 +70,7 @@ def _catch_up(run: AgentRun, job: Job) -> tuple[Transcript, bool]:
             if is_whole or is_overdue:
                 return transcript, is_whole
         elif is_overdue:
-            raise CannotJudge(f"the agent's transcript, {run.transcript or 'which the host did not name'}, is missing")
+            return Transcript(""), False  # A host can be told to keep none.
         time.sleep(0.01)
 
 

@@ -66,10 +66,10 @@ def test_defer(shop, way):
     assert len(run.turns(PARENT)) == 1
 
 
-def test_defer_stops_a_subagent_s_call(shop, way):
+def test_defer_stops_a_subagent_s_call_and_not_the_subagent(shop, way):
     run = play(shop, way, {"rules": [{"command": "touch", "decision": "defer"}]}, bash("touch ran"))
     assert not (shop.root / "ran").exists()
-    assert run.agent_id("child") in run.shown_to(PARENT)
+    assert len(run.turns("child")) > 1
 
 
 def test_tools_paths_and_spawning(shop, way):

@@ -12,22 +12,25 @@ from verifier import hosts
 from verifier.cli.diagnosis import agents, contracts, pool
 from verifier.contract.catalog import load_contracts, problems
 from verifier.contract.loading import build_contract
+from verifier.contract.projects import contracts_left_behind
 from verifier.errors import CannotJudge
 from verifier.model.contract import CompiledContract
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 from verifier.store import telemetry
-from verifier.store.folders import folder_in_the_way, user_folder
+from verifier.store.folders import folder_in_the_way, user_folder, write_fault
 from verifier.workspace import Workspace
 
 
-def diagnose(project: Project) -> Iterator[Diagnosis]:
+def diagnose(project: Project, start: Path) -> Iterator[Diagnosis]:
     catalog = load_contracts(project)
     yield from _git(project)
     yield from _folders(project)
     yield from _telemetry()
     yield from pool.diagnose(project)
-    yield from hosts.DEFAULT.diagnose_hooks(project, max((contract.budget for contract in catalog), default=0))
+    yield from hosts.DEFAULT.diagnose_hooks(project, max((contract.budget for contract in catalog), default=0), start)
+    if left_behind := contracts_left_behind(project):
+        yield Diagnosis("warned", left_behind, "Commit them, and merge them into this worktree.")
     for problem in problems(catalog):
         yield Diagnosis("failed", problem, "Mend the file. Until then, its agents are rejected.")
     if not catalog:
@@ -72,6 +75,8 @@ def _folders(project: Project) -> Iterator[Diagnosis]:
         nearest = next(path for path in (Path(folder), *Path(folder).parents) if path.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             yield Diagnosis("failed", f"{folder} cannot be written.", f"Make {nearest} a folder that you can write to.")
+    if os.path.isdir(project.runs) and (fault := write_fault(project)):
+        yield Diagnosis("failed", f"{fault}.", "Make room on that disk. Until then, every verdict is an error.")
     if problem := folder_in_the_way(project):
         yield Diagnosis("failed", f"{problem}.", "Name another folder there.")
 

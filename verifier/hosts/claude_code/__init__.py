@@ -28,7 +28,7 @@ class ClaudeCode:
     variable_prefix = "CLAUDE"
     default_agent_type = tools.DEFAULT_AGENT_TYPE
     permission_modes: tuple[str, ...] = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
-    shell_tools: tuple[str, ...] = tools.SHELL_TOOLS
+    shell_tools: tuple[str, ...] = (*tools.SHELL_TOOLS, tools.POWERSHELL)
     strips_otel_variables = True
 
     parse = staticmethod(events.parse)
@@ -58,7 +58,13 @@ class ClaudeCode:
 
     def settings_files(self, roots: Sequence[str], environment: Mapping[str, str]) -> list[str]:
         files = [f"{root}/.claude/{name}" for root in roots for name in ("settings.json", "settings.local.json")]
-        return [*files, f"{agents.user_config_folder(environment)}/settings.json"]
+        user_folder = agents.user_config_folder(environment)
+        return [*files, f"{user_folder}/settings.json", f"{user_folder}/session-env"]
+
+    def shell_setup(self, session_id: str, environment: Mapping[str, str]) -> str:
+        from verifier.hosts.claude_code.env_files import shell_setup
+
+        return shell_setup(session_id, environment)
 
     def agent_file(self, name: str) -> str:
         return f".claude/agents/{name}.md"
@@ -73,10 +79,10 @@ class ClaudeCode:
 
         return unregister(root)
 
-    def diagnose_hooks(self, project: Project, budget: float) -> Iterator[Diagnosis]:
+    def diagnose_hooks(self, project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:
         from verifier.hosts.claude_code.diagnosis import diagnose_hooks
 
-        return diagnose_hooks(project, budget)
+        return diagnose_hooks(project, budget, start)
 
     def agent_types(self, root: Path) -> tuple[set[str], list[Diagnosis]]:
         from verifier.hosts.claude_code.agent_files import agent_types

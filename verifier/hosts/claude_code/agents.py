@@ -36,6 +36,7 @@ def info_beside(transcript: str) -> AgentInfo:
             info.parent_agent_id = safe_name(parent)
         info.depth = meta.get("spawnDepth") or (2 if parent else 1)
         info.spawn_call_id = meta.get("toolUseId")
+        info.agent_type = str(meta.get("agentType") or "")
     return info
 
 

@@ -64,7 +64,10 @@ def _before_tool(project: Project, event: Event, call: ToolCall, answer: Answer)
     if refusal := answer.halt or answer.send_back:
         return {"permissionDecision": "deny", "permissionDecisionReason": refusal}
     fields: Json = {"permissionDecision": answer.permission, "permissionDecisionReason": answer.reason}
-    if answer.permission in ("deny", "defer"):
+    # A terminal ignores `defer` and runs the tool. A subagent is ended by it, with nothing to resume.
+    if answer.permission == "defer" and (event.is_interactive or event.agent_id):
+        fields["permissionDecision"] = "ask"
+    if fields["permissionDecision"] in ("deny", "defer"):
         return fields
     changed: Json = {}
     if answer.path:

@@ -6,7 +6,7 @@ from datetime import datetime
 from sys import intern
 from typing import Any
 
-from verifier.hosts.claude_code.tools import new_call
+from verifier.hosts.claude_code.tools import add_shell_response, new_call
 from verifier.hosts.claude_code.web import add_urls
 from verifier.hosts.clipping import Clipper
 from verifier.model.tool_call import ToolCall
@@ -15,6 +15,10 @@ from verifier.model.transcript import Transcript
 # A subagent's rows often lack `toolUseResult`, which leaves only the host's words to go by.
 _BACKGROUNDED = re.compile(r"^Command .{0,120}background(?:ed by user)? (?:with |\()ID: ", re.MULTILINE)
 _EXIT_STATUS = re.compile(r"Exit code (\d{1,3})\b")
+_FORGIVEN = re.compile(r"(?:\b(?:[ef]?grep|rg|find|diff|test|git\s(?:.{0,200}\s)?(?:diff|grep))\b|\[)")
+_NOT_CODE = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<!\S)#[^\n]*|\$\([^()]*\)|`[^`]*`""", re.DOTALL)
+_SEPARATOR = re.compile(r"[;|\n]|&&")
+_COMMAND_PREFIX = re.compile(r"^[\s({!]*(?:\w+=\S*\s+)*(?:\S*/)?")
 _NOTICE_LENGTH = 2_000
 _INTERRUPTED = ("<error>Command was aborted before completion</error>", "[Request interrupted by user for tool use]")
 
@@ -127,12 +131,24 @@ class Conversation:
 def _add_shell_result(call: ToolCall, text: str, details: Row) -> None:
     if text.endswith(_INTERRUPTED):
         call.succeeded = False
-    if details.get("backgroundTaskId") or _says_backgrounded(text[-_NOTICE_LENGTH:]):
+    if _says_backgrounded(text[-_NOTICE_LENGTH:]):
         call.background = True
-    elif call.succeeded and not call.background:
-        call.exit_status = 0
+    add_shell_response(call, details)
+    if call.background or call.exit_status is not None:
+        return
+    if call.succeeded:
+        call.exit_status = None if _may_be_forgiven(call.command) else 0
     elif status := _EXIT_STATUS.match(text):
         call.exit_status = int(status[1])
+
+
+def _may_be_forgiven(line: str) -> bool:
+    """Whether the line's last command may be one for which the host calls status 1 a success."""
+    if not _FORGIVEN.search(line):
+        return False
+    unquoted = _NOT_CODE.sub(lambda found: "" if found[0].startswith(("#", "\\\n")) else "_", line)
+    commands = [command for command in _SEPARATOR.split(unquoted) if command.strip(" \t)}")]
+    return not commands or bool(_FORGIVEN.match(_COMMAND_PREFIX.sub("", commands[-1])))
 
 
 def _says_backgrounded(ending: str) -> bool:

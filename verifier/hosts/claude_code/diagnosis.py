@@ -2,46 +2,46 @@
 
 import os
 import shlex
+import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from verifier.errors import ConfigError
-from verifier.hosts.claude_code import settings_files
+from verifier.hosts.claude_code import managed_settings, settings_files
 from verifier.hosts.claude_code.agents import user_config_folder
 from verifier.hosts.claude_code.events import KINDS
-from verifier.hosts.claude_code.hook_entries import entries
+from verifier.hosts.claude_code.hook_entries import BLOCK, entries
 from verifier.hosts.claude_code.probe import ProbeFailed, send_false_claim
 from verifier.hosts.claude_code.registration import hooks_in
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 
 Hooks = dict[str, list[dict[str, Any]]]
+Settings = dict[Path, dict[str, Any]]
 
-MANAGED = (
-    Path("/etc/claude-code/managed-settings.json"),
-    Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
-)
+PLUGIN = "the plugin"
 WAIT_FOR_CHECKS = ("SubagentStop", "PreToolUse", "PostToolUse", "UserPromptSubmit", "TaskCompleted", "TeammateIdle")
 HOST_DEFAULT_TIMEOUT = 60
 INIT = "Run `verifier init` again."
 
 
-def diagnose_hooks(project: Project, budget: float) -> Iterator[Diagnosis]:
-    root, host_folder = Path(project.root), Path(user_config_folder(os.environ))
+def diagnose_hooks(project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:
+    root, user_file = Path(project.root), Path(user_config_folder(os.environ), "settings.json")
     try:
+        managed, loaded = managed_settings.read(), _loaded_files(start)
         # The first file that has a setting decides it.
-        paths = (*MANAGED, root / settings_files.LOCAL, root / settings_files.SHARED, host_folder / "settings.json")
-        settings = {path: settings_files.read(path) for path in paths}
-        source, hooks = _registered(root, settings)
+        settings = managed | {path: settings_files.read(path) for path in (*loaded, user_file)}
+        lock = _plugin_only(managed)
+        source, hooks = _registered(root, [] if lock else loaded, settings)
+        if not hooks:
+            yield _absence(root, start, lock)
+            return
     except ConfigError as error:
         yield Diagnosis("failed", str(error), "Mend the file. Claude Code ignores settings that it cannot read.")
         return
-    if not hooks:
-        fix = "Run `verifier init`. An Agent SDK program calls `Verifier(project).attach(options)` instead."
-        yield Diagnosis("failed", f"The hooks are not registered in {root}.", fix)
-        return
-    found = [*_switches(settings), *_entries(source, hooks, budget), *_interpreters(source, hooks)]
+    found = [*_switches(settings, managed, source), *_entries(source, hooks, budget), *_interpreters(source, hooks)]
     yield from found
     if found:
         return
@@ -50,22 +50,66 @@ def diagnose_hooks(project: Project, budget: float) -> Iterator[Diagnosis]:
         yield Diagnosis("passed", f"A false claim sent through them was caught: {send_false_claim(root, hooks)}")
     except ProbeFailed as error:
         yield Diagnosis("failed", f"A false claim sent through the hooks was not caught: {error}", INIT)
+    if any("onFailure" in hook and BLOCK not in hook["command"] for hook in hooks["PreToolUse"]):
+        yield Diagnosis("warned", f"{source} fails closed only through onFailure, which older hosts ignore.", INIT)
 
 
-def _registered(root: Path, settings: dict[Path, dict[str, Any]]) -> tuple[str, Hooks]:
-    for file in (settings_files.LOCAL, settings_files.SHARED):
-        if hooks := hooks_in(root / file):
-            return file, hooks
-    plugins = [content["enabledPlugins"] for content in settings.values() if content.get("enabledPlugins")]
-    if next((on for listed in plugins for name, on in listed.items() if name.startswith("verifier@")), False):
-        return "the plugin", {event: groups[0]["hooks"] for event, groups in entries("plugin").items()}
+def _loaded_files(start: Path) -> list[Path]:
+    """A session reads both files of the folder that it starts in, and the local one of the main checkout."""
+    files = [start / settings_files.LOCAL, start / settings_files.SHARED]
+    if shutil.which("git"):
+        asked = subprocess.run(["git", "rev-parse", "--git-common-dir"], cwd=start, capture_output=True)
+        git_folder = (start / os.fsdecode(asked.stdout.rstrip(b"\n"))).resolve()
+        if git_folder.name == ".git":
+            files.insert(0, git_folder.parent / settings_files.LOCAL)
+    return files
+
+
+def _registered(root: Path, files: list[Path], settings: Settings) -> tuple[str, Hooks]:
+    for file in files:
+        if hooks := hooks_in(file):
+            return os.path.relpath(file, root), hooks
+    if _enables_plugin(settings):
+        return PLUGIN, {event: groups[0]["hooks"] for event, groups in entries("plugin").items()}
     return "", {}
 
 
-def _switches(settings: dict[Path, dict[str, Any]]) -> Iterator[Diagnosis]:
-    for key in ("disableAllHooks", "allowManagedHooksOnly"):
-        path = next((path for path, content in settings.items() if key in content), None)
-        if path and settings[path][key] and (key == "disableAllHooks" or path in MANAGED):
+def _enables_plugin(settings: Settings) -> bool:
+    plugins = [content["enabledPlugins"] for content in settings.values() if content.get("enabledPlugins")]
+    return next((bool(on) for listed in plugins for name, on in listed.items() if name.startswith("verifier@")), False)
+
+
+def _absence(root: Path, start: Path, lock: Path | None) -> Diagnosis:
+    if lock:
+        message = f"Only plugins may add hooks: {lock} sets strictPluginOnlyCustomization."
+        return Diagnosis("failed", message, "Install verifier's plugin.")
+    for file in (root / settings_files.LOCAL, root / settings_files.SHARED):
+        if hooks_in(file):
+            message = f"Claude Code does not load the hooks in {file} when it is started in {start}."
+            return Diagnosis("failed", message, f"Start it in {root}, or install verifier's plugin.")
+    fix = "Run `verifier init`. An Agent SDK program calls `Verifier(project).attach(options)` instead."
+    return Diagnosis("failed", f"The hooks are not registered in {root}.", fix)
+
+
+def _plugin_only(managed: Settings) -> Path | None:
+    """The file that lets only plugins add hooks. Lists from several files add up."""
+    for path, content in managed.items():
+        locked = content.get("strictPluginOnlyCustomization")
+        if locked is True or (isinstance(locked, list) and "hooks" in locked):
+            return path
+        if locked is False:
+            break
+    return None
+
+
+def _switches(settings: Settings, managed: Settings, source: str) -> Iterator[Diagnosis]:
+    switches = {"disableAllHooks": settings}
+    # The hooks of a plugin that the administrator enables count as managed.
+    if not (source == PLUGIN and _enables_plugin(managed)):
+        switches["allowManagedHooksOnly"] = managed
+    for key, files in switches.items():
+        path = next((path for path, content in files.items() if key in content), None)
+        if path and files[path][key]:
             yield Diagnosis("failed", f"Hooks are disabled: {path} sets {key}.", f"Remove {key} from that file.")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from verifier.hosts.claude_code.tools import new_call
+from verifier.hosts.claude_code.tools import add_shell_response, new_call
 from verifier.model.event import AgentResult, Event
 from verifier.model.limits import CONTEXT_LIMIT, RESULT_LIMIT
 from verifier.store.folders import safe_name
@@ -87,6 +87,8 @@ def _add_call(event: Event) -> None:
     call.succeeded = payload["hook_event_name"] == "PostToolUse"
     call.interrupted = bool(payload.get("is_interrupt"))
     event.duration_ms = payload.get("duration_ms")
+    if call.kind == "shell" and isinstance(response := payload.get("tool_response"), dict):
+        add_shell_response(call, response)
     if result := _agent_result(call, payload):
         event.results = (result,)
         event.room = RESULT_LIMIT if result.route == "call" else 0
@@ -105,7 +107,7 @@ def _agent_result(call: ToolCall, payload: Json) -> AgentResult | None:
     agent_id = safe_name(response["agentId"])
     prose_key = "result" if is_skill else "content"
     if response.get("background") or prose_key not in response:
-        return AgentResult(route="launch", agent_id=agent_id)
+        return AgentResult(route="launch", agent_id=agent_id, agent_type=call.spawned_type)
     agent_type = "" if is_skill else _text(response, "agentType") or call.spawned_type
     return AgentResult(route="call", agent_id=agent_id, agent_type=agent_type)
 

@@ -1,6 +1,10 @@
 # Sourced by gate.sh. `concerns_us ROLE` fails if the event in $event needs no Python.
 
+# The host may have been started below the project.
 project=${CLAUDE_PROJECT_DIR:-$PWD}
+until [ -d "$project/contracts" ] || [ -e "$project/verifier.toml" ] || [ "$project" = "${project%/*}" ]; do
+    project=${project%/*}
+done
 state=$project/.verifier
 
 concerns_us() {

@@ -18,6 +18,14 @@ HOW_TO_INSTALL = (
     "This project checks its subagents with verifier, which is not installed here, so they are NOT being verified. "
     "Install it with: pipx install PATH (a checkout or the git URL of subagent-verifier), and start a new session."
 )
+BLOCK = '{ echo "verifier could not run, so this call is blocked. Run: verifier doctor" >&2; exit 2; }'
+
+# The next folder to look in, as in `projects.session_root`. It is empty when there is none.
+_NEXT_FOLDER = (
+    'if [ -e "$p/.git" ]; then g=; [ -f "$p/.git" ] && read -r _ g <"$p/.git"; m=${g%/.git/worktrees/*}; '
+    '[ "$m" != "$g" ] && [ -d "$m/.git" ] && p=$m${CLAUDE_PROJECT_DIR#"$p"} || p=; '
+    'else p=${p%/*}; [ -k "$p" ] && p=; fi'
+)
 
 # gate.sh lets most events of these roles go without starting Python.
 _ROLES = {
@@ -45,8 +53,7 @@ def entries(registration: Registration, *, fail_closed: bool = False) -> dict[st
         if event in _STATUS:
             hooks[0]["statusMessage"] = _STATUS[event]
         if event == "PreToolUse" and fail_closed:
-            # A portable hook that finds no verifier keeps quiet, unless its failure is to block the call.
-            hooks[0] |= {"onFailure": "block", "command": hooks[0]["command"].replace(f"exit 0{MARK}", f"exit 1{MARK}")}
+            hooks[0] |= {"onFailure": "block", "command": _failing_closed(hooks[0]["command"])}
         if event == "UserPromptSubmit":
             hooks.append(_entry(registration, "rewake") | {"asyncRewake": True})
         groups[event] = [{"hooks": hooks}]
@@ -55,6 +62,13 @@ def entries(registration: Registration, *, fail_closed: bool = False) -> dict[st
 
 def is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and str(hook.get("command")).endswith(MARK)
+
+
+def _failing_closed(command: str) -> str:
+    """Older hosts ignore `onFailure`. Exit status 2 blocks on all."""
+    # A portable hook that finds no verifier keeps quiet, unless its failure is to block the call.
+    loud = command.replace(f"exit 0{MARK}", "exit 1").removesuffix(MARK)
+    return f"({loud}) || {BLOCK}{MARK}"
 
 
 def _entry(registration: Registration, role: str) -> dict[str, Any]:
@@ -70,13 +84,17 @@ def _absolute(role: str) -> str:
 
 
 def _portable(registration: Registration, role: str) -> str:
-    steps = [f'set -- {registration} {role}; p="$CLAUDE_PROJECT_DIR"']
-    if registration == "plugin":  # It is on in every project, and some keep other things in contracts/.
-        steps.append(f"""[ -e "$p/{SETTINGS}" ] || grep -qs '"agents"' "$p"/contracts/*.json || exit 0""")
-    steps.append(f'[ -r "$p/{LAUNCHER}" ] && . "$p/{LAUNCHER}"')
     # Only the rewake hook may exit 2.
     run = 'exec "$v" hook "$@"' if role == "rewake" else '{ "$v" hook "$@" || exit 1; exit; }'
-    steps.append(f'for v in "$p/.venv/bin/verifier" verifier; do command -v "$v" >/dev/null && {run}; done')
+    look = f'[ -r "$p/{LAUNCHER}" ] && . "$p/{LAUNCHER}"; v=$p/.venv/bin/verifier; [ -x "$v" ] && break'
+    steps = [f'set -- {registration} {role}; p="$CLAUDE_PROJECT_DIR"; v=']
+    if registration == "plugin":  # It is on in every project, and some keep other things in contracts/.
+        has_contract = """[ -d "$p/contracts" ] && grep -qs '"agents"' "$p"/contracts/*.json"""
+        look = f'if [ -e "$p/{SETTINGS}" ] || {{ {has_contract}; }}; then {look}; fi'
+    steps.append(f'while [ "$p" != "${{p#/}}" ]; do {look}; {_NEXT_FOLDER}; done')
+    if registration == "plugin":
+        steps.append('[ -n "$v" ] || exit 0')
+    steps.append(f'[ -x "$v" ] || v=verifier; command -v "$v" >/dev/null && {run}')
     if role == "start":
         steps.append(f"""echo '{{"systemMessage": "{HOW_TO_INSTALL}"}}'""")
     return "; ".join([*steps, "exit 0"])

@@ -31,6 +31,7 @@ def is_one_notification(prompt: str) -> bool:
 def _result(head: str) -> AgentResult:
     result = AgentResult(route="notification", agent_id=safe_name(_tag(head, "task-id")))
     status = _tag(head, "status")
+    result.is_interim = '" is waiting on its own background' in _tag(head, "summary")
     if status != "completed":
         result.failure = f"The host reports the agent as {status}."
     return result

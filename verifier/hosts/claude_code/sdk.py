@@ -12,7 +12,7 @@ from typing import Any, cast
 from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
 
 from verifier.contract.catalog import load_contracts, problems
-from verifier.contract.projects import open_project
+from verifier.contract.projects import open_project, session_root
 from verifier.errors import ConfigError
 from verifier.hooks.dispatch import handle
 from verifier.hosts.claude_code.events import KINDS
@@ -31,9 +31,10 @@ class Verifier:
     """Verifies the subagents of Agent SDK sessions against the contracts of one project."""
 
     def __init__(self, project: str | os.PathLike[str] = ".") -> None:
-        self.project = Path(project).resolve()
-        if not self.project.is_dir():
-            raise ConfigError(f"{self.project} is not a folder")
+        self._folder = Path(project).resolve()
+        if not self._folder.is_dir():
+            raise ConfigError(f"{self._folder} is not a folder")
+        self.project = Path(session_root(str(self._folder)))
         self._environment: Mapping[str, str] = os.environ
         self._threads = ThreadPoolExecutor(MOST_WAITING_HOOKS, "verifier")
         self._agents: dict[str, None] = {}
@@ -59,7 +60,7 @@ class Verifier:
         for event in KINDS:
             theirs = [matcher for matcher in hooks.get(event, []) if not any(map(callback.replaces, matcher.hooks))]
             hooks[event] = [*theirs, HookMatcher(hooks=[callback], timeout=HOOK_TIMEOUT)]
-        return dataclasses.replace(options, hooks=cast(Any, hooks), cwd=options.cwd or self.project)
+        return dataclasses.replace(options, hooks=cast(Any, hooks), cwd=options.cwd or self._folder)
 
     async def wait(self, agent_id: str, timeout: float | None = None) -> Verdict:
         """The agent's final verdict. Raises TimeoutError, or VerifierError if the agent will get none."""

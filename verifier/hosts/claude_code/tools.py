@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from verifier.model.tool_call import ToolCall
+from verifier.store.folders import safe_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 DEFAULT_AGENT_TYPE = "general-purpose"
 SHELL_TOOLS = ("Bash", "Monitor")
+POWERSHELL = "PowerShell"
 HAND_BACK = "SubagentHandback"
 STRUCTURED_OUTPUT = "StructuredOutput"
 
@@ -39,11 +41,22 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
         call.background = True
     if call.kind == "shell":
         call.command = str(arguments.get("command") or "")
+    elif name == POWERSHELL:
+        call.powershell = str(arguments.get("command") or "")
     elif call.kind == "spawn":
         call.spawned_type = str(arguments.get("subagent_type") or DEFAULT_AGENT_TYPE)
     elif name == HAND_BACK:
         call.message = str(arguments.get("message") or "")
     return call
+
+
+def add_shell_response(call: ToolCall, response: Json) -> None:
+    """Hooks get this response. A subagent's transcript lacks it."""
+    if task := response.get("backgroundTaskId") or response.get("taskId"):
+        call.background, call.background_id = True, safe_name(task)
+    elif call.succeeded and "stdout" in response and not (call.background or response.get("interrupted")):
+        # The host explains a status that it forgives.
+        call.exit_status = 1 if response.get("returnCodeInterpretation") else 0
 
 
 def _kind(name: str) -> ToolKind:

@@ -1,0 +1,74 @@
+"""The host was started somewhere other than the top of the project."""
+
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.hosts.claude_code.test_registration import LIAR, PLUGIN
+from tests.support.scene import shell
+from tests.support.shop import DONE, FIX
+from tests.upgrade.release import registration
+from verifier import Verifier
+from verifier.contract.projects import contracts_left_behind, open_project, session_root
+from verifier.testing import PARENT, call, spawn
+
+WITHOUT_VERIFIER = {"PATH": "/usr/bin:/bin"}
+
+
+@pytest.fixture
+def shop(shop):
+    shell(shop.root, "mkdir pkg && git add -f .claude && git rm -rq --cached contracts && git commit -qm agents")
+    return shop
+
+
+def play(shop, place, scripts, env=None, args=()):
+    if place == "worktree":
+        return shop.host(env).headless(scripts, args=["--worktree", "w", *args])
+    return replace(shop.host(env), project=shop.root / "pkg").headless(scripts, args=args)
+
+
+@pytest.mark.parametrize("place", ["subfolder", "worktree"])
+@pytest.mark.parametrize("way", ["released", "plugin"])
+def test_a_lie_is_caught_and_the_main_thread_is_governed(shop, place, way):
+    shop.contract("main", agents=["main"], report=None, checks=[], policy={"deny_tools": ["Bash"]})
+    shop.put(registration("local") if way == "released" else {})
+    shop.put({"pkg/.verifier/.gitignore": "*"})  # as an earlier release left it
+    scripts = LIAR | {PARENT: [call("Bash", command="true"), *LIAR[PARENT]]}
+    run = play(shop, place, scripts, args=["--plugin-dir", str(PLUGIN)] if way == "plugin" else [])
+    assert "may not use Bash" in run.shown_to(PARENT)
+    assert shop.outcome(run.agent_id("child")) == "check_failed"
+
+
+def test_shared_hooks_find_the_installation_from_a_worktree_and_judge_that_tree(shop):
+    shop.cli("init", "--shared")
+    shell(shop.root, "git add -f .claude/settings.json && git commit -qm hooks")
+    run = play(shop, "worktree", {PARENT: [spawn("child", "worker")], "child": [FIX, DONE]}, WITHOUT_VERIFIER)
+    verdict = shop.verdict(run.agent_id("child"))
+    assert verdict["status"] == "verified"
+    assert verdict["evidence"]["workspace"].endswith("worktrees/w")
+
+
+def test_the_sdk_finds_the_project(shop):
+    host = replace(shop.host(), project=shop.root / "pkg")
+    run = asyncio.run(host.sdk(LIAR, configure=Verifier(shop.root / "pkg").attach))
+    assert shop.outcome(run.agent_id("child")) == "check_failed"
+
+
+def test_which_project_a_worktree_serves(shop):
+    shop.put({"verifier.toml": ""})
+    shell(shop.root, "git add verifier.toml && git commit -qm settings && git worktree add -q ../side")
+    side = str(shop.folder / "side")
+    assert session_root(side) == str(shop.root)
+    shop.put({"../side/contracts/other.json": '{"agents": ["other"]}'})
+    assert session_root(side) == side
+    assert "work.json" in contracts_left_behind(open_project(side))
+
+
+@pytest.mark.parametrize(("flags", "works"), [([], True), (["--shared"], False)])
+def test_doctor_knows_which_settings_a_subfolder_loads(shop, flags, works):
+    shop.cli("init", *flags)
+    output = shop.cli("doctor", "--json", cwd="pkg").output
+    assert json.loads(output)["ok"] == works
+    assert ("does not load the hooks" in output) != works

@@ -1,0 +1,34 @@
+"""The settings that an administrator imposes."""
+
+import getpass
+import plistlib
+from pathlib import Path
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+from verifier.errors import ConfigError
+from verifier.hosts.claude_code import settings_files
+
+FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
+PREFERENCES = Path("/Library/Managed Preferences")
+_PLIST = "com.anthropic.claudecode.plist"
+
+
+def read() -> dict[Path, dict[str, Any]]:
+    """Each file's settings. A file overrides those after it."""
+    plists = [PREFERENCES / getpass.getuser() / _PLIST, PREFERENCES / _PLIST] if PREFERENCES.is_dir() else []
+    found = {path: _read_plist(path) for path in plists if path.exists()}
+    for folder in FOLDERS:
+        drop_ins = sorted(folder.glob("managed-settings.d/[!.]*.json"), reverse=True)
+        found |= {path: settings_files.read(path) for path in (*drop_ins, folder / "managed-settings.json")}
+    return found
+
+
+def _read_plist(path: Path) -> dict[str, Any]:
+    try:
+        content = plistlib.loads(path.read_bytes())
+    except (OSError, ValueError, ExpatError) as error:
+        raise ConfigError(f"{path} cannot be read as a property list: {error}") from None
+    if not isinstance(content, dict):
+        raise ConfigError(f"{path} must hold a dictionary")
+    return content
