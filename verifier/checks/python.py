@@ -59,6 +59,11 @@ class Python(TimedCheck):
                 pending += _helpers(code_root, Path(file).parent, syntax)
         return found
 
+    def needs_transcript(self, context: Context) -> bool:
+        sources = context.pinned_code or self.sources(context.code_root)
+        is_installed = not sources.keys() & self._files(context.code_root)
+        return is_installed or any("transcript" in source for source in sources.values())
+
     def evaluate(self, context: Context) -> Finding:
         location, _, function = self.call.rpartition(":")
         files = self._files(context.code_root)

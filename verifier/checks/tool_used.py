@@ -21,6 +21,9 @@ class ToolUsed(Check):
     min: int = Field(default=1, ge=1)
     """The fewest successful calls."""
 
+    def needs_transcript(self, context: Context) -> bool:
+        return True
+
     def evaluate(self, context: Context) -> Finding:
         globs = context.texts(self.tool)
         if not globs:

@@ -24,6 +24,9 @@ class UrlsFetched(Check):
     type: Literal["urls_fetched"]
     urls: Values
 
+    def needs_transcript(self, context: Context) -> bool:
+        return bool(context.texts(self.urls))
+
     def evaluate(self, context: Context) -> Finding:
         claimed = list(dict.fromkeys(context.texts(self.urls)))
         if not claimed:

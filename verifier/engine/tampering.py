@@ -53,19 +53,21 @@ def _changed_unseen(contract: CompiledContract, work: Work, context: Context, be
     changed = {path for path in (*before, *now) if before.get(path) != now.get(path)}
     if not work.owns_every_change:
         changed.difference_update(paths_of(context.changes.all))
+    if not context.transcript.path:
+        return changed
     calls = context.transcript.calls
     return {path for path in changed if any(_could_have_changed(call, f"{work.project.root}/{path}") for call in calls)}
 
 
 def _could_have_changed(call: ToolCall, path: str) -> bool:
-    if call.kind != "shell":
+    if call.kind != "shell" and not call.powershell:
         return call.kind != "read" and path in call.paths and bool(call.succeeded)
-    if is_read_only(call.command):
+    if not call.powershell and is_read_only(call.command):
         return False
     # A deletion shows in the time of its folder.
     witness = path if os.path.exists(path) else os.path.dirname(path)
     if not os.path.exists(witness):
-        return os.path.basename(witness) in call.command
+        return os.path.basename(witness) in (call.command or call.powershell)
     return (call.started or 0) - CLOCK_SLACK <= os.stat(witness).st_ctime <= (call.ended or 0) + CLOCK_SLACK
 
 

@@ -51,6 +51,8 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     if problem := run.contract.problem or run.fault or message.problem:
         raise CannotJudge(problem)
     work = _work(run, job)
+    if not message.transcript.path:  # Nothing shows that a change was someone else's.
+        work = replace(work, owns_every_change=True)
     work = replace(work, make_runner=partial(_runner, work, job, _last_action(run, message.transcript), shared))
     hand_in = None if job.kind == "team_check" else HandIn(message.text)
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
