@@ -115,7 +115,8 @@ def test_a_removed_worktree(shop):
     assert_error(agent, "is gone")
 
 
-def test_a_missing_transcript(shop):
+def test_a_missing_transcript_that_a_check_needs(shop):
+    shop.contract(checks=[{"type": "tool_used", "tool": "Write"}])
     agent = Subagent(shop).fix()
     agent.transcript.unlink()
     agent.send("SubagentStop", agent_transcript_path=str(agent.transcript), last_assistant_message=closing())
