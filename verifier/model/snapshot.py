@@ -1,6 +1,6 @@
 """A workspace at one moment."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Snapshot(TypedDict):
@@ -9,3 +9,5 @@ class Snapshot(TypedDict):
     head: str | None
     time: float
     """When it was begun, or 0 for one that was made from a commit."""
+    reflogs: NotRequired[dict[str, int]]
+    """Where the repository's reflogs ended, by which later commits are known."""

@@ -47,7 +47,7 @@ def trees_in_use(project: Project) -> set[str]:
                 attempt = read_json(f"{run.folder}/attempts/{name}") or {}
             except CannotJudge:
                 continue
-            trees.add(attempt.get("evidence", {}).get("tree"))
+            trees.update(attempt.get("evidence", {}).get(key) for key in ("tree", "start_tree"))
     return {tree for tree in trees if tree}
 
 

@@ -9,7 +9,7 @@ def locate(project: str, cwd: str) -> str:
     project = os.path.realpath(project)
     if home := next(work_trees_above(project), None):
         for top in work_trees_above(os.path.realpath(cwd)):
-            if _common_folder(top) == _common_folder(home):
+            if top == home or common_folder(top) == common_folder(home):
                 return os.path.normpath(os.path.join(top, os.path.relpath(project, home)))
     return project
 
@@ -24,9 +24,14 @@ def work_trees_above(folder: str) -> Iterator[str]:
         folder = os.path.dirname(folder)
 
 
-def _common_folder(top: str) -> str:
+def common_folder(top: str) -> str:
     """The git folder that all work trees of one repository share."""
     return os.path.realpath(_follow(_follow(f"{top}/.git") + "/commondir").removesuffix("/commondir"))
+
+
+def git_folder(top: str) -> str:
+    """The git folder of this work tree alone."""
+    return os.path.realpath(_follow(f"{top}/.git"))
 
 
 def _follow(path: str) -> str:

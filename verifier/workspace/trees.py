@@ -17,6 +17,7 @@ from verifier.workspace.capture import GITLINK, MAX_UNTRACKED_BYTES, capture, re
 from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.git import Git, fields, records
 from verifier.workspace.objects import draft
+from verifier.workspace.reflogs import mark_reflogs
 
 if TYPE_CHECKING:
     from verifier.model.changes import Change
@@ -59,7 +60,9 @@ class Workspace:
         began = time.time()
         with self._checkout.git.start("rev-parse", "--verify", "--quiet", "HEAD") as head, self._writing():
             tree = capture(self._checkout, self.excluded)
-            return {"tree": tree, "head": head.output(check=False).decode().strip() or None, "time": began}
+            commit = head.output(check=False).decode().strip() or None
+            reflogs = mark_reflogs(self.top) if self.is_repository else {}
+            return {"tree": tree, "head": commit, "time": began, "reflogs": reflogs}
 
     def snapshot_at(self, ref: str) -> Snapshot:
         if not (head := self._resolve(f"{ref}^{{commit}}")):
