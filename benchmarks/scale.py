@@ -3,11 +3,14 @@
 import json
 import re
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.rig import Rig, medians, rig, timed
 from benchmarks.speed import stop_to_verdict
+from tests.support.scene import Scene, put
 from verifier.store import verdicts, workers
 from verifier.store.folders import user_folder
 
@@ -37,7 +40,29 @@ def listing(bench: Rig) -> None:
         print(f"ls of {name} of {VERDICTS:,} verdicts takes {seconds / few:.1f}x as long as of a few ({seconds:.2f} s)")
 
 
+def shell_calls(folder: Path, count: int) -> Callable[[dict[str, str]], float]:
+    """Times the verdict on an agent that made a file with each of `count` calls, and ran the tests between them."""
+    scene = Scene(folder, {"calc.py": ""})
+    for number in range(count):
+        scene.call("Bash", command="pytest -q")
+        use = scene.begin_call("Bash", command=f"python make.py {number} && echo 1 > made/{number // 50}/{number}.txt")
+        put(scene.root, {f"made/{number // 50}/{number}.txt": str(number), f"built/{number}.txt": f"-{number}"})
+        scene.end_call(use)
+    work = scene.work()
+    return lambda check: timed(lambda: scene.judge({"checks": [check]}, work, commands=["pytest -q"]))
+
+
+def attribution() -> None:
+    with TemporaryDirectory() as folder:
+        few, many = (shell_calls(Path(folder, str(count)), count) for count in (250, 1000))
+        for check in ({"type": "changes"}, {"type": "commands_ran", "commands": "$.commands[*]"}):
+            found = medians({"few": partial(few, check), "many": partial(many, check)}, 3)
+            ratio = found["many"] / found["few"]
+            print(f"{check['type']} on 2,000 shell calls takes {ratio:.1f}x as long as on 500 ({found['many']:.2f} s)")
+
+
 if __name__ == "__main__":
+    attribution()
     with rig() as made:
         transcripts(made)
         listing(made)

@@ -96,7 +96,7 @@ def test_the_changes_of_others_only_warn(scene, files, told):
 
 def test_a_doubtful_change_is_the_agents_once_it_claims_it(scene):
     scene.agent("sibling").begin_call("Bash", command="make")
-    scene.sh("echo 2 > $(echo a.py | rev | rev)")
+    scene.sh("echo 2 | python -c 'import os; os.system(\"cat > a.py\")'")
     check = CLAIMED | {"within": ["lib"]}
     assert [scene.check(check, files=files).status for files in ([], ["a.py"])] == ["warned", "failed"]
 

@@ -15,6 +15,7 @@ from verifier.checks.context import Context
 from verifier.errors import ConfigError
 from verifier.model.changes import Change, paths_of
 from verifier.model.strict import as_list
+from verifier.workspace import locate
 
 
 class ChangesCheck(Check):
@@ -44,18 +45,18 @@ class ChangesCheck(Check):
         claimed: set[str] = set()
         problems: list[str] = []
         warnings: list[str] = []
+        elsewhere = [_Facts(other) for other in context.other_trees]
         for claim in [] if self.claimed is None else context.texts(self.claimed):
             try:
                 claimed |= facts.changed_paths(claim)
             except BadClaim as error:
-                problems.append(str(error))
+                if not any(other.bears_out(claim) for other in elsewhere):
+                    problems.append(str(error))
         if self.claimed is not None and (missing := [c for c in changes.own if c.path not in claimed]):
             named = listed(map(_described, missing), ", ")
             problems.append(f"changed but not in the report: {named}. List each, or undo it if it was not meant")
 
-        # To claim a change that could have been anybody's is to own it.
-        doubtful = [change for change in changes.unclear if claimed.isdisjoint(change.paths)]
-        own = paths_of({*changes.own, *changes.unclear} - {*doubtful})
+        own = paths_of(changes.own)
         if self.within is not None:
             globs = context.texts(self.within)
             allowed, scope = path_matcher(globs), listed(globs, ", ") or "nothing"
@@ -70,13 +71,15 @@ class ChangesCheck(Check):
         if problems:
             return Finding("failed", listed(problems))
 
-        others = paths_of(changes.others)
-        warnings += _naming("claimed, but it seems that someone else changed", others, claimed.__contains__)
-        warnings += _naming("this agent or another also changed", paths_of(doubtful))
-        warnings += _naming("someone else changed", others, lambda path: path not in claimed)
+        others, doubtful = paths_of(changes.others), paths_of(changes.unclear)
+        warnings += _naming("claimed, but it seems that someone else changed", doubtful, claimed.__contains__)
+        warnings += _naming("this agent or someone else also changed", doubtful, lambda path: path not in claimed)
+        warnings += _naming("someone else changed", others)
         warnings += _naming("git ignores these, so their removal cannot be confirmed", facts.unconfirmed)
-        changed = sorted({*own, *claimed}.difference(others, facts.unconfirmed))
+        changed = sorted({*own, *claimed}.difference(others, doubtful, facts.unconfirmed))
         summary = f"the agent changed {listed(changed, ', ') or 'nothing'}"
+        if context.incoming_paths:
+            summary += f"; other people's commits brought in {listed(sorted(context.incoming_paths), ', ')}"
         return Finding("warned" if warnings else "passed", "; ".join([summary, *warnings]))
 
 
@@ -86,6 +89,13 @@ class _Facts:
         self._changed = set(paths_of(context.changes.all))
         self.unconfirmed: list[str] = []
 
+    def bears_out(self, claim: str) -> bool:
+        try:
+            self.changed_paths(claim)
+        except BadClaim:
+            return False
+        return True
+
     def changed_paths(self, claim: str) -> set[str]:
         """The changed paths that a claim stands for. Raises BadClaim if there are none."""
         path = self._context.inside(claim)
@@ -94,6 +104,8 @@ class _Facts:
         for named in (path, os.path.relpath(os.path.realpath(place), self._context.root)):
             if named in self._changed:
                 return {named}
+        if path in self._context.incoming_paths:
+            return set()
         if inside := {other for other in self._changed if other.startswith(f"{path}/")}:
             if not (self._holds("start", path) and self._holds("end", path)):
                 return inside
@@ -102,7 +114,8 @@ class _Facts:
             raise BadClaim(f"{claim!r} is the whole workspace; list the files that you changed")
         if os.path.lexists(place):
             is_fresh = path in self._written or 0 < self._context.start["time"] <= os.lstat(place).st_ctime
-            if is_fresh and not self._holds("end", path):
+            root = self._context.workspace.root
+            if is_fresh and not self._holds("end", path) and locate(root, str(place)) == root:
                 return {path}
             raise BadClaim(
                 f"{path} is claimed, but is as it was at the start. Make the change, or take it off the list"

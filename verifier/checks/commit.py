@@ -1,6 +1,7 @@
 """The `commit` check."""
 
 import re
+from contextlib import suppress
 from typing import ClassVar, Literal
 
 from verifier.analysis.selectors import BadClaim, Values
@@ -28,7 +29,7 @@ class Commit(Check):
         problems, older = [], []
         for sha in claimed:
             try:
-                if _time_of_new_commit(context, sha) < int(context.start["time"]):
+                if _time_in_any_tree(context, sha) < int(context.start["time"]):
                     older.append(sha)
             except BadClaim as error:
                 problems.append(str(error))
@@ -37,6 +38,13 @@ class Commit(Check):
         if older:
             return Finding("warned", f"new on the branch, but dated before the agent started: {listed(older, ', ')}")
         return Finding("passed", f"new on the branch: {listed(claimed, ', ')}")
+
+
+def _time_in_any_tree(context: Context, sha: str) -> int:
+    for other in context.other_trees:
+        with suppress(BadClaim):
+            return _time_of_new_commit(other, sha)
+    return _time_of_new_commit(context, sha)
 
 
 def _time_of_new_commit(context: Context, sha: str) -> int:
@@ -51,6 +59,8 @@ def _time_of_new_commit(context: Context, sha: str) -> int:
         raise BadClaim(f"{sha} is not on the workspace's branch: it was amended, reset away or made on another branch")
     if _reaches(context, context.start["head"], full):
         raise BadClaim(f"{sha} was already there when the agent started")
+    if full in context.incoming_commits:
+        raise BadClaim(f"{sha} is someone else's commit, which a pull, merge or checkout brought in")
     return int(git("rev-list", "--timestamp", "--max-count=1", full, "--").split()[0])
 
 

@@ -1,7 +1,8 @@
 """All that a check may look at."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +10,12 @@ from typing import Any
 
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
 from verifier.execution.model import Runner
-from verifier.model.changes import Changes
+from verifier.model.changes import Changes, paths_of
 from verifier.model.snapshot import Snapshot
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
 from verifier.workspace import Workspace
+
+_MAX_PATH = 4096
 
 
 @dataclass
@@ -21,7 +24,7 @@ class Context:
     transcript: Transcript
     workspace: Workspace
     start: Snapshot
-    """The workspace when the agent first started."""
+    """The workspace when the agent first started, with what it has since pulled or merged from others."""
     end: Snapshot
     """The workspace as it was handed in."""
     runner: Runner
@@ -38,6 +41,15 @@ class Context:
     """Filled by checks: the SHA-256 of each file that they read, by its path in the workspace."""
     looked_at: set[FieldPath] = field(default_factory=set)
     others: OtherAgents = field(default_factory=NoOtherAgents)
+    file_claims: list[object] = field(default_factory=list)
+    """Where the report lists what the agent changed. With none, any text in it that is a path does."""
+    incoming_paths: frozenset[str] = frozenset()
+    incoming_commits: frozenset[str] = frozenset()
+    """What a pull, merge, rebase or checkout brought in. `start` holds it too."""
+    home: Path | None = None
+    """Where the agent started. If it moved to another work tree, the report may name paths from either."""
+    other_trees: list["Context"] = field(default_factory=list)
+    """The other work trees in which it is judged."""
 
     @property
     def root(self) -> Path:
@@ -45,6 +57,26 @@ class Context:
 
     @cached_property
     def changes(self) -> Changes:
+        return self._attributed.claiming(self.claimed_paths)
+
+    @cached_property
+    def claimed_paths(self) -> set[str]:
+        """The changed paths that the report calls the agent's."""
+        texts = [] if self.file_claims else list(_texts_in(self.report))
+        for source in self.file_claims:
+            with suppress(BadClaim):
+                texts += self.texts(source)
+        named = set()
+        for text in texts:
+            if 0 < len(text) <= _MAX_PATH:
+                with suppress(BadClaim):
+                    named.add(self.inside(text))
+        named.discard(".")
+        changed = map(Path, paths_of(self._attributed.all))
+        return {str(path) for path in changed if not named.isdisjoint(map(str, (path, *path.parents)))}
+
+    @cached_property
+    def _attributed(self) -> Changes:
         return self.attribute()
 
     def claims(self, source: object, *, keys: tuple[str, ...] = ()) -> list[Any]:
@@ -80,11 +112,19 @@ class Context:
 
     def inside(self, claimed: str) -> str:
         """A path from the report, made relative to the workspace. A link is named, not its target."""
-        try:
-            folder, name = os.path.split(os.path.join(self.root, claimed).rstrip("/"))
-            named = Path(os.path.normpath(os.path.join(os.path.realpath(folder), name)))
-            if Path(os.path.realpath(named)).is_relative_to(self.root):
-                return named.relative_to(self.root).as_posix()
-        except (ValueError, OSError):
-            pass
+        for base in filter(None, (self.home, self.root)):
+            with suppress(ValueError, OSError):
+                folder, name = os.path.split(os.path.join(base, claimed).rstrip("/"))
+                named = Path(os.path.normpath(os.path.join(os.path.realpath(folder), name)))
+                is_for_home = base != self.root and base.is_relative_to(self.root) and named.is_relative_to(base)
+                if Path(os.path.realpath(named)).is_relative_to(self.root) and not is_for_home:
+                    return named.relative_to(self.root).as_posix()
         raise BadClaim(f"{claimed!r} is not a path inside the workspace, {self.root}")
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)

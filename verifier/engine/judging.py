@@ -8,11 +8,13 @@ from verifier.analysis.attribution import attribute
 from verifier.analysis.report import NoReport, find_report
 from verifier.analysis.schemas import violations
 from verifier.analysis.selectors import unchecked_fields
-from verifier.checks.base import MAX_LISTED
+from verifier.checks.base import MAX_LISTED, listed
+from verifier.checks.changes import ChangesCheck
 from verifier.checks.context import Context
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.engine.checking import MAX_MESSAGE, Progress, run_checks
+from verifier.engine.places import Place, find_places
 from verifier.engine.tampering import find_tampering
 from verifier.engine.work import HandIn, Work
 from verifier.errors import CannotJudge, VerifierError
@@ -22,7 +24,7 @@ from verifier.model.aliases import Json
 from verifier.model.changes import paths_of
 from verifier.model.contract import CompiledContract
 from verifier.model.transcript import Transcript
-from verifier.model.verdict import Reason, StoredVerdict, new_verdict
+from verifier.model.verdict import Reason, StoredCheck, StoredVerdict, new_check, new_verdict
 
 
 class _Rejection(Exception):
@@ -41,17 +43,28 @@ def judge(
 ) -> StoredVerdict:
     """With no `hand_in`, no report is owed, and checks run without their claims. Raises VerifierError."""
     contract = _adapted(build_contract(compiled.source, compiled.file), work, has_report=hand_in is not None)
-    context = _context(compiled, contract, work, transcript or Transcript(""))
-    context.has_report = hand_in is not None
-    tampering = find_tampering(compiled, work, context)
-    has_tampered = tampering is not None and tampering["status"] == "failed"
+    transcript = transcript or Transcript("")
+    rejection = None
     try:
-        context.report = _accepted_report(contract, hand_in, context.transcript) if hand_in else {}
-    except _Rejection as rejection:
+        report = _accepted_report(contract, hand_in, transcript) if hand_in else {}
+    except _Rejection as error:
+        report, rejection = {}, error
+    places, unjudged = find_places(work, transcript)
+    contexts = [_context(compiled, contract, place, transcript) for place in places]
+    for each in contexts:
+        each.report, each.has_report, each.home = report, hand_in is not None, contexts[0].root
+    findings = (find_tampering(compiled, place.work, each) for place, each in zip(places, contexts, strict=True))
+    tampering = min(filter(None, findings), key=lambda found: found["status"] != "failed", default=None)
+    has_tampered = tampering is not None and tampering["status"] == "failed"
+    context = _main_tree(contexts)
+    if rejection:
         verdict = new_verdict(compiled, rejection.reason, rejection.message, report=rejection.report)
     else:
         # Nothing is run for an agent that has rewritten the rules.
-        checks = [] if has_tampered else run_checks(contract.checks, context, progress)
+        checks = [] if has_tampered else _check_each_tree(contract, context, progress)
+        if unjudged:
+            note = f"the agent also worked in {listed(unjudged, ', ')}, where nothing was checked"
+            checks.append(new_check("workspace", "warned", note))
         verdict = new_verdict(compiled, _reason({check["status"] for check in checks}), report=context.report)
         verdict["checks"] = checks
     if verdict["report"] is not None and verdict["reason"] != "blocked":
@@ -62,6 +75,28 @@ def judge(
         verdict["status"], verdict["reason"] = "rejected", "check_failed"
     _add_evidence(verdict, context, knows_the_start=work.start is not None)
     return verdict
+
+
+def _main_tree(contexts: list[Context]) -> Context:
+    """The tree that the agent changed most. Its `other_trees` are the rest that it may have changed."""
+    if len(contexts) == 1:
+        return contexts[0]
+    changed = [each for each in contexts if each.changes.own or each.changes.unclear] or contexts[:1]
+    for each in changed:
+        each.other_trees = [other for other in changed if other is not each]
+    return max(changed, key=lambda each: len(each.changes.own))
+
+
+def _check_each_tree(contract: Contract, context: Context, progress: Progress | None) -> list[StoredCheck]:
+    results = run_checks(contract.checks, context, progress)
+    # The report's counts are of one tree, so programs run in the others without them.
+    reduced = (check.without_claims() if check.runs_programs else check for check in contract.checks)
+    checks = [check for check in reduced if check and (check.runs_programs or check.needs_start)]
+    for other in context.other_trees:
+        for result in run_checks(checks, other, progress):
+            result["message"] = f"in {other.root}: {result['message']}"
+            results.append(result)
+    return results
 
 
 def _adapted(contract: Contract, work: Work, *, has_report: bool) -> Contract:
@@ -80,7 +115,8 @@ def _adapted(contract: Contract, work: Work, *, has_report: bool) -> Contract:
     return contract.model_copy(update={"checks": checks})
 
 
-def _context(compiled: CompiledContract, contract: Contract, work: Work, transcript: Transcript) -> Context:
+def _context(compiled: CompiledContract, contract: Contract, place: Place, transcript: Transcript) -> Context:
+    work, baseline = place.work, place.baseline
     start = work.start or work.end
     is_alone = work.owns_every_change or work.whole_tree
     return Context(
@@ -89,12 +125,15 @@ def _context(compiled: CompiledContract, contract: Contract, work: Work, transcr
         workspace=work.workspace,
         start=start,
         end=work.end,
-        runner=work.make_runner(contract) if work.make_runner else local_runner(work),
+        runner=work.make_runner(work, contract) if work.make_runner else local_runner(work),
         attribute=partial(attribute, work.workspace, start, work.end, transcript, work.others, isolated=is_alone),
         environment=work.environment,
         code_root=work.code_root or Path(work.project.root),
         pinned_code=dict(compiled.code),
         others=work.others,
+        file_claims=[check.claimed for check in contract.checks if isinstance(check, ChangesCheck) and check.claimed],
+        incoming_paths=baseline.paths if baseline else frozenset(),
+        incoming_commits=baseline.commits if baseline else frozenset(),
     )
 
 

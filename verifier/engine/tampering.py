@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from verifier.analysis.attribution import written_by_name
-from verifier.analysis.attribution.writing_calls import CLOCK_SLACK
-from verifier.analysis.shell.effects import is_read_only
+from verifier.analysis.attribution.owners import Owner, OwnerResolver
 from verifier.checks.base import listed
 from verifier.checks.context import Context
 from verifier.contract.catalog import rule_digests
@@ -14,8 +13,9 @@ from verifier.engine.work import Work
 from verifier.model.changes import paths_of
 from verifier.model.contract import CompiledContract
 from verifier.model.project import SETTINGS
-from verifier.model.tool_call import ToolCall
+from verifier.model.snapshot import Snapshot
 from verifier.model.verdict import StoredCheck, new_check
+from verifier.workspace import Workspace
 
 
 def find_tampering(contract: CompiledContract, work: Work, context: Context) -> StoredCheck | None:
@@ -33,11 +33,13 @@ def find_tampering(contract: CompiledContract, work: Work, context: Context) -> 
     if own and not context.start["time"]:
         own -= _maybe_uncommitted(context)
     if work.rule_digests is not None:
-        own |= _changed_unseen(contract, work, context, work.rule_digests)
+        unseen = _changed_unseen(contract, work, context, work.rule_digests)
+        own |= {path for path, owner in unseen.items() if owner == "own"}
+        unclear |= {path for path, owner in unseen.items() if owner == "unclear"}
     if own:
         return _result("failed", f"the agent changed {listed(sorted(own), ', ')}, by which agents are judged")
     if unclear:
-        return _result("warned", f"this agent or another changed {listed(sorted(unclear), ', ')}")
+        return _result("warned", f"this agent or someone else changed {listed(sorted(unclear), ', ')}")
     return None
 
 
@@ -47,27 +49,20 @@ def _maybe_uncommitted(context: Context) -> set[str]:
     return added - written_by_name(context.workspace, context.transcript)
 
 
-def _changed_unseen(contract: CompiledContract, work: Work, context: Context, before: Mapping[str, str]) -> set[str]:
+def _changed_unseen(
+    contract: CompiledContract, work: Work, context: Context, before: Mapping[str, str]
+) -> dict[str, Owner]:
     """Snapshots miss a rule that git ignores, and the project's own when the agent has a worktree."""
     now = rule_digests(work.project, contract.code)
     changed = {path for path in (*before, *now) if before.get(path) != now.get(path)}
-    if not work.owns_every_change:
-        changed.difference_update(paths_of(context.changes.all))
-    calls = context.transcript.calls
-    return {path for path in changed if any(_could_have_changed(call, f"{work.project.root}/{path}") for call in calls)}
-
-
-def _could_have_changed(call: ToolCall, path: str) -> bool:
-    if call.kind != "shell":
-        return call.kind != "read" and path in call.paths and bool(call.succeeded)
-    if is_read_only(call.command):
-        return False
-    # A deletion shows in the time of its folder.
-    witness = path if os.path.exists(path) else os.path.dirname(path)
-    if not os.path.exists(witness):
-        return os.path.basename(witness) in call.command
-    return (call.started or 0) - CLOCK_SLACK <= os.stat(witness).st_ctime <= (call.ended or 0) + CLOCK_SLACK
+    project = Workspace(work.project.root, work.workspace.store, work.workspace.excluded)
+    if project.root == work.workspace.root:
+        changed.difference_update(paths_of(context.changes.all), context.incoming_paths)
+    start: Snapshot = {**context.start, "head": None}
+    resolver = OwnerResolver(project, start, context.end, context.transcript, context.others)
+    return {path: resolver.owner(path) for path in changed}
 
 
 def _result(status: Literal["failed", "warned"], what: str) -> StoredCheck:
-    return new_check("contract", status, f"{what}. Restore that before you delegate again")
+    advice = "Restore that" if status == "failed" else "Look at that"
+    return new_check("contract", status, f"{what}. {advice} before you delegate again")

@@ -38,5 +38,5 @@ class Work:
     code_root: Path | None = None
     """The folder that the files of `python` checks are named from, if that is not the project."""
     logs: Path | None = None
-    make_runner: Callable[[Contract], Runner] | None = None
+    make_runner: Callable[["Work", Contract], Runner] | None = None
     """By default, programs run here and are shared with nobody."""

@@ -1,6 +1,6 @@
 """What changed in a workspace during a run, and whose doing it was."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,13 +23,21 @@ class Changes:
     own: tuple[Change, ...] = ()
     """The agent, or an agent that it spawned, made these."""
     unclear: tuple[Change, ...] = ()
-    """The agent may have made these, but so may a concurrent agent. They can warn, and never fail."""
+    """The agent may have made these, but so may someone else. They are tested, and never blamed on it."""
     others: tuple[Change, ...] = ()
     """Another agent or a person made these."""
 
     @property
     def all(self) -> tuple[Change, ...]:
         return self.own + self.unclear + self.others
+
+    def claiming(self, paths: Set[str]) -> "Changes":
+        """A claim settles a doubt, and puts in doubt a change that seemed to be someone else's."""
+        owned = tuple(change for change in self.unclear if not paths.isdisjoint(change.paths))
+        disputed = tuple(change for change in self.others if not paths.isdisjoint(change.paths))
+        unclear = tuple(change for change in self.unclear if paths.isdisjoint(change.paths))
+        others = tuple(change for change in self.others if paths.isdisjoint(change.paths))
+        return Changes(self.own + owned, unclear + disputed, others)
 
 
 def paths_of(changes: Iterable[Change]) -> list[str]:

@@ -51,7 +51,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     if problem := run.contract.problem or run.fault or message.problem:
         raise CannotJudge(problem)
     work = _work(run, job)
-    work = replace(work, make_runner=partial(_runner, work, job, _last_action(run, message.transcript), shared))
+    work = replace(work, make_runner=partial(_runner, job, _last_action(run, message.transcript), shared))
     hand_in = None if job.kind == "team_check" else HandIn(message.text)
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if message.lags:
@@ -79,7 +79,7 @@ def _work(run: AgentRun, job: Job) -> Work:
     )
 
 
-def _runner(work: Work, job: Job, last_action: float, shared: SharedRuns, contract: Contract) -> Runner:
+def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Runner:
     """One that shares its runs with the worker's other jobs, and uses the pool if there is one."""
     assert work.start and work.logs
     project, workspace = work.project, work.workspace

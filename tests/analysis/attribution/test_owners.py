@@ -52,13 +52,68 @@ def test_what_a_call_did_belongs_to_its_agent(tmp_path, scene, line, path):
 
 @pytest.mark.parametrize("line", ["echo 2 >> a.py", "rm a.py", "mv lib src", "sh generate.sh", "sh tidy.sh"])
 @pytest.mark.parametrize("who", ["person", "main", "sibling"])
-def test_what_others_did_between_its_calls_is_theirs(scene, who, line):
-    scene.sh("python -V")
+def test_what_others_did_between_its_calls_is_never_its_own(scene, who, line):
+    scene.sh("git status; echo 1 > ../scratch")
     scene.pause()
     {"person": scene.person, "main": scene.main.sh, "sibling": scene.agent("sibling").sh}[who](line)
     scene.pause()
-    scene.sh("python -V")
     assert list(owners(scene).values()) == ["others"]
+    # A time does not clear a program that could have written the file. Only a call that names the file does.
+    scene.sh("python -V")
+    is_named = who != "person" and line.endswith("a.py")
+    assert list(owners(scene).values()) == ["others" if is_named else "unclear"]
+
+
+@pytest.mark.parametrize(
+    ("line", "owner"),
+    [
+        ("python -m pytest -q", "unclear"),
+        ("pytest a.py -k fix_format -o x", "unclear"),
+        ("make test-format", "unclear"),
+        ("npm run build", "unclear"),
+        ("black --check .", "unclear"),
+        ("black lib/b.py", "unclear"),
+        ("gofmt -w .", "unclear"),
+        ("black . && pytest", "unclear"),
+        ("python reader.py", "unclear"),
+        ("black .", "own"),
+        ("uv run ruff check --fix", "own"),
+        ("npx prettier --write .", "own"),
+        ("npm run lint:fix", "own"),
+        ("make fmt", "own"),
+        ("python named.py && pytest", "own"),
+        ("python3 every.py", "own"),
+        ("python - <<'E'\nopen('a.py', 'w')\nE", "own"),
+    ],
+)
+def test_a_save_during_a_program_is_its_doing_only_if_it_plainly_writes_that_file(tmp_path, line, owner):
+    scripts = {
+        "reader.py": "print(open('a.py').read())",
+        "named.py": "Path('a.py').write_text('')",
+        "every.py": "for path in Path().rglob('*.py'): path.write_text('')",
+    }
+    scene = Scene(tmp_path, FILES | scripts)
+    use = scene.begin_call("Bash", command=line)
+    scene.person("echo 2 > a.py")
+    scene.end_call(use)
+    assert owners(scene) == {"a.py": owner}
+
+
+@pytest.mark.parametrize(
+    ("line", "path"),
+    [
+        ("git clean -fdq && python -V", "draft"),
+        ("git reset -q --hard; python -V", "a.py"),
+        ("git checkout -q .; python -V", "a.py"),
+        ("git checkout -q a.py", "a.py"),
+        ("git stash -q; python -V", "a.py"),
+    ],
+)
+def test_discarding_uncommitted_work_is_the_agents_doing(tmp_path, line, path):
+    scene = Scene(tmp_path, FILES, uncommitted={"draft": "mine\n", "a.py": "edited\n"})
+    scene.sh(line)
+    scene.person("echo 1 > later")
+    assert owners(scene) == {path: "own", "later": "unclear"}
 
 
 @pytest.mark.parametrize(
@@ -71,7 +126,7 @@ def test_what_others_did_between_its_calls_is_theirs(scene, who, line):
         ("pytest out.txt", "sh generate.sh", "unclear"),
         ("echo made > out.txt", "make", "own"),
         ("python -c \"open('out.txt', 'w')\"", "make", "own"),
-        ("make", "sleep 5; git status", "own"),
+        ("make", "sleep 5; git status", "unclear"),
     ],
 )
 def test_overlapping_calls(scene, mine, theirs, owner):
@@ -105,7 +160,7 @@ def test_descendants_work_for_the_agent(scene):
     scene.agent("grandchild", parent="helper").sh("sh generate.sh")
     scene.person("echo 2 > lib/b.py")
     scene.end_call(use)
-    assert owners(scene) == {"a.py": "own", "out.txt": "own", "lib/b.py": "others"}
+    assert owners(scene) == {"a.py": "own", "out.txt": "own", "lib/b.py": "unclear"}
 
 
 def test_the_call_that_spawned_the_agent_accounts_for_nothing(scene):
@@ -156,7 +211,7 @@ def test_other_tools_can_write(scene):
 
 def test_a_transcript_that_cannot_be_read_leaves_doubt(scene):
     scene.agent("sibling").transcript.write_text("not a transcript\n")
-    scene.sh("sh generate.sh")
+    scene.sh("sh $(ls gen*)")
     assert owners(scene) == {"out.txt": "unclear"}
 
 

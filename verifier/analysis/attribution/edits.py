@@ -1,13 +1,16 @@
 """What an agent edited after it ran some command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
+from heapq import merge
 
+from verifier.analysis.attribution.call_index import CallIndex
 from verifier.analysis.attribution.change_times import ChangeTimes
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
-from verifier.analysis.attribution.writing_calls import WriteEvidence, WritingCall
+from verifier.analysis.attribution.programs import stash_step
+from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.shell.model import Command
-from verifier.model.changes import Changes
+from verifier.model.changes import Changes, paths_of
 from verifier.model.snapshot import Snapshot
 from verifier.model.transcript import OtherAgents, Transcript
 from verifier.workspace import Workspace
@@ -26,61 +29,68 @@ class Edits:
         changes: Changes,
     ) -> None:
         self._workspace, self._end, self._transcript = workspace, end, transcript
-        self._changed = {path for change in changes.own for path in change.paths}
+        self._changed = set(paths_of(changes.own))
         self._times = ChangeTimes(workspace.root, start["time"], end["time"])
         self.writers = ConcurrentAgents(workspace.root, transcript, others, start["time"]).own
 
     def after(self, writer: WritingCall, command: Command) -> str | None:
         """A path that was edited after that command of that writer, if there is one."""
-        return next(self._after(writer, command), None)
+        return self._edit_after[command] or self._edit_shown_by_time(writer)
 
-    def _after(self, writer: WritingCall, command: Command) -> Iterator[str]:
-        later = self._later(writer)
-        rest = [(writer, each) for each in writer.commands[writer.commands.index(command) + 1 :]]
-        rest += [(other, each) for other in later for each in other.commands]
-        for other in later:
-            if other.call.kind == "write":
-                yield from filter(self._counts, other.written)
-        stashed = 0
-        for other, each in rest:
-            # `pytest | tee log` only keeps what was printed.
-            keeps_output = each.program == "tee" and other is writer
-            if other.call.succeeded and not keeps_output:
-                yield from filter(self._counts, other.written_by(each))
-            if each.words[:2] == ["git", "stash"] and each.words[2:3] not in (["list"], ["show"], ["drop"]):
-                stashed += -1 if each.words[2:3] in (["pop"], ["apply"]) else 1
-                if stashed < 0:
-                    yield "what `git stash pop` brought back"
-        if stashed:
-            yield "what `git stash` took away"
-        # Any other program shows in the times of the files. One that undid an edit leaves no change to look at.
-        for path in sorted(self._changed | self._once_written) if later else ():
+    @cached_property
+    def _edit_after(self) -> dict[Command, str | None]:
+        """For each command, what the later ones say that they write. One pass, from the last to the first."""
+        found: dict[Command, str | None] = {}
+        later: str | None = None
+        stashed = popped = 0
+        for writer in reversed(self._in_order):
+            in_this_call = None
+            for command in reversed(writer.commands):
+                by_stash = "what `git stash` took away" if stashed else None
+                found[command] = in_this_call or later or ("what `git stash pop` brought back" if popped else by_stash)
+                # `pytest | tee log` only keeps what was printed.
+                if writer.call.succeeded and command.program != "tee":
+                    in_this_call = self._first(writer.written_by(command)) or in_this_call
+                step = stash_step(command)
+                stashed, popped = stashed + step, max(0, popped - step)
+            if writer.call.succeeded or writer.call.kind == "write":
+                later = self._first(writer.written) or later
+        return found
+
+    def _edit_shown_by_time(self, writer: WritingCall) -> str | None:
+        if not self._last_timed_edit:
+            return None
+        time, path, maker = self._last_timed_edit
+        return path if time > writer.ended and maker is not writer else None
+
+    @cached_property
+    def _last_timed_edit(self) -> tuple[float, str, WritingCall] | None:
+        """Any other program shows in the times of the files. One that undid an edit leaves no change to look at."""
+        calls = CallIndex(self._in_order)
+        once_written = {path for writer in self.writers for path in writer.written if self._counts(path)}
+        edits = []
+        for path in sorted(self._changed | once_written):
             moment = self._times.of(path)
-            if moment.is_likely and moment.time > (writer.call.ended or moment.time):
-                makers = (other for other in later if other.spans(moment.time))
-                if any(other.evidence_for(path) >= WriteEvidence.POSSIBLE and not other.stashes for other in makers):
-                    yield path
+            running = calls.under_way(moment.time) if moment.is_likely else []
+            pointing = calls.pointing_at(path)
+            makers = [each for each in running if each.may_write_anything or path in each.written or each in pointing]
+            if makers := [each for each in makers if not each.stashes]:
+                edits.append((moment.time, path, max(makers, key=lambda each: each.started)))
+        return max(edits, key=lambda edit: edit[0], default=None)
 
-    def _later(self, writer: WritingCall) -> list[WritingCall]:
+    @cached_property
+    def _in_order(self) -> list[WritingCall]:
         """File order decides among the agent's own calls, and time for those of its descendants."""
-        position = self._positions[id(writer.call)]
-        return [
-            other
-            for other in self.writers
-            if self._positions.get(id(other.call), -1) > position
-            or (id(other.call) not in self._positions and other.started > writer.started)
-        ]
+        own = {id(call) for call in self._transcript.calls}
+        descendants = sorted((each for each in self.writers if id(each.call) not in own), key=lambda each: each.started)
+        mine = (each for each in self.writers if id(each.call) in own)
+        return list(merge(descendants, mine, key=lambda each: each.started))
+
+    def _first(self, paths: Iterable[str]) -> str | None:
+        return min(filter(self._counts, paths), default=None)
 
     def _counts(self, path: str) -> bool:
         return path in self._changed or path in self._recorded
-
-    @cached_property
-    def _positions(self) -> dict[int, int]:
-        return {id(call): position for position, call in enumerate(self._transcript.calls)}
-
-    @cached_property
-    def _once_written(self) -> set[str]:
-        return {path for writer in self.writers for path in writer.written if self._counts(path)}
 
     @cached_property
     def _recorded(self) -> set[str]:

@@ -1,14 +1,13 @@
-"""Sorting changes into the agent's own, other people's, and those that could be either."""
+"""Sorting changes into the agent's own, other people's, and those that could be either. See docs/attribution.md."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
 from verifier import hosts
+from verifier.analysis.attribution.call_index import CallIndex
 from verifier.analysis.attribution.change_times import ChangeTime, ChangeTimes
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
-from verifier.analysis.attribution.writing_calls import CLOCK_SLACK, WriteEvidence, WritingCall
-from verifier.model.changes import Change, Changes
+from verifier.model.changes import Change, Changes, paths_of
 from verifier.model.snapshot import Snapshot
 from verifier.model.transcript import OtherAgents, Transcript
 from verifier.workspace import Workspace
@@ -31,68 +30,67 @@ def attribute(
     has_times = transcript.started is not None and all(call.started for call in transcript.calls)
     if isolated or not has_times:
         return Changes(own=tuple(changes))
-    since = start["time"] or transcript.started or 0
-    resolver = _OwnerResolver(
-        ConcurrentAgents(workspace.root, transcript, others, since), ChangeTimes(workspace.root, since, end["time"])
-    )
+    resolver = OwnerResolver(workspace, start, end, transcript, others)
     found: dict[Owner, list[Change]] = {"own": [], "unclear": [], "others": []}
     for change in changes:
         owners = [resolver.owner(path) for path in change.paths]
-        if change.old_path and set(owners) == {"own", "others"}:  # two files that only look alike
+        if change.old_path and len(set(owners)) == 2 and "others" in owners:  # two files that only look alike
             found[owners[0]].append(Change(change.path, "added"))
             found[owners[1]].append(Change(change.old_path, "deleted"))
         else:
-            found[next((owner for owner in owners if owner != "unclear"), "unclear")].append(change)
+            found["own" if "own" in owners else owners[0]].append(change)
     return Changes(tuple(found["own"]), tuple(found["unclear"]), tuple(found["others"]))
 
 
-class _OwnerResolver:
-    def __init__(self, agents: ConcurrentAgents, times: ChangeTimes) -> None:
-        self._agents, self._times = agents, times
+class OwnerResolver:
+    def __init__(
+        self, workspace: Workspace, start: Snapshot, end: Snapshot, transcript: Transcript, others: OtherAgents
+    ) -> None:
+        since = start["time"] or transcript.started or 0
+        self._workspace, self._start, self._end = workspace, start, end
+        self._agents = ConcurrentAgents(workspace.root, transcript, others, since)
+        self._times = ChangeTimes(workspace.root, since, end["time"])
 
     def owner(self, path: str) -> Owner:
-        if path in self._by_file_tools:
+        named = self._mine.naming(path)
+        if any(writer.call.kind == "write" for writer in named):
             return "own"
         moment = self._times.of(path)
-        mine, mine_ever = _evidence(self._agents.own, path, moment)
-        if path in _WRITTEN_BY_HOSTS and mine_ever < WriteEvidence.LIKELY:
-            return "others"
-        if mine == WriteEvidence.BY_NAME and moment.is_own_time:
+        is_plain = self._plainly_wrote(self._mine, path, moment)
+        if not (is_plain or named or self._mine.pointing_at(path)):
+            if not self._mine.may_write_anything or path in _WRITTEN_BY_HOSTS:
+                return "others"
+            return "others" if any(writer.call.succeeded for writer in self._theirs.naming(path)) else "unclear"
+        if moment.is_own_time and any(writer.spans(moment.time) for writer in named):
             return "own"
-        if not mine_ever:
-            return "others"
-        theirs, theirs_ever = _evidence(self._agents.others, path, moment)
-        if not moment.is_own_time or mine == WriteEvidence.FAINT:
-            # The time says little, so what the calls say goes first.
-            if mine_ever != theirs_ever and max(mine_ever, theirs_ever) >= WriteEvidence.LIKELY:
-                return "own" if mine_ever > theirs_ever else "others"
-            if not moment.is_likely or mine_ever >= WriteEvidence.LIKELY:
-                return "unclear"
-        if mine_ever == WriteEvidence.BY_NAME:
-            # Where it was not the last to write, what it wrote may or may not remain.
-            return "own" if mine >= WriteEvidence.POSSIBLE and mine > theirs else "unclear"
-        if not mine or (theirs >= WriteEvidence.LIKELY and theirs > mine):
-            return "others"
-        is_alone = mine >= WriteEvidence.POSSIBLE and not theirs and theirs_ever < WriteEvidence.LIKELY
-        is_likelier = mine == WriteEvidence.LIKELY and theirs_ever < WriteEvidence.LIKELY
-        return "own" if is_alone or is_likelier else "unclear"
+        return "own" if is_plain and not self._plainly_wrote(self._theirs, path, moment) else "unclear"
+
+    def _plainly_wrote(self, calls: CallIndex, path: str, moment: ChangeTime) -> bool:
+        named, pointing = calls.naming(path), calls.pointing_at(path)
+        if calls.discards_work and path in self._discarded:
+            return True
+        running = calls.under_way(moment.time)
+        if not moment.is_own_time or any(writer.stashes for writer in running):
+            # The time is a folder's or that of `git stash pop`, and says little.
+            if named or pointing:
+                return True
+        elif any(writer.spans(moment.time) or writer.leaves_a_process for writer in named + pointing):
+            return True
+        return moment.is_likely and any(writer.sweeps(path) for writer in running)
 
     @cached_property
-    def _by_file_tools(self) -> set[str]:
-        return {path for writer in self._agents.own if writer.call.kind == "write" for path in writer.written}
+    def _mine(self) -> CallIndex:
+        return CallIndex(self._agents.own)
 
+    @cached_property
+    def _theirs(self) -> CallIndex:
+        return CallIndex(self._agents.others)
 
-def _evidence(writers: Iterable[WritingCall], path: str, moment: ChangeTime) -> tuple[WriteEvidence, WriteEvidence]:
-    """How plainly the writers point at the path: those under way at the moment, and all up to then."""
-    then = ever = WriteEvidence.NONE
-    for writer in writers:
-        is_under_way = writer.spans(moment.time)
-        if not is_under_way and writer.started > moment.time + CLOCK_SLACK:
-            continue
-        evidence = writer.evidence_for(path)
-        ever = max(ever, evidence)
-        if is_under_way:
-            then = max(then, evidence)
-        elif writer.leaves_a_process:
-            then = max(then, evidence if evidence >= WriteEvidence.LIKELY else min(evidence, WriteEvidence.FAINT))
-    return then, ever
+    @cached_property
+    def _discarded(self) -> set[str]:
+        """Paths that held uncommitted work at the start, and are now as they were committed, or gone."""
+        if not self._start["head"]:
+            return set()
+        diff, end = self._workspace.diff, self._end["tree"]
+        committed = self._workspace.snapshot_at(self._start["head"])["tree"]
+        return set(paths_of(diff(self._start["tree"], end))) - set(paths_of(diff(committed, end)))

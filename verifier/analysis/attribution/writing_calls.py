@@ -1,14 +1,13 @@
-"""Tool calls that could have changed the workspace, and how plainly each points at a file."""
+"""Tool calls that could have changed the workspace, and what each says of the files that it writes."""
 
 import copy
 import math
 import os
 import re
 from collections.abc import Iterable
-from enum import IntEnum
-from fnmatch import fnmatchcase
 from functools import cached_property
 
+from verifier.analysis.attribution import programs
 from verifier.analysis.shell.effects import only_reads
 from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable, joined
 from verifier.analysis.shell.parsing import parse
@@ -23,51 +22,23 @@ CLOCK_SLACK = 0.02
 
 # These change nothing but the paths that they are given.
 _FILE_PROGRAMS = ("rm", "rmdir", "unlink", "mv", "cp", "ln", "mkdir", "touch", "tee", "chmod", "truncate")
-_WRITING_WORD = re.compile(
-    r"write|open\(|save|dump|edit|fix|format|fmt|patch|apply"
-    r"|remove|unlink|delete|rename|move|replace|\b(rm|mv)| -[iow]\b",
-    re.IGNORECASE,
-)
+_GIT_BY_NAME = ("add", "branch", "config", "fetch", "mv", "push", "remote", "rm", "tag", "worktree")
+_WRITING_TOOL = re.compile(r"write|save|(?<!out)put|edit|patch|create|remove|delete|rename|move|replace", re.IGNORECASE)
 _DETACHES = re.compile(r"(?<![&>|<])&(?![&>])\s*($|[\n)]|\s\w)|\b(nohup|setsid)\b")
 
 
-class WriteEvidence(IntEnum):
-    NONE = 0
-    FAINT = 1
-    """It left something running, or it may only have put the file back as it was."""
-    POSSIBLE = 2
-    """It ran a program that may write anywhere."""
-    LIKELY = 3
-    """It mentions the file, or writes to a folder above it."""
-    BY_NAME = 4
-
-
 class WritingCall:
-    def __init__(self, call: ToolCall, root: str) -> None:
-        self.call, self._root = call, root
+    def __init__(self, call: ToolCall, root: str, *, reads_scripts: bool = True) -> None:
+        self.call, self._root, self._reads_scripts = call, root, reads_scripts
         self.folder = os.path.join(root, call.cwd or "")
         self.line = call.command
         self.leaves_a_process = call.background or bool(_DETACHES.search(self.line))
         self.started = call.started or 0.0
+        self.ended = call.ended or math.inf
 
     def spans(self, moment: float) -> bool:
         """Whether the call itself was under way, whatever it left running."""
-        # Some file systems keep whole seconds.
-        slack = CLOCK_SLACK if moment % 1 else 2
-        return self.started - slack <= moment <= (self.call.ended or math.inf) + CLOCK_SLACK
-
-    def evidence_for(self, path: str) -> WriteEvidence:
-        if path in self.written:
-            return WriteEvidence.BY_NAME
-        if self.call.kind == "write":
-            return WriteEvidence.NONE
-        if any(fnmatchcase(path, place) or fnmatchcase(path, f"{place}/*") for place in self._places):
-            return WriteEvidence.LIKELY
-        if not self._is_open_ended:
-            return WriteEvidence.NONE
-        if self._speaks_of_writing and _mentions(self._text, path.rpartition("/")[2]):
-            return WriteEvidence.LIKELY
-        return WriteEvidence.FAINT if self.stashes else WriteEvidence.POSSIBLE
+        return self.started - slack_at(moment) <= moment <= self.ended + CLOCK_SLACK
 
     @cached_property
     def commands(self) -> list[Command]:
@@ -78,53 +49,132 @@ class WritingCall:
 
     @cached_property
     def written(self) -> set[str]:
+        """The files, folders and globs that it writes by name."""
+        return {path for place in self.places_written for path in self._inside(place)}
+
+    @cached_property
+    def places_written(self) -> set[str]:
+        """The same as absolute paths, in the workspace or not."""
         if self.call.kind == "write":
-            return {path for named in self.call.paths for path in self._relative(os.path.expanduser(named))}
-        return {path for command in self.commands for path in self.written_by(command)}
+            return {place for named in self.call.paths for place in self._places(os.path.expanduser(named))}
+        return {place for command in self.commands for place in self._places_written_by(command)}
 
     def written_by(self, command: Command) -> set[str]:
+        return {path for place in self._places_written_by(command) for path in self._inside(place)}
+
+    @cached_property
+    def mentioned(self) -> set[str]:
+        """The names, with no folder, of the files that its scripts or its tool seem to write."""
+        if self.call.kind == "other":
+            return programs.file_names(str(self.call.input)) if _WRITING_TOOL.search(self.call.name) else set()
+        names: set[str] = set()
+        for script in self._scripts.values():
+            if isinstance(script, str):
+                names |= programs.names_written(script)
+            else:
+                names |= script.mentioned | {os.path.basename(path) for path in script.written}
+        return names
+
+    @cached_property
+    def may_write_anything(self) -> bool:
+        return self.call.kind in ("other", "spawn") or bool(self._open_ended or self._targets) or "." in self.written
+
+    def sweeps(self, path: str) -> bool:
+        """Whether it is there to rewrite such files, and runs nothing else, such as tests, during which to save one."""
+        if any(path.startswith(f"{target}/") for target in self._targets):
+            return True
+        swept = [self._suffixes_swept(command) for command in self._open_ended if not command.wraps]
+        return all(swept) and any(path.endswith(suffixes) for suffixes in swept)
+
+    @cached_property
+    def discards_work(self) -> bool:
+        return any(map(programs.discards_work, self._open_ended))
+
+    @cached_property
+    def stashes(self) -> bool:
+        return any(self.stash_steps)
+
+    @cached_property
+    def stash_steps(self) -> list[int]:
+        return [programs.stash_step(command) for command in self._open_ended]
+
+    @cached_property
+    def folders(self) -> set[str]:
+        """Where it runs programs that may write anything."""
+        return {programs.folder_of(each, self.folder) for each in self.commands if not _writes_only_by_name(each)}
+
+    @cached_property
+    def _open_ended(self) -> list[Command]:
+        """Its commands that may write files of this workspace without naming them."""
+        return [each for each in self.commands if not _writes_only_by_name(each) and self._reaches_workspace(each)]
+
+    def _reaches_workspace(self, command: Command) -> bool:
+        folder = programs.folder_of(command, self.folder)
+        if UNKNOWN in folder or "\0" in folder or locate(self._root, folder) == self._root:
+            return True
+        # It runs in another work tree, so it must be pointed here.
+        words = [*command.words, *programs.quoted_texts(programs.script_of(command, folder)[0])]
+        named = (joined(folder, word) for word in words if "/" in word and "\0" not in word)
+        return any(self._inside(os.path.normpath(path)) and locate(self._root, path) == self._root for path in named)
+
+    @cached_property
+    def _scripts(self) -> "dict[Command, str | WritingCall]":
+        scripts: dict[Command, str | WritingCall] = {}
+        for command in self._open_ended:
+            folder = programs.folder_of(command, self.folder)
+            code, is_shell = programs.script_of(command, folder)
+            if not is_shell:
+                scripts[command] = code
+            elif self._reads_scripts:
+                call = ToolCall(id="", name="", input={}, kind="shell", command=code, cwd=folder)
+                scripts[command] = WritingCall(call, self._root, reads_scripts=False)
+        return scripts
+
+    def _suffixes_swept(self, command: Command) -> tuple[str, ...]:
+        script = self._scripts.get(command, "")
+        if not isinstance(script, str):
+            inner = [script._suffixes_swept(each) for each in script._open_ended if not each.wraps]
+            return sum(inner, ()) if all(inner) else ()
+        if _is_file_program(command):  # Its operands are only known at run time.
+            return ("",)
+        suffixes = programs.suffixes_written(script) or programs.rewritten_suffixes(command)
+        if script or not suffixes or command.program in ("git", "patch"):
+            return suffixes
+        folder = programs.folder_of(command, self.folder)
+        given = [joined(folder, word) for word in command.arguments if os.path.exists(joined(folder, word))]
+        files = tuple(os.path.basename(path) for path in given if path.endswith(suffixes) and os.path.isfile(path))
+        has_options = any(word.startswith("--c") for word in command.arguments)  # such as `--config FILE`
+        return files if files and len(files) == len(given) and not has_options else suffixes
+
+    @cached_property
+    def _targets(self) -> set[str]:
+        """Where `mv` and `cp` put things depends on what was there at the time."""
+        moves = (each for each in self.commands if each.program in ("mv", "cp") or "mv" in each.words[:2])
+        places = (place for each in moves for place in self._places(joined(each.folder, each.words[-1])))
+        return {path for place in places if os.path.isdir(place) for path in self._inside(place)}
+
+    def _places_written_by(self, command: Command) -> set[str]:
         try:
             found = writes(command, self.folder)
         except (Unreadable, ValueError):
             return set()
-        return {path for write in found for path in self._relative(write.path, write.follows_link)}
+        return {place for write in found for place in self._places(write.path, write.follows_link)}
 
-    @cached_property
-    def stashes(self) -> bool:
-        return any(command.words[:2] == ["git", "stash"] and not only_reads(command) for command in self.commands)
-
-    @cached_property
-    def _places(self) -> set[str]:
-        """Folders and globs that it writes. Where `mv` and `cp` put things depends on what was there at the time."""
-        targets = (
-            joined(c.folder, c.words[-1]) for c in self.commands if c.program in ("mv", "cp") or "mv" in c.words[:2]
-        )
-        return self.written.union(*map(self._relative, targets)) - {"."}
-
-    @cached_property
-    def _is_open_ended(self) -> bool:
-        if self.call.kind != "shell":
-            return True
-        if self.call.cwd and self._root not in self.line and locate(self._root, self.folder) != self._root:
-            return False  # it ran in another work tree
-        return "." in self.written or not all(map(_writes_only_by_name, self.commands))
-
-    @cached_property
-    def _text(self) -> str:
-        return self.line or f"{self.call.name} {self.call.input}"
-
-    @cached_property
-    def _speaks_of_writing(self) -> bool:
-        return bool(_WRITING_WORD.search(self._text))
-
-    def _relative(self, path: str, follows_link: bool = True) -> set[str]:
-        """Its names in the workspace: none, or its own and perhaps that of its target."""
+    def _places(self, path: str, follows_link: bool = True) -> set[str]:
+        """Its absolute path, and perhaps that of its target."""
         if UNKNOWN in path or "\0" in path:
             return set()
         folder, name = os.path.split(os.path.join(self.folder, path).rstrip("/"))
         place = os.path.normpath(os.path.join(os.path.realpath(folder), name))
-        places = {place, os.path.realpath(place)} if follows_link else {place}
-        return {os.path.relpath(each, self._root) for each in places if f"{each}/".startswith(f"{self._root}/")}
+        return {place, os.path.realpath(place)} if follows_link else {place}
+
+    def _inside(self, place: str) -> list[str]:
+        return [place[len(self._root) + 1 :] or "."] if f"{place}/".startswith(f"{self._root}/") else []
+
+
+def slack_at(moment: float) -> float:
+    """Some file systems keep whole seconds."""
+    return CLOCK_SLACK if moment % 1 else 2
 
 
 def writing_calls(calls: Iterable[ToolCall], root: str, *, with_spawning: bool = False) -> list[WritingCall]:
@@ -136,19 +186,25 @@ def writing_calls(calls: Iterable[ToolCall], root: str, *, with_spawning: bool =
 
 def written_by_name(workspace: Workspace, transcript: Transcript) -> set[str]:
     """What the agent's successful calls plainly wrote or removed, whether or not snapshots hold it."""
-    writers = writing_calls((call for call in transcript.calls if call.succeeded), workspace.root)
-    written = {path for writer in writers for path in writer.written}
+    root = workspace.root
+    writers = writing_calls((call for call in transcript.calls if call.succeeded), root)
+    written = {path for writer in writers for path in writer.written if locate(root, f"{root}/{path}") == root}
     return {path for path in written if not is_generated(path, workspace.excluded) and not path.startswith(".git/")}
 
 
-def _mentions(text: str, name: str) -> bool:
-    return name in text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", text))
+def _is_file_program(command: Command) -> bool:
+    if command.program in ("sed", "perl"):
+        return any(re.match(r"-[a-zE]*i|--in-place", word) for word in command.arguments)
+    bare = copy.copy(command)
+    bare.outputs = []
+    is_git = programs.git_action(command)[0] in _GIT_BY_NAME
+    return is_git or command.program in (*_FILE_PROGRAMS, "find") or only_reads(bare)
 
 
 def _writes_only_by_name(command: Command) -> bool:
-    bare = copy.copy(command)
-    bare.outputs = []
-    operands = command.arguments if command.program in _FILE_PROGRAMS else []
-    if any(UNKNOWN in word for word in (command.folder, *command.outputs, *operands)):
-        return only_reads(command)
-    return command.program in _FILE_PROGRAMS or only_reads(bare)
+    if only_reads(command):
+        return True
+    takes_paths = command.program in (*_FILE_PROGRAMS, "sed", "perl", "git")
+    named = (command.folder, *command.outputs, *(command.arguments if takes_paths else ()))
+    is_search = command.program == "find" and not only_reads(Command(command.words))
+    return _is_file_program(command) and not is_search and not any(UNKNOWN in word for word in named)

@@ -1,0 +1,141 @@
+"""What a command's words, or the code that it runs, say about the files that it rewrites."""
+
+import os
+import re
+from itertools import dropwhile
+
+from verifier.analysis.shell.model import Command, joined
+from verifier.analysis.shell.options import GLOBAL_OPTIONS, Arguments
+
+MAX_SCRIPT_BYTES = 100_000
+
+_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|deno|bun|ruby|perl|php|(ba|z|da)?sh")
+_LAUNCHERS = ("-m", "bundle", "exec", "just", "make", "npm", "npx", "pnpm", "poetry", "run", "uv", "uvx", "yarn")
+_REWRITER = re.compile(
+    r"black|isort|autopep8|yapf|autoflake|pyupgrade|gofmt|goimports|rustfmt|jscodeshift|patch|pre-commit"
+    r"|(.*[:_-])?(format|fmt|fix|codemod|codegen|generate)([:_.-].*)?"
+)
+_REWRITING_OPTIONS = {"--fix", "--write", "--in-place"}
+_LOOKING_OPTIONS = {"--check", "--check-only", "--diff", "--dry-run"}
+_SUFFIXES = {
+    **dict.fromkeys(("black", "ruff", "isort", "autopep8", "yapf", "autoflake", "pyupgrade"), (".py", ".pyi")),
+    **dict.fromkeys(("gofmt", "goimports", "go"), (".go",)),
+    **dict.fromkeys(("rustfmt", "cargo"), (".rs",)),
+}
+_MANIFESTS = {
+    **dict.fromkeys(("npm", "pnpm", "yarn"), ("package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")),
+    **dict.fromkeys(("uv", "poetry"), ("pyproject.toml", "uv.lock", "poetry.lock")),
+    "cargo": ("Cargo.toml", "Cargo.lock"),
+    "go": ("go.mod", "go.sum"),
+}
+_INSTALLING = ("add", "get", "i", "install", "lock", "mod", "remove", "uninstall", "update", "upgrade")
+_WRITES = re.compile(
+    r"write_(text|bytes)|[wW]rite_?[fF]ile|File\.write|open\(.*['\"](>+|[wax][bt+]?)['\"]|inplace"
+    r"|\b(unlink|rmtree|rmSync|unlinkSync|renameSync)\b|\b(os|shutil|fs)\.(remove|rename|replace|move|copy|rm)"
+)
+_FINDS_FILES = re.compile(r"glob|walk|listdir|iterdir|scandir|readdir|argv|ls-files", re.IGNORECASE)
+_GIT_REWRITERS = ("am", "apply", "checkout", "cherry-pick", "merge", "pull", "rebase", "restore", "revert", "switch")
+
+
+def rewritten_suffixes(command: Command) -> tuple[str, ...]:
+    """How the files end that it is there to rewrite, as a formatter is. "" stands for any file."""
+    action, rest = git_action(command)
+    if action:
+        return ("",) if action in _GIT_REWRITERS or (action == "reset" and "--hard" in rest) else ()
+    if command.program in _MANIFESTS and command.words[1:2] and command.words[1] in _INSTALLING:
+        return _MANIFESTS[command.program]
+    tool, task = [*_launched(command), "", ""][:2]
+    tool = os.path.basename(tool)
+    if _LOOKING_OPTIONS.intersection(command.words) or "test" in tool or task == "test" or "check" in tool:
+        return ()
+    is_rewriting_task = "." not in task and "/" not in task and not task.startswith("-") and _REWRITER.fullmatch(task)
+    if _REWRITER.fullmatch(tool) or is_rewriting_task or _REWRITING_OPTIONS.intersection(command.words):
+        return _SUFFIXES.get(tool, ("",))
+    return ()
+
+
+def git_action(command: Command) -> tuple[str, list[str]]:
+    """Git's subcommand and its arguments. Empty for another program."""
+    operands = _git_arguments(command).operands if command.program == "git" else []
+    return (operands[0], operands[1:]) if operands else ("", [])
+
+
+def folder_of(command: Command, start: str) -> str:
+    """Where it acts, for a line that starts in `start`."""
+    folder = joined(start, command.folder)
+    for step in _git_arguments(command).values("-C") if command.program in ("git", "make") else ():
+        folder = joined(folder, step)
+    return folder
+
+
+def discards_work(command: Command) -> bool:
+    """Whether it puts files that it does not name back as they were committed."""
+    action, rest = git_action(command)
+    if action == "clean":
+        return not Arguments(rest).has("-n", "--dry-run")
+    if action in ("checkout", "restore") and "." in rest:
+        return "--staged" not in rest
+    if action in ("checkout", "switch", "reset"):
+        return Arguments(rest).has("--hard", "-f", "--force", "--discard-changes")
+    return False
+
+
+def stash_step(command: Command) -> int:
+    """1 if it puts work away, and -1 if it brings work back."""
+    action, rest = git_action(command)
+    if action != "stash" or rest[:1] in (["list"], ["show"], ["drop"], ["clear"]):
+        return 0
+    return -1 if rest[:1] in (["pop"], ["apply"]) else 1
+
+
+def script_of(command: Command, folder: str) -> tuple[str, bool]:
+    """The code that it runs, from its line or a file, and whether that is a shell script."""
+    words = _launched(command)
+    interpreters = [word for word in map(os.path.basename, command.words[:3]) if _INTERPRETER.fullmatch(word)]
+    if "-m" in command.words[:4] or not (interpreters or (words and "/" in words[0])):
+        return "", False
+    if words and words[0] in ("-c", "-e"):
+        return " ".join(words[1:]), False
+    file = next((word for word in words if not word.startswith("-")), None)
+    if file is None or words[0] == "-":
+        return command.stdin.text if command.stdin else "", False
+    path = joined(folder, file)
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > MAX_SCRIPT_BYTES:
+            return "", False
+        with open(path, encoding="utf-8-sig", errors="replace") as script:
+            code = script.read()
+    except OSError:
+        return "", False
+    return code, file.endswith(".sh") or bool(re.match(r"#!.*sh\b", code))
+
+
+def names_written(code: str) -> set[str]:
+    """The file names in code that writes files."""
+    return file_names(code) if _WRITES.search(code) else set()
+
+
+def suffixes_written(code: str) -> tuple[str, ...]:
+    """As `rewritten_suffixes`, for code that looks for files and writes them."""
+    if not (_WRITES.search(code) and _FINDS_FILES.search(code)):
+        return ()
+    return tuple(re.findall(r"[*'\"](\.\w+)['\"]", code)) or ("",)
+
+
+def file_names(text: str) -> set[str]:
+    return set(map(os.path.basename, quoted_texts(text)))
+
+
+def quoted_texts(code: str) -> list[str]:
+    return re.findall(r"(?<=['\"])[^'\"\n]+(?=['\"])", code)
+
+
+def _git_arguments(command: Command) -> Arguments:
+    return Arguments(command.arguments, GLOBAL_OPTIONS["git"], in_order=True)
+
+
+def _launched(command: Command) -> list[str]:
+    def launches(word: str) -> bool:
+        return word in _LAUNCHERS or bool(_INTERPRETER.fullmatch(os.path.basename(word)))
+
+    return list(dropwhile(launches, command.words))

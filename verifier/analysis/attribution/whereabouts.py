@@ -1,0 +1,73 @@
+"""In which work trees an agent wrote and committed."""
+
+import os
+from functools import cached_property
+
+from verifier.analysis.attribution.programs import folder_of, git_action
+from verifier.analysis.attribution.writing_calls import WritingCall
+from verifier.analysis.shell.model import UNKNOWN
+from verifier.workspace import locate
+from verifier.workspace.incoming import Authorship, LoggedCommit
+from verifier.workspace.location import work_trees_above
+
+_COMMITTING = ("am", "cherry-pick", "commit", "commit-tree", "revert")
+
+
+class Whereabouts:
+    def __init__(self, root: str, writers: list[WritingCall]) -> None:
+        self._root, self._writers = root, writers
+
+    @cached_property
+    def worktrees(self) -> list[str]:
+        """The workspace's folder in each other work tree of its repository that the agent may have changed."""
+        places = self._written.union(*(writer.folders for writer in self._writers))
+        roots = {locate(self._root, place) for place in places if _is_known(place)}
+        return sorted(root for root in roots - {self._root} if os.path.isdir(root))
+
+    @cached_property
+    def other_repositories(self) -> list[str]:
+        """Those that it wrote or committed in, and that no snapshot holds."""
+        places = self._written | {folder for folder, _ in self._commits}
+        tops = {_top(place) for place in places if _is_known(place) and os.path.isdir(os.path.dirname(place))}
+        judged = {_top(root) for root in (self._root, *self.worktrees)}
+        held = tuple(f"{top}/" for top in judged if top)
+        return sorted(top for top in tops - judged if top and not top.startswith((*held, f"{self._root}/")))
+
+    @cached_property
+    def authorship(self) -> Authorship:
+        tops = {_top(folder) for folder, _ in self._commits if _is_known(folder) and os.path.isdir(folder)}
+        return Authorship(frozenset(tops), self._made_elsewhere)
+
+    def _made_elsewhere(self, commit: LoggedCommit) -> bool:
+        return any(
+            int(writer.started) <= commit.time <= writer.ended or _gives_subject(writer, commit.subject)
+            for writer in self._unlogged
+        )
+
+    @cached_property
+    def _unlogged(self) -> list[WritingCall]:
+        """Calls that committed where no reflog of this repository tells of it: in a clone, or a worktree now gone."""
+        logged = {_top(root) for root in (self._root, *self.worktrees)}
+        return [writer for folder, writer in self._commits if not os.path.isdir(folder) or _top(folder) not in logged]
+
+    @cached_property
+    def _commits(self) -> list[tuple[str, WritingCall]]:
+        commands = ((each, writer) for writer in self._writers for each in writer.commands)
+        return [(folder_of(each, by.folder), by) for each, by in commands if git_action(each)[0] in _COMMITTING]
+
+    @cached_property
+    def _written(self) -> set[str]:
+        return {place for writer in self._writers for place in writer.places_written}
+
+
+def _gives_subject(writer: WritingCall, subject: str) -> bool:
+    texts = [word for command in writer.commands if command.program == "git" for word in command.words]
+    return any(subject in text.splitlines() for text in (writer.line, *texts))
+
+
+def _is_known(place: str) -> bool:
+    return UNKNOWN not in place and "\0" not in place
+
+
+def _top(place: str) -> str:
+    return next(work_trees_above(os.path.realpath(place)), "")

@@ -1,0 +1,212 @@
+"""Moves an agent's start forward by what a pull, merge, rebase, checkout or submodule update brought in."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifier.model.snapshot import Snapshot
+from verifier.workspace.git import fields
+from verifier.workspace.location import common_folder
+from verifier.workspace.merging import TreeDraft
+from verifier.workspace.reflogs import Move, Reflogs
+from verifier.workspace.trees import Workspace
+
+_ARRIVAL = re.compile(
+    r"(checkout|reset|clone|Branch): |$|(merge|pull|cherry-pick)[^(]*: [Ff]ast-forward"
+    r"|(rebase|pull)[^(]*(\((start|finish|abort|reset)\)|: (checkout|fast-forward))|(initial )?pull$"
+)
+"""Reflog actions that move HEAD to a commit that exists. Any other makes the commit."""
+_CHECKOUT = re.compile(r"checkout: moving from (\S+) to (\S+)")
+
+
+@dataclass(frozen=True)
+class LoggedCommit:
+    name: str
+    parents: list[str]
+    time: int
+    subject: str
+
+
+@dataclass(frozen=True)
+class Authorship:
+    """What an agent's calls tell of its commits."""
+
+    tops: frozenset[str]
+    """The work trees in which it committed."""
+    made_elsewhere: Callable[[LoggedCommit], bool]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    start: Snapshot
+    """What the workspace would hold if the agent had only brought in the work of others."""
+    commits: frozenset[str] = frozenset()
+    paths: frozenset[str] = frozenset()
+    """The commits that came in, and the paths that they changed."""
+
+
+def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship: Authorship) -> Baseline:
+    if "reflogs" not in start or not workspace.is_repository:
+        return Baseline(start)
+    reflogs = Reflogs(workspace.top, start["reflogs"])
+    steps: list[tuple[Workspace, str | None, str]] = []
+    commits: set[str] = set()
+    if start["head"] and end["head"]:
+        history = _History(workspace, start["head"], end["head"], reflogs, authorship)
+        steps += [(workspace, *step) for step in history.steps(switches_to_any_commit=False)]
+        commits = history.incoming
+    submodules = _submodules(workspace)
+    at_start = workspace.paths(start["tree"]) if submodules else []
+    for inner in submodules:
+        if moves := reflogs.of(inner.top):
+            first = moves[0].old or moves[0].new
+            folder = f"{os.path.relpath(inner.root, workspace.root)}/"
+            if not any(path.startswith(folder) for path in at_start):
+                steps.append((inner, None, first))
+            history = _History(inner, first, moves[-1].new, reflogs, authorship)
+            steps += [(inner, *step) for step in history.steps(switches_to_any_commit=True)]
+    if not steps:
+        return Baseline(start)
+    tree = TreeDraft(workspace, start["tree"])
+    for inner in submodules:
+        tree.drop(os.path.relpath(inner.root, workspace.root))
+    for step in steps:
+        tree.apply(*step)
+    moved: Snapshot = {**start, "tree": tree.write()}
+    paths = (path for change in workspace.diff(start["tree"], moved["tree"]) for path in change.paths)
+    return Baseline(moved, frozenset(commits), frozenset(paths))
+
+
+def start_of_worktree(workspace: Workspace, home: Snapshot, end: Snapshot, authorship: Authorship) -> Snapshot:
+    """For a work tree that no hook recorded: its commit at the time, and the edits that have not been touched since."""
+    reflogs = Reflogs(workspace.top, home["reflogs"])
+    moves = reflogs.of(workspace.top)
+    head = (moves[0].old or moves[0].new) if moves else end["head"]
+    if head is None:
+        return {**home, "tree": workspace.git("mktree").decode().strip(), "head": None}
+    if home["head"]:
+        head = _History(workspace, home["head"], head, reflogs, authorship).before_own_work(head)
+    committed = workspace.snapshot_at(head)["tree"]
+    older = [
+        path
+        for change in workspace.diff(committed, end["tree"])
+        if all(_last_changed(Path(workspace.root, path)) < home["time"] for path in change.paths)
+        for path in change.paths
+    ]
+    return {**home, "tree": workspace.overlay(committed, end["tree"], older), "head": head}
+
+
+class _History:
+    """The commits that a work tree has gained, parents first."""
+
+    def __init__(self, workspace: Workspace, start: str, end: str, reflogs: Reflogs, authorship: Authorship) -> None:
+        self._workspace, self._start = workspace, start
+        self._moves = reflogs.of(workspace.top)
+        merging = self._git("rev-parse", "--verify", "--quiet", "MERGE_HEAD", check=False).split()
+        self._commits = self._log(end, *merging) if end != start or merging else {}
+        common = common_folder(workspace.top)
+        tops = {top for top in authorship.tops if top and common_folder(top) == common}
+        made = [move for top in {workspace.top, *tops} for move in reflogs.of(top) if not _ARRIVAL.match(move.action)]
+        own = {move.new for move in made} | {
+            name for name, it in self._commits.items() if authorship.made_elsewhere(it)
+        }
+        own |= self._copies_of(made, own)
+        # With no reflog, nothing shows that the agent did not make a commit.
+        self._is_blind = not self._moves and end != start
+        self.incoming = set() if self._is_blind else self._commits.keys() - own
+        self._after_own: set[str] = set()
+        for name, commit in self._commits.items():
+            if name in own or self._after_own.intersection(commit.parents):
+                self._after_own.add(name)
+
+    def steps(self, *, switches_to_any_commit: bool) -> list[tuple[str | None, str]]:
+        """Pairs of commits whose differences, applied in turn, are what came in."""
+        if self._is_blind:
+            return []
+        steps: list[tuple[str | None, str]] = []
+        merged = [self._start]
+        if target := self._switched_to(switches_to_any_commit):
+            merged = [self.before_own_work(target)]
+            steps.append((self._start, merged[0]))
+        plain = [name for name in self._commits if name in self.incoming and name not in self._after_own]
+        parents = {parent for name in plain for parent in self._commits[name].parents}
+        for tip in (name for name in plain if name not in parents):
+            base = self._git("merge-base", tip, *merged, check=False)
+            steps.append((base or None, tip))
+            merged.append(tip)
+        for name, commit in self._commits.items():
+            if name in self.incoming and name in self._after_own and len(commit.parents) == 1:
+                steps.append((commit.parents[0], name))
+        return [(old, new) for old, new in steps if old != new]
+
+    def before_own_work(self, name: str) -> str:
+        while name in self._after_own and self._commits[name].parents:
+            name = self._commits[name].parents[0]
+        return name
+
+    def _switched_to(self, to_any_commit: bool) -> str | None:
+        """The commit that was checked out, if HEAD is now on another branch than at the start."""
+        checkouts = [(move, found) for move in self._moves if (found := _CHECKOUT.match(move.action))]
+        jumps = [move for move, _ in checkouts if move.old != move.new]
+        if not jumps or checkouts[0][1][1] == checkouts[-1][1][2]:
+            return None
+        is_on_branch = bool(self._git("symbolic-ref", "--quiet", "HEAD", check=False))
+        # Going back to an old commit undoes work, and brings none in.
+        return jumps[-1].new if to_any_commit or is_on_branch or jumps[-1].new in self.incoming else None
+
+    def _copies_of(self, made: list[Move], own: set[str]) -> set[str]:
+        """Commits that repeat the agent's own, as when a server has squashed or rebased them."""
+        written = [move.new for move in made if re.match(r"commit( \(amend\))?:", move.action)]
+        candidates = self._commits.keys() - own
+        if not written or not candidates:
+            return set()
+        versions = self._file_versions([*written, *candidates])
+        mine = set().union(*(versions.get(name, ()) for name in written))
+        return {name for name in candidates if name in versions and versions[name] <= mine}
+
+    def _file_versions(self, commits: list[str]) -> dict[str, set[tuple[str, str]]]:
+        asked = "".join(f"{name}\n" for name in commits).encode()
+        words = iter(fields(self._workspace.git("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=asked)))
+        versions: dict[str, set[tuple[str, str]]] = {}
+        current: set[tuple[str, str]] = set()
+        for word in words:
+            if word.startswith(":"):
+                current.add((next(words), word.split()[3]))
+            else:
+                current = versions.setdefault(word, set())
+        return versions
+
+    def _log(self, *heads: str) -> dict[str, LoggedCommit]:
+        options = ("--topo-order", "--reverse", "--format=%ct%x00%P%x00%s")
+        lines = self._git("rev-list", *options, *heads, f"^{self._start}", "--").split("\n")
+        commits = {}
+        for header, about in zip(lines[::2], lines[1::2], strict=False):
+            name, (time, parents, subject) = header.removeprefix("commit "), about.split("\0")
+            commits[name] = LoggedCommit(name, parents.split(), int(time), subject)
+        return commits
+
+    def _git(self, *arguments: str, check: bool = True) -> str:
+        return self._workspace.git(*arguments, check=check).decode(errors="replace").strip("\n")
+
+
+def _submodules(workspace: Workspace) -> list[Workspace]:
+    if not os.path.exists(f"{workspace.top}/.gitmodules"):
+        return []
+    settings = workspace.git("config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$", check=False)
+    found = []
+    for folder in (f"{workspace.top}/{setting.partition(chr(10))[2]}" for setting in fields(settings)):
+        if os.path.realpath(folder).startswith(f"{workspace.root}/") and os.path.isfile(f"{folder}/.git"):
+            inner = Workspace(folder, workspace.store)
+            found += [inner, *_submodules(inner)]
+    return found
+
+
+def _last_changed(place: Path) -> float:
+    """For a file that is gone, the time of the nearest folder."""
+    for each in (place, *place.parents):
+        with suppress(OSError):
+            return each.lstat().st_ctime
+    return float("inf")
