@@ -7,6 +7,7 @@ from collections.abc import Callable
 from verifier.analysis.selectors import BadClaim, select
 from verifier.checks.base import Check, Finding
 from verifier.checks.context import Context
+from verifier.checks.own_work import UnclearCause
 from verifier.errors import RemoteError, VerifierError
 from verifier.model.aliases import Json
 from verifier.model.public_verdict import CheckResult
@@ -40,6 +41,8 @@ def _run_check(check: Check, context: Context) -> StoredCheck:
         return _from_finding(check, check.evaluate(context))
     except BadClaim as error:
         return _from_finding(check, Finding("failed", str(error)))
+    except UnclearCause as error:
+        return _result(check, "warned" if check.severity == "warn" else "error", str(error))
     except VerifierError as error:
         result = _result(check, "error", str(error))
         if isinstance(error, RemoteError):
