@@ -55,7 +55,7 @@ def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship:
     steps: list[tuple[Workspace, str | None, str]] = []
     commits: set[str] = set()
     if start["head"] and end["head"]:
-        history = _History(workspace, start["head"], end["head"], reflogs, authorship)
+        history = _NewCommits(workspace, start["head"], end["head"], reflogs, authorship)
         steps += [(workspace, *step) for step in history.steps(switches_to_any_commit=False)]
         commits = history.incoming
     submodules = _submodules(workspace)
@@ -66,7 +66,7 @@ def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship:
             folder = f"{os.path.relpath(inner.root, workspace.root)}/"
             if not any(path.startswith(folder) for path in at_start):
                 steps.append((inner, None, first))
-            history = _History(inner, first, moves[-1].new, reflogs, authorship)
+            history = _NewCommits(inner, first, moves[-1].new, reflogs, authorship)
             steps += [(inner, *step) for step in history.steps(switches_to_any_commit=True)]
     if not steps:
         return Baseline(start)
@@ -88,7 +88,7 @@ def start_of_worktree(workspace: Workspace, home: Snapshot, end: Snapshot, autho
     if head is None:
         return {**home, "tree": workspace.git("mktree").decode().strip(), "head": None}
     if home["head"]:
-        head = _History(workspace, home["head"], head, reflogs, authorship).before_own_work(head)
+        head = _NewCommits(workspace, home["head"], head, reflogs, authorship).before_own_work(head)
     committed = workspace.snapshot_at(head)["tree"]
     older = [
         path
@@ -99,7 +99,7 @@ def start_of_worktree(workspace: Workspace, home: Snapshot, end: Snapshot, autho
     return {**home, "tree": workspace.overlay(committed, end["tree"], older), "head": head}
 
 
-class _History:
+class _NewCommits:
     """The commits that a work tree has gained, parents first."""
 
     def __init__(self, workspace: Workspace, start: str, end: str, reflogs: Reflogs, authorship: Authorship) -> None:
