@@ -18,6 +18,7 @@ from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.contents import Contents, unstored
 from verifier.workspace.git import Entry, Git, fields, set_entries
 from verifier.workspace.objects import borrow, draft, prepare
+from verifier.workspace.reflogs import mark_reflogs
 
 if TYPE_CHECKING:
     from verifier.model.changes import Change
@@ -67,7 +68,9 @@ class Workspace:
         began = time.time()
         with self._checkout.git.start("rev-parse", "--verify", "--quiet", "HEAD") as head, self._writing():
             tree = capture(self._checkout, self.excluded, keep_large_files=keep_large_files)
-            return {"tree": tree, "head": head.output(check=False).decode().strip() or None, "time": began}
+            commit = head.output(check=False).decode().strip() or None
+            reflogs = mark_reflogs(self.top) if self.is_repository else {}
+            return {"tree": tree, "head": commit, "time": began, "reflogs": reflogs}
 
     def snapshot_at(self, ref: str) -> Snapshot:
         if not (head := self._resolve(f"{ref}^{{commit}}")):
