@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 
 from verifier.analysis.selectors import is_selector, selectors_in
 from verifier.checks.context import Context
+from verifier.execution.model import Program
 from verifier.model.strict import Strict
 
 MAX_LISTED = 10
@@ -45,6 +46,10 @@ class Check(Strict):
 
     def evaluate(self, context: Context) -> Finding:
         raise NotImplementedError
+
+    def program_for(self, context: Context) -> Program | None:
+        """The command from the contract that this check runs, if it runs one."""
+        return None
 
     def needs_transcript(self, context: Context) -> bool:
         """Whether it reads the agent's tool calls. A check from another package is taken to, unless it says not."""

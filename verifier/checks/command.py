@@ -17,8 +17,11 @@ class CommandCheck(ProgramCheck):
 
     type: Literal["command"]
 
+    def program_for(self, context: Context) -> Program:
+        return Program(tuple(self.run), self.timeout, self.cwd, self.env, stdin=json.dumps(context.report) + "\n")
+
     def evaluate(self, context: Context) -> Finding:
-        program = Program(tuple(self.run), self.timeout, self.cwd, self.env, stdin=json.dumps(context.report) + "\n")
+        program = self.program_for(context)
 
         def judge(tree: str | None) -> Finding:
             execution = context.runner.run(program, tree)

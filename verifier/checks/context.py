@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
-from verifier.execution.model import Runner
+from verifier.execution.model import Program, Runner
 from verifier.model.changes import Changes, paths_of
 from verifier.model.snapshot import Snapshot
+from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
 from verifier.workspace import Workspace
 
@@ -50,10 +51,19 @@ class Context:
     """Where the agent started. If it moved to another work tree, the report may name paths from either."""
     other_trees: list["Context"] = field(default_factory=list)
     """The other work trees in which it is judged."""
+    programs: list[Program] = field(default_factory=list)
+    """What the contract's checks run. A task or a claim may ask for these, and for no others."""
+    task: Task | None = None
+    answer: str = ""
+    """The agent's words outside its report, if its parent will be shown them."""
 
     @property
     def root(self) -> Path:
         return Path(self.workspace.root)
+
+    @property
+    def suites(self) -> list[Program]:
+        return [program for program in self.programs if program.runs_tests]
 
     @cached_property
     def changes(self) -> Changes:

@@ -12,6 +12,7 @@ from verifier.analysis.results.model import CaseResult, Status
 from verifier.analysis.results.sources import source_for
 from verifier.analysis.selectors import is_selector
 from verifier.checks.base import Finding, TimedCheck, listed
+from verifier.checks.context import Context
 from verifier.execution.model import Execution, Program
 
 RUNS_IN_PLACE = 2
@@ -56,6 +57,9 @@ class SuiteCheck(ProgramCheck):
     @property
     def program(self) -> Program:
         return Program(tuple(self.run), self.timeout, self.cwd, self.env, runs_tests=True, junit=self.junit)
+
+    def program_for(self, context: Context) -> Program:
+        return self.program
 
     def require_results(self, needed_by: str) -> None:
         if source_for(self.run, self.junit) is None:

@@ -19,6 +19,7 @@ from verifier.engine.tampering import find_tampering
 from verifier.engine.work import HandIn, Work
 from verifier.errors import CannotJudge, VerifierError
 from verifier.execution.local import LocalRunner
+from verifier.execution.memo import MemoRunner
 from verifier.execution.model import Runner
 from verifier.model.aliases import Json
 from verifier.model.changes import paths_of
@@ -53,6 +54,8 @@ def judge(
     contexts = [_context(compiled, contract, place, transcript) for place in places]
     for each in contexts:
         each.report, each.has_report, each.home = report, hand_in is not None, contexts[0].root
+        programs = (check.program_for(each) for check in contract.checks)
+        each.programs = list({ascii(program): program for program in programs if program}.values())
     findings = (find_tampering(compiled, place.work, each) for place, each in zip(places, contexts, strict=True))
     tampering = min(filter(None, findings), key=lambda found: found["status"] != "failed", default=None)
     has_tampered = tampering is not None and tampering["status"] == "failed"
@@ -125,7 +128,7 @@ def _context(compiled: CompiledContract, contract: Contract, place: Place, trans
         workspace=work.workspace,
         start=start,
         end=work.end,
-        runner=work.make_runner(work, contract) if work.make_runner else local_runner(work),
+        runner=MemoRunner(work.make_runner(work, contract) if work.make_runner else local_runner(work)),
         attribute=partial(attribute, work.workspace, start, work.end, transcript, work.others, isolated=is_alone),
         environment=work.environment,
         code_root=work.code_root or Path(work.project.root),

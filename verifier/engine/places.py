@@ -27,7 +27,7 @@ def find_places(work: Work, transcript: Transcript) -> tuple[list[Place], list[s
         return [Place(work)], found.worktrees + found.other_repositories
     works = [(work, start)]
     for root in found.worktrees:
-        workspace = Workspace(root, home.store, home.excluded)
+        workspace = Workspace(root, home.store, home.excluded, home.session)
         end = workspace.snapshot()
         there = replace(work, workspace=workspace, end=end, owns_every_change=False, rule_digests=None)
         works.append((there, start_of_worktree(workspace, start, end, found.authorship)))

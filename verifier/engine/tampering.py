@@ -55,7 +55,8 @@ def _changed_unseen(
     """Snapshots miss a rule that git ignores, and the project's own when the agent has a worktree."""
     now = rule_digests(work.project, contract.code)
     changed = {path for path in (*before, *now) if before.get(path) != now.get(path)}
-    project = Workspace(work.project.root, work.workspace.store, work.workspace.excluded)
+    own = work.workspace
+    project = Workspace(work.project.root, own.store, own.excluded, own.session)
     if project.root == work.workspace.root:
         changed.difference_update(paths_of(context.changes.all), context.incoming_paths)
     start: Snapshot = {**context.start, "head": None}

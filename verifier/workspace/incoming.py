@@ -199,7 +199,7 @@ def _submodules(workspace: Workspace) -> list[Workspace]:
     found = []
     for folder in (f"{workspace.top}/{setting.partition(chr(10))[2]}" for setting in fields(settings)):
         if os.path.realpath(folder).startswith(f"{workspace.root}/") and os.path.isfile(f"{folder}/.git"):
-            inner = Workspace(folder, workspace.store)
+            inner = Workspace(folder, workspace.store, session=workspace.session)
             found += [inner, *_submodules(inner)]
     return found
 

@@ -1,0 +1,19 @@
+"""Within one verdict, checks that want the same run get the same result."""
+
+from verifier.execution.model import Execution, Program, Runner
+
+
+class MemoRunner:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._executions: dict[tuple[str, str | None], Execution] = {}
+
+    def run(self, program: Program, tree: str | None = None) -> Execution:
+        execution = self.result_of(program, tree)
+        if execution is None:
+            execution = self._executions[ascii(program), tree] = self._runner.run(program, tree)
+        return execution
+
+    def result_of(self, program: Program, tree: str | None = None) -> Execution | None:
+        """None if no check has asked for that run."""
+        return self._executions.get((ascii(program), tree))
