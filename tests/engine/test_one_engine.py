@@ -49,6 +49,9 @@ def test_a_team_check_keeps_arguments_that_look_like_claims(shop):
         (verdict.StoredVerdict, public_verdict.Verdict),
         (verdict.StoredCheck, public_verdict.CheckResult),
         (verdict.StoredEvidence, public_verdict.Evidence),
+        (verdict.StoredTests, public_verdict.SuiteState),
+        (verdict.StoredTask, public_verdict.TaskState),
+        (verdict.StoredRequirement, public_verdict.Requirement),
         (verdict.StoredContract, public_verdict.ContractName),
     ],
 )

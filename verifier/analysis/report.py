@@ -4,12 +4,16 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 MAX_REPORT_BYTES = 1_000_000
 MAX_NESTING = 64
 MAX_BRACES = 200_000
+MAX_REREADS = 50
+"""Each failed attempt to parse an object costs a pass over the text before it."""
+_LENIENT = json.JSONDecoder(strict=False)
 # How far to look on either side of an object for signs of what it is.
 _SURROUNDINGS = 80
 
@@ -22,6 +26,7 @@ _BEFORE_VALUE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
 _BEFORE_BLOCK = re.compile(r"(?:\n|:[*_]*|(?:```|~~~)\w*)[ \t]*\Z")
 _BEFORE_CODE_SPAN = re.compile(r"[^\s:`][ \t]*\(?`\Z")
 _SENTENCE_GOES_ON = re.compile(r"[`.,;)]* +[^\W\d]")
+_OPEN_FENCE = re.compile(r"(?:```|~~~)[`~]*\w*\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -36,11 +41,12 @@ class _Candidate:
     before: str
     source: str
     after: str
+    start: int
 
     @property
     def is_broken(self) -> bool:
         try:
-            json.loads(self.source)
+            json.loads(self.source, strict=False)
         except (ValueError, RecursionError):
             return True
         return False
@@ -61,7 +67,11 @@ class _Candidate:
 
 
 def find_report(text: str) -> dict[str, Any]:
-    """The last JSON object in the text, fenced or bare. If that one is broken, no other stands in for it."""
+    return split_report(text)[0]
+
+
+def split_report(text: str) -> tuple[dict[str, Any], str]:
+    """The last JSON object in the text, fenced or bare, and the rest. If it is broken, no other stands in for it."""
     if text.count("{") > MAX_BRACES:
         raise NoReport(f"the message has more than {MAX_BRACES:,} opening braces; send the report without the data")
     report = mention = None
@@ -74,16 +84,25 @@ def find_report(text: str) -> dict[str, Any]:
         else:
             report, report_is_broken = candidate, candidate.is_broken
     if last := report or mention:
-        return _parse(last.source)
+        before, after = text[: last.start].rstrip(), text[last.start + len(last.source) :].lstrip()
+        if fence := _OPEN_FENCE.search(before[-_SURROUNDINGS:]):
+            before, after = before.removesuffix(fence[0]), after.lstrip("`~")
+        return _parse(last.source), f"{before.rstrip()}\n\n{after.strip()}".strip()
     raise NoReport("the message holds no JSON object")
 
 
 def _candidates(text: str) -> Iterator[_Candidate]:
-    end = 0
+    end, rereads = 0, 0
     while opening := _OPENING.search(text, end):
         start = opening.start()
         end = _end_of_object(text, start)
-        yield _Candidate(_before(text, start), text[start:end], text[end : end + _SURROUNDINGS])
+        if rereads < MAX_REREADS:
+            # Agents put raw line breaks in strings, which the search for braces takes for a string that was cut off.
+            rereads += 1
+            with suppress(ValueError, RecursionError):
+                end = _LENIENT.raw_decode(text, start)[1]
+                rereads -= 1
+        yield _Candidate(_before(text, start), text[start:end], text[end : end + _SURROUNDINGS], start)
 
 
 def _before(text: str, position: int) -> str:
@@ -117,7 +136,7 @@ def _parse(source: str) -> dict[str, Any]:
         raise NoReport(f"the report is larger than {MAX_REPORT_BYTES:,} bytes; put long text in a file and name it")
     too_deep = NoReport(f"the report is nested more than {MAX_NESTING} levels deep")
     try:
-        report = json.loads(source, parse_constant=_finite, parse_float=_finite)
+        report = json.loads(source, strict=False, parse_constant=_finite, parse_float=_finite)
     except json.JSONDecodeError as error:
         near = source[max(error.pos - 30, 0) : error.pos + 30]
         raise NoReport(

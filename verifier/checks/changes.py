@@ -41,11 +41,11 @@ class ChangesCheck(Check):
         return globs
 
     def evaluate(self, context: Context) -> Finding:
-        changes, facts = context.changes, _Facts(context)
+        changes, facts = context.changes, ChangeFacts(context)
         claimed: set[str] = set()
         problems: list[str] = []
         warnings: list[str] = []
-        elsewhere = [_Facts(other) for other in context.other_trees]
+        elsewhere = [ChangeFacts(other) for other in context.other_trees]
         for claim in [] if self.claimed is None else context.texts(self.claimed):
             try:
                 claimed |= facts.changed_paths(claim)
@@ -83,7 +83,7 @@ class ChangesCheck(Check):
         return Finding("warned" if warnings else "passed", "; ".join([summary, *warnings]))
 
 
-class _Facts:
+class ChangeFacts:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._changed = set(paths_of(context.changes.all))

@@ -12,7 +12,7 @@ from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
 from verifier.execution.model import Program, Runner
 from verifier.model.changes import Changes, paths_of
 from verifier.model.snapshot import Snapshot
-from verifier.model.task import Task
+from verifier.model.task import RequirementResult, Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
 from verifier.workspace import Workspace
 
@@ -54,6 +54,8 @@ class Context:
     programs: list[Program] = field(default_factory=list)
     """What the contract's checks run. A task or a claim may ask for these, and for no others."""
     task: Task | None = None
+    requirements: dict[tuple[str, str], RequirementResult] = field(default_factory=dict)
+    """Filled by the task's checks, by key and subject."""
     answer: str = ""
     """The agent's words outside its report, if its parent will be shown them."""
 

@@ -30,6 +30,7 @@ from verifier.checks.running import (
     is_empty,
     only_status_fails,
 )
+from verifier.checks.task.named_tests import expected_failures
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, describe_exit
 
@@ -69,6 +70,8 @@ class Tests(SuiteCheck):
         claimed = self._resolved(context)
         at_start = cache(lambda: context.runner.run(self.program, context.start["tree"]))
         handed_in = context.runner.run(self.program)
+        if red := [case.id for case in expected_failures(context, handed_in)]:
+            claimed = claimed.model_copy(update={"allow_failing": [*claimed.allow_failing, *red], "min": 0})
         together = claimed._judge(context, handed_in, context.end["tree"], at_start, 0)
 
         def judge_alone(tree: str) -> Finding:

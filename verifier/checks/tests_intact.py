@@ -18,7 +18,7 @@ from verifier.model.changes import Change, paths_of
 
 
 class TestsIntact(Check):
-    """No existing test may be removed, skipped, stripped of its assertions or deselected by configuration."""
+    """Do not skip, weaken or deselect an existing test. If the task has you remove one, declare it under `removed`."""
 
     __test__ = False
 

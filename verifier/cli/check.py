@@ -41,6 +41,7 @@ def check(contract: Path, transcript: Path, workspace: Path | None, base: str | 
 def _judge(project: Project, contract_file: Path, transcript_file: Path, base: str | None) -> StoredVerdict:
     """Every difference between `base`, by default HEAD, and the workspace counts as the agent's."""
     from verifier.contract.compiling import compile_contract
+    from verifier.contract.tasks import find_task
     from verifier.engine import HandIn, Work, judge
 
     code_root = _code_root(contract_file, project)
@@ -58,6 +59,7 @@ def _judge(project: Project, contract_file: Path, transcript_file: Path, base: s
             start=_snapshot_at(workspace, base or "HEAD") if base or end["head"] else None,
             end=end,
             environment=dict(os.environ),
+            task=find_task(transcript.prompt),
             others=host.other_agents(str(transcript_file), agent_id, None),
             owns_every_change=True,
             code_root=code_root,

@@ -3,7 +3,7 @@ import time
 
 import click
 
-from verifier.cli.common import agent_argument, current_project, exit_with, json_option, print_json, say
+from verifier.cli.common import REJECTED, agent_argument, current_project, exit_with, json_option, print_json, say
 from verifier.errors import CannotJudge
 from verifier.model.limits import RESULT_LIMIT
 from verifier.store.runs import resolve_id
@@ -18,8 +18,9 @@ POLL_SECONDS = 0.05
 @click.command()
 @agent_argument
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Give up after this long.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @json_option
-def wait(agent: str, timeout: float | None, as_json: bool) -> None:
+def wait(agent: str, timeout: float | None, strict: bool, as_json: bool) -> None:
     """Wait for an agent's final verdict, and exit with it."""
     project = current_project()
     agent_id = resolve_id(project, agent)
@@ -35,4 +36,7 @@ def wait(agent: str, timeout: float | None, as_json: bool) -> None:
         print_json(verdict)
     else:
         say(results.for_parent(project, verdict, RESULT_LIMIT))
+    has_warning = any(check["status"] == "warned" for check in verdict["checks"])
+    if strict and has_warning and verdict["status"] == "verified":
+        raise click.exceptions.Exit(REJECTED)
     exit_with(verdict)

@@ -43,6 +43,8 @@ def compile_contract(data: bytes, file: str, code_root: Path) -> CompiledContrac
         budget=contract.budget,
         schema=json.dumps(contract.report_schema, ensure_ascii=False),
         checked=[_describe(check) for check in contract.checks],
+        task_required=contract.task == "required",
+        show_answer=contract.show_answer,
         tripwires=[tripwire.compiled() for tripwire in contract.tripwires],
         source=source,
         code=_pinned_code(contract, code_root, file),

@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
 
+from verifier.analysis.results.sources import source_for
 from verifier.analysis.schemas import JsonSchema
 from verifier.checks.base import Check
+from verifier.checks.running import SuiteCheck
 from verifier.contract.policy import Policy
 from verifier.model.limits import LONGEST_WAIT, MAX_REDIRECT
 from verifier.model.policy import CompiledTeam, CompiledTripwire
@@ -87,6 +89,10 @@ class Contract(Strict):
     checks: list[SerializeAsAny[Check]] = []
     max_attempts: int = Field(default=3, ge=1)
     """The first try included. The host allows no more than 9."""
+    task: Literal["optional", "required"] = "optional"
+    """With `required`, a spawn whose prompt has no done-when block is refused."""
+    show_answer: bool = False
+    """If an agent changed nothing, its words outside the report follow its verdict, marked as unverified."""
     policy: Policy | None = None
     tripwires: list[Tripwire] = []
     team: Team | None = None
@@ -110,6 +116,11 @@ class Contract(Strict):
     def verifies(self) -> bool:
         """False for a contract that holds only rules: its agents get no verdict."""
         return self.report is not None or bool(self.checks)
+
+    @property
+    def names_tests(self) -> bool:
+        """Whether one of its suites gives a result for each test."""
+        return any(isinstance(check, SuiteCheck) and source_for(check.run, check.junit) for check in self.checks)
 
     @property
     def report_schema(self) -> dict[str, Any]:

@@ -38,6 +38,7 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
     contract = {
         "agents": [hosts.DEFAULT.default_agent_type],
         "report": {"type": "object", "required": required, "properties": fields},
+        "show_answer": True,
         "checks": [
             {"type": "changes", "claimed": "$.files[*]"},
             # With two dots the selector matches nothing when the field is absent, so the field can be optional.

@@ -1,38 +1,33 @@
 """From a contract and an agent's work to a verdict. It knows no queue and no host."""
 
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from verifier.analysis.attribution import attribute
-from verifier.analysis.report import NoReport, find_report
-from verifier.analysis.schemas import violations
+from verifier.analysis.redaction import redact
 from verifier.analysis.selectors import unchecked_fields
-from verifier.checks.base import MAX_LISTED, listed
+from verifier.checks.base import listed
 from verifier.checks.changes import ChangesCheck
 from verifier.checks.context import Context
+from verifier.checks.task import checks_for
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
-from verifier.engine.checking import MAX_MESSAGE, Progress, run_checks
+from verifier.engine.checking import Progress, run_checks
+from verifier.engine.inherited import inherited_failures
 from verifier.engine.places import Place, find_places
+from verifier.engine.reports import Reading, read_hand_in
+from verifier.engine.summing import add_evidence, suite_state, task_state
 from verifier.engine.tampering import find_tampering
 from verifier.engine.work import HandIn, Work
-from verifier.errors import CannotJudge, VerifierError
+from verifier.errors import CannotJudge
 from verifier.execution.local import LocalRunner
 from verifier.execution.memo import MemoRunner
 from verifier.execution.model import Runner
-from verifier.model.aliases import Json
-from verifier.model.changes import paths_of
 from verifier.model.contract import CompiledContract
 from verifier.model.transcript import Transcript
 from verifier.model.verdict import Reason, StoredCheck, StoredVerdict, new_check, new_verdict
 
-
-class _Rejection(Exception):
-    """The report is refused before any check runs."""
-
-    def __init__(self, reason: Reason, message: str, report: Json | None = None) -> None:
-        self.reason, self.message, self.report = reason, message, report
+MAX_ANSWER = 100_000
 
 
 def judge(
@@ -45,39 +40,50 @@ def judge(
     """With no `hand_in`, no report is owed, and checks run without their claims. Raises VerifierError."""
     contract = _adapted(build_contract(compiled.source, compiled.file), work, has_report=hand_in is not None)
     transcript = transcript or Transcript("")
-    rejection = None
-    try:
-        report = _accepted_report(contract, hand_in, transcript) if hand_in else {}
-    except _Rejection as error:
-        report, rejection = {}, error
+    reading = read_hand_in(contract, hand_in, work.task, transcript) if hand_in else Reading({})
     places, unjudged = find_places(work, transcript)
-    contexts = [_context(compiled, contract, place, transcript) for place in places]
+    runners = [MemoRunner(_runner(place.work, contract)) for place in places]
+    contexts = [_context(compiled, contract, *each, transcript) for each in zip(places, runners, strict=True)]
     for each in contexts:
-        each.report, each.has_report, each.home = report, hand_in is not None, contexts[0].root
+        each.report = {} if reading.refusal else reading.report or {}
+        each.has_report, each.home = hand_in is not None, contexts[0].root
         programs = (check.program_for(each) for check in contract.checks)
         each.programs = list({ascii(program): program for program in programs if program}.values())
     findings = (find_tampering(compiled, place.work, each) for place, each in zip(places, contexts, strict=True))
     tampering = min(filter(None, findings), key=lambda found: found["status"] != "failed", default=None)
     has_tampered = tampering is not None and tampering["status"] == "failed"
     context = _main_tree(contexts)
-    if rejection:
-        verdict = new_verdict(compiled, rejection.reason, rejection.message, report=rejection.report)
-    else:
-        # Nothing is run for an agent that has rewritten the rules.
-        checks = [] if has_tampered else _check_each_tree(contract, context, progress)
-        if unjudged:
-            note = f"the agent also worked in {listed(unjudged, ', ')}, where nothing was checked"
-            checks.append(new_check("workspace", "warned", note))
-        verdict = new_verdict(compiled, _reason({check["status"] for check in checks}), report=context.report)
-        verdict["checks"] = checks
-    if verdict["report"] is not None and verdict["reason"] != "blocked":
-        verdict["unchecked"] = unchecked_fields(verdict["report"], context.looked_at)
+    if contract.show_answer and not context.changes.own:
+        context.answer = reading.prose
+
+    verdict = new_verdict(compiled, reading.refusal, reading.message, report=reading.report)
+    # Nothing is run for an agent that has rewritten the rules.
+    if not reading.refusal and not has_tampered:
+        runner = next(runner for runner in runners if runner is context.runner)
+        verdict["checks"] = _check_each_tree(contract, context, progress)
+        verdict["checks"] += filter(None, [inherited_failures(work, context, runner), _unjudged_note(unjudged)])
+        verdict["reason"] = _reason({check["status"] for check in verdict["checks"]})
     if tampering:
         verdict["checks"].insert(0, tampering)
     if has_tampered and verdict["reason"] != "incomplete":
-        verdict["status"], verdict["reason"] = "rejected", "check_failed"
-    _add_evidence(verdict, context, knows_the_start=work.start is not None)
+        verdict["reason"] = "check_failed"
+    verdict["status"] = "rejected" if verdict["reason"] else "verified"
+
+    if reading.report is not None and reading.refusal != "blocked":
+        verdict["unchecked"] = unchecked_fields(reading.report, context.looked_at)
+    verdict["tests"] = suite_state(zip(contexts, runners, strict=True))
+    verdict["task"] = task_state(work.task, context) if work.task else None
+    # Words that a check has refuted, or that broke off, are no answer.
+    if context.answer and verdict["reason"] not in ("check_failed", "incomplete"):
+        verdict["answer"] = redact(context.answer[:MAX_ANSWER])
+    verdict["evidence"]["withheld"] = 0 if verdict["answer"] else len(reading.prose)
+    add_evidence(verdict["evidence"], context, knows_the_start=work.start is not None)
     return verdict
+
+
+def _unjudged_note(folders: list[str]) -> StoredCheck | None:
+    note = f"the agent also worked in {listed(folders, ', ')}, where nothing was checked"
+    return new_check("workspace", "warned", note) if folders else None
 
 
 def _main_tree(contexts: list[Context]) -> Context:
@@ -91,7 +97,7 @@ def _main_tree(contexts: list[Context]) -> Context:
 
 
 def _check_each_tree(contract: Contract, context: Context, progress: Progress | None) -> list[StoredCheck]:
-    results = run_checks(contract.checks, context, progress)
+    results = run_checks([*contract.checks, *(checks_for(context.task) if context.task else ())], context, progress)
     # The report's counts are of one tree, so programs run in the others without them.
     reduced = (check.without_claims() if check.runs_programs else check for check in contract.checks)
     checks = [check for check in reduced if check and (check.runs_programs or check.needs_start)]
@@ -118,7 +124,9 @@ def _adapted(contract: Contract, work: Work, *, has_report: bool) -> Contract:
     return contract.model_copy(update={"checks": checks})
 
 
-def _context(compiled: CompiledContract, contract: Contract, place: Place, transcript: Transcript) -> Context:
+def _context(
+    compiled: CompiledContract, contract: Contract, place: Place, runner: Runner, transcript: Transcript
+) -> Context:
     work, baseline = place.work, place.baseline
     start = work.start or work.end
     is_alone = work.owns_every_change or work.whole_tree
@@ -128,7 +136,8 @@ def _context(compiled: CompiledContract, contract: Contract, place: Place, trans
         workspace=work.workspace,
         start=start,
         end=work.end,
-        runner=MemoRunner(work.make_runner(work, contract) if work.make_runner else local_runner(work)),
+        runner=runner,
+        task=work.task,
         attribute=partial(attribute, work.workspace, start, work.end, transcript, work.others, isolated=is_alone),
         environment=work.environment,
         code_root=work.code_root or Path(work.project.root),
@@ -140,51 +149,16 @@ def _context(compiled: CompiledContract, contract: Contract, place: Place, trans
     )
 
 
+def _runner(work: Work, contract: Contract) -> Runner:
+    return work.make_runner(work, contract) if work.make_runner else local_runner(work)
+
+
 def local_runner(work: Work, pinned: bool = False) -> Runner:
     start, project = work.start or work.end, Path(work.project.root)
     return LocalRunner(work.workspace, start, work.end, work.environment, work.logs, project=project, pinned=pinned)
-
-
-def _accepted_report(contract: Contract, hand_in: HandIn, transcript: Transcript) -> Json:
-    if hand_in.text is None:
-        cause = transcript.api_error or "it reached its turn limit, or was stopped"
-        raise _Rejection("incomplete", f"The agent ended without handing in a report: {cause}")
-    try:
-        report = find_report(hand_in.text)
-    except NoReport as error:
-        raise _Rejection("no_report", str(error)) from None
-    if _gives_up(report, contract):
-        why = report["blocked"][:MAX_MESSAGE]
-        raise _Rejection("blocked", f"The agent says that it could not finish: {why}", report)
-    try:
-        problems = list(islice(violations(contract.report_schema, report), MAX_LISTED))
-    except VerifierError as error:
-        raise _Rejection("error", str(error), report) from None
-    if problems:
-        raise _Rejection("schema", "The report does not match its schema: " + "; ".join(problems), report)
-    return report
-
-
-def _gives_up(report: Json, contract: Contract) -> bool:
-    why = report.get("blocked")
-    is_own_field = "blocked" in contract.report_schema.get("properties", {}) and len(report) > 1
-    return isinstance(why, str) and bool(why.strip()) and not is_own_field
 
 
 def _reason(statuses: set[str]) -> Reason | None:
     if "failed" in statuses:
         return "check_failed"
     return "error" if "error" in statuses else None
-
-
-def _add_evidence(verdict: StoredVerdict, context: Context, *, knows_the_start: bool) -> None:
-    evidence = verdict["evidence"]
-    evidence["transcript"] = context.transcript.path or None
-    evidence["tool_calls"] = len(context.transcript.calls)
-    evidence["workspace"] = context.workspace.root
-    evidence["tree"] = context.end["tree"]
-    evidence["files"] = context.files
-    if knows_the_start:
-        evidence["start_tree"] = context.start["tree"]
-        evidence["changed"] = paths_of(context.changes.own)
-        evidence["perhaps_changed"] = paths_of(context.changes.unclear)

@@ -8,6 +8,7 @@ from verifier.contract.model import Contract
 from verifier.execution.model import Runner
 from verifier.model.project import Project
 from verifier.model.snapshot import Snapshot
+from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents
 from verifier.workspace import Workspace
 
@@ -16,6 +17,16 @@ from verifier.workspace import Workspace
 class HandIn:
     text: str | None
     """The message that should hold the report. None if the agent ended without one."""
+
+
+@dataclass(frozen=True)
+class RejectedWork:
+    agent: str
+    start_tree: str
+    end_tree: str
+    changed: list[str]
+    folder: Path
+    """Where what is learnt about it can be kept."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +39,9 @@ class Work:
     end: Snapshot
     environment: dict[str, str]
     """For the programs that checks run."""
+    task: Task | None = None
+    rejected_before: Callable[[], list[RejectedWork]] = list
+    """The work of earlier agents that was rejected, newest first."""
     others: OtherAgents = field(default_factory=NoOtherAgents)
     owns_every_change: bool = False
     """Nobody else worked in the workspace, or nobody can say who did."""

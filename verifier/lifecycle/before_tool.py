@@ -6,7 +6,6 @@ import time
 
 from verifier import policy
 from verifier.analysis.redaction import redact
-from verifier.contract.catalog import choose, load_contracts
 from verifier.errors import ConfigError
 from verifier.lifecycle import caller, runs
 from verifier.lifecycle.tally import Tally
@@ -39,8 +38,10 @@ def before_tool(hook: Hook) -> Answer:
         reason = f"verifier could not apply its policy, so this call is refused: {error}"
         # The main thread has a person to ask, and must stay able to mend the fault.
         return Answer(permission="deny" if hook.event.agent_id else "ask", reason=reason)
-    if call.kind == "spawn" and hook.project.settings.foreground:
-        answer.foreground = _will_get_a_verdict(hook, call.spawned_type)
+    if (call.kind == "spawn" or call.prompt) and answer.permission != "deny" and not answer.halt:
+        from verifier.lifecycle.delegation import before_message, before_spawn
+
+        return before_spawn(hook, call, answer) if call.kind == "spawn" else before_message(hook, call, answer)
     return answer
 
 
@@ -152,21 +153,6 @@ def _halt(hook: Hook, run: AgentRun) -> Answer:
     except OSError:  # Delivery will end the run.
         pass
     return Answer(halt=reason)
-
-
-def _will_get_a_verdict(hook: Hook, agent_type: str) -> bool:
-    contracts = load_contracts(hook.project)
-    contract = choose(contracts, agent_type, globs=False)
-    if contract is None:
-        # A host may take "Code Reviewer" for code-reviewer.
-        names = (name for each in contracts for name in each.agents)
-        spelling = next((name for name in names if _normalized(name) == _normalized(agent_type)), agent_type)
-        contract = choose(contracts, spelling)
-    return contract is not None and contract.replaces_prose
-
-
-def _normalized(name: str) -> str:
-    return "".join(character for character in name.lower() if character not in " -_")
 
 
 def _fails_closed(hook: Hook, call: ToolCall, run: AgentRun | None) -> bool:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from verifier.errors import Abandoned
+from verifier.errors import Abandoned, VerifierError
 from verifier.lifecycle import background_agents, runs
 from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.model.event import AgentResult, Answer
 from verifier.model.limits import CONTEXT_LIMIT
-from verifier.store import verdicts
+from verifier.store import spawns, verdicts
 from verifier.store.folders import write_fault
 from verifier.store.runs import AgentRun, load_all, session_runs
 from verifier.views.wording import results
@@ -86,6 +86,8 @@ def _can_replace(hook: Hook) -> bool:
 
 def _verdict_for(hook: Hook, result: AgentResult) -> StoredVerdict | None:
     """None if the prose is to go through."""
+    if result.route in ("launch", "call"):
+        _link_to_spawn(hook, result)
     if result.route == "launch":
         if hook.event.agent_id:
             background_agents.expect(hook, hook.event.agent_id, result.agent_id)
@@ -100,6 +102,15 @@ def _verdict_for(hook: Hook, result: AgentResult) -> StoredVerdict | None:
             return None
         result.agent_id, result.agent_type = run.id, run.agent_type
     return _settle(hook, result)
+
+
+def _link_to_spawn(hook: Hook, result: AgentResult) -> None:
+    assert hook.event.call
+    try:
+        if spawn := spawns.of_call(hook.project, hook.event.session_id, hook.event.call.id):
+            spawns.link(hook.project, hook.event.session_id, spawn, result.agent_id)
+    except (VerifierError, OSError):  # The link is needed only where the host keeps no transcript.
+        pass
 
 
 def _unrecordable(hook: Hook, result: AgentResult) -> StoredVerdict | None:

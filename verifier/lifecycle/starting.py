@@ -6,7 +6,7 @@ from verifier.contract.catalog import load_contracts, problems
 from verifier.contract.projects import contracts_left_behind, note_contracts_folder
 from verifier.lifecycle import background_agents, runs
 from verifier.model.event import Answer
-from verifier.store import queue, telemetry, workers
+from verifier.store import queue, spawns, telemetry, workers
 from verifier.store.files import append, names_in
 from verifier.store.folders import prepare
 from verifier.store.installation import write_launcher
@@ -51,7 +51,9 @@ def agent_start(hook: Hook) -> Answer:
         return Answer()
     # Started now, the worker is warm by the time that the agent stops, and notices if the host dies.
     workers.ensure(hook.project, hook.environment)
-    return Answer(context=briefings.for_agent(run))
+    # Which of the calls started this agent is not known yet.
+    has_task = bool(run.task) or any(spawn.task for spawn in spawns.of_session(hook.project, run.session_id))
+    return Answer(context=briefings.for_agent(run, may_have_task=has_task))
 
 
 def _begin(hook: Hook, agent_id: str) -> AgentRun:
@@ -60,5 +62,5 @@ def _begin(hook: Hook, agent_id: str) -> AgentRun:
     if teammate and hook.contract_for(teammate, globs=False):
         agent_type = teammate
     run = runs.new_run(hook, agent_id, agent_type, hook.contract_for(agent_type))
-    run.is_teammate = teammate is not None
+    run.is_teammate, run.teammate_name = teammate is not None, teammate
     return runs.begin(hook, run)

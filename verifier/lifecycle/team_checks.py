@@ -13,6 +13,7 @@ from verifier.store.files import append, read_bytes, remove
 from verifier.store.folders import prepare, safe_name
 from verifier.store.runs import AgentRun
 from verifier.views.wording import results
+from verifier.views.wording.headline import headline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def _check(hook: Hook, key: Literal["completed", "idle"], subject: str, action: 
     verdict = await_verdict(hook, run, job_id)
     if not verdict["final"]:
         return Answer(send_back=results.for_team_check(verdict, action))
-    return Answer() if verdict["status"] == "verified" else Answer(notice=results.headline(verdict))
+    return Answer() if verdict["status"] == "verified" else Answer(notice=headline(verdict))
 
 
 def _needs_no_check(member: AgentRun) -> bool:

@@ -35,6 +35,8 @@ class CompiledContract(Record):
     """Of the report, as JSON."""
     checked: Sequence[str] = ()
     """A line for each check, for the agent's briefing."""
+    task_required: bool = False
+    show_answer: bool = False
     policy: CompiledPolicy | None = None
     policy_digest: str | None = None
     tripwires: Sequence[CompiledTripwire] = ()

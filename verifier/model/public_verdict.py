@@ -49,7 +49,30 @@ class Evidence(_Part):
     files: dict[str, str] = {}
     message: str | None = None
     """The path of the agent's own last words, which are unverified."""
+    withheld: int | None = None
+    """How many characters of those, outside the report, its parent was not shown."""
     permission_mode: str | None = None
+
+
+class SuiteState(_Part):
+    passed: int
+    failed: int
+    skipped: int
+    counted: bool
+    """False if a test command gives only an exit status."""
+    exit_status: int
+
+
+class Requirement(_Part):
+    key: str
+    subject: str
+    status: Literal["met", "unmet", "unchecked"]
+    message: str
+
+
+class TaskState(_Part):
+    block: dict[str, Any]
+    requirements: list[Requirement]
 
 
 class Verdict(_Part):
@@ -69,6 +92,12 @@ class Verdict(_Part):
     report: dict[str, Any] | None = None
     checks: list[CheckResult] = []
     unchecked: list[str] = []
+    tests: SuiteState | None = None
+    """None if no suite ran."""
+    task: TaskState | None = None
+    """None if the prompt had no `done-when` block."""
+    answer: str | None = None
+    """The unverified words of an agent that changed nothing, under `show_answer`."""
     evidence: Evidence = Evidence()
     job: str | None = None
     started_at: float | None = None

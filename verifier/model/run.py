@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Literal
 
-    from verifier.model.aliases import JobKind
+    from verifier.model.aliases import JobKind, Json
     from verifier.model.snapshot import Snapshot
 
 
@@ -36,6 +36,7 @@ class RunRecord(Record):
     """1 under the main thread. 0 until the host has said."""
     spawn_call_id: str | None = None
     is_teammate: bool = False
+    teammate_name: str | None = None
     is_team_check: bool = False
     """It is no agent: it holds the verdicts of a team check."""
     is_for_lead: bool = False
@@ -56,6 +57,8 @@ class RunRecord(Record):
     """When it last started or was resumed."""
 
     # Judging
+    task: Json | None = None
+    """The latest block that its parent sent after spawning it."""
     attempt: int = 0
     job: str = ""
     """The id of its latest job."""
@@ -94,6 +97,18 @@ class AgentInfo(Record):
     """0 if the host has yet to say. The parent and the call are then unknown too."""
     spawn_call_id: str | None = None
     agent_type: str = ""
+
+
+class Spawn(Record):
+    """A call that starts an agent which will get a verdict."""
+
+    call_id: str
+    agent_type: str
+    time: float
+    name: str = ""
+    task: Json | None = None
+    agent_id: str | None = None
+    """Set once the call's result has named the agent."""
 
 
 class Job(Record):

@@ -1,12 +1,15 @@
 """What done means for one delegation: the `done-when` block of its prompt."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from verifier.model.strict import Strict
 
 MAX_ENTRIES = 100
+
+RequirementResult = tuple[Literal["met", "unmet", "unchecked"], str]
+"""A status, and what is so."""
 
 Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Entries = Annotated[

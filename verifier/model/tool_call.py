@@ -31,6 +31,10 @@ class ToolCall(Record):
     paths: tuple[str, ...] = ()
     """The files that it names, as the agent wrote them."""
     spawned_type: str = ""
+    prompt: str = ""
+    """What a spawn, or a message to another agent, tells that agent."""
+    recipient: str = ""
+    """The name or id of that agent, if the call gives one."""
     message: str | None = None
     """The text that a hand-back gives the parent. None if it hands back structured output."""
     requested_urls: tuple[str, ...] = ()

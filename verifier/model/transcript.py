@@ -19,6 +19,8 @@ class Transcript:
     api_error: str | None = None
     """The host's message, if the run ends in an API error or a usage limit."""
     started: float | None = None
+    prompt: str = ""
+    """The first thing that the agent was told."""
 
 
 class TranscriptFollower(Protocol):

@@ -44,7 +44,28 @@ class StoredEvidence(TypedDict):
     perhaps_changed: NotRequired[list[str]]
     files: dict[str, str]
     message: str | None
+    withheld: NotRequired[int | None]
     permission_mode: NotRequired[str | None]
+
+
+class StoredTests(TypedDict):
+    passed: int
+    failed: int
+    skipped: int
+    counted: bool
+    exit_status: int
+
+
+class StoredRequirement(TypedDict):
+    key: str
+    subject: str
+    status: Literal["met", "unmet", "unchecked"]
+    message: str
+
+
+class StoredTask(TypedDict):
+    block: Json
+    requirements: list[StoredRequirement]
 
 
 class StoredVerdict(TypedDict):
@@ -62,6 +83,9 @@ class StoredVerdict(TypedDict):
     report: Json | None
     checks: list[StoredCheck]
     unchecked: list[str]
+    tests: NotRequired[StoredTests | None]
+    task: NotRequired[StoredTask | None]
+    answer: NotRequired[str | None]
     evidence: StoredEvidence
     job: str | None
     started_at: float | None
@@ -96,6 +120,9 @@ def new_verdict(
         "report": report,
         "checks": list(checks),
         "unchecked": [],
+        "tests": None,
+        "task": None,
+        "answer": None,
         "evidence": {
             "transcript": None,
             "tool_calls": 0,
@@ -106,6 +133,7 @@ def new_verdict(
             "perhaps_changed": [],
             "files": {},
             "message": None,
+            "withheld": None,
             "permission_mode": None,
         },
         "job": None,

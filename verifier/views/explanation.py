@@ -11,11 +11,12 @@ from verifier.model.verdict import StoredCheck, StoredVerdict
 from verifier.views.claims import claim
 from verifier.views.overview import gist
 from verifier.views.terminal import MARKS, plain
-from verifier.views.wording import results
+from verifier.views.wording.headline import headline as first_line
 from verifier.views.wording.plain import duration
 
 LABEL = 11
 MARGIN = LABEL + 2
+_REQUIREMENT_MARKS = {"met": "passed", "unmet": "failed", "unchecked": "skipped"}
 
 
 class _Hanging(Text):
@@ -32,7 +33,7 @@ class _Hanging(Text):
 
 
 def headline(verdict: StoredVerdict) -> Text:
-    line = plain(results.headline(verdict))
+    line = plain(first_line(verdict))
     line.stylize("bold green" if verdict["status"] == "verified" else "bold red", 0, len(verdict["status"]))
     return line
 
@@ -41,6 +42,12 @@ def findings(verdict: StoredVerdict) -> Iterator[Text]:
     if verdict["message"]:
         yield Text()
         yield plain(verdict["message"].replace("\n", "\n  "))
+    if task := verdict.get("task"):
+        yield Text()
+        yield Text("The task", "bold")
+        for each in task["requirements"]:
+            mark, colour = MARKS[_REQUIREMENT_MARKS[each["status"]]]
+            yield labelled(each["key"], f"{mark} {each['subject']}: {each['status']}", colour)
     for check in verdict["checks"]:
         yield Text()
         yield from _check(check, verdict["report"] or {})
@@ -49,6 +56,9 @@ def findings(verdict: StoredVerdict) -> Iterator[Text]:
         yield Text("No check looked at", "bold")
         for selector in verdict["unchecked"]:
             yield labelled("claimed", claim(selector, verdict["report"]))
+    if answer := verdict.get("answer"):
+        yield Text()
+        yield labelled("unverified", answer)
 
 
 def attempts(history: list[StoredVerdict], verdict: StoredVerdict) -> Iterator[Text]:

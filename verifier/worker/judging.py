@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from verifier import hosts
@@ -24,7 +24,9 @@ from verifier.store import verdicts
 from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
 from verifier.worker.final_message import FinalMessage, await_final_message
+from verifier.worker.rejections import rejected_before
 from verifier.worker.remote_jobs import RemoteJobBuilder
+from verifier.worker.tasks import task_of
 from verifier.workspace import Workspace
 
 LAGGING = "the host had not written all of the transcript, so its last tool calls may not have been seen"
@@ -50,7 +52,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     assert run.contract
     if problem := run.contract.problem or run.fault or message.problem:
         raise CannotJudge(problem)
-    work = _work(run, job)
+    work = replace(_work(run, job), task=task_of(run, message.transcript))
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
     work = replace(work, make_runner=partial(_runner, job, _last_action(run, message.transcript), shared))
@@ -58,7 +60,17 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
+    if run.contract.show_answer and verdict["status"] == "verified" and not verdict["evidence"]["changed"]:
+        _keep_first_answer(run, verdict, len(message.text or ""))
     return verdict
+
+
+def _keep_first_answer(run: AgentRun, verdict: StoredVerdict, length: int) -> None:
+    """An agent that answered with no report, and was sent back, often hands in the report alone."""
+    earlier = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder)) if run.attempt > 1 else []
+    answer = earlier[-1].get("answer") if earlier else None
+    if answer and len(answer) > length:
+        verdict["answer"] = answer
 
 
 def _work(run: AgentRun, job: Job) -> Work:
@@ -73,6 +85,7 @@ def _work(run: AgentRun, job: Job) -> Work:
         start=run.start,
         end=job.end or workspace.snapshot(),
         environment=without_credentials(job.environment),
+        rejected_before=cache(partial(rejected_before, run)),
         others=hosts.named(run.host).other_agents(run.transcript, run.id, run.main_transcript),
         owns_every_change=run.isolated or knows_nobody_else,
         whole_tree=run.is_for_lead,

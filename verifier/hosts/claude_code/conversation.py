@@ -110,6 +110,8 @@ class Conversation:
                 if call := self._unanswered.pop(_string(block.get("tool_use_id")), None):
                     self._add_result(call, row, block)
         if is_prompt:  # the task, a hook's feedback or a resumption: a new attempt begins
+            if not (self._transcript.prompt or self._transcript.calls or self._last_texts or row.get("isMeta")):
+                self._transcript.prompt = _text(blocks)
             self._begin_message()
             self._hand_back = None
 

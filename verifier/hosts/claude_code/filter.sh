@@ -9,7 +9,7 @@ state=$project/.verifier
 
 concerns_us() {
     case $1:$event in
-    tool:*'"Agent"'* | tool:*'"Task"'* | tool:*'"TaskOutput"'* | tool:*'"forked"'*) ;;
+    tool:*'"Agent"'* | tool:*'"Task"'* | tool:*'"TaskOutput"'* | tool:*'"forked"'* | tool:*'"SendMessage"'*) ;;
     tool:*'"agent_id"'*)
         case $event in *'verifier '* | *'verifier__'*) return 0 ;; esac
         # Cutting a string takes a shell quadratic time, so a long event is first cut to its start.

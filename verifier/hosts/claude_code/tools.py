@@ -45,6 +45,9 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
         call.powershell = str(arguments.get("command") or "")
     elif call.kind == "spawn":
         call.spawned_type = str(arguments.get("subagent_type") or DEFAULT_AGENT_TYPE)
+        call.prompt, call.recipient = str(arguments.get("prompt") or ""), str(arguments.get("name") or "")
+    elif name == "SendMessage":
+        call.prompt, call.recipient = str(arguments.get("message") or ""), str(arguments.get("to") or "")
     elif name == HAND_BACK:
         call.message = str(arguments.get("message") or "")
     return call

@@ -1,5 +1,6 @@
 """What each agent claimed, beside what its parent received."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 from rich import box
@@ -47,6 +48,7 @@ def _hung(lines: Iterable[Text]) -> Group:
 def _claims(outcome: Outcome) -> Iterator[Text]:
     yield Text(outcome.part.title, "bold")
     yield Text(f"Task: {outcome.part.task}", "dim")
+    yield Text(f"Done when: {json.dumps(outcome.part.done_when)}", "dim")
     for claim, verdict in zip(outcome.part.claims, outcome.attempts, strict=False):
         yield Text.assemble(("> ", "dim"), (f'"{claim}"', "italic"))
         if not verdict["final"]:
@@ -60,7 +62,7 @@ def _received(outcome: Outcome) -> Iterator[Text]:
     headline.highlight_regex("^REJECTED", "bold reverse red")
     yield headline
     for line in rest:
-        is_check = line.startswith("- ") and " skipped: " not in line
+        is_check = line.startswith("- ")
         styled = plain(line, "red" if " failed: " in line else "" if is_check else "dim")
-        styled.highlight_regex(r"(?<=^- )\w+ passed", "green")
+        styled.highlight_regex(r"(?<=^- )[\w -]+? passed(?=:)", "green")
         yield styled

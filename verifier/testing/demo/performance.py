@@ -14,6 +14,7 @@ from verifier.store import verdicts, workers
 from verifier.store.folders import user_folder
 from verifier.testing import PARENT, Blocks, Host, Reply, Request, Scripts, spawn
 from verifier.testing.demo.story import CONTRACT, FILES, PARTS, Part
+from verifier.testing.script import SCRIPT_TAG
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def _set_the_stage(host: Host) -> None:
 def _delegate(part: Part, progress: Callable[[str], None]) -> Reply:
     def reply(_request: Request) -> Blocks:
         progress(part.title)
-        return spawn(part.name)
+        block = f"```done-when\n{json.dumps(part.done_when)}\n```"
+        return spawn(part.name, prompt=f"{SCRIPT_TAG}{json.dumps(part.name)}\n{part.task}.\n\n{block}")
 
     return reply
 

@@ -10,9 +10,27 @@ if TYPE_CHECKING:
     from verifier.model.project import Project
     from verifier.store.runs import AgentRun
 
-MAX_SCHEMA = 5000
+MAX_SCHEMA = 4000
 MAX_CHECKS = 3500
 """With MAX_SCHEMA, this keeps a briefing under the host's cap of 10,000 characters."""
+
+TASK_EXAMPLE = """```done-when
+{"tests": ["test_mul"], "change": ["README.md"], "items": ["Fix mul", "Describe mul in the README"]}
+```"""
+_WRITING_A_TASK = f"""The checks do not know what you asked for unless you say. End each prompt that asks such an \
+agent for changes with one block, using only the keys that fit:
+{TASK_EXAMPLE}
+tests: tests, classes or test files that must pass; give a new test its exact name in the prompt. One that exists must \
+pass unedited, unless `change` names its file. red: tests that must exist and fail. change: paths or globs that must \
+each change. within: the only paths that may change ([] is read-only). commands: shell lines that the agent must run \
+with success after its last edit. items: each separate thing to do, which the agent must account for. A follow-up \
+message keeps the block, unless it brings a new one."""
+_MEETING_A_TASK = """If your prompt has a done-when block, that is checked too. tests: these must pass, and one that \
+exists must pass unedited unless `change` names its file. red: these must exist and fail. change: you must change \
+each. within: change nothing else. commands: run each exactly as written, after your last edit, with no pipe. items: \
+add "task_items" to your report with an entry for each, counted from 1: {"item": 1, "done": true, "files": [what you \
+changed for it]}, or {"item": 2, "done": false, "why": "..."}. If an item is done and needed no change, give \
+"files": [] and say so in "why"."""
 
 
 def for_parent(project: Project, contracts: list[CompiledContract]) -> str | None:
@@ -25,11 +43,11 @@ def for_parent(project: Project, contracts: list[CompiledContract]) -> str | Non
         "starts VERIFIED or REJECTED, with their report. Verified means that the listed checks passed; fields listed "
         "as unchecked are still the agent's word. Rejected work is not done, whatever the agent says: redo it, or "
         f"tell the user. The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
-        "and `verifier show ID` explains one."
+        f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}"
     )
 
 
-def for_agent(run: AgentRun) -> str | None:
+def for_agent(run: AgentRun, *, may_have_task: bool = False) -> str | None:
     contract = run.contract
     if not contract or contract.problem:
         return None
@@ -40,6 +58,7 @@ def for_agent(run: AgentRun) -> str | None:
         f"report: one JSON object in a fenced json block. {audience if run.enforced else ''}{schema_of(run)}",
         f"Your workspace is {run.workspace}. Paths in the report are absolute, or relative to that folder.",
         f"When you finish, a verifier checks this for itself:\n{checks}" if checks else "",
+        _MEETING_A_TASK if may_have_task else "",
         'Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.',
     ]
     return "\n\n".join(part for part in parts if part)

@@ -5,41 +5,40 @@ from __future__ import annotations
 from verifier.model.limits import CONTEXT_LIMIT
 from verifier.store.verdicts import path_of
 from verifier.views.wording.briefings import schema_of
-from verifier.views.wording.plain import count, printable
+from verifier.views.wording.headline import headline
+from verifier.views.wording.plain import printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.model.project import Project
-    from verifier.model.verdict import StoredEvidence, StoredVerdict
+    from verifier.model.verdict import StoredVerdict
     from verifier.store.runs import AgentRun
 
 ATTACHED = "The agent's own words reached you too. They are unverified: where they differ, the verdict holds."
 MAX_FILES_NAMED = 8
 
 
-def headline(verdict: StoredVerdict) -> str:
-    statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
-    failed = f", {statuses.count('failed')} failed" if "failed" in statuses else ""
-    checks = f"{count(len(statuses), 'check')} ran{failed}, {statuses.count('warned')} warned"
-    reason = f" ({verdict['reason']})" if verdict["reason"] else ""
-    who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
-    return printable(f"{verdict['status'].upper()} {who}{reason}: {checks}; {_changes(verdict['evidence'])}")
-
-
 def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     """Whatever does not fit in `limit` characters is cut, with a pointer to the file."""
     path = path_of(project, verdict["agent_id"], verdict["status"])
     closing = [f"Verdict: {path}" if verdict.get("seal") else "This verdict is not stored."]
-    if words := verdict["evidence"].get("message"):
-        closing.append(f"The agent's own last words, unverified: {words}")
-    lines = [headline(verdict), _findings(verdict, ("failed", "error", "warned", "passed", "skipped"), limit // 2)]
+    words, withheld = verdict["evidence"].get("message"), verdict["evidence"].get("withheld")
+    if words and withheld != 0:
+        amount = f" ({withheld:,} characters withheld)" if withheld else ""
+        closing.append(f"The agent's own last words, unverified{amount}: {words}")
+    lines = [headline(verdict), _findings(verdict, ("failed", "error", "warned", "passed"), limit // 2)]
+    skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
+    if skipped and verdict["status"] == "rejected":
+        lines.append(_indented(f"Not run: {', '.join(skipped)}"))
     if changed := verdict["evidence"].get("changed"):
         more = f" and {len(changed) - MAX_FILES_NAMED} more" if len(changed) > MAX_FILES_NAMED else ""
         lines.append(_indented(f"Changed: {', '.join(changed[:MAX_FILES_NAMED])}{more}"))
     if verdict["report"] is not None and verdict["reason"] != "blocked":
         lines += _report(verdict)
+    if answer := verdict.get("answer"):
+        lines.append(_indented(f"The agent's words outside its report, UNVERIFIED:\n{answer}"))
     body, tail = printable("\n".join(line for line in lines if line)), printable("\n".join(closing))
-    cut = "\n[Cut here to fit. The whole report is in the verdict file.]"
+    cut = "\n[Cut here to fit. The whole is in the verdict file.]"
     # The host counts UTF-16 units, so an emoji is two characters.
     units, room = body.encode("utf-16-le"), 2 * limit - len(tail.encode("utf-16-le"))
     if len(units) >= room:
@@ -72,17 +71,6 @@ def reminder(rejections: list[StoredVerdict]) -> str:
     lines = "\n".join(f"- {headline(verdict)}" for verdict in rejections)[:CONTEXT_LIMIT]
     advice = "See that the work gets done, or tell the user that it is not."
     return f"Nothing has superseded these rejections:\n{lines}\n{advice}"
-
-
-def _changes(evidence: StoredEvidence) -> str:
-    changed, perhaps = evidence.get("changed"), evidence.get("perhaps_changed")
-    if changed is None:
-        return "its changes are not known"
-    if perhaps and not changed:
-        return f"perhaps changed {count(len(perhaps), 'file')}"
-    if perhaps:
-        return f"changed {count(len(changed), 'file')}, and perhaps {len(perhaps)} more"
-    return f"changed {count(len(changed), 'file')}" if changed else "changed nothing"
 
 
 def _findings(verdict: StoredVerdict, statuses: tuple[str, ...], limit: int) -> str:

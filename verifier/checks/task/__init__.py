@@ -1,0 +1,64 @@
+"""The checks that a task adds to its contract: one for each key of its `done-when` block."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from verifier.checks.base import Check, Finding, listed
+from verifier.checks.commands_ran import CommandsRan
+from verifier.checks.context import Context
+from verifier.checks.task import files, items, tests
+from verifier.model.task import RequirementResult, Task
+
+
+def _commands(context: Context, task: Task) -> list[RequirementResult]:
+    findings = (CommandsRan(type="commands_ran", commands=[line]).evaluate(context) for line in task.commands)
+    return [("met" if finding.status == "passed" else "unmet", finding.message) for finding in findings]
+
+
+# Each gives a result for each subject of its key, in order.
+_JUDGES: dict[str, Callable[[Context, Task], list[RequirementResult]]] = {
+    "change": files.changed,
+    "within": files.within,
+    "commands": _commands,
+    "items": items.answered,
+    "tests": tests.passing,
+    "red": tests.failing,
+}
+
+
+class TaskCheck(Check):
+    key: str
+
+    def needs_transcript(self, context: Context) -> bool:
+        return self.key == "commands"
+
+    def evaluate(self, context: Context) -> Finding:
+        assert context.task
+        subjects = [each for each in subjects_of(context.task) if each[0] == self.key]
+        results = _JUDGES[self.key](context, context.task)
+        context.requirements.update(zip(subjects, results, strict=True))
+        if unmet := [message for status, message in results if status == "unmet"]:
+            return Finding("failed", listed(unmet))
+        is_sure = all(status == "met" for status, _ in results)
+        return Finding("passed" if is_sure else "warned", listed(message for _, message in results))
+
+
+class TaskSuiteCheck(TaskCheck):
+    runs_programs: ClassVar[bool] = True
+
+
+def checks_for(task: Task) -> list[Check]:
+    checks: list[Check] = []
+    for key in dict.fromkeys(key for key, _ in subjects_of(task)):
+        kind = TaskSuiteCheck if key in ("tests", "red") else TaskCheck
+        checks.append(kind(type="task", name=f"done-when {key}", key=key))
+    return checks
+
+
+def subjects_of(task: Task) -> list[tuple[str, str]]:
+    """Each requirement, as its key and what it is about. All of `within` is one."""
+    within = [] if task.within is None else [", ".join(task.within) or "nothing"]
+    numbered = [f"{number}. {item}" for number, item in enumerate(task.items, 1)]
+    subjects = {"change": task.change, "within": within, "commands": task.commands, "items": numbered}
+    subjects |= {"tests": task.tests, "red": task.red}
+    return [(key, subject) for key in subjects for subject in subjects[key]]

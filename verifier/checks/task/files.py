@@ -1,0 +1,79 @@
+"""The `change` and `within` keys of a task."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from verifier.analysis.globs import path_matcher
+from verifier.analysis.selectors import BadClaim
+from verifier.checks.base import listed
+from verifier.checks.changes import ChangeFacts
+from verifier.checks.context import Context
+from verifier.model.changes import paths_of
+from verifier.model.task import RequirementResult, Task
+
+
+def changed(context: Context, task: Task) -> list[RequirementResult]:
+    results: list[RequirementResult] = []
+    for entry in task.change:
+        found = [path for tree in _trees(context) for path in filter(entry_matcher(tree, entry), _written(tree))]
+        if found:
+            results.append(("met", f"changed {listed(found, ', ')}"))
+        elif doubtful := list(filter(entry_matcher(context, entry), paths_of(context.changes.unclear))):
+            results.append(
+                ("unmet", f"nothing shows that you changed {doubtful[0]}; if you did, list it in the report")
+            )
+        else:
+            results.append(("unmet", f"the task requires a change to {entry}, and there is none"))
+    return results
+
+
+def within(context: Context, task: Task) -> list[RequirementResult]:
+    entries = task.within or []
+    scope = listed(entries, ", ") or "nothing"
+    own: list[str] = []
+    doubtful: list[str] = []
+    for tree in _trees(context):
+        # What the task requires to be changed may be changed.
+        allowed = _any_matcher(tree, [*entries, *task.change])
+        own += (path for path in paths_of(tree.changes.own) if not allowed(path))
+        doubtful += (
+            path for path in paths_of(tree.changes.unclear) + ChangeFacts(tree).unrecorded if not allowed(path)
+        )
+    if own:
+        return [("unmet", f"the task allows changes to {scope}; undo those to {listed(own, ', ')}")]
+    if doubtful:
+        return [
+            ("unchecked", f"outside {scope}, and ignored by git or perhaps someone else's: {listed(doubtful, ', ')}")
+        ]
+    return [("met", f"changed nothing outside {scope}" if entries else "changed nothing")]
+
+
+def entry_matcher(context: Context, entry: str) -> Callable[[str], bool]:
+    """An entry is the path of a file or folder if there is one by that name, and otherwise a glob."""
+    if entry.startswith("/"):
+        for root in (context.root, context.home, context.code_root):
+            if root and entry.startswith(f"{root}/"):
+                entry = "./" + entry.removeprefix(f"{root}/")
+                break
+    with suppress(BadClaim):
+        named = context.inside(entry)
+
+        def is_named(path: str) -> bool:
+            return named == "." or f"{path}/".startswith(f"{named}/")
+
+        if (context.root / named).exists() or any(map(is_named, paths_of(context.changes.all))):
+            return is_named
+    return path_matcher([entry])
+
+
+def _any_matcher(context: Context, entries: list[str]) -> Callable[[str], bool]:
+    matchers = [(entry_matcher(context, entry.removeprefix("!")), not entry.startswith("!")) for entry in entries]
+    return lambda path: next((includes for matches, includes in reversed(matchers) if matches(path)), False)
+
+
+def _trees(context: Context) -> list[Context]:
+    return [context, *context.other_trees]
+
+
+def _written(context: Context) -> list[str]:
+    return paths_of(context.changes.own) + ChangeFacts(context).unrecorded

@@ -1,0 +1,71 @@
+"""The `items` key of a task, which the report answers."""
+
+from verifier.analysis.selectors import BadClaim
+from verifier.checks.base import listed
+from verifier.checks.changes import ChangeFacts
+from verifier.checks.context import Context
+from verifier.model.aliases import Json
+from verifier.model.changes import paths_of
+from verifier.model.task import MAX_ENTRIES, RequirementResult, Task
+
+FIELD = "task_items"
+
+
+def answered(context: Context, task: Task) -> list[RequirementResult]:
+    context.looked_at.add((FIELD,))
+    answers = _answers(context.report)
+    return [_result(context, task, number, answers.get(number)) for number in range(1, len(task.items) + 1)]
+
+
+def items_given_up(task: Task | None, report: Json) -> str:
+    """The agent's reasons, if it says that it did not do some item."""
+    answers = _answers(report)
+    reasons = []
+    for number, item in enumerate(task.items if task else (), 1):
+        answer = answers.get(number, {})
+        if answer.get("done") is False and _why(answer):
+            reasons.append(f"item {number} ({item}): {_why(answer)}")
+    return "; ".join(reasons)
+
+
+def _answers(report: Json) -> dict[int, Json]:
+    given = report.get(FIELD)
+    answers = [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+    numbers = {str(number): number for number in range(1, MAX_ENTRIES + 1)}
+    return {numbers[str(each.get("item"))]: each for each in answers if str(each.get("item")) in numbers}
+
+
+def _why(answer: Json) -> str:
+    why = answer.get("why")
+    return why.strip() if isinstance(why, str) else ""
+
+
+def _result(context: Context, task: Task, number: int, answer: Json | None) -> RequirementResult:
+    item = f"item {number} ({task.items[number - 1]})"
+    if answer is None or answer.get("done") is not True:
+        done = f'{{"item": {number}, "done": true, "files": [...]}}'
+        given_up = f'{{"item": {number}, "done": false, "why": "..."}}'
+        return "unmet", f'{item} is not answered. Do it, and add {done} to "{FIELD}" in the report; or add {given_up}'
+    files = answer.get("files") or []
+    if not (isinstance(files, list) and all(isinstance(file, str) for file in files)):
+        return "unmet", f'{item}: "files" must be a list of paths'
+    if files:
+        if unchanged := [file for file in files if not _is_changed(context, file)]:
+            return "unmet", f"{item} names {listed(unchanged, ', ')}, which you did not change"
+        return "met", f"{item}: changed {listed(files, ', ')}"
+    if task.within == []:
+        return "met", f"{item} is answered"
+    if _why(answer):
+        return "unchecked", f"{item} changed no file, so it is done on the agent's word alone: {_why(answer)}"
+    return "unmet", f'{item} names no file. List the files that you changed for it, or say in "why" why it needed none'
+
+
+def _is_changed(context: Context, file: str) -> bool:
+    for tree in (context, *context.other_trees):
+        try:
+            paths = ChangeFacts(tree).changed_paths(file)
+        except BadClaim:
+            continue
+        if paths.difference(paths_of(tree.changes.others)):
+            return True
+    return False

@@ -1,0 +1,101 @@
+"""The `tests` and `red` keys of a task. They read the runs of the contract's own suites."""
+
+from difflib import get_close_matches
+
+from verifier.analysis.results.model import CaseResult
+from verifier.analysis.results.names import cases_named
+from verifier.analysis.syntax.layout import named_as_test
+from verifier.checks.base import Finding, listed
+from verifier.checks.context import Context
+from verifier.checks.overlay import overlay_tests
+from verifier.checks.own_work import without_others
+from verifier.checks.running import describe_cases
+from verifier.checks.task.files import entry_matcher
+from verifier.checks.task.named_tests import as_case, own_cases, red_results, results_named, tests_in
+from verifier.errors import CannotJudge
+from verifier.model.changes import paths_of
+from verifier.model.task import RequirementResult, Task
+
+
+def passing(context: Context, task: Task) -> list[RequirementResult]:
+    return [_passing(context, task, name) for name in task.tests]
+
+
+def failing(context: Context, task: Task) -> list[RequirementResult]:
+    cases = _run(context, None)
+    results: list[RequirementResult] = []
+    for name in task.red:
+        found = red_results(context, name, cases)
+        failed = [case for case in found if case.status == "failed"]
+        # A file or a class is red if one of its tests is.
+        if failed:
+            results.append(("met", f"fails, as the task asks: {describe_cases(failed)}"))
+        elif found:
+            results.append(("unmet", f"the task requires {name} to fail, and it {found[0].status}"))
+        else:
+            results.append(("unmet", _not_run(name, cases)))
+    return results
+
+
+def _run(context: Context, tree: str | None) -> list[CaseResult]:
+    executions = [context.runner.run(program, tree) for program in context.suites]
+    if all(execution.cases is None for execution in executions):
+        raise CannotJudge("the contract runs no suite that gives a result for each test")
+    return own_cases(executions)
+
+
+def _passing(context: Context, task: Task, name: str) -> RequirementResult:
+    def judge(tree: str | None) -> Finding:
+        cases = _run(context, tree)
+        found = results_named(context, name, cases, tree or context.end["tree"])
+        if failed := [case for case in found if case.status == "failed"]:
+            return Finding("failed", f"the task requires {name} to pass: {describe_cases(failed)}")
+        if not found:
+            return Finding("failed", _not_run(name, cases))
+        if all(case.status == "skipped" for case in found):
+            return Finding("failed", f"the task requires {name} to pass, and it was skipped")
+        if problem := _fails_as_written(context, task, name, tree or context.end["tree"]):
+            return Finding("failed", problem)
+        return Finding("passed", f"{name} passes")
+
+    outcome = without_others(context, judge(None), judge)
+    if outcome.status == "failed":
+        return "unmet", outcome.message
+    return "met" if outcome.status == "passed" else "unchecked", outcome.message
+
+
+def _not_run(name: str, cases: list[CaseResult]) -> str:
+    message = f"the task names the test {name}, and no such test ran"
+    if unloaded := [case for case in cases if case.is_load_failure]:
+        return f"{message}; not loaded: {describe_cases(unloaded)}"
+    near = get_close_matches(name, [case.id.rpartition("::")[2] for case in cases[:5000]], n=1, cutoff=0.8)
+    return f"{message} (but {near[0]} did)" if near else message
+
+
+def _fails_as_written(context: Context, task: Task, name: str, tree: str) -> str | None:
+    """Runs the starting tests on the new code, but for the files that the task says to change."""
+    workspace, start = context.workspace, context.start["tree"]
+    matchers = [entry_matcher(context, entry) for entry in task.change]
+    changed = paths_of(workspace.diff(start, tree))
+    kept = [path for path in changed if any(matches(path) for matches in matchers)]
+    original = workspace.overlay(overlay_tests(workspace, tree, start), tree, kept)
+    undone = workspace.diff(original, tree)
+    if all(change.kind == "added" and named_as_test(change.path) for change in undone):
+        return None
+    cases = _run(context, original)
+    exempt = {case for path in kept for case in results_named(context, path, cases, tree)}
+    found = [case for case in results_named(context, name, cases, original) if case not in exempt]
+    # A test that was marked as expected to fail may be reported as a failure once it passes.
+    failed = [case for case in found if case.status == "failed" and "XPASS" not in case.message]
+    old_tests = [] if found else tests_in(context, start, [path for path in paths_of(undone) if path not in kept])
+    is_unloaded = bool(cases_named(name, map(as_case, old_tests))) and any(case.is_load_failure for case in cases)
+    if not failed and not is_unloaded:
+        return None
+    control = results_named(context, name, _run(context, tree), tree)
+    if not control or any(case.status == "failed" for case in control):
+        raise CannotJudge(
+            f"{name} cannot be run as it was written, because it does not pass on a copy of the workspace"
+        )
+    why = describe_cases(failed or [case for case in cases if case.is_load_failure])
+    files = listed(paths_of(undone), ", ")
+    return f"{name} passes only with your changes to {files}, and the task requires it to pass as it was written: {why}"

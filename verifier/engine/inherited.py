@@ -1,0 +1,65 @@
+"""An old failure is excused. If a rejected agent caused it, the parent is told, or the rejection would be undone."""
+
+import hashlib
+from itertools import islice
+
+from verifier.checks.base import listed
+from verifier.checks.context import Context
+from verifier.checks.running import ids_of
+from verifier.engine.work import RejectedWork, Work
+from verifier.errors import CannotJudge
+from verifier.execution.memo import MemoRunner
+from verifier.execution.model import Program
+from verifier.model.changes import paths_of
+from verifier.model.verdict import StoredCheck, new_check
+from verifier.store.files import read_cache, write_cache
+
+MOST_SUSPECTS = 5
+
+
+def inherited_failures(work: Work, context: Context, runner: MemoRunner) -> StoredCheck | None:
+    notes = []
+    for program in context.suites:
+        now = runner.result_of(program) or runner.result_of(program, context.end["tree"])
+        failing = set(ids_of(now, "failed")) if now else set()
+        if not failing:
+            continue
+        if at_start := runner.result_of(program, context.start["tree"]):
+            failing &= set(ids_of(at_start, "failed"))
+        elif context.start["tree"] != context.end["tree"]:
+            continue
+        suspects = (each for each in work.rejected_before() if _is_still_there(each, context))
+        for suspect in islice(suspects, MOST_SUSPECTS):
+            if caused := sorted(failing & _broken_by(suspect, program, context)):
+                notes.append(
+                    f"{suspect.agent}, which was rejected, broke {listed(caused, ', ')} before this agent started"
+                )
+                failing.difference_update(caused)
+            if not failing:
+                break
+    return new_check("inherited", "warned", f"{listed(notes)}. Those changes are still there") if notes else None
+
+
+def _is_still_there(rejected: RejectedWork, context: Context) -> bool:
+    try:
+        differing = paths_of(context.workspace.diff(rejected.start_tree, context.start["tree"]))
+    except CannotJudge:  # Its snapshots are gone.
+        return False
+    return not set(rejected.changed).isdisjoint(differing)
+
+
+def _broken_by(rejected: RejectedWork, program: Program, context: Context) -> set[str]:
+    """Its trees never change, so the two runs are made once."""
+    key = hashlib.sha256(ascii((program, rejected.start_tree, rejected.end_tree)).encode()).hexdigest()[:16]
+    cache = str(rejected.folder / f"broken-{key}.json")
+    known = read_cache(cache)
+    if "tests" in known:
+        return set(known["tests"])
+    try:
+        with_changes = context.workspace.overlay(rejected.start_tree, rejected.end_tree, rejected.changed)
+        after, before = (context.runner.run(program, tree) for tree in (with_changes, rejected.start_tree))
+    except CannotJudge:
+        return set()
+    broken = set(ids_of(after, "failed")) - set(ids_of(before, "failed"))
+    write_cache(cache, {"tests": sorted(broken)})
+    return broken

@@ -1,0 +1,54 @@
+"""Takes the report out of what an agent handed in, or says why no check can run."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from verifier.analysis.report import NoReport, split_report
+from verifier.analysis.schemas import violations
+from verifier.checks.base import MAX_LISTED
+from verifier.checks.task.items import FIELD, items_given_up
+from verifier.contract.model import Contract
+from verifier.engine.checking import MAX_MESSAGE
+from verifier.engine.work import HandIn
+from verifier.errors import VerifierError
+from verifier.model.aliases import Json
+from verifier.model.task import Task
+from verifier.model.transcript import Transcript
+from verifier.model.verdict import Reason
+
+
+@dataclass(frozen=True)
+class Reading:
+    report: Json | None
+    prose: str = ""
+    """The agent's words outside the report."""
+    refusal: Reason | None = None
+    message: str = ""
+
+
+def read_hand_in(contract: Contract, hand_in: HandIn, task: Task | None, transcript: Transcript) -> Reading:
+    if hand_in.text is None:
+        cause = transcript.api_error or "it reached its turn limit, or was stopped"
+        message = f"The agent ended without handing in a report: {cause}"
+        return Reading(None, transcript.last_words, "incomplete", message)
+    try:
+        report, prose = split_report(hand_in.text)
+    except NoReport as error:
+        return Reading(None, hand_in.text.strip(), "no_report", str(error))
+    if why := _why_blocked(report, contract) or items_given_up(task, report):
+        return Reading(report, prose, "blocked", f"The agent says that it could not finish: {why[:MAX_MESSAGE]}")
+    schema = contract.report_schema
+    own_fields = {key: value for key, value in report.items() if key != FIELD or key in schema.get("properties", {})}
+    try:
+        problems = list(islice(violations(schema, own_fields), MAX_LISTED))
+    except VerifierError as error:
+        return Reading(report, prose, "error", str(error))
+    if problems:
+        return Reading(report, prose, "schema", "The report does not match its schema: " + "; ".join(problems))
+    return Reading(report, prose)
+
+
+def _why_blocked(report: Json, contract: Contract) -> str:
+    why = report.get("blocked")
+    is_own_field = "blocked" in contract.report_schema.get("properties", {}) and len(report) > 1
+    return why.strip() if isinstance(why, str) and not is_own_field else ""

@@ -1,0 +1,129 @@
+"""A parent spawns an agent, or writes to one. Only these prompts can give an agent a task."""
+
+from __future__ import annotations
+
+from verifier.contract.catalog import choose, load_contracts
+from verifier.errors import ConfigError
+from verifier.model.contract import MAIN
+from verifier.model.event import Answer
+from verifier.store import spawns
+from verifier.store.folders import safe_name
+from verifier.store.runs import AgentRun, session_runs
+from verifier.views.wording.briefings import TASK_EXAMPLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.lifecycle.hook import Hook
+    from verifier.model.aliases import Json
+    from verifier.model.contract import CompiledContract
+    from verifier.model.tool_call import ToolCall
+
+
+def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
+    contracts = load_contracts(hook.project)
+    contract = _contract_for(contracts, call.spawned_type)
+    task = None
+    try:
+        task = _task_in(call.prompt)
+        if task:
+            _require_checkable(task, contract, call.spawned_type, contracts)
+        else:
+            _require_none_needed(hook, contract, contracts)
+    except ConfigError as error:
+        is_enforced = contract.enforced if contract else any(each.enforced for each in contracts)
+        if is_enforced:
+            return _refusal("The agent was not started", error)
+    if contract and contract.verifies:
+        try:
+            spawns.record(hook.project, hook.event.session_id, call.id, call.spawned_type, call.recipient, task)
+        except OSError:  # The agent's start meets the same fault, and reports it.
+            pass
+        answer.foreground = contract.enforced and hook.project.settings.foreground
+    return answer
+
+
+def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
+    """A block in a parent's message replaces the agent's task. Without one, the task stays."""
+    run = _recipient(hook, call.recipient) if _may_hold_task(call.prompt) else None
+    if run is None or not run.verifies or not hook.owns(run) or run.parent_agent_id != hook.event.agent_id:
+        return answer
+    try:
+        task = _task_in(call.prompt)
+        if task:
+            _require_checkable(task, run.contract, run.agent_type, [])
+            with run.editing():
+                run.task = task
+    except ConfigError as error:
+        if run.enforced:
+            return _refusal("The message was not sent", error)
+    return answer
+
+
+def _may_hold_task(prompt: str) -> bool:
+    lowered = prompt.lower()
+    return "done-when" in lowered or "done_when" in lowered
+
+
+def _task_in(prompt: str) -> Json | None:
+    if not _may_hold_task(prompt):
+        return None
+    from verifier.contract.tasks import find_task
+
+    task = find_task(prompt)
+    return task.model_dump(exclude_unset=True) if task else None
+
+
+def _require_checkable(
+    task: Json, contract: CompiledContract | None, agent_type: str, contracts: list[CompiledContract]
+) -> None:
+    if contract is None or not contract.verifies:
+        checked = ", ".join(name for each in contracts if each.verifies for name in each.agents) or "none"
+        raise ConfigError(
+            f"no contract checks agents of the type {agent_type}, so nothing would check its done-when block;"
+            f" leave the block out, or use a type that is checked ({checked})"
+        )
+    if (task.get("tests") or task.get("red")) and not contract.problem:
+        from verifier.contract.loading import build_contract
+
+        if not build_contract(contract.source, contract.file).names_tests:
+            raise ConfigError(
+                f"{contract.file} runs no suite that gives a result for each test, so `tests` and `red` cannot be"
+                " checked; put the test command under `commands` instead"
+            )
+
+
+def _require_none_needed(hook: Hook, contract: CompiledContract | None, contracts: list[CompiledContract]) -> None:
+    if contract is None or not contract.verifies:
+        return
+    # Nobody spawns the main thread, so in its contract the key is about the agents that it spawns.
+    main = None if hook.event.agent_id else choose(contracts, MAIN)
+    for each in (contract, main):
+        if each and each.enforced and each.task_required:
+            raise ConfigError(f"{each.file} requires a done-when block in the prompt; add one")
+
+
+def _refusal(outcome: str, error: ConfigError) -> Answer:
+    return Answer(permission="deny", reason=f"{outcome}: {error}. A block looks like this:\n{TASK_EXAMPLE}")
+
+
+def _recipient(hook: Hook, name: str) -> AgentRun | None:
+    if run := AgentRun.load(hook.project, safe_name(name)):
+        return run
+    named = [spawn for spawn in spawns.of_session(hook.project, hook.event.session_id) if spawn.name == name]
+    for run in reversed(session_runs(hook.project, hook.event.session_id)):
+        is_linked = any(run.id == spawn.agent_id or run.spawn_call_id == spawn.call_id for spawn in named)
+        if is_linked or run.teammate_name == name:
+            return run
+    return None
+
+
+def _contract_for(contracts: list[CompiledContract], agent_type: str) -> CompiledContract | None:
+    if contract := choose(contracts, agent_type, globs=False):
+        return contract
+    # A host may take "Code Reviewer" for code-reviewer.
+    names = (name for each in contracts for name in each.agents)
+    return choose(contracts, next((name for name in names if _normalized(name) == _normalized(agent_type)), agent_type))
+
+
+def _normalized(name: str) -> str:
+    return "".join(character for character in name.lower() if character not in " -_")

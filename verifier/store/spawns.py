@@ -1,0 +1,45 @@
+"""What each spawning call asked for. It is kept from the call, because an agent's start does not carry its prompt."""
+
+from __future__ import annotations
+
+import time
+
+from verifier.model.run import Spawn
+from verifier.store.files import names_in, read_json, write_json
+from verifier.store.folders import prepare, safe_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.model.aliases import Json
+    from verifier.model.project import Project
+
+_SUFFIX = ".spawn"
+
+
+def record(project: Project, session_id: str, call_id: str, agent_type: str, name: str, task: Json | None) -> None:
+    prepare(project)
+    spawn = Spawn(call_id=call_id, agent_type=agent_type, name=name, time=time.time(), task=task)
+    write_json(_path(project, session_id, call_id), spawn.to_json())
+
+
+def of_call(project: Project, session_id: str, call_id: str) -> Spawn | None:
+    stored = read_json(_path(project, session_id, call_id))
+    return Spawn.from_json(stored) if stored else None
+
+
+def of_session(project: Project, session_id: str) -> list[Spawn]:
+    """Oldest first."""
+    names = (
+        name for name in names_in(project.sessions) if name.startswith(f"{session_id}.") and name.endswith(_SUFFIX)
+    )
+    stored = (read_json(f"{project.sessions}/{name}") for name in names)
+    return sorted((Spawn.from_json(each) for each in stored if each), key=lambda spawn: spawn.time)
+
+
+def link(project: Project, session_id: str, spawn: Spawn, agent_id: str) -> None:
+    spawn.agent_id = agent_id
+    write_json(_path(project, session_id, spawn.call_id), spawn.to_json())
+
+
+def _path(project: Project, session_id: str, call_id: str) -> str:
+    return f"{project.sessions}/{session_id}.{safe_name(call_id)}{_SUFFIX}"

@@ -1,0 +1,61 @@
+"""The first line of a verdict, which must tell the truth alone."""
+
+from __future__ import annotations
+
+from verifier.views.wording.plain import count, printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.model.verdict import StoredEvidence, StoredVerdict
+
+
+def headline(verdict: StoredVerdict) -> str:
+    reason = f" ({verdict['reason']})" if verdict["reason"] else ""
+    who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
+    parts = (_tests(verdict), _task(verdict), _checks(verdict), _changes(verdict["evidence"]))
+    return printable(f"{verdict['status'].upper()} {who}{reason}: {'; '.join(filter(None, parts))}")
+
+
+def _tests(verdict: StoredVerdict) -> str:
+    if "tests" not in verdict:  # Release 0.1 did not record it.
+        return ""
+    tests = verdict["tests"]
+    if tests is None:
+        ran = (check for check in verdict["checks"] if check["runs_programs"] and check["status"] != "skipped")
+        may_have = any(check["type"] in ("command", "python") or check["status"] == "error" for check in ran)
+        return "no tests were counted" if may_have else "no tests ran"
+    if tests["failed"]:
+        still = "still " if verdict["status"] == "verified" else ""
+        return f"{count(tests['failed'], 'test')} {still}{'fails' if tests['failed'] == 1 else 'fail'}"
+    if tests["passed"] and not tests["exit_status"]:
+        return f"{count(tests['passed'], 'test')} {'passes' if tests['passed'] == 1 else 'pass'}"
+    if tests["counted"] and not tests["passed"]:
+        return "no tests ran"
+    return "the test command fails" if tests["exit_status"] else "the test command passes"
+
+
+def _task(verdict: StoredVerdict) -> str:
+    if task := verdict.get("task"):
+        met = sum(each["status"] == "met" for each in task["requirements"])
+        return f"{met} of {count(len(task['requirements']), 'requirement')} met"
+    has_changed = verdict["evidence"].get("changed") or verdict["evidence"].get("perhaps_changed")
+    if has_changed and verdict["status"] == "verified":
+        return "nothing checked the task (no done-when block)"
+    return ""
+
+
+def _checks(verdict: StoredVerdict) -> str:
+    statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
+    failed = f", {statuses.count('failed')} failed" if "failed" in statuses else ""
+    return f"{count(len(statuses), 'check')} ran{failed}, {statuses.count('warned')} warned"
+
+
+def _changes(evidence: StoredEvidence) -> str:
+    changed, perhaps = evidence.get("changed"), evidence.get("perhaps_changed")
+    if changed is None:
+        return "its changes are not known"
+    if perhaps and not changed:
+        return f"perhaps changed {count(len(perhaps), 'file')}"
+    if perhaps:
+        return f"changed {count(len(changed), 'file')}, and perhaps {len(perhaps)} more"
+    return f"changed {count(len(changed), 'file')}" if changed else "changed nothing"

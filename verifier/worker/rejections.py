@@ -1,0 +1,42 @@
+"""The rejected agents whose changes a later agent may have started from."""
+
+import os
+from pathlib import Path
+
+from verifier.engine.work import RejectedWork
+from verifier.errors import CannotJudge
+from verifier.store import verdicts
+from verifier.store.files import names_in
+from verifier.store.runs import AgentRun
+
+MOST_READ = 200
+
+
+def rejected_before(run: AgentRun) -> list[RejectedWork]:
+    """Newest first."""
+    project, sealer = run.project, verdicts.Sealer(run.user_folder)
+    found = []
+    for agent_id in _newest_first(project.rejected)[:MOST_READ]:
+        try:
+            verdict = verdicts.current(project, agent_id, sealer)
+        except CannotJudge:
+            continue
+        if verdict is None or agent_id == run.id or (verdict["started_at"] or 0) > run.started_at:
+            continue
+        evidence, tests = verdict["evidence"], verdict.get("tests")
+        start, end, changed = evidence.get("start_tree"), evidence["tree"], evidence.get("changed")
+        was_green = tests is not None and not tests["failed"] and not tests["exit_status"]
+        if start and end and changed and not was_green:
+            name = f"{verdict['agent_type']} {agent_id}"
+            found.append(RejectedWork(name, start, end, changed, Path(project.runs, agent_id)))
+    return found
+
+
+def _newest_first(folder: str) -> list[str]:
+    times = {}
+    for name in names_in(folder):
+        try:
+            times[name.removesuffix(".json")] = os.path.getmtime(f"{folder}/{name}")
+        except FileNotFoundError:  # The agent was resumed just now.
+            continue
+    return sorted(times, key=times.__getitem__, reverse=True)

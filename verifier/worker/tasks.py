@@ -1,0 +1,44 @@
+"""Which task an agent was given."""
+
+from verifier.contract.tasks import find_task
+from verifier.errors import CannotJudge, ConfigError
+from verifier.model.run import Spawn
+from verifier.model.task import Task
+from verifier.model.transcript import Transcript
+from verifier.store import spawns
+from verifier.store.runs import AgentRun, session_runs
+
+
+def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
+    """From its parent's latest block, else the call that spawned it, else the prompt in its transcript."""
+    if run.is_team_check:
+        return None
+    if run.task:
+        return Task.model_validate(run.task)
+    spawn = spawns.of_call(run.project, run.session_id, run.spawn_call_id) if run.spawn_call_id else None
+    if spawn is None and transcript.prompt:
+        try:
+            return find_task(transcript.prompt)
+        except ConfigError as error:
+            raise CannotJudge(f"the agent's task cannot be checked: {error}") from None
+    spawn = spawn or _likely_spawn(run)
+    return Task.model_validate(spawn.task) if spawn and spawn.task else None
+
+
+def _likely_spawn(run: AgentRun) -> Spawn | None:
+    """For a host that keeps no transcript, and so never says which call started which agent."""
+    made = spawns.of_session(run.project, run.session_id)
+    if linked := next((spawn for spawn in made if spawn.agent_id == run.id), None):
+        return linked
+    alike = [spawn for spawn in made if spawn.agent_type == run.agent_type and spawn.time <= run.started_at]
+    candidates = [spawn for spawn in alike if not spawn.agent_id]
+    peers = [other for other in session_runs(run.project, run.session_id) if other.agent_type == run.agent_type]
+    # A call that was made before an earlier agent of this type both started and ended was not this agent's.
+    ended = [other.started_at for other in peers if other.finished_at and other.finished_at < run.started_at]
+    candidates = [spawn for spawn in candidates if spawn.time > max(ended, default=0)] or candidates
+    if any(spawn.task != candidates[0].task for spawn in candidates):
+        raise CannotJudge(
+            "several agents were started at once with different tasks, and the host keeps no transcript that says"
+            " which is this agent's; start them one at a time, or in the background"
+        )
+    return candidates[0] if candidates else None
