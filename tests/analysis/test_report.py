@@ -48,7 +48,7 @@ def test_finds_the_report(text):
         '{\n// note\n"a": {"b": 1}}',
         '{"a": [{"b": 1} {"b": 2}]}',
         '{"a": {"b": 1}},\n "c": {"d": 1}}',
-        '{"a": "see\n```\ncode\n```\n", "b": [{"c": 1}, {"c": 2}]}',
+        '{"a": "see\n```\ncode\n```\n", "b": [{"c": 1}, {"c": 2}],}',
     ],
 )
 def test_nothing_stands_in_for_a_broken_report(wrapping, broken):

@@ -34,7 +34,7 @@ STORIES = {
     "tests_intact": ({"removed_tests": []}, [FIX], [edit(TESTS, BULK, "")]),
     "no_regressions": ({}, [COMMENT], [edit(CODE, "> 10", "> 8")]),
     "fails_before": ({}, [FIX], [COMMENT]),
-    "commands_ran": ({"commands": [f"grep -q '>=' {CODE}"]}, [FIX, sh(f"grep -q '>=' {CODE}")], [FIX]),
+    "commands_ran": ({"commands": [f"python {CODE}"]}, [FIX, sh(f"python {CODE}")], [FIX]),
     "tool_used": ({}, [FETCH, FETCH], [FETCH]),
     "citations": (cite(6), [], [edit(CODE, "price * quantity", "0")]),
     "urls_fetched": ({"sources": [URL]}, [FETCH], []),

@@ -40,7 +40,7 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
 def judged(scene, variables, *checks, report=None, settings=None, **keys):
     """The results of the checks."""
     runner = remote_runner(scene, variables, settings=settings, **keys)
-    work = replace(scene.work(), make_runner=lambda _: runner)
+    work = replace(scene.work(), make_runner=lambda *_: runner)
     return scene.judge({"checks": list(checks), **keys}, work, **report or {}).checks
 
 
