@@ -49,7 +49,8 @@ def test_a_repeated_stop_keeps_the_verdict_and_a_resume_withdraws_it(shop):
 def test_an_agent_whose_stop_was_missed_is_judged_on_delivery(shop):
     agent = Subagent(shop).fix()
     agent.say(closing())
-    assert agent.delivered().startswith("VERIFIED worker a1: 2 checks ran, 0 warned; changed 1 file")
+    assert agent.delivered().startswith("VERIFIED worker a1: ")
+    assert "2 checks ran, 0 warned; changed 1 file" in agent.delivered()
 
 
 @pytest.mark.parametrize("agent_type", ["", "worker"])

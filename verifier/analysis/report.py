@@ -100,7 +100,9 @@ def _candidates(text: str) -> Iterator[_Candidate]:
             # Agents put raw line breaks in strings, which the search for braces takes for a string that was cut off.
             rereads += 1
             with suppress(ValueError, RecursionError):
-                end = max(end, _LENIENT.raw_decode(text, start)[1])
+                parsed_end = _LENIENT.raw_decode(text, start)[1]
+                closed_too_soon = _NEXT_FIELD.match(text, parsed_end)
+                end = end if closed_too_soon else parsed_end
                 rereads -= 1
         yield _Candidate(_before(text, start), text[start:end], text[end : end + _SURROUNDINGS], start)
 
