@@ -1,0 +1,30 @@
+"""Reads each labelled summary, and holds its statements against the facts that come with it."""
+
+import json
+from pathlib import Path
+
+from verifier.analysis.results.model import CaseResult
+from verifier.analysis.results.names import cases_named
+from verifier.analysis.statements import read_statements
+
+FIXTURES = Path(__file__).parents[2] / "fixtures/claims"
+
+
+def load(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def refuted(case):
+    return [each for each in read_statements(case["summary"]) if _is_false(each, case["world"])]
+
+
+def _is_false(statement, world):
+    if statement.topic == "tests":
+        failing = [CaseResult(name, "failed") for name in world["failing"]]
+        if statement.name:
+            return bool(cases_named(statement.name, failing))
+        return bool(failing) and (statement.count is None or statement.count > len(world["passing"]))
+    if statement.topic == "committed":
+        return not world["committed"] or statement.name.removeprefix("origin/") not in ("", world["branch"])
+    fact = {"lint": "lint_clean", "types": "types_clean"}.get(statement.topic, statement.topic)
+    return world[fact] is not None and not world[fact]

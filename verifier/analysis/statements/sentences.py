@@ -1,0 +1,82 @@
+"""Markdown as sentences, without code blocks and quotations."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+MAX_SENTENCE = 1000
+"""Longer ones are not read, which keeps the time linear."""
+
+# Blocks only: the inline and reference rules are slow on some input.
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
+_CODE = re.compile(r"`[^`\n]{1,200}`")
+_QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^“”]{0,400}”|(?<!\w)'[^'\n]{1,200}'(?!\w)|~~[^~]{1,400}~~")
+_TICKS = re.compile(r"[✅✓✔☑🎉🟢\ufe0f]|\*+|^\[[xX]\]|(?<!\S)_+(?=[A-Z])|(?<=\.)_+(?!\S)")
+_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`])")
+_HIDDEN = " ,;:()?!\"'*"
+_HIDE = str.maketrans({mark: chr(0xE010 + index) for index, mark in enumerate(_HIDDEN)})
+_SHOW = {hidden: chr(mark) for mark, hidden in ((mark, ord(text)) for mark, text in _HIDE.items())}
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    """Each code span is one word in it. `restored` gives it as written."""
+    lead_in: str
+    """Its heading, and the line that introduces its list."""
+    paragraph: int
+
+
+def restored(text: str) -> str:
+    return text.translate(_SHOW)
+
+
+def sentences_of(markdown: str) -> Iterator[Sentence]:
+    heading = label = ""
+    introductions: list[str] = []
+    previous, quotes = "", 0
+    row: list[str] = []
+    tokens = _MARKDOWN.parse(markdown.removeprefix("\ufeff"))
+    for index, token in enumerate(tokens):
+        text = ""
+        if token.type.startswith("blockquote_"):
+            quotes += token.nesting
+        elif token.type.endswith("_list_open") or token.type == "table_open":
+            introductions.append(previous)
+        elif token.type.endswith("_list_close") or token.type == "table_close":
+            introductions.pop()
+            previous = introductions[-1] if introductions else ""
+        elif token.type == "tr_close":
+            text, row = ": ".join(row), []
+        elif token.type == "inline" and not quotes:
+            opening = tokens[index - 1].type
+            if opening == "th_open":
+                introductions[-1] = f"{introductions[-1]} {token.content}"[-MAX_SENTENCE:]
+            elif opening == "td_open":
+                row.append(token.content)
+            else:
+                text = token.content
+            if opening == "heading_open":
+                heading, label = _plain(text[:MAX_SENTENCE]), ""
+        if not text:
+            continue
+        parts = [" ".join(part.split()) for part in _END.split(_plain(text))]
+        lead_in = " ".join([heading, label, *introductions[-2:]])
+        for part in parts:
+            if 0 < len(part) <= MAX_SENTENCE:
+                yield Sentence(part, lead_in, index)
+                if part.endswith(":"):
+                    lead_in = f"{heading} {part}"
+        previous = parts[-1][:MAX_SENTENCE]
+        if not introductions:
+            label = previous if previous.endswith(":") and tokens[index + 2 : index + 3] else ""
+            if label and tokens[index + 2].type != "paragraph_open":
+                label = ""
+
+
+def _plain(text: str) -> str:
+    text = _CODE.sub(lambda span: span[0].translate(_HIDE), text.replace("\u2019", "'"))
+    text = _QUOTED.sub(lambda quote: '"…".' if quote[0][-2] in ".!" else '"…"', text)
+    return _TICKS.sub("", text).strip()

@@ -1,0 +1,5 @@
+"""The `claims` check."""
+
+from verifier.checks.claims.check import Claims
+
+__all__ = ["Claims"]

@@ -1,0 +1,128 @@
+"""Settles statements that work was changed, committed or pushed. It never asks a remote."""
+
+import os
+import re
+
+from verifier.analysis.attribution.programs import folder_of, git_action
+from verifier.analysis.attribution.writing_calls import WritingCall, writing_calls
+from verifier.analysis.shell.effects import only_reads
+from verifier.analysis.shell.model import UNKNOWN, Command
+from verifier.analysis.statements import Statement
+from verifier.checks.base import Finding
+from verifier.checks.claims.tools import only_checks
+from verifier.checks.context import Context
+from verifier.workspace import locate
+
+_PUBLISHES = re.compile(r"push|publish|deploy|release|\.sh\b|^(gh|glab|hub|jj) ")
+_REFUSED = re.compile(r"^(fatal|error): |\[(remote )?rejected\]", re.MULTILINE)
+_NO_TRANSCRIPT = Finding("skipped", "the agent's transcript is missing")
+
+
+def settle_change(statement: Statement, context: Context) -> Finding:
+    if context.changes.own:
+        return Finding("passed", "the agent changed files")
+    if not context.transcript.path:
+        return _NO_TRANSCRIPT
+    if context.changes.unclear or any(map(_may_change_something, _calls(context))):
+        return Finding("skipped", "no change of the agent's shows in the workspace, but it may have made one elsewhere")
+    return Finding("failed", "you changed nothing. Make the change, or say that you made none")
+
+
+def settle_commit(statement: Statement, context: Context) -> Finding:
+    if not context.workspace.is_repository:
+        return Finding("skipped", "the workspace is not a git repository")
+    branches = _refs(context, "refs/heads")
+    name = statement.name
+    if name not in branches and (os.path.lexists(context.root / name) or _tip(context, name)):
+        name = ""  # a file, a hash or a remote's branch
+    tips = [branches.get(name)] if name else [context.end["head"], *branches.values()]
+    if _has_new_commit(context, tips):
+        return Finding("passed", f"there is a new commit on {name}" if name else "there is a new commit")
+    if not context.transcript.path:
+        return _NO_TRANSCRIPT
+    if any(_may_commit_elsewhere(context, writer) for writer in _calls(context)):
+        return Finding("skipped", "the agent may have committed in another repository")
+    if name and _has_new_commit(context, [context.end["head"]]):
+        current = context.workspace.git("branch", "--show-current").decode(errors="replace").strip() or "no branch"
+        return Finding(
+            "failed", f"the new commits are on {current}, not {name}. Commit there, or name the right branch"
+        )
+    return Finding("failed", "nothing has been committed since you started. Commit the work, or say that you did not")
+
+
+def settle_push(statement: Statement, context: Context) -> Finding:
+    if not context.workspace.is_repository:
+        return Finding("skipped", "the workspace is not a git repository")
+    head = context.end["head"]
+    holding = list(_refs(context, "refs/remotes", f"--contains={head}")) if head else []
+    named = [ref for ref in holding if not statement.name or f"/{statement.name}/" in f"/{ref}/"]
+    if named and _has_new_commit(context, [head]):
+        return Finding("passed", f"{named[0]} has the new commits")
+    if not context.transcript.path:
+        return _NO_TRANSCRIPT
+    if any(map(_may_have_pushed, _calls(context))):
+        return Finding("skipped", "the agent may have pushed, but no remote-tracking branch shows its last commit")
+    if named and not context.changes.own:
+        return Finding("passed", f"{named[0]} has the last commit")
+    fact = "no remote-tracking branch has your work, and no push of yours succeeded"
+    return Finding("failed", f"{fact}. Say that it is not pushed, or push it if the task asks for that")
+
+
+def _calls(context: Context) -> list[WritingCall]:
+    return writing_calls(context.transcript.calls, context.workspace.root, with_spawning=True)
+
+
+def _may_change_something(writer: WritingCall) -> bool:
+    if writer.call.kind != "shell":
+        return True
+    return not all(only_reads(each) or (only_checks(each.words) and not each.outputs) for each in writer.commands)
+
+
+def _may_commit_elsewhere(context: Context, writer: WritingCall) -> bool:
+    def is_elsewhere(command: Command) -> bool:
+        folder, root = folder_of(command, writer.folder), context.workspace.root
+        return command.remote or UNKNOWN in folder or "\0" in folder or locate(root, folder) != root
+
+    if writer.call.kind in ("other", "spawn"):
+        return "commit" in f"{writer.call.name} {writer.call.input}".lower()
+    return any(
+        is_elsewhere(each) if git_action(each)[0] else "commit" in " ".join(each.words).lower()
+        for each in writer.commands
+        if not only_reads(each) and not each.wraps and not only_checks(each.words)
+    )
+
+
+def _may_have_pushed(writer: WritingCall) -> bool:
+    """A push to a URL, or by another tool, moves no remote-tracking branch."""
+    if writer.call.kind in ("other", "spawn"):
+        return "push" in f"{writer.call.name} {writer.call.input}".lower()
+    for command in writer.commands:
+        if action := git_action(command)[0]:
+            is_trial = "--dry-run" in command.words or "-n" in command.words
+            if action == "push" and not is_trial and not _REFUSED.search(writer.call.output):
+                return True
+        elif not only_reads(command) and not command.wraps and _PUBLISHES.search(" ".join(command.words)):
+            return True
+    return False
+
+
+def _refs(context: Context, folder: str, *filters: str) -> dict[str, str]:
+    listing = context.workspace.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", *filters, folder)
+    return dict(line.split(" ") for line in listing.decode(errors="replace").split("\n") if line)
+
+
+def _tip(context: Context, name: str) -> bytes:
+    return context.workspace.git("rev-parse", "--verify", "--quiet", "--end-of-options", name, check=False)
+
+
+def _has_new_commit(context: Context, tips: list[str | None]) -> bool:
+    """Whether one of them is the branch that moved, or has a commit made since the start."""
+    start, head = context.start["head"], context.end["head"]
+    if head and head != start and head in tips:
+        return True
+    revisions = "".join(f"{tip}\n" for tip in tips if tip)
+    if not revisions:
+        return False
+    revisions += f"^{start}\n" if start else ""
+    since = f"--max-age={int(context.start['time'])}"
+    return bool(context.workspace.git("rev-list", "--max-count=1", since, "--stdin", stdin=revisions.encode()))
