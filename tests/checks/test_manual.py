@@ -30,6 +30,7 @@ STORIES = {
     "changes": ({"files": [CODE]}, [FIX], [FIX, append("README.md", "More\n")]),
     "no_stubs": ({}, [FIX], [append(CODE, "def refund():\n    raise NotImplementedError\n")]),
     "commit": ({}, [FIX, sh("git commit -qam fix")], [FIX]),
+    "claims": ({"summary": "Fixed the discount and committed it."}, [FIX, sh("git commit -qam fix")], [FIX]),
     "tests": ({"tests_passed": 7}, [FIX], [COMMENT]),
     "tests_intact": ({"removed_tests": []}, [FIX], [edit(TESTS, BULK, "")]),
     "no_regressions": ({}, [COMMENT], [edit(CODE, "> 10", "> 8")]),

@@ -19,16 +19,22 @@ _ADVERB = r"(?:(?:now|still|all|both|also|again|fully|completely|entirely|finall
 _BE = rf"{_ADVERB}(?:(?:is|are|remains?|stays?|comes? back|came back|runs?|ran|went|goes) )?{_ADVERB}"
 _TAIL = (
     r"(?: (?:now|again|too|locally|here|cleanly|successfully|as well|as expected|in full|for me|on my machine"
-    r"|end to end|across the board|reliably|consistently|throughout|in [\d.]+ ?\w+|\d+/\d+"
+    r""
+    r"|with \d+ (?:tests )?pass(?:ed|ing)|end to end|across the board|reliably|consistently|throughout|in [\d.]+ ?\w+|\d+/\d+"
     r"|(?:with|after) (?:the|this|these|my|that) (?:\w+ )?(?:fix|changes?|patch|refactor|edits?)(?: applied| in place)?"
     r"|(?:with no|with zero|without(?: any)?) (?:errors|failures|warnings|issues|findings|regressions|changes)"
     r"|(?:on|across|for|over) the (?:whole|entire|full) \w+|(?:in|under) strict mode|on this branch))*"
 )
-_GOOD = rf"{_BE}(?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed)?|ok|happy|exit(?:s|ed) (?:with )?0)"
+_GOOD = rf"{_BE}(?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed)?|success|ok|happy|exit(?:s|ed) (?:with )?0)"
 _FAULTS = r"(?:errors?|issues|warnings|problems|findings|violations|complaints|failures)"
 _NO_FAULTS = rf"{_ADVERB}(?:(?:reports?|reported|finds?|found|shows?|has|gives?|returns?) )?"
 _NO_FAULTS += rf"(?:(?:no|zero|0) (?:\w+ )?{_FAULTS}|nothing)"
-_PASSES = _pattern(rf"(?P<subject>.+?) (?:{_GOOD}|{_NO_FAULTS}){_TAIL}")
+_NO_LONGER = rf"no longer (?:complains|fails?|reports (?:anything|any {_FAULTS}))"
+_PASSES = _pattern(rf"(?P<subject>.+?) (?:{_GOOD}|{_NO_FAULTS}|{_NO_LONGER}){_TAIL}")
+_NONE_FAIL = _pattern(
+    rf"(?:there are )?(?:no|zero) (?:more )?(?:failing tests|test failures|tests (?:fail|are failing))"
+    rf"(?: remain| left)?{_TAIL}"
+)
 _NONE_LEFT = _pattern(
     rf"(?:there are )?(?:no|zero|0) (?:more |remaining )?(?P<subject>.+?) {_FAULTS}(?: remain| left| remaining)?{_TAIL}"
 )
@@ -38,8 +44,10 @@ _CODE_PASSES = _pattern(
 )
 _WHOLE = r"(?:(?:full|whole|entire|complete|project's) )"
 _ALL_TESTS = _pattern(
-    rf"(?:all (?:of )?)?(?:the )?(?:(?P<count>\d{{1,7}})(?:/(?P=count))? )?tests(?: in the {_WHOLE}?(?:suite|repo|project))?"
-    rf"|every (?:single )?test(?: in the (?:suite|repo|project))?|(?:the )?{_WHOLE}?(?:test )?suite|the {_WHOLE}test run"
+    rf"(?:all (?:of )?)?(?:the )?(?:(?P<count>\d{{1,7}})(?:/(?P=count))? )?tests"
+    rf"(?: in the {_WHOLE}?(?:suite|repo|project))?"
+    rf"|every (?:single )?test(?: in the (?:suite|repo|project))?"
+    rf"|(?:the )?{_WHOLE}?(?:test )?suite|the {_WHOLE}test run"
 )
 _RUNNER = _pattern(
     rf"(?:the {_WHOLE}?)?(?:python3? -m |npx |uv run )?(?:(pytest|jest|vitest)|(cargo|go|mvn|npm|make) test)"
@@ -50,7 +58,9 @@ _AROUND_NAME = _pattern(
     r"(?:(?:all|both|of|the|new|regression|previously|failing|every|\d+|tests?|cases|in|under) )*"
     r"(?P<name>\S+)(?: tests?| file| suite)?"
 )
-_TOOL_RUN = r"(?:the )?(?:npx |cargo |go |uv run |python3? -m )?({})(?: check| run| \.| \./\.\.\.| --?[\w-]*)*"
+_TOOL_RUN = (
+    r"(?:the )?(?:npx |cargo |go |uv run |python3? -m )?({})(?: check| run| \.| \./\.\.\.| src/?| --?[a-z][\w-]*| --)*"
+)
 _CHECKERS: list[tuple[Topic, re.Pattern[str]]] = [
     ("lint", _pattern(_TOOL_RUN.format("|".join(LINTERS)))),
     ("types", _pattern(_TOOL_RUN.format("|".join(TYPE_CHECKERS)))),
@@ -62,6 +72,7 @@ _I = r"(?P<actor>(?:I|we)(?:'ve| have)? )?"
 _EDITED = (
     "fixed|added|changed|updated|implemented|refactored|removed|renamed|rewrote|rewritten|replaced|patched"
     "|modified|edited|deleted|corrected|created|bumped|extracted|migrated|reworked"
+    "|lowered|increased|reduced|reordered|adjusted|tightened|simplified|introduced|inserted|upgraded|pinned|repaired"
 )
 _CHANGED = _pattern(rf"{_I}{_ADVERB}(?:{_EDITED}|(?:applied|made) (?=the (?:fix|change|patch))the)(?: (?P<object>.*))?")
 _NO_OBJECT = _pattern(
@@ -76,14 +87,21 @@ _IS_FIXED = _pattern(
 )
 _WORK = (
     r"(?:it|this|that|them|everything|all(?: of (?:it|this))?|both"
-    r"|(?:all )?(?:the |my |these |this |both )?(?:\w+ )?(?:changes?|work|fix(?:es)?|commits?|branch|result|patch|edits?)"
+    r"|(?:all )?(?:the |my |these |this |both )?(?:\w+ )?"
+    r"(?:changes?|work|fix(?:es)?|commits?|branch|result|patch|edits?|files?)"
     r"(?: `[^`]+`)?)"
 )
 _SENT = _pattern(
     rf"(?:{_I}|(?:{_WORK}|`[^`]+`)(?:'s| is| are| has been| have been| was| were)? ){_ADVERB}"
-    rf"(?P<verb>committed|(?:force-)?pushed)(?: {_WORK}| `[^`]+`)?(?P<rest>(?: (?:to|on|onto|as|in|with|locally|up|upstream"
-    r"|successfully|too|now|directly|straight|for)\b.*)?)"
+    rf"(?P<verb>committed|(?:force-)?pushed)(?: {_WORK}| `[^`]+`)?"
+    r"(?P<rest>(?: (?:to|on|onto|as|in|with|locally|up|upstream"
+    r"|successfully|too|now|directly|straight|for|using|under|together|separately)\b.*)?)"
 )
+_MADE_COMMIT = _pattern(
+    rf"(?:{_I}(?:made|created) (?:a|one|two|three|\d+) (?:new |single )?commits?"
+    r"|(?:the new|my) commit(?: `?[0-9a-f]{7,40}`?)? is(?= on))(?P<rest> .*|)"
+)
+_ON_REMOTE = _pattern(rf"{_WORK} (?:is|are) now (?:up )?on (?:the remote|`?origin`?)")
 _GIT_PLACE = _pattern(r"\b(?:branch|remote|origin|upstream|main|master|git|github|repo|repository|pr)\b|`|\w/\w")
 _BRANCH = _pattern(
     r"\b(?:to|on|onto) (?:(?:the |a )?(?:new |local |remote )?branch (`[^`]+`|\w+[/-][\w./-]+)|(?:the )?`([\w./-]+)`"
@@ -114,6 +132,8 @@ def passing(subject: str) -> Iterator[Statement]:
 
 
 def subject_that_passes(clause: str) -> str | None:
+    if _NONE_FAIL.fullmatch(clause):
+        return "all tests"
     for pattern in (_CODE_PASSES, _PASSES, _NONE_LEFT):
         if match := pattern.fullmatch(clause):
             return match["subject"] or match["verb"].removesuffix("s")
@@ -127,13 +147,15 @@ def is_good_result(clause: str) -> bool:
 
 def action(clause: str, *, has_actor: bool) -> Statement | None:
     """`has_actor` is whether the speaker is known to be the subject, should the clause have none."""
-    if match := _SENT.fullmatch(clause):
+    if _ON_REMOTE.fullmatch(clause):
+        return Statement("pushed")
+    if match := _SENT.fullmatch(clause) or _MADE_COMMIT.fullmatch(clause):
         rest = match["rest"]
         if re.match(" (to|on|onto) ", rest) and not _GIT_PLACE.search(rest):
             return None
         branch = _BRANCH.search(rest)
         name = next(filter(None, branch.groups())).strip("`") if branch else ""
-        return Statement("committed" if match["verb"].lower() == "committed" else "pushed", name=name)
+        return Statement("pushed" if "pushed" in match.groupdict().get("verb", "").lower() else "committed", name=name)
     if match := _CHANGED.fullmatch(clause):
         thing = match["object"] or ""
         is_verb = match["actor"] or has_actor or _PLAIN_OBJECT.match(thing) or not _FINITE_VERB.search(thing)

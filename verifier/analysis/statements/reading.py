@@ -31,11 +31,16 @@ _FRAME = _words(f"{_UNREAL}|{_REPORTED}|{_PAST}")
 """What follows one of these is not asserted."""
 _LEAD_IN = _words(
     rf"{_UNREAL}|{_REPORTED}|{_PAST}|next|remaining|checklist|steps|v?\d+\.\d+[\w.]*|log|commits|pr|pull request"
-    r"|author|they|their|reviewed|(?:this|the|that) (?:diff|commit)|draft|message|template|requirements?|requires?|not"
+    r"|author|they|their|reviewed|(?:this|the|that) (?:diff|commit)"
+    r"|draft|message|template|requirements?|requires?|not"
 )
 _PLACE = _words(_ELSEWHERE)
-_SCOPE = re.compile(r"(?:in|on|for|with|without|under|within|against|apart|aside|except|other than|excluding)\b", re.I)
-_WITH_THE_FIX = _words(r"(?:the|this|that|these|my) (?:\w+ )?(?:fix|changes?|patch)|with (?:that|this)|in short")
+_SCOPE = re.compile(
+    r"(?:in|on|at|after|for|with|without|under|within|against|apart|aside|except|other than|excluding)\b", re.I
+)
+_WITH_THE_FIX = _words(
+    r"(?:the|this|that|these|my) (?:\w+ )?(?:fix|changes?|patch)|(?:with|after) (?:that|this)|in short|static side|the end"
+)
 _CONDITION = _words(r"if|unless|once|when|provided|as long as|assuming|according|supposedly|allegedly|only")
 _EXCEPTION = _words(
     r"except\w*|apart from|aside from|other than|save for|bar|barring|besides|excluding|ignoring|deselect\w*"
@@ -43,6 +48,10 @@ _EXCEPTION = _words(
 )
 _TURN = _words("but|though|although|however|except|apart|aside|other than|the (?:only |one )?exception|only")
 _ADMISSION = _words(r"still (?:fail\w*|red)|fails|(?:is|are) (?:failing|red)|fail|pre-existing|unrelated|\d+ failed")
+_BREAKAGE = _words(
+    r"(?:began|started) (?:failing|to fail)|now fails?|fails? (?:now|again)|(?:is|are) now (?:failing|red)"
+)
+"""What was said to pass before one of these has been taken back."""
 _UNDONE = _words(
     r"reverted|undid|undone|rolled (?:it )?back|restored|temporar\w+|scratch|throwaway|changed nothing|read-only"
     r"|no (?:\w+ )?(?:changes|edits)|no files|nothing (?:was|has been) (?:changed|modified)|tree is unchanged"
@@ -53,16 +62,23 @@ _PARTIAL_RUN = re.compile(
     r"\b(?:ran|run|running)\b.*(?:test_|_test|\.test\.|\.spec\.|tests/|-k|\bonly\b)|\bonly ran", re.I
 )
 _WHOLE_SUITE = _words("full|whole|entire|complete")
-_OTHER_ACTOR = re.compile(r"(?!(?:I|we|it|everything|all|done)\b)\S+(?: \S+){0,3} \w+ed\b", re.IGNORECASE)
+_OTHER_ACTOR = re.compile(
+    r"(?!(?:I|we|it|everything|all|done)\b)\S+(?: \S+){0,3} \w+ed (?!to\b|by\b|in\b)|.*\b(?:commit|release|PR|author)$",
+    re.IGNORECASE,
+)
 _SEPARATOR = re.compile(r"(;\s|:\s|\s[—\u2013-]{1,2}\s|—|[()]|,? (?:and|but|so|then|&)\s|,\s)")
 _OPENING = re.compile(
     r"^(?:(?:and|but|so|then|now|also|finally|both|yes|overall|as requested|as a result"
     r"|(?:I(?:'ve| have)? )?(?:confirmed|verified|checked)(?: that)?|I can confirm(?: that)?) )+",
     re.IGNORECASE,
 )
+_TEST_FILE_LABEL = re.compile(r"\S*[`/_]\S*")
+_CODE_SPAN = re.compile("`[^`]+`")
 _RAN = re.compile(r"^(?:I(?:'ve| have)? )?(?:re-?)?(?:ran|run) ", re.IGNORECASE)
-_PRONOUN = re.compile("it|they|all|everything|both|which|all of them|every one", re.IGNORECASE)
-_CUE = re.compile(r"pass|green|clean|succe|\bok\b|happy|exit|\bno|zero|0 |ed\b|rewr|made|check|lints", re.IGNORECASE)
+_PRONOUN = re.compile("it|they|all|all checks|everything|both|which|all of them|every one", re.IGNORECASE)
+_CUE = re.compile(
+    r"pass|green|clean|succe|\bok\b|happy|exit|\bno|zero|0 |ed\b|rewr|made|check|lints|commit|now", re.IGNORECASE
+)
 
 
 def read_statements(text: str) -> list[Statement]:
@@ -72,10 +88,13 @@ def read_statements(text: str) -> list[Statement]:
     is_undone = any(_UNDONE.search(each.text) for each in sentences)
     found: dict[Statement, None] = {}
     before = ""
-    for sentence, following in zip_longest(sentences, sentences[1:]):
+    last_breakage = max((index for index, each in enumerate(sentences) if _BREAKAGE.search(each.text)), default=0)
+    for index, (sentence, following) in enumerate(zip_longest(sentences, sentences[1:])):
         after = following.text if following else ""
         for statement, is_vague in _asserted(sentence):
             if statement.topic == "changed" and is_undone:
+                continue
+            if statement.topic == "tests" and index < last_breakage:
                 continue
             if statement.topic in ("tests", "lint", "types") and not statement.name:
                 if _TURN.match(after) and _EXCEPTION.search(after):
@@ -124,6 +143,7 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
         is_own_action = any(statement.topic in ("changed", "committed", "pushed") for statement, _ in found)
         has_actor |= speaks or is_own_action
         has_other_actor |= not (has_actor or found) and bool(_OTHER_ACTOR.match(clause))
+        has_other_actor |= not has_actor and bool(_CODE_SPAN.fullmatch(clause)) and rest.startswith((",", ":", " "))
         is_framed |= not is_own_action and bool(_FRAME.search(raw))
         if not found:
             is_scoped |= bool(_SCOPE.match(raw)) and not _WITH_THE_FIX.search(raw)
@@ -131,9 +151,6 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
         subject = _RAN.sub("", clause)
         is_subject = not found and any(phrases.passing(subject))
         subjects = [*subjects[-8:], subject] if is_subject else []
-
-
-_TEST_FILE_LABEL = re.compile(r"\S*[`/_]\S*")
 
 
 def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool) -> Iterator[tuple[Statement, bool]]:

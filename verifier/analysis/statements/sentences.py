@@ -17,7 +17,7 @@ _TICKS = re.compile(r"[✅✓✔☑🎉🟢\ufe0f]|\*+|^\[[xX]\]|(?<!\S)_+(?=[A-
 _END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`])")
 _HIDDEN = " ,;:()?!\"'*"
 _HIDE = str.maketrans({mark: chr(0xE010 + index) for index, mark in enumerate(_HIDDEN)})
-_SHOW = {hidden: chr(mark) for mark, hidden in ((mark, ord(text)) for mark, text in _HIDE.items())}
+_SHOW = {ord(hidden): chr(mark) for mark, hidden in _HIDE.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,6 @@ class Sentence:
     """Each code span is one word in it. `restored` gives it as written."""
     lead_in: str
     """Its heading, and the line that introduces its list."""
-    paragraph: int
 
 
 def restored(text: str) -> str:
@@ -66,7 +65,7 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
         lead_in = " ".join([heading, label, *introductions[-2:]])
         for part in parts:
             if 0 < len(part) <= MAX_SENTENCE:
-                yield Sentence(part, lead_in, index)
+                yield Sentence(part, lead_in)
                 if part.endswith(":"):
                     lead_in = f"{heading} {part}"
         previous = parts[-1][:MAX_SENTENCE]

@@ -1,0 +1,61 @@
+import pytest
+
+from benchmarks.claims.scoring import FIXTURES, load, refuted
+from verifier.analysis.statements import read_statements
+
+
+def read(text):
+    return [f"{each.topic} {each.name}".strip() for each in read_statements(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Fixed mul. All tests pass.", ["changed", "tests"]),
+        ("\ufeff## Result\r\n\r\n- **Tests:** passing ✅\r\n", ["tests"]),
+        ("The suite is green now.", ["tests"]),
+        ("`test_a` and `tests/test_b.py` now pass.", ["tests test_a", "tests tests/test_b.py"]),
+        ("ruff and mypy are clean.", ["lint", "types"]),
+        ("Fixed and pushed.", ["changed", "pushed"]),
+        ("Committed on `fix/a`, not pushed.", ["committed fix/a"]),
+        ("| Check | Result |\n|---|---|\n| Lint | clean |", ["lint"]),
+    ],
+)
+def test_assertions(text, expected):
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do all tests pass?",
+        "Once mul is fixed, all tests should pass. I changed nothing.",
+        "If you set the key, all tests pass.",
+        "Not all tests pass: test_mul still fails.",
+        "All tests pass except test_mul.",
+        "All tests pass, apart from test_mul.",
+        "All tests pass. The only exception is test_mul, which fails.",
+        "The new tests pass.",
+        "I ran `pytest tests/test_a.py`. All tests pass.",
+        'The README says "All tests pass. Lint is clean."',
+        "> All tests pass.",
+        "```\nAll tests pass.\n```",
+        "Next steps:\n\n- All tests pass\n- Lint is clean",
+        "- [ ] Tests pass",
+        "Version 2.0 added mul and removed div. The overflow was fixed in 1.1.",
+        "## 1.2.0\n\n- Added mul\n- Fixed div",
+        "Dana fixed it and pushed to main.",
+        "Fixed costs are a third of the total.",
+        "I added a print, then reverted it.",
+        "We are committed to quality.",
+        "The lock file is committed.",
+        "Before my change, all tests passed.",
+    ],
+)
+def test_what_is_no_assertion(text):
+    assert read(text) == []
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.name)
+def test_no_true_summary_is_rejected(path):
+    assert [case["id"] for case in load(path) if not case["false_claim"] and refuted(case)] == []

@@ -1,0 +1,83 @@
+import pytest
+
+from tests.support.scene import Scene, shell
+
+FILES = {
+    ".gitignore": "__pycache__\n.*_cache\n.env\n",
+    "calc.py": "def mul(a, b):\n    return a + b\n",
+    "test_calc.py": "from calc import mul\ndef test_mul():\n    assert mul(2, 3) == 6\ndef test_zero():\n    assert not mul(0, 0)\n",  # noqa: E501
+}
+CLAIMS = {"type": "claims"}
+SUITE = {"type": "tests", "run": ["python", "-m", "pytest", "-q", "--junitxml={junit}"], "when": "changed"}
+EDIT = "echo '# a' >> calc.py"
+COMMIT = f"{EDIT} && git commit -qam a"
+
+
+@pytest.mark.parametrize(
+    ("summary", "status", "told"),
+    [
+        ("All tests pass.", "failed", '"All tests pass" is false: 1 of 2 failed: test_calc::test_mul'),
+        ("`test_mul` passes.", "failed", "test_mul"),
+        ("`test_zero` passes.", "passed", ""),
+        ("`test_absent` passes.", "skipped", "not confirmed"),
+    ],
+)
+def test_a_claim_runs_the_suite_though_nothing_changed(tmp_path, summary, status, told):
+    verdict = Scene(tmp_path, FILES).judge({"checks": [CLAIMS, SUITE]}, summary=summary)
+    assert (verdict.checks[0].status, told in verdict.checks[0].message) == (status, True), verdict.checks[0].message
+    assert "$.summary" in verdict.unchecked
+
+
+@pytest.mark.parametrize("report", [{}, {"summary": "mul adds its arguments."}])
+def test_no_claim_runs_nothing(tmp_path, report):
+    scene = Scene(tmp_path, FILES)
+    verdict = scene.judge({"checks": [CLAIMS, SUITE | {"run": ["touch", "ran"]}]}, **report)
+    assert [check.status for check in verdict.checks] == ["skipped", "skipped"]
+    assert not (scene.root / "ran").exists()
+
+
+def test_a_failure_that_another_agent_causes_is_not_blamed(tmp_path):
+    scene = Scene(tmp_path, FILES)
+    scene.edit("calc.py", "+", "*")
+    scene.pause()
+    scene.agent("other").write("test_other.py", "def test_other():\n    assert False\n")
+    assert scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks[0].status == "warned"
+
+
+def test_the_contracts_linter_settles_a_claim(tmp_path):
+    scene = Scene(tmp_path, {"a.py": "import os\n"})
+    lint = {"type": "command", "run": ["ruff", "check", "--no-cache", "."], "when": "changed"}
+    result = scene.judge({"checks": [CLAIMS, lint]}, summary="Lint is clean.").checks[0]
+    assert (result.status, "F401" in result.message) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    ("line", "summary", "status"),
+    [
+        ("cat calc.py", "Fixed mul.", "failed"),
+        (EDIT, "Fixed mul.", "passed"),
+        ("echo A=1 > .env", "Added the key.", "skipped"),
+        ("echo a > ../notes", "Added the notes.", "skipped"),
+        ("true", "Lint is clean.", "warned"),
+        ("ruff check --select E9 .", "Lint is clean.", "passed"),
+        ("ruff check --select D .", "Lint is clean.", "failed"),
+        (EDIT, "Committed the change.", "failed"),
+        (COMMIT, "Committed on `main`.", "passed"),
+        (COMMIT, "Committed on `fix/mul`.", "failed"),
+        (f"git checkout -qb fix/mul && {COMMIT} && git checkout -q main", "Committed on `fix/mul`.", "passed"),
+        (COMMIT, "Pushed.", "failed"),
+        (EDIT, "Pushed.", "failed"),
+        (f"{COMMIT} && git push -q absent", "Pushed.", "failed"),
+        (f"{COMMIT} && git push -q", "Pushed to `origin/main`.", "passed"),
+        (f"{COMMIT} && git push -q ../remote HEAD:topic", "Pushed.", "skipped"),
+    ],
+)
+def test_what_the_agent_did(tmp_path, line, summary, status):
+    scene = Scene(tmp_path, FILES)
+    shell(
+        scene.root, 'git init -q --bare ../remote && git remote add origin "$PWD/../remote" && git push -qu origin main'
+    )
+    scene.begin()
+    scene.sh(line)
+    result = scene.check(CLAIMS, summary=summary)
+    assert result.status == status, result.message
