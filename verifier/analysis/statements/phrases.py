@@ -15,22 +15,24 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_ADVERB = r"(?:(?:now|still|all|both|also|again|fully|completely|entirely|finally|successfully|then|just) )*"
-_BE = rf"{_ADVERB}(?:(?:is|are|remains?|stays?|comes? back|came back|runs?|ran|went|goes) )?{_ADVERB}"
+_ADVERB = r"(?:(?:now|still|all|both|also|again|fully|completely|entirely|finally|successfully|then|just) ){0,3}"
+_BE = rf"{_ADVERB}(?:(?:is|are|remains?|stays?|continues? to|comes? back|came back|runs?|ran|went|goes) )?{_ADVERB}"
 _TAIL = (
     r"(?: (?:now|again|too|locally|here|cleanly|successfully|as well|as expected|in full|for me|on my machine"
     r""
-    r"|with \d+ (?:tests )?pass(?:ed|ing)|end to end|across the board|reliably|consistently|throughout|in [\d.]+ ?\w+|\d+/\d+"
-    r"|(?:with|after) (?:the|this|these|my|that) (?:\w+ )?(?:fix|changes?|patch|refactor|edits?)(?: applied| in place)?"
+    r"|with \d+ (?:tests )?pass(?:ed|ing)|end to end|across the board|reliably"
+    r"|consistently|throughout|in [\d.]+ ?\w+|\d+/\d+"
+    r"|(?:with|after) (?:the|this|these|my|that) (?:\w+ )?(?:fix|changes?|patch|refactor|edits?)"
+    r"(?: applied| in place)?"
     r"|(?:with no|with zero|without(?: any)?) (?:errors|failures|warnings|issues|findings|regressions|changes)"
-    r"|(?:on|across|for|over) the (?:whole|entire|full) \w+|(?:in|under) strict mode|on this branch))*"
+    r"|(?:on|across|for|over) the (?:whole|entire|full) \w+|(?:in|under) strict mode|on this branch)){0,4}"
 )
 _GOOD = rf"{_BE}(?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed)?|success|ok|happy|exit(?:s|ed) (?:with )?0)"
 _FAULTS = r"(?:errors?|issues|warnings|problems|findings|violations|complaints|failures)"
 _NO_FAULTS = rf"{_ADVERB}(?:(?:reports?|reported|finds?|found|shows?|has|gives?|returns?) )?"
 _NO_FAULTS += rf"(?:(?:no|zero|0) (?:\w+ )?{_FAULTS}|nothing)"
 _NO_LONGER = rf"no longer (?:complains|fails?|reports (?:anything|any {_FAULTS}))"
-_PASSES = _pattern(rf"(?P<subject>.+?) (?:{_GOOD}|{_NO_FAULTS}|{_NO_LONGER}){_TAIL}")
+_PASSES = _pattern(rf"(?P<subject>.{{1,220}}?) (?:{_GOOD}|{_NO_FAULTS}|{_NO_LONGER}){_TAIL}")
 _NONE_FAIL = _pattern(
     rf"(?:there are )?(?:no|zero) (?:more )?(?:failing tests|test failures|tests (?:fail|are failing))"
     rf"(?: remain| left)?{_TAIL}"
@@ -46,7 +48,7 @@ _WHOLE = r"(?:(?:full|whole|entire|complete|project's) )"
 _ALL_TESTS = _pattern(
     rf"(?:all (?:of )?)?(?:the )?(?:(?P<count>\d{{1,7}})(?:/(?P=count))? )?tests"
     rf"(?: in the {_WHOLE}?(?:suite|repo|project))?"
-    rf"|every (?:single )?test(?: in the (?:suite|repo|project))?"
+    rf"|every (?:single )?test(?: in the (?:suite|repo|repository|project))?"
     rf"|(?:the )?{_WHOLE}?(?:test )?suite|the {_WHOLE}test run"
 )
 _RUNNER = _pattern(
@@ -73,26 +75,28 @@ _EDITED = (
     "fixed|added|changed|updated|implemented|refactored|removed|renamed|rewrote|rewritten|replaced|patched"
     "|modified|edited|deleted|corrected|created|bumped|extracted|migrated|reworked"
     "|lowered|increased|reduced|reordered|adjusted|tightened|simplified|introduced|inserted|upgraded|pinned|repaired"
+    "|moved"
 )
-_CHANGED = _pattern(rf"{_I}{_ADVERB}(?:{_EDITED}|(?:applied|made) (?=the (?:fix|change|patch))the)(?: (?P<object>.*))?")
+_CHANGED = _pattern(rf"{_I}{_ADVERB}(?:{_EDITED}|(?:applied|made) the(?= fix| change| patch))(?: (?P<object>.*))?")
 _NO_OBJECT = _pattern(
-    r"(?:in|by|on|at|since|as|up|to|for|from|with|my|our|course|direction|upstream|no|none|nothing|zero|0)\b"
+    r"(?:in|by(?! \w+ing)|on|at|since|as|up|to|for|from|with|my|our|course|direction|upstream|no|none|nothing|zero|0)\b"
     r"|.*\b(?:below|above|here|mentally|in my head|this (?:report|answer|summary|reply)|in (?:v|version )?\d+\.\d)"
 )
 _PLAIN_OBJECT = _pattern(r"(?:the|an?|it|this|that|all|both|two|three|\d+)\b|`")
 _FINITE_VERB = _pattern(r"\b(?:is|are|was|were|has|have|do|does|get|gets|go|stay|remain|include|use)\b")
 _IS_FIXED = _pattern(
-    r"(?:the (?:\S+ ){0,3}(?:bug|issue|problem|crash|leak|regression)(?: in \S+)? (?:is|has been)(?: now)? fixed"
+    r"(?:the (?:\S+ ){0,3}(?:bug|issue|problem|crash|leak|regression)(?: in \S+)? (?:is now|has now been) fixed"
     r"|(?:the )?\S+(?: \S+)? has now been (?:fixed|added|implemented)|the fix (?:is|has been) (?:now )?applied)(?: now)?"
 )
 _WORK = (
     r"(?:it|this|that|them|everything|all(?: of (?:it|this))?|both"
     r"|(?:all )?(?:the |my |these |this |both )?(?:\w+ )?"
-    r"(?:changes?|work|fix(?:es)?|commits?|branch|result|patch|edits?|files?)"
+    r"(?:changes?|work|fix(?:es)?|commits?|branch|result|patch|edits?|files)"
     r"(?: `[^`]+`)?)"
 )
 _SENT = _pattern(
-    rf"(?:{_I}|(?:{_WORK}|`[^`]+`)(?:'s| is| are| has been| have been| was| were)? ){_ADVERB}"
+    rf"(?:{_I}|(?!(?:the )?\S+ files|`[^`]*\.\w+`)(?:{_WORK}|`[^`]+`)"
+    rf"(?:'s| is| are| has been| have been)? ){_ADVERB}"
     rf"(?P<verb>committed|(?:force-)?pushed)(?: {_WORK}| `[^`]+`)?"
     r"(?P<rest>(?: (?:to|on|onto|as|in|with|locally|up|upstream"
     r"|successfully|too|now|directly|straight|for|using|under|together|separately)\b.*)?)"

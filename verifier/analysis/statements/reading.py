@@ -39,7 +39,8 @@ _SCOPE = re.compile(
     r"(?:in|on|at|after|for|with|without|under|within|against|apart|aside|except|other than|excluding)\b", re.I
 )
 _WITH_THE_FIX = _words(
-    r"(?:the|this|that|these|my) (?:\w+ )?(?:fix|changes?|patch)|(?:with|after) (?:that|this)|in short|static side|the end"
+    r"(?:the|this|that|these|my) (?:\w+ )?(?:fix|changes?|patch)"
+    r"|(?:with|after) (?:that|this)|in short|static side|the end"
 )
 _CONDITION = _words(r"if|unless|once|when|provided|as long as|assuming|according|supposedly|allegedly|only")
 _EXCEPTION = _words(
