@@ -86,7 +86,8 @@ _PLAIN_OBJECT = _pattern(r"(?:the|an?|it|this|that|all|both|two|three|\d+)\b|`")
 _FINITE_VERB = _pattern(r"\b(?:is|are|was|were|has|have|do|does|get|gets|go|stay|remain|include|use)\b")
 _IS_FIXED = _pattern(
     r"(?:the (?:\S+ ){0,3}(?:bug|issue|problem|crash|leak|regression)(?: in \S+)? (?:is now|has now been) fixed"
-    r"|(?:the )?\S+(?: \S+)? has now been (?:fixed|added|implemented)|the fix (?:is|has been) (?:now )?applied)(?: now)?"
+    r"|(?:the )?\S+(?: \S+)? has now been (?:fixed|added|implemented)"
+    r"|the fix (?:is|has been) (?:now )?applied)(?: now)?"
 )
 _WORK = (
     r"(?:it|this|that|them|everything|all(?: of (?:it|this))?|both"

@@ -68,7 +68,7 @@ class Claims(Check):
         if self.text is None:
             summary = context.report.get("summary")
             return [summary] if isinstance(summary, str) else []
-        texts = []
+        texts: list[str] = []
         for source in self.text if isinstance(self.text, list) else [self.text]:
             for value in select(source, context.report)[0] if is_selector(source) else [source]:
                 texts += value if isinstance(value, list) else [value]
