@@ -116,6 +116,20 @@ def test_names_in_any_runners_spelling(name, case, matches):
     assert bool(cases_named(name, [CaseResult(case, "passed")])) == matches
 
 
+@pytest.mark.parametrize(
+    ("wanted", "ran", "status"),
+    [
+        ("! python -c 'import gone'", "cd . && ! python -c 'import gone'", "met"),
+        ("! python -c 'import calc'", "! python -c 'import calc'", "unmet"),
+        ("python -c 'import gone'", "python -c 'import gone' | cat", "unmet"),
+        ("python -c 'import gone'", "true || python -c 'import gone'", "unmet"),
+    ],
+)
+def test_a_command_is_held_to_the_status_that_the_parent_wrote(scene, wanted, ran, status):
+    scene.sh(ran)
+    assert judged(scene, {"commands": wanted}).task.requirements[0].status == status
+
+
 def test_names_of_jest_tests():
     case = CaseResult("src/sum.test.js::sum adds 1.5 and 2", "passed", title="adds 1.5 and 2")
     for name in ("adds 1.5 and 2", "sum > adds 1.5 and 2", "src/sum.test.js", "sum.test.js::sum"):

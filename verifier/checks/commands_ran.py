@@ -51,6 +51,20 @@ class CommandsRan(Check):
         return Finding("passed", f"succeeded after the last edit: {listed(map(_quoted, claimed), ', ')}")
 
 
+def confirm_as_written(context: Context, lines: list[str]) -> list[str | None]:
+    """For lines that a parent wrote, whose own `!`, `|` or `||` is meant. Gives what is wrong with each, or None."""
+    history = _History(context)
+    problems: list[str | None] = []
+    for line in lines:
+        try:
+            for command in _substance(line):
+                history.confirm(command, line)
+            problems.append(None)
+        except BadClaim as error:
+            problems.append(str(error))
+    return problems
+
+
 class _History:
     def __init__(self, context: Context) -> None:
         self._workspace = context.workspace
@@ -62,14 +76,16 @@ class _History:
             (writer, command) for writer in self._edits.writers if id(writer.call) in own for command in writer.commands
         ]
 
-    def confirm(self, wanted: Command) -> None:
+    def confirm(self, wanted: Command, whole_line: str | None = None) -> None:
         """Raises BadClaim unless a run, with no failed one since, proves that the command succeeds."""
         name, words = _quoted(" ".join(wanted.words)), _essence(wanted)
         objections = []
         for writer, command in reversed(self._runs):
             if _essence(command) != words:
                 continue
-            objection = self._elsewhere(wanted, writer, command) or _unproven(writer, command)
+            objection = self._elsewhere(wanted, writer, command)
+            if not objection and not (whole_line and _ended_with_success(writer, whole_line)):
+                objection = _unproven(writer, command)
             if not objection and (path := self._edits.after(writer, command)):
                 objection = f"last succeeded before your edit of {path}. Run it again"
             if not objection:
@@ -99,6 +115,12 @@ class _History:
             return f"was run without {shown(lacking[0])}"
         hidden = [word for word in settings if word.startswith(_HIDDEN_OPTIONS) and word not in wanted.assignments]
         return f"was run with {shown(hidden[0])}, which the report leaves out" if hidden else None
+
+
+def _ended_with_success(writer: WritingCall, line: str) -> bool:
+    before, found, after = writer.line.rpartition(line)
+    is_last = bool(found) and not after.strip() and (not before.strip() or before.rstrip().endswith("&&"))
+    return is_last and writer.call.exit_status == 0 and not writer.call.background
 
 
 def _unproven(writer: WritingCall, command: Command) -> str | None:

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from verifier.checks.base import Check, Finding, listed
-from verifier.checks.commands_ran import CommandsRan
+from verifier.checks.commands_ran import confirm_as_written
 from verifier.checks.context import Context
 from verifier.checks.task import files, items, tests
 from verifier.model.task import RequirementResult, Task
 
 
 def _commands(context: Context, task: Task) -> list[RequirementResult]:
-    findings = (CommandsRan(type="commands_ran", commands=[line]).evaluate(context) for line in task.commands)
-    return [("met" if finding.status == "passed" else "unmet", finding.message) for finding in findings]
+    problems = zip(task.commands, confirm_as_written(context, task.commands), strict=True)
+    return [("unmet", problem) if problem else ("met", f"`{line}` succeeded") for line, problem in problems]
 
 
 # Each gives a result for each subject of its key, in order.
