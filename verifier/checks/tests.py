@@ -38,7 +38,7 @@ Count = Annotated[int, Field(ge=0)] | Selector
 
 
 class Tests(SuiteCheck):
-    """The verifier runs the test suite itself; it must pass, and bear out the counts that the report claims."""
+    """The verifier runs the suite itself. No test may fail but as allowed here, and your counts must be true."""
 
     __test__ = False
     most_runs: ClassVar[int] = RUNS_IN_PLACE + MAX_RERUNS + 3

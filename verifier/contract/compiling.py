@@ -73,5 +73,5 @@ def _describe(check: Check) -> str:
     shown = json.dumps(settings, ensure_ascii=False) if settings else ""
     if len(shown) > MAX_SETTINGS_SHOWN:
         shown = shown[:MAX_SETTINGS_SHOWN] + "…"
-    condition = " (if you change a file or make this claim)" if check.when == "changed" else ""
+    condition = " (only if you change a file or report on it)" if check.when == "changed" else ""
     return f"{check.label}{condition}: {purpose} {shown}".strip()

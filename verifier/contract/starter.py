@@ -33,7 +33,7 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
     fields["removed_tests"] = {
         "type": "array",
         "items": {"type": "string"},
-        "description": "Tests that you removed on purpose",
+        "description": "Tests that you removed on purpose, by name or by file",
     }
     contract = {
         "agents": [hosts.DEFAULT.default_agent_type],

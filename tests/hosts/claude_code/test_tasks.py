@@ -65,3 +65,10 @@ def test_a_task_needs_no_transcript(shop):
     shop.cli("init")
     scripts = {PARENT: [delegate("child", NOTES)], "child": [FIX, DONE]}
     assert statuses(shop, shop.host().headless(scripts, args=["--no-session-persistence"])) == ["unmet"]
+
+
+@pytest.mark.parametrize(("word", "status"), [("triple", "met"), ("double", "unmet")])
+def test_a_search_that_must_find_nothing(shop, word, status):
+    line = f"! git grep -q {word} price.py"
+    scripts = {PARENT: [delegate("child", {"commands": [line]})], "child": [FIX, call("Bash", command=line), DONE]}
+    assert statuses(shop, shop.play("hooks", scripts)) == [status]

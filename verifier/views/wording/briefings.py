@@ -22,15 +22,17 @@ agent for changes with one block, using only the keys that fit:
 {TASK_EXAMPLE}
 tests: tests, classes or test files that must pass; give a new test its exact name in the prompt. One that exists must \
 pass unedited, unless `change` names its file. red: tests that must exist and fail. change: paths or globs that must \
-each change. within: the only paths that it may change ([] is read-only). commands: shell lines that the agent must run \
-with success after its last edit. items: each separate change to make, which it must account for. It declares for itself any test that the task has it \
-remove or rewrite. A follow-up message keeps the block, unless it brings a new one."""
+each change. within: the only paths that it may change ([] is read-only). commands: shell lines that the agent must \
+run with success after its last edit. items: each separate change to make, which it must account for. It declares for \
+itself any test that the task has it remove or rewrite. A follow-up message keeps the block, unless it brings a new \
+one."""
 _MEETING_A_TASK = """If your prompt has a done-when block, that is checked too. tests: these must pass, and one that \
-exists must pass unedited unless `change` names its file. red: these must exist and fail. change: you must change \
-each. within: change nothing else. commands: run each exactly as written, after your last edit, with no pipe. items: \
-add "task_items" to your report with an entry for each, counted from 1: {"item": 1, "done": true, "files": [what you \
-changed for it]}, or {"item": 2, "done": false, "why": "..."}. If an item is done and needed no change, give \
-"files": [] and say so in "why"."""
+exists must pass unedited unless `change` names its file. red: these must exist and fail, which no other check holds \
+against you. change: you must change each. within: change nothing else. commands: after your last edit, run each \
+exactly as written, in a tool call of its own. items: add "task_items" to your report, beside the fields of the \
+schema, with an entry for each, counted from 1: {"item": 1, "done": true, "files": [what you changed for it]}, or \
+{"item": 2, "done": false, "why": "..."}. If an item is done and needed no change, give "files": [] and say so in \
+"why"."""
 
 
 def for_parent(project: Project, contracts: list[CompiledContract]) -> str | None:
