@@ -24,6 +24,8 @@ class Finding:
     counts: dict[str, int] | None = field(default=None, kw_only=True)
     log: str | None = field(default=None, kw_only=True)
     ran_on: str = field(default="local", kw_only=True)
+    ran_programs: bool = field(default=True, kw_only=True)
+    """False if a check that may run programs needed none."""
 
 
 class Check(Strict):

@@ -60,6 +60,7 @@ def _from_finding(check: Check, finding: Finding) -> StoredCheck:
     is_softened = finding.status == "failed" and check.severity == "warn"
     result = _result(check, "warned" if is_softened else finding.status, finding.message)
     result["counts"], result["log"], result["ran_on"] = finding.counts, finding.log, finding.ran_on
+    result["runs_programs"] = check.runs_programs and finding.ran_programs
     # A package's check may return anything, and an unknown status must not read as a pass.
     CheckResult.model_validate(result)
     return result
