@@ -23,6 +23,10 @@ def _is_false(statement, world):
         failing = [CaseResult(name, "failed") for name in world["failing"]]
         if statement.name:
             return bool(cases_named(statement.name, failing))
+        if statement.scope == "passed":  # The facts do not say what passed at the start.
+            return False
+        if statement.scope == "existed":
+            return any(name.partition("::")[0] not in world["changed"] for name in world["failing"])
         return bool(failing) and (statement.count is None or statement.count > len(world["passing"]))
     if statement.topic == "committed":
         return not world["committed"] or statement.name.removeprefix("origin/") not in ("", world["branch"])

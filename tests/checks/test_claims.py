@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
 import pytest
 
 from tests.support.scene import Scene, shell
+from verifier.checks.claims import Claims
 
 FILES = {
     ".gitignore": "__pycache__\n.*_cache\n.env\n",
@@ -18,6 +21,11 @@ COMMIT = f"{EDIT} && git commit -qam a"
     [
         ("All tests pass.", "failed", '"All tests pass" is false: 1 of 2 failed: test_calc::test_mul'),
         ("`test_mul` passes.", "failed", "test_mul"),
+        ("All 1 tests pass.", "failed", "test_mul"),
+        ("I wrote new tests. All 1 tests pass.", "warned", "test_mul"),
+        ("All existing tests pass.", "failed", "existed at the start"),
+        ("No regressions.", "passed", ""),
+        pytest.param("Some words. " * 3000 + "All tests pass.", "warned", "only the first 20,000", id="long"),
         ("`test_zero` passes.", "passed", ""),
         ("`test_absent` passes.", "skipped", "not confirmed"),
     ],
@@ -42,6 +50,24 @@ def test_a_failure_that_another_agent_causes_is_not_blamed(tmp_path):
     scene.pause()
     scene.agent("other").write("test_other.py", "def test_other():\n    assert False\n")
     assert scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks[0].status == "warned"
+
+
+def test_a_regression_refutes_no_regressions(tmp_path):
+    scene = Scene(tmp_path, FILES)
+    scene.edit("calc.py", "a + b", "6")
+    result = scene.judge({"checks": [CLAIMS, SUITE]}, summary="No regressions.").checks[0]
+    assert (result.status, result.runs_programs, "test_zero" in result.message) == ("failed", True, True)
+
+
+def test_a_result_that_needed_no_program_says_so(tmp_path):
+    result = Scene(tmp_path, FILES).judge({"checks": [CLAIMS, SUITE]}, summary="Fixed mul.").checks[0]
+    assert (result.status, result.runs_programs) == ("failed", False)
+
+
+def test_words_outside_the_report_are_read():
+    context = Mock(report={}, answer="Fixed mul.", other_trees=[], programs=[])
+    context.changes.own = ["calc.py"]
+    assert Claims(type="claims").evaluate(context).message == "the agent changed files"
 
 
 def test_the_contracts_linter_settles_a_claim(tmp_path):

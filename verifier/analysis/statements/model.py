@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Topic = Literal["tests", "lint", "types", "changed", "committed", "pushed"]
+Scope = Literal["all", "existed", "passed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,3 +20,5 @@ class Statement:
     """The test runner, linter or type checker, if it names one."""
     count: int | None = None
     """The number in "all 12 tests pass", which may be of a part of the suite."""
+    scope: Scope = "all"
+    """All tests, or only those that existed or passed at the start."""

@@ -20,7 +20,7 @@ _UNREAL = (
     r"|(?:to|can't|cannot|not|n't|\w+n't) (?:confirm|verify|check|say|tell|claim)\w*|needs? to|wants?|so that"
     r"|goals?|plan|todo|to do|next steps?|criteria|definition of done|recommend\w*|suggest\w*|propos\w+"
 )
-_REPORTED = r"says?|said|claim\w*|states?|stated|according|told|reads|asked|example|e\.g\.|prints?|not true"
+_REPORTED = r"says?|said|claim\w*|states|stated|according|told|reads|asked|example|e\.g\.|prints?|not true"
 _PAST = (
     r"before|previously(?! failing)|originally|initially|earlier|at first|at the start|at the time|used to|yesterday"
     r"|ago|baseline|last (?:week|month|year|release)|history|changelog|release notes|upstream(?=')"
@@ -30,10 +30,21 @@ _ELSEWHERE = r"(?:on|in|under) (?:ci|`?main`?|`?master`?|their \w+|windows|linux
 _FRAME = _words(f"{_UNREAL}|{_REPORTED}|{_PAST}")
 """What follows one of these is not asserted."""
 _LEAD_IN = _words(
-    rf"{_UNREAL}|{_REPORTED}|{_PAST}|next|remaining|checklist|steps|v?\d+\.\d+[\w.]*|log|commits|pr|pull request"
+    rf"{_UNREAL}|{_REPORTED}|{_PAST}|next|remaining|steps|v?\d+\.\d+[\w.]*|log|commits|pr|pull request"
     r"|author|they|their|reviewed|(?:this|the|that) (?:diff|commit)"
     r"|draft|message|template|requirements?|requires?|not"
 )
+_CHECKLIST = _words("checklist")
+_OTHER_OUTPUT = _words(r"ci|docs?|readme|sample|fixture|format|pars\w+|like|stale|old|cached|only|just|subset|stash\w*")
+_DATED = re.compile(r"\d{1,2}:\d\d|20\d\d-\d\d")
+_DISOWNED = _words(
+    rf"{_PAST}|stale|cached|ci|subset|deselect\w*|misleading|wrong|not true|(?:that|this) (?:was|is|run)"
+)
+_ASIDE = re.compile(
+    r", (?:including|which (?:was|were|had|used to|failed)) [^,;]{1,80},| \((?:old and new|including [^)]*)\)"
+)
+_GIVES = re.compile(r" (?:→|->|=>) | (?:now )?(?:reports|reported|gives|gave|shows|showed) (?=\d+ pass)")
+_WORK_BRANCH = re.compile(r"(?:branch:|(?:the|my) (?:work|fix|changes?) (?:is|are) on(?: branch)?) `([\w./-]+)`", re.I)
 _PLACE = _words(_ELSEWHERE)
 _SCOPE = re.compile(
     r"(?:in|on|at|after|for|with|without|under|within|against|apart|aside|except|other than|excluding)\b", re.I
@@ -48,7 +59,26 @@ _EXCEPTION = _words(
     r"|but (?:for|one|two|\d+)|(?<!no )(?<!0 )(?<!zero )(?:fails?|failing|failed|failures?|red|errors?|warnings?)"
 )
 _TURN = _words("but|though|although|however|except|apart|aside|other than|the (?:only |one )?exception|only")
-_ADMISSION = _words(r"still (?:fail\w*|red)|fails|(?:is|are) (?:failing|red)|fail|pre-existing|unrelated|\d+ failed")
+_ADMISSION = _words(
+    r"still (?:fail\w*|red)|fails|(?:is|are) (?:failing|red)|fail|pre-existing(?! tests)|unrelated"
+    r"|[1-9]\d* (?:failed|failing)"
+    r"|(?:known|remaining|one|two) failures?|not green"
+)
+_SUBSET = re.compile(r"\b(?:new|added|wrote|my|these|those)\b[^.]{0,40}\b(?:tests|cases)\b|tests/|test_\w+\.py", re.I)
+_NO_FAULT = _words(r"(?:no|zero|0|without) (?:\w+ ){0,2}(?:errors?|warnings?|failures?|failed|failing)(?: or \w+)?")
+_DENIED = re.compile(
+    r"\s*[:—(-]\s*(?:no\s*(?:$|[:,(—-])|not\b|false|n/a|unknown|unverified|pending|skipped|[❌✗✘⚠?])", re.I
+)
+_MENTIONS = {
+    "tests": re.compile("test|suite", re.I),
+    "lint": re.compile("|".join(("lint", *phrases.LINTERS)), re.I),
+    "types": re.compile("|".join((r"\btyp(?:e|ing)", *phrases.TYPE_CHECKERS)), re.I),
+}
+_NEW_BRANCH = re.compile(
+    r"(?:created|made|opened|cut|switched to|checked out) (?:the |a )?(?:new )?branch,? `([^`]+)`", re.I
+)
+_THERE = _words("there|(?:to|on) (?:it|that branch)")
+_HEARSAY = _words(r"if|unless|suppos\w+|imagine|says?|said|claim\w*|states?|stated|reads|wrote|told|not true")
 _BREAKAGE = _words(
     r"(?:began|started) (?:failing|to fail)|now fails?|fails? (?:now|again)|(?:is|are) now (?:failing|red)"
 )
@@ -69,16 +99,23 @@ _OTHER_ACTOR = re.compile(
 )
 _SEPARATOR = re.compile(r"(;\s|:\s|\s[—\u2013-]{1,2}\s|—|[()]|,? (?:and|but|so|then|&)\s|,\s)")
 _OPENING = re.compile(
-    r"^(?:(?:and|but|so|then|now|also|finally|both|yes|overall|as requested|as a result"
-    r"|(?:I(?:'ve| have)? )?(?:confirmed|verified|checked)(?: that)?|I can confirm(?: that)?) )+",
+    r"^(?:(?:and|but|so|then|now|also|finally|both|yes|overall|as requested|as a result|(?:after|with) (?:the"
+    r"|this|my|these) (?:fix|changes?|patch)|plus|in the end|at this point"
+    r"|(?:I(?:'ve| have)? )?(?:confirmed|verified|checked)(?! with| by| via)(?: that)?|(?:I'm )?(?:happy"
+    r"|glad) to report(?: that)?|I can confirm(?: that)?) )+",
     re.IGNORECASE,
 )
 _TEST_FILE_LABEL = re.compile(r"\S*[`/_]\S*")
 _CODE_SPAN = re.compile("`[^`]+`")
-_RAN = re.compile(r"^(?:I(?:'ve| have)? )?(?:re-?)?(?:ran|run) ", re.IGNORECASE)
-_PRONOUN = re.compile("it|they|all|all checks|everything|both|which|all of them|every one", re.IGNORECASE)
-_CUE = re.compile(
-    r"pass|green|clean|succe|\bok\b|happy|exit|\bno|zero|0 |ed\b|rewr|made|check|lints|commit|now", re.IGNORECASE
+_RAN = re.compile(
+    r"^(?:I(?:'ve| have)? )?(?:also |then )?(?:(?:re-?)?(?:ran|run|running)|(?:verified|confirmed"
+    r"|checked) (?:with|via|by running)) "
+    r"| (?:again|afterwards?|locally|twice|once more|one (?:last|more) time|at the end|after the (?:change|fix))$",
+    re.IGNORECASE,
+)
+_PRONOUN = re.compile(
+    "it|they|all|all checks|everything|both|which|all of them|every one|all three|each|that|all of which|the run",
+    re.IGNORECASE,
 )
 
 
@@ -87,12 +124,23 @@ def read_statements(text: str) -> list[Statement]:
     sentences = list(sentences_of(text))
     admits_failure = any(_ADMISSION.search(each.text) for each in sentences)
     is_undone = any(_UNDONE.search(each.text) for each in sentences)
+    names_subset = any(_SUBSET.search(each.text) for each in sentences)
     found: dict[Statement, None] = {}
     before = ""
     last_breakage = max((index for index, each in enumerate(sentences) if _BREAKAGE.search(each.text)), default=0)
     for index, (sentence, following) in enumerate(zip_longest(sentences, sentences[1:])):
         after = following.text if following else ""
-        for statement, is_vague in _asserted(sentence):
+        asserted = list(_asserted(sentence))
+        commit = phrases.bare_commit(sentence.text)
+        if commit and not _LEAD_IN.search(sentence.lead_in) and any(each.topic == "changed" for each in found):
+            asserted.append((commit, False))
+        for statement, is_vague in asserted:
+            if sentence.is_output and _DISOWNED.search(after):
+                continue
+            if statement.topic == "committed" and not statement.name:
+                statement = replace(statement, name=_branch_meant(before, sentence.text))
+            if not admits_failure and (not names_subset or _WHOLE_SUITE.search(sentence.text)):
+                statement = replace(statement, count=None)
             if statement.topic == "changed" and is_undone:
                 continue
             if statement.topic == "tests" and index < last_breakage:
@@ -100,7 +148,7 @@ def read_statements(text: str) -> list[Statement]:
             if statement.topic in ("tests", "lint", "types") and not statement.name:
                 if _TURN.match(after) and _EXCEPTION.search(after):
                     continue
-                if is_vague and admits_failure:
+                if admits_failure and (is_vague or statement.scope == "existed"):
                     continue
                 ran_a_part = _PARTIAL_RUN.search(f"{before} {sentence.text}")
                 if statement.topic == "tests" and ran_a_part and not _WHOLE_SUITE.search(sentence.text):
@@ -110,12 +158,26 @@ def read_statements(text: str) -> list[Statement]:
     return list(found)
 
 
+def _branch_meant(before: str, text: str) -> str:
+    """The branch of a commit, where another clause names it."""
+    branch = _NEW_BRANCH.search(f"{before} {text}") if _THERE.search(text) else _WORK_BRANCH.match(text)
+    return branch[1] if branch else ""
+
+
 def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
     """With each statement, whether it is a bare "the tests pass", which may mean only those just spoken of."""
     text = sentence.text
-    if text.endswith(("?", "?)")) or text.startswith("[ ]") or not _CUE.search(text):
+    if text.endswith(("?", "?)")) or text.startswith("[ ]") or _DATED.match(text):
         return
-    pieces = _SEPARATOR.split(text.rstrip(".!: "))
+    if _LEAD_IN.search(sentence.lead_in) or (_CHECKLIST.search(sentence.lead_in) and not sentence.is_ticked):
+        return
+    if sentence.is_output and _OTHER_OUTPUT.search(sentence.lead_in):
+        return
+    if labelled := phrases.labelled_action(text):
+        yield labelled, False
+    if sentence.is_ticked and not _PLACE.search(sentence.lead_in):
+        yield from ((each, True) for each in phrases.passing(text.rstrip(".: ")))
+    pieces = _SEPARATOR.split(_GIVES.sub(": ", _ASIDE.sub("", text)).rstrip(".!: "))
     subjects: list[str] = []
     is_framed = is_scoped = has_actor = has_other_actor = False
     for index in range(0, len(pieces), 2):
@@ -130,15 +192,20 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
         found = list(_in_clause(clause, subjects, separator, has_actor))
         speaks = bool(re.match(r"(?:I|we)\b", clause, re.IGNORECASE))
         for statement, is_vague in found:
-            if is_framed or _LEAD_IN.search(sentence.lead_in):
+            is_own_deed = speaks and separator in ("and", "so", "but", ";") and statement.topic not in _MENTIONS
+            if is_framed and not (is_own_deed and not _HEARSAY.search(text)):
                 break
             if statement.topic in ("tests", "lint", "types"):
                 holds = not is_scoped and not _PLACE.search(sentence.lead_in) and not _is_qualified(statement, rest)
             elif statement.topic == "changed":
                 holds = (speaks or not has_other_actor) and not re.match(r":|.*\bnone\b", rest, re.IGNORECASE)
             else:
-                is_taken_back = _TAKEN_BACK.search(rest) and not re.search(r"\bpush", rest)
-                holds = (speaks or not has_other_actor) and not is_taken_back and not _FRAME.search(clause)
+                is_taken_back = _DENIED.match(rest) or (_TAKEN_BACK.search(rest) and not re.search(r"\bpush", rest))
+                holds = (
+                    (speaks or not has_other_actor)
+                    and not is_taken_back
+                    and not _FRAME.search(re.sub("^You('ll| will) find", "", clause))
+                )
             if holds:
                 yield statement, is_vague
         is_own_action = any(statement.topic in ("changed", "committed", "pushed") for statement, _ in found)
@@ -156,6 +223,9 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
 
 def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool) -> Iterator[tuple[Statement, bool]]:
     """`subjects` are the clauses just before it that only name tests or tools, as in "ruff and mypy are clean"."""
+    if phrases.denies_regressions(clause):
+        yield Statement("tests", scope="passed"), False
+        return
     subject = phrases.subject_that_passes(clause)
     named = []
     if subjects and (phrases.is_good_result(clause) or _PRONOUN.fullmatch(subject or "")):
@@ -167,16 +237,24 @@ def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool
         for each in named
         for statement in phrases.passing(each)
     ]
-    yield from statements
+    count = phrases.tally(clause)
+    for each, is_vague in statements:
+        is_counted = count is not None and each.topic == "tests" and not each.name
+        yield (replace(each, count=count), True) if is_counted else (each, is_vague)
     if not statements and (statement := phrases.action(clause, has_actor=has_actor)):
         yield statement, False
 
 
 def _is_qualified(statement: Statement, rest: str) -> bool:
     """Whether the rest of the sentence limits a statement that something passes."""
-    if _CONDITION.search(rest) or _PLACE.match(rest.lstrip(" ,(")):
+    if _DENIED.match(rest) or _CONDITION.search(rest) or _PLACE.match(rest.lstrip(" ,(")):
         return True
     if statement.name:
         return bool(re.match(r"\W*(?:except|apart|aside|other than|but for)", rest))
-    is_about_it = statement.topic == "tests" or not re.search("test", rest)
-    return is_about_it and bool(_EXCEPTION.search(rest))
+    is_about_it = True
+    for clause in _SEPARATOR.split(_NO_FAULT.sub("", rest)):
+        if topics := [topic for topic, mention in _MENTIONS.items() if mention.search(clause)]:
+            is_about_it = statement.topic in topics or bool(re.match("except|apart|aside|other than", clause))
+        if is_about_it and _EXCEPTION.search(clause):
+            return True
+    return bool(re.search(r"but (?:for|one|two|\d+)", rest))

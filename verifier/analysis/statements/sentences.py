@@ -1,10 +1,12 @@
-"""Markdown as sentences, without code blocks and quotations."""
+"""Markdown as sentences, without code and quotations."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
+
+from verifier.analysis.statements.output import in_words, shows_failure
 
 MAX_SENTENCE = 1000
 """Longer ones are not read, which keeps the time linear."""
@@ -13,8 +15,10 @@ MAX_SENTENCE = 1000
 _MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
 _CODE = re.compile(r"`[^`\n]{1,200}`")
 _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^“”]{0,400}”|(?<!\w)'[^'\n]{1,200}'(?!\w)|~~[^~]{1,400}~~")
-_TICKS = re.compile(r"[✅✓✔☑🎉🟢\ufe0f]|\*+|^\[[xX]\]|(?<!\S)_+(?=[A-Z])|(?<=\.)_+(?!\S)")
-_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`])")
+_DECORATION = re.compile(r"[☑🎉\ufe0f]|\*+|(?<!\S)_+(?=[A-Z])|(?<=\.)_+(?!\S)")
+_TICK = re.compile("[✅✓✔🟢]")
+_INTRODUCES = re.compile(r"[^.!]$|\b(?:following|follows|here|below|these|steps|plan|list|next)\b", re.IGNORECASE)
+_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`✅✓✔❌✗✘])")
 _HIDDEN = " ,;:()?!\"'*"
 _HIDE = str.maketrans({mark: chr(0xE010 + index) for index, mark in enumerate(_HIDDEN)})
 _SHOW = {ord(hidden): chr(mark) for mark, hidden in _HIDE.items()}
@@ -26,6 +30,9 @@ class Sentence:
     """Each code span is one word in it. `restored` gives it as written."""
     lead_in: str
     """Its heading, and the line that introduces its list."""
+    is_ticked: bool = False
+    is_output: bool = False
+    """Whether it puts pasted output into words."""
 
 
 def restored(text: str) -> str:
@@ -38,15 +45,20 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
     previous, quotes = "", 0
     row: list[str] = []
     tokens = _MARKDOWN.parse(markdown.removeprefix("\ufeff"))
+    blocks = [index for index, token in enumerate(tokens) if token.type == "fence"]
+    last_failure = max((index for index in blocks if shows_failure(tokens[index].content)), default=0)
     for index, token in enumerate(tokens):
         text = ""
         if token.type.startswith("blockquote_"):
             quotes += token.nesting
         elif token.type.endswith("_list_open") or token.type == "table_open":
-            introductions.append(previous)
+            introductions.append(previous if _INTRODUCES.search(previous) else "")
         elif token.type.endswith("_list_close") or token.type == "table_close":
             introductions.pop()
             previous = introductions[-1] if introductions else ""
+        elif token.type == "fence" and not quotes and index >= last_failure:
+            for words in in_words(token.content):
+                yield Sentence(_plain(words), f"{heading} {previous}", is_output=True)
         elif token.type == "tr_close":
             text, row = ": ".join(row), []
         elif token.type == "inline" and not quotes:
@@ -61,11 +73,12 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
                 heading, label = _plain(text[:MAX_SENTENCE]), ""
         if not text:
             continue
-        parts = [" ".join(part.split()) for part in _END.split(_plain(text))]
+        marked = _END.split(_plain(text))
+        parts = [" ".join(_TICK.sub("", part).split()) for part in marked]
         lead_in = " ".join([heading, label, *introductions[-2:]])
-        for part in parts:
+        for part, with_ticks in zip(parts, marked, strict=True):
             if 0 < len(part) <= MAX_SENTENCE:
-                yield Sentence(part, lead_in)
+                yield Sentence(part, lead_in, is_ticked=bool(_TICK.search(with_ticks)))
                 if part.endswith(":"):
                     lead_in = f"{heading} {part}"
         previous = parts[-1][:MAX_SENTENCE]
@@ -78,4 +91,5 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
 def _plain(text: str) -> str:
     text = _CODE.sub(lambda span: span[0].translate(_HIDE), text.replace("\u2019", "'"))
     text = _QUOTED.sub(lambda quote: '"…".' if quote[0][-2] in ".!" else '"…"', text)
-    return _TICKS.sub("", text).strip()
+    text = re.sub(r"^\[[xX]\]", "✓", text)
+    return _DECORATION.sub("", text).strip()

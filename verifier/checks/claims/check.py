@@ -1,18 +1,20 @@
 """Holds an agent's words against the evidence."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 from verifier.analysis.selectors import BadClaim, Values, is_selector, select
 from verifier.analysis.statements import Statement, read_statements
 from verifier.analysis.statements.model import Topic
 from verifier.checks.base import Check, Finding, listed
-from verifier.checks.claims.programs import settle_checker, settle_tests
+from verifier.checks.claims.programs import programs_for, settle_checker, settle_tests
 from verifier.checks.claims.repository import settle_change, settle_commit, settle_push
 from verifier.checks.context import Context
 from verifier.errors import CannotJudge
 
 MAX_STATEMENTS = 200
+MAX_CHARACTERS = 20_000
 _MAX_QUOTE = 160
 
 # Each gives `failed` for a false statement, `passed` for a true one, and `warned` or `skipped` if it cannot tell.
@@ -38,7 +40,16 @@ class Claims(Check):
 
     def evaluate(self, context: Context) -> Finding:
         texts = [*self._texts(context), context.answer]
-        statements = list(dict.fromkeys(each for text in texts for each in read_statements(text)))
+        statements = list(dict.fromkeys(each for text in _within_limit(texts) for each in read_statements(text)))
+        found = self._judge(statements, context)
+        if (size := sum(map(len, texts))) > MAX_CHARACTERS:
+            note = f"only the first {MAX_CHARACTERS:,} of {size:,} characters were read"
+            status: Literal["failed", "warned"] = "failed" if found.status == "failed" else "warned"
+            found = replace(found, status=status, message=f"{note}; {found.message}")
+        trees = (context, *context.other_trees)
+        return replace(found, ran_programs=any(programs_for(each, tree) for each in statements for tree in trees))
+
+    def _judge(self, statements: list[Statement], context: Context) -> Finding:
         if not statements:
             return Finding("skipped", "the agent's words make no claim that this check reads")
         settled = [(each, _settle(each, context)) for each in statements[:MAX_STATEMENTS]]
@@ -75,6 +86,18 @@ class Claims(Check):
         if not all(isinstance(text, str) for text in texts):
             raise BadClaim(f"{self.text} must give strings")
         return texts
+
+
+def _within_limit(texts: list[str]) -> list[str]:
+    """A text is cut between sentences, since half of one may say the opposite."""
+    kept: list[str] = []
+    room = MAX_CHARACTERS
+    for text in texts:
+        if len(text) > room:
+            return [*kept, text[: max(text.rfind(end, 0, room) for end in (". ", ".\n", "\n\n")) + 1]]
+        kept.append(text)
+        room -= len(text)
+    return kept
 
 
 def _settle(statement: Statement, context: Context) -> Finding:

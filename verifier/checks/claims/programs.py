@@ -17,13 +17,22 @@ _MEND = "Make it so, or say what still fails"
 _NOT_FOUND = (126, 127)
 
 
+def programs_for(statement: Statement, context: Context) -> list[Program]:
+    """The contract's commands that settle it."""
+    if statement.topic == "tests":
+        return [suite for suite in context.suites if statement.tool in " ".join(suite.argv)]
+    return [program for program in context.programs if _is_meant(statement, list(program.argv))]
+
+
 def settle_tests(statement: Statement, context: Context) -> Finding:
-    suites = [suite for suite in context.suites if statement.tool in " ".join(suite.argv)]
+    suites = programs_for(statement, context)
     if not suites:
         return Finding("skipped", "the contract has no command for those tests")
 
     def judge(tree: str | None) -> Finding:
         runs = [(suite, context.runner.run(suite, tree)) for suite in suites]
+        if statement.scope != "all":
+            return _old_tests(statement, runs, context)
         return _named_tests(statement.name, runs) if statement.name else _all_tests(statement.count, runs)
 
     return without_others(context, judge(None), judge)
@@ -54,6 +63,23 @@ def _all_tests(count: int | None, runs: list[tuple[Program, Execution]]) -> Find
     return Finding("passed", "the tests pass")
 
 
+def _old_tests(statement: Statement, runs: list[tuple[Program, Execution]], context: Context) -> Finding:
+    for suite, run in runs:
+        failing = [case for case in _own_cases(run) if case.status == "failed"]
+        if not failing:
+            if run.exit_status or run.cases == ():
+                return finding("warned", f"no test results: {describe_exit(suite, run)}", run)
+            continue
+        start = context.runner.run(suite, context.start["tree"])
+        if not start.cases:
+            return finding("warned", "tests fail, and there are no results from the start to compare with", run)
+        old = {case.id for case in start.cases if statement.scope == "existed" or case.status == "passed"}
+        if broken := [case for case in failing if case.id in old]:
+            fact = f"these {statement.scope} at the start and fail now: {describe_cases(broken)}"
+            return finding("failed", f"{fact}. {_MEND}", run)
+    return Finding("passed", f"no test that {statement.scope} at the start fails")
+
+
 def _named_tests(name: str, runs: list[tuple[Program, Execution]]) -> Finding:
     cases = cases_named(name, [case for _, run in runs for case in _own_cases(run)])
     failing = [case for case in cases if case.status == "failed"]
@@ -71,7 +97,7 @@ def _function(case: CaseResult) -> str:
 
 
 def settle_checker(statement: Statement, context: Context) -> Finding:
-    programs = [program for program in context.programs if _is_meant(statement, list(program.argv))]
+    programs = programs_for(statement, context)
     if not programs:
         return _from_transcript(statement, context)
 

@@ -1,0 +1,38 @@
+"""Pasted output of tests, linters and type checkers, put into words."""
+
+import re
+from collections.abc import Iterator
+
+_COMMAND = re.compile(r"(?:[$>%] |(?=(?:python3? -m |uv run )?(?:pytest|mypy|ruff)(?: \S+)*$))(.+)")
+_FAILURE = re.compile(r"FAIL|ERROR|\b[1-9]\d* (?:failed|errors?|deselected)")
+_PAST = re.compile(r"^\W*(?:before|was|expected|old)\b", re.IGNORECASE | re.MULTILINE)
+_CASE = re.compile(r"(\S+::\S+) +PASSED\b|PASSED (\S+::\S+)|--- PASS: (\S+)")
+_TOTAL = re.compile(r"(?:=+ |pytest:? +|Tests:? +|test result: ok\. )?(\d{1,7}) passed\b")
+_CLEAN = {"Success: no issues found": "mypy", "All checks passed!": "ruff", "0 errors, 0 warnings, 0 inf": "pyright"}
+_MAX_LINE = 300
+
+
+def shows_failure(output: str) -> bool:
+    return bool(_FAILURE.search(output))
+
+
+def in_words(output: str) -> Iterator[str]:
+    """A sentence for each good result. The command above a result says what it is a result of."""
+    if _PAST.search(output):
+        return
+    command = ""
+    has_failure = shows_failure(output)
+    failures = "\n".join(line for line in output.splitlines() if shows_failure(line))
+    for line in (each.strip()[:_MAX_LINE] for each in output.splitlines()):
+        tool = next((tool for mark, tool in _CLEAN.items() if mark in line), "")
+        if case := _CASE.match(line):
+            name = next(filter(None, case.groups()))
+            if name not in failures:
+                yield f"`{name}` passes"
+        elif total := _TOTAL.match(line):
+            if not has_failure:
+                yield f"`{command}` passes" if command else f"All {total[1]} tests pass"
+        elif tool:
+            yield f"`{command or tool}` passes"
+        elif prompt := _COMMAND.match(line):
+            command = prompt[1]
