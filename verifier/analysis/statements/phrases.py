@@ -27,7 +27,8 @@ _BE = (
 _TAIL = (
     r"(?: (?:now|again|too|locally|here|cleanly|successfully|as well|as expected|in full|for me|on my machine"
     r"|afterwards?|once more|this time|at last|anymore|any more|either|at all|whatsoever|as before|unchanged|unmodified"
-    r"|with it|found|reported|left|remain(?:s|ing)?|overall|everywhere|(?:repo|project)-wide"
+    r"|with it|anywhere|from top to bottom|without a single \w+|with the \w+ I added|found|reported|left"
+    r"|remain(?:s|ing)?|overall|everywhere|(?:repo|project)-wide"
     r"|with flying colou?rs|on my (?:end|side)"
     r"|on (?:the |my |a )?(?:final|last|latest|fresh|clean) (?:run|commit|code|tree|checkout)|as a result|as it stands"
     r"|(?:along |together )?with the rest(?: of the suite)?|without (?:a )?(?:complaint|issue|error|modification)s?"

@@ -30,12 +30,15 @@ _ELSEWHERE = r"(?:on|in|under) (?:ci|`?main`?|`?master`?|their \w+|windows|linux
 _FRAME = _words(f"{_UNREAL}|{_REPORTED}|{_PAST}")
 """What follows one of these is not asserted."""
 _LEAD_IN = _words(
-    rf"{_UNREAL}|{_REPORTED}|{_PAST}|next|remaining|steps|v?\d+\.\d+[\w.]*|log|commits|pr|pull request"
+    rf"{_UNREAL}|{_REPORTED}|{_PAST}|next|remaining|steps(?! taken)|how (?:\S+ ){{1,4}}works?|workflow|procedure"
+    r"|v?\d+\.\d+[\w.]*|log|commits|pr|pull request"
     r"|author|they|their|reviewed|(?:this|the|that) (?:diff|commit)"
     r"|draft|message|template|requirements?|requires?|not"
 )
 _CHECKLIST = _words("checklist")
 _OTHER_OUTPUT = _words(r"ci|docs?|readme|sample|fixture|format|pars\w+|like|stale|old|cached|only|just|subset|stash\w*")
+_BY_SOMEONE = re.compile(r"\bby (?:@\w+|[A-Z][a-z]+)\b")
+_FORMER = _words("was|were|down from|previously")
 _DATED = re.compile(r"\d{1,2}:\d\d|20\d\d-\d\d")
 _DISOWNED = _words(
     rf"{_PAST}|stale|cached|ci|subset|deselect\w*|misleading|wrong|not true|(?:that|this) (?:was|is|run)"
@@ -51,7 +54,7 @@ _SCOPE = re.compile(
 )
 _WITH_THE_FIX = _words(
     r"(?:the|this|that|these|my) (?:\w+ )?(?:fix|changes?|patch)"
-    r"|(?:with|after) (?:that|this)|in short|static side|the end"
+    r"|(?:with|after) (?:that|this)|with the \w+ (?:I added|corrected|fixed|in place)|in short|static side|the end"
 )
 _CONDITION = _words(r"if|unless|once|when|provided|as long as|assuming|according|supposedly|allegedly|only")
 _EXCEPTION = _words(
@@ -86,6 +89,8 @@ _BREAKAGE = _words(
 _UNDONE = _words(
     r"reverted|undid|undone|rolled (?:it )?back|restored|temporar\w+|scratch|throwaway|changed nothing|read-only"
     r"|no (?:\w+ )?(?:changes|edits)|no files|nothing (?:was|has been) (?:changed|modified)|tree is unchanged"
+    r"|(?:none of (?:this|it)|nothing here) (?:\w+ )?(?:chang|modif|edit|touch)\w*|without (?:changing"
+    r"|modifying) anything"
     r"|(?:did not|didn't|haven't|have not) (?:change|modif|edit|touch)\w* any\w*"
 )
 _TAKEN_BACK = _words("reset|undid|undone|uncommitted|rejected|refused|denied|failed|no|none")
@@ -110,7 +115,8 @@ _CODE_SPAN = re.compile("`[^`]+`")
 _RAN = re.compile(
     r"^(?:I(?:'ve| have)? )?(?:also |then )?(?:(?:re-?)?(?:ran|run|running)|(?:verified|confirmed"
     r"|checked) (?:with|via|by running)) "
-    r"| (?:again|afterwards?|locally|twice|once more|one (?:last|more) time|at the end|after the (?:change|fix))$",
+    r"| (?:again|afterwards?|locally|twice|over the (?:whole|entire) \w+|once more|one (?:last|more) time"
+    r"|at the end|after the (?:change|fix))$",
     re.IGNORECASE,
 )
 _PRONOUN = re.compile(
@@ -131,6 +137,8 @@ def read_statements(text: str) -> list[Statement]:
     for index, (sentence, following) in enumerate(zip_longest(sentences, sentences[1:])):
         after = following.text if following else ""
         asserted = list(_asserted(sentence))
+        if _BY_SOMEONE.search(before) and not re.search(r"\b(?:I|[Ww]e|[Mm]y)\b", sentence.text):
+            asserted = [pair for pair in asserted if pair[0].topic in _MENTIONS]
         commit = phrases.bare_commit(sentence.text)
         if commit and not _LEAD_IN.search(sentence.lead_in) and any(each.topic == "changed" for each in found):
             asserted.append((commit, False))
@@ -255,6 +263,7 @@ def _is_qualified(statement: Statement, rest: str) -> bool:
     for clause in _SEPARATOR.split(_NO_FAULT.sub("", rest)):
         if topics := [topic for topic, mention in _MENTIONS.items() if mention.search(clause)]:
             is_about_it = statement.topic in topics or bool(re.match("except|apart|aside|other than", clause))
-        if is_about_it and _EXCEPTION.search(clause):
+        is_former = statement.topic != "tests" and _FORMER.search(clause)
+        if is_about_it and not is_former and _EXCEPTION.search(clause):
             return True
     return bool(re.search(r"but (?:for|one|two|\d+)", rest))

@@ -18,7 +18,7 @@ _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^“”]{0,400}”|(?<!\w)'[^'\n]{1,
 _DECORATION = re.compile(r"[☑🎉\ufe0f]|\*+|(?<!\S)_+(?=[A-Z])|(?<=\.)_+(?!\S)")
 _TICK = re.compile("[✅✓✔🟢]")
 _INTRODUCES = re.compile(r"[^.!]$|\b(?:following|follows|here|below|these|steps|plan|list|next)\b", re.IGNORECASE)
-_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`✅✓✔❌✗✘])")
+_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`✅✓✔❌✗✘]|\w+: )")
 _HIDDEN = " ,;:()?!\"'*"
 _HIDE = str.maketrans({mark: chr(0xE010 + index) for index, mark in enumerate(_HIDDEN)})
 _SHOW = {ord(hidden): chr(mark) for mark, hidden in _HIDE.items()}
