@@ -13,6 +13,9 @@ from tests.support.events import eventually
 
 IMPATIENT = {"wait_seconds": 0.3}
 
+# A program's parent is its supervisor, whose parent is the slot.
+SLOT = "$(ps -o ppid= -p $PPID)"
+
 
 @pytest.fixture
 def background():
@@ -32,7 +35,7 @@ def is_running(pid):
 
 def hangs_once(runs):
     """The first run notes its member, the slot's process, itself and a child, and then hangs."""
-    return sh(f"[ -e {runs} ] && exit 0; sleep 100 & echo $MEMBER $PPID $$ $! > {runs}; wait")
+    return sh(f"[ -e {runs} ] && exit 0; sleep 100 & echo $MEMBER {SLOT} $$ $! > {runs}; wait")
 
 
 def test_a_killed_member_costs_a_retry_and_leaves_no_process(empty, scene, tmp_path, background, monkeypatch):
@@ -70,7 +73,7 @@ def test_a_shutdown_that_reaches_the_program_first_costs_a_retry(pair, scene, tm
 
 
 def test_a_check_that_kills_every_slot_ends_as_an_error(pair, scene, tmp_path):
-    result = checked(scene, pair.variables, sh(f"echo >> {tmp_path}/runs; kill -9 $PPID"))
+    result = checked(scene, pair.variables, sh(f"echo >> {tmp_path}/runs; kill -9 {SLOT}; sleep 100"))
     assert (result.status, len(lines(tmp_path / "runs"))) == ("error", 3)
     assert "3 members died while they had this check" in result.message
 

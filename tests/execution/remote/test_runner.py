@@ -88,7 +88,7 @@ def test_only_named_variables_travel_and_never_the_pool_s_own(pair, scene):
     result = checked(scene, variables, sh("env", env={"OWN": "too"}), pass_env=names)
     seen = Path(result.log).read_text()
     assert {"NAMED=travels", "OWN=too", f"MEMBER={result.ran_on}"} <= set(seen.splitlines())
-    assert not re.search(f"UNNAMED|ABSENT|VERIFIER_|{pair.key}|{pair.server.password}", seen)
+    assert not re.search(f"UNNAMED|ABSENT|VERIFIER_(?!RUN_)|{pair.key}|{pair.server.password}", seen)
 
 
 def test_absolute_paths_into_the_project_lead_to_the_member_s_copy(pair, scene):
