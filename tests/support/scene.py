@@ -123,7 +123,7 @@ class Scene(Agent):
         """Take the starting snapshot again, after more setting up."""
         time.sleep(CLOCK_SLACK)  # or the files just made would pass for changed since
         self.workspace = Workspace(str(self.root), str(self.folder / "store"), GENERATED)
-        self.start = self.workspace.snapshot(keep_large_files=True)
+        self.start = self.workspace.starting_snapshot()
 
     def agent(self, name, parent=None):
         """Another agent of the session. With `parent="self"`, the one under judgement spawned it."""

@@ -32,6 +32,16 @@ class StoredContract(TypedDict):
     mode: Mode
 
 
+class StoredTree(TypedDict):
+    """What an agent changed in one work tree."""
+
+    workspace: str
+    start_tree: str
+    tree: str
+    changed: list[str]
+    perhaps_changed: list[str]
+
+
 class StoredEvidence(TypedDict):
     """Verdicts of release 0.1 that never reached the checks lack some of the keys."""
 
@@ -42,6 +52,7 @@ class StoredEvidence(TypedDict):
     tree: str | None
     changed: NotRequired[list[str] | None]
     perhaps_changed: NotRequired[list[str]]
+    other_trees: NotRequired[list[StoredTree]]
     files: dict[str, str]
     message: str | None
     withheld: NotRequired[int | None]
