@@ -58,6 +58,10 @@ class Context:
     """Filled by the task's checks, by key and subject."""
     answer: str = ""
     """The agent's words outside its report, if its parent will be shown them."""
+    original_start: Snapshot | None = None
+    """The start without what came in, if anything did."""
+    agent_id: str | None = None
+    """None if no run of the agent is stored."""
 
     @property
     def root(self) -> Path:

@@ -16,6 +16,7 @@ SECTIONS = {
     "Set up": ["demo", "init", "doctor", "uninstall", "schema", "completion"],
     "Read verdicts": ["ls", "show", "wait", "audit", "report", "check"],
     "Watch and steer": ["watch", "events", "pause", "resume", "redirect", "halt", "mcp"],
+    "Recover": ["restore"],
     "Plumbing": ["hook", "worker", "gc"],
 }
 

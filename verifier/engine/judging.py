@@ -10,6 +10,7 @@ from verifier.checks.base import listed
 from verifier.checks.changes import ChangesCheck
 from verifier.checks.context import Context
 from verifier.checks.task import checks_for
+from verifier.checks.work_kept import WorkKept
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.engine.checking import Progress, run_checks
@@ -23,9 +24,10 @@ from verifier.errors import CannotJudge
 from verifier.execution.local import LocalRunner
 from verifier.execution.memo import MemoRunner
 from verifier.execution.model import Runner
+from verifier.model.changes import paths_of
 from verifier.model.contract import CompiledContract
 from verifier.model.transcript import Transcript
-from verifier.model.verdict import Reason, StoredCheck, StoredVerdict, new_check, new_verdict
+from verifier.model.verdict import Reason, StoredCheck, StoredTree, StoredVerdict, new_check, new_verdict
 
 MAX_ANSWER = 100_000
 
@@ -63,6 +65,8 @@ def judge(
         verdict["checks"] = _check_each_tree(contract, context, progress)
         verdict["checks"] += filter(None, [inherited_failures(work, context, runner), _unjudged_note(unjudged)])
         verdict["reason"] = _reason({check["status"] for check in verdict["checks"]})
+    else:
+        verdict["checks"] = _losses(contract, context)
     if tampering:
         verdict["checks"].insert(0, tampering)
     if has_tampered and verdict["reason"] != "incomplete":
@@ -78,7 +82,26 @@ def judge(
         verdict["answer"] = redact(context.answer[:MAX_ANSWER])
     verdict["evidence"]["withheld"] = 0 if verdict["answer"] else len(reading.prose)
     add_evidence(verdict["evidence"], context, knows_the_start=work.start is not None)
+    if context.other_trees:
+        verdict["evidence"]["other_trees"] = [_changed_tree(other) for other in context.other_trees]
     return verdict
+
+
+def _losses(contract: Contract, context: Context) -> list[StoredCheck]:
+    """The parent must hear of destroyed work even from an agent that gave up or broke off."""
+    checks = [check.model_copy(update={"severity": "warn"}) for check in contract.checks if isinstance(check, WorkKept)]
+    results = (result for tree in (context, *context.other_trees) for result in run_checks([*checks], tree, None))
+    return [result for result in results if result["status"] == "warned"]
+
+
+def _changed_tree(context: Context) -> StoredTree:
+    return {
+        "workspace": context.workspace.root,
+        "start_tree": context.start["tree"],
+        "tree": context.end["tree"],
+        "changed": paths_of(context.changes.own),
+        "perhaps_changed": paths_of(context.changes.unclear),
+    }
 
 
 def _unjudged_note(folders: list[str]) -> StoredCheck | None:
@@ -146,6 +169,8 @@ def _context(
         file_claims=[check.claimed for check in contract.checks if isinstance(check, ChangesCheck) and check.claimed],
         incoming_paths=baseline.paths if baseline else frozenset(),
         incoming_commits=baseline.commits if baseline else frozenset(),
+        original_start=baseline.original if baseline else None,
+        agent_id=work.agent_id,
     )
 
 

@@ -39,6 +39,8 @@ class Work:
     end: Snapshot
     environment: dict[str, str]
     """For the programs that checks run."""
+    agent_id: str | None = None
+    """None if no run of the agent is stored."""
     task: Task | None = None
     rejected_before: Callable[[], list[RejectedWork]] = list
     """The work of earlier agents that was rejected, newest first."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from verifier.model.tool_call import ToolCall
 
 STEERING = ("pause", "resume", "redirect", "halt")
-MANAGING = ("init", "uninstall", "gc", "hook", "worker")
+MANAGING = ("init", "uninstall", "gc", "restore", "hook", "worker")
 
 
 def refusal(hook: Hook, call: ToolCall) -> str | None:

@@ -159,7 +159,7 @@ def _record_workspace(hook: Hook, run: AgentRun, contract: CompiledContract) -> 
         if not run.verifies or contract.problem:
             return
         workspace = Workspace(run.workspace, project.snapshots, project.generated, hook.environment)
-        start = workspace.snapshot(keep_large_files=True)
+        start = workspace.starting_snapshot()
         # Nobody saw an adopted agent start, so the last commit is the best guess at what it found.
         if run.adopted and start["head"]:
             start = workspace.snapshot_at("HEAD")

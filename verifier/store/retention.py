@@ -15,6 +15,12 @@ from verifier.store.runs import AgentRun, active_runs, load_all
 
 DAY = 86_400
 DRAFT_SECONDS = 3600
+UNDO_DAYS = 30
+"""What a restore replaced may exist nowhere else, so it is kept at least this long."""
+
+
+def undo_folder(project: Project) -> str:
+    return f"{project.state}/restores"
 
 
 def collect(project: Project, days: float, *, dry_run: bool = False) -> list[str]:
@@ -31,6 +37,10 @@ def collect(project: Project, days: float, *, dry_run: bool = False) -> list[str
     for folder in (project.queue, project.verified, project.rejected, project.state):
         _remove_older(folder, time.time() - DRAFT_SECONDS, suffix=".tmp")
     _remove_older(project.workspace_locks, time.time() - DAY)
+    for name in names_in(undo_folder(project)):
+        saved = f"{undo_folder(project)}/{name}"
+        if os.path.getmtime(saved) < min(cutoff, time.time() - UNDO_DAYS * DAY):
+            shutil.rmtree(saved, ignore_errors=True)
     if not names_in(project.runs):
         shutil.rmtree(project.snapshots, ignore_errors=True)
     return expired
@@ -47,7 +57,9 @@ def trees_in_use(project: Project) -> set[str]:
                 attempt = read_json(f"{run.folder}/attempts/{name}") or {}
             except CannotJudge:
                 continue
-            trees.update(attempt.get("evidence", {}).get(key) for key in ("tree", "start_tree"))
+            evidence = attempt.get("evidence", {})
+            for place in (evidence, *evidence.get("other_trees", ())):
+                trees.update(place.get(key) for key in ("tree", "start_tree"))
     return {tree for tree in trees if tree}
 
 

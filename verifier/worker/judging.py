@@ -82,6 +82,7 @@ def _work(run: AgentRun, job: Job) -> Work:
     return Work(
         project=run.project,
         workspace=workspace,
+        agent_id=run.id,
         start=run.start,
         end=job.end or workspace.snapshot(),
         environment=without_credentials(job.environment),

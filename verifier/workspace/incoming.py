@@ -46,6 +46,8 @@ class Baseline:
     commits: frozenset[str] = frozenset()
     paths: frozenset[str] = frozenset()
     """The commits that came in, and the paths that they changed."""
+    original: Snapshot | None = None
+    """The start before it was moved, if it was."""
 
 
 def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship: Authorship) -> Baseline:
@@ -77,11 +79,12 @@ def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship:
         tree.apply(*step)
     moved: Snapshot = {**start, "tree": tree.write()}
     paths = (path for change in workspace.diff(start["tree"], moved["tree"]) for path in change.paths)
-    return Baseline(moved, frozenset(commits), frozenset(paths))
+    return Baseline(moved, frozenset(commits), frozenset(paths), start)
 
 
 def start_of_worktree(workspace: Workspace, home: Snapshot, end: Snapshot, authorship: Authorship) -> Snapshot:
     """For a work tree that no hook recorded: its commit at the time, and the edits that have not been touched since."""
+    home = {**home, "ignored": []}
     reflogs = Reflogs(workspace.top, home["reflogs"])
     moves = reflogs.of(workspace.top)
     head = (moves[0].old or moves[0].new) if moves else end["head"]

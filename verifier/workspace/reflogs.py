@@ -25,6 +25,11 @@ def mark_reflogs(top: str) -> dict[str, int]:
     return {os.path.relpath(folder, common): crc32(last[0]) for folder, last in ends.items() if last}
 
 
+def stashes(top: str) -> list[str]:
+    """The commit of each stash, oldest first."""
+    return [Move(line).new for line in _lines(common_folder(top), ref="refs/stash")]
+
+
 class Reflogs:
     def __init__(self, top: str, marks: Mapping[str, int]) -> None:
         self._common, self._marks = common_folder(top), marks
@@ -51,9 +56,9 @@ def _git_folders(folder: str) -> Iterator[str]:
         yield from _git_folders(f"{folder}/{name}")
 
 
-def _lines(folder: str, last_bytes: int | None = None) -> list[bytes]:
+def _lines(folder: str, last_bytes: int | None = None, ref: str = "HEAD") -> list[bytes]:
     try:
-        with open(f"{folder}/logs/HEAD", "rb") as file:
+        with open(f"{folder}/logs/{ref}", "rb") as file:
             if last_bytes:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - last_bytes))
             return file.read().splitlines()

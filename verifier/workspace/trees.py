@@ -17,8 +17,9 @@ from verifier.workspace.capture import GITLINK, MAX_UNTRACKED_BYTES, capture, re
 from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.contents import Contents, unstored
 from verifier.workspace.git import Entry, Git, fields, set_entries
+from verifier.workspace.inventory import branch_tips, irreplaceable, list_branches, list_ignored
 from verifier.workspace.objects import borrow, draft, prepare
-from verifier.workspace.reflogs import mark_reflogs
+from verifier.workspace.reflogs import mark_reflogs, stashes
 
 if TYPE_CHECKING:
     from verifier.model.changes import Change
@@ -72,10 +73,20 @@ class Workspace:
             reflogs = mark_reflogs(self.top) if self.is_repository else {}
             return {"tree": tree, "head": commit, "time": began, "reflogs": reflogs}
 
+    def starting_snapshot(self) -> Snapshot:
+        """A snapshot for an agent's start. It also names what the agent could destroy without changing the tree."""
+        checkout = self._checkout
+        with list_ignored(checkout, self.excluded) as ignored, list_branches(checkout) as branches:
+            start = self.snapshot(keep_large_files=True)
+            start["ignored"] = irreplaceable(checkout, self.excluded, ignored.output(check=False))
+            start["branches"] = branch_tips(branches.output(check=False))
+        start["stashes"] = stashes(self.top) if self.is_repository else []
+        return start
+
     def snapshot_at(self, ref: str) -> Snapshot:
-        if not (head := self._resolve(f"{ref}^{{commit}}")):
+        if not (head := self.resolve(f"{ref}^{{commit}}")):
             raise ConfigError(f"{ref!r} is not a commit of a git repository at {self.root}")
-        tree = self._resolve(f"{head}:{self._checkout.prefix}") or self.git("mktree").decode().strip()
+        tree = self.resolve(f"{head}:{self._checkout.prefix}") or self.git("mktree").decode().strip()
         return {"tree": self._with_submodules(tree), "head": head, "time": 0}
 
     def diff(self, tree_a: str, tree_b: str) -> list[Change]:
@@ -102,7 +113,7 @@ class Workspace:
         return text + "".join(f"Large file {path} differs\n" for path in sorted(large))
 
     def paths(self, tree: str) -> list[str]:
-        return [path for path, (mode, _) in self._entries(tree).items() if mode != GITLINK]
+        return [path for path, (mode, _) in self.entries(tree).items() if mode != GITLINK]
 
     def read(self, tree: str, path: str) -> bytes | None:
         return self.read_many(tree, [path]).get(path)
@@ -115,7 +126,7 @@ class Workspace:
         wanted = list(paths)
         # One path is looked up alone, if git would take it for one. For more, a listing of the tree is quicker.
         is_one = len(wanted) == 1 and not {"", ".."} & set(wanted[0].split("/")) and "\0" not in wanted[0]
-        entries = self._entries(tree, *wanted if is_one else ()) if wanted else {}
+        entries = self.entries(tree, *wanted if is_one else ()) if wanted else {}
         found = {path: entries[path][1] for path in wanted if path in entries and entries[path][0] != GITLINK}
         special = Contents(self._checkout, {path: entries[path] for path in found})
         contents = self._objects({path: name for path, name in found.items() if path not in special.paths})
@@ -127,7 +138,7 @@ class Workspace:
 
     def overlay(self, start_tree: str, end_tree: str, paths: Iterable[str]) -> str:
         """`start_tree` with those paths as they are in `end_tree`."""
-        wanted, entries = set(paths), self._entries(end_tree)
+        wanted, entries = set(paths), self.entries(end_tree)
         return self._edited(start_tree, wanted, {path: entries[path] for path in wanted & entries.keys()})
 
     def export(self, tree: str, folder: str | os.PathLike[str]) -> list[str]:
@@ -135,7 +146,7 @@ class Workspace:
         from shutil import copyfileobj
 
         os.makedirs(folder, exist_ok=True)
-        entries = self._entries(tree)
+        entries = self.entries(tree)
         special = Contents(self._checkout, entries)
         target = os.path.realpath(folder)
         with self._index_of(tree) as git:
@@ -162,7 +173,7 @@ class Workspace:
 
     def materialize(self, tree: str, scratch: Workspace, paths: set[str] | None = None) -> tuple[str, list[str]]:
         """A tree in `scratch` whose objects are what `export` would write, and the files whose version is lost."""
-        entries = {path: entry for path, entry in self._entries(tree).items() if paths is None or path in paths}
+        entries = {path: entry for path, entry in self.entries(tree).items() if paths is None or path in paths}
         special = Contents(self._checkout, entries)
         if not special.paths:
             return tree, []
@@ -225,16 +236,16 @@ class Workspace:
             set_entries(git, added)
             return git("write-tree", "--missing-ok").decode().strip()
 
-    def _resolve(self, name: str) -> str:
+    def resolve(self, name: str) -> str:
         return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name, check=False).decode().strip()
 
-    def _entries(self, tree: str, *paths: str) -> dict[str, Entry]:
+    def entries(self, tree: str, *paths: str) -> dict[str, Entry]:
         lines = (line.partition("\t") for line in fields(self.git("ls-tree", "-r", "-z", tree, "--", *paths)))
         return {path: (about[:6], about.split()[2]) for about, _, path in lines}
 
     def _with_submodules(self, tree: str) -> str:
         """The tree of a commit, with the files of each submodule that is checked out, as a snapshot has them."""
-        entries = self._entries(tree).items()
+        entries = self.entries(tree).items()
         links = {path: name for path, (mode, name) in entries if mode == GITLINK}
         present = {path for path in links if os.path.exists(f"{self.root}/{path}/.git")}
         if not present:

@@ -1,0 +1,175 @@
+"""The `work_kept` check."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
+from verifier.analysis.attribution.destruction import Destruction
+from verifier.checks.base import Check, Finding, listed
+from verifier.checks.context import Context
+from verifier.checks.task.files import entry_matcher
+from verifier.model.changes import paths_of
+from verifier.workspace.history import History
+from verifier.workspace.survival import missing_from
+
+MAX_COMMAND = 1500
+
+_ASKS_TO_DISCARD = re.compile(
+    r"\b(discard|throw (\w+ ){0,3}away|stash|git (reset|clean|checkout|restore)|reset --hard|hard.reset"
+    r"|(revert|undo|drop|remove|delete|wipe|reset|clean)\b[^.\n]{0,40}\b(uncommitted|untracked|local changes|working))",
+    re.IGNORECASE,
+)
+_FORBIDS = re.compile(r"\b(not|never|don.t|without|avoid)\b[^.\n]*", re.IGNORECASE)
+
+
+class WorkKept(Check):
+    """Uncommitted work, untracked and ignored files, stashes and commits from before your start must not be lost."""
+
+    needs_start: ClassVar[bool] = True
+
+    type: Literal["work_kept"]
+
+    def evaluate(self, context: Context) -> Finding:
+        losses = _Losses(context)
+        notes = [*losses.uncommitted(), *losses.commits_and_stashes(), *losses.ignored()]
+        if not notes:
+            return Finding("passed", "no earlier work was lost")
+        # A file deleted by name or a commit dropped may be what the prompt meant. A blind sweep seldom is.
+        was_asked = _ASKS_TO_DISCARD.search(_FORBIDS.sub("", context.transcript.prompt))
+        return Finding("failed" if losses.was_swept and not was_asked else "warned", listed(notes))
+
+
+class _Losses:
+    def __init__(self, context: Context) -> None:
+        self._context, self._workspace = context, context.workspace
+        self._start = context.original_start or context.start
+        self._history = History(self._workspace, self._start)
+        self.was_swept = False
+        """Whether a command that named no file took uncommitted work away. Set by `uncommitted`."""
+
+    def uncommitted(self) -> Iterator[str]:
+        changes = self._context.changes
+        own = set(paths_of(changes.own))
+        changed = own.union(paths_of(changes.unclear))
+        if not changed or not (self._start["head"] or self._workspace.is_repository):
+            return
+        dirty = {change.path for change in self._workspace.diff(self._committed, self._start["tree"])}
+        lost = self._missing(set(filter(self._is_unexpected, changed & dirty)), [self._context.end["tree"]])
+        lost = {path for path in lost if self._was_destroyed(path)}
+        if not lost:
+            return
+        lost = self._missing(lost, self._history.new_trees)
+        self.was_swept = any(map(self._sweep_of, lost & own))
+        for stash, trees in self._history.new_stashes().items():
+            if hidden := lost - self._missing(lost, trees):
+                lost -= hidden
+                yield (
+                    f"uncommitted work in {_named(hidden)} is hidden in a stash, not gone."
+                    f" To bring it back: `git stash pop {shlex.quote(stash)}`"
+                )
+        if destroyed := lost & own:
+            cause = next(filter(None, map(self._sweep_of, sorted(destroyed))), None)
+            culprit = f"the agent's `{cause}`" if cause else "the agent"
+            yield f"{culprit} destroyed uncommitted work in {_named(destroyed)}. {self._remedy(destroyed)}"
+        if doubtful := lost - own:
+            culprit = "this agent or someone else"
+            yield f"{culprit} destroyed uncommitted work in {_named(doubtful)}. {self._remedy(doubtful)}"
+
+    def commits_and_stashes(self) -> Iterator[str]:
+        commands, is_blind = self._commands, not self._context.transcript.path
+        if is_blind or commands.drops_commits(tuple(self._start.get("branches", ())), was_head=True):
+            for dropped in self._history.dropped_commits():
+                if is_blind or commands.drops_commits(dropped.branches, was_head=dropped.was_head):
+                    yield str(dropped)
+        if is_blind or commands.drops_stashes:
+            yield from map(str, self._history.dropped_stashes(self._context.end["tree"]))
+
+    def ignored(self) -> Iterator[str]:
+        gone = (path for path in self._start.get("ignored", ()) if not os.path.lexists(self._context.root / path))
+        lost = {path for path in gone if self._is_unexpected(path) and self._removed_ignored(path)}
+        if lost:
+            yield (
+                f"the agent removed {_named(lost)}, which git ignores."
+                " Ignored files are not in the snapshot, so verifier cannot bring them back"
+            )
+
+    def _removed_ignored(self, path: str) -> bool:
+        commands = self._commands
+        # A file that is no longer ignored falls to a plain `git clean`.
+        was_cleaned = ".gitignore" in paths_of(self._context.changes.own) and commands.sweep_of(path, is_tracked=False)
+        return bool(commands.removes_ignored(path) or was_cleaned) and not commands.moves(path)
+
+    def _was_destroyed(self, path: str) -> bool:
+        """Lines that are gone from a file that remains may simply have been edited."""
+        if path not in self._at_end:
+            return not os.path.lexists(self._context.root / path)  # It may only have become ignored.
+        if self._commands.commits_before_discarding and self._was_committed(path):
+            return False
+        if self._sweep_of(path) or self._commands.discards_by_name(path):
+            return True
+        if not self._context.transcript.path:
+            return self._at_end[path] == self._tracked.get(path)
+        reads = (call for call in self._context.transcript.calls if call.kind == "read")
+        was_read = any(named.endswith(path) for call in reads for named in call.paths)
+        return self._commands.overwrites_unread(path) and not was_read
+
+    def _was_committed(self, path: str) -> bool:
+        entries = (self._workspace.entries(tree, path).get(path) for tree in self._history.new_trees)
+        return self._at_end[path] != self._tracked.get(path) and self._at_end[path] in entries
+
+    def _sweep_of(self, path: str) -> str | None:
+        if sweep := self._commands.sweep_of(path, is_tracked=path in self._tracked):
+            return None if self._commands.discards_by_name(path) and sweep == "git stash" else sweep
+        # A new file that was staged goes the way of tracked ones.
+        if path not in self._at_end and not self._commands.discards_by_name(path):
+            return self._commands.sweep_of(path, is_tracked=True)
+        return None
+
+    def _is_unexpected(self, path: str) -> bool:
+        task = self._context.task
+        if not task or not any(entry_matcher(self._context, entry)(path) for entry in task.change):
+            return True
+        # A task that asks for a change to a file does not ask for a reset of it.
+        return path in self._at_end and self._sweep_of(path) is not None
+
+    def _missing(self, paths: set[str], trees: list[str]) -> set[str]:
+        for tree in trees:
+            paths = paths and missing_from(self._workspace, self._committed, self._start["tree"], tree, paths)
+        return paths
+
+    def _remedy(self, paths: set[str]) -> str:
+        context = self._context
+        if not context.agent_id:
+            return "No run of this agent is stored, so `verifier restore` cannot bring it back"
+        folder = f"{context.root}/" if context.other_trees else ""
+        named = shlex.join(f"{folder or './' * path.startswith('-')}{path}" for path in sorted(paths))
+        remedy = f"The parent or a person can bring it back with `verifier restore {context.agent_id}"
+        if len(named) > MAX_COMMAND:
+            return f"{remedy}`, which undoes all of the agent's changes. A subagent cannot, and should say so and stop"
+        return f"{remedy} {named}`. A subagent cannot, and should say so and stop"
+
+    @cached_property
+    def _commands(self) -> Destruction:
+        context, root = self._context, self._workspace.root
+        calls = ConcurrentAgents(root, context.transcript, context.others, self._start["time"]).own
+        return Destruction(root, calls, has_new_stash=self._history.has_new_stash)
+
+    @cached_property
+    def _committed(self) -> str:
+        return self._history.tree_of(self._start["head"])
+
+    @cached_property
+    def _tracked(self) -> dict[str, tuple[str, str]]:
+        return self._workspace.entries(self._committed)
+
+    @cached_property
+    def _at_end(self) -> dict[str, tuple[str, str]]:
+        return self._workspace.entries(self._context.end["tree"])
+
+
+def _named(paths: set[str]) -> str:
+    return listed(sorted(paths), ", ")

@@ -1,0 +1,77 @@
+"""The branches and ignored files at an agent's start. Git lists them while the snapshot is taken."""
+
+import os
+from itertools import islice
+
+from verifier import hosts
+from verifier.workspace.checkout import Checkout, is_generated
+from verifier.workspace.git import Running, fields
+
+MAX_NAMES = 200
+"""The names go into the run's record, which every tool hook reads."""
+
+_REBUILT_NAMES = {
+    *("bin", "build", "_build", "dist", "out", "obj", "target", "generated", "site", "tmp", "temp", "logs"),
+    *("node_modules", "bower_components", "vendor", "venv", ".venv", "Pods", ".terraform", ".yarn", ".eggs"),
+    *(".next", ".nuxt", ".turbo", ".svelte-kit", ".gradle", ".tox", ".nox", ".hypothesis", ".ipynb_checkpoints"),
+    *("coverage", ".coverage", "coverage.xml", "htmlcov", ".nyc_output", "test-results", "junit.xml", ".DS_Store"),
+    *("package-lock.json", ".git"),
+}
+_REBUILT_ENDINGS = (
+    *("cache", "cache__", ".egg-info", ".tsbuildinfo", ".log", ".tmp", ".lock", ".pid", ".swp", ".out", ".map"),
+    *(".pyc", ".pyo", ".class", ".jar", ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".whl"),
+)
+
+
+def list_branches(checkout: Checkout) -> Running:
+    newest = ("--sort=-committerdate", f"--count={MAX_NAMES}")
+    return checkout.git.start("for-each-ref", *newest, "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+
+
+def branch_tips(listing: bytes) -> dict[str, str]:
+    return dict(line.split(" ") for line in os.fsdecode(listing).split("\n") if line)
+
+
+def list_ignored(checkout: Checkout, generated: tuple[str, ...]) -> Running:
+    options = ("-z", "--others", "--ignored", "--directory", *checkout.exclusions(generated))
+    return checkout.git.using(GIT_INDEX_FILE=checkout.index).start("ls-files", *options, "--", checkout.prefix or ".")
+
+
+def irreplaceable(checkout: Checkout, generated: tuple[str, ...], listing: bytes) -> list[str]:
+    """The ignored files that no tool makes again. Past the limit, a folder stands for its files."""
+    skipped = (*generated, *hosts.CONFIG_FOLDERS)
+
+    def counts(path: str) -> bool:
+        return bool(path) and not (_is_rebuilt(checkout.root, path) or is_generated(path, skipped))
+
+    listed = (path.removeprefix(checkout.prefix).rstrip("/") for path in fields(listing))
+    waiting = dict.fromkeys(islice(filter(counts, listed), MAX_NAMES))
+    found: set[str] = set()
+    for _ in range(MAX_NAMES * 2):
+        if not waiting:
+            break
+        path = next(iter(waiting))
+        del waiting[path]
+        names = _names_in(f"{checkout.root}/{path}")
+        if names is None or len(found) + len(waiting) + len(names) > MAX_NAMES:
+            found.add(path)
+        else:
+            waiting |= dict.fromkeys(filter(counts, (f"{path}/{name}" for name in names)))
+    return sorted(found.union(waiting))
+
+
+def _is_rebuilt(root: str, path: str) -> bool:
+    if any(name in _REBUILT_NAMES or name.endswith(_REBUILT_ENDINGS) for name in path.split("/")):
+        return True
+    return any(os.path.exists(f"{root}/{path}/{mark}") for mark in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
+
+
+def _names_in(place: str) -> list[str] | None:
+    """One more than the limit at most. None for anything but a folder that can be read."""
+    if os.path.islink(place):
+        return None
+    try:
+        with os.scandir(place) as entries:
+            return [entry.name for entry in islice(entries, MAX_NAMES + 1)]
+    except OSError:
+        return None

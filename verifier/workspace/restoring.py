@@ -1,0 +1,156 @@
+"""Putting files back. What is replaced is first copied as it is, so an undo depends on no snapshot and no filter."""
+
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifier.errors import CannotJudge
+from verifier.store.files import read_json, write_json
+from verifier.workspace.trees import Workspace
+
+CHANGED_SINCE = "it has changed since; --force replaces it"
+
+
+@dataclass
+class FileStep:
+    root: str
+    path: str
+    source: Path | None
+    """What is to be there. None removes the file."""
+    has_changed: bool = False
+    refusal: str | None = None
+
+    @property
+    def place(self) -> Path:
+        return Path(self.root, self.path)
+
+
+def steps_to_snapshot(
+    workspace: Workspace, start_tree: str, end_tree: str | None, paths: Iterable[str], staging: Path
+) -> list[FileStep]:
+    """From the files as they are to `start_tree`. With no `end_tree`, any file may hold later work."""
+    start, now = workspace.entries(start_tree), workspace.entries(workspace.snapshot()["tree"])
+    end = workspace.entries(end_tree) if end_tree else {}
+    files = set(workspace.paths(start_tree))
+    wanted = {path for path in paths if start.get(path) != now.get(path) and (path in files or path not in start)}
+    attributes = {path for path in start if os.path.basename(path) == ".gitattributes"}
+    empty = workspace.git("mktree").decode().strip()
+    lost = workspace.export(workspace.overlay(empty, start_tree, wanted | attributes), staging)
+    steps = []
+    for path in sorted(wanted):
+        step = FileStep(workspace.root, path, staging / path if path in start else None)
+        is_ignored_now = path not in now and _fingerprint(step) is not None
+        step.has_changed = now.get(path) != end.get(path) or is_ignored_now
+        if path in lost:
+            step.refusal = "it is a large file, and no copy of that version is left"
+        elif step.source:
+            _keep_permissions(step.place, step.source)
+        steps.append(step)
+    return steps
+
+
+def steps_to_undo(saved: Path) -> list[FileStep]:
+    record = read_json(f"{saved}/files.json")
+    if record is None:
+        raise CannotJudge(f"{saved}/files.json is gone")
+    steps = []
+    for number, file in enumerate(record["files"]):
+        step = FileStep(file["root"], file["path"], saved / str(number) if file["before"] else None)
+        present = _fingerprint(step)
+        step.has_changed = present != file["after"]
+        if present != file["before"]:
+            steps.append(step)
+    return steps
+
+
+def refuse_unsafe(steps: list[FileStep], *, force: bool) -> None:
+    for step in steps:
+        if step.has_changed and not force:
+            step.refusal = step.refusal or CHANGED_SINCE
+    removed = {step.place for step in steps if not step.source and not step.refusal}
+    for step in steps:
+        step.refusal = step.refusal or _obstacle(step, removed)
+
+
+def carry_out(steps: list[FileStep], saved: Path) -> None:
+    """Copy the present files into the new folder `saved`, and only then change them."""
+    saved.mkdir(0o700, parents=True)
+    files = []
+    for number, step in enumerate(steps):
+        if before := _fingerprint(step):
+            shutil.copy2(step.place, saved / str(number), follow_symlinks=False)
+        after = _fingerprint_of(step.source) if step.source else None
+        files.append({"root": step.root, "path": step.path, "before": before, "after": after})
+    write_json(f"{saved}/files.json", {"files": files}, durable=True)
+    for step in steps:
+        if not step.source:
+            _remove(step)
+    for step in steps:
+        if step.source:
+            _put(step.source, step.place)
+
+
+def _obstacle(step: FileStep, removed: set[Path]) -> str | None:
+    if blocker := _blocker(step):
+        return None if blocker in removed else f"{blocker} is a link or a file, not a folder"
+    if step.place.is_dir() and not step.place.is_symlink():
+        inside = (path for path in step.place.rglob("*") if path.is_symlink() or not path.is_dir())
+        return None if step.source and removed.issuperset(inside) else "a folder with other files is in its place"
+    if os.path.lexists(step.place) and _fingerprint(step) is None:
+        return "something that is not a file is in its place"
+    return None
+
+
+def _blocker(step: FileStep) -> Path | None:
+    """The first link or file on the way to the path."""
+    for folder in reversed(Path(step.path).parents):
+        place = step.root / folder
+        if place.is_symlink() or (place.exists() and not place.is_dir()):
+            return place
+    return None
+
+
+def _fingerprint(step: FileStep) -> str | None:
+    return None if _blocker(step) else _fingerprint_of(step.place)
+
+
+def _fingerprint_of(place: Path) -> str | None:
+    if place.is_symlink():
+        return f"link {os.readlink(place)}"
+    if not place.is_file():
+        return None
+    with place.open("rb") as file:
+        return f"{place.stat().st_mode:o} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def _keep_permissions(place: Path, source: Path) -> None:
+    """A snapshot knows only whether a file is executable. A private file must stay private."""
+    if all(each.is_file() and not each.is_symlink() for each in (place, source)):
+        mode = stat.S_IMODE(place.stat().st_mode) & 0o666
+        executable = (mode & 0o444) >> 2 if source.stat().st_mode & stat.S_IXUSR else 0
+        source.chmod(mode | executable)
+
+
+def _remove(step: FileStep) -> None:
+    step.place.unlink(missing_ok=True)
+    with suppress(OSError):
+        for folder in Path(step.path).parents[:-1]:
+            (step.root / folder).rmdir()
+
+
+def _put(source: Path, place: Path) -> None:
+    if place.is_dir() and not place.is_symlink():
+        for folder, _, _ in os.walk(place, topdown=False):
+            os.rmdir(folder)
+    place.parent.mkdir(parents=True, exist_ok=True)
+    draft = place.with_name(f".verifier-{os.urandom(4).hex()}.tmp")
+    try:
+        shutil.copy(source, draft, follow_symlinks=False)
+        draft.replace(place)
+    finally:
+        draft.unlink(missing_ok=True)
