@@ -13,7 +13,7 @@ from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.task.files import entry_matcher
 from verifier.model.changes import paths_of
-from verifier.workspace.history import History
+from verifier.workspace.history import EarlierHistory
 from verifier.workspace.survival import missing_from
 
 MAX_COMMAND = 1500
@@ -47,7 +47,7 @@ class _Losses:
     def __init__(self, context: Context) -> None:
         self._context, self._workspace = context, context.workspace
         self._start = context.original_start or context.start
-        self._history = History(self._workspace, self._start)
+        self._history = EarlierHistory(self._workspace, self._start)
         self.was_swept = False
         """Whether a command that named no file took uncommitted work away. Set by `uncommitted`."""
 

@@ -16,7 +16,7 @@ from verifier.store.retention import undo_folder
 from verifier.store.runs import AgentRun, resolve_id
 from verifier.views.overview import own_sealer
 from verifier.workspace import Workspace
-from verifier.workspace.history import Dropped, History
+from verifier.workspace.history import Dropped, EarlierHistory
 from verifier.workspace.restoring import FileStep, carry_out, refuse_unsafe, steps_to_snapshot, steps_to_undo
 
 
@@ -95,7 +95,7 @@ def _plan(project: Project, run: AgentRun, named: tuple[str, ...], staging: Path
             plan.steps += steps_to_snapshot(workspace, tree["start_tree"], tree["tree"], paths, staging / str(number))
     if not named and os.path.isdir(run.workspace):
         home = Workspace(run.workspace, project.snapshots, project.generated)
-        history = History(home, run.start)
+        history = EarlierHistory(home, run.start)
         plan.dropped = history.dropped_commits() + history.dropped_stashes(trees[0]["tree"] or run.start["tree"])
     return plan
 

@@ -29,7 +29,7 @@ class Dropped:
         return f"{self.what} was dropped, and git no longer has it"
 
 
-class History:
+class EarlierHistory:
     def __init__(self, workspace: Workspace, start: Snapshot) -> None:
         self._workspace, self._start = workspace, start
         self._branches = start.get("branches", {})
