@@ -46,6 +46,8 @@ class Evidence(_Part):
     """The paths that the agent changed, or None if that is not known."""
     perhaps_changed: list[str] = []
     """The paths that either the agent or a concurrent one changed."""
+    other_trees: list[dict[str, Any]] = []
+    """The five fields above, for each other work tree that the agent changed."""
     files: dict[str, str] = {}
     message: str | None = None
     """The path of the agent's own last words, which are unverified."""
