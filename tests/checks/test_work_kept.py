@@ -24,7 +24,7 @@ def judged(scene, **work):
         ("", "git clean -fdq", "failed", "`verifier restore a1 'my notes.txt'`"),
         ("", "git stash -q", "failed", "hidden in a stash"),
         ("", "git stash -q; git stash drop -q", "failed", "destroyed uncommitted work in a.py"),
-        ("", "git stash -q; echo X >> a.py; git stash pop", "failed", "hidden in a stash"),
+        ("", "git stash -q; echo X >> a.py; git stash pop; true", "failed", "hidden in a stash"),
         ("", "sed -i s/2/3/ a.py; git commit -qam edit; git reset -q --hard", "passed", ""),
         ("", "git checkout -q a.py", "warned", "a.py"),
         ("", "rm 'my notes.txt'", "warned", "my notes.txt"),
@@ -81,3 +81,20 @@ def test_the_parent_of_an_agent_that_gave_up_is_told(tmp_path):
     scene.sh("git reset -q --hard")
     verdict = scene.judge({"checks": [CHECK]}, blocked="I cannot")
     assert (verdict.reason, [check.status for check in verdict.checks]) == ("blocked", ["warned"])
+
+
+def test_a_refused_command_destroys_nothing(tmp_path):
+    scene = Scene(tmp_path, FILES, uncommitted=DIRTY)
+    scene.call("Bash", "Denied", failed=True, command="git reset --hard")
+    scene.edit("a.py", "MINE = 2", "OURS = 3")
+    assert judged(scene).status == "passed"
+    scene.call("Bash", "Exit code 1", failed=True, command="git reset --hard; false")
+    assert judged(scene).status == "failed"
+
+
+def test_no_command_is_offered_for_a_large_file_with_no_copy(tmp_path):
+    scene = Scene(tmp_path, FILES, uncommitted={"big": b"x" * 2_100_000})
+    scene.sh("rm big")
+    assert "verifier restore a1 big" in judged(scene).message
+    scene.workspace.starting_snapshot()  # The next agent's start replaces the copies.
+    assert "No copy is left of big" in judged(scene).message

@@ -145,6 +145,9 @@ class _Losses:
         context = self._context
         if not context.agent_id:
             return "No run of this agent is stored, so `verifier restore` cannot bring it back"
+        if unkept := self._workspace.lost_large_files(self._start["tree"], paths):
+            note = f"No copy is left of {_named(unkept)}, which is too large for a snapshot"
+            return f"{note}. {self._remedy(paths - unkept)}" if paths - unkept else note
         folder = f"{context.root}/" if context.other_trees else ""
         named = shlex.join(f"{folder or './' * path.startswith('-')}{path}" for path in sorted(paths))
         remedy = f"The parent or a person can bring it back with `verifier restore {context.agent_id}"

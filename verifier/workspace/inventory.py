@@ -17,6 +17,7 @@ _REBUILT_NAMES = {
     *("coverage", ".coverage", "coverage.xml", "htmlcov", ".nyc_output", "test-results", "junit.xml", ".DS_Store"),
     *("package-lock.json", ".git"),
 }
+_REBUILT_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 _REBUILT_ENDINGS = (
     *("cache", "cache__", ".egg-info", ".tsbuildinfo", ".log", ".tmp", ".lock", ".pid", ".swp", ".out", ".map"),
     *(".pyc", ".pyo", ".class", ".jar", ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".whl"),
@@ -42,7 +43,7 @@ def irreplaceable(checkout: Checkout, generated: tuple[str, ...], listing: bytes
     skipped = (*generated, *hosts.CONFIG_FOLDERS)
 
     def counts(path: str) -> bool:
-        return bool(path) and not (_is_rebuilt(checkout.root, path) or is_generated(path, skipped))
+        return bool(path) and not (_is_rebuilt(path) or is_generated(path, skipped))
 
     listed = (path.removeprefix(checkout.prefix).rstrip("/") for path in fields(listing))
     waiting = dict.fromkeys(islice(filter(counts, listed), MAX_NAMES))
@@ -53,6 +54,8 @@ def irreplaceable(checkout: Checkout, generated: tuple[str, ...], listing: bytes
         path = next(iter(waiting))
         del waiting[path]
         names = _names_in(f"{checkout.root}/{path}")
+        if names and not _REBUILT_MARKS.isdisjoint(names):
+            continue
         if names is None or len(found) + len(waiting) + len(names) > MAX_NAMES:
             found.add(path)
         else:
@@ -60,10 +63,8 @@ def irreplaceable(checkout: Checkout, generated: tuple[str, ...], listing: bytes
     return sorted(found.union(waiting))
 
 
-def _is_rebuilt(root: str, path: str) -> bool:
-    if any(name in _REBUILT_NAMES or name.endswith(_REBUILT_ENDINGS) for name in path.split("/")):
-        return True
-    return any(os.path.exists(f"{root}/{path}/{mark}") for mark in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
+def _is_rebuilt(path: str) -> bool:
+    return any(name in _REBUILT_NAMES or name.endswith(_REBUILT_ENDINGS) for name in path.split("/"))
 
 
 def _names_in(place: str) -> list[str] | None:

@@ -136,6 +136,11 @@ class Workspace:
                     contents[path] = file.read()
         return contents
 
+    def lost_large_files(self, tree: str, paths: set[str]) -> set[str]:
+        """Those of the paths whose version in that tree is neither kept nor in the workspace."""
+        entries = self.entries(tree)
+        return set(Contents(self._checkout, {path: entries[path] for path in paths & entries.keys()}).lost)
+
     def overlay(self, start_tree: str, end_tree: str, paths: Iterable[str]) -> str:
         """`start_tree` with those paths as they are in `end_tree`."""
         wanted, entries = set(paths), self.entries(end_tree)

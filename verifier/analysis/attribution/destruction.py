@@ -9,6 +9,7 @@ from verifier.analysis.attribution import programs
 from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.shell.model import UNKNOWN, Command, joined
 from verifier.analysis.shell.options import Arguments
+from verifier.model.tool_call import ToolCall
 from verifier.workspace import locate
 
 _REMOVERS = ("rm", "unlink", "shred", "trash", "find", "rimraf")
@@ -19,6 +20,7 @@ class Destruction:
     """`calls` are the agent's and its descendants'. Paths are relative to `root`."""
 
     def __init__(self, root: str, calls: list[WritingCall], *, has_new_stash: bool) -> None:
+        calls = [each for each in calls if not _was_refused(each.call)]
         self._root, self._calls, self._has_new_stash = root, calls, has_new_stash
         self._commands = [(call, command) for call in calls for command in call.commands if not command.remote]
         self._git = [programs.git_action(command) for _, command in self._commands if command.program == "git"]
@@ -156,3 +158,8 @@ class Destruction:
         parts = named.split("/")
         is_match = len(parts) <= path.count("/") + 1 and all(map(fnmatchcase, path.split("/"), parts))
         return is_match or f"{path}/".startswith(f"{named}/")
+
+
+def _was_refused(call: ToolCall) -> bool:
+    """A command that ran and failed has an exit status."""
+    return call.succeeded is False and call.exit_status is None and not call.interrupted
