@@ -24,6 +24,7 @@ BUILT_IN = {
     "citations": "Citations",
     "urls_fetched": "UrlsFetched",
     "commit": "Commit",
+    "work_kept": "WorkKept",
     "claims": "Claims",
     "python": "Python",
 }
