@@ -53,6 +53,8 @@ class Context:
     """The other work trees in which it is judged."""
     programs: list[Program] = field(default_factory=list)
     """What the contract's checks run. A task or a claim may ask for these, and for no others."""
+    runs_original_tests: bool = False
+    """Whether the contract rejects work on which the starting tests fail."""
     task: Task | None = None
     requirements: dict[tuple[str, str], RequirementResult] = field(default_factory=dict)
     """Filled by the task's checks, by key and subject."""

@@ -48,6 +48,13 @@ def within(context: Context, task: Task) -> list[RequirementResult]:
     return [("met", f"changed nothing outside {scope}" if entries else "changed nothing")]
 
 
+def files_to_change(context: Context, tree: str) -> list[str]:
+    """The changed files of this tree that the task's `change` names."""
+    matchers = [entry_matcher(context, entry) for entry in context.task.change] if context.task else []
+    changed = paths_of(context.workspace.diff(context.start["tree"], tree))
+    return [path for path in changed if any(matches(path) for matches in matchers)]
+
+
 def entry_matcher(context: Context, entry: str) -> Callable[[str], bool]:
     """An entry is the path of a file or folder if there is one by that name, and otherwise a glob."""
     if entry.startswith("/"):
