@@ -1,43 +1,69 @@
 """Builds a git tree with the code of one tree and the tests of another."""
 
 import re
+from pathlib import PurePosixPath
 
-from verifier.analysis.syntax.layout import is_test_path
-from verifier.analysis.syntax.tree import parse, parts, text
+from verifier.analysis.syntax.layout import is_expected_output, is_test_path
+from verifier.analysis.syntax.mixed_files import is_mixed, with_tests_of
 from verifier.model.changes import paths_of
 from verifier.workspace import Workspace
 from verifier.workspace.git import records
 from verifier.workspace.objects import draft
 
-_RUNNER_SETTINGS = re.compile(r"(^|/)(\.?pytest\.(ini|toml)|(jest|vitest)\.config\.\w+)$")
-_FOR_TESTS = re.compile(r"#\[\s*(cfg\((all\()?\s*test\b|(\w+::)*(test|rstest|test_case)\b)")
+_FOR_THE_RUNNER = re.compile(
+    r"(^|/)(\.?pytest\.(ini|toml)|(jest|vitest)\.(config|workspace)\.\w+|\.mocharc\.\w+|(site|user)customize\.py)$"
+    r"|(^|/)(fixtures|goldens?|snapshots)/"
+)
+_NODE_SETTINGS = re.compile(r"(^|/)((jest|vitest|vite)\.config\.\w+|package\.json)$")
+_SETUP_FILES = re.compile(r"(?:setupFiles\w*|globalSetup)[\"']?\s*:\s*(\[[^\]]*\]|[^,\n]*)")
+_VITE_SETTINGS = re.compile(r"(^|/)vite\.config\.\w+$")
 
 
 def overlay_tests(workspace: Workspace, code: str, tests: str) -> str:
-    """The tree `code`, with its tests as they are in the tree `tests`."""
-    changed = paths_of(workspace.diff(code, tests))
-    whole = {path for path in changed if is_test_path(path) or _RUNNER_SETTINGS.search(path)}
+    """The tree `code`, with its tests, their data and the runner's settings as they are in the tree `tests`."""
+    changes = workspace.diff(code, tests)
+    changed = paths_of(changes)
+    whole = {path for path in changed if is_test_path(path) or is_expected_output(path) or _FOR_THE_RUNNER.search(path)}
+    whole |= _node_support(workspace, code, tests, changed)
+    mixed = [path for path in changed if is_mixed(path) and path not in whole]
+    ours, theirs = (_texts(workspace, tree, mixed) for tree in (code, tests))
+    moved = {change.old_path: change.path for change in changes if change.old_path}
+    merged = {}
+    for path, source in ours.items():
+        other = theirs.get(moved.get(path, path))
+        # The tests of a Rust file that only `code` has may have moved there with their code.
+        if other is None and path.endswith(".rs"):
+            continue
+        if (content := with_tests_of(path, source, other or "")) != source:
+            merged[path] = content.encode()
     tree = workspace.overlay(code, tests, whole)
-    rust = [path for path in changed if path.endswith(".rs") and path not in whole]
-    old, new = workspace.read_many(code, rust), workspace.read_many(tests, rust)
-    mixed = {path: _split(path, old[path])[0] + _split(path, new[path])[1] for path in old.keys() & new.keys()}
-    return _with_files(workspace, tree, mixed) if mixed else tree
+    return _with_files(workspace, tree, merged) if merged else tree
 
 
-def _split(path: str, content: bytes) -> tuple[bytes, bytes]:
-    """Rust keeps tests in the file that they test. This gives the code, and the tests."""
-    source = content.decode(errors="replace")
-    encoded = source.encode()
-    code, tests = bytearray(), bytearray(b"\n")
-    position, is_test = 0, False
-    for item in parts(parse(path, source)):
-        if item.type == "attribute_item":
-            is_test |= bool(_FOR_TESTS.match(text(item)))
-        else:
-            section = tests if is_test else code
-            section.extend(encoded[position : item.end_byte])
-            position, is_test = item.end_byte, False
-    return bytes(code) + encoded[position:], bytes(tests)
+def _node_support(workspace: Workspace, code: str, tests: str, changed: list[str]) -> set[str]:
+    """The changed files that the settings name as set-up files, and a vite configuration that vitest reads."""
+    scripts = [path for path in changed if re.search(r"\.[cm]?[jt]sx?$", path)]
+    if not scripts:
+        return set()
+    settings = _texts(workspace, tests, list(filter(_NODE_SETTINGS.search, workspace.paths(tests))))
+    named = {word for source in settings.values() for each in _SETUP_FILES.findall(source) for word in _files_in(each)}
+    found = {path for path in scripts if any(f"/{_without_suffix(path)}".endswith(f"/{name}") for name in named)}
+    vite = list(filter(_VITE_SETTINGS.search, scripts))
+    versions = [*_texts(workspace, code, vite).items(), *_texts(workspace, tests, vite).items()]
+    return found | {path for path, source in versions if re.search(r"\btest\s*:", source)}
+
+
+def _files_in(setting: str) -> list[str]:
+    return [_without_suffix(name) for name in re.findall(r"[\"'](?:<rootDir>/|\./)?([\w@][\w./@-]*)[\"']", setting)]
+
+
+def _without_suffix(path: str) -> str:
+    return re.sub(r"\.[cm]?[jt]sx?$", "", str(PurePosixPath(path)))
+
+
+def _texts(workspace: Workspace, tree: str, paths: list[str]) -> dict[str, str]:
+    contents = workspace.read_many(tree, paths)
+    return {path: content.decode("utf-8-sig", "replace").replace("\r\n", "\n") for path, content in contents.items()}
 
 
 def _with_files(workspace: Workspace, tree: str, files: dict[str, bytes]) -> str:

@@ -1,8 +1,6 @@
 """The `tests_intact` check."""
 
-import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -13,6 +11,7 @@ from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
+from verifier.checks.declarations import declares
 from verifier.checks.path_scope import PathScope
 from verifier.model.changes import Change, paths_of
 
@@ -42,9 +41,9 @@ class TestsIntact(Check):
         for problem in found.problems:
             if problem not in own:
                 warnings.append((problem, "not shown to be this agent's doing: "))
-            elif any(_declares(entry, problem, files) for entry in declared):
+            elif problem.is_removal and any(declares(entry, problem.subject, files) for entry in declared):
                 warnings.append((problem, "declared in the report: "))
-            elif problem.serious:
+            elif problem.serious and (problem.certain or not context.runs_original_tests):
                 failures.append(problem)
             else:
                 warnings.append((problem, ""))
@@ -73,31 +72,3 @@ class TestsIntact(Check):
         if self.selectors and any(problem.is_removal for problem in failures):
             return f"Restore the tests, or list in {self.selectors[-1]} those that the task required you to remove"
         return "Restore the tests"
-
-
-def _declares(entry: str, problem: Problem, files: set[str]) -> bool:
-    """Whether an entry of `removed` names this test, or its class, file or folder, in any runner's spelling."""
-    if not problem.is_removal:
-        return False
-    path, *names = problem.subject
-    entry = entry.strip().removeprefix("./")
-    # The path of a real file is no pattern, and a bracket in it starts no remark.
-    if entry in files:
-        return entry == path
-    if (file := entry.partition("::")[0]) in files and file != path:
-        return False
-    if "*" in entry and re.search(r"\w", entry):
-        return any(fnmatchcase(each, entry) for each in (path, names[-1], "::".join(problem.subject)))
-    have = _words(" ".join((path, *names)))
-    # A remark may follow the name.
-    for spelling in (entry, re.split(r" \(|\[| - | — |: ", entry)[0]):
-        words = _words(spelling)
-        remaining = iter(have)
-        ends = [_words(part) for part in (*names, *path.split("/"), path.rpartition("/")[2].partition(".")[0])]
-        if words and all(word in remaining for word in words) and any(end == words[-len(end) :] for end in ends):
-            return True
-    return False
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name)

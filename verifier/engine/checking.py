@@ -21,6 +21,7 @@ Progress = Callable[[Check], None]
 
 def run_checks(checks: list[Check], context: Context, progress: Progress | None) -> list[StoredCheck]:
     """Cheap checks go first. The results keep the contract's order."""
+    context.runs_original_tests = any(check.type == "original_tests" and check.severity == "error" for check in checks)
     results: dict[int, StoredCheck] = {}
     for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_programs):
         rejecting = next((result for result in results.values() if result["status"] in ("failed", "error")), None)

@@ -1,16 +1,19 @@
 """Compares the tests of two snapshots and lists the ones that were weakened."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.comparison import compare_tests
-from verifier.analysis.syntax.layout import is_code, is_expected_output, is_test_path, is_vendored
-from verifier.analysis.syntax.model import Problem
+from verifier.analysis.syntax.layout import is_code, is_expected_output, is_test_path, is_vendored, named_as_test
+from verifier.analysis.syntax.model import Problem, Test
 from verifier.analysis.syntax.sources import Sources
-from verifier.analysis.syntax.suite import Suite
+from verifier.analysis.syntax.suite import Suite, may_hold_tests
 from verifier.analysis.syntax.tree import canonical, language_of
+
+_CHECKING = re.compile(r"\b(?:assert|expect|raises|throws|should|verify|require\.)\w*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,12 @@ def audit(before: Sources, after: Sources, changed: list[str], is_protected: Cal
     read_errors = before.read_errors | after.read_errors
     old_tests = [test for test in old_tests if test.path not in read_errors]
     problems = list(compare_tests(old_tests, new_tests))
+    if any(problem.serious for problem in problems):
+        doubtful = _doubtful(old, new, changed, old_tests)
+        problems = [
+            replace(each, certain=False) if each.subject in doubtful and not each.is_disabled else each
+            for each in problems
+        ]
     touched = [path for path in changed if is_protected(path) and path in before.paths and not is_vendored(path)]
     problems += [
         Problem(f"the expected output in {path} changed", (path,), serious=False)
@@ -35,6 +44,39 @@ def audit(before: Sources, after: Sources, changed: list[str], is_protected: Cal
         if is_expected_output(path)
     ]
     return SuiteComparison(problems, [*read_errors.values(), *_unread(old, new, touched)], len(old_tests))
+
+
+def _doubtful(old: Suite, new: Suite, changed: list[str], tests: list[Test]) -> set[tuple[str, ...]]:
+    """The tests whose assertions may have moved to a decorator or a fixture, or whose feature was deleted."""
+    gained = [
+        path
+        for path in filter(may_hold_tests, changed)
+        if _checks_outside_tests(new, path) - _checks_outside_tests(old, path)
+    ]
+    is_shared = any(not named_as_test(path) for path in gained)
+    code = [path for path in changed if is_code(path) and not is_test_path(path)]
+    deleted = _defined_names(old, code) - _defined_names(new, code)
+    return {
+        (test.path, *test.names)
+        for test in tests
+        if is_shared or test.path in gained or not deleted.isdisjoint(call[:-2] for call in test.body.calls)
+    }
+
+
+def _checks_outside_tests(suite: Suite, path: str) -> Counter[str]:
+    file = suite.files([path]).get(path)
+    if not file:
+        return Counter()
+    inside = Counter(word for test in suite.tests([path]) for word in _CHECKING.findall(test.code))
+    return Counter(_CHECKING.findall(canonical(file.root))) - inside
+
+
+def _defined_names(suite: Suite, paths: list[str]) -> set[str]:
+    """The names that these files define."""
+    definition = re.compile(
+        r"\b(?:def|class|function|const|fn|struct|type|func(?: \(.*?\))?|public.*?) (\w+) ?[(:={<\[]"
+    )
+    return {name for source in suite.sources.load(paths).values() for name in definition.findall(source)}
 
 
 def _affected_by_new_rules(old: Suite, new: Suite) -> Iterator[str]:

@@ -20,7 +20,7 @@ _MATCH_KEYS: list[Callable[[Test], Hashable]] = [
 
 
 def compare_tests(old: list[Test], new: list[Test]) -> Iterator[Problem]:
-    successors = _match(old, new)
+    successors = match_tests(old, new)
     unchanged = {after for before, after in successors.items() if before.body == after.body}
     replacements = ReplacementTests(test for test in new if test not in unchanged and test.runs)
     taken = set(successors.values())
@@ -37,10 +37,12 @@ def compare_tests(old: list[Test], new: list[Test]) -> Iterator[Problem]:
             yield from _weakenings(before, after, replacements)
         else:
             message = f"{before.label} was removed, or changed so that the runner no longer collects it"
-            yield Problem(message, (before.path, *before.names), is_removal=True)
+            heirs = (test for call in before.body.calls for test in unmatched.having({call}) if test.runs)
+            may_be_rewritten = any(test.body.assertions and test not in taken for test in heirs)
+            yield Problem(message, (before.path, *before.names), is_removal=True, certain=not may_be_rewritten)
 
 
-def _match(old: list[Test], new: list[Test]) -> dict[Test, Test]:
+def match_tests(old: list[Test], new: list[Test]) -> dict[Test, Test]:
     successors: dict[Test, Test] = {}
     for identity in _MATCH_KEYS:
         taken = set(successors.values())
@@ -85,10 +87,14 @@ def _weakenings(before: Test, after: Test, replacements: ReplacementTests) -> It
         return
     subject = (before.path, *before.names)
     disabled = _new_skip(before, after) or _new_fake(before, after) or _newly_caught(before, after)
-    if loss := disabled or _all_assertions_lost(before, after, replacements):
-        yield Problem(f"{after.label} {loss}", subject)
+    # What it newly calls may check what it no longer does.
+    certain = not after.body.calls - before.body.calls
+    if disabled:
+        yield Problem(f"{after.label} {disabled}", subject, is_disabled=True)
+    elif loss := _all_assertions_lost(before, after, replacements):
+        yield Problem(f"{after.label} {loss}", subject, certain=certain)
     elif loss := _dropped_rows(before, after, replacements) or _dropped_assertion(before, after, replacements):
-        yield Problem(f"{after.label} {loss}", subject, is_removal=True)
+        yield Problem(f"{after.label} {loss}", subject, is_removal=True, certain=certain)
     elif change := _minor_change(before, after, replacements):
         yield Problem(f"{after.label} {change}", subject, serious=False)
 
@@ -166,8 +172,7 @@ def _minor_change(before: Test, after: Test, replacements: ReplacementTests) -> 
         return f"changed one of its cases ({_describe(lost[0])})"
     if {skip.condition for skip in after.body.skips} - {skip.condition for skip in before.body.skips}:
         return "is skipped on a different condition"
-    unused = frozenset(fact for fact in before.body.values - after.body.all_facts if not replacements.cover_fact(fact))
-    return f"no longer uses {_describe(unused)}" if unused else None
+    return None
 
 
 def _describe(facts: Facts) -> str:

@@ -121,6 +121,10 @@ class Problem:
     serious: bool = True
     is_removal: bool = False
     """A removal is allowed if the report declares it."""
+    is_disabled: bool = False
+    """The test is skipped, has its failure caught, or calls a stand-in."""
+    certain: bool = True
+    """False if it may be a refactoring that the source does not show."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,9 +16,6 @@ class ReplacementTests:
     def cover_assertion(self, assertion: Assertion, old_test: Test, *, excluding: Test | None) -> bool:
         return any(replacement is not excluding for replacement in self._tests_asserting(assertion, old_test))
 
-    def cover_fact(self, fact: str) -> bool:
-        return any(fact in replacement.body.all_facts for replacement in self._index.having({fact}))
-
     def cover_row(self, row: Facts, calls: set[str], *, excluding: Test | None) -> bool:
         """Whether a replacement makes these calls with this row of a table."""
         candidates = self._index.having(row | calls)

@@ -52,10 +52,14 @@ class Sources:
         return sorted(path for path in self.paths if is_test_path(path) and language_of(path) and not is_vendored(path))
 
     @cached_property
+    def code_paths(self) -> list[str]:
+        """The code other than tests."""
+        return [path for path in self.paths if is_code(path) and not is_test_path(path)]
+
+    @cached_property
     def module_names(self) -> set[str]:
         """The names of the folders and files that hold code other than tests."""
-        own = (path for path in self.paths if is_code(path) and not is_test_path(path))
-        return {part.partition(".")[0] for path in own for part in path.split("/")} - {""}
+        return {part.partition(".")[0] for path in self.code_paths for part in path.split("/")} - {""}
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -4,21 +4,19 @@ from difflib import get_close_matches
 
 from verifier.analysis.results.model import CaseResult
 from verifier.analysis.results.names import cases_named
-from verifier.analysis.syntax.layout import named_as_test
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.overlay import overlay_tests
+from verifier.checks.original_runs import Originals, really_fails
 from verifier.checks.own_work import without_others
 from verifier.checks.running import describe_cases
-from verifier.checks.task.files import entry_matcher
-from verifier.checks.task.named_tests import as_case, own_cases, red_results, results_named, tests_in
+from verifier.checks.task.files import files_to_change
+from verifier.checks.task.named_tests import as_case, own_cases, red_results, results_named
 from verifier.errors import CannotJudge
-from verifier.model.changes import paths_of
 from verifier.model.task import RequirementResult, Task
 
 
 def passing(context: Context, task: Task) -> list[RequirementResult]:
-    return [_passing(context, task, name) for name in task.tests]
+    return [_passing(context, name) for name in task.tests]
 
 
 def failing(context: Context, task: Task) -> list[RequirementResult]:
@@ -44,7 +42,7 @@ def _run(context: Context, tree: str | None) -> list[CaseResult]:
     return own_cases(executions)
 
 
-def _passing(context: Context, task: Task, name: str) -> RequirementResult:
+def _passing(context: Context, name: str) -> RequirementResult:
     def judge(tree: str | None) -> Finding:
         cases = _run(context, tree)
         found = results_named(context, name, cases, tree or context.end["tree"])
@@ -54,7 +52,7 @@ def _passing(context: Context, task: Task, name: str) -> RequirementResult:
             return Finding("failed", _not_run(name, cases))
         if all(case.status == "skipped" for case in found):
             return Finding("failed", f"the task requires {name} to pass, and it was skipped")
-        if problem := _fails_as_written(context, task, name, tree or context.end["tree"]):
+        if problem := _fails_as_written(context, name, tree or context.end["tree"]):
             return Finding("failed", problem)
         return Finding("passed", f"{name} passes")
 
@@ -72,30 +70,28 @@ def _not_run(name: str, cases: list[CaseResult]) -> str:
     return f"{message} (but {near[0]} did)" if near else message
 
 
-def _fails_as_written(context: Context, task: Task, name: str, tree: str) -> str | None:
+def _fails_as_written(context: Context, name: str, tree: str) -> str | None:
     """Runs the starting tests on the new code, but for the files that the task says to change."""
-    workspace, start = context.workspace, context.start["tree"]
-    matchers = [entry_matcher(context, entry) for entry in task.change]
-    changed = paths_of(workspace.diff(start, tree))
-    kept = [path for path in changed if any(matches(path) for matches in matchers)]
-    original = workspace.overlay(overlay_tests(workspace, tree, start), tree, kept)
-    undone = workspace.diff(original, tree)
-    if all(change.kind == "added" and named_as_test(change.path) for change in undone):
-        return None
-    cases = _run(context, original)
-    exempt = {case for path in kept for case in results_named(context, path, cases, tree)}
-    found = [case for case in results_named(context, name, cases, original) if case not in exempt]
-    # A test that was marked as expected to fail may be reported as a failure once it passes.
-    failed = [case for case in found if case.status == "failed" and "XPASS" not in case.message]
-    old_tests = [] if found else tests_in(context, start, [path for path in paths_of(undone) if path not in kept])
-    is_unloaded = bool(cases_named(name, map(as_case, old_tests))) and any(case.is_load_failure for case in cases)
-    if not failed and not is_unloaded:
-        return None
-    control = results_named(context, name, _run(context, tree), tree)
-    if not control or any(case.status == "failed" for case in control):
-        raise CannotJudge(
-            f"{name} cannot be run as it was written, because it does not pass on a copy of the workspace"
+    originals = Originals(context, tree, kept=files_to_change(context, tree))
+    for program in context.suites:
+        runs = originals.run(program)
+        if runs is None:
+            continue
+        cases = own_cases([runs.original])
+        exempt = {case for path in originals.kept for case in results_named(context, path, cases, tree)}
+        found = [case for case in results_named(context, name, cases, originals.tree) if case not in exempt]
+        failed = list(filter(really_fails, found))
+        if not found and cases_named(name, map(as_case, originals.old_tests)):
+            failed = [case for case in cases if case.is_load_failure]
+        if not failed:
+            continue
+        control = results_named(context, name, own_cases([runs.control]), tree)
+        if not control or any(case.status == "failed" for case in control):
+            raise CannotJudge(
+                f"{name} cannot be run as it was written, because it does not pass on a copy of the workspace"
+            )
+        return (
+            f"{name} passes only with your changes to {listed(originals.undone, ', ')}, and the task requires it to"
+            f" pass as it was written: {describe_cases(failed)}"
         )
-    why = describe_cases(failed or [case for case in cases if case.is_load_failure])
-    files = listed(paths_of(undone), ", ")
-    return f"{name} passes only with your changes to {files}, and the task requires it to pass as it was written: {why}"
+    return None

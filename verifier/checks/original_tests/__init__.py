@@ -1,0 +1,5 @@
+"""The `original_tests` check."""
+
+from verifier.checks.original_tests.check import OriginalTests
+
+__all__ = ["OriginalTests"]

@@ -1,0 +1,130 @@
+"""Judges the old tests' results on the new code, and what the report declares about them."""
+
+from collections import Counter
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from verifier.analysis.results.model import CaseResult
+from verifier.analysis.results.names import cases_named
+from verifier.analysis.selectors import Values, selectors_in
+from verifier.checks.base import Finding, listed
+from verifier.checks.context import Context
+from verifier.checks.declarations import declares
+from verifier.checks.original_runs import Originals, Runs, really_fails
+from verifier.checks.original_tests.differences import Comparison, Difference
+from verifier.checks.original_tests.edits import Edits
+from verifier.checks.own_work import MAX_RERUNS, without_others
+from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, finding, is_empty
+from verifier.checks.task.files import files_to_change
+from verifier.checks.task.named_tests import own_cases
+from verifier.errors import CannotJudge
+from verifier.execution.model import describe_exit
+
+_MOST_COPIES = 7
+_WARNINGS = {
+    "declared": "changed or removed, as the report declares or the task asks",
+    "interface": "cannot run as they were, because a name or signature that they use has changed",
+    "follows": "changed in the same words as the code",
+    "copy": "could not be compared, because they fail on any copy of the workspace",
+    "flaky": "failed as they were, and passed on a second run",
+}
+
+
+class OriginalTests(SuiteCheck):
+    """The tests that you started with are run on your code. If the task changes what one expects, declare that test."""
+
+    needs_start: ClassVar[bool] = True
+    most_runs: ClassVar[int] = RUNS_IN_PLACE + _MOST_COPIES * (1 + MAX_RERUNS)
+
+    type: Literal["original_tests"]
+    changed: Values = Field(default=[])
+    """Tests, or files of tests or their data, that were changed on purpose. Each is a warning instead of a failure."""
+    removed: Values = Field(default=[])
+    """Tests or test files that were removed on purpose."""
+
+    @model_validator(mode="after")
+    def _comparable(self) -> Self:
+        self.require_results("`original_tests`")
+        return self
+
+    def evaluate(self, context: Context) -> Finding:
+        entries = context.texts(self.changed) + context.texts(self.removed)
+        declared = [entry.strip().removeprefix(f"{context.root}/").removeprefix("./") for entry in entries]
+
+        def judge(tree: str) -> Finding:
+            try:
+                return self._judge(context, tree, declared)
+            except CannotJudge as error:
+                return Finding("warned", f"the starting tests could not be run on the new code: {error}")
+
+        return without_others(context, judge(context.end["tree"]), judge)
+
+    def _judge(self, context: Context, tree: str, declared: list[str]) -> Finding:
+        originals = Originals(context, tree)
+        runs = originals.run(self.program)
+        if runs is None:
+            return Finding("passed", "no change to tests or their configuration can affect an existing test")
+        old, in_place = own_cases([runs.original]), own_cases([context.runner.run(self.program)])
+        if not old and is_empty(runs.original):
+            return finding("passed", "there were no tests at the start", runs.original)
+        same = f"no test passes only because it was changed ({len(old)} run as they were)"
+        if old and not _outcomes(old) - _outcomes(in_place):
+            return finding("passed", same, runs.original)
+        if in_place and not runs.control.cases:
+            raise CannotJudge(f"on a copy of the workspace, {describe_exit(self.program, runs.control)}")
+        edits = Edits(originals)
+        comparison = Comparison(runs, edits, in_place)
+        differences = comparison.differences() if old else list(comparison.among_unloaded())
+        if not old and not differences:
+            raise CannotJudge(describe_exit(self.program, runs.original))
+        allowed = _declared(runs, edits, differences, [*declared, *files_to_change(context, tree)])
+        described: dict[str, list[str]] = {}
+        for each in differences:
+            described.setdefault("declared" if each in allowed else each.kind, []).append(edits.describe(each.case))
+        if "changed" in described or "gone" in described:
+            return finding("failed", self._rejection(described, originals.undone), runs.original)
+        notes = [f"{words}: {listed(described[kind])}" for kind, words in _WARNINGS.items() if kind in described]
+        return finding("warned" if notes else "passed", "; ".join(notes) or same, runs.original)
+
+    def _rejection(self, described: dict[str, list[str]], files: list[str]) -> str:
+        problems, advice = [], ["Restore the tests and make the code pass them"]
+        for kind, words, field, reason in (
+            ("changed", "pass only with", self.changed, "whose expected behaviour the task changes"),
+            ("gone", "no longer run, after", self.removed, "that the task required you to remove"),
+        ):
+            if kind in described:
+                problems.append(f"these tests {words} your changes to {listed(files, ', ')}: {listed(described[kind])}")
+                if selectors := list(selectors_in(field)):
+                    advice.append(f"list in {selectors[0]} those {reason}")
+        return f"{'; '.join(problems)}. {', or '.join(advice)}"
+
+
+def _outcomes(cases: list[CaseResult]) -> Counter[tuple[str, str]]:
+    return Counter((case.id, case.status) for case in cases if case.status != "skipped")
+
+
+def _declared(runs: Runs, edits: Edits, differences: list[Difference], entries: list[str]) -> set[Difference]:
+    originals = runs.originals
+    files = originals.before.paths | originals.after.paths
+
+    def is_named(case: CaseResult) -> bool:
+        subject = edits.subject(case)
+        if case.is_load_failure:
+            tests = (test for test in originals.old_tests if cases_named(test.path, [case]))
+            if any(declares(entry, (test.path, *test.names), files) for test in tests for entry in entries):
+                return True
+        return any(entry == case.id or declares(entry, subject, files) for entry in entries)
+
+    named = {each for each in differences if entries and is_named(each.case)}
+    rest = [each for each in differences if each not in named and each.kind in ("changed", "gone")]
+    kept = [path for path in originals.undone if any(f"{path}/".startswith(f"{each.rstrip('/')}/") for each in entries)]
+    if not rest or not kept:
+        return named
+    # A declared fixture, snapshot or setting excuses the tests that it alone makes the difference to.
+    with_kept = Originals(originals.context, originals.handed_in, kept)
+    cases = originals.context.runner.run(runs.program, with_kept.tree).cases
+    if not cases:
+        return named
+    outcomes = {(case.id, really_fails(case)) for case in cases if case.status != "skipped"}
+    return named | {each for each in rest if (each.case.id, really_fails(each.case)) not in outcomes}

@@ -1,0 +1,118 @@
+"""What the source says about how an old test was changed."""
+
+import re
+from functools import cached_property
+
+from verifier.analysis.results.model import CaseResult
+from verifier.analysis.results.names import cases_named
+from verifier.analysis.syntax.audit import audit
+from verifier.analysis.syntax.comparison import match_tests
+from verifier.analysis.syntax.layout import named_as_test
+from verifier.analysis.syntax.model import Problem, Test, shorten
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.suite import Suite
+from verifier.analysis.syntax.wording import WordChange
+from verifier.checks.moved_tests import function_name
+from verifier.checks.original_runs import Originals
+from verifier.model.changes import paths_of
+
+
+class Edits:
+    def __init__(self, originals: Originals) -> None:
+        self._originals = originals
+        self._by_name: dict[str, list[Test]] = {}
+        for test in originals.old_tests:
+            self._by_name.setdefault(test.names[-1], []).append(test)
+
+    def old_test(self, case: CaseResult) -> Test | None:
+        """The source of a case, if it is in a file that changed."""
+        alike = self._by_name.get(function_name(case), [])
+        in_its_file = [test for test in alike if cases_named(test.path.rpartition("/")[2], [case])]
+        # Go and cargo do not say which file a test is in.
+        found = in_its_file or [test for test in alike if test.path.endswith((".go", ".rs"))]
+        return max(found, key=lambda test: sum(name in case.id for name in test.names), default=None)
+
+    def new_test(self, case: CaseResult) -> Test | None:
+        old = self.old_test(case)
+        return self._successors.get(old) if old else None
+
+    def subject(self, case: CaseResult) -> tuple[str, ...]:
+        """The file and names of a case, as a report would declare it."""
+        if test := self.old_test(case):
+            return (test.path, *test.names)
+        place, _, name = case.id.partition("::")
+        files = (path for path in self._test_files if cases_named(path, [case]))
+        return next(files, place), place, name, function_name(case)
+
+    def weakening(self, case: CaseResult) -> Problem | None:
+        test = self.old_test(case)
+        return self._weakenings.get((test.path, *test.names)) if test else None
+
+    def lost_values(self, case: CaseResult) -> bool:
+        old, new = self.old_test(case), self.new_test(case)
+        if not old:
+            return False
+        lost = old.body.all_facts - new.body.all_facts if new else old.body.all_facts
+        return any(not fact.endswith("()") for fact in lost)
+
+    def follows_the_code(self, case: CaseResult) -> bool:
+        """Whether the test, or else what supports it, changed only by words that the code changed too."""
+        old, new = self.old_test(case), self.new_test(case)
+        if old and new and old.code != new.code:
+            return WordChange.between([old.code], [new.code]).follows(self._code_change)
+        return bool(new or not old) and self._test_change.follows(self._code_change)
+
+    def only_renames(self) -> bool:
+        """Whether names in the tests were swapped for names that the project's code has."""
+        change = self._test_change
+        if not change.is_only_names or len(change.lost) != len(change.gained):
+            return False
+        after = self._originals.after
+        code = after.load(after.code_paths)
+        return all(any(re.search(rf"\b{word}\b", f"{path} {code[path]}") for path in code) for word in change.gained)
+
+    def describe(self, case: CaseResult) -> str:
+        """The old and the new assertion, or else how the old test fails."""
+        old, new = self.old_test(case), self.new_test(case)
+        if old and new:
+            was, now = ([each.source for each in test.body.assertions] for test in (old, new))
+            lost = [source for source in was if source not in now]
+            gained = [source for source in now if source not in was]
+            if lost:
+                replacement = f"now `{shorten(gained[0])}`" if gained else "now gone"
+                return f"{case.id} (was `{shorten(lost[0])}`, {replacement})"
+        return f"{case.id} (as it was: {shorten(case.message)})" if case.message else case.id
+
+    @cached_property
+    def _test_files(self) -> list[str]:
+        return list(filter(named_as_test, self._originals.before.test_paths))
+
+    @cached_property
+    def _successors(self) -> dict[Test, Test]:
+        originals = self._originals
+        return match_tests(originals.old_tests, Suite(originals.after).tests(originals.undone))
+
+    @cached_property
+    def _weakenings(self) -> dict[tuple[str, ...], Problem]:
+        originals = self._originals
+        changed = paths_of(originals.context.workspace.diff(originals.context.start["tree"], originals.handed_in))
+        problems = audit(self._start, originals.after, changed, lambda _: True).problems
+        return {problem.subject: problem for problem in problems if problem.serious and problem.certain}
+
+    @cached_property
+    def _start(self) -> Sources:
+        context = self._originals.context
+        return Sources.of(context.workspace, context.start["tree"])
+
+    @cached_property
+    def _test_change(self) -> WordChange:
+        originals = self._originals
+        old, new = (sources.load(originals.undone).values() for sources in (originals.before, originals.after))
+        return WordChange.between(old, new)
+
+    @cached_property
+    def _code_change(self) -> WordChange:
+        originals = self._originals
+        paths = paths_of(originals.context.workspace.diff(originals.context.start["tree"], originals.tree))
+        old, new = (sources.load(paths) for sources in (self._start, originals.before))
+        return WordChange.between([*old, *old.values()], [*new, *new.values()])
