@@ -74,7 +74,7 @@ def _python_effects(module: Node) -> set[str]:
     imported = {text(name) for each in find(module, *_IMPORTS) for name in find(each, "identifier")}
     effects = set()
     for statement in parts(module):
-        if statement.type not in _DEFINITIONS and any(find(statement, "call")):
+        if statement.type not in _DEFINITIONS and any(find(statement, "call", "attribute")):
             effects.add(text(statement))
     for node in find(module, "assignment", "augmented_assignment"):
         target = field(node, "left")

@@ -81,6 +81,11 @@ class Edits:
             if lost:
                 replacement = f"now `{shorten(gained[0])}`" if gained else "now gone"
                 return f"{case.id} (was `{shorten(lost[0])}`, {replacement})"
+            # The expected value may be in a table or a condition, outside the assertion.
+            values = old.body.all_facts - new.body.all_facts, new.body.all_facts - old.body.all_facts
+            if values[0]:
+                before, after = (shorten(", ".join(sorted(each))) or "nothing" for each in values)
+                return f"{case.id} (had {before}, now {after})"
         return f"{case.id} (as it was: {shorten(case.message)})" if case.message else case.id
 
     @cached_property
