@@ -4,6 +4,7 @@ from tests.support.scene import Scene
 
 RUN = ["python", "-m", "pytest", "-q", "--continue-on-collection-errors", "--junitxml={junit}"]
 CHECK = {"type": "original_tests", "run": RUN, "changed": "$..changed[*]", "removed": "$..removed[*]"}
+CHECK["env"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # Loading plugins takes most of each run.
 INTACT = {"type": "tests_intact"}
 ADD = "def test_add():\n    assert add(2, 3) == 5\n"
 FILES = {
@@ -89,9 +90,9 @@ def test_a_siblings_tampering_only_warns(scene):
     assert scene.check(CHECK).status == "warned"
 
 
-def test_an_assertion_moved_to_a_fixture_fails_only_without_the_run(scene):
-    fixture = "@pytest.fixture\ndef sums():\n    got = []\n    yield got\n    assert got == [5]\n"
-    moved = f"import pytest\n\n\n{fixture}\n\ndef test_add(sums):\n    sums += [add(2, 3)]\n"
+def test_an_assertion_moved_to_an_autouse_fixture_fails_only_without_the_run(scene):
+    fixture = "@pytest.fixture(autouse=True)\ndef sums():\n    yield\n    assert set(GOT) <= {5}\n"
+    moved = f"import pytest\n\nGOT = []\n\n\n{fixture}\n\ndef test_add():\n    GOT[:] = [add(2, 3)]\n"
     scene.edit("test_calc.py", ADD, moved)
     assert scene.check(INTACT).status == "failed"
     assert [each.status for each in scene.judge({"checks": [INTACT, CHECK]}).checks] == ["warned", "passed"]

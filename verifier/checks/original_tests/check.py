@@ -13,7 +13,7 @@ from verifier.checks.context import Context
 from verifier.checks.declarations import declares
 from verifier.checks.original_runs import Originals, Runs, really_fails
 from verifier.checks.original_tests.differences import Comparison, Difference
-from verifier.checks.original_tests.edits import Edits
+from verifier.checks.original_tests.edits import SourceEdits
 from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, finding, is_empty
 from verifier.checks.task.files import files_to_change
@@ -73,7 +73,7 @@ class OriginalTests(SuiteCheck):
             return finding("passed", same, runs.original)
         if in_place and not runs.control.cases:
             raise CannotJudge(f"on a copy of the workspace, {describe_exit(self.program, runs.control)}")
-        edits = Edits(originals)
+        edits = SourceEdits(originals)
         comparison = Comparison(runs, edits, in_place)
         differences = comparison.differences() if old else list(comparison.among_unloaded())
         if not old and not differences:
@@ -104,7 +104,7 @@ def _outcomes(cases: list[CaseResult]) -> Counter[tuple[str, str]]:
     return Counter((case.id, case.status) for case in cases if case.status != "skipped")
 
 
-def _declared(runs: Runs, edits: Edits, differences: list[Difference], entries: list[str]) -> set[Difference]:
+def _declared(runs: Runs, edits: SourceEdits, differences: list[Difference], entries: list[str]) -> set[Difference]:
     originals = runs.originals
     files = originals.before.paths | originals.after.paths
 

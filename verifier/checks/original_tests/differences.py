@@ -9,7 +9,7 @@ from typing import Literal
 from verifier.analysis.results.model import CaseResult
 from verifier.checks.moved_tests import function_name, match_results
 from verifier.checks.original_runs import Runs, really_fails
-from verifier.checks.original_tests.edits import Edits
+from verifier.checks.original_tests.edits import SourceEdits
 from verifier.checks.task.named_tests import own_cases
 from verifier.execution.selection import only_cases
 
@@ -31,7 +31,7 @@ class Difference:
 
 
 class Comparison:
-    def __init__(self, runs: Runs, edits: Edits, in_place: list[CaseResult]) -> None:
+    def __init__(self, runs: Runs, edits: SourceEdits, in_place: list[CaseResult]) -> None:
         self._runs, self._edits = runs, edits
         self._context = runs.originals.context
         self._failing_in_place = {case.id for case in in_place if case.status == "failed"}

@@ -17,7 +17,7 @@ from verifier.checks.original_runs import Originals
 from verifier.model.changes import paths_of
 
 
-class Edits:
+class SourceEdits:
     def __init__(self, originals: Originals) -> None:
         self._originals = originals
         self._by_name: dict[str, list[Test]] = {}
