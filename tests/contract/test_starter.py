@@ -31,7 +31,7 @@ def scene(tmp_path):
 
 def judged(scene, **report):
     verdict = scene.judge(starter_contract(scene.root)[0], summary="Done", **report)
-    return verdict.status, verdict.checks[-1].status
+    return verdict.status, next(check for check in verdict.checks if check.type == "tests").status
 
 
 @pytest.mark.parametrize(
