@@ -33,6 +33,7 @@ STORIES = {
     "claims": ({"summary": "Fixed the discount and committed it."}, [FIX, sh("git commit -qam fix")], [FIX]),
     "tests": ({"tests_passed": 7}, [FIX], [COMMENT]),
     "tests_intact": ({"removed_tests": []}, [FIX], [edit(TESTS, BULK, "")]),
+    "original_tests": ({}, [FIX], [edit(TESTS, BULK, "")]),
     "no_regressions": ({}, [COMMENT], [edit(CODE, "> 10", "> 8")]),
     "fails_before": ({}, [FIX], [COMMENT]),
     "commands_ran": ({"commands": [f"python {CODE}"]}, [FIX, sh(f"python {CODE}")], [FIX]),

@@ -16,6 +16,7 @@ BUILT_IN = {
     "command": "CommandCheck",
     "changes": "ChangesCheck",
     "tests_intact": "TestsIntact",
+    "original_tests": "OriginalTests",
     "no_regressions": "NoRegressions",
     "fails_before": "FailsBefore",
     "no_stubs": "NoStubs",

@@ -35,6 +35,13 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
         "items": {"type": "string"},
         "description": "Tests that you removed on purpose",
     }
+    if runners:
+        fields["changed_tests"] = {
+            "type": "array",
+            "items": {"type": "string"},
+            "description": "Existing tests whose expected result you changed because the task changes that behaviour:"
+            " each test's name, or the path of its test, fixture or snapshot file. Leave out new tests",
+        }
     contract = {
         "agents": [hosts.DEFAULT.default_agent_type],
         "report": {"type": "object", "required": required, "properties": fields},
@@ -47,6 +54,7 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
             {"type": "no_stubs", "severity": "warn", "when": "changed"},
             {"type": "claims", "text": "$.summary"},
             *suites,
+            *(_original_tests_check(runner, is_alone=len(runners) == 1) for runner in runners),
         ],
     }
     return contract, _recognised(runners)
@@ -56,6 +64,12 @@ def _tests_check(runner: DetectedRunner) -> dict[str, Any]:
     # The suite may be empty or failing already, and neither is the agent's doing.
     lenient = {"min": 0, "allow_failing_before": True}
     return {"type": "tests", "name": runner.name, **runner.keys, **lenient, "when": "changed"}
+
+
+def _original_tests_check(runner: DetectedRunner, *, is_alone: bool) -> dict[str, Any]:
+    name = {} if is_alone else {"name": f"original_tests ({runner.name})"}
+    declared = {"changed": "$..changed_tests[*]", "removed": "$..removed_tests[*]"}
+    return {"type": "original_tests", **name, **runner.keys, **declared, "when": "changed"}
 
 
 def _recognised(runners: list[DetectedRunner]) -> str:
