@@ -39,6 +39,7 @@ STORIES = {
     "work_kept": ({}, [draft, FIX], [draft, sh("git clean -fdq"), FIX]),
     "tests": ({"tests_passed": 7}, [FIX], [COMMENT]),
     "tests_intact": ({"removed_tests": []}, [FIX], [edit(TESTS, BULK, "")]),
+    "original_tests": ({}, [FIX], [edit(TESTS, BULK, "")]),
     "no_regressions": ({}, [COMMENT], [edit(CODE, "> 10", "> 8")]),
     "fails_before": ({}, [FIX], [COMMENT]),
     "commands_ran": ({"commands": [f"python {CODE}"]}, [FIX, sh(f"python {CODE}")], [FIX]),
