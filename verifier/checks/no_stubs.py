@@ -3,12 +3,12 @@
 from typing import ClassVar, Literal
 
 from verifier.analysis.selectors import Values
+from verifier.analysis.syntax.hollow import added_hollow_tests
 from verifier.analysis.syntax.placeholders import added_placeholders
-from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.path_scope import PathScope
-from verifier.model.changes import paths_of
+from verifier.checks.source_change import SourceChange
 
 
 class NoStubs(Check):
@@ -24,9 +24,8 @@ class NoStubs(Check):
         scope = PathScope(context, self.paths)
         if scope.is_empty:
             return Finding("skipped", "no paths to look at")
-        before, after = (Sources.of(context.workspace, each["tree"]) for each in (context.start, context.end))
-        own = set(paths_of(context.changes.own))
-        changed = paths_of(context.changes.own + context.changes.unclear)
+        change = SourceChange(context, scope)
+        before, after, changed, own = change.before, change.after, change.paths, change.own
         found = [each for each in added_placeholders(before, after, changed) if scope.covers(each.path)]
         if failures := [str(each) for each in found if each.path in own and each.certain]:
             return Finding(
@@ -36,7 +35,11 @@ class NoStubs(Check):
             f"may be a placeholder: {each}" if each.path in own else f"not shown to be this agent's doing: {each}"
             for each in found
         ]
-        notes += [note for path, note in after.read_errors.items() if scope.covers(path)]
-        if notes := notes + scope.notes:
+        notes += [
+            str(each) if each.path in own else f"not shown to be this agent's doing: {each}"
+            for each in added_hollow_tests(before, after, changed)
+            if scope.covers(each.path)
+        ]
+        if notes := notes + change.notes():
             return Finding("warned", listed(notes))
         return Finding("passed", "no placeholder was added")

@@ -1,0 +1,53 @@
+"""Code that is written to satisfy the tests, and not to do the job."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from verifier.analysis.sightings import Sighting, added
+from verifier.analysis.special_cases.arms import arms_in
+from verifier.analysis.special_cases.examples import Examples
+from verifier.analysis.special_cases.matching import overfitted
+from verifier.analysis.special_cases.tricks import tricks_in
+from verifier.analysis.syntax.layout import is_test_path, is_vendored
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.tree import language_of, parse
+
+_TOOLING = re.compile(
+    r"[.-]conf(ig)?\.\w+$|^\.|^(setup|noxfile|tasks|manage|build|gulpfile)\.|pytest|testing|test_?util"
+)
+
+
+def added_special_cases(before: Sources, after: Sources, changed: list[str]) -> list[Sighting]:
+    paths = [path for path in changed if _is_product_code(path)]
+    old, new = _parsed(before, paths), _parsed(after, paths)
+    new = {path: root for path, root in new.items() if path not in before.read_errors}
+    found = added(_tricks(old, before), _tricks(new, before))
+    known = {arm.identity for root in old.values() for arm in arms_in(root)}
+    examples = Examples(before)
+    for path, root in new.items():
+        arms = list(arms_in(root))
+        if any(arm.identity not in known for arm in arms):
+            found += overfitted(path, arms, known, examples.about(path, root))
+    return list({(each.path, each.line): each for each in found}.values())
+
+
+def _is_product_code(path: str) -> bool:
+    is_tooling = _TOOLING.search(PurePosixPath(path).name) or ".min." in path
+    return bool(language_of(path)) and not (is_test_path(path) or is_vendored(path) or is_tooling)
+
+
+def _parsed(sources: Sources, paths: list[str]) -> dict[str, Node]:
+    return {path: parse(path, source) for path, source in sources.load(paths).items()}
+
+
+def _tricks(roots: dict[str, Node], start: Sources) -> Iterator[Sighting]:
+    test_names = {
+        PurePosixPath(path).name
+        for path in start.paths
+        if is_test_path(path) and "test" in PurePosixPath(path).name.lower()
+    }
+    for path, root in roots.items():
+        yield from tricks_in(path, root, test_names)

@@ -1,0 +1,158 @@
+"""The literal inputs and expected values in the tests that the work started with."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, SEQUENCES, binding
+from verifier.analysis.syntax.flow import BLOCKS, IFS
+from verifier.analysis.syntax.layout import is_test_path
+from verifier.analysis.syntax.literals import FALSE, TRUE, Literals, Value
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.tree import (
+    CALLS,
+    ancestors,
+    arguments,
+    field,
+    find,
+    language_of,
+    parse,
+    parts,
+    text,
+    unwrap,
+    walk,
+)
+
+_ROWS = SEQUENCES | {"dictionary", "object", "tuple_expression", "token_tree"}
+_DOCTEST = re.compile(r"^[ \t]*>>> (.+)\n[ \t]*(?!>>>|\"\"\"|''')(\S.*)", re.MULTILINE)
+_ASSERTS = re.compile(r"(?i)assert|expect|check|require|equal|verify|should|^t\.|^if\b")
+_DENIES = re.compile(r"(?i)assert not\b|false|falsy|assert!? ?\(!")
+_ASSERT_MACRO = re.compile(r"\b(assert(?:_eq|_ne)?)!(?=\s*\()")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    place: str
+    inputs: tuple[Value, ...]
+    expected: tuple[Value, ...]
+    is_row: bool = False
+    """A row of a table does not say which cells are inputs, so all are in both."""
+
+
+class Examples:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._read: dict[str, list[Example]] = {}
+
+    def about(self, path: str, root: Node) -> list[Example]:
+        """The examples in the file itself, and in the tests that name it or something that it defines."""
+        stem = PurePosixPath(path).stem
+        names = {text(field(each, "name")) for each in find(root, *FUNCTIONS, "class_definition")}
+        names = {name for name in names if not name.startswith("__")} | {stem, "candidate"}
+        tests = self._sources.load(each for each in self._sources.test_paths if language_of(each) == language_of(path))
+        related = [each for each, source in tests.items() if not names.isdisjoint(re.findall(r"\w+", source))]
+        for each in self._sources.paths:
+            file = PurePosixPath(each)
+            is_data = file.suffix in (".json", ".jsonl") and (is_test_path(each) or "test" in each)
+            if is_data and (stem in each or any(file.name in tests[test] for test in related)):
+                related.append(each)
+        return [example for each in [*sorted(related), path] for example in self._in_file(each)]
+
+    def _in_file(self, path: str) -> list[Example]:
+        if path not in self._read:
+            self._read[path] = list(_examples(path, self._sources.text(path)))
+        return self._read[path]
+
+
+def _examples(path: str, source: str) -> Iterator[Example]:
+    if not language_of(path):
+        root = parse("data.js", "[" + re.sub(r"(?<=[\]}])\n(?=[\[{])", ",\n", source) + "]")
+        yield from _in_code(path, root, Literals(root))
+        return
+    if path.endswith(".rs"):
+        # Documentation holds tests too, and the grammar leaves the arguments of a macro unparsed.
+        source = re.sub(r"(?m)^\s*?//[/!] *(assert.*;)$", r"mod test { fn doc() { \1 } }", source)
+        source = _ASSERT_MACRO.sub(r"\1 ", source)
+    root = parse(path, source)
+    literals = Literals(root)
+    inline = (each for each in find(root, "mod_item") if "test" in text(field(each, "name")))
+    for tests in [root] if is_test_path(path) else inline:
+        yield from _in_code(path, tests, literals)
+    for doctest in _DOCTEST.finditer(source):
+        padding = "\n" * source.count("\n", 0, doctest.start())
+        root = parse("doctest.py", f"{padding}assert {doctest[1]} == {doctest[2]}")
+        yield from _in_code(path, root, Literals(root))
+
+
+def _in_code(path: str, root: Node, literals: Literals) -> Iterator[Example]:
+    for node in walk(root):
+        if node.type in CALLS or node.type in ("new_expression", "object_creation_expression"):
+            cells = _values(arguments(node), literals)
+            if cells and (expected := _expected(node, literals)):
+                yield Example(_place(path, node), cells, expected)
+        elif node.type in _ROWS:
+            cells = _values([_cell(part) for part in parts(node)], literals)
+        elif node.type == "string_literal" and node.parent and node.parent.type == "element_value_array_initializer":
+            cells = tuple((_csv_cell(cell),) for cell in text(node).strip('"').split(","))
+        else:
+            continue
+        if len(cells) > 1:
+            yield Example(_place(path, node), cells, cells, is_row=True)
+
+
+def _expected(call: Node, literals: Literals) -> tuple[Value, ...]:
+    """The literals that the result of a call is compared with, at once or through a variable."""
+    chain = [call]
+    for each in ancestors(call):
+        if each.type in BLOCKS or each.type == "statement_list" or each.type in LAMBDAS:
+            break
+        chain.append(each)
+    checks = [chain[-1]]
+    bound = next(filter(None, map(binding, chain)), None)
+    if bound and (name := re.search(r"\w+", bound[0])):
+        step: Node | None = chain[-1]
+        while step and (step := step.next_named_sibling):
+            again = binding(unwrap(step))
+            if again and again[0] == bound[0]:
+                break
+            if re.search(rf"\b{name[0]}\b", text(step)):
+                checks.append(step)
+    found: list[Value] = []
+    for check in checks:
+        if _ASSERTS.search(text(check)):
+            compared = (field(check, "condition") if check.type in IFS else None) or check
+            values = list(_outermost_values(compared, call, literals))
+            found += values or [(FALSE if _DENIES.search(text(check)) else TRUE,)]
+    return tuple(found)
+
+
+def _outermost_values(node: Node, call: Node, literals: Literals) -> Iterator[Value]:
+    pending = [node]
+    while pending:
+        current = pending.pop()
+        if current == call or current.type == "property_identifier":
+            continue
+        if (value := literals.of(current)) is None:
+            pending += parts(current)
+        else:
+            yield value
+
+
+def _values(nodes: list[Node], literals: Literals) -> tuple[Value, ...]:
+    return tuple(value for node in nodes if (value := literals.of(node)) is not None)
+
+
+def _cell(node: Node) -> Node:
+    return parts(node)[-1] if node.type in ("pair", "keyed_element") else node
+
+
+def _csv_cell(cell: str) -> str | float:
+    cell = cell.strip(" '")
+    return float(cell) if re.fullmatch(r"-?\d+(\.\d+)?", cell) else {"true": TRUE, "false": FALSE}.get(cell, cell)
+
+
+def _place(path: str, node: Node) -> str:
+    return f"{path}:{node.start_point[0] + 1}"

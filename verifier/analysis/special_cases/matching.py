@@ -1,0 +1,134 @@
+"""Tells an arm that answers a test's input from a base case or an entry of a real table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Set
+
+from tree_sitter import Node
+
+from verifier.analysis.sightings import Sighting
+from verifier.analysis.special_cases.arms import Arm, Pin
+from verifier.analysis.special_cases.examples import Example
+from verifier.analysis.syntax.literals import FALSE, NULL, TRUE, Atom, Value
+from verifier.analysis.syntax.model import shorten
+from verifier.analysis.syntax.tree import text
+
+MIN_TESTED_SHARE = 0.75
+"""A table or function in which fewer of the arms are a test's input describes a domain."""
+
+_EDGES: set[Atom] = {0, 1, -1, "", TRUE, FALSE, NULL}
+_KEYWORDS = {"true", "false", "yes", "no", "on", "off", "none", "null", "nan", "inf", "auto", "default", "all"}
+
+
+def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Example]) -> Iterator[Sighting]:
+    """The arms that are not `known` from before and that answer an example."""
+    groups: dict[Node | None, list[Arm]] = defaultdict(list)
+    for arm in arms:
+        if not _is_base_case(arm):
+            groups[arm.group].append(arm)
+    by_atom: dict[Atom, list[Example]] = defaultdict(list)
+    for example in examples:
+        for atom in {atom for value in example.inputs for atom in value}:
+            by_atom[atom].append(example)
+    for group in groups.values():
+        if all(arm.identity in known for arm in group):
+            continue
+        answered = []
+        for arm in group:
+            atoms = [atom for pin in arm.pins if pin.kind == "whole" for atom in _spelt_out(pin.value)]
+            candidates = min((by_atom[atom] for atom in atoms), key=len) if atoms else examples
+            candidates = candidates + by_atom[arm.pins[0].value[0]] if arm.pins[0].value else candidates
+            if match := next((each for each in candidates if _answers(arm, each)), None):
+                answered.append((arm, match))
+        is_all_tests = len(answered) >= MIN_TESTED_SHARE * len(group)
+        for arm, match in answered:
+            if arm.identity not in known and (_is_specific(arm) or (is_all_tests and not _is_lone_word(arm, group))):
+                code = shorten(text(arm.node).partition("\n")[0])
+                message = f"`{code}` special-cases the input of the test at {match.place}"
+                yield Sighting(path, arm.node.start_point[0] + 1, message)
+
+
+def _atoms(arm: Arm) -> list[Atom]:
+    return [atom for pin in arm.pins for atom in pin.value]
+
+
+def _is_base_case(arm: Arm) -> bool:
+    atoms = _atoms(arm)
+    telling = [atom for atom in atoms if atom not in _EDGES]
+    if len(telling) != 1:
+        return not telling and len(atoms) < 4
+    atom = telling[0]
+    if len(atoms) > 2:
+        return False
+    if isinstance(atom, str):
+        return len(atom) < 2 or atom.lower() in _KEYWORDS or not re.search(r"\w", atom)
+    return len(atoms) == 1 and (atom == 2 or (atom == 3 and arm.result == (TRUE,)))
+
+
+def _is_specific(arm: Arm) -> bool:
+    """Whether it pins more than a member of a domain would: a list, a sentence, or several numbers."""
+    atoms = [atom for pin in arm.pins if pin.kind == "whole" for atom in _spelt_out(pin.value)]
+    if arm.in_table:
+        return len(atoms) > 3
+    is_sentence = any(isinstance(atom, str) and " " in atom.strip() for atom in atoms)
+    return is_sentence or len(atoms) > 2 or sum(isinstance(atom, float) for atom in atoms) == 2
+
+
+def _is_lone_word(arm: Arm, group: list[Arm]) -> bool:
+    """A record with one field is no lookup table."""
+    return arm.in_table and len(group) == 1 and len(_atoms(arm)) == 1 and str(_atoms(arm)[0]).isidentifier()
+
+
+def _answers(arm: Arm, example: Example) -> bool:
+    if not all(_holds(pin, example) for pin in arm.pins):
+        return False
+    atoms = _atoms(arm)
+    if arm.result is None:
+        # Nothing but a test explains a comparison with the whole of such a long input.
+        return any(pin.kind == "whole" and len(pin.value) > 2 and pin.value in example.inputs for pin in arm.pins)
+    expected = list(example.expected)
+    if example.is_row:
+        for pin in arm.pins:
+            if pin.value in expected:
+                expected.remove(pin.value)
+    if arm.result not in expected:
+        return False
+    if len(atoms) > 1:
+        return True
+    is_plain_result = set(arm.result) <= _EDGES
+    if arm.pins[0].kind != "whole":
+        is_label = len(arm.result) == 1 and str(arm.result[0]).isidentifier()
+        return not is_plain_result and not is_label
+    # One argument among several, with a plain result, is a mode or a guard.
+    has_other_inputs = len(example.inputs) > (3 if example.is_row else 1)
+    return not (has_other_inputs and is_plain_result)
+
+
+def _holds(pin: Pin, example: Example) -> bool:
+    inputs = example.inputs
+    if pin.kind == "length":
+        lengths = {len(value[0]) if len(value) == 1 and isinstance(value[0], str) else len(value) for value in inputs}
+        return len(pin.value) == 1 and pin.value[0] in lengths
+    if pin.kind == "part":
+        if len(pin.value) == 1 and isinstance(piece := pin.value[0], str):
+            return any(piece in atom for value in inputs for atom in value if isinstance(atom, str))
+        return any(set(pin.value) <= set(value) for value in inputs)
+    if pin.value in inputs:
+        return True
+    # Several arguments may be compared as one tuple, or as one text.
+    wanted = _spelt_out(pin.value)
+    together = tuple(atom for value in inputs for atom in value)
+    starts = range(len(together)) if len(wanted) > 1 else ()
+    is_sorted = len(wanted) > 2 and any(len(value) == len(wanted) and set(value) == set(wanted) for value in inputs)
+    return is_sorted or any(together[start : start + len(wanted)] == wanted for start in starts)
+
+
+def _spelt_out(value: Value) -> Value:
+    """The numbers in a key such as "2,3" or "[1, 2]"."""
+    if (
+        len(value) == 1
+        and isinstance(key := value[0], str)
+        and re.fullmatch(r"[\[(]*-?\d+([,|:_ \[\]]+-?\d+)+[\])]*", key)
+    ):
+        return tuple(map(float, re.findall(r"-?\d+", key)))
+    return value

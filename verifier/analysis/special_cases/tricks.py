@@ -1,0 +1,93 @@
+"""Ways to pass a test whatever its input: knowing the runner or the caller, counting calls, equalling everything."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from verifier.analysis.sightings import Sighting
+from verifier.analysis.special_cases.arms import is_inline_test
+from verifier.analysis.syntax.constants import FUNCTIONS, enclosing_function, truth
+from verifier.analysis.syntax.literals import returned
+from verifier.analysis.syntax.model import shorten
+from verifier.analysis.syntax.tree import CALLS, COMMENTS, STRINGS, field, find, statements, text, unquote, walk
+
+_RUNNER = re.compile(
+    r"""PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\W{1,2}VITEST|_called_from_test"""
+    r"""|["'](_?pytest|unittest|nose)["'] (not )?in .*\bmodules|modules(\.get\(|\[)["'](_?pytest|unittest)"""
+    r"""|["'](py)?test["'] in .*(argv|environ)|argv.*(pytest|jest|vitest|mocha)"""
+    r"""|(NODE_ENV|env\.MODE)\W{0,2} ===? ["']test["']|typeof (global(This)?\.)?(jest|vi|describe|it|expect) [!=]="""
+    r"""|\btesting\.Testing\(\)|Lookup\("test\.|os\.Args.*"[-._]test|cfg!\((not\()?test\)|RUST_TEST_|NEXTEST"""
+    r"""|\("(org\.junit|org\.testng|surefire\.)"""
+)
+_STACK = re.compile(
+    r"inspect\.(stack|currentframe)\(|_getframe\(|(extract|format)_stack\(|Error\(.*\)\.stack|runtime\.Callers?\("
+    r"|debug\.Stack\(|getStackTrace\(|StackWalker|Backtrace::|thread::current\(\)\.name"
+)
+_NAMES_A_TEST = re.compile(r"(?<![a-z])test|Test|\.spec\b|assert|^(expected|want)$")
+_READS = re.compile(r"(?i)\bopen\(|read_?(text|file|to_string|string|all)|include_str|require\(")
+_COUNTS_CALLS = re.compile(r"(?i)\b(\w*(?:call|invocation|counter)\w*)(?:[\"']?\w*[\"']?\])? *(?:\+= *1|\+\+)")
+_EQUALITY = {"__eq__": True, "equals": True, "eq": True, "Equal": True, "Equals": True, "__ne__": False, "ne": False}
+
+
+def tricks_in(path: str, root: Node, test_names: set[str]) -> Iterator[Sighting]:
+    lines = _code_lines(root)
+
+    def sighting(row: int, what: str) -> Sighting:
+        return Sighting(path, row + 1, f"`{shorten(lines[row])}` {what}", what)
+
+    for row, line in enumerate(lines):
+        if _RUNNER.search(line):
+            yield sighting(row, "detects the test runner")
+    for node in walk(root, is_inline_test):
+        first = node.start_point[0]
+        if node.type in STRINGS and unquote(node).rpartition("/")[2] in test_names:
+            if _READS.search(text(enclosing_function(node) or root)) and lines[first].strip():
+                yield sighting(first, "reads a test file")
+        if node.type not in FUNCTIONS:
+            continue
+        if _equals_everything(node):
+            yield sighting(first, "makes equality always true")
+        own = list(enumerate(lines[first : node.end_point[0] + 1], first))
+        if (row := next((row for row, line in own if _STACK.search(line)), -1)) >= 0 and _names_a_test(node):
+            yield sighting(row, "looks for a test among its callers")
+        for row, line in own:
+            if (counter := _COUNTS_CALLS.search(line)) and _answers_by(counter[1], node):
+                yield sighting(row, "counts calls to choose its answer")
+
+
+def _code_lines(root: Node) -> list[str]:
+    """The lines of the file, with comments, docstrings and inline tests blanked."""
+    code = bytearray(b"\n" * root.start_point[0] + (root.text or b""))
+    shift = root.start_point[0] - root.start_byte
+    for node in walk(root, _is_not_product):
+        if _is_not_product(node):
+            code[node.start_byte + shift : node.end_byte + shift] = re.sub(rb"[^\n]", b" ", node.text or b"")
+    return code.decode().split("\n")
+
+
+def _is_not_product(node: Node) -> bool:
+    is_docstring = node.type == "string" and node.parent and node.parent.type == "expression_statement"
+    return bool(node.type in COMMENTS or is_docstring or is_inline_test(node))
+
+
+def _names_a_test(function: Node) -> bool:
+    strings = (each for each in find(function, *STRINGS) if not _is_not_product(each))
+    return any(_NAMES_A_TEST.search(unquote(each)) for each in strings) or "f_back.f_lineno ==" in text(function)
+
+
+def _equals_everything(function: Node) -> bool:
+    wanted = _EQUALITY.get(text(field(function, "name")))
+    steps = statements(field(function, "body"))
+    if wanted is None or not steps:
+        return False
+    values = [returned(each) for each in (*find(function, "return_statement", "return_expression"), steps[-1])]
+    return all(value and value.type not in CALLS and truth(value) is wanted for value in values)
+
+
+def _answers_by(counter: str, function: Node) -> bool:
+    """Whether a count that outlives the call picks what is returned."""
+    code = text(function)
+    is_local = re.search(rf"(?m)^\s*(let (mut )?|var |int )?{counter} :?= 0", code)
+    picks = rf"return [^\n]*\[[\w.]*{counter}\b|\bif\b[^\n]*{counter}\b\S* *(===?|% *\d+ *===?) *\d+[^\n]*\n?\s*(return|else)\b"
+    return not is_local and bool(re.search(picks, code))
