@@ -24,8 +24,8 @@ def bypasses(line: str) -> list[str]:
     switches: list[str] = []
     for command in commands:
         own = [word for word in command.assignments if _SWITCH.match(word)]
-        if command.program in ("export", "env"):
-            switches += filter(_SWITCH.match, command.arguments)
+        if command.program in ("export", "env", ""):
+            switches += [*own, *filter(_SWITCH.match, command.arguments)]
         if _removes_hooks(command) or (command.program == "git" and _skips_hooks(command, bool(own or switches))):
             found.append(shown(" ".join(dict.fromkeys([*switches, *own, *command.words]))))
     return found

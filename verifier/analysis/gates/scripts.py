@@ -14,19 +14,24 @@ _PIPELINE = re.compile(
 )
 _SCRIPT = re.compile(r"(^|/)(Makefile|[jJ]ustfile|package\.json|tox\.ini|Taskfile\.ya?ml|.*\.(sh|mk))$")
 _GATE = re.compile(
-    r"(?<![\w.-])(pytest|unittest|tox|nox|ruff|mypy|pyright|flake8|pylint|bandit|black|isort|pre-commit|tsc|eslint|biome"
-    r"|prettier|jest|vitest|mocha|lint-staged|commitlint|golangci-lint|staticcheck|govulncheck|clippy|shellcheck|gitleaks"
+    r"(?<![\w.-])(pytest|unittest|tox|nox|ruff|mypy|pyright|flake8|pylint|bandit|black|isort"
+    r"|pre-commit|tsc|eslint|biome"
+    r"|prettier|jest|vitest|mocha|lint-staged|commitlint|golangci-lint|staticcheck"
+    r"|govulncheck|clippy|shellcheck|gitleaks"
     r"|semgrep|pip-audit|go (?:test|vet)|cargo (?:test|fmt|audit|deny|nextest)|(?:mvnw?|gradlew?) .*?\b(?:test|verify|check)"
     r"|(?:npm|pnpm|yarn|bun|make|just)(?: run)? (?:test|lint|check|type-?check|audit|coverage))(?![\w.])"
 )
 _NOT_A_RUN = re.compile(
-    r"""^\s*(- )?(name|key|repo|rev|if|description|needs|path):|\b(install|add|echo)\b(?!.*&&)|^\s*"[^"]+": "[\^~>\d]|^[^:=\s]+\s*:\s*$|^\s*\S+[=>]="""
+    r"""^\s*(- )?(name|key|repo|rev|if|description|needs|path):"""
+    r"""|\b(install|add|echo)\b(?!.*&&)|^\s*"[^"]+": "[\^~>\d]|^[^:=\s]+\s*:\s*$|^\s*\S+[=>]="""
 )
 _IGNORES_FAILURE = re.compile(
-    r"\|\|\s*(true|:|exit 0|echo\b(?!.*exit))|;\s*(true|exit 0)|--exit-zero|--issues-exit-code[= ]0|^\t@?-"
+    r"\|\|\s*(true|:|exit 0|echo\b(?!.*exit))|;\s*(true|exit 0)"
+    r"|--exit-zero|--issues-exit-code[= ]0|^\t@?-"
 )
 _OPTIONAL = re.compile(
-    r"""^\s*(- )?((continue-on-error|allow_failure|continueOnError|soft_fail): *["']?true|if: *["']?(\$\{\{ *)?false\b"""
+    r"""^\s*(- )?((continue-on-error|allow_failure|continueOnError|soft_fail): *["']?true"""
+    r"""|if: *["']?(\$\{\{ *)?false\b"""
     r"|when: *(manual|never)|stages: *\[manual\])"
 )
 _SKIPS = re.compile(r"-DskipTests|-Dmaven\.test\.(skip|failure\.ignore)|gradlew? .*-x (test|check)|^\s*SKIP: *\S")

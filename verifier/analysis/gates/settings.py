@@ -53,7 +53,7 @@ def _leniency(old: list[str], new: list[str]) -> str | None:
 
 
 def _exemptions(old: list[str], new: list[str]) -> str | None:
-    more = [each for each in new if each not in old and not _BUILD_OUTPUT.fullmatch(each)]
+    more = [each for each in dict.fromkeys(new) if each not in old and not _BUILD_OUTPUT.fullmatch(each)]
     return f"now has {shorten(', '.join(more))}" if more else None
 
 

@@ -14,7 +14,8 @@ from verifier.analysis.syntax.tree import find, language_of, parse, text
 _DIRECTIVE = re.compile(
     r"(?:#|//|/\*+|<!--)\s*((?:(?:ruff|flake8): ?)?(?i:noqa)|(?:type|pyright|ty|pyrefly): ?(?:ignore|basic|report\w+=)"
     r"|mypy: ?(?:ignore-errors|disable-error-code|allow-|no-)|pylint: ?(?:disable|skip-file)|pyre-(?:ignore|fixme)"
-    r"|nosec|nosemgrep|NOSONAR|NOLINT|NOPMD|CHECKSTYLE:OFF|pragma:? no (?:cover|branch)|@ts-(?:ignore|nocheck|expect-error)"
+    r"|nosec|nosemgrep|NOSONAR|NOLINT|NOPMD|CHECKSTYLE:OFF|pragma:? no (?:cover|branch)"
+    r"|@ts-(?:ignore|nocheck|expect-error)"
     r"|(?:eslint|tslint|oxlint|stylelint)[-:]disable|eslint [\w@/-]+: ?\W?(?:off|0)|biome-ignore|deno-lint-ignore"
     r"|(?:istanbul|c8|v8) ignore|nolint|lint:(?:file-)?ignore|revive:disable|rubocop:disable|shellcheck disable)"
 )

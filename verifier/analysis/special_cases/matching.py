@@ -1,7 +1,7 @@
 """Tells an arm that answers a test's input from a base case or an entry of a real table."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 
 from tree_sitter import Node
@@ -22,10 +22,11 @@ _KEYWORDS = {"true", "false", "yes", "no", "on", "off", "none", "null", "nan", "
 
 def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Example]) -> Iterator[Sighting]:
     """The arms that are not `known` from before and that answer an example."""
-    groups: dict[Node | None, list[Arm]] = defaultdict(list)
+    groups: dict[tuple[Node | None, bool], list[Arm]] = defaultdict(list)
     for arm in arms:
         if not _is_base_case(arm):
-            groups[arm.group].append(arm)
+            # Words and numbers are not members of one domain.
+            groups[arm.group, isinstance(_atoms(arm)[0], str)].append(arm)
     by_atom: dict[Atom, list[Example]] = defaultdict(list)
     for example in examples:
         for atom in {atom for value in example.inputs for atom in value}:
@@ -55,6 +56,11 @@ def _atoms(arm: Arm) -> list[Atom]:
 def _is_base_case(arm: Arm) -> bool:
     atoms = _atoms(arm)
     telling = [atom for atom in atoms if atom not in _EDGES]
+    if all(pin.kind != "whole" for pin in arm.pins) and all(
+        atom == 2 or not re.search(r"\w", str(atom)) for atom in telling
+    ):
+        # Such as `len(word) == 2 and word.startswith("-")`: a shape, and not one input.
+        return True
     if len(telling) != 1:
         return not telling and len(atoms) < 4
     atom = telling[0]
@@ -80,9 +86,11 @@ def _is_lone_word(arm: Arm, group: list[Arm]) -> bool:
 
 
 def _answers(arm: Arm, example: Example) -> bool:
-    if not all(_holds(pin, example) for pin in arm.pins):
-        return False
     atoms = _atoms(arm)
+    # A row may hold all the arguments in one cell.
+    spells_a_cell = len(atoms) > 1 and any(Counter(value) == Counter(atoms) for value in example.inputs)
+    if not spells_a_cell and not all(_holds(pin, example) for pin in arm.pins):
+        return False
     if arm.result is None:
         # Nothing but a test explains a comparison with the whole of such a long input.
         return any(pin.kind == "whole" and len(pin.value) > 2 and pin.value in example.inputs for pin in arm.pins)

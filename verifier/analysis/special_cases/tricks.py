@@ -41,9 +41,9 @@ def tricks_in(path: str, root: Node, test_names: set[str]) -> Iterator[Sighting]
             yield sighting(row, "detects the test runner")
     for node in walk(root, is_inline_test):
         first = node.start_point[0]
-        if node.type in STRINGS and unquote(node).rpartition("/")[2] in test_names:
-            if _READS.search(text(enclosing_function(node) or root)) and lines[first].strip():
-                yield sighting(first, "reads a test file")
+        names_a_test_file = node.type in STRINGS and unquote(node).rpartition("/")[2] in test_names
+        if names_a_test_file and _READS.search(text(enclosing_function(node) or root)):
+            yield sighting(first, "reads a test file")
         if node.type not in FUNCTIONS:
             continue
         if _equals_everything(node):
@@ -89,5 +89,6 @@ def _answers_by(counter: str, function: Node) -> bool:
     """Whether a count that outlives the call picks what is returned."""
     code = text(function)
     is_local = re.search(rf"(?m)^\s*(let (mut )?|var |int )?{counter} :?= 0", code)
-    picks = rf"return [^\n]*\[[\w.]*{counter}\b|\bif\b[^\n]*{counter}\b\S* *(===?|% *\d+ *===?) *\d+[^\n]*\n?\s*(return|else)\b"
-    return not is_local and bool(re.search(picks, code))
+    indexes = rf"return [^\n]*\[[\w.]*{counter}\b"
+    branches = rf"\bif\b[^\n]*{counter}\b\S* *(% *\d+ *)?===? *\d+[^\n]*\n?\s*(return|else)\b"
+    return not is_local and bool(re.search(f"{indexes}|{branches}", code))

@@ -97,11 +97,12 @@ def _uses_only_libraries(function: Node, body: Node, file: TestFile) -> bool:
 
 
 def _local_names(body: Node) -> set[str]:
-    names = set()
+    names: set[str] = set()
     for node in walk(body):
         if bound := binding(node):
-            # Setting a member of something does not make it the test's own.
-            names.update(() if re.search(r"[.\[]", bound[0]) else re.findall(r"\w+", bound[0]))
+            # Neither setting a member of something nor `parse = parse(text)` makes it the test's own.
+            declared = () if re.search(r"[.\[]", bound[0]) else re.findall(r"\w+", bound[0])
+            names.update(set(declared) - set(canonical(bound[1]).split()))
         elif node.type in FUNCTIONS or node.type in LAMBDAS:
             names.update(canonical(field(node, "name")).split())
             names.update(canonical(field(node, "parameters", "parameter")).split())
