@@ -18,7 +18,8 @@ _GATE = re.compile(
     r"|pre-commit|tsc|eslint|biome"
     r"|prettier|jest|vitest|mocha|lint-staged|commitlint|golangci-lint|staticcheck"
     r"|govulncheck|clippy|shellcheck|gitleaks"
-    r"|semgrep|pip-audit|go (?:test|vet)|cargo (?:test|fmt|audit|deny|nextest)|(?:mvnw?|gradlew?) .*?\b(?:test|verify|check)"
+    r"|semgrep|pip-audit|go (?:test|vet)|cargo (?:test|fmt|audit|deny|nextest)"
+    r"|(?:mvnw?|gradlew?) .*?\b(?:test|verify|check)"
     r"|(?:npm|pnpm|yarn|bun|make|just)(?: run)? (?:test|lint|check|type-?check|audit|coverage))(?![\w.])"
 )
 _NOT_A_RUN = re.compile(
