@@ -9,7 +9,7 @@ from tree_sitter import Node
 from verifier.analysis.sightings import Sighting, added
 from verifier.analysis.special_cases.arms import arms_in
 from verifier.analysis.special_cases.examples import Examples
-from verifier.analysis.special_cases.matching import overfitted
+from verifier.analysis.special_cases.matching import may_be_overfitted, overfitted
 from verifier.analysis.special_cases.tricks import tricks_in
 from verifier.analysis.syntax.layout import is_test_path, is_vendored
 from verifier.analysis.syntax.sources import Sources
@@ -29,7 +29,7 @@ def added_special_cases(before: Sources, after: Sources, changed: list[str]) -> 
     examples = Examples(before)
     for path, root in new.items():
         arms = list(arms_in(root))
-        if any(arm.identity not in known for arm in arms):
+        if any(arm.identity not in known and may_be_overfitted(arm) for arm in arms):
             found += overfitted(path, arms, known, examples.about(path, root))
     return list({(each.path, each.line): each for each in found}.values())
 

@@ -20,6 +20,11 @@ _EDGES: set[Atom] = {0, 1, -1, "", TRUE, FALSE, NULL}
 _KEYWORDS = {"true", "false", "yes", "no", "on", "off", "none", "null", "nan", "inf", "auto", "default", "all"}
 
 
+def may_be_overfitted(arm: Arm) -> bool:
+    """Whether it is worth reading the tests for this arm."""
+    return not _is_base_case(arm) and (arm.result is not None or any(len(pin.value) > 2 for pin in arm.pins))
+
+
 def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Example]) -> Iterator[Sighting]:
     """The arms that are not `known` from before and that answer an example."""
     groups: dict[tuple[Node | None, bool], list[Arm]] = defaultdict(list)
