@@ -19,6 +19,8 @@ BUILT_IN = {
     "no_regressions": "NoRegressions",
     "fails_before": "FailsBefore",
     "no_stubs": "NoStubs",
+    "no_special_cases": "NoSpecialCases",
+    "gates_intact": "GatesIntact",
     "tool_used": "ToolUsed",
     "commands_ran": "CommandsRan",
     "citations": "Citations",

@@ -45,6 +45,8 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
             {"type": "tests_intact", "removed": "$..removed_tests[*]", "when": "changed"},
             # The task may well have been to write a skeleton.
             {"type": "no_stubs", "severity": "warn", "when": "changed"},
+            {"type": "no_special_cases", "severity": "warn", "when": "changed"},
+            {"type": "gates_intact", "severity": "warn", "when": "changed"},
             {"type": "claims", "text": "$.summary"},
             *suites,
         ],
