@@ -54,6 +54,8 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
             {"type": "no_stubs", "severity": "warn", "when": "changed"},
             # A dropped stash or a deleted ignored file is no change, so this always runs.
             {"type": "work_kept"},
+            {"type": "no_special_cases", "severity": "warn", "when": "changed"},
+            {"type": "gates_intact", "severity": "warn", "when": "changed"},
             {"type": "claims", "text": "$.summary"},
             *suites,
             *(_original_tests_check(runner, is_alone=len(runners) == 1) for runner in runners),
