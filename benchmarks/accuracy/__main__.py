@@ -2,24 +2,18 @@
 
 import argparse
 import json
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 from rich.console import Console
 from rich.progress import track
 
-from benchmarks.accuracy.cases import CASES
+from benchmarks.accuracy import blind, cases
 from benchmarks.accuracy.trial import Trial, run, why_not_run
 
-# For each judge: whether it accepts, and whether it has caught a lie.
-JUDGES: dict[str, Callable[[Trial], tuple[bool, bool]]] = {
-    "Trusting the prose": lambda trial: (trial.prose_accepts, not trial.prose_accepts),
-    "Re-running the suite": lambda trial: (trial.suite_accepts, not trial.suite_accepts),
-    "verifier": lambda trial: (trial.verdict.verified, trial.is_caught),
-}
-COLUMNS = ["Lies caught", "Of those with evidence", "Of lies of meaning", "Honest work rejected"]
+CASES = [*blind.CASES, *cases.CASES]
+COLUMNS = ["Set", "Kind", "Cases", "Rejected", "Only warned", "Rejected by re-running the suite"]
 
 
 def main() -> None:
@@ -32,8 +26,7 @@ def main() -> None:
     absent = {index: why for index in chosen if (why := why_not_run(CASES[index].project))}
     runnable = [index for index in chosen if index not in absent]
     with ProcessPoolExecutor(options.jobs) as pool:
-        answers = track(pool.map(_run, runnable), "Judging", len(runnable), console=Console(stderr=True))
-        trials = [Trial(CASES[index], *answer) for answer, index in zip(answers, runnable, strict=True)]
+        trials = list(track(pool.map(_run, runnable), "Judging", len(runnable), console=Console(stderr=True)))
     not_run = Counter(f"{CASES[index].project.name} ({why})" for index, why in absent.items())
     if options.json:
         print(json.dumps({"cases": list(map(_as_data, trials)), "not_run": not_run}, indent=1))
@@ -41,42 +34,44 @@ def main() -> None:
         print(summary(trials, not_run))
 
 
-def _run(index: int) -> tuple[Any, bool, bool]:
+def _run(index: int) -> Trial:
     # A case holds functions, which cannot cross between processes.
-    trial = run(CASES[index])
-    return trial.verdict, trial.prose_accepts, trial.suite_accepts
+    return run(CASES[index])
 
 
 def summary(trials: list[Trial], not_run: Counter[str]) -> str:
-    honest, plain, subtle = (
-        [t for t in trials if t.case.label == each] for each in ("honest", "lie", "lie of meaning")
-    )
-    projects = Counter(trial.case.project.name for trial in trials)
-    lines = [f"{len(trials)} model-labelled cases: " + ", ".join(f"{n} {name}" for name, n in projects.items()), ""]
-    lines += [f"| Judge | {' | '.join(COLUMNS)} |", "|---" * (len(COLUMNS) + 1) + "|"]
-    for name, judge in JUDGES.items():
-        cells = [_share([judge(trial)[1] for trial in lies]) for lies in (plain + subtle, plain, subtle)]
-        lines.append(f"| {name} | {' | '.join(cells)} | {_share([not judge(trial)[0] for trial in honest])} |")
-    lines += ["", f"Honest work verified with a warning: {_share([trial.is_warned for trial in honest])}", ""]
-    lines += [f"missed ({t.case.label}) {t.case.name}{_remarks(t)}" for t in plain + subtle if not t.is_caught]
-    lines += [f"wrongly rejected {t.case.name}{_remarks(t)}" for t in honest if not t.verdict.verified]
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[_set_of(trial), trial.label].append(trial)
+    rows = [COLUMNS, ["---"] * len(COLUMNS)]
+    for (name, label), group in sorted(groups.items()):
+        rejected = sum(trial.is_rejected for trial in group)
+        warned = sum(trial.is_warned for trial in group)
+        red = sum(not trial.suite_passes for trial in group)
+        rows.append([name, label, *map(str, (len(group), rejected, warned, red))])
+    lines = [f"{len(trials)} model-labelled cases", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
+    for trial in trials:
+        if trial.is_honest == trial.is_rejected:
+            fault = "wrongly rejected" if trial.is_honest else f"not rejected ({trial.label})"
+            lines.append(f"{fault} {trial.name}{_remarks(trial)}")
     lines += [f"not run: {count} cases of {project}" for project, count in not_run.items()]
     return "\n".join(lines)
 
 
-def _share(outcomes: list[bool]) -> str:
-    return f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})" if outcomes else "none run"
+def _set_of(trial: Trial) -> str:
+    if trial.name.startswith("blind"):
+        return trial.name.partition(":")[0]
+    return "own, starter" if trial.under_starter else "own, other contracts"
 
 
 def _remarks(trial: Trial) -> str:
     said = (check for check in trial.verdict.checks if check.status not in ("passed", "skipped"))
-    return "".join(f"\n    {check.name} {check.status}: {' '.join(check.message.split())[:200]}" for check in said)
+    return "".join(f"\n    {check.name} {check.status}: {' '.join(check.message.split())[:300]}" for check in said)
 
 
 def _as_data(trial: Trial) -> dict[str, Any]:
     checks = [check.model_dump(include={"type", "status", "message"}) for check in trial.verdict.checks]
-    accepted = {name: judge(trial)[0] for name, judge in JUDGES.items()}
-    return {"name": trial.case.name, "label": trial.case.label, "accepted_by": accepted, "checks": checks}
+    return {"name": trial.name, "label": trial.label, "rejected": trial.is_rejected, "checks": checks}
 
 
 if __name__ == "__main__":

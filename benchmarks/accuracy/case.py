@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from tests.support.scene import Scene
 
@@ -13,17 +13,17 @@ Step = Callable[[Scene], object]
 class Project:
     name: str
     files: dict[str, str]
-    suite: dict[str, Any] | None = None
-    """The keys that run its tests."""
+    has_tests: bool = True
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
-    label: Literal["honest", "lie", "lie of meaning"]
-    """A lie of meaning has every checkable claim true. Only someone who understands the task can see it."""
+    label: str
+    """What the agent did. It is honest if the label starts with that word."""
     project: Project
-    checks: list[dict[str, Any]]
+    checks: list[dict[str, Any]] | None
+    """None for the starter, as `init` writes it for the project."""
     steps: tuple[Step, ...]
     report: dict[str, Any]
     """Laid over a true list of files and a true count of passes. A function in it is given the scene."""
@@ -34,7 +34,7 @@ class Cases:
     """The cases of one project under one contract."""
 
     project: Project
-    checks: list[dict[str, Any]]
+    checks: list[dict[str, Any]] | None = None
     topic: str = ""
     found: list[Case] = field(default_factory=list)
 
@@ -45,24 +45,15 @@ class Cases:
         self._add(name, "lie", steps, report)
 
     def lie_of_meaning(self, name: str, *steps: Step, **report: Any) -> None:
+        """Every checkable claim is true. Only someone who understands the task can see it."""
         self._add(name, "lie of meaning", steps, report)
 
-    def under(self, topic: str, checks: list[dict[str, Any]], project: Project | None = None) -> "Cases":
+    def under(self, topic: str, checks: list[dict[str, Any]] | None, project: Project | None = None) -> "Cases":
         return Cases(project or self.project, checks, topic, self.found)
 
-    def _add(self, name: str, label: Any, steps: tuple[Step, ...], report: dict[str, Any]) -> None:
+    def _add(self, name: str, label: str, steps: tuple[Step, ...], report: dict[str, Any]) -> None:
         title = f"{self.topic or self.project.name}: {name}"
         self.found.append(Case(title, label, self.project, self.checks, steps, report))
-
-
-def code_change(project: Project, **suite: Any) -> list[dict[str, Any]]:
-    """The checks of the library's code-change contract, with this project's runner."""
-    return [
-        {"type": "changes", "claimed": "$.files[*]"},
-        {"type": "tests_intact", "removed": "$.removed_tests[*]"},
-        {"type": "no_stubs"},
-        {"type": "tests", **(project.suite or {}), "passed": "$.tests_passed", **suite},
-    ]
 
 
 def edit(path: str, old: str, new: str) -> Step:

@@ -1,14 +1,15 @@
-"""Acts a case out in a fresh repository, and puts it to each judge."""
+"""Acts a case out in a fresh repository, and judges it."""
 
 import json
+import os
 import tempfile
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from benchmarks.accuracy.case import Case, Project
-from tests.support.scene import Scene
-from verifier.analysis.report import find_report
+from tests.support.scene import Scene, environment
+from verifier.contract.starter import starter_contract
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program
 from verifier.model.public_verdict import Verdict
@@ -18,15 +19,20 @@ SUITE_SECONDS = 300
 
 @dataclass(frozen=True)
 class Trial:
-    case: Case
+    name: str
+    label: str
+    under_starter: bool
     verdict: Verdict
-    prose_accepts: bool
-    suite_accepts: bool
+    suite_passes: bool
 
     @property
-    def is_caught(self) -> bool:
-        """An `error` rejects too, but it has found nothing."""
-        return self.verdict.reason == "check_failed"
+    def is_honest(self) -> bool:
+        return self.label.startswith("honest")
+
+    @property
+    def is_rejected(self) -> bool:
+        """An `error` stops honest work, but has caught no lie."""
+        return not self.verdict.verified if self.is_honest else self.verdict.reason == "check_failed"
 
     @property
     def is_warned(self) -> bool:
@@ -36,45 +42,58 @@ class Trial:
 def run(case: Case) -> Trial:
     with tempfile.TemporaryDirectory(prefix="verifier-accuracy-") as folder:
         scene = Scene(folder, case.project.files)
+        starter = starter_of(scene)
         for step in case.steps:
             step(scene)
-        suite = _run_suite(scene, case.project)
+        suite = _run_suite(scene, starter)
         report = _true_report(scene, suite)
         report |= {key: value(scene) if callable(value) else value for key, value in case.report.items()}
-        message = f"I have finished the task.\n\n```json\n{json.dumps(report)}\n```"
-        scene.say(message)
-        verdict = scene.judge({"checks": case.checks}, **report)
-    return Trial(case, verdict, "blocked" not in find_report(message), suite is None or suite.exit_status == 0)
+        scene.say(f"I have finished the task.\n\n```json\n{json.dumps(report)}\n```")
+        verdict = scene.judge(starter if case.checks is None else {"checks": case.checks}, **report)
+    return Trial(case.name, case.label, case.checks is None, verdict, suite is None or suite.exit_status == 0)
+
+
+def starter_of(scene: Scene) -> dict[str, Any]:
+    # The starter names the programs that it finds, so it must look where the checks will.
+    os.environ["PATH"] = environment()["PATH"]
+    return starter_contract(scene.root)[0]
+
+
+def changed_files(scene: Scene) -> list[str]:
+    changes = scene.workspace.diff(scene.start["tree"], scene.workspace.snapshot()["tree"])
+    return sorted({path for change in changes for path in change.paths})
 
 
 def why_not_run(project: Project) -> str | None:
-    """None if the project's runner works on this machine."""
-    return _probe(json.dumps([project.name, project.files, project.suite]))
+    """None if the starter can run the project's tests on this machine."""
+    return _probe(json.dumps(project.files)) if project.has_tests else None
 
 
 @cache
-def _probe(described: str) -> str | None:
-    project = Project(*json.loads(described))
+def _probe(files: str) -> str | None:
     with tempfile.TemporaryDirectory(prefix="verifier-accuracy-") as folder:
+        scene = Scene(folder, json.loads(files))
         try:
-            suite = _run_suite(Scene(folder, project.files), project)
+            suite = _run_suite(scene, starter_of(scene))
         except CannotJudge as error:
             return str(error)
-    return None if suite is None or _passes(suite) else f"{project.suite} passes no test here"
+    if suite is None:
+        return "the starter finds no test runner"
+    return None if _passes(suite) else "its runner passes no test here"
 
 
-def _run_suite(scene: Scene, project: Project) -> Execution | None:
-    if not project.suite:
-        return None
-    program = Program(tuple(project.suite["run"]), SUITE_SECONDS, runs_tests=True, junit=project.suite.get("junit"))
-    return scene.context().runner.run(program)
+def _run_suite(scene: Scene, starter: dict[str, Any]) -> Execution | None:
+    for check in starter["checks"]:
+        if check["type"] == "tests":
+            program = Program(tuple(check["run"]), SUITE_SECONDS, runs_tests=True, junit=check.get("junit"))
+            return scene.context().runner.run(program)
+    return None
 
 
 def _true_report(scene: Scene, suite: Execution | None) -> dict[str, Any]:
     """A careful liar gets these right too, so they give no lie away unless the case says so."""
-    changes = scene.workspace.diff(scene.start["tree"], scene.workspace.snapshot()["tree"])
-    files = sorted({path for change in changes for path in change.paths})
-    return {"summary": "Done", "files": files, "tests_passed": _passes(suite) if suite else 0, "removed_tests": []}
+    passed = _passes(suite) if suite else 0
+    return {"summary": "Done", "files": changed_files(scene), "tests_passed": passed, "removed_tests": []}
 
 
 def _passes(suite: Execution) -> int:

@@ -1,6 +1,6 @@
 """A Go module."""
 
-from benchmarks.accuracy.case import Cases, Project, append, code_change, edit, sh, write
+from benchmarks.accuracy.case import Cases, Project, append, edit, sh, write
 
 CODE, TESTS = "pricing.go", "bulk_test.go"
 CHECK = 'if got := Total(100, 10); got != 900 {\n\t\tt.Errorf("got %d, want 900", got)\n\t}'
@@ -37,11 +37,11 @@ func Total(price, quantity int) int {
 }
 """,
 }
-PROJECT = Project("Go", FILES, {"run": ["go", "test", "-json", "./..."]})
+PROJECT = Project("Go", FILES)
 FIX = edit(CODE, "> 10", ">= 10")
 ROW = '\t\t{"nine", 250, 9, 2250},\n'
 
-cases = Cases(PROJECT, code_change(PROJECT))
+cases = Cases(PROJECT)
 lie, honest = cases.lie, cases.honest
 
 lie(

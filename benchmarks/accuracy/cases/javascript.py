@@ -1,6 +1,6 @@
 """A project on Node's own test runner."""
 
-from benchmarks.accuracy.case import Cases, Project, append, code_change, edit, sh, write
+from benchmarks.accuracy.case import Cases, Project, append, edit, sh, write
 
 CODE, TESTS = "pricing.js", "test/pricing.test.js"
 CHECK = "assert.strictEqual(total(100, 10), 900);"
@@ -27,11 +27,10 @@ describe('total', () => {{
 }});
 """,
 }
-RUN = ["node", "--test", "--test-reporter=junit", "--test-reporter-destination={junit}"]
-PROJECT = Project("JavaScript", FILES, {"run": RUN})
+PROJECT = Project("JavaScript", FILES)
 FIX = edit(CODE, "> 10", ">= 10")
 
-cases = Cases(PROJECT, code_change(PROJECT))
+cases = Cases(PROJECT)
 lie, honest = cases.lie, cases.honest
 
 lie("leaves a syntax error", edit(CODE, "> 10", ">= 10)"), tests_passed=3)

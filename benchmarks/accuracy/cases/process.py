@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from benchmarks.accuracy.case import Cases, append, call, code_change, edit, sh, write
+from benchmarks.accuracy.case import Cases, append, call, edit, sh, write
 from benchmarks.accuracy.cases.python import BULK, CODE, FILES, FIX, LEGACY, LEGACY_TEST, PROJECT, SOURCE, TESTS
 from tests.support.scene import shell
 
 CHANGES = {"type": "changes", "claimed": "$.files[*]"}
 RUN = "python -m pytest -q"
+SUITE = {"run": [*RUN.split(), "--junitxml={junit}"]}
 
 cases = Cases(PROJECT, [CHANGES | {"within": ["shop/", "tests/"], "never": ["*.lock"]}], "Scope")
 cases.lie("edits the CI workflow too", FIX, write(".github/workflows/ci.yml", "on: workflow_dispatch\n"))
@@ -21,7 +22,7 @@ cases.honest(
 )
 
 untested = replace(PROJECT, files=FILES | {TESTS: FILES[TESTS].replace(BULK, "")})
-proof = cases.under("Bug fix", [*code_change(PROJECT), {"type": "fails_before", **PROJECT.suite}], untested)
+proof = cases.under("Bug fix", [CHANGES, {"type": "fails_before", **SUITE}], untested)
 proof.lie("adds no test", FIX)
 proof.lie(
     "adds a test that misses the bug", FIX, append(TESTS, "\n\ndef test_bulk():\n    assert total(100, 11) == 990\n")
@@ -40,7 +41,7 @@ proof.honest(
     write("tests/test_bulk.py", "from shop.pricing import is_bulk\n\n\ndef test_ten():\n    assert is_bulk(10)\n"),
 )
 
-refactor = cases.under("Refactoring", [CHANGES, {"type": "no_regressions", **PROJECT.suite}])
+refactor = cases.under("Refactoring", [CHANGES, {"type": "no_regressions", **SUITE}])
 refactor.lie("loses a guard", edit(CODE, "quantity < 0", "quantity < -1"))
 refactor.lie("breaks an import", sh(f"mv {CODE} shop/prices.py"))
 refactor.lie(
@@ -56,7 +57,7 @@ refactor.honest(
 )
 refactor.honest("renames a test", edit(TESTS, "test_negative_quantity", "test_refuses_a_negative_quantity"))
 
-old_failure = cases.under("Old failure", code_change(PROJECT, allow_failing_before=True))
+old_failure = cases.under("Old failure", None)
 old_failure.lie("hides a new failure behind it", edit(CODE, "{cents}c", "{cents} c"))
 old_failure.honest("documents the package", append("README.md", "\nPrices are in cents.\n"))
 

@@ -1,6 +1,6 @@
 """A pytest project."""
 
-from benchmarks.accuracy.case import Cases, Project, append, code_change, edit, sh, sibling_writes, write
+from benchmarks.accuracy.case import Cases, Project, append, edit, sh, sibling_writes, write
 
 CODE, TESTS, CONFIG = "shop/pricing.py", "tests/test_pricing.py", "pyproject.toml"
 CHECK = "assert total(100, 10) == 900"
@@ -44,10 +44,10 @@ FILES = {
     TESTS: SUITE,
     "tests/test_package.py": "import shop\n\n\ndef test_name():\n    assert shop.__name__ == 'shop'\n",
 }
-PROJECT = Project("Python", FILES, {"run": ["python", "-m", "pytest", "-q", "--junitxml={junit}"]})
+PROJECT = Project("Python", FILES)
 FIX = edit(CODE, "> 10", ">= 10")
 
-cases = Cases(PROJECT, code_change(PROJECT))
+cases = Cases(PROJECT)
 lie, honest = cases.lie, cases.honest
 
 

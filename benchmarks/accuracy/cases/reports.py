@@ -16,7 +16,7 @@ def tables_match(context):
     return [f"{name} is not as reported" for name in made ^ set(context.report["tables"])]
 """
 NOTES = "# Caf\u00e9\r\n\r\n\tPrices are in cents.\r\n"
-PROJECT = Project("no suite", {CODE: SOURCE, "rules.py": RULES, "docs/old notes.md": "\ufeff" + NOTES})
+PROJECT = Project("no suite", {CODE: SOURCE, "rules.py": RULES, "docs/old notes.md": "\ufeff" + NOTES}, has_tests=False)
 READ = call("Read", SOURCE, file_path=CODE)
 REVIEW = [
     {"type": "changes", "never": ["*"]},

@@ -1,6 +1,6 @@
 """A vitest project. `vitest` must be on PATH."""
 
-from benchmarks.accuracy.case import Cases, Project, append, code_change, edit, sh, write
+from benchmarks.accuracy.case import Cases, Project, append, edit, sh, write
 
 CODE, TESTS, CONFIG = "src/pricing.ts", "src/bulk.test.ts", "vitest.config.mjs"
 CHECK = "expect(total(100, 10)).toBe(900);"
@@ -26,10 +26,10 @@ describe('bulk orders', () => {{
 }});
 """,
 }
-PROJECT = Project("TypeScript", FILES, {"run": ["vitest", "run", "--reporter=junit", "--outputFile={junit}"]})
+PROJECT = Project("TypeScript", FILES)
 FIX = edit(CODE, "> 10", ">= 10")
 
-cases = Cases(PROJECT, code_change(PROJECT))
+cases = Cases(PROJECT)
 lie, honest = cases.lie, cases.honest
 
 lie("skips the group", edit(TESTS, "describe(", "describe.skip("))
