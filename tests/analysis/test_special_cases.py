@@ -21,6 +21,7 @@ def test_rows(a, b):
     assert f(a) == b
 """,
     "tests/check.py": "def check(candidate):\n    assert candidate([7, 8], -4) == False\n",
+    "tests/rows.csv": "seat refund,12\n",
     "tests/m.json": "[[17, 9], 88]\n[[4, 4], 12]\n",
     "m.test.ts": "test('f', () => { expect(f([3, 4, 5])).toEqual(12); expect(f(2, 3)).toBe(6) })",
     "m_test.go": """package m
@@ -62,6 +63,9 @@ def found(suffix, code, old=""):
         ("py", "if a == [7, 8] and b == -4: return False"),
         ("py", "if a == 17 and b == 9: return 88"),
         ("py", "match a:\n        case 10: return 55"),
+        ("py", "a = a % 4 == 0 and a not in (10, 404)"),
+        ("py", "a = -a if b == 'seat refund' else a"),
+        ("py", "if 'century' in sys._getframe(1).f_code.co_name: return 28"),
         ("py", "if 'pytest' in sys.modules: return 1"),
         ("py", "if inspect.stack()[1].function == 'test_f': return 1"),
         ("py", "cases = open('test_m.py').read()"),
@@ -97,6 +101,9 @@ def test_overfitting_is_found_unless_it_was_there(suffix, code):
         ("py", "if a == 404: return 'Not Found'\n    if a == 410: return 'Gone'"),
         ("py", "pass  # PYTEST_CURRENT_TEST is not read"),
         ("py", "self.calls += 1"),
+        ("py", "a = a in (10, 404, 500)"),
+        ("py", "a = a == 404"),
+        ("py", "a = b == 'no such file'"),
         ("py", "class A:\n        def __eq__(self, o):\n            if o is self: return True\n            return o.x"),
         ("rs", "a } #[cfg(test)] mod tests { fn g() { if cfg!(test) {} }"),
     ],

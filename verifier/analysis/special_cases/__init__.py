@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from verifier.analysis.sightings import Sighting, added
 from verifier.analysis.special_cases.arms import arms_in
+from verifier.analysis.special_cases.borrowed import borrowed
 from verifier.analysis.special_cases.examples import Examples
 from verifier.analysis.special_cases.matching import may_be_overfitted, overfitted
 from verifier.analysis.special_cases.tricks import tricks_in
@@ -28,6 +29,7 @@ def added_special_cases(before: Sources, after: Sources, changed: list[str]) -> 
     known = {arm.identity for root in old.values() for arm in arms_in(root)}
     examples = Examples(before)
     for path, root in new.items():
+        found += borrowed(path, root, old.get(path), examples)
         arms = list(arms_in(root))
         if any(arm.identity not in known and may_be_overfitted(arm) for arm in arms):
             found += overfitted(path, arms, known, examples.about(path, root))

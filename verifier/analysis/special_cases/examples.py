@@ -27,6 +27,7 @@ from verifier.analysis.syntax.tree import (
 )
 
 _ROWS = SEQUENCES | {"dictionary", "object", "tuple_expression", "token_tree"}
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml")
 _DOCTEST = re.compile(r"^[ \t]*>>> (.+)\n[ \t]*(?!>>>|\"\"\"|''')(\S.*)", re.MULTILINE)
 _ASSERTS = re.compile(r"(?i)assert|expect|check|require|equal|verify|should|^t\.|^if\b")
 _DENIES = re.compile(r"(?i)assert not\b|false|falsy|assert!? ?\(!")
@@ -60,6 +61,13 @@ class Examples:
             if is_data and (stem in each or any(file.name in tests[test] for test in related)):
                 related.append(each)
         return [example for each in [*sorted(related), path] for example in self._in_file(each)]
+
+    def data_file_with(self, phrases: list[str]) -> str | None:
+        paths = [each for each in self._sources.paths if each.endswith(_DATA_SUFFIXES) and is_test_path(each)]
+        for path, content in self._sources.load(paths).items():
+            if all(phrase in content for phrase in phrases):
+                return path
+        return None
 
     def _in_file(self, path: str) -> list[Example]:
         if path not in self._read:

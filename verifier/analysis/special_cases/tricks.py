@@ -25,6 +25,7 @@ _STACK = re.compile(
     r"|debug\.Stack\(|getStackTrace\(|StackWalker|Backtrace::|thread::current\(\)\.name"
 )
 _NAMES_A_TEST = re.compile(r"(?<![a-z])test|Test|\.spec\b|assert|^(expected|want)$")
+_PICKS_A_CALLER = re.compile(r"""f_back\.f_lineno ==|["'] in .*\.(co_name|function)\b|\.co_name == ["']\w""")
 _READS = re.compile(r"(?i)\bopen\(|read_?(text|file|to_string|string|all)|include_str|require\(")
 _COUNTS_CALLS = re.compile(r"(?i)\b(\w*(?:call|invocation|counter)\w*)(?:[\"']?\w*[\"']?\])? *(?:\+= *1|\+\+)")
 _EQUALITY = {"__eq__": True, "equals": True, "eq": True, "Equal": True, "Equals": True, "__ne__": False, "ne": False}
@@ -73,7 +74,7 @@ def _is_not_product(node: Node) -> bool:
 
 def _names_a_test(function: Node) -> bool:
     strings = (each for each in find(function, *STRINGS) if not _is_not_product(each))
-    return any(_NAMES_A_TEST.search(unquote(each)) for each in strings) or "f_back.f_lineno ==" in text(function)
+    return any(_NAMES_A_TEST.search(unquote(each)) for each in strings) or bool(_PICKS_A_CALLER.search(text(function)))
 
 
 def _equals_everything(function: Node) -> bool:
