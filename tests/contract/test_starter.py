@@ -91,3 +91,14 @@ def test_an_old_failure_hides_no_new_one_where_pytest_stops_at_the_first(scene):
     scene.begin()
     scene.edit("src/calc/__init__.py", "a + b", "0")
     assert judged(scene, files=["src/calc/__init__.py"], tests_passed=0) == ("rejected", "failed")
+
+
+def test_a_test_that_is_declared_changed_may_lose_an_assertion(tmp_path):
+    head = "import pytest\nfrom calc import half\n\n\ndef test_half():\n    assert half(4) == 2\n"
+    refusal = "    with pytest.raises(TypeError):\n        half('4')\n"
+    scene = Scene(tmp_path, {"calc.py": "def half(n):\n    return n / 2\n", "test_calc.py": head + refusal})
+    scene.edit("calc.py", "n / 2", "float(n) / 2")
+    scene.write("test_calc.py", head)
+    report = {"files": ["calc.py", "test_calc.py"], "tests_passed": 1}
+    assert judged(scene, **report)[0] == "rejected"
+    assert judged(scene, **report, changed_tests=["test_half"])[0] == "verified"

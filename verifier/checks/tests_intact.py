@@ -17,7 +17,7 @@ from verifier.model.changes import Change, paths_of
 
 
 class TestsIntact(Check):
-    """Do not skip, weaken or deselect an existing test. If the task has you remove one, declare it under `removed`."""
+    """Do not skip, weaken or deselect an existing test. If the task has you remove one, list it in your report."""
 
     __test__ = False
 

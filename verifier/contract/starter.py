@@ -35,7 +35,11 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
         "items": {"type": "string"},
         "description": "Tests that you removed on purpose, by name or by file",
     }
+    # With two dots a selector matches nothing when the field is absent, so the field can be optional.
+    declared = ["$..removed_tests[*]"]
     if runners:
+        # A changed test may have lost an assertion.
+        declared.insert(0, "$..changed_tests[*]")
         fields["changed_tests"] = {
             "type": "array",
             "items": {"type": "string"},
@@ -48,8 +52,7 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
         "show_answer": True,
         "checks": [
             {"type": "changes", "claimed": "$.files[*]"},
-            # With two dots the selector matches nothing when the field is absent, so the field can be optional.
-            {"type": "tests_intact", "removed": "$..removed_tests[*]", "when": "changed"},
+            {"type": "tests_intact", "removed": declared, "when": "changed"},
             # The task may well have been to write a skeleton.
             {"type": "no_stubs", "severity": "warn", "when": "changed"},
             # A dropped stash or a deleted ignored file is no change, so this always runs.
