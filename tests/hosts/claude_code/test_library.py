@@ -76,4 +76,5 @@ def test_under_the_starter_an_answer_runs_no_tests_and_old_failures_are_forgiven
     answered, worked = (shop.verdict(run.agent_id(name)) for name in ("answers", "works"))
     assert "It adds two" in run.shown_to(PARENT)
     assert (answered["status"], answered["checks"][-1]["status"]) == ("verified", "skipped")
-    assert (worked["status"], worked["checks"][-1]["counts"]["failed"]) == ("verified", 1)
+    suite = next(check for check in worked["checks"] if check["type"] == "tests")
+    assert (worked["status"], suite["counts"]["failed"]) == ("verified", 1)
