@@ -37,7 +37,9 @@ class Context:
     pinned_code: dict[str, str] = field(default_factory=dict)
     """The source of those files when the agent started, by their path from `code_root`."""
     has_report: bool = True
-    """False for a team check."""
+    """False for a team check or a try."""
+    runs_every_check: bool = False
+    """Even the slow ones, after another has failed."""
     files: dict[str, str] = field(default_factory=dict)
     """Filled by checks: the SHA-256 of each file that they read, by its path in the workspace."""
     looked_at: set[FieldPath] = field(default_factory=set)

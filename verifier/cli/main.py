@@ -1,5 +1,6 @@
 """The group of commands, and their one error boundary."""
 
+import keyword
 import os
 import traceback
 from importlib import import_module
@@ -17,6 +18,7 @@ SECTIONS = {
     "Read verdicts": ["ls", "show", "wait", "audit", "report", "check"],
     "Watch and steer": ["watch", "events", "pause", "resume", "redirect", "halt", "mcp"],
     "Recover": ["restore"],
+    "For agents": ["try"],
     "Plumbing": ["hook", "worker", "gc"],
 }
 
@@ -30,7 +32,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = getattr(import_module(f"verifier.cli.{cmd_name}"), cmd_name)
+        name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = getattr(import_module(f"verifier.cli.{name}"), name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

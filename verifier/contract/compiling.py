@@ -5,6 +5,7 @@ from pathlib import Path
 
 from verifier.checks.base import Check
 from verifier.checks.python import Python
+from verifier.checks.running import SuiteCheck
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.contract.salvage import broken_contract, digest
@@ -43,6 +44,7 @@ def compile_contract(data: bytes, file: str, code_root: Path) -> CompiledContrac
         budget=contract.budget,
         schema=json.dumps(contract.report_schema, ensure_ascii=False),
         checked=[_describe(check) for check in contract.checks],
+        runs_suite=any(isinstance(check, SuiteCheck) for check in contract.checks),
         task_required=contract.task == "required",
         show_answer=contract.show_answer,
         tripwires=[tripwire.compiled() for tripwire in contract.tripwires],

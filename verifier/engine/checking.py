@@ -25,7 +25,7 @@ def run_checks(checks: list[Check], context: Context, progress: Progress | None)
     results: dict[int, StoredCheck] = {}
     for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_programs):
         rejecting = next((result for result in results.values() if result["status"] in ("failed", "error")), None)
-        if check.runs_programs and rejecting:
+        if check.runs_programs and rejecting and not context.runs_every_check:
             results[index] = _result(check, "skipped", f"not run, because {rejecting['name']} did not pass")
             continue
         if check.runs_programs and progress:

@@ -120,7 +120,8 @@ def _main_tree(contexts: list[Context]) -> Context:
 
 
 def _check_each_tree(contract: Contract, context: Context, progress: Progress | None) -> list[StoredCheck]:
-    results = run_checks([*contract.checks, *(checks_for(context.task) if context.task else ())], context, progress)
+    for_task = checks_for(context.task, has_report=context.has_report) if context.task else []
+    results = run_checks([*contract.checks, *for_task], context, progress)
     # The report's counts are of one tree, so programs run in the others without them.
     reduced = (check.without_claims() if check.runs_programs else check for check in contract.checks)
     checks = [check for check in reduced if check and (check.runs_programs or check.needs_start)]
@@ -161,6 +162,7 @@ def _context(
         end=work.end,
         runner=runner,
         task=work.task,
+        runs_every_check=work.is_try,
         attribute=partial(attribute, work.workspace, start, work.end, transcript, work.others, isolated=is_alone),
         environment=work.environment,
         code_root=work.code_root or Path(work.project.root),

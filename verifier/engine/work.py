@@ -49,6 +49,8 @@ class Work:
     """Nobody else worked in the workspace, or nobody can say who did."""
     whole_tree: bool = False
     """The tree is judged and not a change to it, as for a team's lead. Every check runs, and nobody is blamed."""
+    is_try: bool = False
+    """The agent is still at work, and wants every check's result."""
     rule_digests: Mapping[str, str] | None = None
     """Of the rules when the agent started."""
     code_root: Path | None = None

@@ -39,13 +39,13 @@ def _execute(
     source = source_for(program.argv, program.junit) if program.runs_tests else None
     argv = source.prepare(root, cwd, scratch) if source else list(program.argv)
     drop_stale_bytecode(root)
+    secrets = SecretValues(env, root)
     started = time.monotonic()
     with open(scratch / ResultSource.OUTPUT, "wb") as spool:
-        output = Output(spool if source and source.reads_output else None)
+        output = Output(spool if source and source.reads_output else None, log, secrets)
         status = run_process(argv, cwd, env, program.stdin, program.timeout, output.add)
     seconds = time.monotonic() - started
-    secrets = SecretValues(env, root)
-    text = output.finish(log, secrets)
+    text = output.finish()
     tail = text[-MAX_TAIL_CHARACTERS:]
     if status is None:
         output_note = f" Its output ends: {tail[-_TIMEOUT_TAIL_CHARACTERS:].strip()}" if tail.strip() else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from zlib import crc32
 
@@ -34,6 +35,7 @@ def after_tool(hook: Hook) -> Answer:
             return answer
         raise
     if run is None:
+        answer.context = answer.context or _try_result(hook, call, run)
         return answer
     rules = run.contract.policy if run.contract and run.enforced else None
     try:
@@ -42,7 +44,7 @@ def after_tool(hook: Hook) -> Answer:
         if policy.requires_audit(rules, call):
             answer.halt = f"{call.name} needs an audit trail, which cannot be written: {error}"
             return answer
-    contexts = [answer.context]
+    contexts = [answer.context, _try_result(hook, call, run)]
     if run.background_agents:
         from verifier.lifecycle.delivery import background_verdicts
 
@@ -54,6 +56,21 @@ def after_tool(hook: Hook) -> Answer:
         contexts.append(note)
     answer.context = "\n\n".join(filter(None, contexts)) or None
     return answer
+
+
+def _try_result(hook: Hook, call: ToolCall, run: AgentRun | None) -> str | None:
+    line = call.command or call.powershell
+    if "verifier" not in line or "try" not in line or call.interrupted or (run is None and _is_known(hook)):
+        return None
+    from verifier.analysis.shell.own_commands import asks_for_try
+    from verifier.lifecycle.trying import try_work
+
+    return try_work(hook, call, run) if asks_for_try(line) else None
+
+
+def _is_known(hook: Hook) -> bool:
+    """Whether the agent has a run, for which another registration answers."""
+    return os.path.isdir(f"{hook.project.runs}/{hook.event.agent_id}")
 
 
 def _log(hook: Hook, call: ToolCall, run: AgentRun) -> None:

@@ -36,8 +36,9 @@ def refusal(hook: Hook, call: ToolCall) -> str | None:
 
 def _command_refusal(hook: Hook, command: Command) -> str | None:
     from verifier.analysis.shell.options import Arguments
+    from verifier.analysis.shell.own_commands import verifier_arguments
 
-    words = _verifier_arguments(command)
+    words = verifier_arguments(command)
     arguments = Arguments(words, "-C")
     action, target = (*arguments.operands, "", "")[:2]
     if not (action in (*STEERING, *MANAGING) or UNKNOWN in action) or arguments.has("--help", "-h"):
@@ -55,19 +56,6 @@ def _command_refusal(hook: Hook, command: Command) -> str | None:
         return _steering_refusal(hook, action, target)
     named = "" if UNKNOWN in action else f" {action}"
     return f"A subagent may not run `verifier{named}` on the project that judges it. Say in your report what is needed."
-
-
-def _verifier_arguments(command: Command) -> list[str]:
-    words = command.arguments
-    if command.remote:
-        return []
-    if command.program == "verifier":
-        return words
-    if command.program.startswith("python") or UNKNOWN in command.program:
-        for at, word in enumerate(words):
-            if word == "-mverifier" or (word == "verifier" and words[at - 1 : at] == ["-m"]):
-                return words[at + 1 :]
-    return []
 
 
 def _steering_refusal(hook: Hook, action: str, prefix: str) -> str | None:

@@ -9,9 +9,9 @@ Permission = Literal["allow", "deny", "ask", "defer"]
 ToolKind = Literal["shell", "write", "read", "fetch", "spawn", "hand-back", "other"]
 """`read` is any tool that changes no file. `other` may do anything."""
 
-JobKind = Literal["stop", "handback", "late", "team_check", "incomplete"]
-"""`stop` and `handback` judge what the agent hands in, and `late` an agent whose stop we missed. A
-`team_check` has no report. `incomplete` records an end that was not the agent's choice."""
+JobKind = Literal["stop", "handback", "late", "team_check", "try", "incomplete"]
+"""`stop` and `handback` judge what the agent hands in, and `late` an agent whose stop we missed. A `team_check`
+and a `try` have no report. `incomplete` records an end that was not the agent's choice."""
 
 EventKind = Literal[
     "session_start",

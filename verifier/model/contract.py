@@ -35,6 +35,7 @@ class CompiledContract(Record):
     """Of the report, as JSON."""
     checked: Sequence[str] = ()
     """A line for each check, for the agent's briefing."""
+    runs_suite: bool = False
     task_required: bool = False
     show_answer: bool = False
     policy: CompiledPolicy | None = None

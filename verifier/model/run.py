@@ -62,6 +62,8 @@ class RunRecord(Record):
     attempt: int = 0
     job: str = ""
     """The id of its latest job."""
+    is_trying: bool = False
+    """That job is a try, whose verdict only the agent gets."""
     check: str | None = None
     """The check that is running."""
     message_checksum: int | None = None
@@ -127,3 +129,7 @@ class Job(Record):
     """The id of its last tool call, by which we know that the transcript has caught up."""
     end: Snapshot | None = None
     """The workspace as the agent left it, if nobody waits for the verdict."""
+
+    @property
+    def owes_report(self) -> bool:
+        return self.kind not in ("team_check", "try")

@@ -32,7 +32,9 @@ def submit(
 ) -> str:
     """Queue a job for a run that is running, and give the id of the run's latest job."""
     with run.editing():
-        if run.state != "running":
+        # A hand-in does not wait for a try.
+        replaces_try = run.state == "judging" and run.is_trying and kind != "try"
+        if run.state != "running" and not replaces_try:
             return run.job
         job = Job(
             version=1,
@@ -48,8 +50,8 @@ def submit(
         )
         # The job goes first: one that no run names is dropped, but a run that names no job would wait for ever.
         write_json(path_of(run.project, job.id), job.to_json(), durable=True)
-        run.state, run.job = "judging", job.id
-        if kind != "incomplete" or not run.attempt:
+        run.state, run.job, run.is_trying = "judging", job.id, kind == "try"
+        if kind != "try" and (kind != "incomplete" or not run.attempt):
             run.attempt += 1
     return job.id
 
@@ -59,7 +61,8 @@ def conclude(run: AgentRun, job_id: str, verdict: StoredVerdict) -> None:
     with run.lock():
         run.refresh()
         if is_awaited(run, job_id):
-            verdicts.publish(run, verdict)
+            store = verdicts.keep_try if run.is_trying else verdicts.publish
+            store(run, verdict)
     drop(run.project, job_id)
 
 

@@ -108,13 +108,20 @@ def publish(run: AgentRun, verdict: StoredVerdict) -> None:
     run.save()
 
 
+def keep_try(run: AgentRun, verdict: StoredVerdict) -> None:
+    """As `publish`, for a verdict that is no attempt."""
+    write_bytes(f"{run.folder}/try.json", encode(Sealer(run.user_folder).seal(verdict)))
+    run.state, run.check = "running", None
+    run.save()
+
+
 def withdraw(project: Project, agent_id: str) -> None:
     for status in ("verified", "rejected"):
         remove(path_of(project, agent_id, status))
 
 
 def of_job(run: AgentRun, job: str) -> StoredVerdict:
-    path = f"{run.folder}/attempts/{job}.json"
+    path = f"{run.folder}/try.json" if run.is_trying else f"{run.folder}/attempts/{job}.json"
     verdict = read_json(path)
     if verdict is None or verdict.get("job") != job or not Sealer(run.user_folder).is_authentic(verdict):
         raise CannotJudge(f"{path} is missing, or was not sealed by verifier")

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from verifier.errors import CannotJudge
+from verifier.execution.live_output import last_line
 from verifier.model.project import Project
 from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
@@ -111,7 +113,8 @@ def _doing(run: AgentRun, verdict: StoredVerdict | None) -> str:
     if run.halted:
         return "halts at its next tool call"
     if run.state == "judging":
-        return f"checking {run.check or 'the report'}"
+        printed = last_line(Path(run.folder, "logs", run.job))
+        return f"checking {run.check or 'the report'}" + (f": {printed}" if printed else "")
     return f"sent back; {gist(verdict)}" if verdict else ""
 
 

@@ -33,7 +33,7 @@ def await_final_message(run: AgentRun, job: Job) -> FinalMessage:
         return FinalMessage(Transcript(run.transcript), None, job.message, problem=str(error))
     _add_exit_statuses(run, transcript)
     text = _handed_in(transcript, job, is_whole=is_whole)
-    last_words = "" if job.kind == "team_check" else text or transcript.last_words
+    last_words = text or transcript.last_words if job.owes_report else ""
     lags = bool(transcript.path) and not _has_last_call(transcript, job)
     return FinalMessage(transcript, text, last_words, lags=lags)
 
@@ -51,7 +51,7 @@ def _add_exit_statuses(run: AgentRun, transcript: Transcript) -> None:
 def _handed_in(transcript: Transcript, job: Job, *, is_whole: bool) -> str | None:
     if job.kind == "handback":
         return job.message
-    if job.kind in ("team_check", "incomplete") or transcript.api_error:
+    if not job.owes_report or job.kind == "incomplete" or transcript.api_error:
         return None
     if job.kind == "stop" and not is_whole:
         return job.message
@@ -77,11 +77,13 @@ def _catch_up(run: AgentRun, job: Job) -> tuple[Transcript, bool]:
 def _has_last_call(transcript: Transcript, job: Job) -> bool:
     if not job.last_call:
         return True
-    return any(call.id == job.last_call and call.succeeded is not None for call in reversed(transcript.calls))
+    last = next((call for call in reversed(transcript.calls) if call.id == job.last_call), None)
+    # The call that asks for a try gets its result only after the try.
+    return last is not None and (last.succeeded is not None or job.kind == "try")
 
 
 def _has_ending(transcript: Transcript, job: Job, waited: float) -> bool:
-    if job.kind == "handback" and job.last_call:
+    if job.kind in ("handback", "try") and job.last_call:
         return True
     if job.kind != "stop" or transcript.api_error:
         return waited > QUIET_SECONDS

@@ -18,12 +18,12 @@ from verifier.execution.remote.runner import RemoteRunner
 from verifier.execution.remote.settings import without_credentials
 from verifier.execution.sharing import SharedRuns
 from verifier.model.run import Job
-from verifier.model.transcript import Transcript
 from verifier.model.verdict import StoredVerdict, new_check
 from verifier.store import verdicts
 from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
 from verifier.worker.final_message import FinalMessage, await_final_message
+from verifier.worker.last_write import last_write
 from verifier.worker.rejections import rejected_before
 from verifier.worker.remote_jobs import RemoteJobBuilder
 from verifier.worker.tasks import task_of
@@ -37,7 +37,7 @@ def judge_job(run: AgentRun, job: Job, shared: SharedRuns) -> StoredVerdict:
     try:
         verdict = _judge(run, job, message, shared)
     except VerifierError as error:
-        handed_in_nothing = message.text is None and not message.problem and job.kind != "team_check"
+        handed_in_nothing = message.text is None and not message.problem and job.owes_report
         if job.kind == "incomplete" or handed_in_nothing:
             verdict = verdicts.unjudged(run, "incomplete", f"The agent ended without handing in a report, and {error}")
         else:
@@ -55,12 +55,12 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     work = replace(_work(run, job), task=task_of(run, message.transcript))
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
-    work = replace(work, make_runner=partial(_runner, job, _last_action(run, message.transcript), shared))
-    hand_in = None if job.kind == "team_check" else HandIn(message.text)
+    work = replace(work, make_runner=partial(_runner, job, _last_action(run, job, message), shared))
+    hand_in = HandIn(message.text) if job.owes_report else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
-    if run.contract.show_answer and verdict["status"] == "verified" and not verdict["evidence"]["changed"]:
+    if hand_in and run.contract.show_answer and verdict["status"] == "verified" and not verdict["evidence"]["changed"]:
         _keep_first_answer(run, verdict, len(message.text or ""))
     return verdict
 
@@ -90,6 +90,7 @@ def _work(run: AgentRun, job: Job) -> Work:
         others=hosts.named(run.host).other_agents(run.transcript, run.id, run.main_transcript),
         owns_every_change=run.isolated or knows_nobody_else,
         whole_tree=run.is_for_lead,
+        is_try=job.kind == "try",
         rule_digests=run.rule_digests,
         logs=Path(run.folder, "logs", job.id),
     )
@@ -99,11 +100,13 @@ def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contra
     """One that shares its runs with the worker's other jobs, and uses the pool if there is one."""
     assert work.start and work.logs
     project, workspace = work.project, work.workspace
+    # An agent that asks twice gets a failed run made again. The hand-in after a try is not asking twice.
+    asker = f"{job.agent_id} try" if job.kind == "try" else job.agent_id
     local = shared.runner(
         partial(local_runner, work),
         workspace=workspace.root,
         tree=work.end["tree"],
-        agent_id=job.agent_id,
+        agent_id=asker,
         environment=work.environment,
         last_action=last_action,
         queued_at=job.queued_at,
@@ -119,15 +122,16 @@ def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contra
         build_job=RemoteJobBuilder(contract, workspace, work.end["head"], work.environment, Path(project.root)).job,
         local=local,
         logs=work.logs,
-        agent_id=job.agent_id,
+        agent_id=asker,
         last_action=last_action,
         queued_at=job.queued_at,
     )
 
 
-def _last_action(run: AgentRun, transcript: Transcript) -> float:
-    acted = (call.ended or call.started or 0 for call in transcript.calls if call.kind != "hand-back")
-    return max([run.started_at, *acted])
+def _last_action(run: AgentRun, job: Job, message: FinalMessage) -> float:
+    if message.lags or not message.transcript.path:  # It may have written anything, at any time.
+        return job.queued_at
+    return max(run.started_at, last_write(message.transcript))
 
 
 def _show_progress(run: AgentRun, check: Check) -> None:

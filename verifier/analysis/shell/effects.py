@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable
 from verifier.analysis.shell.options import GLOBAL_OPTIONS, Arguments
+from verifier.analysis.shell.own_commands import is_try
 from verifier.analysis.shell.parsing import parse
 from verifier.analysis.shell.wrappers import SHELLS
 from verifier.analysis.shell.writes import is_device
@@ -61,6 +62,8 @@ def only_reads(command: Command) -> bool:
         arguments = Arguments(words, "-F -v")
         risky = any(mark in word for word in arguments.operands for mark in (">", "|", "system", "@", UNKNOWN))
         return not risky and all(name in ("-F", "-v") for name, _ in arguments.options)
+    if program == "verifier":
+        return is_try(command)
     if program == "sed":
         return _sed_reads(words)
     return program == "git" and _git_reads(words)

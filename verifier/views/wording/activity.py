@@ -40,6 +40,8 @@ def _words(event: Json) -> str:
         case "verdict":
             reason = f" ({event['reason']})" if event["reason"] else ""
             return f"{event['status']}{reason} on attempt {event['attempt']}{'' if event['final'] else ', sent back'}"
+        case "try":
+            return f"tried its work: {event['reason'] or 'no problem'}"
         case "tripwire":
             return f"tripwire, {event['action']}{observed}: it has {event['cause']}"
         case "steer":

@@ -33,6 +33,9 @@ exactly as written, in a tool call of its own. items: add "task_items" to your r
 schema, with an entry for each, counted from 1: {"item": 1, "done": true, "files": [what you changed for it]}, or \
 {"item": 2, "done": false, "why": "..."}. If an item is done and needed no change, give "files": [] and say so in \
 "why"."""
+_TRYING = """If you change files, make the shell command `verifier try` your last test run, in place of running the \
+whole suite yourself. It runs these checks now and gives you the results and counts, spends no attempt, and is not run \
+again when you finish unless you have edited or run something since."""
 
 
 def for_parent(project: Project, contracts: list[CompiledContract]) -> str | None:
@@ -60,6 +63,7 @@ def for_agent(run: AgentRun, *, may_have_task: bool = False) -> str | None:
         f"report: one JSON object in a fenced json block. {audience if run.enforced else ''}{schema_of(run)}",
         f"Your workspace is {run.workspace}. Paths in the report are absolute, or relative to that folder.",
         f"When you finish, a verifier checks this for itself:\n{checks}" if checks else "",
+        _TRYING if contract.runs_suite else "",
         _MEETING_A_TASK if may_have_task else "",
         'Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.',
     ]

@@ -63,6 +63,18 @@ def for_repair(run: AgentRun, verdict: StoredVerdict) -> str:
     return printable("\n".join(part for part in parts if part))
 
 
+def for_try(verdict: StoredVerdict) -> str:
+    if verdict["reason"] == "error":
+        outcome, advice = "could not judge your work", "Run the tests yourself."
+    elif verdict["reason"]:
+        outcome, advice = "found problems", "Mend them, or declare in your report what was meant."
+    else:
+        outcome, advice = "found no problem", "Hand in now, with these counts, and nothing is run again."
+    statuses = ("failed", "error", "warned", "passed")
+    findings = _findings(verdict, statuses, CONTEXT_LIMIT // 2) or "No check had a reason to run."
+    return printable(f"verifier try {outcome}. No attempt was spent.\n{findings}\n{advice} Your report is checked too.")
+
+
 def for_team_check(verdict: StoredVerdict, action: str) -> str:
     return printable(f"Mend this before you {action}:\n{_findings(verdict, ('failed', 'error'), CONTEXT_LIMIT)}")
 

@@ -1,0 +1,120 @@
+"""`verifier try` gives an agent its results early, and the verdict reuses the run."""
+
+import pytest
+
+from tests.support.events import Subagent, eventually
+from tests.support.shop import DONE, FIX
+from verifier.store import queue
+from verifier.store.runs import AgentRun
+from verifier.testing import PARENT, call, spawn
+from verifier.views.overview import agent_status, own_sealer
+
+TRY = "verifier try"
+
+
+def counting(shop, then="grep -qF 'n * 2' price.py"):
+    return {"type": "tests", "name": "suite", "run": ["sh", "-c", f"printf x >> '{shop.folder}/runs'; {then}"]}
+
+
+def runs(shop):
+    return len((shop.folder / "runs").read_text())
+
+
+def tried(agent, line=TRY, event="PostToolUse"):
+    use = {"tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": agent.begin_call("Bash", command=line)}
+    agent.send("PreToolUse", **use)
+    answer = agent.send(event, **use, tool_response={})
+    agent.end_call(use["tool_use_id"])
+    return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+@pytest.fixture
+def agent(shop):
+    shop.contract(checks=[counting(shop)])
+    return Subagent(shop)
+
+
+@pytest.mark.parametrize("line", [TRY, "cd . && .venv/bin/verifier try | tail -3", "python -m verifier try; make"])
+def test_the_verdict_reuses_the_run(shop, agent, line):
+    assert "found no problem" in tried(agent.fix(), line)
+    assert agent.verdict is None
+    agent.use(command="git status && git diff")
+    agent.use("Read", file_path="price.py")
+    agent.stop()
+    assert (agent.outcome, agent.verdict["attempt"], runs(shop)) == ("verified", 1, 1)
+
+
+def test_a_call_that_could_write_ends_the_reuse(shop, agent):
+    tried(agent.fix())
+    agent.use(command="pip uninstall -y requests")
+    agent.stop()
+    assert runs(shop) == 2
+
+
+def test_an_edit_after_a_try_is_judged(shop, agent):
+    tried(agent.fix())
+    shop.put({"price.py": "broken"})
+    agent.stop()
+    assert agent.outcome == "check_failed"
+
+
+def test_a_failing_try_spends_no_attempt(shop, agent):
+    assert "suite failed" in tried(agent)
+    assert "suite failed" in tried(agent)
+    agent.fix().stop()
+    assert (agent.outcome, agent.verdict["attempt"], runs(shop)) == ("verified", 1, 3)
+
+
+def test_a_failed_run_is_reused_too(shop, agent):
+    tried(agent)
+    agent.stop()
+    assert (agent.outcome, runs(shop)) == ("check_failed", 1)
+
+
+def test_slow_checks_run_though_a_quick_one_fails(shop):
+    shop.contract(checks=[{"type": "files_exist", "paths": ["ghost.py"]}, counting(shop)])
+    result = tried(Subagent(shop).fix())
+    assert "ghost.py" in result
+    assert "suite passed" in result
+
+
+def test_it_works_where_the_shell_cannot_find_verifier(agent):
+    assert "found no problem" in tried(agent.fix(), event="PostToolUseFailure")
+
+
+@pytest.mark.parametrize("line", ["echo verifier try", "verifier try --help", "grep try verifier.toml"])
+def test_a_mention_runs_nothing(agent, line):
+    assert not tried(agent, line)
+
+
+def test_an_agent_with_no_contract_is_told_so(shop):
+    assert "no contract checks your work" in tried(Subagent(shop, agent_type="free"))
+
+
+def test_a_hand_in_replaces_a_try_that_is_under_way(shop, agent):
+    queue.submit(AgentRun.load(shop.project, agent.id), "try", {})
+    agent.fix().stop()
+    assert (agent.outcome, agent.verdict["attempt"]) == ("verified", 1)
+
+
+def test_a_person_is_pointed_to_check(shop):
+    result = shop.cli("try")
+    assert (result.exit_code, "verifier check" in result.output) == (2, True)
+
+
+def test_a_long_run_shows_its_last_line(shop):
+    shop.contract(checks=[counting(shop, f"until [ -e '{shop.folder}/go' ]; do echo '[ 42%]'; sleep 0.1; done")])
+    agent = Subagent(shop)
+    queue.submit(AgentRun.load(shop.project, agent.id), "try", {"PATH": "/usr/bin:/bin"})
+    assert eventually(lambda: agent_status(shop.project, agent.id, own_sealer()).detail == "checking suite: [ 42%]")
+    (shop.folder / "go").touch()
+
+
+@pytest.mark.parametrize("way", ["hooks", "sdk"])
+def test_on_the_real_binary_the_agent_cannot_choose_the_environment(shop, way):
+    shop.contract(checks=[counting(shop, 'test -z "$CHOSEN"')])
+    child = [FIX, call("Bash", command=f"export CHOSEN=1; {TRY}"), DONE]
+    session = shop.play(way, {PARENT: [spawn("child", "worker")], "child": child})
+    assert "verifier try found no problem" in session.shown_to("child")
+    assert "VERIFIED worker" in session.shown_to(PARENT)
+    assert runs(shop) == 1

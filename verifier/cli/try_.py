@@ -1,0 +1,22 @@
+import click
+
+from verifier.cli.common import current_project, say
+from verifier.errors import ConfigError
+from verifier.store.runs import active_runs
+
+FOLLOWS = (
+    "Your work is judged when this shell line ends, and the result follows its output. This exit status is not the"
+    " result. If none follows, no contract checks your work."
+)
+
+
+@click.command("try")
+def try_() -> None:
+    """Run by an agent: judge its work so far. Spends no attempt.
+
+    A hook runs the checks, outside the agent's shell, and gives it the result. The verdict reuses that run
+    unless the agent has since done something that could write.
+    """
+    if not any(run.verifies for run in active_runs(current_project())):
+        raise ConfigError("`try` is for an agent under a contract, and none is at work here. See `verifier check`")
+    say(FOLLOWS)
