@@ -15,7 +15,7 @@ def program(line):
 @pytest.mark.parametrize(
     ("line", "file", "by_file", "case", "by_case"),
     [
-        (PYTEST, "t/test_a.py", "./t/test_a.py", "t.test_a::test_b[1]", "-k test_b"),
+        (PYTEST, "t/test_a.py", "./t/test_a.py", "t.test_a::test_b[1]", "-k (test_a and test_b)"),
         ("npm test -- --json", "a.test.js", "a.test.js", "a.test.js::b c", "a.test.js"),
         ("go test -json ./...", "a/a_test.go", "-json ./a", "m/a::TestB/c", "-json m/a -run=^(TestB)$"),
         ("cargo test", "tests/a.rs", "--test=a", "c (src/lib.rs)::tests::b", "-- --exact tests::b"),

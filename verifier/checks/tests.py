@@ -2,22 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cache
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from verifier import hosts
 from verifier.analysis.results.model import CaseResult
-from verifier.analysis.selectors import Selector, Values
+from verifier.analysis.selectors import BadClaim, Selector, Values
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
 from verifier.checks.failing_exit import unexplained_exit
 from verifier.checks.moved_tests import match_results
+from verifier.checks.old_failures import run_at_start
 from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import (
     RUNS_IN_PLACE,
@@ -68,11 +69,10 @@ class Tests(SuiteCheck):
     def evaluate(self, context: Context) -> Finding:
         # Resolve the claims first, so that a missing one fails before the slow test run.
         claimed = self._resolved(context)
-        at_start = cache(lambda: context.runner.run(self.program, context.start["tree"]))
         handed_in = context.runner.run(self.program)
         if red := [case.id for case in expected_failures(context, handed_in)]:
             claimed = claimed.model_copy(update={"allow_failing": [*claimed.allow_failing, *red], "min": 0})
-        together = claimed._judge(context, handed_in, context.end["tree"], at_start, 0)
+        together = claimed._judge(context, handed_in, context.end["tree"], 0)
 
         def judge_alone(tree: str) -> Finding:
             alone = context.runner.run(self.program, tree)
@@ -84,12 +84,27 @@ class Tests(SuiteCheck):
                 )
             # The agent's count may include tests that the others added.
             theirs = ids_of(handed_in, "passed").keys() - {case.id for case in alone.cases or ()}
-            return claimed._judge(context, alone, tree, at_start, len(theirs))
+            return claimed._judge(context, alone, tree, len(theirs))
 
         outcome = without_others(context, together, judge_alone)
         if outcome.status != "failed" and self.allow_failing_before and (failures := claimed._failures(handed_in)):
-            require_real_old_failures(context, self.program, at_start(), handed_in, failures)
+            start = claimed._at_start(context, handed_in)
+            require_real_old_failures(context, self.program, start, handed_in, failures)
         return outcome
+
+    def unallowed_failures(self, context: Context, run: Execution) -> list[CaseResult]:
+        """The failures that this check does not allow by name."""
+        allowed = []
+        # A missing claim is this check's own finding, and must not fail another check that runs the suite first.
+        with suppress(BadClaim):
+            allowed = context.texts(self.allow_failing)
+        return self.model_copy(update={"allow_failing": allowed})._failures(run)
+
+    def _at_start(self, context: Context, run: Execution) -> Execution:
+        if len(cases_of(run, "passed")) < self.min:
+            # Only the whole suite shows whether anything passed then.
+            return context.runner.run(self.program, context.start["tree"])
+        return run_at_start(context, self.program, run, self._failures(run))
 
     def _failures(self, run: Execution) -> list[CaseResult]:
         """Those that are not allowed by name."""
@@ -105,19 +120,17 @@ class Tests(SuiteCheck):
         patterns = {"require": context.texts(self.require), "allow_failing": context.texts(self.allow_failing)}
         return self.model_copy(update=numbers | patterns)
 
-    def _judge(
-        self, context: Context, run: Execution, tree: str, at_start: Callable[[], Execution], passing_elsewhere: int
-    ) -> Finding:
+    def _judge(self, context: Context, run: Execution, tree: str, passing_elsewhere: int) -> Finding:
         if run.cases is None:
             if run.exit_status:
                 return finding("failed", describe_exit(self.program, run), run)
             return finding("passed", f"{self.program.name} exited with status 0; it gives no counts", run)
         counts = {"passed": 0, "failed": 0, "skipped": 0} | Counter(case.status for case in run.cases)
         if not run.cases:
-            return replace(self._judge_no_results(run, at_start), counts=counts)
+            return replace(self._judge_no_results(context, run), counts=counts)
         failures = self._failures(run)
         needs_start = failures or run.errors or only_status_fails(run)
-        start = at_start() if needs_start and self.allow_failing_before else None
+        start = self._at_start(context, run) if needs_start and self.allow_failing_before else None
         old, changed, new = _split(context, failures, run, start)
         if start and start.approximate and (changed or not start.cases):
             require_reliable_copy(context, self.program, context.runner.run(self.program, context.end["tree"]))
@@ -132,9 +145,14 @@ class Tests(SuiteCheck):
             return replace(finding("failed", "; ".join(problems), run), counts=counts)
         return replace(_passing_finding(run, counts, old, changed), counts=counts)
 
-    def _judge_no_results(self, run: Execution, at_start: Callable[[], Execution]) -> Finding:
+    def _judge_no_results(self, context: Context, run: Execution) -> Finding:
         problems = list(self._unmet_claims(run, 0, 0))
-        if self.allow_failing_before and not self.min and not problems and not (start := at_start()).cases:
+        if (
+            self.allow_failing_before
+            and not self.min
+            and not problems
+            and not (start := self._at_start(context, run)).cases
+        ):
             if is_empty(run) and is_empty(start):
                 return finding("warned", "the suite has no tests, and had none at the start", run)
             if not is_empty(start):

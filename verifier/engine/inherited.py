@@ -24,9 +24,11 @@ def inherited_failures(work: Work, context: Context, runner: MemoRunner) -> Stor
         failing = set(ids_of(now, "failed")) if now else set()
         if not failing:
             continue
-        if at_start := runner.result_of(program, context.start["tree"]):
-            failing &= set(ids_of(at_start, "failed"))
-        elif context.start["tree"] != context.end["tree"]:
+        # The start may have been run for the failing tests only.
+        at_start = runner.results_on(context.start["tree"])
+        if at_start or context.start["tree"] != context.end["tree"]:
+            failing &= {test for run in at_start for test in ids_of(run, "failed")}
+        if not failing:
             continue
         suspects = (each for each in work.rejected_before() if _is_still_there(each, context))
         for suspect in islice(suspects, MOST_SUSPECTS):

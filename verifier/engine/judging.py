@@ -17,12 +17,12 @@ from verifier.engine.checking import Progress, run_checks
 from verifier.engine.inherited import inherited_failures
 from verifier.engine.places import Place, find_places
 from verifier.engine.reports import Reading, read_hand_in
+from verifier.engine.retrying import RetryingRunner, flaky_note
 from verifier.engine.summing import add_evidence, suite_state, task_state
 from verifier.engine.tampering import find_tampering
 from verifier.engine.work import HandIn, Work
 from verifier.errors import CannotJudge
 from verifier.execution.local import LocalRunner
-from verifier.execution.memo import MemoRunner
 from verifier.execution.model import Runner
 from verifier.model.changes import paths_of
 from verifier.model.contract import CompiledContract
@@ -44,9 +44,10 @@ def judge(
     transcript = transcript or Transcript("")
     reading = read_hand_in(contract, hand_in, work.task, transcript) if hand_in else Reading({})
     places, unjudged = find_places(work, transcript)
-    runners = [MemoRunner(_runner(place.work, contract)) for place in places]
-    contexts = [_context(compiled, contract, *each, transcript) for each in zip(places, runners, strict=True)]
-    for each in contexts:
+    contexts = [_context(compiled, contract, place, _runner(place.work, contract), transcript) for place in places]
+    runners = [RetryingRunner(each.runner, each, contract.checks) for each in contexts]
+    for each, runner in zip(contexts, runners, strict=True):
+        each.runner = runner
         each.report = {} if reading.refusal else reading.report or {}
         each.has_report, each.home = hand_in is not None, contexts[0].root
         programs = (check.program_for(each) for check in contract.checks)
@@ -63,7 +64,8 @@ def judge(
     if not reading.refusal and not has_tampered:
         runner = next(runner for runner in runners if runner is context.runner)
         verdict["checks"] = _check_each_tree(contract, context, progress)
-        verdict["checks"] += filter(None, [inherited_failures(work, context, runner), _unjudged_note(unjudged)])
+        notes = [flaky_note(runners), inherited_failures(work, context, runner), _unjudged_note(unjudged)]
+        verdict["checks"] += filter(None, notes)
         verdict["reason"] = _reason({check["status"] for check in verdict["checks"]})
     else:
         verdict["checks"] = _losses(contract, context)

@@ -11,8 +11,15 @@ class MemoRunner:
     def run(self, program: Program, tree: str | None = None) -> Execution:
         execution = self.result_of(program, tree)
         if execution is None:
-            execution = self._executions[ascii(program), tree] = self._runner.run(program, tree)
+            execution = self._executions[ascii(program), tree] = self.perform(program, tree)
         return execution
+
+    def perform(self, program: Program, tree: str | None) -> Execution:
+        """Make a run that is not yet remembered."""
+        return self._runner.run(program, tree)
+
+    def results_on(self, tree: str) -> list[Execution]:
+        return [execution for (_, ran_on), execution in self._executions.items() if ran_on == tree]
 
     def result_of(self, program: Program, tree: str | None = None) -> Execution | None:
         """None if no check has asked for that run."""

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from verifier.analysis.results.model import CaseResult
 from verifier.analysis.results.sources import source_for
-from verifier.execution.model import Program
+from verifier.execution.model import Execution, Program
 
 MAX_SELECTED = 200
 """More could overflow the command line, and would save little."""
@@ -16,6 +16,7 @@ MAX_SELECTED = 200
 Arguments = list[str]
 _Limit = Callable[[Arguments, list[str]], Arguments | None]
 
+_NO_TEST = "::verifier_selects_no_test"
 _TAKES_A_VALUE = {"-p", "-c", "-o", "-W", "-n", "-m", "--junitxml", "--junit-xml", "--config", "--reporter"}
 _CARGO_TARGETS = re.compile(r"--(lib|bins?|tests?|doc|examples?|bench(es)?|all-targets)(=|$)")
 
@@ -27,6 +28,9 @@ class _TestRunner:
     source_file: str
     by_files: _Limit
     by_ids: _Limit
+    ran_to_the_end: Callable[[Program, Execution], bool] = lambda _program, _run: False
+    loads_every_file: bool = False
+    """Whether it reports the files that do not load even when tests are chosen by id."""
 
 
 def only_files(program: Program, files: Sequence[str]) -> Program | None:
@@ -44,9 +48,15 @@ def only_files(program: Program, files: Sequence[str]) -> Program | None:
 def only_cases(program: Program, cases: Sequence[CaseResult]) -> Program | None:
     """The program for at least these cases of an earlier run. None if it cannot be made."""
     runner = _runner_of(program)
-    if not runner or any(case.is_load_failure for case in cases):
+    if not runner or (any(case.is_load_failure for case in cases) and not runner.loads_every_file):
         return None
-    return _limited(program, runner.by_ids, [case.id for case in cases])
+    return _limited(program, runner.by_ids, [_NO_TEST if case.is_load_failure else case.id for case in cases])
+
+
+def ran_to_the_end(program: Program, run: Execution) -> bool:
+    """Whether the runner is known to have gone on after its failures."""
+    runner = _runner_of(program)
+    return runner is not None and runner.ran_to_the_end(program, run)
 
 
 def may_load(program: Program, path: str) -> bool:
@@ -89,10 +99,30 @@ def _pytest_files(argv: Arguments, files: list[str]) -> Arguments | None:
 
 def _pytest_ids(argv: Arguments, ids: list[str]) -> Arguments | None:
     # A JUnit id does not say where the file's name ends, so tests are chosen by keyword.
-    names = _names(ids, r"\[")
-    if any(word.startswith("-k") for word in argv) or not all(name.isidentifier() for name in names):
+    if any(word.startswith("-k") for word in argv) or not all(name.isidentifier() for name in _names(ids, r"\[")):
         return None
-    return [*argv, "-k", " or ".join(names)]
+    return [*argv, "-k", " or ".join(sorted(set(map(_pytest_keywords, ids))))]
+
+
+def _pytest_keywords(identity: str) -> str:
+    """With its class or module, since a name such as `test_basic` may be in hundreds of them."""
+    place, _, test = identity.partition("::")
+    group, name = place.rpartition(".")[2], test.partition("[")[0]
+    return f"({group} and {name})" if group.isidentifier() else name
+
+
+def _pytest_ended(_: Program, run: Execution) -> bool:
+    # It says why it stopped early in a line such as `!!! stopping after 1 failures !!!`.
+    return run.exit_status == 1 and not re.search(r"! .*stopping after|!!! .+ !!!", run.output)
+
+
+def _go_ended(program: Program, run: Execution) -> bool:
+    texts = [*program.argv, run.output, *(case.message for case in run.cases or ())]
+    return not any(re.search("-failfast|panic:|^did not finish", text) for text in texts)
+
+
+def _has_option(option: str) -> Callable[[Program, Execution], bool]:
+    return lambda program, _: option in program.argv
 
 
 def _node_files(argv: Arguments, files: list[str]) -> Arguments | None:
@@ -155,12 +185,20 @@ def _maven_ids(argv: Arguments, ids: list[str]) -> Arguments | None:
     return _maven_classes(argv, {re.split(r"::|\$", each)[0].rpartition(".")[2] for each in ids})
 
 
-_NODE = _TestRunner(r"\.(test|spec)\.[cm]?[jt]sx?$", r"\.[cm]?[jt]sx?$|(^|/)package\.json$", _node_files, _node_ids)
+_NODE = _TestRunner(
+    r"\.(test|spec)\.[cm]?[jt]sx?$",
+    r"\.[cm]?[jt]sx?$|(^|/)package\.json$",
+    _node_files,
+    _node_ids,
+    _has_option("--bail=0"),
+)
 _MAVEN = _TestRunner(r"/(Test\w*|\w+(Tests?|TestCase))\.java$", r"\.java$", _maven_files, _maven_ids)
 _RUNNERS = {
-    "pytest": _TestRunner(r"(^|/)test_[^/]*\.py$|_test\.py$", r"\.py$", _pytest_files, _pytest_ids),
-    "go": _TestRunner(r"_test\.go$", r"\.go$", _go_files, _go_ids),
-    "cargo": _TestRunner(r"(^|/)tests/[\w-]+\.rs$", r"\.rs$", _cargo_files, _cargo_ids),
+    "pytest": _TestRunner(
+        r"(^|/)test_[^/]*\.py$|_test\.py$", r"\.py$", _pytest_files, _pytest_ids, _pytest_ended, loads_every_file=True
+    ),
+    "go": _TestRunner(r"_test\.go$", r"\.go$", _go_files, _go_ids, _go_ended),
+    "cargo": _TestRunner(r"(^|/)tests/[\w-]+\.rs$", r"\.rs$", _cargo_files, _cargo_ids, _has_option("--no-fail-fast")),
     **dict.fromkeys(("jest", "vitest", "npm"), _NODE),
     **dict.fromkeys(("mvn", "mvnw"), _MAVEN),
 }

@@ -9,6 +9,7 @@ from verifier.analysis.statements import Statement
 from verifier.checks.base import Finding
 from verifier.checks.claims.tools import tool_of, topic_checked
 from verifier.checks.context import Context
+from verifier.checks.old_failures import run_at_start
 from verifier.checks.own_work import without_others
 from verifier.checks.running import describe_cases, finding
 from verifier.execution.model import Execution, Program, describe_exit
@@ -70,7 +71,7 @@ def _old_tests(statement: Statement, runs: list[tuple[Program, Execution]], cont
             if run.exit_status or run.cases == ():
                 return finding("warned", f"no test results: {describe_exit(suite, run)}", run)
             continue
-        start = context.runner.run(suite, context.start["tree"])
+        start = run_at_start(context, suite, run, failing)
         if not start.cases:
             return finding("warned", "tests fail, and there are no results from the start to compare with", run)
         old = {case.id for case in start.cases if statement.scope == "existed" or case.status == "passed"}
