@@ -111,3 +111,55 @@ def test_an_old_failure_explains_only_its_own_exit(tmp_path, before, now, status
     scene.write("end.sh", now)
     cases = '<testsuite><testcase name="p"/><testcase name="f"><failure/></testcase></testsuite>'
     assert scene.check(TESTS | {"run": ["sh", "-c", f"echo '{cases}' > $0; . ./end.sh", "{junit}"]}).status == status
+
+
+@pytest.fixture
+def commands(monkeypatch):
+    """The arguments that each run adds to the contract's command."""
+    added, run = [], LocalRunner.run
+    monkeypatch.setattr(
+        LocalRunner,
+        "run",
+        lambda self, program, tree: added.append(program.argv[len(PYTEST) :]) or run(self, program, tree),
+    )
+    return added
+
+
+@pytest.mark.parametrize("unloaded", [{}, {"test_absent.py": "import absent"}], ids=["failing", "not loading too"])
+def test_only_the_failing_tests_run_at_the_start(tmp_path, commands, unloaded):
+    scene = Scene(tmp_path, CALC | unloaded | {"test_z.py": "def test_z(): pass"})
+    scene.write("README.md", "words")
+    checks = [{"type": "claims", "text": "$.summary"}, TESTS]
+    verdict = scene.judge({"checks": checks}, summary="All previously passing tests still pass.")
+    assert [check.status for check in verdict.checks] == ["passed", "passed"]
+    [whole, (_, keywords)] = commands
+    assert (whole, "test_mul" in keywords, "test_z" in keywords) == ((), True, False)
+
+
+STATE = {"state.py": "seen = []\ndef note():\n    seen.append(1)\n"}
+NOTES = "import state\ndef test_notes():\n    state.note()\n"
+
+
+def test_a_test_that_needs_its_neighbour_is_no_old_failure(tmp_path):
+    scene = Scene(tmp_path, STATE | {"test_a.py": f"{NOTES}def test_seen():\n    assert state.seen\n"})
+    scene.edit("state.py", "seen.append(1)", "pass")
+    assert scene.check(TESTS).status == "failed"
+
+
+def test_an_old_failure_that_needs_the_whole_suite_is_allowed(tmp_path):
+    clean = "import state\ndef test_clean():\n    assert not state.seen\n"
+    scene = Scene(tmp_path, STATE | {"test_a.py": NOTES, "test_b.py": clean})
+    scene.write("README.md", "words")
+    assert scene.check(TESTS).status == "passed"
+
+
+def test_a_run_that_a_test_cuts_short_fails(tmp_path):
+    scene = Scene(tmp_path, CALC | {"test_z.py": "def test_z(): pass"})
+    scene.write("test_d.py", "def test_stop(request):\n    request.session.shouldfail = 'enough'")
+    assert "no longer run: test_z::test_z" in scene.check(TESTS).message
+
+
+def test_the_minimum_holds_beside_an_old_failure(tmp_path):
+    scene = Scene(tmp_path, {"test_a.py": "def test_a(): assert False", "test_z.py": "def test_z(): pass"})
+    scene.write("test_z.py", "")
+    assert "at least 1 must" in scene.check(TESTS).message
