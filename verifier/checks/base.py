@@ -15,6 +15,14 @@ MAX_LISTED = 10
 
 
 @dataclass(frozen=True, slots=True)
+class Location:
+    path: str
+    """From the top of the workspace."""
+    line: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     """What a check found. A check that cannot judge raises CannotJudge instead."""
 
@@ -26,6 +34,8 @@ class Finding:
     ran_on: str = field(default="local", kw_only=True)
     ran_programs: bool = field(default=True, kw_only=True)
     """False if a check that may run programs needed none."""
+    locations: tuple[Location, ...] = field(default=(), kw_only=True)
+    """The lines that the message is about."""
 
 
 class Check(Strict):

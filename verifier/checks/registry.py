@@ -14,6 +14,7 @@ BUILT_IN = {
     "files_exist": "FilesExist",
     "tests": "Tests",
     "command": "CommandCheck",
+    "lint": "Lint",
     "changes": "ChangesCheck",
     "tests_intact": "TestsIntact",
     "original_tests": "OriginalTests",

@@ -12,6 +12,7 @@ from verifier.analysis.results.run_errors import read_run_errors
 from verifier.analysis.results.sources import ResultSource, source_for
 from verifier.errors import CannotJudge
 from verifier.execution.bytecode import drop_stale_bytecode
+from verifier.execution.lint_output import read_lint_file
 from verifier.execution.model import Execution, Program
 from verifier.execution.output import MAX_TAIL_CHARACTERS, Output
 from verifier.execution.process import run_process
@@ -42,7 +43,7 @@ def _execute(
     secrets = SecretValues(env, root)
     started = time.monotonic()
     with open(scratch / ResultSource.OUTPUT, "wb") as spool:
-        output = Output(spool if source and source.reads_output else None, log, secrets)
+        output = Output(spool if program.lints or (source and source.reads_output) else None, log, secrets)
         status = run_process(argv, cwd, env, program.stdin, program.timeout, output.add)
     seconds = time.monotonic() - started
     text = output.finish()
@@ -53,7 +54,8 @@ def _execute(
     cases = tuple(_portable(case, root, secrets) for case in source.read(root, cwd, scratch)) if source else None
     errors = read_run_errors(text.replace(f"{root}/", "")) if source and status else []
     shortened = [error[:MAX_CASE_MESSAGE] for error in errors]
-    return Execution(status, tail, seconds, cases, log=str(log) if log else None, errors=shortened)
+    lint = read_lint_file(scratch / ResultSource.OUTPUT, root, cwd, secrets) if program.lints else None
+    return Execution(status, tail, seconds, cases, log=str(log) if log else None, errors=shortened, lint=lint)
 
 
 def _folder(root: Path, cwd: str) -> Path:

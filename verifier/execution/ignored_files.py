@@ -14,7 +14,7 @@ MAX_BYTES = 512 << 20
 MAX_FILES = 50_000
 
 _is_setting = path_matcher([".env", ".env.*", "_version.py", "*.egg-info", "*.egg-info/"])
-_NODE_CACHES = {".cache", ".vite", ".vite-temp", ".vitest"}
+_NODE_CACHES = {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
 
 
 def needed_in_any_checkout(root: Path, ignored: Iterable[str]) -> list[str]:

@@ -50,7 +50,7 @@ class LocalRunner:
         if tree:
             # What was built since the agent started was built from its code, and not from that tree's.
             return self._on_copy(program, tree, written_before=self._start["time"])
-        if self._pinned or self._lacks_dependencies or self._changed(program):
+        if self._pinned or program.may_write or self._lacks_dependencies or self._changed(program):
             return self._on_copy(program, self._end["tree"], written_before=math.inf)
         began = time.time()
         in_place = self._in_place(program)

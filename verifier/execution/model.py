@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from verifier.analysis.lint.model import LintOutput
 from verifier.analysis.results.model import CaseResult
 from verifier.errors import CannotJudge
 
@@ -25,6 +26,10 @@ class Program:
     """A glob for result files that the runner names itself."""
     label: str | None = None
     """What messages call it, in place of its command line."""
+    lints: bool = False
+    """Whether its output is read for findings."""
+    may_write: bool = False
+    """Whether it is kept out of the workspace, and always runs on a copy."""
 
     @property
     def name(self) -> str:
@@ -51,6 +56,8 @@ class Execution:
     """One of the ignored files that were left out of the copy that it ran on."""
     errors: list[str] = field(default_factory=list)
     """What the test runner reported as wrong outside any test."""
+    lint: LintOutput | None = None
+    """None unless the program lints."""
 
     @property
     def approximate(self) -> bool:

@@ -30,7 +30,7 @@ class Output:
             self._live.update(self._end)
         if self._spool:
             if self._size > MAX_RESULT_BYTES:
-                raise CannotJudge(f"the test runner printed more than the limit of {MAX_RESULT_BYTES >> 20} MB")
+                raise CannotJudge(f"the program printed more than the limit of {MAX_RESULT_BYTES >> 20} MB")
             self._spool.write(chunk)
 
     def finish(self) -> str:

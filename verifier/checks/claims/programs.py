@@ -1,5 +1,7 @@
 """Settles statements that tests pass, or that lint or types are clean."""
 
+from dataclasses import replace
+
 from verifier import hosts
 from verifier.analysis.attribution.edits import Edits
 from verifier.analysis.results.model import CaseResult
@@ -7,11 +9,12 @@ from verifier.analysis.results.names import cases_named
 from verifier.analysis.shell.model import shown
 from verifier.analysis.statements import Statement
 from verifier.checks.base import Finding
-from verifier.checks.claims.tools import tool_of, topic_checked
 from verifier.checks.context import Context
+from verifier.checks.new_findings import LintComparison
 from verifier.checks.old_failures import run_at_start
 from verifier.checks.own_work import without_others
 from verifier.checks.running import describe_cases, finding
+from verifier.checks.tools import tool_of, topic_checked
 from verifier.execution.model import Execution, Program, describe_exit
 
 _MEND = "Make it so, or say what still fails"
@@ -22,7 +25,10 @@ def programs_for(statement: Statement, context: Context) -> list[Program]:
     """The contract's commands that settle it."""
     if statement.topic == "tests":
         return [suite for suite in context.suites if statement.tool in " ".join(suite.argv)]
-    return [program for program in context.programs if _is_meant(statement, list(program.argv))]
+    meant = [program for program in context.programs if _is_meant(statement, list(program.argv))]
+    if meant or statement.topic != "lint" or statement.tool:
+        return meant
+    return [program for program in context.programs if program.lints and not topic_checked(program.argv)]
 
 
 def settle_tests(statement: Statement, context: Context) -> Finding:
@@ -103,11 +109,19 @@ def settle_checker(statement: Statement, context: Context) -> Finding:
         return _from_transcript(statement, context)
 
     def judge(tree: str | None) -> Finding:
+        doubt = None
         for program in programs:
             run = context.runner.run(program, tree)
-            if run.exit_status:
+            if not run.exit_status:
+                continue
+            if not program.lints:
                 return finding("failed", f"{describe_exit(program, run)}. {_MEND}", run)
-        return Finding("passed", f"{programs[0].name} passes")
+            compared = LintComparison(context, program, tree).judge()
+            if compared.status == "failed":
+                return replace(compared, message=f"{compared.message}. {_MEND}")
+            # With only old findings, "clean" may well be said of the agent's own code.
+            doubt = replace(compared, status="warned")
+        return doubt or Finding("passed", f"{programs[0].name} passes")
 
     return without_others(context, judge(None), judge)
 

@@ -9,8 +9,8 @@ from verifier.analysis.shell.effects import only_reads
 from verifier.analysis.shell.model import UNKNOWN, Command
 from verifier.analysis.statements import Statement
 from verifier.checks.base import Finding
-from verifier.checks.claims.tools import only_checks
 from verifier.checks.context import Context
+from verifier.checks.tools import only_checks
 from verifier.workspace import locate
 
 _PUBLISHES = re.compile(r"push|publish|deploy|release|\.sh\b|^(gh|glab|hub|jj) ")

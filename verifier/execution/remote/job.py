@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
+from verifier.analysis.lint.model import Diagnostic, LintOutput
 from verifier.analysis.results.model import CaseResult
 from verifier.execution.model import Execution, Program
 from verifier.execution.remote.signing import Message
@@ -52,7 +53,14 @@ class RemoteResult:
     def from_message(cls, message: Message) -> Self:
         execution, cases = Execution(**message["execution"]), message["execution"]["cases"]
         cases = None if cases is None else tuple(CaseResult(**case) for case in cases)
-        return cls(replace(execution, cases=cases), message["log"])
+        return cls(replace(execution, cases=cases, lint=_lint(message["execution"].get("lint"))), message["log"])
+
+
+def _lint(fields: Message | None) -> LintOutput | None:
+    if fields is None:
+        return None
+    findings = tuple(Diagnostic(**each) for each in fields["findings"])
+    return LintOutput(findings, tuple(fields["errors"]), fields["stopped_early"])
 
 
 def _program(fields: Message) -> Program:

@@ -1,0 +1,1 @@
+"""Reads what linters, type checkers and compilers print, and tells new findings from old ones."""
