@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -6,27 +7,46 @@ from rich.text import Text
 
 from verifier.cli.common import BAD_USAGE, json_option, print_json
 from verifier.contract.projects import open_project, session_root
+from verifier.model.diagnosis import Diagnosis
 from verifier.views.terminal import MARKS, console, plain, progress
 from verifier.views.wording.plain import count
 
 
 @click.command()
+@click.option("--quick", is_flag=True, help="Do not run the checks' programs, such as the test suite.")
 @json_option
-def doctor(as_json: bool) -> None:
+def doctor(quick: bool, as_json: bool) -> None:
     """Prove that the gate is on, or say how to mend it."""
-    from verifier.cli.diagnosis.examination import diagnose
-
-    start = Path.cwd()
-    with progress("Sending a false claim through the hooks"):
-        findings = list(diagnose(open_project(session_root(str(start))), start))
+    findings = []
+    for finding in _examine(quick=quick):
+        findings.append(finding)
+        if not as_json:
+            _show(finding)
     failures = sum(finding.status == "failed" for finding in findings)
     if as_json:
         print_json({"ok": not failures, "findings": [asdict(finding) for finding in findings]})
+    elif failures:
+        console().print(f"\n{count(failures, 'problem')} to mend.", style="bold")
+    elif any(finding.status == "skipped" for finding in findings):
+        console().print("\nThe hooks work. Without --quick, the checks' programs are proved too.", style="bold")
     else:
-        screen = console()
-        for finding in findings:
-            screen.print(Text.assemble(MARKS[finding.status], " ", plain(finding.message.replace("\n", "\n  "))))
-            if finding.fix:
-                screen.print(Text.assemble(("  Fix: ", "bold"), plain(finding.fix)))
-        screen.print(f"\n{count(failures, 'problem')} to mend." if failures else "\nThe gate works.", style="bold")
+        console().print("\nThe gate works.", style="bold")
     raise click.exceptions.Exit(BAD_USAGE if failures else 0)
+
+
+def _examine(*, quick: bool) -> Iterator[Diagnosis]:
+    from verifier.cli.diagnosis import examination, programs
+
+    start = Path.cwd()
+    project = open_project(session_root(str(start)))
+    with progress("Sending a false claim through the hooks"):
+        findings = list(examination.diagnose(project, start))
+    yield from findings
+    yield from programs.diagnose(project, quick=quick)
+
+
+def _show(finding: Diagnosis) -> None:
+    screen = console()
+    screen.print(Text.assemble(MARKS[finding.status], " ", plain(finding.message.replace("\n", "\n  "))))
+    if finding.fix:
+        screen.print(Text.assemble(("  Fix: ", "bold"), plain(finding.fix)))

@@ -6,10 +6,11 @@ import click
 
 from verifier import hosts
 from verifier.cli.common import say
+from verifier.cli.diagnosis.agents import uncovered
 from verifier.contract import library
-from verifier.contract.catalog import contract_files, load_contracts, problems
+from verifier.contract.catalog import bound_agents, contract_files, load_contracts, problems
 from verifier.contract.projects import find_root, note_contracts_folder, open_project
-from verifier.contract.starter import starter_contract
+from verifier.contract.refresh import write_starter
 from verifier.errors import ConfigError
 from verifier.model.project import SETTINGS, STATE, Project
 from verifier.store.folders import folder_in_the_way
@@ -19,6 +20,7 @@ from verifier.store.folders import folder_in_the_way
 @click.option(
     "--contract", "names", multiple=True, type=click.Choice(library.names()), help="Add one from the library."
 )
+@click.option("--refresh", is_flag=True, help="Bring an unedited starter up to date, or show what an edited one lacks.")
 @click.option("--observe", is_flag=True, help="New contracts record verdicts, but enforce nothing.")
 @click.option("--shared", is_flag=True, help="Write portable hooks to the project's shared settings, to be committed.")
 @click.option("--mcp", is_flag=True, help="Register the MCP server, by which a parent watches and steers.")
@@ -27,7 +29,9 @@ from verifier.store.folders import folder_in_the_way
     default=None,
     help="Block every tool call, the main thread's too, while the hook cannot start.",
 )
-def init(names: tuple[str, ...], observe: bool, shared: bool, mcp: bool, fail_closed: bool | None) -> None:
+def init(
+    names: tuple[str, ...], refresh: bool, observe: bool, shared: bool, mcp: bool, fail_closed: bool | None
+) -> None:
     """Register the hooks, and write a starter contract if there is none."""
     project = open_project(_root())
     host = hosts.DEFAULT
@@ -35,7 +39,11 @@ def init(names: tuple[str, ...], observe: bool, shared: bool, mcp: bool, fail_cl
         raise ConfigError(problem)
     for line in host.install(project, shared=shared, mcp=mcp, fail_closed=fail_closed):
         say(line)
-    _write_contracts(project, names, observe=observe)
+    for name in names:
+        _add_from_library(project, name, observe=observe)
+    if refresh or not contract_files(project):
+        for line in write_starter(project, observe=observe):
+            say(line)
     note_contracts_folder(project)
     _describe_contracts(project, observe=observe)
     say(f"Start a new {host.title} session here. `verifier doctor` proves that the gate works.")
@@ -49,23 +57,12 @@ def _root() -> str:
     return found if is_set_up and not is_own_project and found != os.path.expanduser("~") else here
 
 
-def _write_contracts(project: Project, names: tuple[str, ...], *, observe: bool) -> None:
-    root, folder = Path(project.root), Path(project.contracts)
-    written = [path for name in names for path in library.add(name, root, folder)]
-    if not names and not contract_files(project):
-        contract, recognised = starter_contract(root)
-        folder.mkdir(parents=True, exist_ok=True)
-        written = [folder / f"{hosts.DEFAULT.default_agent_type}.json"]
-        _save(written[0], contract)
-        say(recognised)
-    for path in written:
+def _add_from_library(project: Project, name: str, *, observe: bool) -> None:
+    for path in library.add(name, Path(project.root), Path(project.contracts)):
         if observe and path.suffix == ".json":
-            _save(path, {"mode": "observe"} | json.loads(path.read_bytes()))
+            contract = {"mode": "observe"} | json.loads(path.read_bytes())
+            path.write_text(json.dumps(contract, indent=2) + "\n", encoding="utf-8")
         say(f"Wrote {os.path.relpath(path)}")
-
-
-def _save(path: Path, contract: dict[str, object]) -> None:
-    path.write_text(json.dumps(contract, indent=2) + "\n", encoding="utf-8")
 
 
 def _describe_contracts(project: Project, *, observe: bool) -> None:
@@ -76,4 +73,6 @@ def _describe_contracts(project: Project, *, observe: bool) -> None:
     for contract in contracts:
         verb = "is enforced on" if contract.mode == "enforce" else "observes"
         hint = '; to observe instead, add "mode": "observe" to it' if observe and contract.mode == "enforce" else ""
-        say(f"{contract.file} {verb} {', '.join(contract.agents)}{hint}")
+        say(f"{contract.file} {verb} {', '.join(bound_agents(contracts, contract)) or 'no agent'}{hint}")
+    for gap in uncovered(project, contracts):
+        say(f"{gap.message} {gap.fix}")

@@ -55,6 +55,8 @@ def load_contracts(project: Project) -> list[CompiledContract]:
 def choose(contracts: list[CompiledContract], agent_type: str, *, globs: bool = True) -> CompiledContract | None:
     """The contract for an agent type. For a tie it is one whose `problem` says so."""
     matches = [contract for contract in contracts if agent_type in contract.agents]
+    # A starter names every agent that can write, so a contract written later for one of them must win.
+    matches = [contract for contract in matches if not contract.source.get("starter")] or matches
     if not matches and globs and agent_type != MAIN:
         matches = [each for each in contracts if any(name_matches(glob, agent_type) for glob in each.agents)]
         # A contract too broken to say whom it is for may be for anyone.
@@ -62,6 +64,11 @@ def choose(contracts: list[CompiledContract], agent_type: str, *, globs: bool = 
     if len(matches) > 1:
         return _tie(matches, agent_type)
     return matches[0] if matches else None
+
+
+def bound_agents(contracts: list[CompiledContract], contract: CompiledContract) -> list[str]:
+    """Its `agents`, less those that it yields to another contract."""
+    return [name for name in contract.agents if (chosen := choose(contracts, name)) and chosen.file == contract.file]
 
 
 def problems(contracts: list[CompiledContract]) -> list[str]:

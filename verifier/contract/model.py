@@ -99,6 +99,8 @@ class Contract(Strict):
     setup: Setup | None = None
     pass_env: list[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]] = Field(default=[])
     """The names of the variables that travel to a member of the pool. No others do."""
+    starter: str | None = None
+    """A digest of what `init` wrote, by which it tells an edit. A starter yields to a contract that names its agent."""
 
     @model_validator(mode="after")
     def _fits_in_a_hook(self) -> Self:

@@ -47,7 +47,7 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
             " each test's name, or the path of its test, fixture or snapshot file. Leave out new tests",
         }
     contract = {
-        "agents": [hosts.DEFAULT.default_agent_type],
+        "agents": hosts.DEFAULT.writing_agents(project, personal=False),
         "report": {"type": "object", "required": required, "properties": fields},
         "show_answer": True,
         "checks": [

@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    status: Literal["passed", "warned", "failed"]
+    status: Literal["passed", "warned", "failed", "skipped"]
     message: str
     fix: str | None = None
 

@@ -96,6 +96,9 @@ class HostAdapter(Protocol):
     def agent_types(self, root: Path) -> tuple[set[str], list[Diagnosis]]:
         """The built-in and the defined ones, and a diagnosis for each definition that cannot be read."""
 
+    def writing_agents(self, root: Path, *, personal: bool) -> list[str]:
+        """The built-in and the project's types that can change its files. `personal` adds this user's own."""
+
     def diagnose_agents(
         self, root: Path, is_bound: Callable[[str], bool], needs: list[ToolNeed], policy: CompiledPolicy | None
     ) -> Iterator[Diagnosis]:

@@ -26,6 +26,26 @@ def known_types(project: Project) -> tuple[set[str], list[Diagnosis]]:
     return {MAIN, *defined, *seen}, unreadable
 
 
+def uncovered(project: Project, catalog: list[CompiledContract]) -> Iterator[Diagnosis]:
+    """The agents that can write, and that no contract verifies."""
+    root, host = Path(project.root), hosts.DEFAULT
+    shared = host.writing_agents(root, personal=False)
+    names_by_fix: dict[str, list[str]] = {}
+    for name in host.writing_agents(root, personal=True):
+        chosen = choose(catalog, name)
+        if chosen and (chosen.verifies or chosen.problem):
+            continue
+        if chosen:
+            fix = f'Add "checks" to {chosen.file}, which holds only rules.'
+        elif name in shared:
+            fix = 'Run `verifier init --refresh`, or add each to "agents" in a contract.'
+        else:
+            fix = 'Add each to "agents" in a contract. The starter leaves out agents defined outside the project.'
+        names_by_fix.setdefault(fix, []).append(name)
+    for fix, names in names_by_fix.items():
+        yield Diagnosis("warned", f"No contract verifies these agents, which can write: {', '.join(names)}.", fix)
+
+
 def diagnose(
     compiled: CompiledContract, contract: Contract, catalog: list[CompiledContract], known: set[str], project: Project
 ) -> Iterator[Diagnosis]:
@@ -52,6 +72,8 @@ def diagnose(
 def _needs(contract: Contract) -> Iterator[ToolNeed]:
     for check in contract.checks:
         lists_changes = check.type == "changes" and check.selectors and check.when == "always"
+        if contract.starter:  # it lets an agent change nothing
+            lists_changes = False
         if isinstance(check, ToolUsed):
             yield from (ToolNeed(check.label, glob=glob) for glob in as_list(check.tool) if not is_selector(glob))
         elif check.type in ("commands_ran", "commit"):

@@ -25,11 +25,11 @@ def diagnose(contract: Contract, project: Project) -> Iterator[Diagnosis]:
             elif present == "optional" and check.when == "always":
                 message = f"{check.label} fails without {selector}, which the report schema makes optional."
                 yield Diagnosis("warned", message, "Add the field to `required`.")
-        if isinstance(check, ProgramCheck) and (missing := _missing_program(check, Path(project.root))):
+        if isinstance(check, ProgramCheck) and (missing := missing_program(check, Path(project.root))):
             yield Diagnosis("failed", f"{check.label} runs {missing}.", "Install it, or give its path in `run`.")
 
 
-def _missing_program(check: ProgramCheck, root: Path) -> str | None:
+def missing_program(check: ProgramCheck, root: Path) -> str | None:
     name, *arguments = check.run
     folder, environment = root / check.cwd, os.environ | check.env
     program = shutil.which(folder / name) if "/" in name else shutil.which(name, path=environment.get("PATH"))

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from verifier import hosts
 from verifier.cli.diagnosis import agents, contracts, pool
-from verifier.contract.catalog import load_contracts, problems
+from verifier.contract.catalog import bound_agents, load_contracts, problems
 from verifier.contract.loading import build_contract
 from verifier.contract.projects import contracts_left_behind
 from verifier.errors import CannotJudge
@@ -38,6 +38,8 @@ def diagnose(project: Project, start: Path) -> Iterator[Diagnosis]:
         yield Diagnosis("failed", f"There is no contract in {where}, so no agent is verified.", "Run `verifier init`.")
     known, unreadable = agents.known_types(project)
     yield from unreadable
+    if catalog:
+        yield from agents.uncovered(project, catalog)
     for compiled in catalog:
         if not compiled.problem:
             yield from _contract(compiled, catalog, known, project)
@@ -54,7 +56,8 @@ def _contract(
         message = f"{compiled.file} only observes: lies are recorded, and reach the parent."
         yield Diagnosis("warned", message, 'When `verifier report` looks right, remove its "mode".')
     elif not found:
-        yield Diagnosis("passed", f"{compiled.file} is enforced on {', '.join(contract.agents)}.")
+        bound = ", ".join(bound_agents(catalog, compiled)) or "no agent"
+        yield Diagnosis("passed", f"{compiled.file} is enforced on {bound}.")
 
 
 def _git(project: Project) -> Iterator[Diagnosis]:

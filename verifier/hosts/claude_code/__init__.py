@@ -89,6 +89,11 @@ class ClaudeCode:
 
         return agent_types(root)
 
+    def writing_agents(self, root: Path, *, personal: bool) -> list[str]:
+        from verifier.hosts.claude_code.agent_files import writing_agents
+
+        return writing_agents(root, personal=personal)
+
     def diagnose_agents(
         self, root: Path, is_bound: Callable[[str], bool], needs: list[ToolNeed], policy: CompiledPolicy | None
     ) -> Iterator[Diagnosis]:

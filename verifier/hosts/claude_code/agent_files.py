@@ -1,5 +1,6 @@
 """The files that define agents, and whether they let those agents meet a contract."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -12,11 +13,15 @@ import yaml
 
 from verifier.errors import ConfigError
 from verifier.hosts.claude_code.agents import user_config_folder
+from verifier.hosts.claude_code.tools import may_write
+from verifier.model.contract import MAIN
 from verifier.model.diagnosis import Diagnosis, ToolNeed
 from verifier.model.policy import CompiledPolicy
 from verifier.store.user_files import as_text
 
-BUILT_IN = ("general-purpose", "Explore", "Plan", "claude", "claude-code-guide", "fork", "statusline-setup")
+BUILT_IN_WRITERS = ("general-purpose", "claude", "fork")
+# The first three have a shell, but no tool that edits. The last edits only the user's settings.
+BUILT_IN = (*BUILT_IN_WRITERS, "Explore", "Plan", "claude-code-guide", "statusline-setup")
 _TOOLS_FOR = {"shell": ("Bash",), "write": ("Write", "Edit", "Bash"), "fetch": ("WebFetch", "WebSearch", "mcp__*")}
 
 
@@ -27,6 +32,15 @@ class Definition:
     """None gives the agent every tool."""
     disallowed: list[str]
     mode: str | None
+    has_memory: bool
+    """The host then adds Write and Edit to its tools."""
+
+    @property
+    def can_write(self) -> bool:
+        if self.has_memory:
+            return True
+        offered = _TOOLS_FOR["write"] if self.tools is None else self.tools
+        return _has_one(tuple(filter(may_write, map(_glob, offered))), None, self.disallowed)
 
 
 def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
@@ -34,20 +48,35 @@ def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
     return {*BUILT_IN, *defined}, unreadable
 
 
-def _definitions(root: Path) -> tuple[dict[str, Definition], list[Diagnosis]]:
+def writing_agents(root: Path, *, personal: bool) -> list[str]:
+    defined, _ = _definitions(root, personal=personal)
+    built_in = [name for name in BUILT_IN_WRITERS if name not in defined or defined[name].can_write]
+    # In a contract, that name would mean the main thread.
+    own = [name for name, agent in defined.items() if agent.can_write and name not in (*built_in, MAIN)]
+    return [*built_in, *sorted(own)]
+
+
+def _definitions(root: Path, *, personal: bool = True) -> tuple[dict[str, Definition], list[Diagnosis]]:
     """Each agent's definition by its name, and a diagnosis for each file that cannot be read."""
-    host_folder = Path(user_config_folder(os.environ))
+    files = sorted(root.glob(".claude/agents/**/*.md"))
+    if personal:
+        files = [*sorted(Path(user_config_folder(os.environ)).glob("agents/**/*.md")), *files]
     found, unreadable = {}, []
-    for file in [*sorted(host_folder.glob("agents/**/*.md")), *sorted(root.glob(".claude/agents/**/*.md"))]:
+    for file in files:
         try:
             fields = _frontmatter(file)
         except (ConfigError, OSError, yaml.YAMLError) as error:
             cause = " ".join(str(error).split())
-            unreadable.append(Diagnosis("warned", f"{file} cannot be read: {cause}", "Quote values that hold a colon."))
+            unreadable.append(Diagnosis("warned", f"{file} cannot be read: {cause}", "Mend its frontmatter."))
             fields = {"name": file.stem}
-        if "name" in fields:
-            tools, disallowed = _names(fields.get("tools")), _names(fields.get("disallowedTools"))
-            found[str(fields["name"])] = Definition(file, tools, disallowed or [], fields.get("permissionMode"))
+        if fields.get("name"):
+            found[str(fields["name"])] = Definition(
+                file,
+                tools=_names(fields["tools"]) if "tools" in fields else None,
+                disallowed=_names(fields.get("disallowedTools")),
+                mode=fields.get("permissionMode"),
+                has_memory=bool(fields.get("memory")),
+            )
     return found, unreadable
 
 
@@ -113,12 +142,24 @@ def _glob(name: str) -> str:
 def _frontmatter(file: Path) -> dict[str, Any]:
     first, *lines = as_text(file.read_bytes(), file.name).splitlines() or [""]
     ends = [index for index, line in enumerate(lines) if line.strip() == "---"]
-    fields = yaml.safe_load("\n".join(lines[: ends[0]])) if first.strip() == "---" and ends else None
+    if first.strip() != "---" or not ends:
+        return {}
+    try:
+        fields = yaml.safe_load("\n".join(lines[: ends[0]]))
+    except yaml.YAMLError:
+        fields = yaml.safe_load("\n".join(map(_quote_value, lines[: ends[0]])))
     return fields if isinstance(fields, dict) else {}
 
 
-def _names(value: object) -> list[str] | None:
+def _quote_value(line: str) -> str:
+    """The host accepts a bare value that YAML does not, such as a description with a colon."""
+    if bare := re.fullmatch(r"([\w-]+): +([^\s\"'\[|>].*)", line):
+        return f"{bare[1]}: {json.dumps(bare[2].strip(), ensure_ascii=False)}"
+    return line
+
+
+def _names(value: object) -> list[str]:
     if value is None:
-        return None
+        return []
     text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     return re.sub(r"\([^)]*\)", "", text).replace(",", " ").split()

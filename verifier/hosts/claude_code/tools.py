@@ -62,6 +62,11 @@ def add_shell_response(call: ToolCall, response: Json) -> None:
         call.exit_status = 1 if response.get("returnCodeInterpretation") else 0
 
 
+def may_write(tool: str) -> bool:
+    """True of a tool that we do not know, such as an MCP server's."""
+    return _kind(tool) in ("shell", "write", "other")
+
+
 def _kind(name: str) -> ToolKind:
     if name in _KINDS:
         return _KINDS[name]

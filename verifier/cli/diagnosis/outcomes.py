@@ -1,0 +1,83 @@
+"""What one run of a check's program says about the gate. Failing tests and findings are no fault of the gate's."""
+
+import re
+from collections import Counter
+
+from verifier.analysis.results.model import plain
+from verifier.checks.base import listed
+from verifier.checks.running import ProgramCheck, cases_of, describe_cases, is_empty
+from verifier.checks.tests import Tests
+from verifier.execution.model import Execution, Program, describe_exit
+from verifier.model.diagnosis import Diagnosis
+
+_SHELL_CANNOT_RUN = (126, 127)
+_LAST_LINES = 12
+# What a launcher prints when it has nothing to launch. A linter's finding or a test's failure must not match.
+_NOT_INSTALLED = re.compile(
+    "|".join(
+        (
+            r"^\S*python[\d.]*: (No module named|can't open file)",
+            r"^ImportError: Couldn't import Django",
+            r"^\S*sh: .*(not found|No such file or directory)$",
+            r"^make\S*: .*(No such file or directory|No rule to make target|Error 127)",
+            r"^npm (error|ERR!) (npx canceled|could not determine executable|Missing script|request to .* failed)",
+            r"^ *(error|ERR_PNPM\w+) +Command \".*\" not found",
+            r"^(Usage Error: Couldn't find a script|error: Script not found|Command not found:)",
+            r"^error: (no such command|Failed to spawn|.* is not installed for the toolchain)",
+        )
+    ),
+    re.MULTILINE,
+)
+# file:12, file(12,5), or a line and column under the name of their file.
+_LOCATION = re.compile(r"\w[:(]\d+[:,)]|^ +\d+:\d+ |\"line\w*\": ?\d", re.MULTILINE)
+_INSTALL = "Install it and the project's dependencies, or correct `run`."
+
+
+def diagnose_run(checks: list[ProgramCheck], program: Program, run: Execution) -> Diagnosis:
+    """The message follows the name of a check. All of `checks` run this program."""
+    took = f"in {run.seconds:.1f} s of the {program.timeout:g} s allowed"
+    if run.cases:
+        return _diagnose_results(program, run, took)
+    if _is_not_installed(run):
+        return Diagnosis("failed", f"cannot start: {describe_exit(program, run)}", _INSTALL)
+    if run.cases is not None:
+        return _diagnose_no_results(checks, program, run)
+    if run.exit_status == 0:
+        note = " It gives only an exit status, so its tests cannot be counted." if program.runs_tests else ""
+        return Diagnosis("passed", f"succeeds {took}.{note}")
+    if program.stdin:
+        # It may well need the claims of a real report.
+        return Diagnosis("passed", f"starts, and ends with status {run.exit_status} on an empty report, {took}.")
+    if not program.runs_tests and _LOCATION.search(plain(run.output)):
+        return Diagnosis("passed", f"starts, and has findings, {took}.")
+    fix = "See that this is a failure of the code, and not of the set-up."
+    return Diagnosis("warned", f"starts, and fails {took}: {describe_exit(program, run)}", fix)
+
+
+def _is_not_installed(run: Execution) -> bool:
+    ending = "\n".join(plain(run.output).strip().splitlines()[-_LAST_LINES:])
+    return run.exit_status in _SHELL_CANNOT_RUN or (run.exit_status != 0 and bool(_NOT_INSTALLED.search(ending)))
+
+
+def _diagnose_results(program: Program, run: Execution, took: str) -> Diagnosis:
+    cases, failures = run.cases or (), cases_of(run, "failed")
+    if all(case.status == "failed" and case.is_load_failure for case in cases):
+        fix = "Install the project's dependencies where `run` finds them, or mend the code that does not load."
+        return Diagnosis("failed", f"starts, but can load no test: {describe_cases(cases)}", fix)
+    counts = Counter(case.status for case in cases)
+    summary = f"finds tests: {', '.join(f'{counts[status]} {status}' for status in sorted(counts))}, {took}."
+    if failures:
+        return Diagnosis("warned", f"{summary} Failing now: {listed((case.id for case in failures), ', ')}")
+    if run.exit_status:
+        return Diagnosis("warned", f"{summary} Yet {describe_exit(program, run)}")
+    if not counts["passed"]:
+        return Diagnosis("warned", summary, "Give the tests what they need, since a skipped test checks nothing.")
+    return Diagnosis("passed", summary)
+
+
+def _diagnose_no_results(checks: list[ProgramCheck], program: Program, run: Execution) -> Diagnosis:
+    if not is_empty(run):
+        return Diagnosis("failed", f"gives no test results: {describe_exit(program, run)}", _INSTALL)
+    needs_tests = any(isinstance(check, Tests) and check.min for check in checks)
+    fix = "If the project has tests, correct `run`, `cwd` or `junit`."
+    return Diagnosis("failed" if needs_tests else "warned", f"starts, but {program.name} finds no test.", fix)

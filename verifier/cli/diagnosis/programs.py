@@ -1,0 +1,116 @@
+"""Runs the checks' programs as the worker would, once each."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from verifier.checks.context import Context
+from verifier.checks.running import ProgramCheck
+from verifier.cli.diagnosis.contracts import missing_program
+from verifier.cli.diagnosis.outcomes import diagnose_run
+from verifier.contract.catalog import load_contracts
+from verifier.contract.loading import build_contract
+from verifier.errors import CannotJudge
+from verifier.execution.local import LocalRunner
+from verifier.execution.model import Execution, Program
+from verifier.model.changes import Changes
+from verifier.model.diagnosis import Diagnosis
+from verifier.model.project import Project
+from verifier.model.transcript import Transcript
+from verifier.views.terminal import progress
+from verifier.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ProgramUse:
+    name: str
+    """The contract's file and the check's label."""
+    check: ProgramCheck
+    program: Program
+
+
+def diagnose(project: Project, *, quick: bool) -> Iterator[Diagnosis]:
+    checks = list(_program_checks(project))
+    if not checks:
+        return
+    if quick:
+        yield Diagnosis("skipped", "The checks' programs were not run, so they may not start or find tests.")
+        return
+    with TemporaryDirectory(prefix="verifier-") as store:
+        try:
+            context = _context(project, store)
+        except CannotJudge:
+            yield Diagnosis("skipped", "The checks' programs were not run, since the project cannot be recorded.")
+            return
+        groups = _group_by_program(checks, context)
+        for number, uses in enumerate(groups, 1):
+            waiting = f"Running {uses[0].check.label} ({number} of {len(groups)}). --quick skips these runs"
+            with progress(waiting):
+                found = _run(uses, context)
+            yield from found
+
+
+def _program_checks(project: Project) -> Iterator[tuple[str, ProgramCheck]]:
+    """Broken contracts and missing programs have been reported already."""
+    for compiled in load_contracts(project):
+        if compiled.problem:
+            continue
+        for check in build_contract(compiled.source, compiled.file).checks:
+            if isinstance(check, ProgramCheck) and not missing_program(check, Path(project.root)):
+                yield f"{compiled.file}: {check.label}", check
+
+
+def _context(project: Project, store: str) -> Context:
+    """That of an agent that changed nothing, and handed in an empty report."""
+    workspace = Workspace(project.root, store, project.generated)
+    now, environment = workspace.snapshot(), dict(os.environ)
+    return Context(
+        report={},
+        transcript=Transcript(""),
+        workspace=workspace,
+        start=now,
+        end=now,
+        runner=LocalRunner(workspace, now, now, environment, None, project=Path(project.root)),
+        attribute=Changes,
+        environment=environment,
+    )
+
+
+def _group_by_program(checks: list[tuple[str, ProgramCheck]], context: Context) -> list[list[ProgramUse]]:
+    groups: list[list[ProgramUse]] = []
+    for name, check in checks:
+        program = check.program_for(context)
+        if program is None:
+            continue
+        use = ProgramUse(name, check, program)
+        for group in groups:
+            if replace(group[0].program, timeout=program.timeout, label=program.label) == program:
+                group.append(use)
+                break
+        else:
+            groups.append([use])
+    return groups
+
+
+def _run(uses: list[ProgramUse], context: Context) -> list[Diagnosis]:
+    patient = max(uses, key=lambda use: use.program.timeout)
+    try:
+        execution = context.runner.run(patient.program)
+    except CannotJudge as error:
+        fix = "Make that command work here, or change `run`, `cwd` or `timeout`. Until then, the check is an error."
+        return [Diagnosis("failed", f"{patient.name}: {error}", fix)]
+    first = uses[0]
+    outcome = diagnose_run([use.check for use in uses], first.program, execution)
+    return [replace(outcome, message=f"{first.name} {outcome.message}"), *_tight_timeouts(uses, execution)]
+
+
+def _tight_timeouts(uses: list[ProgramUse], execution: Execution) -> Iterator[Diagnosis]:
+    for use in uses:
+        timeout = use.program.timeout
+        message = f"{use.name} took {execution.seconds:.1f} s, and is killed after {timeout:g} s."
+        if execution.seconds > timeout:
+            yield Diagnosis("failed", message, "Raise its `timeout`. Until then, the check is an error.")
+        elif execution.seconds > timeout / 2:
+            yield Diagnosis("warned", message, "Raise its `timeout`: runs are slower while agents work.")
