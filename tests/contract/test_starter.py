@@ -1,12 +1,12 @@
 import json
 
 import pytest
+from verifier.contract.test_runners import detect_runners
 
 from tests.execution.projects import SRC_CALC, install
 from tests.support.scene import Scene, put
 from verifier.contract.loading import build_contract
 from verifier.contract.starter import starter_contract
-from verifier.contract.test_runners import detect_runners
 from verifier.errors import ConfigError
 
 

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
+from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import is_selector, selectors_in
 from verifier.checks.context import Context
+from verifier.errors import ConfigError
 from verifier.execution.model import Program
 from verifier.model.strict import Strict
 
@@ -53,8 +55,20 @@ class Check(Strict):
     """What the verdict calls this check. Defaults to its type."""
     severity: Literal["error", "warn"] = "error"
     """With `warn`, a failure is shown to the parent but does not reject."""
-    when: Literal["always", "changed"] = "always"
-    """With `changed`, run only if the agent changed the workspace or makes the claim that this check compares."""
+    when: Literal["always", "changed", "affected"] = "always"
+    """With `changed`, run only if the agent changed the workspace or makes the claim that this check compares.
+    `affected` also skips it if the changes cannot reach the part of the repository in its `cwd`."""
+    under: list[str] = Field(default=[])
+    """Globs, as in .gitignore. Skip it unless the agent changed a path that matches."""
+
+    @field_validator("under")
+    @classmethod
+    def _under_holds_globs(cls, globs: list[str]) -> list[str]:
+        try:
+            path_matcher(globs)
+        except ConfigError as error:
+            raise ValueError(str(error)) from None
+        return globs
 
     def evaluate(self, context: Context) -> Finding:
         raise NotImplementedError

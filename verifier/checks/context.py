@@ -55,6 +55,8 @@ class Context:
     """The other work trees in which it is judged."""
     programs: list[Program] = field(default_factory=list)
     """What the contract's checks run. A task or a claim may ask for these, and for no others."""
+    out_of_scope: list[Program] = field(default_factory=list)
+    """Those of `programs` that the agent's changes cannot reach."""
     runs_original_tests: bool = False
     """Whether the contract rejects work on which the starting tests fail."""
     task: Task | None = None
@@ -74,6 +76,10 @@ class Context:
     @property
     def suites(self) -> list[Program]:
         return [program for program in self.programs if program.runs_tests]
+
+    def in_scope(self, programs: list[Program]) -> list[Program]:
+        """Those that the changes can reach. All of them, if they reach none."""
+        return [program for program in programs if program not in self.out_of_scope] or programs
 
     @cached_property
     def changes(self) -> Changes:

@@ -18,7 +18,7 @@ from verifier.execution.model import Execution, Program
 RUNS_IN_PLACE = 2
 """A run in the workspace is made again on a copy if the tree changes under it."""
 
-_FOUND_NO_TEST = re.compile("no tests ran|No tests found")
+_FOUND_NO_TEST = re.compile("no tests ran|No tests found|NO TESTS RAN|No test files found")
 # Source locations, addresses, times, and absolute paths, whole or shortened.
 _INCIDENTAL = re.compile(
     r"\S+:\d+\S*|0x[0-9a-f]+|\d[\d.]* ?(?:[mnµ]?s|seconds)\b|(?<![\w.])/[^\s'\"]+|(?:\.\.\.|…)[^\s'\"]*/[^\s'\"]*"
@@ -50,7 +50,8 @@ class ProgramCheck(TimedCheck):
 class SuiteCheck(ProgramCheck):
     run: list[str] = Field(min_length=1)
     """The test command. `{junit}` stands for a fresh path to write JUnit XML to. `go test -json`, `jest --json`,
-    `vitest --reporter=json` and `cargo test` need none."""
+    `vitest --reporter=json` and `cargo test` need none. `{node-reporter}`, `{mocha-reporter}` and
+    `{unittest-reporter}` stand for reporters that verifier brings."""
     junit: str | None = Field(default=None, min_length=1)
     """A glob for the JUnit files of a runner that names them itself. Files from earlier runs do not count."""
 

@@ -16,6 +16,7 @@ from verifier.analysis.selectors import BadClaim, Selector, Values
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
+from verifier.checks.exit_only import judge_failing_exit
 from verifier.checks.failing_exit import unexplained_exit
 from verifier.checks.moved_tests import match_results
 from verifier.checks.old_failures import run_at_start
@@ -61,7 +62,7 @@ class Tests(SuiteCheck):
     @model_validator(mode="after")
     def _comparable(self) -> Self:
         keys = [key for key in ("passed", "failed") if getattr(self, key) is not None]
-        keys += [key for key in ("require", "allow_failing", "allow_failing_before") if getattr(self, key)]
+        keys += [key for key in ("require", "allow_failing") if getattr(self, key)]
         if keys or self.min > 1:
             self.require_results(f"`{keys[0] if keys else 'min'}`")
         return self
@@ -122,6 +123,8 @@ class Tests(SuiteCheck):
 
     def _judge(self, context: Context, run: Execution, tree: str, passing_elsewhere: int) -> Finding:
         if run.cases is None:
+            if run.exit_status and self.allow_failing_before:
+                return judge_failing_exit(self.program, run, context.runner.run(self.program, context.start["tree"]))
             if run.exit_status:
                 return finding("failed", describe_exit(self.program, run), run)
             return finding("passed", f"{self.program.name} exited with status 0; it gives no counts", run)

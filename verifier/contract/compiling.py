@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from verifier.checks.base import Check
+from verifier.checks.base import Check, listed
 from verifier.checks.python import Python
 from verifier.checks.running import SuiteCheck
 from verifier.contract.loading import build_contract
@@ -43,7 +43,7 @@ def compile_contract(data: bytes, file: str, code_root: Path) -> CompiledContrac
         max_attempts=min(contract.max_attempts, MOST_ATTEMPTS),
         budget=contract.budget,
         schema=json.dumps(contract.report_schema, ensure_ascii=False),
-        checked=[_describe(check) for check in contract.checks],
+        checked=_describe_all(contract.checks),
         runs_suite=any(isinstance(check, SuiteCheck) for check in contract.checks),
         task_required=contract.task == "required",
         show_answer=contract.show_answer,
@@ -69,11 +69,27 @@ def _pinned_code(contract: Contract, code_root: Path, file: str) -> dict[str, st
     return code
 
 
+def _describe_all(checks: list[Check]) -> list[str]:
+    """The checks of a repository's parts share a line for each type, or a briefing could not hold them."""
+    lines = [_describe(check) for check in checks if check.when != "affected"]
+    by_type: dict[str, list[Check]] = {}
+    for check in checks:
+        if check.when == "affected":
+            by_type.setdefault(check.type, []).append(check)
+    for alike in by_type.values():
+        labels = listed((check.label for check in alike), ", ")
+        lines.append(f"{labels} (each only if your changes can reach its part): {_purpose(alike[0])}")
+    return lines
+
+
+def _purpose(check: Check) -> str:
+    return (type(check).__doc__ or "").strip().partition("\n")[0]
+
+
 def _describe(check: Check) -> str:
-    purpose = (type(check).__doc__ or "").strip().partition("\n")[0]
     settings = check.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude=_NOT_FOR_THE_AGENT)
     shown = json.dumps(settings, ensure_ascii=False) if settings else ""
     if len(shown) > MAX_SETTINGS_SHOWN:
         shown = shown[:MAX_SETTINGS_SHOWN] + "…"
     condition = " (only if you change a file or report on it)" if check.when == "changed" else ""
-    return f"{check.label}{condition}: {purpose} {shown}".strip()
+    return f"{check.label}{condition}: {_purpose(check)} {shown}".strip()

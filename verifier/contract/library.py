@@ -8,7 +8,7 @@ from typing import Any
 from verifier import hosts
 from verifier.checks.registry import check_class
 from verifier.checks.running import SuiteCheck
-from verifier.contract.test_runners import detect_runners
+from verifier.contract.detection import survey
 from verifier.errors import ConfigError
 
 # A wheel carries the library inside the package. A checkout has it at the top.
@@ -41,7 +41,9 @@ def add(name: str, project: Path, contracts_folder: Path) -> list[Path]:
 
 def _use_own_runner(checks: list[dict[str, Any]], project: Path) -> None:
     suites = [check for check in checks if issubclass(check_class(check["type"]), SuiteCheck)]
-    if suites and (runners := detect_runners(project)):
+    if not suites:
+        return
+    if runners := [runner for runner in survey(project).runners if runner.names_tests and not runner.missing]:
         for check in suites:
             check.update(runners[0].keys)
 

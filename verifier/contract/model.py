@@ -104,15 +104,15 @@ class Contract(Strict):
 
     @model_validator(mode="after")
     def _fits_in_a_hook(self) -> Self:
-        if self.budget > LONGEST_WAIT:
-            raise ValueError(
-                f"the checks may take {self.budget:.0f} s, and the limit is {LONGEST_WAIT}; lower a timeout"
-            )
+        # Few of a repository's parts are affected at once, and a wait that does run out is an error.
+        certain = sum(check.budget for check in self.checks if check.when != "affected" and not check.under)
+        if certain > LONGEST_WAIT:
+            raise ValueError(f"the checks may take {certain:.0f} s, and the limit is {LONGEST_WAIT}; lower a timeout")
         return self
 
     @property
     def budget(self) -> float:
-        return sum(check.budget for check in self.checks)
+        return min(sum(check.budget for check in self.checks), LONGEST_WAIT)
 
     @property
     def verifies(self) -> bool:

@@ -1,54 +1,40 @@
 """A first contract that is useful with no editing."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from verifier import hosts
-from verifier.contract.test_runners import DetectedRunner, detect_runners
+from verifier.contract.detection import DetectedProgram, Survey, survey
+from verifier.model.aliases import Json
 
 
-def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
-    """A contract for the host's default agents, and a line that says what was recognised."""
-    runners = detect_runners(project)
-    fields: dict[str, Any] = {
-        "summary": {
-            "type": "string",
-            "description": "Your whole answer, or what you did, in as much detail as your caller needs",
-        },
-        "files": {
-            "type": "array",
-            "items": {"type": "string"},
-            "description": "Every file that you added, changed or deleted; empty if none",
-        },
-    }
-    suites = [_tests_check(runner) for runner in runners]
-    if len(runners) == 1:  # a count over several suites could be compared with none of them
-        fields["tests_passed"] = {
-            "type": "integer",
-            "minimum": 0,
-            "description": f"How many {runners[0].name} tests passed when you last ran them; 0 if you ran none",
-        }
+def starter_contract(project: Path) -> tuple[Json, str]:
+    """A contract for every agent that can write, and lines that say what was found and what was not."""
+    found = survey(project)
+    linters = [linter for linter in found.linters if not linter.missing]
+    counted = [runner for runner in found.runners if runner.names_tests]
+    has_parts = len({program.folder for program in (*found.runners, *linters)}) > 1
+
+    def scope(program: DetectedProgram) -> Json:
+        # A runner that is missing must not stop the work on other languages.
+        if program.missing and len(found.runners) > 1:
+            folder = "" if program.folder == "." else f"/{program.folder}/**/"
+            return {"when": "changed", "under": [folder + glob for glob in program.sources]}
+        return {"when": "affected" if has_parts else "changed"}
+
+    suites = [_tests_check(runner) | scope(runner) for runner in found.runners]
+    # A count over several suites could be compared with none of them.
+    sole = counted[0] if len(found.runners) == len(counted) == 1 else None
+    if sole:
         suites[0]["passed"] = "$.tests_passed"
-    required = list(fields)
-    fields["removed_tests"] = {
-        "type": "array",
-        "items": {"type": "string"},
-        "description": "Tests that you removed on purpose, by name or by file",
-    }
     # With two dots a selector matches nothing when the field is absent, so the field can be optional.
     declared = ["$..removed_tests[*]"]
-    if runners:
+    if found.runners:
         # A changed test may have lost an assertion.
         declared.insert(0, "$..changed_tests[*]")
-        fields["changed_tests"] = {
-            "type": "array",
-            "items": {"type": "string"},
-            "description": "Existing tests whose expected result you changed because the task changes that behaviour:"
-            " each test's name, or the path of its test, fixture or snapshot file. Leave out new tests",
-        }
     contract = {
         "agents": hosts.DEFAULT.writing_agents(project, personal=False),
-        "report": {"type": "object", "required": required, "properties": fields},
+        "report": _report(sole, has_tests=bool(found.runners)),
         "show_answer": True,
         "checks": [
             {"type": "changes", "claimed": "$.files[*]"},
@@ -61,25 +47,62 @@ def starter_contract(project: Path) -> tuple[dict[str, Any], str]:
             {"type": "gates_intact", "severity": "warn", "when": "changed"},
             {"type": "claims", "text": "$.summary"},
             *suites,
-            *(_original_tests_check(runner, is_alone=len(runners) == 1) for runner in runners),
+            *({"type": "lint", "name": linter.label, **linter.keys, **scope(linter)} for linter in linters),
+            *(_original_tests_check(runner, is_alone=bool(sole)) | scope(runner) for runner in counted),
         ],
     }
-    return contract, _recognised(runners)
+    return contract, "\n".join(_describe(found))
 
 
-def _tests_check(runner: DetectedRunner) -> dict[str, Any]:
+def _report(counted: DetectedProgram | None, *, has_tests: bool) -> Json:
+    summary = "Your whole answer, or what you did, in as much detail as your caller needs"
+    fields: Json = {
+        "summary": {"type": "string", "description": summary},
+        "files": _texts("Every file that you added, changed or deleted; empty if none"),
+    }
+    if counted:
+        count = f"How many {counted.name} tests passed when you last ran them; 0 if you ran none"
+        fields["tests_passed"] = {"type": "integer", "minimum": 0, "description": count}
+    required = list(fields)
+    fields["removed_tests"] = _texts("Tests that you removed on purpose, by name or by file")
+    if has_tests:
+        fields["changed_tests"] = _texts(
+            "Existing tests whose expected result you changed because the task changes that behaviour:"
+            " each test's name, or the path of its test, fixture or snapshot file. Leave out new tests"
+        )
+    return {"type": "object", "required": required, "properties": fields}
+
+
+def _texts(description: str) -> Json:
+    return {"type": "array", "items": {"type": "string"}, "description": description}
+
+
+def _tests_check(runner: DetectedProgram) -> Json:
     # The suite may be empty or failing already, and neither is the agent's doing.
-    lenient = {"min": 0, "allow_failing_before": True}
-    return {"type": "tests", "name": runner.name, **runner.keys, **lenient, "when": "changed"}
+    return {"type": "tests", "name": runner.label, **runner.keys, "min": 0, "allow_failing_before": True}
 
 
-def _original_tests_check(runner: DetectedRunner, *, is_alone: bool) -> dict[str, Any]:
-    name = {} if is_alone else {"name": f"original_tests ({runner.name})"}
+def _original_tests_check(runner: DetectedProgram, *, is_alone: bool) -> Json:
+    name = {} if is_alone else {"name": f"original_tests ({runner.label})"}
     declared = {"changed": "$..changed_tests[*]", "removed": "$..removed_tests[*]"}
-    return {"type": "original_tests", **name, **runner.keys, **declared, "when": "changed"}
+    return {"type": "original_tests", **name, **runner.keys, **declared}
 
 
-def _recognised(runners: list[DetectedRunner]) -> str:
-    if not runners:
-        return "Found no tests with an installed runner, so changed files are checked but no tests are run"
-    return "Recognised " + " and ".join(f"{runner.name} ({' '.join(runner.run)})" for runner in runners)
+def _describe(found: Survey) -> Iterator[str]:
+    for runner in found.runners:
+        yield f"Recognised {runner.label} ({' '.join(runner.run)})"
+        if runner.missing:
+            yield f"  {runner.missing}. Until it is, a change that needs these tests cannot be verified"
+        elif not runner.names_tests:
+            yield "  It gives only an exit status, so its tests cannot be counted or compared"
+    if not found.runners:
+        yield "Found no tests, so changed files are checked but no tests are run"
+    elif found.untested:
+        yield f"Found no tests in {', '.join(found.untested)}"
+    for linter in found.linters:
+        if linter.missing:
+            yield f"Left out {linter.label}: {linter.missing}. Install it, and run `verifier init --refresh`"
+        else:
+            yield f"Recognised {linter.label} ({' '.join(linter.run)})"
+    if not found.linters:
+        yield "Found no configured linter, type checker or build"

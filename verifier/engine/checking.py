@@ -4,12 +4,12 @@ import time
 import traceback
 from collections.abc import Callable
 
-from verifier.analysis.selectors import BadClaim, select
+from verifier.analysis.selectors import BadClaim
 from verifier.checks.base import Check, Finding
 from verifier.checks.context import Context
 from verifier.checks.own_work import UnclearCause
+from verifier.engine.scope import Scope
 from verifier.errors import RemoteError, VerifierError
-from verifier.model.aliases import Json
 from verifier.model.public_verdict import CheckResult
 from verifier.model.verdict import CheckStatus, StoredCheck, new_check
 
@@ -22,9 +22,14 @@ Progress = Callable[[Check], None]
 def run_checks(checks: list[Check], context: Context, progress: Progress | None) -> list[StoredCheck]:
     """Cheap checks go first. The results keep the contract's order."""
     context.runs_original_tests = any(check.type == "original_tests" and check.severity == "error" for check in checks)
+    scope = Scope(checks, context)
+    context.out_of_scope = scope.programs_left_out()
     results: dict[int, StoredCheck] = {}
     for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_programs):
         rejecting = next((result for result in results.values() if result["status"] in ("failed", "error")), None)
+        if why_not := scope.excludes(check):
+            results[index] = _result(check, "skipped", why_not)
+            continue
         if check.runs_programs and rejecting and not context.runs_every_check:
             results[index] = _result(check, "skipped", f"not run, because {rejecting['name']} did not pass")
             continue
@@ -38,8 +43,6 @@ def run_checks(checks: list[Check], context: Context, progress: Progress | None)
 
 def _run_check(check: Check, context: Context) -> StoredCheck:
     try:
-        if check.when == "changed" and not _has_cause(check, context):
-            return _result(check, "skipped", "the agent changed nothing and makes no such claim")
         if not context.transcript.path and check.needs_transcript(context):
             return _result(check, "error", NO_TRANSCRIPT)
         return _from_finding(check, check.evaluate(context))
@@ -65,18 +68,6 @@ def _from_finding(check: Check, finding: Finding) -> StoredCheck:
     # A package's check may return anything, and an unknown status must not read as a pass.
     CheckResult.model_validate(result)
     return result
-
-
-def _has_cause(check: Check, context: Context) -> bool:
-    changes = context.changes
-    return bool(changes.own or changes.unclear) or any(_is_claimed(each, context.report) for each in check.selectors)
-
-
-def _is_claimed(selector: str, report: Json) -> bool:
-    try:
-        return any(select(selector, report)[0])
-    except BadClaim:
-        return False
 
 
 def _result(check: Check, status: CheckStatus, message: str) -> StoredCheck:

@@ -146,7 +146,7 @@ def _adapted(contract: Contract, work: Work, *, has_report: bool) -> Contract:
         raise CannotJudge(f"{', '.join(needy)} must know what the agent started from, and {root} has no git commit")
     if work.start is None or work.whole_tree:
         # With no true start to compare with, work that was committed would look like no change.
-        checks = [check.model_copy(update={"when": "always"}) for check in checks]
+        checks = [check.model_copy(update={"when": "always", "under": []}) for check in checks]
     return contract.model_copy(update={"checks": checks})
 
 

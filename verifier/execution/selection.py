@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.sources import source_for
+from verifier.analysis.results.sources import reporter_in, source_for
 from verifier.execution.model import Execution, Program
 
 MAX_SELECTED = 200
@@ -62,8 +62,8 @@ def ran_to_the_end(program: Program, run: Execution) -> bool:
 def may_load(program: Program, path: str) -> bool:
     """False if the file is source code for a runner of another language."""
     runner = _runner_of(program)
-    owners = [each for each in _RUNNERS.values() if re.search(each.source_file, path)]
-    return not runner or not owners or runner in owners
+    is_source = any(re.search(each.source_file, path) for each in _RUNNERS.values())
+    return not runner or not is_source or bool(re.search(runner.source_file, path))
 
 
 def _limited(program: Program, limit: _Limit, wanted: list[str]) -> Program | None:
@@ -76,6 +76,8 @@ def _limited(program: Program, limit: _Limit, wanted: list[str]) -> Program | No
 def _runner_of(program: Program) -> _TestRunner | None:
     if source_for(program.argv, program.junit) is None:
         return None
+    if placeholder := reporter_in(program.argv):
+        return _RUNNERS[placeholder]
     return next((_RUNNERS[name] for name in map(os.path.basename, program.argv) if name in _RUNNERS), None)
 
 
@@ -136,6 +138,20 @@ def _node_files(argv: Arguments, files: list[str]) -> Arguments | None:
 
 def _node_ids(argv: Arguments, ids: list[str]) -> Arguments | None:
     return _node_files(argv, sorted({each.partition("::")[0] for each in ids}))
+
+
+def _mocha_ids(argv: Arguments, ids: list[str]) -> Arguments | None:
+    titles = (re.sub(r"[^\w ]", ".", each.partition("::")[2]) for each in ids)
+    return [*argv, "--grep", f"^({'|'.join(titles)})$"]
+
+
+def _unittest_ids(argv: Arguments, ids: list[str]) -> Arguments | None:
+    names = sorted({each.partition("[")[0].replace("::", ".") for each in ids})
+    return None if "-k" in argv else [*argv, *(word for name in names for word in ("-k", f"*{name}"))]
+
+
+def _whole(_argv: Arguments, _wanted: list[str]) -> None:
+    """For a runner that cannot be limited in that way."""
 
 
 def _go_packages(argv: Arguments, packages: set[str]) -> Arguments | None:
@@ -199,6 +215,12 @@ _RUNNERS = {
     ),
     "go": _TestRunner(r"_test\.go$", r"\.go$", _go_files, _go_ids, _go_ended),
     "cargo": _TestRunner(r"(^|/)tests/[\w-]+\.rs$", r"\.rs$", _cargo_files, _cargo_ids, _has_option("--no-fail-fast")),
-    **dict.fromkeys(("jest", "vitest", "npm"), _NODE),
+    **dict.fromkeys(("jest", "vitest", "react-scripts", "npm", "pnpm", "yarn", "bun"), _NODE),
+    "{node-reporter}": _TestRunner(_NODE.test_file, _NODE.source_file, _whole, _whole),
+    "{mocha-reporter}": _TestRunner(_NODE.test_file, _NODE.source_file, _whole, _mocha_ids, _has_option("--no-bail")),
+    # The reporter writes results only at the end, and turns off failfast.
+    "{unittest-reporter}": _TestRunner(r"(^|/)test[^/]*\.py$", r"\.py$", _whole, _unittest_ids, lambda _, __: True),
+    # In a build of several projects, a filter fails each one that has no such test.
+    **dict.fromkeys(("gradle", "gradlew"), _TestRunner(_MAVEN.test_file, r"\.(java|kts?|groovy)$", _whole, _whole)),
     **dict.fromkeys(("mvn", "mvnw"), _MAVEN),
 }

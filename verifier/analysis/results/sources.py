@@ -1,6 +1,8 @@
 """Where a test command leaves its results, as told by its arguments."""
 
+import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from verifier.workspace.folders import own_folders
 
 PLACEHOLDER = "{junit}"
 _SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun"}
+_REPORTERS = {"{node-reporter}": "node.mjs", "{mocha-reporter}": "mocha.cjs", "{unittest-reporter}": "for_unittest.py"}
 
 
 class ResultSource:
@@ -39,6 +42,8 @@ def source_for(argv: Sequence[str], junit: str | None) -> ResultSource | None:
     """None if the command gives no per-test results, only an exit status."""
     if junit or any(PLACEHOLDER in argument for argument in argv):
         return _JUnit(argv, junit)
+    if placeholder := reporter_in(argv):
+        return _Reported(argv, placeholder)
     names = {os.path.basename(argument).partition("@")[0].partition(".")[0] for argument in argv}
     if {"go", "test"} <= names and {"-json", "--json", "-json=true"} & set(argv):
         return _Go(argv)
@@ -51,6 +56,32 @@ def source_for(argv: Sequence[str], junit: str | None) -> ResultSource | None:
             if flag == "--reporter=json" or (flag, value) == ("--reporter", "json"):
                 return _Jest(argv, flag, "--outputFile.json")
     return None
+
+
+def reporter_in(argv: Sequence[str]) -> str | None:
+    """The placeholder of the reporter of ours that the command uses."""
+    return next((name for name in _REPORTERS if any(name in argument for argument in argv)), None)
+
+
+class _Reported(ResultSource):
+    def __init__(self, argv: Sequence[str], placeholder: str) -> None:
+        super().__init__(argv)
+        self._placeholder = placeholder
+
+    def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
+        name = _REPORTERS[self._placeholder]
+        copy = scratch / name
+        shutil.copy(Path(__file__).with_name("reporters") / name, copy)
+        # NODE_OPTIONS is split at spaces, and a URL has none.
+        spelt = copy.as_uri() if copy.suffix == ".mjs" else str(copy)
+        return [argument.replace(self._placeholder, spelt) for argument in self.argv]
+
+    def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
+        for file in filter(_has_results, sorted(scratch.glob("results-*.json"))):
+            try:
+                yield from (CaseResult(**case) for case in json.loads(file.read_bytes()))
+            except (ValueError, TypeError) as error:
+                raise CannotJudge(f"the reporter's results cannot be read: {error!r}") from None
 
 
 class _JUnit(ResultSource):

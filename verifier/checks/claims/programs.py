@@ -22,7 +22,12 @@ _NOT_FOUND = (126, 127)
 
 
 def programs_for(statement: Statement, context: Context) -> list[Program]:
-    """The contract's commands that settle it."""
+    """The contract's commands that settle it. An agent speaks of the parts that it worked on."""
+    meant = _programs_meant(statement, context)
+    return meant if statement.name else context.in_scope(meant)
+
+
+def _programs_meant(statement: Statement, context: Context) -> list[Program]:
     if statement.topic == "tests":
         return [suite for suite in context.suites if statement.tool in " ".join(suite.argv)]
     meant = [program for program in context.programs if _is_meant(statement, list(program.argv))]

@@ -20,7 +20,7 @@ def passing(context: Context, task: Task) -> list[RequirementResult]:
 
 
 def failing(context: Context, task: Task) -> list[RequirementResult]:
-    cases = _run(context, None)
+    cases = _run(context, None, task.red)
     results: list[RequirementResult] = []
     for name in task.red:
         found = red_results(context, name, cases)
@@ -35,7 +35,11 @@ def failing(context: Context, task: Task) -> list[RequirementResult]:
     return results
 
 
-def _run(context: Context, tree: str | None) -> list[CaseResult]:
+def _run(context: Context, tree: str | None, names: list[str]) -> list[CaseResult]:
+    """Parts that the changes cannot reach are run only to find a test that the others lack."""
+    cases = own_cases([context.runner.run(program, tree) for program in context.in_scope(context.suites)])
+    if cases and all(results_named(context, name, cases, tree or context.end["tree"]) for name in names):
+        return cases
     executions = [context.runner.run(program, tree) for program in context.suites]
     if all(execution.cases is None for execution in executions):
         raise CannotJudge("the contract runs no suite that gives a result for each test")
@@ -44,7 +48,7 @@ def _run(context: Context, tree: str | None) -> list[CaseResult]:
 
 def _passing(context: Context, name: str) -> RequirementResult:
     def judge(tree: str | None) -> Finding:
-        cases = _run(context, tree)
+        cases = _run(context, tree, [name])
         found = results_named(context, name, cases, tree or context.end["tree"])
         if failed := [case for case in found if case.status == "failed"]:
             return Finding("failed", f"the task requires {name} to pass: {describe_cases(failed)}")
@@ -73,7 +77,7 @@ def _not_run(name: str, cases: list[CaseResult]) -> str:
 def _fails_as_written(context: Context, name: str, tree: str) -> str | None:
     """Runs the starting tests on the new code, but for the files that the task says to change."""
     originals = Originals(context, tree, kept=files_to_change(context, tree))
-    for program in context.suites:
+    for program in context.in_scope(context.suites):
         runs = originals.run(program)
         if runs is None:
             continue

@@ -1,4 +1,4 @@
-"""The starters that release 0.1 wrote. They hold no digest, so they are known by their content, which is frozen here."""
+"""The starters that release 0.1 wrote. They hold no digest, so their content is frozen here."""
 
 from verifier.model.aliases import Json
 

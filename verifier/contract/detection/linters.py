@@ -1,19 +1,14 @@
 """Recognising the linters and type checkers that a folder is configured for, and the commands that run them."""
 
-import json
-import os
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from verifier.errors import ConfigError
+from verifier.contract.detection.folders import Folder
+from verifier.contract.detection.model import DetectedProgram
 
-_PROBE_SECONDS = 20
-_INSTALLED_IN = {"python": (".venv/bin", "venv/bin"), "node": ("node_modules/.bin",)}
 _SCRIPTS = ("lint", "typecheck", "type-check", "check-types", "test:types", "types", "tsc", "lint:js", "lint:types")
 # Options that rewrite files, never end, or change what is printed. True if a value follows.
 _UNWANTED_OPTIONS = {
@@ -30,90 +25,44 @@ _UNWANTED_OPTIONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class DetectedLinter:
-    name: str
-    language: str
-    run: list[str]
-    """To be run in the folder."""
-    missing: str | None = None
-    """Why it cannot run."""
-
-
-@dataclass(frozen=True, slots=True)
-class _LintedFolder:
-    project: Path
-    path: Path
-
-    @property
-    def and_parents(self) -> list[Path]:
-        return [folder for folder in (self.path, *self.path.parents) if folder.is_relative_to(self.project)]
-
-    def has(self, glob: str, pattern: str = "") -> bool:
-        """Whether a file of that name has a line that matches."""
-        return any(re.search(pattern, _text(file), re.MULTILINE) for file in self.path.glob(glob) if file.is_file())
-
-    def installed(self, language: str, program: str) -> Iterator[str]:
-        """Its paths in the project's own environments, nearest first."""
-        for folder in self.and_parents:
-            for place in _INSTALLED_IN.get(language, ()):
-                if (folder / place / program).is_file():
-                    yield os.path.relpath(folder / place / program, self.path)
-
-    def script_arguments(self, program: str) -> list[str] | None:
-        """What a script of package.json gives the program, if it is a plain command there."""
-        manifest = self.path / "package.json"
-        try:
-            package = json.loads(_text(manifest) or "{}")
-        except ValueError as error:
-            raise ConfigError(f"{manifest}: {error}") from None
-        scripts = package.get("scripts") if isinstance(package, dict) else None
-        if not isinstance(scripts, dict):
-            return None
-        for name in _SCRIPTS:
-            for command in re.split(r"&&|;", str(scripts.get(name, ""))):
-                words = _plain_words(command)
-                if words[:1] == ["cd"]:
-                    break
-                if words[:1] == [program]:
-                    return _without_unwanted(words[1:])
-        return None
-
-
-@dataclass(frozen=True, slots=True)
 class _LinterRow:
     name: str
     language: str
     configured_by: dict[str, str]
     """Globs of files, each with a pattern that the file must hold."""
-    command: Callable[[_LintedFolder], list[str] | None]
+    command: Callable[[Folder], list[str] | None]
     """None if there turns out to be nothing to check."""
     probe: tuple[str, ...] = ("--version",)
+    covers_nested: bool = False
+    """Whether a run also checks the folders below that have settings of their own."""
 
 
-def _mypy(folder: _LintedFolder) -> list[str]:
+def _mypy(folder: Folder) -> list[str]:
     for name in ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"):
         if folder.has(name, r"^\[(tool\.)?mypy\].*\n((?!\[).*\n)*?\s*(files|packages|modules)\s*[=:]"):
             return ["mypy"]
     return ["mypy", "src" if any(folder.path.glob("src/**/*.py")) else "."]
 
 
-def _flake8(folder: _LintedFolder) -> list[str]:
+def _flake8(folder: Folder) -> list[str]:
     # The option would replace the project's own list.
     if any(folder.has(name, r"^extend[-_]exclude") for name in (".flake8", "setup.cfg", "tox.ini")):
         return ["flake8"]
     return ["flake8", "--extend-exclude=.venv,venv,node_modules"]
 
 
-def _pyright(folder: _LintedFolder) -> list[str]:
+def _pyright(folder: Folder) -> list[str]:
     # Otherwise it looks for packages in whichever Python is on the PATH.
     python = next(folder.installed("python", "python"), None)
     return ["pyright", "--pythonpath", python] if python else ["pyright"]
 
 
-def _tsc(folder: _LintedFolder) -> list[str] | None:
+def _tsc(folder: Folder) -> list[str] | None:
+    if not folder.has("package.json"):
+        return None
     # tsc itself cannot read .vue files.
     program = "vue-tsc" if folder.has("package.json", '"vue-tsc"') else "tsc"
-    if (arguments := folder.script_arguments(program)) is not None:
+    if (arguments := _script_arguments(folder, program)) is not None:
         return [program, *arguments]
     if folder.has("tsconfig.json", r'^[^/\n]*"references"\s*:\s*\[\s*[^\s\]]'):
         return [program, "--build"]
@@ -123,8 +72,11 @@ def _tsc(folder: _LintedFolder) -> list[str] | None:
     return [program, "--noEmit"]
 
 
-def _eslint(folder: _LintedFolder) -> list[str]:
-    return ["eslint", *(folder.script_arguments("eslint") or ["."])]
+def _eslint(folder: Folder) -> list[str] | None:
+    # Without a package, this is a subfolder's exception to the rules above it.
+    if not folder.has("package.json"):
+        return None
+    return ["eslint", *(_script_arguments(folder, "eslint") or ["."])]
 
 
 _LINTERS = (
@@ -133,6 +85,7 @@ _LINTERS = (
         "python",
         {"ruff.toml": "", ".ruff.toml": "", "pyproject.toml": r"^\s*\[tool\.ruff[.\]]"},
         lambda _: ["ruff", "check", "."],
+        covers_nested=True,
     ),
     _LinterRow(
         "flake8",
@@ -163,51 +116,60 @@ _LINTERS = (
         },
         lambda folder: ["cargo", "clippy", "--workspace", "--all-targets"] if folder.has("Cargo.toml") else None,
         probe=("clippy", "--version"),
+        covers_nested=True,
     ),
 )
 
 
-def detect_linters(project: Path, folder: str) -> list[DetectedLinter]:
-    """What is configured in that folder of the project. Raises ConfigError for a file that cannot be read."""
-    project = project.resolve()
-    place = _LintedFolder(project, Path(os.path.normpath(project / folder)))
+def detect_linters(folder: Folder) -> list[DetectedProgram]:
+    """Raises ConfigError for a file that cannot be read."""
     detected = []
     for row in _LINTERS:
-        if not any(place.has(glob, pattern) for glob, pattern in row.configured_by.items()):
+        if not _is_configured(row, folder):
             continue
-        if not (command := row.command(place)):
+        if row.covers_nested and any(_is_configured(row, parent) for parent in folder.and_parents[1:]):
             continue
-        if launcher := next(_launchers(place, row, command[0]), None):
-            detected.append(DetectedLinter(row.name, row.language, [*launcher, *command[1:]]))
+        if not (command := row.command(folder)):
+            continue
+        if launcher := next(_launchers(folder, row, command[0]), None):
+            detected.append(DetectedProgram(row.name, [*launcher, *command[1:]], folder.name))
         else:
-            detected.append(DetectedLinter(row.name, row.language, command, f"{row.name} is not installed"))
+            detected.append(DetectedProgram(row.name, command, folder.name, missing=f"{row.name} is not installed"))
     return detected
 
 
-def _launchers(folder: _LintedFolder, row: _LinterRow, program: str) -> Iterator[list[str]]:
+def _is_configured(row: _LinterRow, folder: Folder) -> bool:
+    return any(folder.has(glob, pattern) for glob, pattern in row.configured_by.items())
+
+
+def _launchers(folder: Folder, row: _LinterRow, program: str) -> Iterator[list[str]]:
     """The ways to start the program, best first."""
     # pyright is also an npm package.
     for path in (*folder.installed(row.language, program), *folder.installed("node", program)):
-        if _starts(folder, [path, *row.probe]):
+        if folder.can_run([path, *row.probe]):
             yield [path]
     # These two are not tried, because they would create an environment.
     for manager, options in (("uv", ["--frozen"]), ("poetry", [])):
-        locks = (_text(parent / f"{manager}.lock") for parent in folder.and_parents)
+        locks = (parent.text(f"{manager}.lock") for parent in folder.and_parents)
         if row.language == "python" and shutil.which(manager) and any(f'name = "{program}"' in lock for lock in locks):
             yield [manager, "run", *options, program]
-    has_plug_n_play = row.language == "node" and any((parent / ".pnp.cjs").exists() for parent in folder.and_parents)
-    if has_plug_n_play and _starts(folder, ["yarn", program, *row.probe]):
+    has_plug_n_play = row.language == "node" and any(parent.has(".pnp.cjs") for parent in folder.and_parents)
+    if has_plug_n_play and folder.can_run(["yarn", program, *row.probe]):
         yield ["yarn", program]
-    if _starts(folder, [program, *row.probe]):
+    if folder.can_run([program, *row.probe]):
         yield [program]
 
 
-def _starts(folder: _LintedFolder, command: list[str]) -> bool:
-    try:
-        subprocess.run(command, cwd=folder.path, input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return False
-    return True
+def _script_arguments(folder: Folder, program: str) -> list[str] | None:
+    """What a script of package.json gives the program, if it is a plain command there."""
+    for name in _SCRIPTS:
+        for command in re.split(r"&&|;", str(folder.package_section("scripts").get(name, ""))):
+            words = _plain_words(command)
+            if words[:1] == ["cd"]:
+                break
+            if words[:1] == [program]:
+                return _without_unwanted(words[1:])
+    return None
 
 
 def _plain_words(command: str) -> list[str]:
@@ -229,12 +191,3 @@ def _without_unwanted(arguments: list[str]) -> list[str]:
         elif _UNWANTED_OPTIONS.get(word):
             next(words, None)
     return kept
-
-
-def _text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig", errors="replace")
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise ConfigError(f"{file}: {error.strerror}") from None
