@@ -49,6 +49,7 @@ STORIES = {
     "tool_used": ({}, [FETCH, FETCH], [FETCH]),
     "citations": (cite(6), [], [edit(CODE, "price * quantity", "0")]),
     "urls_fetched": ({"sources": [URL]}, [FETCH], []),
+    "lint": ({}, [FIX], [append(CODE, "print(absent)\n")]),
     "command": ({}, [FIX], [append(CODE, "import absent\n")]),
     "python": ({}, [FIX, write("CHANGELOG.md", "Fix the discount\n")], [FIX]),
 }

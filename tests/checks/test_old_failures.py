@@ -130,7 +130,7 @@ def test_only_the_failing_tests_run_at_the_start(tmp_path, commands, unloaded):
     scene = Scene(tmp_path, CALC | unloaded | {"test_z.py": "def test_z(): pass"})
     scene.write("README.md", "words")
     checks = [{"type": "claims", "text": "$.summary"}, TESTS]
-    verdict = scene.judge({"checks": checks}, summary="All previously passing tests still pass.")
+    verdict = scene.judge({"checks": checks}, summary="There are no regressions.")
     assert [check.status for check in verdict.checks] == ["passed", "passed"]
     [whole, (_, keywords)] = commands
     assert (whole, "test_mul" in keywords, "test_z" in keywords) == ((), True, False)

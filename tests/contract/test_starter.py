@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from verifier.contract.test_runners import detect_runners
 
 from tests.execution.projects import SRC_CALC, install
 from tests.support.scene import Scene, put
+from verifier.contract.detection import survey
 from verifier.contract.loading import build_contract
 from verifier.contract.starter import starter_contract
 from verifier.errors import ConfigError
@@ -42,8 +42,8 @@ def judged(scene, **report):
         ({"pom.xml": ""}, "mvn"),
         (package("vitest", "vitest"), "npm test --silent -- --run --reporter=json"),
         (package("jest --ci", "jest"), "npm test --silent -- --json"),
-        (package("jest && eslint .", "jest"), "npx --no-install jest --json"),
-        (package("jest --bail", "jest"), "npx --no-install jest --json --bail=0"),
+        (package("jest && eslint .", "jest"), 'sh -c PATH="$PWD/node_modules/.bin:$PATH"; jest "$@" jest --json'),
+        (package("jest --bail", "jest"), 'sh -c PATH="$PWD/node_modules/.bin:$PATH"; jest "$@" jest --json --bail=0'),
     ],
 )
 def test_a_project_gets_a_valid_contract_for_its_runner(tmp_path, toolchains, files, start):
@@ -68,11 +68,11 @@ def test_a_project_with_no_tests_is_told_so(tmp_path):
 def test_a_broken_manifest_is_named(tmp_path):
     put(tmp_path, {"package.json": "{"})
     with pytest.raises(ConfigError, match=r"package\.json"):
-        detect_runners(tmp_path)
+        survey(tmp_path)
 
 
 def test_the_projects_own_interpreter_is_used(scene):
-    assert detect_runners(scene.root)[0].run[0] == ".venv/bin/python"
+    assert survey(scene.root).runners[0].run[0] == ".venv/bin/python"
 
 
 def test_an_agent_that_only_answers_runs_no_tests(scene):

@@ -8,7 +8,7 @@ from verifier.analysis.selectors import BadClaim
 from verifier.checks.base import Check, Finding
 from verifier.checks.context import Context
 from verifier.checks.own_work import UnclearCause
-from verifier.engine.scope import Scope
+from verifier.engine.scope import CheckScope
 from verifier.errors import RemoteError, VerifierError
 from verifier.model.public_verdict import CheckResult
 from verifier.model.verdict import CheckStatus, StoredCheck, new_check
@@ -22,7 +22,7 @@ Progress = Callable[[Check], None]
 def run_checks(checks: list[Check], context: Context, progress: Progress | None) -> list[StoredCheck]:
     """Cheap checks go first. The results keep the contract's order."""
     context.runs_original_tests = any(check.type == "original_tests" and check.severity == "error" for check in checks)
-    scope = Scope(checks, context)
+    scope = CheckScope(checks, context)
     context.out_of_scope = scope.programs_left_out()
     results: dict[int, StoredCheck] = {}
     for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_programs):

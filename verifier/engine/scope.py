@@ -11,7 +11,7 @@ from verifier.execution.model import Program
 from verifier.model.changes import paths_of
 
 
-class Scope:
+class CheckScope:
     def __init__(self, checks: list[Check], context: Context) -> None:
         self._checks, self._context = checks, context
 

@@ -1,5 +1,6 @@
 """The starters that release 0.1 wrote. They hold no digest, so their content is frozen here."""
 
+from verifier import hosts
 from verifier.model.aliases import Json
 
 _PYTEST = ["-q", "--maxfail=0", "--continue-on-collection-errors", "--junitxml={junit}"]
@@ -45,7 +46,7 @@ def _starter(commands: dict[str, list[str]]) -> Json:
         suites[0]["passed"] = "$.tests_passed"
     optional = {"removed_tests": _texts("Tests that you removed on purpose")}
     return {
-        "agents": ["general-purpose"],
+        "agents": [hosts.DEFAULT.default_agent_type],
         "report": {"type": "object", "required": list(fields), "properties": fields | optional},
         "checks": [
             {"type": "changes", "claimed": "$.files[*]"},
