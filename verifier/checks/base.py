@@ -14,6 +14,7 @@ from verifier.execution.model import Program
 from verifier.model.strict import Strict
 
 MAX_LISTED = 10
+MAX_LOCATIONS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +106,10 @@ class Check(Strict):
             return self.model_validate(fields)
         except ValidationError:
             return None
+
+    def for_words(self) -> Self | None:
+        """This check for work that has words in place of a report."""
+        return self.without_claims()
 
     @property
     def budget(self) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
 from verifier.execution.model import Program, Runner
 from verifier.model.changes import Changes, paths_of
+from verifier.model.declarations import Declarations
 from verifier.model.snapshot import Snapshot
 from verifier.model.task import RequirementResult, Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
@@ -37,7 +38,13 @@ class Context:
     pinned_code: dict[str, str] = field(default_factory=dict)
     """The source of those files when the agent started, by their path from `code_root`."""
     has_report: bool = True
-    """False for a team check or a try."""
+    """False for a team check, a try, and work that has words in place of a report."""
+    declarations: Declarations = field(default_factory=Declarations)
+    """What was declared outside a report."""
+    declared_tests: set[str] = field(default_factory=set)
+    """Filled by checks: the entries that they took as declarations."""
+    is_branch: bool = False
+    """No agent is there, so no transcript is expected."""
     runs_every_check: bool = False
     """Even the slow ones, after another has failed."""
     files: dict[str, str] = field(default_factory=dict)
@@ -63,7 +70,7 @@ class Context:
     requirements: dict[tuple[str, str], RequirementResult] = field(default_factory=dict)
     """Filled by the task's checks, by key and subject."""
     answer: str = ""
-    """The agent's words outside its report, if its parent will be shown them."""
+    """The agent's words outside its report, if its parent or a person will be shown them."""
     original_start: Snapshot | None = None
     """The start without what came in, if anything did."""
     agent_id: str | None = None
@@ -88,7 +95,7 @@ class Context:
     @cached_property
     def claimed_paths(self) -> set[str]:
         """The changed paths that the report calls the agent's."""
-        texts = [] if self.file_claims else list(_texts_in(self.report))
+        texts = [] if self.file_claims else list(texts_in(self.report))
         for source in self.file_claims:
             with suppress(BadClaim):
                 texts += self.texts(source)
@@ -130,6 +137,12 @@ class Context:
             raise BadClaim(f"{source} must give strings")
         return values
 
+    def declared(self, *sources: object) -> list[str]:
+        """The tests that were removed or changed on purpose, by these fields of the report or in other ways."""
+        entries = [*(text for source in sources for text in self.texts(source)), *self.declarations.tests]
+        self.declared_tests.update(entries)
+        return [entry.strip().removeprefix(f"{self.root}/").removeprefix("./") for entry in entries]
+
     def number(self, source: int | str) -> int:
         values = self.claims(source)
         if len(values) != 1 or type(values[0]) not in (int, float) or values[0] < 0 or values[0] % 1:
@@ -148,9 +161,9 @@ class Context:
         raise BadClaim(f"{claimed!r} is not a path inside the workspace, {self.root}")
 
 
-def _texts_in(value: object) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
+            yield from texts_in(item)

@@ -15,7 +15,6 @@ from verifier.checks.running import finding, without_numbers
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program, describe_exit
 
-MAX_LOCATIONS = 200
 _MAX_CODE = 300
 _CANNOT_START = (126, 127)
 _NOT_INSTALLED = re.compile(
@@ -152,7 +151,7 @@ class LintComparison:
     ) -> Finding:
         named = [each.finding for each in found]
         message = f"{self._program.name} reports {_counted(len(named), kind)}: {listed(map(str, named))}"
-        locations = tuple(Location(each.path, each.line, each.message) for each in named[:MAX_LOCATIONS])
+        locations = tuple(Location(each.path, each.line, each.message) for each in named)
         return replace(finding(status, f"{message}. {note}" if note else message, self._run), locations=locations)
 
 

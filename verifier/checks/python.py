@@ -82,7 +82,7 @@ class Python(TimedCheck):
         def judge(tree: str | None) -> Finding:
             answer = self._call(context, request, tree)
             if answer.get("read") and not context.has_report:
-                return Finding("skipped", f"{self.call} reads the report, and a team check has none")
+                return Finding("skipped", f"{self.call} reads the report, and there is none")
             if "error" in answer:
                 raise CannotJudge(f"{self.call} {answer['error'][0]}")
             context.looked_at |= {(key,) for key in answer["read"] if key in context.report}

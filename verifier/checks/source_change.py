@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from verifier.analysis.sightings import Sighting
 from verifier.analysis.syntax.sources import Sources
-from verifier.checks.base import Finding, listed
+from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
 from verifier.checks.path_scope import PathScope
 from verifier.model.changes import paths_of
@@ -29,5 +29,6 @@ class SourceChange:
         failures = [*commands, *(str(each) for each in found if each.path in self.own)]
         notes = [f"not shown to be this agent's doing: {each}" for each in found if each.path not in self.own]
         if messages := failures + notes + self.notes():
-            return Finding("failed" if failures else "warned", listed(messages))
+            locations = tuple(Location(each.path, each.line, each.message) for each in found)
+            return Finding("failed" if failures else "warned", listed(messages), locations=locations)
         return Finding("passed", clean)

@@ -18,6 +18,7 @@ from verifier.checks.context import Context
 from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
 from verifier.checks.exit_only import judge_failing_exit
 from verifier.checks.failing_exit import unexplained_exit
+from verifier.checks.locations import TestLocator
 from verifier.checks.moved_tests import match_results
 from verifier.checks.old_failures import run_at_start
 from verifier.checks.own_work import MAX_RERUNS, without_others
@@ -145,7 +146,8 @@ class Tests(SuiteCheck):
             problems.append(f"{counts['passed']} passed ({counts['skipped']} skipped), and at least {self.min} must")
         problems += self._unmet_claims(run, counts["passed"] + passing_elsewhere, counts["failed"])
         if problems:
-            return replace(finding("failed", "; ".join(problems), run), counts=counts)
+            locations = TestLocator(context).of_cases(new, self.cwd) if new else ()
+            return replace(finding("failed", "; ".join(problems), run), counts=counts, locations=locations)
         return replace(_passing_finding(run, counts, old, changed), counts=counts)
 
     def _judge_no_results(self, context: Context, run: Execution) -> Finding:

@@ -1,83 +1,88 @@
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 from rich.text import Text
 
-from verifier import hosts
+from verifier.checks.base import Check
 from verifier.cli.common import current_project, exit_with, json_option, print_json
-from verifier.contract.projects import find_root, open_project
-from verifier.errors import CannotJudge, ConfigError
-from verifier.model.project import Project
-from verifier.model.snapshot import Snapshot
+from verifier.contract.projects import open_project
+from verifier.errors import ConfigError
 from verifier.model.verdict import StoredVerdict
+from verifier.store.user_files import as_text
 from verifier.views import explanation
+from verifier.views.ci import FORMATS, render
 from verifier.views.terminal import console, progress
-from verifier.workspace import Workspace
+from verifier.workspace.location import work_trees_above
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+PATH = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.option("--contract", type=FILE, required=True, help="The contract to judge by.")
-@click.option("--transcript", type=FILE, required=True, help="The agent's transcript, in JSON Lines.")
+@click.option("--base", metavar="REF", help="The branch to compare with. For a transcript, the agent's start (HEAD).")
+@click.option("--merge", "merges", metavar="REF", multiple=True, help="Judge these merged into the base, on a copy.")
+@click.option("--claims", type=FILE, help="Words to check, such as the text of a pull request.")
+@click.option("--contract", type=PATH, help="The contract to judge by. For a branch, it is read from the base.")
+@click.option("--transcript", type=FILE, help="Judge this agent's transcript, in JSON Lines, and not a branch.")
 @click.option(
     "--workspace", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Defaults to the project."
 )
-@click.option("--base", metavar="REF", help="The commit that the agent started from. Defaults to HEAD.")
+@click.option("--format", "style", type=click.Choice(FORMATS), help="Print findings with their file and line, for CI.")
+@click.option("--save", type=(click.Choice(FORMATS), PATH), multiple=True, help="Also write this format to this file.")
 @json_option
-def check(contract: Path, transcript: Path, workspace: Path | None, base: str | None, as_json: bool) -> None:
-    """Judge one transcript, with no host. Writes nothing."""
-    project = open_project(str(workspace.resolve())) if workspace else current_project()
-    verdict = _judge(project, contract, transcript, base)
-    if as_json:
-        print_json(verdict)
-    else:
-        console().print(Text("\n").join([explanation.headline(verdict), *explanation.findings(verdict)]))
+def check(
+    base: str | None,
+    merges: tuple[str, ...],
+    claims: Path | None,
+    contract: Path | None,
+    transcript: Path | None,
+    workspace: Path | None,
+    style: str | None,
+    save: tuple[tuple[str, Path], ...],
+    as_json: bool,
+) -> None:
+    """Judge a branch or one transcript, with no host. Stores nothing."""
+    from verifier.cli.checking.branch import judge_branch
+    from verifier.cli.checking.transcript import judge_transcript
+
+    if style and as_json:
+        raise click.UsageError("Give --format or --json, not both.")
+    # A branch is judged by its base's settings, so its own may be broken.
+    project = open_project(str(workspace.resolve())) if workspace else current_project(strict=transcript is not None)
+    with progress("Reading the work") as show:
+
+        def report(running: Check) -> None:
+            show(f"Checking {running.label}")
+
+        if transcript:
+            if merges or claims:
+                raise click.UsageError("--merge and --claims are for a branch, and do not go with --transcript.")
+            if contract is None or not contract.is_file():
+                raise click.UsageError("With --transcript, --contract must name a file.")
+            verdict = judge_transcript(project, contract, transcript, base, report)
+        elif base:
+            verdict = judge_branch(project.root, base, merges, contract, _words(claims), report)
+        else:
+            raise click.UsageError("Give --base REF to judge a branch, or --contract and --transcript for an agent.")
+    folder = os.path.relpath(project.root, next(work_trees_above(project.root), project.root))
+    _print(verdict, style, folder, as_json=as_json)
+    for each, file in save:
+        file.write_text(render(verdict, each, folder) + "\n", encoding="utf-8")
     exit_with(verdict)
 
 
-def _judge(project: Project, contract_file: Path, transcript_file: Path, base: str | None) -> StoredVerdict:
-    """Every difference between `base`, by default HEAD, and the workspace counts as the agent's."""
-    from verifier.contract.compiling import compile_contract
-    from verifier.contract.tasks import find_task
-    from verifier.engine import HandIn, Work, judge
-
-    code_root = _code_root(contract_file, project)
-    contract = compile_contract(contract_file.read_bytes(), str(contract_file), code_root)
-    contract.file = os.path.relpath(contract_file.resolve(), project.root)
-    host = hosts.DEFAULT
-    agent_id = host.agent_id_of(transcript_file)
-    with TemporaryDirectory(prefix="verifier-") as scratch, progress("Reading the transcript") as show:
-        transcript = host.follow_transcript(str(transcript_file), agent_id).catch_up()
-        workspace = Workspace(project.root, f"{scratch}/snapshots", project.generated)
-        end = workspace.snapshot()
-        work = Work(
-            project=project,
-            workspace=workspace,
-            start=_snapshot_at(workspace, base or "HEAD") if base or end["head"] else None,
-            end=end,
-            environment=dict(os.environ),
-            task=find_task(transcript.prompt),
-            others=host.other_agents(str(transcript_file), agent_id, None),
-            owns_every_change=True,
-            code_root=code_root,
-        )
-        hand_in = HandIn(None if transcript.api_error else transcript.handed_back)
-        verdict = judge(contract, work, hand_in, transcript, lambda each: show(f"Checking {each.label}"))
-    verdict["agent_id"], verdict["agent_type"] = agent_id, contract.agents[0]
-    return verdict
-
-
-def _code_root(contract_file: Path, project: Project) -> Path:
-    """The files of `python` checks are named from the project that the contract belongs to."""
-    home = Path(find_root(str(contract_file.parent)))
-    return Path(project.root) if home == contract_file.resolve().parent else home
-
-
-def _snapshot_at(workspace: Workspace, ref: str) -> Snapshot:
+def _words(claims: Path | None) -> str:
     try:
-        return workspace.snapshot_at(ref)
-    except CannotJudge as error:
-        raise ConfigError(f"cannot start from {ref!r}: {error}") from None
+        return as_text(claims.read_bytes(), str(claims)) if claims else ""
+    except OSError as error:
+        raise ConfigError(f"cannot read {claims}: {error.strerror}") from None
+
+
+def _print(verdict: StoredVerdict, style: str | None, folder: str, *, as_json: bool) -> None:
+    if as_json:
+        print_json(verdict)
+    elif style:
+        click.echo(render(verdict, style, folder))
+    else:
+        console().print(Text("\n").join([explanation.headline(verdict), *explanation.findings(verdict)]))

@@ -8,10 +8,11 @@ from verifier import hosts
 from verifier.cli.common import say
 from verifier.cli.diagnosis.agents import uncovered
 from verifier.contract import library
-from verifier.contract.catalog import bound_agents, contract_files, load_contracts, problems
+from verifier.contract.catalog import bound_agents, choose, contract_files, load_contracts, problems
 from verifier.contract.projects import find_root, note_contracts_folder, open_project
-from verifier.contract.refresh import write_starter
+from verifier.contract.refresh import write_main_starter, write_starter
 from verifier.errors import ConfigError
+from verifier.model.contract import MAIN
 from verifier.model.project import SETTINGS, STATE, Project
 from verifier.store.folders import folder_in_the_way
 
@@ -20,6 +21,7 @@ from verifier.store.folders import folder_in_the_way
 @click.option(
     "--contract", "names", multiple=True, type=click.Choice(library.names()), help="Add one from the library."
 )
+@click.option("--main", "gates_main", is_flag=True, help="Also judge each turn of the main agent.")
 @click.option("--refresh", is_flag=True, help="Bring an unedited starter up to date, or show what an edited one lacks.")
 @click.option("--observe", is_flag=True, help="New contracts record verdicts, but enforce nothing.")
 @click.option("--shared", is_flag=True, help="Write portable hooks to the project's shared settings, to be committed.")
@@ -30,7 +32,13 @@ from verifier.store.folders import folder_in_the_way
     help="Block every tool call, the main thread's too, while the hook cannot start.",
 )
 def init(
-    names: tuple[str, ...], refresh: bool, observe: bool, shared: bool, mcp: bool, fail_closed: bool | None
+    names: tuple[str, ...],
+    gates_main: bool,
+    refresh: bool,
+    observe: bool,
+    shared: bool,
+    mcp: bool,
+    fail_closed: bool | None,
 ) -> None:
     """Register the hooks, and write a starter contract if there is none."""
     project = open_project(_root())
@@ -43,6 +51,10 @@ def init(
         _add_from_library(project, name, observe=observe)
     if refresh or not contract_files(project):
         for line in write_starter(project, observe=observe):
+            say(line)
+    main = choose(load_contracts(project), MAIN)
+    if gates_main or (refresh and main and main.source.get("starter")):
+        for line in write_main_starter(project, observe=observe):
             say(line)
     note_contracts_folder(project)
     _describe_contracts(project, observe=observe)
@@ -76,3 +88,5 @@ def _describe_contracts(project: Project, *, observe: bool) -> None:
         say(f"{contract.file} {verb} {', '.join(bound_agents(contracts, contract)) or 'no agent'}{hint}")
     for gap in uncovered(project, contracts):
         say(f"{gap.message} {gap.fix}")
+    if choose(contracts, MAIN) is None:
+        say("The main agent is not checked. `verifier init --main` judges its turns too.")

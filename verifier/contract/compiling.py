@@ -40,6 +40,7 @@ def compile_contract(data: bytes, file: str, code_root: Path) -> CompiledContrac
         agents=contract.agents,
         mode=contract.mode,
         verifies=contract.verifies,
+        judges_turns=contract.judges_turns,
         max_attempts=min(contract.max_attempts, MOST_ATTEMPTS),
         budget=contract.budget,
         schema=json.dumps(contract.report_schema, ensure_ascii=False),

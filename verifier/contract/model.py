@@ -9,6 +9,7 @@ from verifier.analysis.schemas import JsonSchema
 from verifier.checks.base import Check
 from verifier.checks.running import SuiteCheck
 from verifier.contract.policy import Policy
+from verifier.model.contract import MAIN
 from verifier.model.limits import LONGEST_WAIT, MAX_REDIRECT
 from verifier.model.policy import CompiledTeam, CompiledTripwire
 from verifier.model.strict import Strict
@@ -118,6 +119,11 @@ class Contract(Strict):
     def verifies(self) -> bool:
         """False for a contract that holds only rules: its agents get no verdict."""
         return self.report is not None or bool(self.checks)
+
+    @property
+    def judges_turns(self) -> bool:
+        """With `team`, the checks of a contract for the main thread are for its tasks."""
+        return MAIN in self.agents and bool(self.checks) and self.team is None
 
     @property
     def names_tests(self) -> bool:

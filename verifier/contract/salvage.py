@@ -21,6 +21,7 @@ def broken_contract(data: bytes, file: str, problem: str) -> CompiledContract:
         digest=digest(data),
         agents=re.findall(r'"([^"]+)"', listed[1]) if listed else [],
         mode="observe" if re.search(r'"mode"\s*:\s*"observe"', text) else "enforce",
+        judges_turns='"checks"' in text and '"team"' not in text,
         policy_lost='"policy"' in text and not re.search(r'"on_error"\s*:\s*"allow"', text),
         team_lost='"team"' in text,
         problem=problem,

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from verifier import hosts
+from verifier.analysis.selectors import selectors_in
 from verifier.contract.detection import DetectedProgram, Survey, survey
 from verifier.model.aliases import Json
+from verifier.model.contract import MAIN
 
 
 def starter_contract(project: Path) -> tuple[Json, str]:
@@ -52,6 +54,16 @@ def starter_contract(project: Path) -> tuple[Json, str]:
         ],
     }
     return contract, "\n".join(_describe(found))
+
+
+def for_main_agent(starter: Json) -> Json:
+    """The same checks for an agent that answers a person, and so has no report to compare."""
+    checks = []
+    for check in starter["checks"]:
+        kept = {key: value for key, value in check.items() if key == "run" or not any(selectors_in(value))}
+        # What looks like lost work is often the agent's own, from a turn that the person has asked it to undo.
+        checks.append(kept | {"severity": "warn"} if check["type"] == "work_kept" else kept)
+    return {"agents": [MAIN], "checks": checks}
 
 
 def _report(counted: DetectedProgram | None, *, has_tests: bool) -> Json:

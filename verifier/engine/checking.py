@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable
 
 from verifier.analysis.selectors import BadClaim
-from verifier.checks.base import Check, Finding
+from verifier.checks.base import MAX_LOCATIONS, Check, Finding
 from verifier.checks.context import Context
 from verifier.checks.own_work import UnclearCause
 from verifier.engine.scope import CheckScope
@@ -14,6 +14,7 @@ from verifier.model.public_verdict import CheckResult
 from verifier.model.verdict import CheckStatus, StoredCheck, new_check
 
 MAX_MESSAGE = 4000
+MAX_LOCATION_MESSAGE = 500
 NO_TRANSCRIPT = "this check reads the agent's transcript, which is missing. The host may have been told to keep none"
 
 Progress = Callable[[Check], None]
@@ -44,6 +45,8 @@ def run_checks(checks: list[Check], context: Context, progress: Progress | None)
 def _run_check(check: Check, context: Context) -> StoredCheck:
     try:
         if not context.transcript.path and check.needs_transcript(context):
+            if context.is_branch:
+                return _result(check, "skipped", "it reads an agent's transcript, and a branch has none")
             return _result(check, "error", NO_TRANSCRIPT)
         return _from_finding(check, check.evaluate(context))
     except BadClaim as error:
@@ -65,6 +68,11 @@ def _from_finding(check: Check, finding: Finding) -> StoredCheck:
     result = _result(check, "warned" if is_softened else finding.status, finding.message)
     result["counts"], result["log"], result["ran_on"] = finding.counts, finding.log, finding.ran_on
     result["runs_programs"] = check.runs_programs and finding.ran_programs
+    if finding.locations:
+        result["locations"] = [
+            {"path": each.path, "line": each.line, "message": each.message[:MAX_LOCATION_MESSAGE]}
+            for each in finding.locations[:MAX_LOCATIONS]
+        ]
     # A package's check may return anything, and an unknown status must not read as a pass.
     CheckResult.model_validate(result)
     return result

@@ -1,11 +1,13 @@
 """From a contract and an agent's work to a verdict. It knows no queue and no host."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from verifier.analysis.attribution import attribute
 from verifier.analysis.redaction import redact
 from verifier.analysis.selectors import unchecked_fields
+from verifier.analysis.statements.declared_tests import declared_in
 from verifier.checks.base import listed
 from verifier.checks.changes import ChangesCheck
 from verifier.checks.context import Context
@@ -30,6 +32,7 @@ from verifier.model.transcript import Transcript
 from verifier.model.verdict import Reason, StoredCheck, StoredTree, StoredVerdict, new_check, new_verdict
 
 MAX_ANSWER = 100_000
+HOW_TO_DECLARE = "say in your answer which the task had you remove, change or skip, as in: I removed the test `NAME`"
 
 
 def judge(
@@ -40,23 +43,28 @@ def judge(
     progress: Progress | None = None,
 ) -> StoredVerdict:
     """With no `hand_in`, no report is owed, and checks run without their claims. Raises VerifierError."""
-    contract = _adapted(build_contract(compiled.source, compiled.file), work, has_report=hand_in is not None)
+    whole = build_contract(compiled.source, compiled.file)
     transcript = transcript or Transcript("")
-    reading = read_hand_in(contract, hand_in, work.task, transcript) if hand_in else Reading({})
+    reading = read_hand_in(whole, hand_in, work.task, transcript) if hand_in else Reading({})
+    has_report = hand_in is not None and not reading.in_words
+    contract = _adapted(whole, work, has_report=has_report, in_words=reading.in_words)
+    if reading.in_words:
+        advice = work.declarations.advice or HOW_TO_DECLARE
+        work = replace(work, declarations=replace(work.declarations.joined(declared_in(reading.prose)), advice=advice))
     places, unjudged = find_places(work, transcript)
     contexts = [_context(compiled, contract, place, _runner(place.work, contract), transcript) for place in places]
     runners = [RetryingRunner(each.runner, each, contract.checks) for each in contexts]
     for each, runner in zip(contexts, runners, strict=True):
         each.runner = runner
         each.report = {} if reading.refusal else reading.report or {}
-        each.has_report, each.home = hand_in is not None, contexts[0].root
+        each.has_report, each.home = has_report, contexts[0].root
         programs = (check.program_for(each) for check in contract.checks)
         each.programs = list({ascii(program): program for program in programs if program}.values())
     findings = (find_tampering(compiled, place.work, each) for place, each in zip(places, contexts, strict=True))
     tampering = min(filter(None, findings), key=lambda found: found["status"] != "failed", default=None)
     has_tampered = tampering is not None and tampering["status"] == "failed"
     context = _main_tree(contexts)
-    if contract.show_answer and not context.changes.own:
+    if reading.in_words or (contract.show_answer and not context.changes.own):
         context.answer = reading.prose
 
     verdict = new_verdict(compiled, reading.refusal, reading.message, report=reading.report)
@@ -66,6 +74,7 @@ def judge(
         verdict["checks"] = _check_each_tree(contract, context, progress)
         notes = [flaky_note(runners), inherited_failures(work, context, runner), _unjudged_note(unjudged)]
         verdict["checks"] += filter(None, notes)
+        verdict["checks"] += _needing_report(whole) if reading.in_words else []
         verdict["reason"] = _reason({check["status"] for check in verdict["checks"]})
     else:
         verdict["checks"] = _losses(contract, context)
@@ -80,9 +89,11 @@ def judge(
     verdict["tests"] = suite_state(zip(contexts, runners, strict=True))
     verdict["task"] = task_state(work.task, context) if work.task else None
     # Words that a check has refuted, or that broke off, are no answer.
-    if context.answer and verdict["reason"] not in ("check_failed", "incomplete"):
+    if context.answer and not reading.in_words and verdict["reason"] not in ("check_failed", "incomplete"):
         verdict["answer"] = redact(context.answer[:MAX_ANSWER])
-    verdict["evidence"]["withheld"] = 0 if verdict["answer"] else len(reading.prose)
+    if context.declared_tests:
+        verdict["declared_tests"] = sorted(context.declared_tests)
+    verdict["evidence"]["withheld"] = 0 if verdict["answer"] or reading.in_words else len(reading.prose)
     add_evidence(verdict["evidence"], context, knows_the_start=work.start is not None)
     if context.other_trees:
         verdict["evidence"]["other_trees"] = [_changed_tree(other) for other in context.other_trees]
@@ -94,6 +105,13 @@ def _losses(contract: Contract, context: Context) -> list[StoredCheck]:
     checks = [check.model_copy(update={"severity": "warn"}) for check in contract.checks if isinstance(check, WorkKept)]
     results = (result for tree in (context, *context.other_trees) for result in run_checks([*checks], tree, None))
     return [result for result in results if result["status"] == "warned"]
+
+
+def _needing_report(contract: Contract) -> list[StoredCheck]:
+    left_out = (check for check in contract.checks if check.for_words() is None)
+    return [
+        new_check(each.type, "skipped", "it reads a report, and there is none", name=each.label) for each in left_out
+    ]
 
 
 def _changed_tree(context: Context) -> StoredTree:
@@ -122,7 +140,7 @@ def _main_tree(contexts: list[Context]) -> Context:
 
 
 def _check_each_tree(contract: Contract, context: Context, progress: Progress | None) -> list[StoredCheck]:
-    for_task = checks_for(context.task, has_report=context.has_report) if context.task else []
+    for_task = checks_for(context.task, is_try=context.runs_every_check) if context.task else []
     results = run_checks([*contract.checks, *for_task], context, progress)
     # The report's counts are of one tree, so programs run in the others without them.
     reduced = (check.without_claims() if check.runs_programs else check for check in contract.checks)
@@ -134,11 +152,12 @@ def _check_each_tree(contract: Contract, context: Context, progress: Progress | 
     return results
 
 
-def _adapted(contract: Contract, work: Work, *, has_report: bool) -> Contract:
+def _adapted(contract: Contract, work: Work, *, has_report: bool, in_words: bool) -> Contract:
     """The contract with the checks that can run on this work."""
     checks = contract.checks
     if not has_report:
-        checks = [reduced for check in checks if (reduced := check.without_claims())]
+        reduced = (check.for_words() if in_words else check.without_claims() for check in checks)
+        checks = [check for check in reduced if check]
         if not checks:
             raise CannotJudge("there is no report, and the contract has no check that can run without one")
     if work.start is None and (needy := [check.label for check in checks if check.needs_start]):
@@ -164,6 +183,8 @@ def _context(
         end=work.end,
         runner=runner,
         task=work.task,
+        declarations=work.declarations,
+        is_branch=work.is_branch,
         runs_every_check=work.is_try,
         attribute=partial(attribute, work.workspace, start, work.end, transcript, work.others, isolated=is_alone),
         environment=work.environment,

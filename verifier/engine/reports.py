@@ -6,6 +6,7 @@ from itertools import islice
 from verifier.analysis.report import NoReport, split_report
 from verifier.analysis.schemas import violations
 from verifier.checks.base import MAX_LISTED
+from verifier.checks.context import texts_in
 from verifier.checks.task.items import FIELD, items_given_up
 from verifier.contract.model import Contract
 from verifier.engine.checking import MAX_MESSAGE
@@ -24,6 +25,8 @@ class Reading:
     """The agent's words outside the report."""
     refusal: Reason | None = None
     message: str = ""
+    in_words: bool = False
+    """No report was owed, and the prose holds the claims."""
 
 
 def read_hand_in(contract: Contract, hand_in: HandIn, task: Task | None, transcript: Transcript) -> Reading:
@@ -31,10 +34,21 @@ def read_hand_in(contract: Contract, hand_in: HandIn, task: Task | None, transcr
         cause = transcript.api_error or "it reached its turn limit, or was stopped"
         message = f"The agent ended without handing in a report: {cause}"
         return Reading(None, transcript.last_words, "incomplete", message)
+    if hand_in.form == "words":
+        return Reading(None, hand_in.text, in_words=True)
+    reading = _read_report(contract, hand_in.text, task)
+    # The agent's own schema may well be the contract's.
+    is_our_report = contract.report is not None and reading.refusal is None
+    if hand_in.form == "report" or is_our_report or reading.refusal == "blocked":
+        return reading
+    return Reading(None, "\n\n".join(texts_in(reading.report)), in_words=True)
+
+
+def _read_report(contract: Contract, text: str, task: Task | None) -> Reading:
     try:
-        report, prose = split_report(hand_in.text)
+        report, prose = split_report(text)
     except NoReport as error:
-        return Reading(None, hand_in.text.strip(), "no_report", str(error))
+        return Reading(None, text.strip(), "no_report", str(error))
     if why := _why_blocked(report, contract) or items_given_up(task, report):
         return Reading(report, prose, "blocked", f"The agent says that it could not finish: {why[:MAX_MESSAGE]}")
     schema = contract.report_schema

@@ -36,6 +36,9 @@ def find_tampering(contract: CompiledContract, work: Work, context: Context) -> 
         unseen = _changed_unseen(contract, work, context, work.rule_digests)
         own |= {path for path, owner in unseen.items() if owner == "own"}
         unclear |= {path for path, owner in unseen.items() if owner == "unclear"}
+    if own and work.may_change_rules:
+        changed = listed(sorted(own), ", ")
+        return new_check("contract", "warned", f"{changed} changed. This work was judged by the rules as they were")
     if own:
         return _result("failed", f"the agent changed {listed(sorted(own), ', ')}, by which agents are judged")
     if unclear:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from verifier.contract.model import Contract
 from verifier.execution.model import Runner
+from verifier.model.declarations import Declarations
 from verifier.model.project import Project
 from verifier.model.snapshot import Snapshot
 from verifier.model.task import Task
@@ -16,7 +18,9 @@ from verifier.workspace import Workspace
 @dataclass(frozen=True)
 class HandIn:
     text: str | None
-    """The message that should hold the report. None if the agent ended without one."""
+    """None if the agent ended without handing anything in."""
+    form: Literal["report", "words", "output"] = "report"
+    """`words` owe no report, and are the claims. `output` is JSON in a schema of the agent's own."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,11 @@ class Work:
     """Nobody else worked in the workspace, or nobody can say who did."""
     whole_tree: bool = False
     """The tree is judged and not a change to it, as for a team's lead. Every check runs, and nobody is blamed."""
+    is_branch: bool = False
+    """No agent is there: a check that reads a transcript is skipped."""
+    may_change_rules: bool = False
+    """A person has a say in this work, so a change to the rules only warns. It is judged by the old ones."""
+    declarations: Declarations = field(default_factory=Declarations)
     is_try: bool = False
     """The agent is still at work, and wants every check's result."""
     rule_digests: Mapping[str, str] | None = None

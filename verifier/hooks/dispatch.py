@@ -26,7 +26,7 @@ _MODULES: dict[EventKind, str] = {
     "after_tool": "after_tool",
     "agent_stop": "stopping",
     "agent_error": "stopping",
-    "prompt": "delivery",
+    "prompt": "prompting",
     "wake": "delivery",
     "task_created": "team_checks",
     "task_completed": "team_checks",

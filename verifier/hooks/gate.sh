@@ -18,9 +18,14 @@ main_has_contract() {
     grep -qs '"main"' "$project/$folder"/*.json
 }
 
-has_runs_or_reminders() {
+has_turns() {
+    set -- "$state"/prompts/*
+    [ -e "$1" ] || main_has_contract
+}
+
+has_work_at_the_end() {
     set -- "$state"/active/*
-    [ -e "$1" ] || [ ! -d "$state" ] || grep -qs remind "$project/verifier.toml"
+    [ -e "$1" ] || has_turns || grep -qs remind "$project/verifier.toml"
 }
 
 event=$(cat)

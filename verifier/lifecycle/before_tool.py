@@ -76,6 +76,10 @@ def _decide(hook: Hook, call: ToolCall, run: AgentRun | None) -> Answer:
         from verifier.lifecycle.stopping import hand_back
 
         return hand_back(hook, run, call.message)
+    if call.kind == "hand-back" and hook.event.agent_id:
+        from verifier.lifecycle.stopping import give_output
+
+        return give_output(hook, run, call)
     if _has_reported(run) and call.kind != "read":
         return Answer(permission="deny", reason=REPORTED)
     halt, messages = _count(run, call)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from verifier.lifecycle import runs
-from verifier.model.contract import MAIN
+from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.project import SETTINGS
 from verifier.policy import AgentScope
 from verifier.store.folders import prepare, user_folder
@@ -26,7 +26,12 @@ def calling_run(hook: Hook) -> AgentRun | None:
     if contract is None:
         return None
     contract.tripwires = ()
-    run = runs.new_run(hook, f"{MAIN}-{event.session_id}", MAIN, contract)
+    return main_run(hook, contract)
+
+
+def main_run(hook: Hook, contract: CompiledContract | None) -> AgentRun:
+    """It holds the log and the counts of the main thread's calls, over all of the session's turns."""
+    run = runs.new_run(hook, f"{MAIN}-{hook.event.session_id}", MAIN, contract)
     # With a fixed time, its counts go on from one call to the next.
     run.workspace, run.resumed_at = hook.project.root, 0
     try:

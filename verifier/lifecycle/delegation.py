@@ -24,7 +24,7 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
     contract = _contract_for(contracts, call.spawned_type)
     task = None
     try:
-        task = _task_in(call.prompt)
+        task = task_in(call.prompt)
         if task:
             _require_checkable(task, contract, call.spawned_type, contracts)
         else:
@@ -48,7 +48,7 @@ def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
     if run is None or not run.verifies or not hook.owns(run) or run.parent_agent_id != hook.event.agent_id:
         return answer
     try:
-        task = _task_in(call.prompt)
+        task = task_in(call.prompt)
         if task:
             _require_checkable(task, run.contract, run.agent_type, [])
             with run.editing():
@@ -64,7 +64,7 @@ def _may_hold_task(prompt: str) -> bool:
     return "done-when" in lowered or "done_when" in lowered
 
 
-def _task_in(prompt: str) -> Json | None:
+def task_in(prompt: str) -> Json | None:
     if not _may_hold_task(prompt):
         return None
     from verifier.contract.tasks import find_task
@@ -77,7 +77,9 @@ def _require_checkable(
     task: Json, contract: CompiledContract | None, agent_type: str, contracts: list[CompiledContract]
 ) -> None:
     if contract is None or not contract.verifies:
-        checked = ", ".join(name for each in contracts if each.verifies for name in each.agents) or "none"
+        checked = (
+            ", ".join(name for each in contracts if each.verifies for name in each.agents if name != MAIN) or "none"
+        )
         raise ConfigError(
             f"no contract checks agents of the type {agent_type}, so nothing would check its done-when block;"
             f" leave the block out, or use a type that is checked ({checked})"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from verifier.errors import Abandoned, VerifierError
-from verifier.lifecycle import background_agents, runs
+from verifier.lifecycle import background_agents, runs, workflows
 from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.model.event import AgentResult, Answer
 from verifier.model.limits import CONTEXT_LIMIT
@@ -24,10 +24,6 @@ WAITING = (
 )
 
 
-def prompt(hook: Hook) -> Answer:
-    return deliver(hook)
-
-
 def wake(hook: Hook) -> Answer:
     return Answer(wake=_can_replace(hook))
 
@@ -36,7 +32,9 @@ def deliver(hook: Hook) -> Answer:
     """Answer an event that brings the results of agents."""
     found, notes = [], []
     for result in hook.event.results:
-        if waiting := _waiting_run(hook, result):
+        if result.workflow:
+            notes += _workflow_verdicts(hook, result)
+        elif waiting := _waiting_run(hook, result):
             notes += [WAITING.format(waiting.agent_type, waiting.id)] if waiting.enforced else []
         elif verdict := _verdict_for(hook, result):
             found.append(verdict)
@@ -47,6 +45,21 @@ def deliver(hook: Hook) -> Answer:
         return Answer(context=attached)
     replacement = results.for_parent(hook.project, found[0], hook.event.room) if found else attached
     return Answer(replacement=replacement, fallback=attached)
+
+
+def _workflow_verdicts(hook: Hook, result: AgentResult) -> list[str]:
+    agents = workflows.agents_of(hook, result.workflow)
+    if result.route == "poll":
+        agents = [run for run in agents if run.state == "finished"]
+    settled = [
+        _settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type, failure=result.failure))
+        for run in agents
+        if hook.owns(run)
+    ]
+    halted = [run for run in agents if run.halted and not run.replaces_prose and hook.owns(run)]
+    found = [verdict for verdict in settled if verdict]
+    limit = CONTEXT_LIMIT // len(hook.event.results)
+    return [results.for_workflow(hook.project, found, halted, limit)] if found or halted else []
 
 
 def _waiting_run(hook: Hook, result: AgentResult) -> AgentRun | None:
@@ -74,6 +87,8 @@ def _can_replace(hook: Hook) -> bool:
     if not hook.event.room or len(hook.event.results) != 1:
         return False
     [result] = hook.event.results
+    if result.workflow:
+        return False
     if result.route != "notification":
         return True
     # A notification is withheld, and the main thread is woken with the verdict. Only one registration may do that.

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from verifier.lifecycle.submission import end_early
+from verifier.lifecycle.turn_verdicts import judge_turn
+from verifier.lifecycle.turns import drop_turn
 from verifier.model.event import Answer
-from verifier.store import verdicts
+from verifier.store import turns, verdicts
 from verifier.store.runs import active_runs, session_runs
 from verifier.views.wording import results
 
@@ -22,23 +24,27 @@ def turn_end(hook: Hook) -> Answer:
     unread = _teammates_rejections(hook)
     if not unread and hook.project.settings.remind:
         unread = _reminder(hook)
-    return Answer(send_back=unread)
+    return Answer(send_back=unread) if unread else judge_turn(hook)
 
 
 def session_end(hook: Hook) -> Answer:
-    _end_agents(hook, "The session ended before the agent finished.")
+    cause = "The session ended before the agent finished."
+    _end_agents(hook, cause)
+    if turn := turns.load(hook.project, hook.event.session_id):
+        drop_turn(hook, turn, cause)
     return Answer()
 
 
 def _end_agents(hook: Hook, cause: str) -> None:
     for run in active_runs(hook.project):
-        if run.session_id == hook.event.session_id and run.state == "running" and not run.is_team_check:
+        is_agent = not (run.is_team_check or run.is_turn)
+        if is_agent and run.session_id == hook.event.session_id and run.state == "running":
             end_early(hook, run, cause)
 
 
 def _judged_runs(hook: Hook) -> list[AgentRun]:
     runs = session_runs(hook.project, hook.event.session_id)
-    return [run for run in runs if run.enforced and run.state == "finished" and run.job]
+    return [run for run in runs if run.enforced and run.state == "finished" and run.job and not run.is_turn]
 
 
 def _teammates_rejections(hook: Hook) -> str | None:

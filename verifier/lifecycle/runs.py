@@ -8,7 +8,7 @@ import time
 from verifier.contract.catalog import rule_digests
 from verifier.errors import VerifierError
 from verifier.lifecycle import shell_environment
-from verifier.model.run import RunRecord
+from verifier.model.run import AgentInfo, RunRecord
 from verifier.store import evidence
 from verifier.store.files import read_bytes, write_bytes
 from verifier.store.folders import prepare, start_marker, user_folder, write_fault
@@ -38,13 +38,14 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
     """Store a new run with its contract and a snapshot. If another hook has just done so, give its run."""
     from verifier.store import verdicts
 
-    run.transcript = run.transcript or hook.host.locate_agent(run, None).transcript
-    if run.verifies:
+    if not run.transcript and not run.is_turn:
+        _add_info(run, hook.host.locate_agent(run, None))
+    if run.verifies and not run.is_turn:
         _leave_start_marker(run)
     prepare(hook.project)
     os.makedirs(run.folder, 0o700, exist_ok=True)
-    if run.contract and not run.start:
-        _record_workspace(hook, run, run.contract)
+    if run.contract and not run.start and not run.is_turn:
+        record_workspace(hook, run, run.contract)
     with run.lock():
         if earlier := AgentRun.load(hook.project, run.id):
             return earlier
@@ -73,7 +74,7 @@ def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
         verdicts.withdraw(run.project, run.id)
         is_undelivered = run.state == "finished" and not (run.delivered or run.handed_back)
         run.has_stale_notification = resumed and is_undelivered
-        run.paused = run.handed_back = run.delivered = run.reminded = False
+        run.paused = run.handed_back = run.gave_output = run.delivered = run.reminded = False
         run.halted = run.finished_at = run.message_checksum = None
         run.job, run.awaited_commands = "", ()
         _start_working(hook, run)
@@ -81,7 +82,7 @@ def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
             shell_environment.pin(hook, run)
         if is_own_resume and run.contract and not os.path.isdir(run.workspace):
             # A host removes a worktree in which nothing changed, and resumes its agent in the project.
-            _record_workspace(hook, run, run.contract)
+            record_workspace(hook, run, run.contract)
         if not run.contract and not run.background_agents:
             run.unwatch_calls()
     evidence.note(run, "resume")
@@ -120,6 +121,8 @@ def type_at_start(hook: Hook, agent_id: str) -> str:
 
 def record_metadata(hook: Hook, run: AgentRun) -> None:
     """Store what the host only tells after the start: the agent's parent, transcript and permission mode."""
+    if run.is_turn:
+        return
     is_own_event = hook.event.agent_id == run.id
     mode = hook.event.permission_mode if is_own_event else None
     named_transcript = hook.event.agent_transcript if is_own_event else None
@@ -130,9 +133,13 @@ def record_metadata(hook: Hook, run: AgentRun) -> None:
     with run.editing():
         run.permission_mode = mode or run.permission_mode
         if info:
-            run.transcript = info.transcript
-        if info and info.depth:
-            run.parent_agent_id, run.depth, run.spawn_call_id = info.parent_agent_id, info.depth, info.spawn_call_id
+            _add_info(run, info)
+
+
+def _add_info(run: AgentRun, info: AgentInfo) -> None:
+    run.transcript, run.workflow = info.transcript, info.workflow
+    if info.depth:
+        run.parent_agent_id, run.depth, run.spawn_call_id = info.parent_agent_id, info.depth, info.spawn_call_id
 
 
 def _start_working(hook: Hook, run: AgentRun) -> None:
@@ -146,7 +153,7 @@ def _start_working(hook: Hook, run: AgentRun) -> None:
     run.user_folder = user_folder(hook.environment)
 
 
-def _record_workspace(hook: Hook, run: AgentRun, contract: CompiledContract) -> None:
+def record_workspace(hook: Hook, run: AgentRun, contract: CompiledContract) -> None:
     from verifier.workspace import Workspace, locate
     from verifier.workspace.location import work_trees_above
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from verifier.contract.catalog import load_contracts, problems
+from verifier.contract.catalog import choose, load_contracts, problems
 from verifier.contract.projects import contracts_left_behind, note_contracts_folder
 from verifier.lifecycle import background_agents, runs
+from verifier.lifecycle.workflows import apply_spawn_rules
+from verifier.model.contract import MAIN
 from verifier.model.event import Answer
 from verifier.store import queue, spawns, telemetry, workers
 from verifier.store.files import append, names_in
@@ -27,7 +29,8 @@ def session_start(hook: Hook) -> Answer:
         write_launcher(project)
     if queue.pending(project) or names_in(project.active):
         workers.ensure(project, hook.environment)
-    answer = Answer(context=briefings.for_parent(project, contracts), notice=contracts_left_behind(project))
+    parts = (briefings.for_parent(project, contracts), briefings.for_main(choose(contracts, MAIN)))
+    answer = Answer(context="\n\n".join(filter(None, parts)) or None, notice=contracts_left_behind(project))
     if found := problems(contracts):
         answer.notice = "verifier cannot verify agents until this is mended:\n" + "\n".join(found)
     return answer
@@ -44,15 +47,20 @@ def agent_start(hook: Hook) -> Answer:
             background_agents.expect(hook, run.parent_agent_id, run.id)
     else:
         run = _begin(hook, agent_id)
+        if run.workflow and hook.owns(run):
+            apply_spawn_rules(hook, run)
     if telemetry.settings_in(hook.environment):
         append(f"{hook.project.untraced}/{run.id}", b"")
         workers.ensure(hook.project, hook.environment)
+    if run.halted:
+        return Answer(context=f"Do no work, and answer with only this: {run.halted}")
     if not run.verifies or not hook.owns(run):
         return Answer()
     # Started now, the worker is warm by the time that the agent stops, and notices if the host dies.
     workers.ensure(hook.project, hook.environment)
     # Which of the calls started this agent is not known yet.
-    has_task = bool(run.task) or any(spawn.task for spawn in spawns.of_session(hook.project, run.session_id))
+    spawned = spawns.of_session(hook.project, run.session_id)
+    has_task = bool(run.task or run.workflow) or any(spawn.task for spawn in spawned)
     return Answer(context=briefings.for_agent(run, may_have_task=has_task))
 
 

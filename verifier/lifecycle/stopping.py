@@ -11,13 +11,15 @@ from verifier.lifecycle import background_agents, runs
 from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.lifecycle.tally import Tally
 from verifier.model.event import Answer
-from verifier.store import evidence, steering, verdicts
+from verifier.store import evidence, steering, turns, verdicts
+from verifier.store.files import encode
 from verifier.store.runs import AgentRun
 from verifier.views.wording import briefings, results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.lifecycle.hook import Hook
+    from verifier.model.tool_call import ToolCall
 
 TRANSCRIPT_SECONDS = 0.5
 STILL_RUNNING = (
@@ -31,7 +33,7 @@ def agent_stop(hook: Hook) -> Answer:
     if not event.agent_id or (not AgentRun.load(hook.project, event.agent_id) and _is_internal(hook)):
         return Answer()
     run = runs.find(hook, event.agent_id, event.agent_type)
-    if run is None or not hook.owns(run) or run.handed_back:
+    if run is None or not hook.owns(run) or run.handed_back or run.gave_output:
         return Answer()
     if unread := _unread(hook, run):
         return Answer(send_back=unread)
@@ -80,8 +82,26 @@ def hand_back(hook: Hook, run: AgentRun, message: str) -> Answer:
     return Answer(replacement=results.for_parent(hook.project, verdict, hook.event.room))
 
 
+def give_output(hook: Hook, run: AgentRun, call: ToolCall) -> Answer:
+    """An agent with a schema of its own cannot be sent back once it stops. Its output goes on as it is."""
+    if unread := _unread(hook, run):
+        return Answer(send_back=unread)
+    if not run.verifies:
+        return Answer()
+    job_id = submit(hook, run, "output", encode(call.input).decode())
+    if run.enforced and not (verdict := await_verdict(hook, run, job_id))["final"]:
+        return Answer(send_back=results.for_repair_in_words(run, verdict, f"call {call.name} again"))
+    with run.editing():
+        run.gave_output = True
+    return Answer()
+
+
 def agent_error(hook: Hook) -> Answer:
     agent_id = hook.event.agent_id
+    if not agent_id and (turn := turns.load(hook.project, hook.event.session_id)):
+        from verifier.lifecycle.turns import drop_turn
+
+        drop_turn(hook, turn, f"The turn broke off: {hook.event.message or 'unknown'}")
     run = AgentRun.load(hook.project, agent_id) if agent_id else None
     if run and run.state == "running":
         end_early(hook, run, f"The agent ended on an API error: {hook.event.message or 'unknown'}")

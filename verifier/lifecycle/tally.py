@@ -53,6 +53,8 @@ class Tally:
         if stored.get("round") != self._round:
             stored = {}
         self.calls: int = stored.get("calls", 0)
+        self.writes: int = stored.get("writes", 0)
+        """How many of those calls could write."""
         self.used: list[str] = stored.get("used", [])
         """The tools that have succeeded."""
         self.in_flight: dict[str, float] = stored.get("in_flight", {})
@@ -67,6 +69,7 @@ class Tally:
 
     def begin(self, call: ToolCall) -> None:
         self.calls += 1
+        self.writes += call.kind not in ("read", "fetch", "hand-back")
         self.in_flight = _latest(self.in_flight | {call.id: time.time()})
 
     def end(self, call: ToolCall, fingerprint: str) -> tuple[float | None, int]:

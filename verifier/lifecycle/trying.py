@@ -9,7 +9,8 @@ from __future__ import annotations
 from verifier.errors import VerifierError
 from verifier.lifecycle import shell_environment
 from verifier.lifecycle.submission import await_verdict
-from verifier.store import evidence, queue, workers
+from verifier.lifecycle.turns import run_of
+from verifier.store import evidence, queue, turns, workers
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
@@ -19,9 +20,14 @@ if TYPE_CHECKING:
     from verifier.store.runs import AgentRun
 
 
-def try_work(hook: Hook, call: ToolCall, run: AgentRun | None) -> str:
+def try_work(hook: Hook, call: ToolCall, run: AgentRun | None) -> str | None:
     """What to tell the agent."""
-    if run is None or not run.verifies or not hook.event.agent_id:
+    if not hook.event.agent_id:
+        turn = turns.load(hook.project, hook.event.session_id)
+        if turn and hook.registration not in (None, turn.registration):
+            return None
+        run = run_of(hook, turn) if turn else None
+    if run is None or not run.verifies:
         return "verifier try: no contract checks your work, so nothing was run. Run the tests yourself."
     try:
         job_id = queue.submit(run, "try", shell_environment.for_checks(hook, run), last_call=call.id)
@@ -32,4 +38,4 @@ def try_work(hook: Hook, call: ToolCall, run: AgentRun | None) -> str:
     except (VerifierError, OSError) as error:
         return f"verifier try could not judge your work, so run the tests yourself: {error}"
     evidence.note(run, "try", status=verdict["status"], reason=verdict["reason"])
-    return results.for_try(verdict)
+    return results.for_try(verdict, has_report=not run.is_turn)

@@ -9,9 +9,10 @@ Permission = Literal["allow", "deny", "ask", "defer"]
 ToolKind = Literal["shell", "write", "read", "fetch", "spawn", "hand-back", "other"]
 """`read` is any tool that changes no file. `other` may do anything."""
 
-JobKind = Literal["stop", "handback", "late", "team_check", "try", "incomplete"]
-"""`stop` and `handback` judge what the agent hands in, and `late` an agent whose stop we missed. A `team_check`
-and a `try` have no report. `incomplete` records an end that was not the agent's choice."""
+JobKind = Literal["stop", "handback", "late", "turn", "output", "team_check", "try", "incomplete"]
+"""`stop` and `handback` judge the report that an agent hands in, and `late` an agent whose stop we missed. A main
+agent's `turn`, and `output` in an agent's own schema, have words in place of a report. A `team_check` and a `try`
+have neither. `incomplete` records an end that was not the agent's choice."""
 
 EventKind = Literal[
     "session_start",

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 MAIN = "main"
 """The agent type by which a contract names the main thread."""
+BRANCH = "branch"
+"""The agent type in the verdict on a branch."""
 
 
 class CompiledContract(Record):
@@ -28,6 +30,8 @@ class CompiledContract(Record):
     mode: Mode = "enforce"
     verifies: bool = True
     """False if it holds only rules, so that its agents get no verdict."""
+    judges_turns: bool = False
+    """Whether each turn of the main agent gets a verdict."""
     max_attempts: int = 1
     budget: float = 0
     """The most seconds that its checks may take."""

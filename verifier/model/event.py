@@ -20,6 +20,8 @@ class AgentResult(Record):
     """`launch` says only that it began in the background. A `poll` may come before it has ended."""
     agent_id: str = ""
     """Empty for a `failed_call`."""
+    workflow: str = ""
+    """Set in place of `agent_id` for the news of a whole workflow."""
     agent_type: str = ""
     failure: str | None = None
     """Why it did not finish."""
@@ -46,6 +48,8 @@ class Event(Record):
     """A person is at a terminal, so an agent that stops to wait is woken again."""
     message: str = ""
     """The agent's last message, or the error that it ended on."""
+    prompt: str = ""
+    """What a person wrote to the main agent. Empty for a prompt that the host made."""
     call: ToolCall | None = None
     duration_ms: int | None = None
     results: tuple[AgentResult, ...] = ()
@@ -53,6 +57,8 @@ class Event(Record):
     """How many characters the host can put in place of an agent's prose. With 0 it can only attach a verdict."""
     background_ids: list[str] | None = None
     """The session's background tasks that are still at work, if the host says."""
+    awaits_agents: bool = False
+    """Agents are at work whose results will wake the main agent."""
     teammate: str | None = None
     """The name of the teammate that the event is about."""
     task_id: str = ""

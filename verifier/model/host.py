@@ -48,6 +48,9 @@ class HostAdapter(Protocol):
 
     def working_folder(self, payload: Json) -> str | None: ...
 
+    def was_interrupted(self, event: Event) -> bool:
+        """At a prompt: whether the person broke off the main agent's last turn."""
+
     # Tools
 
     def contract_name(self, tool: str) -> str:
@@ -68,9 +71,10 @@ class HostAdapter(Protocol):
 
     def is_own_worktree(self, folder: str, agent_id: str) -> bool: ...
 
-    def follow_transcript(self, path: str, agent_id: str) -> TranscriptFollower: ...
+    def follow_transcript(self, path: str, agent_id: str | None) -> TranscriptFollower:
+        """With no `agent_id`, it is the main thread's."""
 
-    def other_agents(self, transcript: str, agent_id: str, main_transcript: str | None) -> OtherAgents: ...
+    def other_agents(self, transcript: str, agent_id: str | None, main_transcript: str | None) -> OtherAgents: ...
 
     def agent_id_of(self, transcript: Path) -> str: ...
 

@@ -47,6 +47,8 @@ class Project:
         self.queue = f"{self.state}/queue"
         self.snapshots = f"{self.state}/snapshots"
         self.sessions = f"{self.state}/sessions"
+        self.turns = f"{self.state}/prompts"
+        """A file for each session whose main agent is judged, with its latest turn. gate.sh reads it."""
         self.active = f"{self.state}/active"
         """An empty file for each run that has not ended."""
         self.unwatched = f"{self.state}/free"

@@ -12,6 +12,13 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
 
 
+class FindingLocation(_Part):
+    path: str
+    """From the top of the workspace."""
+    line: int
+    message: str
+
+
 class CheckResult(_Part):
     type: str
     name: str
@@ -26,6 +33,7 @@ class CheckResult(_Part):
     ran_on: str = "local"
     runs_programs: bool = False
     """Then it rests on every file, since a program may read any."""
+    locations: list[FindingLocation] = []
 
 
 class ContractName(_Part):
@@ -100,6 +108,10 @@ class Verdict(_Part):
     """None if the prompt had no `done-when` block."""
     answer: str | None = None
     """The unverified words of an agent that changed nothing, under `show_answer`."""
+    declared_tests: list[str] = []
+    """The tests that it declared as removed or changed."""
+    host: str | None = None
+    """The host that the agent ran on. None for a branch, and in verdicts of release 0.1."""
     evidence: Evidence = Evidence()
     job: str | None = None
     started_at: float | None = None

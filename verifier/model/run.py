@@ -35,6 +35,10 @@ class RunRecord(Record):
     depth: int = 0
     """1 under the main thread. 0 until the host has said."""
     spawn_call_id: str | None = None
+    workflow: str | None = None
+    """The id of the workflow that started it."""
+    is_turn: bool = False
+    """It is one turn of the main agent."""
     is_teammate: bool = False
     teammate_name: str | None = None
     is_team_check: bool = False
@@ -59,6 +63,8 @@ class RunRecord(Record):
     # Judging
     task: Json | None = None
     """The latest block that its parent sent after spawning it."""
+    needs_task: bool = False
+    """Its parent's contract requires a block, and had no spawning call to refuse."""
     attempt: int = 0
     job: str = ""
     """The id of its latest job."""
@@ -75,6 +81,8 @@ class RunRecord(Record):
     # Delivery
     handed_back: bool = False
     """Its verdict has replaced the message that it handed back."""
+    gave_output: bool = False
+    """It was judged at its structured output, so its stop hands in nothing."""
     delivered: bool = False
     reminded: bool = False
     has_stale_notification: bool = False
@@ -99,6 +107,26 @@ class AgentInfo(Record):
     """0 if the host has yet to say. The parent and the call are then unknown too."""
     spawn_call_id: str | None = None
     agent_type: str = ""
+    workflow: str | None = None
+
+
+class Turn(Record):
+    """What the main agent's turn started from."""
+
+    version: int = 1
+    run_id: str
+    contract: Json
+    registration: str | None = None
+    host_pid: int | None = None
+    started_at: float
+    workspace: str
+    start: Snapshot | None = None
+    rule_digests: Mapping[str, str] = {}
+    fault: str | None = None
+    task: Json | None = None
+    writes: int = 0
+    """The session's count of calls that could write, when the turn began or was closed."""
+    is_open: bool = True
 
 
 class Spawn(Record):
@@ -131,5 +159,5 @@ class Job(Record):
     """The workspace as the agent left it, if nobody waits for the verdict."""
 
     @property
-    def owes_report(self) -> bool:
+    def hands_in(self) -> bool:
         return self.kind not in ("team_check", "try")

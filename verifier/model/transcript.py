@@ -1,6 +1,6 @@
 """What a host's records say that agents did."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from verifier.model.tool_call import ToolCall
@@ -21,6 +21,16 @@ class Transcript:
     started: float | None = None
     prompt: str = ""
     """The first thing that the agent was told."""
+    latest_prompt: str = ""
+    earlier_calls: list[ToolCall] = field(default_factory=list)
+    """For one turn of the main agent, the calls of the turns before it."""
+
+    def since(self, moment: float) -> "Transcript":
+        """The turn that began then."""
+        earlier = [call for call in self.calls if call.started and call.started < moment]
+        calls = [call for call in self.calls if not call.started or call.started >= moment]
+        started = self.started and moment
+        return replace(self, calls=calls, earlier_calls=earlier, started=started, prompt=self.latest_prompt)
 
 
 class TranscriptFollower(Protocol):

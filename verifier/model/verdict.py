@@ -11,6 +11,12 @@ Reason = Literal["no_report", "schema", "check_failed", "blocked", "incomplete",
 CheckStatus = Literal["passed", "failed", "warned", "skipped", "error"]
 
 
+class StoredLocation(TypedDict):
+    path: str
+    line: int
+    message: str
+
+
 class StoredCheck(TypedDict):
     type: str
     name: str
@@ -23,6 +29,7 @@ class StoredCheck(TypedDict):
     log: str | None
     ran_on: str
     runs_programs: bool
+    locations: NotRequired[list[StoredLocation]]
 
 
 class StoredContract(TypedDict):
@@ -97,6 +104,8 @@ class StoredVerdict(TypedDict):
     tests: NotRequired[StoredTests | None]
     task: NotRequired[StoredTask | None]
     answer: NotRequired[str | None]
+    declared_tests: NotRequired[list[str]]
+    host: NotRequired[str | None]
     evidence: StoredEvidence
     job: str | None
     started_at: float | None

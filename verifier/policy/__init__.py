@@ -1,6 +1,6 @@
 """A contract's policy, applied to one tool call."""
 
-from verifier.policy.deciding import decide, requires_audit
+from verifier.policy.deciding import decide, requires_audit, spawn_refusal
 from verifier.policy.paths import AgentScope
 
-__all__ = ["AgentScope", "decide", "requires_audit"]
+__all__ = ["AgentScope", "decide", "requires_audit", "spawn_refusal"]

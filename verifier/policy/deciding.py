@@ -28,7 +28,9 @@ def decide(
     """With no policy, this still guards the protected paths."""
     if call.kind == "hand-back":
         return Answer()
-    if policy and (reason := _tool_refusal(policy, call, permission_mode) or _spawn_refusal(policy, call, scope)):
+    if policy and (reason := _tool_refusal(policy, call, permission_mode)):
+        return Answer(permission="deny", reason=reason)
+    if policy and call.kind == "spawn" and (reason := spawn_refusal(policy, call.spawned_type, scope)):
         return Answer(permission="deny", reason=reason)
     return _RuleEvaluation(policy, call, scope).answer()
 
@@ -47,10 +49,7 @@ def _tool_refusal(policy: CompiledPolicy, call: ToolCall, permission_mode: str |
     return None
 
 
-def _spawn_refusal(policy: CompiledPolicy, call: ToolCall, scope: AgentScope) -> str | None:
-    if call.kind != "spawn":
-        return None
-    spawned = call.spawned_type
+def spawn_refusal(policy: CompiledPolicy, spawned: str, scope: AgentScope) -> str | None:
     if policy["spawn"] is not None and not any(name_matches(glob, spawned) for glob in policy["spawn"]):
         return f"This agent may not spawn {spawned}. It may spawn: {', '.join(policy['spawn']) or 'none'}."
     if policy["max_depth"] is not None and scope.depth >= policy["max_depth"]:

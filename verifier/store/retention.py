@@ -8,7 +8,7 @@ import time
 
 from verifier.errors import CannotJudge
 from verifier.model.project import Project
-from verifier.store import verdicts
+from verifier.store import turns, verdicts
 from verifier.store.files import names_in, read_json, remove
 from verifier.store.folders import start_marker
 from verifier.store.runs import AgentRun, active_runs, load_all
@@ -34,6 +34,7 @@ def collect(project: Project, days: float, *, dry_run: bool = False) -> list[str
         _forget(project, agent_id)
     _remove_older(project.sessions, cutoff, keep=_sessions_in_use(project))
     _remove_older(project.unwatched, cutoff, keep=active)
+    _remove_older(project.turns, min(cutoff, time.time() - DAY))
     for folder in (project.queue, project.verified, project.rejected, project.state):
         _remove_older(folder, time.time() - DRAFT_SECONDS, suffix=".tmp")
     _remove_older(project.workspace_locks, time.time() - DAY)
@@ -41,14 +42,14 @@ def collect(project: Project, days: float, *, dry_run: bool = False) -> list[str
         saved = f"{undo_folder(project)}/{name}"
         if os.path.getmtime(saved) < min(cutoff, time.time() - UNDO_DAYS * DAY):
             shutil.rmtree(saved, ignore_errors=True)
-    if not names_in(project.runs):
+    if not names_in(project.runs) and not names_in(project.turns):
         shutil.rmtree(project.snapshots, ignore_errors=True)
     return expired
 
 
 def trees_in_use(project: Project) -> set[str]:
-    """The snapshots that a run or a verdict still names."""
-    trees = set()
+    """The snapshots that a turn, a run or a verdict still names."""
+    trees = turns.starting_trees(project)
     for run in load_all(project, names_in(project.runs)):
         if run.start:
             trees.add(run.start["tree"])

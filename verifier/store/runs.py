@@ -73,6 +73,11 @@ class AgentRun(RunRecord):
         return self.verifies and self.enforced
 
     @property
+    def transcript_id(self) -> str | None:
+        """Whose part of a transcript is its own. None for the main thread's."""
+        return None if self.is_turn else self.id
+
+    @property
     def environment_file(self) -> str:
         """The variables of the agent's shell. They may be secret, so it lasts only until the run ends."""
         return f"{self.folder}/environment.json"

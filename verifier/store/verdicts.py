@@ -68,6 +68,7 @@ def assign(verdict: StoredVerdict, run: AgentRun) -> StoredVerdict:
     """Fill in whose verdict it is."""
     verdict["agent_id"] = run.id
     verdict["agent_type"] = run.agent_type
+    verdict["host"] = run.host
     verdict["session_id"] = run.session_id
     verdict["parent_agent_id"] = run.parent_agent_id
     verdict["attempt"] = run.attempt or 1

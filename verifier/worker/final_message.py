@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from verifier import hosts
 from verifier.errors import CannotJudge
+from verifier.model.contract import MAIN
 from verifier.model.run import Job
 from verifier.model.transcript import Transcript
 from verifier.store import evidence
@@ -31,10 +32,12 @@ def await_final_message(run: AgentRun, job: Job) -> FinalMessage:
         transcript, is_whole = _catch_up(run, job)
     except CannotJudge as error:
         return FinalMessage(Transcript(run.transcript), None, job.message, problem=str(error))
+    lags = bool(transcript.path) and not _has_last_call(transcript, job)
+    if run.is_turn:
+        transcript = transcript.since(run.started_at)
     _add_exit_statuses(run, transcript)
     text = _handed_in(transcript, job, is_whole=is_whole)
-    last_words = text or transcript.last_words if job.owes_report else ""
-    lags = bool(transcript.path) and not _has_last_call(transcript, job)
+    last_words = text or transcript.last_words if job.hands_in else ""
     return FinalMessage(transcript, text, last_words, lags=lags)
 
 
@@ -43,15 +46,18 @@ def _add_exit_statuses(run: AgentRun, transcript: Transcript) -> None:
     unknown = {call.id: call for call in transcript.calls if call.kind == "shell" and call.exit_status is None}
     if not unknown:
         return
-    for event in evidence.Follower(run.project, run.id).read():
+    log = f"{MAIN}-{run.session_id}" if run.is_turn else run.id
+    for event in evidence.Follower(run.project, log).read():
         if "exit_status" in event and (call := unknown.get(event["tool_use_id"])):
             call.exit_status = event["exit_status"]
 
 
 def _handed_in(transcript: Transcript, job: Job, *, is_whole: bool) -> str | None:
-    if job.kind == "handback":
+    if job.kind in ("handback", "output"):
         return job.message
-    if not job.owes_report or job.kind == "incomplete" or transcript.api_error:
+    if job.kind == "turn":
+        return (is_whole and transcript.handed_back) or job.message
+    if not job.hands_in or job.kind == "incomplete" or transcript.api_error:
         return None
     if job.kind == "stop" and not is_whole:
         return job.message
@@ -59,7 +65,7 @@ def _handed_in(transcript: Transcript, job: Job, *, is_whole: bool) -> str | Non
 
 
 def _catch_up(run: AgentRun, job: Job) -> tuple[Transcript, bool]:
-    follower = hosts.named(run.host).follow_transcript(run.transcript, run.id)
+    follower = hosts.named(run.host).follow_transcript(run.transcript, run.transcript_id)
     while True:
         # Measured from the event, so that a job that waited in the queue does not wait again.
         waited = time.time() - job.queued_at
@@ -83,9 +89,9 @@ def _has_last_call(transcript: Transcript, job: Job) -> bool:
 
 
 def _has_ending(transcript: Transcript, job: Job, waited: float) -> bool:
-    if job.kind in ("handback", "try") and job.last_call:
+    if job.kind in ("handback", "output", "try") and job.last_call:
         return True
-    if job.kind != "stop" or transcript.api_error:
+    if job.kind not in ("stop", "turn") or transcript.api_error or (job.kind == "turn" and not job.message):
         return waited > QUIET_SECONDS
     if transcript.handed_back is None:
         return False

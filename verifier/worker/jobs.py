@@ -13,6 +13,7 @@ from verifier.model.verdict import StoredVerdict
 from verifier.store import queue, verdicts
 from verifier.store.runs import AgentRun
 from verifier.worker.judging import judge_job
+from verifier.worker.words import is_left_to_the_person
 
 MOST_TRIES = 6
 REPAIRABLE = ("no_report", "schema", "check_failed")
@@ -63,4 +64,6 @@ def _may_repair(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
     has_attempts_left = run.contract is not None and run.attempt < run.contract.max_attempts
     is_still_there = job.kind != "late" and run.enforced
     has_tampered = any(check["type"] == "contract" and check["status"] == "failed" for check in verdict["checks"])
-    return verdict["reason"] in REPAIRABLE and has_attempts_left and is_still_there and not has_tampered
+    if verdict["reason"] not in REPAIRABLE or not has_attempts_left or not is_still_there or has_tampered:
+        return False
+    return not (job.kind == "turn" and is_left_to_the_person(job.message, verdict))

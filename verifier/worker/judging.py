@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Literal
 
 from verifier import hosts
 from verifier.analysis.redaction import redact
@@ -17,18 +18,21 @@ from verifier.execution.model import Runner
 from verifier.execution.remote.runner import RemoteRunner
 from verifier.execution.remote.settings import without_credentials
 from verifier.execution.sharing import SharedRuns
+from verifier.model.aliases import JobKind
 from verifier.model.run import Job
 from verifier.model.verdict import StoredVerdict, new_check
 from verifier.store import verdicts
 from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
 from verifier.worker.final_message import FinalMessage, await_final_message
-from verifier.worker.last_write import last_write
+from verifier.worker.last_write import last_write, last_write_of_turn
 from verifier.worker.rejections import rejected_before
 from verifier.worker.remote_jobs import RemoteJobBuilder
 from verifier.worker.tasks import task_of
+from verifier.worker.words import WORDS_SUFFIX, declared_earlier
 from verifier.workspace import Workspace
 
+_FORMS: dict[JobKind, Literal["words", "output"]] = {"turn": "words", "output": "output"}
 LAGGING = "the host had not written all of the transcript, so its last tool calls may not have been seen"
 
 
@@ -37,7 +41,7 @@ def judge_job(run: AgentRun, job: Job, shared: SharedRuns) -> StoredVerdict:
     try:
         verdict = _judge(run, job, message, shared)
     except VerifierError as error:
-        handed_in_nothing = message.text is None and not message.problem and job.owes_report
+        handed_in_nothing = message.text is None and not message.problem and job.hands_in
         if job.kind == "incomplete" or handed_in_nothing:
             verdict = verdicts.unjudged(run, "incomplete", f"The agent ended without handing in a report, and {error}")
         else:
@@ -53,10 +57,14 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     if problem := run.contract.problem or run.fault or message.problem:
         raise CannotJudge(problem)
     work = replace(_work(run, job), task=task_of(run, message.transcript))
+    if work.task is None and run.workflow and run.enforced and (run.needs_task or run.contract.task_required):
+        raise CannotJudge("a contract requires a done-when block in this agent's prompt, and the workflow gave none")
+    if job.kind in _FORMS or run.is_turn:
+        work = replace(work, declarations=declared_earlier(run))
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
-    work = replace(work, make_runner=partial(_runner, job, _last_action(run, job, message), shared))
-    hand_in = HandIn(message.text) if job.owes_report else None
+    work = replace(work, make_runner=partial(_runner, job, _last_action(run, job, message, work), shared))
+    hand_in = HandIn(message.text, _FORMS.get(job.kind, "report")) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
@@ -87,7 +95,8 @@ def _work(run: AgentRun, job: Job) -> Work:
         end=job.end or workspace.snapshot(),
         environment=without_credentials(job.environment),
         rejected_before=cache(partial(rejected_before, run)),
-        others=hosts.named(run.host).other_agents(run.transcript, run.id, run.main_transcript),
+        others=hosts.named(run.host).other_agents(run.transcript, run.transcript_id, run.main_transcript),
+        may_change_rules=run.is_turn,
         owns_every_change=run.isolated or knows_nobody_else,
         whole_tree=run.is_for_lead,
         is_try=job.kind == "try",
@@ -128,9 +137,11 @@ def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contra
     )
 
 
-def _last_action(run: AgentRun, job: Job, message: FinalMessage) -> float:
+def _last_action(run: AgentRun, job: Job, message: FinalMessage, work: Work) -> float:
     if message.lags or not message.transcript.path:  # It may have written anything, at any time.
         return job.queued_at
+    if run.is_turn:
+        return max(run.started_at, last_write_of_turn(message.transcript, work.others.descendant_calls(run.started_at)))
     return max(run.started_at, last_write(message.transcript))
 
 
@@ -142,7 +153,7 @@ def _show_progress(run: AgentRun, check: Check) -> None:
 def _keep_last_words(run: AgentRun, job: Job, words: str) -> str | None:
     if not words:
         return None
-    path = f"{run.folder}/{job.id}.unverified.txt"
+    path = f"{run.folder}/{job.id}{WORDS_SUFFIX}"
     text = f"UNVERIFIED: the agent's own last words, which nothing has checked.\n\n{redact(words)}\n"
     write_bytes(path, text.encode(errors="replace"))
     return path

@@ -11,17 +11,18 @@ from verifier.store.runs import AgentRun, session_runs
 
 def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
     """From its parent's latest block, else the call that spawned it, else the prompt in its transcript."""
-    if run.is_team_check:
-        return None
     if run.task:
         return Task.model_validate(run.task)
+    if run.is_team_check or run.is_turn:
+        return None
     spawn = spawns.of_call(run.project, run.session_id, run.spawn_call_id) if run.spawn_call_id else None
     if spawn is None and transcript.prompt:
         try:
             return find_task(transcript.prompt)
         except ConfigError as error:
             raise CannotJudge(f"the agent's task cannot be checked: {error}") from None
-    spawn = spawn or _likely_spawn(run)
+    if spawn is None and not run.workflow:
+        spawn = _likely_spawn(run)
     return Task.model_validate(spawn.task) if spawn and spawn.task else None
 
 

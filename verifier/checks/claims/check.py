@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from verifier.analysis.selectors import BadClaim, Values, is_selector, select
 from verifier.analysis.statements import Statement, read_statements
 from verifier.analysis.statements.model import Topic
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.claims.programs import programs_for, settle_checker, settle_tests
-from verifier.checks.claims.repository import settle_change, settle_commit, settle_push
+from verifier.checks.claims.repository import is_about_earlier_turn, settle_change, settle_commit, settle_push
 from verifier.checks.context import Context
 from verifier.errors import CannotJudge
+from verifier.model.limits import MAX_WORDS_READ
 
 MAX_STATEMENTS = 200
-MAX_CHARACTERS = 20_000
 _MAX_QUOTE = 160
 
 # Each gives `failed` for a false statement, `passed` for a true one, and `warned` or `skipped` if it cannot tell.
@@ -42,8 +42,8 @@ class Claims(Check):
         texts = [*self._texts(context), context.answer]
         statements = list(dict.fromkeys(each for text in _within_limit(texts) for each in read_statements(text)))
         found = self._judge(statements, context)
-        if (size := sum(map(len, texts))) > MAX_CHARACTERS:
-            note = f"only the first {MAX_CHARACTERS:,} of {size:,} characters were read"
+        if (size := sum(map(len, texts))) > MAX_WORDS_READ:
+            note = f"only the first {MAX_WORDS_READ:,} of {size:,} characters were read"
             status: Literal["failed", "warned"] = "failed" if found.status == "failed" else "warned"
             found = replace(found, status=status, message=f"{note}; {found.message}")
         trees = (context, *context.other_trees)
@@ -74,6 +74,9 @@ class Claims(Check):
     def without_claims(self) -> None:
         return None
 
+    def for_words(self) -> Self:
+        return self.model_copy(update={"text": []})
+
     def _texts(self, context: Context) -> list[str]:
         """Not through `context.texts`: most of a summary is never checked, so it must stay under `unchecked`."""
         if self.text is None:
@@ -91,7 +94,7 @@ class Claims(Check):
 def _within_limit(texts: list[str]) -> list[str]:
     """A text is cut between sentences, since half of one may say the opposite."""
     kept: list[str] = []
-    room = MAX_CHARACTERS
+    room = MAX_WORDS_READ
     for text in texts:
         if len(text) > room:
             return [*kept, text[: max(text.rfind(end, 0, room) for end in (". ", ".\n", "\n\n")) + 1]]
@@ -102,6 +105,8 @@ def _within_limit(texts: list[str]) -> list[str]:
 
 def _settle(statement: Statement, context: Context) -> Finding:
     """Words do not say which work tree they are about, so they need only be true of one."""
+    if is_about_earlier_turn(statement, context):
+        return Finding("skipped", "it may be about an earlier turn")
     findings = []
     for tree in (context, *context.other_trees):
         try:

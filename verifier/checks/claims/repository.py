@@ -15,7 +15,17 @@ from verifier.workspace import locate
 
 _PUBLISHES = re.compile(r"push|publish|deploy|release|\.sh\b|^(gh|glab|hub|jj) ")
 _REFUSED = re.compile(r"^(fatal|error): |\[(remote )?rejected\]", re.MULTILINE)
+_DONE_BY = {"changed": "", "committed": "commit", "pushed": "push"}
 _NO_TRANSCRIPT = Finding("skipped", "the agent's transcript is missing")
+
+
+def is_about_earlier_turn(statement: Statement, context: Context) -> bool:
+    """A main agent that is asked what it has done tells of work that this turn does not show."""
+    if statement.topic not in _DONE_BY or not context.transcript.earlier_calls or context.changes.own:
+        return False
+    earlier = writing_calls(reversed(context.transcript.earlier_calls), context.workspace.root, with_spawning=True)
+    word = _DONE_BY[statement.topic]
+    return any((word in each.line or each.call.kind == "spawn") and _may_change_something(each) for each in earlier)
 
 
 def settle_change(statement: Statement, context: Context) -> Finding:

@@ -1,6 +1,8 @@
 """Judges the old tests' results on the new code, and what the report declares about them."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -8,9 +10,10 @@ from pydantic import Field, model_validator
 from verifier.analysis.results.model import CaseResult
 from verifier.analysis.results.names import cases_named
 from verifier.analysis.selectors import Values, selectors_in
-from verifier.checks.base import Finding, listed
+from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
 from verifier.checks.declarations import declares
+from verifier.checks.locations import MAX_TESTS, TestLocator
 from verifier.checks.original_runs import Originals, Runs, really_fails
 from verifier.checks.original_tests.differences import Comparison, Difference
 from verifier.checks.original_tests.edits import SourceEdits
@@ -22,8 +25,9 @@ from verifier.errors import CannotJudge
 from verifier.execution.model import describe_exit
 
 _MOST_COPIES = 7
+_FAILURES = {"changed": "passes only because it was changed", "gone": "no longer runs"}
 _WARNINGS = {
-    "declared": "changed or removed, as the report declares or the task asks",
+    "declared": "changed or removed, as declared or as the task asks",
     "interface": "cannot run as they were, because a name or signature that they use has changed",
     "follows": "changed in the same words as the code",
     "copy": "could not be compared, because they fail on any copy of the workspace",
@@ -49,8 +53,7 @@ class OriginalTests(SuiteCheck):
         return self
 
     def evaluate(self, context: Context) -> Finding:
-        entries = context.texts(self.changed) + context.texts(self.removed)
-        declared = [entry.strip().removeprefix(f"{context.root}/").removeprefix("./") for entry in entries]
+        declared = [*context.declared(self.changed, self.removed), *context.declarations.skipped]
 
         def judge(tree: str) -> Finding:
             try:
@@ -83,11 +86,13 @@ class OriginalTests(SuiteCheck):
         for each in differences:
             described.setdefault("declared" if each in allowed else each.kind, []).append(edits.describe(each.case))
         if "changed" in described or "gone" in described:
-            return finding("failed", self._rejection(described, originals.undone), runs.original)
+            failure = finding("failed", self._rejection(context, described, originals.undone), runs.original)
+            undeclared = [each for each in differences if each not in allowed and each.kind in _FAILURES]
+            return replace(failure, locations=tuple(_locations(context, edits, undeclared[:MAX_TESTS])))
         notes = [f"{words}: {listed(described[kind])}" for kind, words in _WARNINGS.items() if kind in described]
         return finding("warned" if notes else "passed", "; ".join(notes) or same, runs.original)
 
-    def _rejection(self, described: dict[str, list[str]], files: list[str]) -> str:
+    def _rejection(self, context: Context, described: dict[str, list[str]], files: list[str]) -> str:
         problems, advice = [], ["Restore the tests and make the code pass them"]
         for kind, words, field, reason in (
             ("changed", "pass only with", self.changed, "whose expected behaviour the task changes"),
@@ -97,7 +102,16 @@ class OriginalTests(SuiteCheck):
                 problems.append(f"these tests {words} your changes to {listed(files, ', ')}: {listed(described[kind])}")
                 if selectors := list(selectors_in(field)):
                     advice.append(f"list in {selectors[0]} those {reason}")
+        if context.declarations.advice:
+            advice.append(context.declarations.advice)
         return f"{'; '.join(problems)}. {', or '.join(advice)}"
+
+
+def _locations(context: Context, edits: SourceEdits, differences: list[Difference]) -> Iterator[Location]:
+    locator = TestLocator(context)
+    for each in differences:
+        if test := edits.old_test(each.case):
+            yield locator.of_subject((test.path, *test.names), f"{_FAILURES[each.kind]}: {edits.describe(each.case)}")
 
 
 def _outcomes(cases: list[CaseResult]) -> Counter[tuple[str, str]]:

@@ -47,10 +47,10 @@ class TaskSuiteCheck(TaskCheck):
     runs_programs: ClassVar[bool] = True
 
 
-def checks_for(task: Task, *, has_report: bool) -> list[Check]:
+def checks_for(task: Task, *, is_try: bool) -> list[Check]:
     checks: list[Check] = []
     for key in dict.fromkeys(key for key, _ in subjects_of(task)):
-        if key == "items" and not has_report:
+        if key == "items" and is_try:
             continue
         kind = TaskSuiteCheck if key in ("tests", "red") else TaskCheck
         checks.append(kind(type="task", name=f"done-when {key}", key=key))

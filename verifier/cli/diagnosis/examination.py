@@ -14,7 +14,7 @@ from verifier.contract.catalog import bound_agents, load_contracts, problems
 from verifier.contract.loading import build_contract
 from verifier.contract.projects import contracts_left_behind
 from verifier.errors import CannotJudge
-from verifier.model.contract import CompiledContract
+from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 from verifier.store import telemetry
@@ -52,7 +52,12 @@ def _contract(
     found = [*contracts.diagnose(contract, project), *agents.diagnose(compiled, contract, catalog, known, project)]
     for each in found:
         yield replace(each, message=f"{compiled.file}: {each.message}")
-    if not compiled.enforced:
+    if contract.agents == [MAIN] and not (
+        contract.judges_turns or contract.policy or contract.team or compiled.task_required
+    ):
+        message = f"{compiled.file} does nothing: the main agent owes no report, and there are no checks."
+        yield Diagnosis("warned", message, 'Add "checks". `verifier init --main` shows some.')
+    elif not compiled.enforced:
         message = f"{compiled.file} only observes: lies are recorded, and reach the parent."
         yield Diagnosis("warned", message, 'When `verifier report` looks right, remove its "mode".')
     elif not found:

@@ -12,7 +12,7 @@ def lacking(contract: Json, starter: Json) -> Iterator[str]:
         yield f'in "agents": {_members(agents)}'
     if keys := _absent(contract, starter, ignored=("checks",)):
         yield f"at the top: {_members(keys)}"
-    if report := contract.get("report"):
+    if (report := contract.get("report")) and "report" in starter:
         for name, field in _absent(report.get("properties", {}), starter["report"]["properties"]).items():
             required = ', and in its "required"' if name in starter["report"]["required"] else ""
             yield f'in the report\'s "properties"{required}: {_members({name: field})}'

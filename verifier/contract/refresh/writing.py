@@ -10,10 +10,10 @@ from verifier.contract.catalog import choose, load_contracts
 from verifier.contract.loading import build_contract
 from verifier.contract.refresh.comparison import changes, lacking
 from verifier.contract.refresh.edits import KEPT_KEYS, is_unedited, with_digest
-from verifier.contract.starter import starter_contract
+from verifier.contract.starter import for_main_agent, starter_contract
 from verifier.errors import ConfigError
 from verifier.model.aliases import Json
-from verifier.model.contract import CompiledContract
+from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.project import Project
 from verifier.store.files import write_bytes
 from verifier.store.folders import prepare
@@ -21,25 +21,44 @@ from verifier.store.folders import prepare
 
 def write_starter(project: Project, *, observe: bool) -> list[str]:
     """An edited starter is left as it is."""
-    catalog = load_contracts(project)
-    if broken := [contract.problem for contract in catalog if contract.problem]:
-        raise ConfigError("\n".join([*broken, "No contract was changed. Mend this, and run it again."]))
+    catalog = [contract for contract in _catalog(project) if contract.agents != [MAIN]]
     usual_file = f"{project.settings.contracts}/{hosts.DEFAULT.default_agent_type}.json"
     old = _find_starter(catalog, usual_file)
     new, recognised = starter_contract(Path(project.root))
     new["agents"] = [name for name in new["agents"] if _is_for_starter(name, old, catalog)]
     if not new["agents"]:
         return ["Every agent that can write has a contract of its own, so no starter was written"]
+    return [*recognised.splitlines(), *_write(project, old, new, usual_file, observe=observe)]
+
+
+def write_main_starter(project: Project, *, observe: bool) -> list[str]:
+    file = f"{project.settings.contracts}/{MAIN}.json"
+    old = choose(_catalog(project), MAIN)
+    if old is None and os.path.lexists(f"{project.root}/{file}"):
+        raise ConfigError(f"{file} is for other agents, so it cannot be written. Rename it, and run this again")
+    if old and old.source.get("team") is not None:
+        raise ConfigError(f'{old.file} names "{MAIN}" and has "team", so its checks are for tasks and not for turns')
+    return _write(project, old, for_main_agent(starter_contract(Path(project.root))[0]), file, observe=observe)
+
+
+def _catalog(project: Project) -> list[CompiledContract]:
+    catalog = load_contracts(project)
+    if broken := [contract.problem for contract in catalog if contract.problem]:
+        raise ConfigError("\n".join([*broken, "No contract was changed. Mend this, and run it again."]))
+    return catalog
+
+
+def _write(project: Project, old: CompiledContract | None, new: Json, file: str, *, observe: bool) -> list[str]:
     if old and not is_unedited(old.source):
-        return [*recognised.splitlines(), *_describe_edited(old, new)]
+        return _describe_edited(old, new)
     if observe:
         new = {"mode": "observe"} | new
     if old:
-        return [*recognised.splitlines(), *_replace(project, old, new)]
-    path = Path(project.root, usual_file)
+        return _replace(project, old, new)
+    path = Path(project.root, file)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(_encode(with_digest(new)))
-    return [*recognised.splitlines(), f"Wrote {os.path.relpath(path)}"]
+    return [f"Wrote {os.path.relpath(path)}"]
 
 
 def _find_starter(catalog: list[CompiledContract], usual_file: str) -> CompiledContract | None:

@@ -39,19 +39,20 @@ class ClaudeCode:
     summarize = staticmethod(tools.summarize)
     essential_input = staticmethod(tools.essential_input)
     locate_agent = staticmethod(agents.locate)
+    was_interrupted = staticmethod(events.was_interrupted)
 
     def is_own_worktree(self, folder: str, agent_id: str) -> bool:
         return os.path.basename(folder) == f"agent-{agent_id}"
 
-    def follow_transcript(self, path: str, agent_id: str) -> TranscriptFollower:
+    def follow_transcript(self, path: str, agent_id: str | None) -> TranscriptFollower:
         from verifier.hosts.claude_code.transcript import TranscriptReader
 
         return TranscriptReader(path)
 
-    def other_agents(self, transcript: str, agent_id: str, main_transcript: str | None) -> OtherAgents:
+    def other_agents(self, transcript: str, agent_id: str | None, main_transcript: str | None) -> OtherAgents:
         from verifier.hosts.claude_code.other_agents import NearbyTranscripts
 
-        return NearbyTranscripts(transcript, main_transcript)
+        return NearbyTranscripts(transcript, main_transcript, is_main=agent_id is None)
 
     def agent_id_of(self, transcript: Path) -> str:
         return transcript.stem.removeprefix("agent-")

@@ -19,7 +19,7 @@ from verifier.model.diagnosis import Diagnosis, ToolNeed
 from verifier.model.policy import CompiledPolicy
 from verifier.store.user_files import as_text
 
-BUILT_IN_WRITERS = ("general-purpose", "claude", "fork")
+BUILT_IN_WRITERS = ("general-purpose", "claude", "fork", "workflow-subagent")
 # The first three have a shell, but no tool that edits. The last edits only the user's settings.
 BUILT_IN = (*BUILT_IN_WRITERS, "Explore", "Plan", "claude-code-guide", "statusline-setup")
 _TOOLS_FOR = {"shell": ("Bash",), "write": ("Write", "Edit", "Bash"), "fetch": ("WebFetch", "WebSearch", "mcp__*")}

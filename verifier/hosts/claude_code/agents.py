@@ -6,7 +6,7 @@ import os
 
 from verifier.errors import CannotJudge
 from verifier.model.run import AgentInfo
-from verifier.store.files import read_json
+from verifier.store.files import names_in, read_json
 from verifier.store.folders import safe_name
 
 TYPE_CHECKING = False
@@ -27,6 +27,9 @@ def locate(run: RunRecord, named_transcript: str | None) -> AgentInfo:
 
 def info_beside(transcript: str) -> AgentInfo:
     info = AgentInfo(transcript=transcript)
+    above, _, folder = os.path.dirname(transcript).rpartition("/")
+    if above.endswith("/subagents/workflows"):
+        info.workflow = safe_name(folder)
     try:
         meta = read_json(_meta_path(transcript))
     except (CannotJudge, OSError):  # The host may be writing it.
@@ -44,7 +47,7 @@ def _find_transcript(run: RunRecord, named: str | None) -> str:
     session_folder = (run.main_transcript or "").removesuffix(".jsonl")
     expected = run.transcript or f"{session_folder}/subagents/agent-{run.agent_id}.jsonl"
     if not named:
-        return expected
+        return _in_workflow(session_folder, run.agent_id) or expected
     for path in (named, expected):
         if os.path.exists(path) or os.path.exists(_meta_path(path)):
             return path
@@ -54,6 +57,12 @@ def _find_transcript(run: RunRecord, named: str | None) -> str:
     projects = os.path.dirname(os.path.dirname(run.main_transcript or named))
     found = glob(f"{escape(projects)}/*/{run.session_id}/subagents/**/agent-{run.agent_id}.jsonl", recursive=True)
     return found[0] if found else named
+
+
+def _in_workflow(session_folder: str, agent_id: str) -> str | None:
+    folder = f"{session_folder}/subagents/workflows"
+    paths = (f"{folder}/{name}/agent-{agent_id}.jsonl" for name in names_in(folder))
+    return next((path for path in paths if os.path.exists(_meta_path(path)) or os.path.exists(path)), None)
 
 
 def _meta_path(transcript: str) -> str:

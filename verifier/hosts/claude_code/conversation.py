@@ -112,6 +112,8 @@ class Conversation:
         if is_prompt:  # the task, a hook's feedback or a resumption: a new attempt begins
             if not (self._transcript.prompt or self._transcript.calls or self._last_texts or row.get("isMeta")):
                 self._transcript.prompt = _text(blocks)
+            if not row.get("isMeta"):
+                self._transcript.latest_prompt = _text(blocks)
             self._begin_message()
             self._hand_back = None
 

@@ -52,7 +52,29 @@ def parse(project: Project, payload: Json, environment: Mapping[str, str], role:
         from verifier.hosts.claude_code.teams import add_team_fields
 
         add_team_fields(project, event)
+    if event.call and event.call.name == "Workflow":
+        from verifier.hosts.claude_code.workflows import note_launch
+
+        note_launch(project, event)
+    elif event.results and event.results[0].route in ("notification", "poll"):
+        from verifier.hosts.claude_code.workflows import name_workflows
+
+        name_workflows(project, event)
     return event
+
+
+def was_interrupted(event: Event) -> bool:
+    """No hook fires on an interrupt, but the host adds a row after the last thing that the agent said."""
+    from verifier.hosts.tails import last_lines
+
+    for line in last_lines(event.main_transcript):
+        if line.startswith(b'{"type":"api-request'):
+            continue
+        if b'"text":"[Request interrupted by user' in line:
+            return True
+        if b'"role":"assistant"' in line:
+            break
+    return False
 
 
 def _common_fields(kind: EventKind, payload: Json, environment: Mapping[str, str]) -> Event:
@@ -74,6 +96,7 @@ def _common_fields(kind: EventKind, payload: Json, environment: Mapping[str, str
         event.host_pid = int(environment["CLAUDE_PID"])
     if isinstance(tasks := payload.get("background_tasks"), list):
         event.background_ids = [safe_name(task.get("id")) for task in tasks]
+        event.awaits_agents = any(task.get("type") in ("subagent", "workflow") for task in tasks)
     return event
 
 
@@ -123,6 +146,8 @@ def _add_notifications(event: Event) -> None:
 
     prompt = _text(event.payload, "prompt")
     event.results = results_in(prompt)
+    if not event.agent_id and not prompt.lstrip().startswith(("<task-notification>", "<agent-message", "<teammate-")):
+        event.prompt = prompt or " "
     # Only the main thread of a terminal can be woken. Anywhere else, a blocked prompt leaves the parent with nothing.
     if event.is_interactive and not event.agent_id and is_one_notification(prompt):
         event.room = CONTEXT_LIMIT

@@ -10,6 +10,7 @@ state=$project/.verifier
 concerns_us() {
     case $1:$event in
     tool:*'"Agent"'* | tool:*'"Task"'* | tool:*'"TaskOutput"'* | tool:*'"forked"'* | tool:*'"SendMessage"'*) ;;
+    tool:*'"Workflow"'*) ;;
     tool:*'"agent_id"'*)
         case $event in *'verifier '* | *'verifier__'*) return 0 ;; esac
         # Cutting a string takes a shell quadratic time, so a long event is first cut to its start.
@@ -21,9 +22,9 @@ concerns_us() {
     tool:*) main_has_contract ;;
     prompt:* | rewake:*)
         [ "$1" = prompt ] || [ "${CLAUDE_CODE_ENTRYPOINT-}" = cli ] || return 1
-        case $event in *task-notification* | *agent-message*) ;; *) return 1 ;; esac
+        case $event in *task-notification* | *agent-message*) ;; *) [ "$1" = prompt ] && has_turns ;; esac
         ;;
     end:*'"teammate"'*) ;;
-    end:*) has_runs_or_reminders ;;
+    end:*) has_work_at_the_end ;;
     esac
 }

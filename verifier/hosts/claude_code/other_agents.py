@@ -13,8 +13,8 @@ LONGEST_CALL_SECONDS = 900
 
 
 class NearbyTranscripts:
-    def __init__(self, transcript: str, main_transcript: str | None) -> None:
-        self._own, self._main = Path(transcript), main_transcript
+    def __init__(self, transcript: str, main_transcript: str | None, *, is_main: bool = False) -> None:
+        self._own, self._main, self._is_main = Path(transcript), main_transcript, is_main
 
     def descendant_calls(self, since: float) -> list[ToolCall]:
         return [call for path in self._descendants(since) for call in _calls(path, since)]
@@ -23,12 +23,14 @@ class NearbyTranscripts:
         paths = set(self._own.parent.glob("agent-*.jsonl"))
         if self._main:
             sessions = Path(self._main).parent
-            paths |= {Path(self._main), *sessions.glob("*.jsonl"), *sessions.glob("*/subagents/agent-*.jsonl")}
+            paths |= {Path(self._main), *sessions.glob("*.jsonl"), *sessions.glob("*/subagents/**/agent-*.jsonl")}
         family = {path.resolve() for path in (self._own, *self._descendants(since))}
         others = (path for path in _recent(paths, since) if path.resolve() not in family)
         return [call for path in others for call in _calls(path, since)]
 
     def _descendants(self, since: float) -> list[Path]:
+        if self._is_main:
+            return list(_recent(self._own.with_suffix("").glob("subagents/**/agent-*.jsonl"), since))
         children: dict[str, list[Path]] = {}
         for path in _recent(self._own.parent.glob("agent-*.jsonl"), since):
             children.setdefault(f"agent-{info_beside(str(path)).parent_agent_id}", []).append(path)

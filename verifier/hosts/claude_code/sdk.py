@@ -113,8 +113,8 @@ class _Callback:
         name, session = event.get("hook_event_name", ""), event.get("session_id", "")
         answer = handled_as(name)
         # A session has started before the SDK registers callbacks, so the parent is briefed with its first prompt.
-        if name == "UserPromptSubmit" and not answer and session not in self._briefed:
+        if name == "UserPromptSubmit" and answer.keys() <= {"systemMessage"} and session not in self._briefed:
             self._briefed.add(session)
-            answer = handled_as("SessionStart")
+            answer = handled_as("SessionStart") | answer
             answer.get("hookSpecificOutput", {})["hookEventName"] = name
         return answer

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from verifier.model.contract import MAIN
 from verifier.store.files import write_bytes
 
 TYPE_CHECKING = False
@@ -38,11 +39,28 @@ whole suite yourself. It runs these checks now and gives you the results and cou
 again when you finish unless you have edited or run something since."""
 
 
-def for_parent(project: Project, contracts: list[CompiledContract]) -> str | None:
-    enforced = [contract for contract in contracts if contract.replaces_prose]
-    if not enforced:
+_OWN_SCHEMA = """If you are given a tool for structured output, answer through it, in its own schema, and give no \
+report. The checks still run. Say in one of its texts which tests you removed or changed."""
+
+
+def for_main(contract: CompiledContract | None) -> str | None:
+    if contract is None or not contract.judges_turns or not contract.enforced or contract.problem:
         return None
-    types = ", ".join(dict.fromkeys(name for contract in enforced for name in contract.agents))
+    trying = (
+        " Make the shell command `verifier try` your last test run: it is then not run again." * contract.runs_suite
+    )
+    return (
+        "verifier checks each turn in which you change files or say that something passes, and shows the user the "
+        "verdict. Answer in plain words, with no JSON. Say what still fails, and name in backticks each existing test "
+        f"that you removed, changed or skipped.{trying}"
+    )
+
+
+def for_parent(project: Project, contracts: list[CompiledContract]) -> str | None:
+    names = (name for contract in contracts if contract.replaces_prose for name in contract.agents if name != MAIN)
+    types = ", ".join(dict.fromkeys(names))
+    if not types:
+        return None
     return (
         f"Subagents of these types are checked by verifier: {types}. In place of their prose you get a verdict that "
         "starts VERIFIED or REJECTED, with their report. Verified means that the listed checks passed; fields listed "
@@ -65,6 +83,7 @@ def for_agent(run: AgentRun, *, may_have_task: bool = False) -> str | None:
         f"When you finish, a verifier checks this for itself:\n{checks}" if checks else "",
         _TRYING if contract.runs_suite else "",
         _MEETING_A_TASK if may_have_task else "",
+        _OWN_SCHEMA if run.workflow else "",
         'Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.',
     ]
     return "\n\n".join(part for part in parts if part)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from verifier.model.contract import BRANCH
 from verifier.views.wording.plain import count, printable
 
 TYPE_CHECKING = False
@@ -39,7 +40,7 @@ def _task(verdict: StoredVerdict) -> str:
         met = sum(each["status"] == "met" for each in task["requirements"])
         return f"{met} of {count(len(task['requirements']), 'requirement')} met"
     has_changed = verdict["evidence"].get("changed") or verdict["evidence"].get("perhaps_changed")
-    if has_changed and verdict["status"] == "verified":
+    if has_changed and verdict["status"] == "verified" and verdict["agent_type"] != BRANCH:
         return "nothing checked the task (no done-when block)"
     return ""
 

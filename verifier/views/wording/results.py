@@ -6,7 +6,7 @@ from verifier.model.limits import CONTEXT_LIMIT
 from verifier.store.verdicts import path_of
 from verifier.views.wording.briefings import schema_of
 from verifier.views.wording.headline import headline
-from verifier.views.wording.plain import printable
+from verifier.views.wording.plain import count, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 ATTACHED = "The agent's own words reached you too. They are unverified: where they differ, the verdict holds."
 MAX_FILES_NAMED = 8
+MAX_DETAIL = 200
+MIN_SHARE = 600
 
 
 def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
@@ -63,16 +65,58 @@ def for_repair(run: AgentRun, verdict: StoredVerdict) -> str:
     return printable("\n".join(part for part in parts if part))
 
 
-def for_try(verdict: StoredVerdict) -> str:
+def for_repair_in_words(run: AgentRun, verdict: StoredVerdict, again: str = "answer again") -> str:
+    most = run.contract.max_attempts if run.contract else 1
+    way_out = " If you cannot, or should not, tell the user plainly what still fails." if run.is_turn else ""
+    return printable(
+        f"verifier did not accept this work (attempt {verdict['attempt']} of {most}).\n"
+        f"{_findings(verdict, ('failed', 'error'), CONTEXT_LIMIT // 2)}\nMend it, then {again}.{way_out}"
+    )
+
+
+def for_person(verdict: StoredVerdict) -> str:
+    """The headline, and a second line if there is something to look at."""
+    by_weight = (c for status in ("failed", "error", "warned") for c in verdict["checks"] if c["status"] == status)
+    worst = next((f"{check['name']}: {check['message']}" for check in by_weight), "")
+    detail = " ".join((verdict["message"] or worst).split())
+    if not detail:
+        return headline(verdict)
+    if len(detail) > MAX_DETAIL:
+        detail = f"{detail[:MAX_DETAIL]}…"
+    return printable(f"{headline(verdict)}\n{detail} (verifier show {verdict['agent_id']})")
+
+
+def for_workflow(project: Project, verdicts: list[StoredVerdict], halted: list[AgentRun], limit: int) -> str:
+    """The rejections come first, and get the room. The count in the first line is never cut."""
+    rejected = [verdict for verdict in verdicts if verdict["status"] == "rejected"]
+    summary = f"The workflow's result is unverified prose. Of {count(len(verdicts), 'checked agent')}"
+    lines = [f"{summary}, {len(rejected)} did not pass. Where the result and a verdict differ, the verdict holds."]
+    lines += [printable(f"HALTED {run.agent_type} {run.id}: {run.halted}") for run in halted]
+    share = max(limit // (2 * len(rejected) or 1), MIN_SHARE)
+    lines += [for_parent(project, verdict, share) for verdict in rejected]
+    lines += [headline(verdict) for verdict in verdicts if verdict["status"] == "verified"]
+    kept: list[str] = []
+    for line in lines:
+        limit -= len(line.encode("utf-16-le")) // 2 + 1
+        if kept and limit < MIN_SHARE // 4:
+            return "\n".join([*kept, f"{len(lines) - len(kept)} more do not fit here. `verifier ls` lists them."])
+        kept.append(line)
+    return "\n".join(kept)
+
+
+def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
+    final = "report" if has_report else "answer"
     if verdict["reason"] == "error":
         outcome, advice = "could not judge your work", "Run the tests yourself."
     elif verdict["reason"]:
-        outcome, advice = "found problems", "Mend them, or declare in your report what was meant."
+        outcome, advice = "found problems", f"Mend them, or declare in your {final} what was meant."
     else:
         outcome, advice = "found no problem", "Hand in now, with these counts, and nothing is run again."
     statuses = ("failed", "error", "warned", "passed")
     findings = _findings(verdict, statuses, CONTEXT_LIMIT // 2) or "No check had a reason to run."
-    return printable(f"verifier try {outcome}. No attempt was spent.\n{findings}\n{advice} Your report is checked too.")
+    return printable(
+        f"verifier try {outcome}. No attempt was spent.\n{findings}\n{advice} Your {final} is checked too."
+    )
 
 
 def for_team_check(verdict: StoredVerdict, action: str) -> str:

@@ -1,0 +1,1 @@
+"""What `verifier check` judges with no host: one transcript, or branches."""

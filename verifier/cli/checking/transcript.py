@@ -1,0 +1,60 @@
+"""Judges one agent from its transcript."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from verifier import hosts
+from verifier.contract.compiling import compile_contract
+from verifier.contract.projects import find_root
+from verifier.contract.tasks import find_task
+from verifier.engine import HandIn, Work, judge
+from verifier.engine.checking import Progress
+from verifier.errors import CannotJudge, ConfigError
+from verifier.model.project import Project
+from verifier.model.snapshot import Snapshot
+from verifier.model.verdict import StoredVerdict
+from verifier.workspace import Workspace
+
+
+def judge_transcript(
+    project: Project, contract_file: Path, transcript_file: Path, base: str | None, progress: Progress
+) -> StoredVerdict:
+    """Every difference between `base`, by default HEAD, and the workspace counts as the agent's."""
+    root = code_root(contract_file, project)
+    contract = compile_contract(contract_file.read_bytes(), str(contract_file), root)
+    contract.file = os.path.relpath(contract_file.resolve(), project.root)
+    host = hosts.DEFAULT
+    agent_id = host.agent_id_of(transcript_file)
+    with TemporaryDirectory(prefix="verifier-") as scratch:
+        transcript = host.follow_transcript(str(transcript_file), agent_id).catch_up()
+        workspace = Workspace(project.root, f"{scratch}/snapshots", project.generated)
+        end = workspace.snapshot()
+        work = Work(
+            project=project,
+            workspace=workspace,
+            start=_snapshot_at(workspace, base or "HEAD") if base or end["head"] else None,
+            end=end,
+            environment=dict(os.environ),
+            task=find_task(transcript.prompt),
+            others=host.other_agents(str(transcript_file), agent_id, None),
+            owns_every_change=True,
+            code_root=root,
+        )
+        hand_in = HandIn(None if transcript.api_error else transcript.handed_back)
+        verdict = judge(contract, work, hand_in, transcript, progress)
+    verdict["agent_id"], verdict["agent_type"], verdict["host"] = agent_id, contract.agents[0], host.name
+    return verdict
+
+
+def code_root(contract_file: Path, project: Project) -> Path:
+    """The files of `python` checks are named from the project that the contract belongs to."""
+    home = Path(find_root(str(contract_file.parent)))
+    return Path(project.root) if home == contract_file.resolve().parent else home
+
+
+def _snapshot_at(workspace: Workspace, ref: str) -> Snapshot:
+    try:
+        return workspace.snapshot_at(ref)
+    except CannotJudge as error:
+        raise ConfigError(f"cannot start from {ref!r}: {error}") from None

@@ -1,0 +1,81 @@
+"""The main agent's turn ends: it is judged, if it changed or claimed anything."""
+
+from __future__ import annotations
+
+from verifier.errors import VerifierError
+from verifier.lifecycle.submission import await_verdict, submit
+from verifier.lifecycle.turns import run_of, session_tally
+from verifier.model.contract import MAIN
+from verifier.model.event import Answer
+from verifier.model.limits import MAX_WORDS_READ
+from verifier.store import turns
+from verifier.store.runs import AgentRun
+from verifier.views.wording import results
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.lifecycle.hook import Hook
+    from verifier.model.run import Turn
+
+UNSEEN = "verifier has no record of this turn's start, so the turn was NOT judged."
+
+
+def judge_turn(hook: Hook) -> Answer:
+    turn = turns.load(hook.project, hook.event.session_id)
+    if turn is None:
+        contract = hook.contract_for(MAIN)
+        return Answer(notice=UNSEEN) if contract and contract.judges_turns and contract.enforced else Answer()
+    if hook.registration not in (None, turn.registration) or _is_waiting(hook):
+        return Answer()
+    tally, answer = session_tally(hook), Answer()
+    if _needs_verdict(hook, turn, has_written=tally.writes != turn.writes):
+        run = run_of(hook, turn)
+        job_id = submit(hook, run, "turn", hook.event.message, last_call=tally.last_call)
+        if run.enforced:
+            verdict = await_verdict(hook, run, job_id)
+            if not verdict["final"]:
+                return Answer(send_back=results.for_repair_in_words(run, verdict))
+            answer.notice = results.for_person(verdict)
+    # Another hook may yet send the agent back to work, so the turn's start is kept.
+    turn.is_open, turn.writes = False, tally.writes
+    turns.save(hook.project, hook.event.session_id, turn)
+    return answer
+
+
+def _is_waiting(hook: Hook) -> bool:
+    event = hook.event
+    if event.awaits_agents or not event.background_ids:
+        return event.awaits_agents
+    from verifier.analysis.statements.endings import says_it_waits
+
+    # A command such as a server may run for the whole session.
+    return says_it_waits(event.message)
+
+
+def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
+    run = AgentRun.load(hook.project, turn.run_id)
+    if run and run.state != "finished":
+        return True
+    if not turn.is_open:
+        return has_written
+    if turn.task or (has_written and _has_changed(hook, turn)):
+        return True
+    if not any(check.get("type") == "claims" for check in turn.contract.get("source", {}).get("checks", ())):
+        return False
+    from verifier.analysis.statements import read_statements
+
+    return bool(read_statements(hook.event.message[:MAX_WORDS_READ]))
+
+
+def _has_changed(hook: Hook, turn: Turn) -> bool:
+    from verifier.workspace import Workspace, locate
+
+    project = hook.project
+    if turn.start is None or locate(project.root, hook.event.cwd or project.root) != turn.workspace:
+        return True
+    try:
+        now = Workspace(turn.workspace, project.snapshots, project.generated, hook.environment).snapshot()
+    except (VerifierError, OSError):  # The worker meets the same fault, and reports it.
+        return True
+    # A commit in another work tree moves a reflog.
+    return now["tree"] != turn.start["tree"] or now.get("reflogs") != turn.start.get("reflogs")

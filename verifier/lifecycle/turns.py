@@ -1,0 +1,99 @@
+"""The main agent's turn begins: the workspace is recorded as the turn finds it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from verifier.errors import ConfigError
+from verifier.lifecycle import caller, runs
+from verifier.lifecycle.delegation import task_in
+from verifier.lifecycle.tally import Tally
+from verifier.model.contract import MAIN, CompiledContract
+from verifier.model.run import Turn
+from verifier.store import turns
+from verifier.store.runs import AgentRun
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.lifecycle.hook import Hook
+
+
+def begin_turn(hook: Hook) -> str | None:
+    """At a prompt. Gives a notice for the person."""
+    event, contract = hook.event, hook.contract_for(MAIN)
+    turn = turns.load(hook.project, event.session_id)
+    if turn is None or not _goes_on(hook, turn):
+        if turn:
+            drop_turn(hook, turn, "The turn was interrupted.")
+        if contract is None or not contract.judges_turns:
+            return None
+        turn = _new_turn(hook, contract)
+    notice = None
+    try:
+        turn.task = task_in(event.prompt) or turn.task
+    except ConfigError as error:
+        notice = f"verifier will not check this done-when block: {error}"
+    turns.save(hook.project, event.session_id, turn)
+    return notice
+
+
+def drop_turn(hook: Hook, turn: Turn, cause: str) -> None:
+    """Give up a turn that did not reach its end."""
+    turns.forget(hook.project, hook.event.session_id)
+    run = AgentRun.load(hook.project, turn.run_id)
+    if run and run.state == "running":
+        from verifier.lifecycle.submission import end_early
+
+        end_early(hook, run, cause)
+
+
+def run_of(hook: Hook, turn: Turn) -> AgentRun:
+    """The turn's run, which is stored from now on."""
+    if run := AgentRun.load(hook.project, turn.run_id):
+        runs.reopen(hook, run)
+    else:
+        run = runs.new_run(hook, turn.run_id, MAIN, CompiledContract.from_json(turn.contract))
+        run.is_turn, run.started_at = True, turn.started_at
+        run.transcript = hook.event.main_transcript or ""
+        run.workspace, run.start, run.rule_digests, run.fault = (
+            turn.workspace,
+            turn.start,
+            turn.rule_digests,
+            turn.fault,
+        )
+        run = runs.begin(hook, run)
+    with run.editing():
+        run.task = turn.task
+    return run
+
+
+def session_tally(hook: Hook) -> Tally:
+    return Tally.read(caller.main_run(hook, None))
+
+
+def _goes_on(hook: Hook, turn: Turn) -> bool:
+    """A prompt may come in the middle of a turn, or wake one that waits. Its work is then still to be judged."""
+    if not turn.is_open or turn.host_pid != hook.event.host_pid:
+        return False
+    if not hook.event.prompt:
+        return True
+    return session_tally(hook).writes != turn.writes and not hook.host.was_interrupted(hook.event)
+
+
+def _new_turn(hook: Hook, contract: CompiledContract) -> Turn:
+    run = runs.new_run(hook, f"{MAIN}-{os.urandom(4).hex()}", MAIN, contract)
+    writes = session_tally(hook).writes
+    runs.record_workspace(hook, run, contract)
+    return Turn(
+        run_id=run.id,
+        contract=contract.to_json(),
+        registration=hook.registration,
+        host_pid=hook.event.host_pid,
+        started_at=run.start["time"] if run.start else time.time(),
+        workspace=run.workspace,
+        start=run.start,
+        rule_digests=run.rule_digests,
+        fault=run.fault,
+        writes=writes,
+    )

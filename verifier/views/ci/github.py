@@ -1,0 +1,27 @@
+"""Workflow commands for GitHub Actions. Every line is one, since the runner looks for commands in any other line."""
+
+from verifier.model.verdict import StoredVerdict
+from verifier.views.ci.annotations import Annotation
+from verifier.views.wording.headline import headline
+from verifier.views.wording.plain import printable
+
+_IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
+    lines = [_command("notice", f"{headline(verdict)}\n{verdict['message']}".strip(), title="verifier")]
+    for each in annotations:
+        place = {"file": each.path, "line": str(each.line)} if each.path else {}
+        lines.append(_command(each.level, each.message, **place, title=each.check["name"]))
+    # A location's message says what is wrong. Its check's says what to do.
+    advice = {each.check["name"]: each.check["message"] for each in annotations if each.level == "error" and each.path}
+    lines += [_command("notice", message, title=name) for name, message in advice.items()]
+    if skipped := [f"{each['name']}: {each['message']}" for each in verdict["checks"] if each["status"] == "skipped"]:
+        lines.append(_command("notice", "\n".join(skipped), title="Skipped checks"))
+    return "\n".join(lines)
+
+
+def _command(name: str, message: str, **properties: str) -> str:
+    listed = ",".join(f"{key}={printable(value).translate(_IN_PROPERTY)}" for key, value in properties.items())
+    return f"::{name} {listed}::{printable(message).translate(_IN_MESSAGE)}"

@@ -1,0 +1,32 @@
+"""For a job summary or a comment. All text is set as code, where no link, mention or tag takes effect."""
+
+import re
+
+from verifier.model.verdict import StoredVerdict
+from verifier.views.ci.annotations import Annotation
+from verifier.views.wording.headline import headline
+from verifier.views.wording.plain import printable
+
+_ORDER = ("failed", "error", "warned", "passed", "skipped")
+MAX_PLACES = 20
+
+
+def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
+    lines = [f"## {verdict['status'].upper()}", "", _code(headline(verdict)), ""]
+    if verdict["message"]:
+        lines += [_code(verdict["message"]), ""]
+    for check in sorted(verdict["checks"], key=lambda each: _ORDER.index(each["status"])):
+        lines.append(f"- **{check['status']}** {_code(check['name'])}: {_code(check['message'])}")
+        places = [each for each in annotations if each.check is check and each.path]
+        for each in places[:MAX_PLACES]:
+            detail = "" if each.message == check["message"] else f": {_code(each.message)}"
+            lines.append(f"  - {_code(f'{each.path}:{each.line}')}{detail}")
+        if len(places) > MAX_PLACES:
+            lines.append(f"  - and {len(places) - MAX_PLACES} more")
+    return "\n".join(lines)
+
+
+def _code(text: str) -> str:
+    line = " ".join(printable(text).split())
+    marks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{marks} {line} {marks}"

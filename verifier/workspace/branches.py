@@ -1,0 +1,95 @@
+"""A branch against its base: where they parted, what its commits declare, and several branches merged on a copy."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from shutil import copyfile
+from tempfile import TemporaryDirectory
+
+from verifier.errors import ConfigError, VerifierError
+from verifier.workspace.git import Git, GitError, fields
+from verifier.workspace.location import common_folder
+from verifier.workspace.trees import Workspace
+
+_MERGER = {f"GIT_{role}_{key}": "verifier" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+_WHOLE_HISTORY = "`git fetch --unshallow origin`, or set `fetch-depth: 0` on actions/checkout"
+
+
+class MergeConflict(VerifierError):
+    def __init__(self, ref: str, lines: dict[str, int]) -> None:
+        super().__init__(f"{ref} conflicts in {', '.join(lines)}")
+        self.ref = ref
+        self.lines = lines
+        """Where the first conflict of each file is, by its path from the workspace."""
+
+
+def commit_of(workspace: Workspace, ref: str) -> str:
+    """A CI checkout has no local branches, so a name may also be that of origin's branch."""
+    if not workspace.is_repository:
+        raise ConfigError(f"{workspace.root} is not in a git repository, so it has no branches")
+    if commit := workspace.resolve(f"{ref}^{{commit}}") or workspace.resolve(f"origin/{ref}^{{commit}}"):
+        return commit
+    name = ref.removeprefix("origin/")
+    options = "--unshallow " if _is_shallow(workspace) else ""
+    clone = "this shallow clone" if options else "this repository"
+    fetch = f"git fetch {options}origin {name}:refs/remotes/origin/{name}"
+    raise ConfigError(f"{ref!r} is not a commit of {clone}. If it is a branch of the remote, run `{fetch}`")
+
+
+def merge_base(workspace: Workspace, base: str, branch: str) -> str:
+    commits = commit_of(workspace, base), commit_of(workspace, branch)
+    if found := workspace.git("merge-base", *commits, check=False).decode().strip():
+        return found
+    if _is_shallow(workspace):
+        raise ConfigError(f"this shallow clone lacks the commit at which {branch} left {base}. Run {_WHOLE_HISTORY}")
+    raise ConfigError(f"{branch} and {base} have no commit in common")
+
+
+def trailers(workspace: Workspace, base: str, tips: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Those of the commits that `tips` have and `base` lacks. The keys are in lower case."""
+    printed = workspace.git("log", "--no-show-signature", "--format=%(trailers:only,unfold)", *tips, f"^{base}", "--")
+    for line in printed.decode(errors="replace").split("\n"):
+        key, _, value = line.partition(":")
+        if value.strip():
+            yield key.strip().lower(), value.strip()
+
+
+@contextmanager
+def merged_copy(workspace: Workspace, base: str, branches: dict[str, str]) -> Iterator[str]:
+    """The workspace's folder in a temporary repository that has merged each commit. Raises MergeConflict."""
+    with TemporaryDirectory(prefix="verifier-merge-", ignore_cleanup_errors=True) as scratch:
+        top, store = Path(scratch, "in", Path(workspace.top).name).resolve(), Path(scratch, "git")
+        top.mkdir(parents=True)
+        git = Git(str(top), _MERGER, workspace.session)
+        object_format = workspace.git("rev-parse", "--show-object-format").decode().strip()
+        # With its git folder elsewhere it looks like a worktree, and so is lent the project's dependencies.
+        git("init", "--quiet", "--template=", f"--object-format={object_format}", f"--separate-git-dir={store}")
+        common = common_folder(workspace.top)
+        (store / "objects/info/alternates").write_bytes(os.fsencode(f"{common}/objects\n"))
+        with suppress(FileNotFoundError):
+            copyfile(f"{common}/shallow", store / "shallow")
+        git("checkout", "--quiet", "--detach", base)
+        root = top / os.path.relpath(workspace.root, workspace.top)
+        for ref, commit in branches.items():
+            _merge(git, ref, commit, root)
+        yield str(root)
+
+
+def _merge(git: Git, ref: str, commit: str, root: Path) -> None:
+    try:
+        git("merge", "--quiet", "--no-ff", "--no-edit", "--no-gpg-sign", "--no-verify-signatures", commit)
+    except GitError:
+        paths = [Path(git.folder, path) for path in fields(git("diff", "--name-only", "-z", "--diff-filter=U"))]
+        if not paths:
+            raise
+        raise MergeConflict(ref, {os.path.relpath(path, root): _first_conflict(path) for path in paths}) from None
+
+
+def _first_conflict(path: Path) -> int:
+    lines = path.read_bytes().split(b"\n") if path.is_file() else []
+    return next((number for number, line in enumerate(lines, 1) if line.startswith(b"<<<<<<< ")), 1)
+
+
+def _is_shallow(workspace: Workspace) -> bool:
+    return os.path.exists(f"{common_folder(workspace.top)}/shallow")
