@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench plugin
+.PHONY: demo tools test lint bench plugin
 
 demo: .venv/.installed
 	@$(BIN)/verifier demo
+
+# Without these, the tests that need them are skipped.
+tools: .tools/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest --quiet --numprocesses auto --dist worksteal
@@ -28,6 +31,12 @@ bench: .venv/.installed-dev
 plugin: .venv/.installed
 	$(BIN)/python -c 'import json; from verifier.hosts.claude_code.hook_entries import entries; \
 		print(json.dumps({"hooks": entries("plugin")}, indent=2))' > plugin/hooks/hooks.json
+
+.tools/.installed: .ci/package.json
+	mkdir -p .tools
+	cp .ci/package.json .tools/
+	cd .tools && npm install --silent --no-package-lock --no-audit --no-fund --legacy-peer-deps --ignore-scripts
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "verifier needs Python 3.11+: make PYTHON=...")'

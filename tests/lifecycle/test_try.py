@@ -62,13 +62,14 @@ def test_a_failing_try_spends_no_attempt(shop, agent):
     assert "suite failed" in tried(agent)
     assert "suite failed" in tried(agent)
     agent.fix().stop()
-    assert (agent.outcome, agent.verdict["attempt"], runs(shop)) == ("verified", 1, 3)
+    assert (agent.outcome, agent.verdict["attempt"], runs(shop)) == ("verified", 1, 5)  # A failure is run twice.
 
 
 def test_a_failed_run_is_reused_too(shop, agent):
     tried(agent)
+    after_try = runs(shop)
     agent.stop()
-    assert (agent.outcome, runs(shop)) == ("check_failed", 1)
+    assert (agent.outcome, runs(shop)) == ("check_failed", after_try)
 
 
 def test_slow_checks_run_though_a_quick_one_fails(shop):

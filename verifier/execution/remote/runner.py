@@ -58,8 +58,11 @@ class RemoteRunner:
         )
         try:
             # With a tree named, the run does not take its turn in the workspace.
-            execution = self._runs[ascii(program), job.tree] = shared.run(program, job.tree)
-            at_start, now = (self._runs.get((ascii(program), each)) for each in (self.start, self.tree))
+            execution = shared.run(program, job.tree)
+            # The start may be run for some of a suite's tests only, which is another command.
+            suite = f"tests in {program.cwd}" if program.runs_tests else ascii(program)
+            self._runs[suite, job.tree] = execution
+            at_start, now = (self._runs.get((suite, each)) for each in (self.start, self.tree))
             if at_start and now and job.setup is None and execution.ran_on != "local":
                 require_same_packages(program, at_start, now)
         except CannotJudge as error:

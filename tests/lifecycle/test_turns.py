@@ -1,0 +1,224 @@
+"""The gate on the main agent."""
+
+import json
+
+import pytest
+
+from tests.support.events import Subagent, send
+from tests.support.scene import Agent, shell
+from tests.support.shop import IS_FIXED
+from verifier.store import retention, turns, workers
+
+PYTEST = ["python", "-m", "pytest", "-q", "-p", "no:cacheprovider", "--junitxml={junit}"]
+SUITE = {"type": "tests", "run": PYTEST, "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, "min": 0}
+
+
+class Main(Agent):
+    def __init__(self, shop):
+        super().__init__(shop.root, shop.folder / "host/s1.jsonl")
+        self.shop = shop
+
+    def prompt(self, text="Go"):
+        self._row("user", text)
+        return send(self.shop, "UserPromptSubmit", prompt=text)
+
+    def run(self, line):
+        use = {"tool_name": "Bash", "tool_input": {"command": line}}
+        use["tool_use_id"] = self.begin_call("Bash", command=line)
+        send(self.shop, "PreToolUse", **use)
+        if "verifier" not in line:
+            shell(self.shop.root, line)
+        answer = send(self.shop, "PostToolUse", **use, tool_response={})
+        self.end_call(use["tool_use_id"])
+        return answer
+
+    def stop(self, words="Done.", **fields):
+        self.say(words)
+        return send(self.shop, "Stop", last_assistant_message=words, **fields)
+
+    @property
+    def verdicts(self):
+        found = [json.loads(path.read_bytes()) for path in self.shop.root.glob("*ed/main-*.json")]
+        return sorted(found, key=lambda verdict: verdict["judged_at"])
+
+
+def gated(shop, *checks, **keys):
+    checks = checks or (IS_FIXED | {"when": "changed"}, {"type": "claims"})
+    shop.contract("main", agents=["main"], report=None, checks=list(checks), **{"max_attempts": 2} | keys)
+    main = Main(shop)
+    main.prompt()
+    return main
+
+
+def test_a_broken_turn_is_sent_back_and_then_let_go(shop):
+    main = gated(shop)
+    main.run("echo '# x' >> price.py")
+    assert "fixed failed" in main.stop()["reason"]
+    last = main.stop()
+    assert "decision" not in last
+    assert last["systemMessage"].startswith("REJECTED main")
+    assert last["systemMessage"].count("\n") == 1
+    assert [(each["agent_type"], each["attempt"]) for each in main.verdicts] == [("main", 2)]
+
+
+def test_each_turn_has_a_verdict_and_a_start_of_its_own(shop):
+    main = gated(shop, {"type": "changes"})
+    for name in ("a", "b"):
+        main.run(f"touch {name}")
+        assert main.stop()["systemMessage"].startswith("VERIFIED main")
+        main.prompt()
+    assert [each["evidence"]["changed"] for each in main.verdicts] == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize("line", [None, "ls", "touch x && rm x"])
+def test_a_turn_that_changes_and_claims_nothing_starts_no_worker(shop, line):
+    main = gated(shop)
+    if line:
+        main.run(line)
+    assert main.stop("double adds two.") == {}
+    assert not workers.is_alive(shop.project)
+
+
+def test_a_persons_edit_during_a_talk_is_not_judged(shop):
+    main = gated(shop)
+    shop.put({"price.py": "broken"})
+    assert main.stop("It doubles.") == {}
+
+
+def test_a_claim_alone_is_checked(shop):
+    main = gated(shop, SUITE | {"when": "changed"}, {"type": "claims"})
+    assert "test_double" in main.stop("All tests pass.")["reason"]
+
+
+def test_an_account_of_an_earlier_turn_is_no_false_claim(shop):
+    main = gated(shop, {"type": "claims"})
+    main.run("touch a && git add a && git commit -qm a")
+    main.stop()
+    main.prompt("What did you do?")
+    assert "decision" not in main.stop("I committed the change.")
+
+
+@pytest.mark.parametrize(
+    ("words", "is_sent_back"),
+    [
+        ("Should it round?", False),
+        ("test_double still fails.", False),
+        ("I could not get it to work.", False),
+        ("test_other still fails.", True),
+        ("test_double fails, but that is unrelated.", True),
+    ],
+)
+def test_a_question_or_an_admission_is_left_to_the_person(shop, words, is_sent_back):
+    main = gated(shop, SUITE)
+    main.run("echo '# x' >> price.py")
+    answer = main.stop(words)
+    assert ("decision" in answer) == is_sent_back
+    assert main.verdicts[0]["status"] == "rejected"
+
+
+def test_a_turn_that_waits_is_judged_when_it_ends(shop):
+    main = gated(shop)
+    main.run("echo '# x' >> price.py")
+    assert main.stop(background_tasks=[{"id": "a1", "type": "subagent"}]) == {}
+    assert main.stop("I am waiting for the build.", background_tasks=[{"id": "b1", "type": "shell"}]) == {}
+    main.prompt("<task-notification><task-id>b1</task-id><status>completed</status></task-notification>")
+    assert "fixed failed" in main.stop(background_tasks=[{"id": "server", "type": "shell"}])["reason"]
+
+
+def test_a_prompt_in_the_middle_of_a_turn_keeps_its_start(shop):
+    main = gated(shop)
+    main.run("echo '# x' >> price.py")
+    main.prompt("And be quick")
+    assert "fixed failed" in main.stop()["reason"]
+
+
+def test_a_prompt_after_an_interrupt_begins_a_new_turn(shop):
+    main = gated(shop)
+    main.run("echo '# x' >> price.py")
+    main.stop()
+    with open(main.transcript, "a") as file:
+        file.write('{"type":"user","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}\n')
+    send(shop, "UserPromptSubmit", prompt="Leave it")
+    assert main.stop("I have left it.") == {}
+    assert turns.load(shop.project, "s1").run_id != main.verdicts[0]["agent_id"]
+
+
+def test_words_declare_a_removed_test_even_in_an_earlier_attempt(shop):
+    main = gated(shop, {"type": "tests_intact"}, IS_FIXED, max_attempts=4)
+    main.run("git rm -q test_price.py")
+    assert "say in your answer" in main.stop()["reason"]
+    assert "tests_intact" not in main.stop("I removed `test_double`.")["reason"]
+    main.run("echo 'n * 2' > price.py")
+    assert "declared" in main.stop()["systemMessage"]
+    assert main.verdicts[0]["status"] == "verified"
+
+
+def test_a_block_in_the_prompt_is_the_task(shop):
+    main = gated(shop, {"type": "changes"})
+    main.prompt('Go\n```done-when\n{"change": ["README.md"]}\n```')
+    assert "README.md" in main.stop()["reason"]
+    main.run("touch README.md")
+    assert "1 of 1 requirement met" in main.stop()["systemMessage"]
+
+
+def test_a_malformed_block_is_reported_and_blocks_no_prompt(shop):
+    answer = gated(shop).prompt('```done-when\n{"test": []}\n```')
+    assert list(answer) == ["systemMessage"]
+
+
+def test_the_turn_is_judged_by_the_contract_that_it_began_with(shop):
+    main = gated(shop)
+    main.run("rm contracts/main.json")
+    assert "fixed failed" in main.stop()["reason"]
+
+
+def test_the_person_may_have_the_contract_changed(shop):
+    main = gated(shop, {"type": "changes"})
+    main.run("echo >> contracts/work.json")
+    assert main.stop()["systemMessage"].startswith("VERIFIED")
+    assert main.verdicts[0]["checks"][0]["status"] == "warned"
+
+
+def test_a_contract_with_team_judges_no_turn(shop):
+    main = gated(shop, team={"completed": True})
+    main.run("echo '# x' >> price.py")
+    assert (main.stop(), main.verdicts) == ({}, [])
+
+
+def test_a_lost_start_is_said_aloud(shop):
+    main = gated(shop)
+    shell(shop.root, "rm -r .verifier")
+    assert "NOT judged" in main.stop()["systemMessage"]
+
+
+def counting(shop):
+    return {"type": "tests", "run": ["sh", "-c", f"printf x >> '{shop.folder}/runs'"]}
+
+
+@pytest.mark.parametrize(("line", "runs"), [("git add -A && git commit -qm work", "x"), ("mkdir -p empty", "xx")])
+def test_a_subagents_run_is_reused_unless_something_may_have_changed(shop, line, runs):
+    shop.contract(checks=[counting(shop)])
+    main = gated(shop, counting(shop))
+    spawn = main.begin_call("Agent", prompt="Work")
+    send(shop, "PreToolUse", tool_name="Agent", tool_input={}, tool_use_id=spawn)
+    Subagent(shop).fix().stop()
+    main.end_call(spawn)
+    main.run(line)
+    assert main.stop()["systemMessage"].startswith("VERIFIED")
+    assert main.verdicts[0]["evidence"]["changed"] == ["price.py"]
+    assert (shop.folder / "runs").read_text() == runs
+
+
+def test_the_main_agent_can_try(shop):
+    main = gated(shop, counting(shop))
+    main.run("touch a")
+    assert "found no problem" in json.dumps(main.run("verifier try"))
+    main.stop()
+    assert (main.verdicts[0]["attempt"], (shop.folder / "runs").read_text()) == (1, "x")
+
+
+def test_an_open_turn_keeps_its_snapshot(shop):
+    shop.put({"draft": "uncommitted"})
+    gated(shop)
+    retention.collect(shop.project, 0)
+    assert turns.load(shop.project, "s1").start["tree"] in retention.trees_in_use(shop.project)
