@@ -23,6 +23,7 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.snapshot
+	$(BIN)/python -m benchmarks.prompt
 	$(BIN)/python -m benchmarks.chaos
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.remote

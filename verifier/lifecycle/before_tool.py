@@ -49,6 +49,10 @@ def _bring_up_to_date(hook: Hook, call: ToolCall, run: AgentRun) -> None:
     keeps_verdict = _has_reported(run) or (run.handed_back and call.kind == "hand-back")
     if run.state == "finished" and not run.halted and not keeps_verdict:
         runs.reopen(hook, run)
+    if run.may_be_in_workflow:
+        from verifier.lifecycle.workflows import apply_spawn_rules
+
+        apply_spawn_rules(hook, run)
     try:
         runs.record_metadata(hook, run)
     except OSError:  # This is only logging.

@@ -39,7 +39,9 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
     from verifier.store import verdicts
 
     if not run.transcript and not run.is_turn:
-        _add_info(run, hook.host.locate_agent(run, None))
+        info = hook.host.locate_agent(run, None)
+        _add_info(run, info)
+        run.may_be_in_workflow = info.session_has_workflows
     if run.verifies and not run.is_turn:
         _leave_start_marker(run)
     prepare(hook.project)
@@ -53,7 +55,7 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
         if run.verifies:
             shell_environment.pin(hook, run)
         run.create()
-        if not run.contract:
+        if not run.contract and not run.may_be_in_workflow:
             run.unwatch_calls()
     evidence.note(run, "start", contract=run.contract_name)
     return run

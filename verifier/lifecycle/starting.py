@@ -5,7 +5,6 @@ from __future__ import annotations
 from verifier.contract.catalog import choose, load_contracts, problems
 from verifier.contract.projects import contracts_left_behind, note_contracts_folder
 from verifier.lifecycle import background_agents, runs
-from verifier.lifecycle.workflows import apply_spawn_rules
 from verifier.model.contract import MAIN
 from verifier.model.event import Answer
 from verifier.store import queue, spawns, telemetry, workers
@@ -47,20 +46,16 @@ def agent_start(hook: Hook) -> Answer:
             background_agents.expect(hook, run.parent_agent_id, run.id)
     else:
         run = _begin(hook, agent_id)
-        if run.workflow and hook.owns(run):
-            apply_spawn_rules(hook, run)
     if telemetry.settings_in(hook.environment):
         append(f"{hook.project.untraced}/{run.id}", b"")
         workers.ensure(hook.project, hook.environment)
-    if run.halted:
-        return Answer(context=f"Do no work, and answer with only this: {run.halted}")
     if not run.verifies or not hook.owns(run):
         return Answer()
     # Started now, the worker is warm by the time that the agent stops, and notices if the host dies.
     workers.ensure(hook.project, hook.environment)
     # Which of the calls started this agent is not known yet.
     spawned = spawns.of_session(hook.project, run.session_id)
-    has_task = bool(run.task or run.workflow) or any(spawn.task for spawn in spawned)
+    has_task = bool(run.task or run.may_be_in_workflow) or any(spawn.task for spawn in spawned)
     return Answer(context=briefings.for_agent(run, may_have_task=has_task))
 
 

@@ -7,7 +7,7 @@ import time
 from zlib import crc32
 
 from verifier.errors import VerifierError
-from verifier.lifecycle import background_agents, runs
+from verifier.lifecycle import background_agents, runs, workflows
 from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.lifecycle.tally import Tally
 from verifier.model.event import Answer
@@ -35,6 +35,8 @@ def agent_stop(hook: Hook) -> Answer:
     run = runs.find(hook, event.agent_id, event.agent_type)
     if run is None or not hook.owns(run) or run.handed_back or run.gave_output:
         return Answer()
+    if run.may_be_in_workflow:
+        workflows.apply_spawn_rules(hook, run)
     if unread := _unread(hook, run):
         return Answer(send_back=unread)
     if not run.verifies or (run.adopted and _is_internal(hook)):

@@ -13,7 +13,19 @@ if TYPE_CHECKING:
 
 
 def apply_spawn_rules(hook: Hook, run: AgentRun) -> None:
-    """An agent that its parent could not have spawned is halted."""
+    """Halt an agent that its parent could not have spawned. The host says what started it only after its start."""
+    runs.record_metadata(hook, run)
+    if not run.depth and not run.workflow:
+        return
+    with run.editing():
+        run.may_be_in_workflow = False
+        if run.workflow:
+            _apply(hook, run)
+        if not (run.contract or run.steered or run.background_agents):
+            run.unwatch_calls()
+
+
+def _apply(hook: Hook, run: AgentRun) -> None:
     parent = AgentRun.load(hook.project, run.parent_agent_id) if run.parent_agent_id else None
     rules = parent.contract if parent else hook.contract_for(MAIN)
     if rules is None or not rules.enforced:
@@ -23,12 +35,9 @@ def apply_spawn_rules(hook: Hook, run: AgentRun) -> None:
         has_contract=lambda agent_type: hook.contract_for(agent_type) is not None,
         depth=parent.depth if parent else 0,
     )
-    refusal = policy.spawn_refusal(rules.policy, run.agent_type, scope) if rules.policy else None
-    with run.editing():
-        run.needs_task = rules.task_required and parent is None
-        if refusal:
-            run.halted, run.steered = f"{rules.file} does not let its parent start it. {refusal}", True
-            run.watch_calls()
+    run.needs_task = rules.task_required and parent is None
+    if rules.policy and (refusal := policy.spawn_refusal(rules.policy, run.agent_type, scope)):
+        run.halted, run.steered = f"{rules.file} does not let its parent start it. {refusal}", True
 
 
 def agents_of(hook: Hook, workflow: str) -> list[AgentRun]:

@@ -37,6 +37,8 @@ class RunRecord(Record):
     spawn_call_id: str | None = None
     workflow: str | None = None
     """The id of the workflow that started it."""
+    may_be_in_workflow: bool = False
+    """A workflow has run in its session, and the host has yet to say what started this agent."""
     is_turn: bool = False
     """It is one turn of the main agent."""
     is_teammate: bool = False
@@ -108,6 +110,7 @@ class AgentInfo(Record):
     spawn_call_id: str | None = None
     agent_type: str = ""
     workflow: str | None = None
+    session_has_workflows: bool = False
 
 
 class Turn(Record):

@@ -22,7 +22,9 @@ def user_config_folder(environment: Mapping[str, str]) -> str:
 
 
 def locate(run: RunRecord, named_transcript: str | None) -> AgentInfo:
-    return info_beside(_find_transcript(run, named_transcript))
+    info = info_beside(_find_transcript(run, named_transcript))
+    info.session_has_workflows = os.path.isdir(f"{_session_folder(run)}/subagents/workflows")
+    return info
 
 
 def info_beside(transcript: str) -> AgentInfo:
@@ -44,7 +46,7 @@ def info_beside(transcript: str) -> AgentInfo:
 
 
 def _find_transcript(run: RunRecord, named: str | None) -> str:
-    session_folder = (run.main_transcript or "").removesuffix(".jsonl")
+    session_folder = _session_folder(run)
     expected = run.transcript or f"{session_folder}/subagents/agent-{run.agent_id}.jsonl"
     if not named:
         return _in_workflow(session_folder, run.agent_id) or expected
@@ -57,6 +59,10 @@ def _find_transcript(run: RunRecord, named: str | None) -> str:
     projects = os.path.dirname(os.path.dirname(run.main_transcript or named))
     found = glob(f"{escape(projects)}/*/{run.session_id}/subagents/**/agent-{run.agent_id}.jsonl", recursive=True)
     return found[0] if found else named
+
+
+def _session_folder(run: RunRecord) -> str:
+    return (run.main_transcript or "").removesuffix(".jsonl")
 
 
 def _in_workflow(session_folder: str, agent_id: str) -> str | None:

@@ -83,7 +83,7 @@ def for_agent(run: AgentRun, *, may_have_task: bool = False) -> str | None:
         f"When you finish, a verifier checks this for itself:\n{checks}" if checks else "",
         _TRYING if contract.runs_suite else "",
         _MEETING_A_TASK if may_have_task else "",
-        _OWN_SCHEMA if run.workflow else "",
+        _OWN_SCHEMA if run.may_be_in_workflow else "",
         'Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.',
     ]
     return "\n\n".join(part for part in parts if part)
