@@ -1,4 +1,4 @@
-"""The hook at a prompt when the main agent is judged, against its allowance: twice `git status`, plus the floor."""
+"""What the main gate adds to a prompt and to a first tool call, against twice `git status` plus the floor."""
 
 import sys
 from functools import partial
@@ -11,15 +11,19 @@ ROUNDS = 20
 
 def measure(bench: Rig, label: str) -> None:
     event = bench.event("UserPromptSubmit", prompt="Go on")
+    call = bench.event("PreToolUse", tool_name="Read", tool_input={}, tool_use_id="toolu_1")
     samples = {
-        "hook": partial(bench.send, event),
-        "status": partial(git, bench.root, "status"),
+        "prompt": partial(bench.send, event),
+        "first call": partial(bench.send, call),
+        "next call": partial(bench.send, call),
+        "git status": partial(git, bench.root, "status"),
         "floor": partial(bench.floor, event),
     }
     found = medians({name: partial(timed, work) for name, work in samples.items()}, ROUNDS)
-    ratio = found["hook"] / (2 * found["status"] + found["floor"])
+    allowance = 2 * found["git status"] + found["floor"]
+    prompt, snapshot = found["prompt"] / allowance, (found["first call"] - found["next call"]) / allowance
     times = ", ".join(f"{name} {seconds * 1000:.0f} ms" for name, seconds in found.items())
-    print(f"{label:28}{ratio:5.2f} of the allowance ({times})", flush=True)
+    print(f"{label:26} prompt {prompt:.2f}, snapshot {snapshot:.2f} of the allowance ({times})", flush=True)
 
 
 def main() -> None:

@@ -219,6 +219,6 @@ def test_the_main_agent_can_try(shop):
 
 def test_an_open_turn_keeps_its_snapshot(shop):
     shop.put({"draft": "uncommitted"})
-    gated(shop)
+    gated(shop).run("ls")
     retention.collect(shop.project, 0)
     assert turns.load(shop.project, "s1").start["tree"] in retention.trees_in_use(shop.project)

@@ -31,6 +31,10 @@ def before_tool(hook: Hook) -> Answer:
         run = caller.calling_run(hook)
         if hook.event.agent_id and run:
             _bring_up_to_date(hook, call, run)
+        elif run and run.contract and run.contract.judges_turns:
+            from verifier.lifecycle.turns import record_start
+
+            record_start(hook)
         answer = _decide(hook, call, run)
     except Exception as error:
         if hook.abandoned() or not _fails_closed(hook, call, run):

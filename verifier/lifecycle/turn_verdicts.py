@@ -9,7 +9,7 @@ from verifier.model.contract import MAIN
 from verifier.model.event import Answer
 from verifier.model.limits import MAX_WORDS_READ
 from verifier.store import turns
-from verifier.store.runs import AgentRun
+from verifier.store.runs import AgentRun, session_runs
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
@@ -58,13 +58,18 @@ def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
         return True
     if not turn.is_open:
         return has_written
-    if turn.task or (has_written and _has_changed(hook, turn)):
+    if turn.task or (turn.workspace and (has_written or _has_delegated(hook, turn)) and _has_changed(hook, turn)):
         return True
     if not any(check.get("type") == "claims" for check in turn.contract.get("source", {}).get("checks", ())):
         return False
     from verifier.analysis.statements import read_statements
 
     return bool(read_statements(hook.event.message[:MAX_WORDS_READ]))
+
+
+def _has_delegated(hook: Hook, turn: Turn) -> bool:
+    """A message or a skill can set an agent to work, though the call itself writes nothing."""
+    return any(run.resumed_at >= turn.started_at for run in session_runs(hook.project, hook.event.session_id))
 
 
 def _has_changed(hook: Hook, turn: Turn) -> bool:

@@ -1,4 +1,4 @@
-"""The main agent's turn begins: the workspace is recorded as the turn finds it."""
+"""The main agent's turn begins. Its first tool call records the workspace, so a prompt waits for no snapshot."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import time
 
 from verifier.errors import ConfigError
 from verifier.lifecycle import caller, runs
-from verifier.lifecycle.delegation import task_in
 from verifier.lifecycle.tally import Tally
 from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.run import Turn
@@ -29,6 +28,8 @@ def begin_turn(hook: Hook) -> str | None:
         if contract is None or not contract.judges_turns:
             return None
         turn = _new_turn(hook, contract)
+    from verifier.lifecycle.delegation import task_in
+
     notice = None
     try:
         turn.task = task_in(event.prompt) or turn.task
@@ -36,6 +37,18 @@ def begin_turn(hook: Hook) -> str | None:
         notice = f"verifier will not check this done-when block: {error}"
     turns.save(hook.project, event.session_id, turn)
     return notice
+
+
+def record_start(hook: Hook) -> None:
+    """Before a tool call of the main agent, which cannot have changed anything until its first."""
+    turn = turns.load(hook.project, hook.event.session_id)
+    if turn is None or turn.workspace:
+        return
+    # Parallel calls all wait for the one snapshot.
+    with turns.lock(hook.project, hook.event.session_id):
+        turn = turns.load(hook.project, hook.event.session_id)
+        if turn and not turn.workspace:
+            _record_workspace(hook, turn)
 
 
 def drop_turn(hook: Hook, turn: Turn, cause: str) -> None:
@@ -53,6 +66,8 @@ def run_of(hook: Hook, turn: Turn) -> AgentRun:
     if run := AgentRun.load(hook.project, turn.run_id):
         runs.reopen(hook, run)
     else:
+        if not turn.workspace:
+            _record_workspace(hook, turn)
         run = runs.new_run(hook, turn.run_id, MAIN, CompiledContract.from_json(turn.contract))
         run.is_turn, run.started_at = True, turn.started_at
         run.transcript = hook.event.main_transcript or ""
@@ -82,18 +97,19 @@ def _goes_on(hook: Hook, turn: Turn) -> bool:
 
 
 def _new_turn(hook: Hook, contract: CompiledContract) -> Turn:
-    run = runs.new_run(hook, f"{MAIN}-{os.urandom(4).hex()}", MAIN, contract)
-    writes = session_tally(hook).writes
-    runs.record_workspace(hook, run, contract)
     return Turn(
-        run_id=run.id,
+        run_id=f"{MAIN}-{os.urandom(4).hex()}",
         contract=contract.to_json(),
         registration=hook.registration,
         host_pid=hook.event.host_pid,
-        started_at=run.start["time"] if run.start else time.time(),
-        workspace=run.workspace,
-        start=run.start,
-        rule_digests=run.rule_digests,
-        fault=run.fault,
-        writes=writes,
+        started_at=time.time(),
+        writes=session_tally(hook).writes,
     )
+
+
+def _record_workspace(hook: Hook, turn: Turn) -> None:
+    contract = CompiledContract.from_json(turn.contract)
+    run = runs.new_run(hook, turn.run_id, MAIN, contract)
+    runs.record_workspace(hook, run, contract)
+    turn.workspace, turn.start, turn.rule_digests, turn.fault = run.workspace, run.start, run.rule_digests, run.fault
+    turns.save(hook.project, hook.event.session_id, turn)

@@ -122,7 +122,8 @@ class Turn(Record):
     registration: str | None = None
     host_pid: int | None = None
     started_at: float
-    workspace: str
+    workspace: str = ""
+    """Empty until the start has been recorded."""
     start: Snapshot | None = None
     rule_digests: Mapping[str, str] = {}
     fault: str | None = None

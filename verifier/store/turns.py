@@ -6,7 +6,7 @@ import os
 
 from verifier.errors import CannotJudge
 from verifier.model.run import Turn
-from verifier.store.files import names_in, read_json, remove, write_json
+from verifier.store.files import Lock, names_in, read_json, remove, write_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ def load(project: Project, session_id: str) -> Turn | None:
 def save(project: Project, session_id: str, turn: Turn) -> None:
     os.makedirs(project.turns, 0o700, exist_ok=True)
     write_json(f"{project.turns}/{session_id}", turn.to_json())
+
+
+def lock(project: Project, session_id: str) -> Lock:
+    return Lock(f"{project.turns}/.{session_id}.lock")
 
 
 def forget(project: Project, session_id: str) -> None:
