@@ -8,7 +8,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from verifier.hooks.command import main as hook
 
-        hook(*sys.argv[2:4])
+        hook(*sys.argv[2:5])
     from verifier.cli.main import cli
 
     cli(prog_name="verifier")

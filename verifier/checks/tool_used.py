@@ -42,4 +42,4 @@ class ToolUsed(Check):
 
 
 def _is_named(call: ToolCall, glob: str) -> bool:
-    return name_matches(glob, call.name) or call.contract_name == hosts.DEFAULT.contract_name(glob)
+    return name_matches(glob, call.name) or name_matches(hosts.DEFAULT.contract_name(glob), call.contract_name)

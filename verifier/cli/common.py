@@ -2,12 +2,15 @@
 
 import json
 import os
+from collections.abc import Callable
 from typing import NoReturn
 
 import click
 
+from verifier import hosts
 from verifier.contract.projects import find_root, open_project
 from verifier.errors import ConfigError
+from verifier.model.host import HostAdapter
 from verifier.model.project import Project
 from verifier.model.verdict import StoredVerdict
 from verifier.store.files import names_in
@@ -32,6 +35,15 @@ def _complete_id(_context: click.Context, _parameter: click.Parameter, start: st
 agent_argument = click.argument("agent", metavar="ID", shell_complete=_complete_id)
 optional_agent_argument = click.argument("agent", metavar="[ID]", required=False, shell_complete=_complete_id)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def host_option(text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    choices = click.Choice([host.option for host in hosts.ALL])
+    return click.option("--host", "options", multiple=True, type=choices, help=text)
+
+
+def chosen_hosts(options: tuple[str, ...]) -> list[HostAdapter]:
+    return [host for host in hosts.ALL if host.option in options]
 
 
 def say(text: str) -> None:

@@ -5,14 +5,16 @@ from pathlib import Path
 import click
 
 from verifier import hosts
-from verifier.cli.common import say
+from verifier.cli.common import chosen_hosts, host_option, say
 from verifier.cli.diagnosis.agents import uncovered
 from verifier.contract import library
 from verifier.contract.catalog import bound_agents, choose, contract_files, load_contracts, problems
 from verifier.contract.projects import find_root, note_contracts_folder, open_project
 from verifier.contract.refresh import write_main_starter, write_starter
+from verifier.contract.refresh.edits import is_unedited
 from verifier.errors import ConfigError
 from verifier.model.contract import MAIN
+from verifier.model.host import HostAdapter
 from verifier.model.project import SETTINGS, STATE, Project
 from verifier.store.folders import folder_in_the_way
 
@@ -21,6 +23,7 @@ from verifier.store.folders import folder_in_the_way
 @click.option(
     "--contract", "names", multiple=True, type=click.Choice(library.names()), help="Add one from the library."
 )
+@host_option("Register with this host, and not with the default, claude. May be repeated.")
 @click.option("--main", "gates_main", is_flag=True, help="Also judge each turn of the main agent.")
 @click.option("--refresh", is_flag=True, help="Bring an unedited starter up to date, or show what an edited one lacks.")
 @click.option("--observe", is_flag=True, help="New contracts record verdicts, but enforce nothing.")
@@ -33,6 +36,7 @@ from verifier.store.folders import folder_in_the_way
 )
 def init(
     names: tuple[str, ...],
+    options: tuple[str, ...],
     gates_main: bool,
     refresh: bool,
     observe: bool,
@@ -42,14 +46,18 @@ def init(
 ) -> None:
     """Register the hooks, and write a starter contract if there is none."""
     project = open_project(_root())
-    host = hosts.DEFAULT
+    root = Path(project.root)
+    # A change to the contracts is no reason to register with a further host.
+    only_contracts = gates_main or refresh or names
+    used = chosen_hosts(options) or (hosts.in_use(root) if only_contracts else [hosts.DEFAULT])
     if problem := project.problem or folder_in_the_way(project):
         raise ConfigError(problem)
-    for line in host.install(project, shared=shared, mcp=mcp, fail_closed=fail_closed):
-        say(line)
+    for host in used:
+        for line in host.install(project, shared=shared, mcp=mcp, fail_closed=fail_closed):
+            say(line)
     for name in names:
         _add_from_library(project, name, observe=observe)
-    if refresh or not contract_files(project):
+    if refresh or not contract_files(project) or _starter_lacks_a_host(project, used):
         for line in write_starter(project, observe=observe):
             say(line)
     main = choose(load_contracts(project), MAIN)
@@ -58,7 +66,21 @@ def init(
             say(line)
     note_contracts_folder(project)
     _describe_contracts(project, observe=observe)
-    say(f"Start a new {host.title} session here. `verifier doctor` proves that the gate works.")
+    for host in hosts.ALL:
+        sign = next((sign for sign in host.signs if (root / sign).exists()), None)
+        if sign and host not in hosts.registered(root):
+            say(
+                f"{sign} suggests {host.title}, where nothing is verified yet. Run `verifier init --host {host.option}`."
+            )
+    titles = " or ".join(host.title for host in used)
+    say(f"Start a new {titles} session here. `verifier doctor` proves that the gate works.")
+
+
+def _starter_lacks_a_host(project: Project, used: list[HostAdapter]) -> bool:
+    contracts = load_contracts(project)
+    if not any(is_unedited(each.source) for each in contracts if each.agents != [MAIN]):
+        return False
+    return any(choose(contracts, host.default_agent_type) is None for host in used)
 
 
 def _root() -> str:

@@ -35,7 +35,7 @@ def starter_contract(project: Path) -> tuple[Json, str]:
         # A changed test may have lost an assertion.
         declared.insert(0, "$..changed_tests[*]")
     contract = {
-        "agents": hosts.DEFAULT.writing_agents(project, personal=False),
+        "agents": _agents(project),
         "report": _report(sole, has_tests=bool(found.runners)),
         "show_answer": True,
         "checks": [
@@ -54,6 +54,12 @@ def starter_contract(project: Path) -> tuple[Json, str]:
         ],
     }
     return contract, "\n".join(_describe(found))
+
+
+def _agents(project: Path) -> list[str]:
+    """The default host's are always there: `check --base` goes by its default agent, and so may an SDK program."""
+    used = dict.fromkeys([hosts.DEFAULT, *hosts.registered(project)])
+    return list(dict.fromkeys(name for host in used for name in host.writing_agents(project, personal=False)))
 
 
 def for_main_agent(starter: Json) -> Json:

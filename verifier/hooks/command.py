@@ -31,8 +31,8 @@ def main(registration: str | None = None, role: str = "event", host_name: str | 
     started_in = os.environ.get(host.project_variable)
     root = session_root(started_in) if started_in else find_root(host.working_folder(payload) or os.getcwd())
     output = handle(root, payload, os.environ, registration, host=host, role=role)
-    if output.body:
-        sys.stdout.buffer.write(encode(output.body) + b"\n")
+    for line in filter(None, (*output.preface, output.body)):
+        sys.stdout.buffer.write(encode(line) + b"\n")
     _exit(output.status, output.stderr)
 
 

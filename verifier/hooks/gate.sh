@@ -3,8 +3,17 @@
 #
 # $1 the interpreter   $2 the folder that holds the package   $3 the registration   $4 the role   $5 the host
 
+# The host may have been started below the project.
+find_project() {
+    project=$1
+    until [ -d "$project/contracts" ] || [ -e "$project/verifier.toml" ] || [ "$project" = "${project%/*}" ]; do
+        project=${project%/*}
+    done
+    state=$project/.verifier
+}
+
 host=${5:-claude_code}
-# It sets $project and $state, and defines concerns_us.
+# It calls find_project, and defines concerns_us.
 . "$2/verifier/hosts/$host/filter.sh"
 
 # With no state here, the project may be another folder, which Python will find.
@@ -16,6 +25,22 @@ main_has_contract() {
         read -r folder <"$state/contracts-folder" || return 0
     fi
     grep -qs '"main"' "$project/$folder"/*.json
+}
+
+# $1 is the key under which an event has its agent's id.
+calls_are_watched() {
+    case $event in *"\"$1\""*) ;; *) main_has_contract; return ;; esac
+    case $event in *'verifier '* | *'verifier__'* | *'"verifier-'*) return 0 ;; esac
+    # Cutting a string takes a shell quadratic time, so a long event is first cut to its start.
+    id=$event
+    [ ${#event} -lt 2000 ] || id=$(printf %.2000s "$event")
+    id=${id#*\""$1"\":\"}
+    [ ! -f "$state/free/${id%%\"*}" ]
+}
+
+awaits_results() {
+    set -- "$state"/undelivered/*
+    [ -e "$1" ]
 }
 
 has_turns() {

@@ -7,17 +7,37 @@ from __future__ import annotations
 
 from verifier.errors import ConfigError
 from verifier.hosts.claude_code import ClaudeCode
+from verifier.hosts.codex import Codex
+from verifier.hosts.copilot import Copilot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from verifier.model.host import HostAdapter
 
-ALL: tuple[HostAdapter, ...] = (ClaudeCode(),)
-DEFAULT = ALL[0]
+DEFAULT = ClaudeCode()
 """Contracts name tools and permission modes as this host does."""
+ALL: tuple[HostAdapter, ...] = (DEFAULT, Codex(), Copilot())
 
 CONFIG_FOLDERS = tuple(host.config_folder for host in ALL)
 WORKTREE_FOLDERS = tuple(folder for host in ALL for folder in host.worktree_folders)
+
+
+def registered(root: Path) -> list[HostAdapter]:
+    """A host whose settings cannot be read counts, so that `init` and `doctor` say what is wrong with them."""
+    found = []
+    for host in ALL:
+        try:
+            if host.is_registered(root):
+                found.append(host)
+        except ConfigError:
+            found.append(host)
+    return found
+
+
+def in_use(root: Path) -> list[HostAdapter]:
+    return registered(root) or [DEFAULT]
 
 
 def named(name: str | None) -> HostAdapter:

@@ -1,17 +1,51 @@
-"""The end of a transcript, for a hook that cannot afford to read it all."""
+"""The ends of a transcript, for a hook that cannot afford to read it all."""
 
 from __future__ import annotations
 
 import os
 
-TAIL_BYTES = 1 << 18
+from verifier.store.files import decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from verifier.model.aliases import Json
+
+TAIL_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 15
 
 
-def last_lines(path: str | None) -> list[bytes]:
-    """Newest first. The oldest may be only the end of a line."""
+def last_lines(path: str | None) -> Iterator[bytes]:
+    """Newest first."""
     try:
         with open(path or "", "rb") as file:
-            file.seek(max(os.fstat(file.fileno()).st_size - TAIL_BYTES, 0))
-            return file.read().split(b"\n")[::-1]
+            size = end = os.fstat(file.fileno()).st_size
+            rest = b""
+            while end and size - end < TAIL_BYTES:
+                start = max(end - BLOCK_BYTES, 0)
+                rest, *lines = (os.pread(file.fileno(), end - start, start) + rest).split(b"\n")
+                yield from reversed(lines)
+                end = start
+            yield rest
     except OSError:
-        return []
+        return
+
+
+def last_rows(path: str | None, *marks: bytes) -> Iterator[Json]:
+    """Of the lines that hold one of the marks, newest first."""
+    for line in last_lines(path):
+        if any(mark in line for mark in marks):
+            try:
+                yield decode(line)
+            except ValueError:
+                continue
+
+
+def first_row(path: str) -> Json:
+    """Empty if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return decode(file.readline(TAIL_BYTES))
+    except (OSError, ValueError):
+        return {}

@@ -28,6 +28,10 @@ def after_tool(hook: Hook) -> Answer:
         from verifier.lifecycle.delivery import deliver
 
         answer = deliver(hook)
+    elif hook.host.polls_results:
+        from verifier.lifecycle.polling import due_verdicts
+
+        answer.context = due_verdicts(hook)
     try:
         run = caller.calling_run(hook)
     except (VerifierError, OSError):
@@ -35,7 +39,7 @@ def after_tool(hook: Hook) -> Answer:
             return answer
         raise
     if run is None:
-        answer.context = answer.context or _try_result(hook, call, run)
+        answer.context = "\n\n".join(filter(None, (answer.context, _try_result(hook, call, run)))) or None
         return answer
     rules = run.contract.policy if run.contract and run.enforced else None
     try:

@@ -113,7 +113,7 @@ def _count(run: AgentRun, call: ToolCall) -> tuple[str | None, list[str]]:
             if run.contract and run.contract.tripwires and call.kind != "hand-back":
                 from verifier.lifecycle.tripwires import trip
 
-                return trip(run, tally, call.name)
+                return trip(run, tally, call.contract_name)
     except OSError:
         pass
     return None, []

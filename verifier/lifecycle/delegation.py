@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import time
+
 from verifier.contract.catalog import choose, load_contracts
 from verifier.errors import ConfigError
 from verifier.model.contract import MAIN
 from verifier.model.event import Answer
+from verifier.model.run import Spawn
 from verifier.store import spawns
 from verifier.store.folders import safe_name
 from verifier.store.runs import AgentRun, session_runs
@@ -28,14 +31,16 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
         if task:
             _require_checkable(task, contract, call.spawned_type, contracts)
         else:
-            _require_none_needed(hook, contract, contracts)
+            _require_none_needed(hook, call, contract, contracts)
     except ConfigError as error:
         is_enforced = contract.enforced if contract else any(each.enforced for each in contracts)
         if is_enforced:
             return _refusal("The agent was not started", error)
     if contract and contract.verifies:
         try:
-            spawns.record(hook.project, hook.event.session_id, call.id, call.spawned_type, call.recipient, task)
+            spawn = Spawn(call_id=call.id, agent_type=call.spawned_type, time=time.time(), task=task)
+            spawn.name, spawn.parent_agent_id = call.recipient, hook.event.agent_id
+            spawns.record(hook.project, hook.event.session_id, spawn)
         except OSError:  # The agent's start meets the same fault, and reports it.
             pass
         answer.foreground = contract.enforced and hook.project.settings.foreground
@@ -94,13 +99,18 @@ def _require_checkable(
             )
 
 
-def _require_none_needed(hook: Hook, contract: CompiledContract | None, contracts: list[CompiledContract]) -> None:
+def _require_none_needed(
+    hook: Hook, call: ToolCall, contract: CompiledContract | None, contracts: list[CompiledContract]
+) -> None:
     if contract is None or not contract.verifies:
         return
     # Nobody spawns the main thread, so in its contract the key is about the agents that it spawns.
     main = None if hook.event.agent_id else choose(contracts, MAIN)
     for each in (contract, main):
         if each and each.enforced and each.task_required:
+            if call.prompt_is_hidden:
+                hidden = f"{hook.host.title} encrypts the prompt, so no block can be read. Tell the user"
+                raise ConfigError(f"{each.file} requires a done-when block, but {hidden}")
             raise ConfigError(f"{each.file} requires a done-when block in the prompt; add one")
 
 

@@ -52,7 +52,7 @@ def _workflow_verdicts(hook: Hook, result: AgentResult) -> list[str]:
     if result.route == "poll":
         agents = [run for run in agents if run.state == "finished"]
     settled = [
-        _settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type, failure=result.failure))
+        settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type, failure=result.failure))
         for run in agents
         if hook.owns(run)
     ]
@@ -76,7 +76,7 @@ def background_verdicts(hook: Hook, parent: AgentRun, *, only_rejections: bool =
     """The verdicts that a subagent is owed on its background agents."""
     found = []
     for run in background_agents.take_ended(hook, parent):
-        verdict = _settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type))
+        verdict = settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type))
         if verdict and (verdict["status"] == "rejected" or not only_rejections):
             found.append(verdict)
     # A rule's note may share the hook's context.
@@ -116,7 +116,7 @@ def _verdict_for(hook: Hook, result: AgentResult) -> StoredVerdict | None:
         if run is None:
             return None
         result.agent_id, result.agent_type = run.id, run.agent_type
-    return _settle(hook, result)
+    return settle(hook, result)
 
 
 def _link_to_spawn(hook: Hook, result: AgentResult) -> None:
@@ -147,7 +147,7 @@ def _spawned_by_call(hook: Hook, result: AgentResult) -> AgentRun | None:
     return None
 
 
-def _settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
+def settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
     """The final verdict of an agent that has ended. A fault gives a rejection."""
     run = None
     try:
@@ -165,8 +165,14 @@ def _settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
     except Abandoned:
         raise
     except Exception as error:
-        run = run or _unstored_run(hook, result)
+        if run is None:
+            return unstored_rejection(hook, result, str(error))
         return verdicts.unjudged(run, "error", str(error)) if run.replaces_prose else None
+
+
+def unstored_rejection(hook: Hook, result: AgentResult, fault: str) -> StoredVerdict | None:
+    run = _unstored_run(hook, result)
+    return verdicts.unjudged(run, "error", fault) if run.replaces_prose else None
 
 
 def _final_verdict(hook: Hook, run: AgentRun, failure: str | None) -> StoredVerdict | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from verifier.lifecycle.polling import due_verdicts
 from verifier.lifecycle.submission import end_early
 from verifier.lifecycle.turn_verdicts import judge_turn
 from verifier.lifecycle.turns import drop_turn
@@ -21,7 +22,7 @@ def turn_end(hook: Hook) -> Answer:
         return Answer()
     if hook.event.background_ids == []:
         _end_agents(hook, "The agent was killed, or its parent's turn was interrupted.")
-    unread = _teammates_rejections(hook)
+    unread = due_verdicts(hook, only_rejections=True) if hook.host.polls_results else _teammates_rejections(hook)
     if not unread and hook.project.settings.remind:
         unread = _reminder(hook)
     return Answer(send_back=unread) if unread else judge_turn(hook)

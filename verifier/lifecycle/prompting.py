@@ -17,6 +17,10 @@ def prompt(hook: Hook) -> Answer:
         from verifier.lifecycle.delivery import deliver
 
         answer = deliver(hook)
+    elif hook.host.polls_results:
+        from verifier.lifecycle.polling import due_verdicts
+
+        answer.context = due_verdicts(hook)
     try:
         answer.notice = None if hook.event.agent_id else begin_turn(hook)
     except (VerifierError, OSError) as error:  # This must not cost the parent a verdict.

@@ -8,6 +8,7 @@ import time
 from verifier.contract.catalog import rule_digests
 from verifier.errors import VerifierError
 from verifier.lifecycle import shell_environment
+from verifier.model.contract import MAIN
 from verifier.model.run import AgentInfo, RunRecord
 from verifier.store import evidence
 from verifier.store.files import read_bytes, write_bytes
@@ -39,7 +40,7 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
     from verifier.store import verdicts
 
     if not run.transcript and not run.is_turn:
-        info = hook.host.locate_agent(run, None)
+        info = _locate(hook, run)
         _add_info(run, info)
         run.may_be_in_workflow = info.session_has_workflows
     if run.verifies and not run.is_turn:
@@ -128,7 +129,7 @@ def record_metadata(hook: Hook, run: AgentRun) -> None:
     is_own_event = hook.event.agent_id == run.id
     mode = hook.event.permission_mode if is_own_event else None
     named_transcript = hook.event.agent_transcript if is_own_event else None
-    info = hook.host.locate_agent(run, named_transcript) if named_transcript or not run.depth else None
+    info = _locate(hook, run) if named_transcript not in (None, run.transcript) or not run.depth else None
     has_news = info is not None and (info.transcript != run.transcript or info.depth != run.depth)
     if not has_news and mode in (None, run.permission_mode):
         return
@@ -136,6 +137,21 @@ def record_metadata(hook: Hook, run: AgentRun) -> None:
         run.permission_mode = mode or run.permission_mode
         if info:
             _add_info(run, info)
+
+
+def _locate(hook: Hook, run: AgentRun) -> AgentInfo:
+    event = hook.event
+    is_own_event = event.agent_id == run.id
+    info = hook.host.locate_agent(run, event.agent_transcript if is_own_event else None)
+    if is_own_event and event.depth:
+        info.parent_agent_id, info.depth = event.parent_agent_id, event.depth
+    if info.spawn_name:
+        from verifier.store import spawns
+
+        for spawn in spawns.of_session(run.project, run.session_id):
+            if (spawn.name, spawn.parent_agent_id) == (info.spawn_name, info.parent_agent_id):
+                info.spawn_call_id = spawn.call_id
+    return info
 
 
 def _add_info(run: AgentRun, info: AgentInfo) -> None:
@@ -152,6 +168,8 @@ def _start_working(hook: Hook, run: AgentRun) -> None:
     run.registration = hook.registration
     run.host = hook.host.name
     run.host_pid = hook.event.host_pid
+    run.is_polled = hook.host.polls_results and run.verifies and run.agent_type != MAIN
+    run.is_ending = False
     run.user_folder = user_folder(hook.environment)
 
 

@@ -28,7 +28,7 @@ def session_start(hook: Hook) -> Answer:
         write_launcher(project)
     if queue.pending(project) or names_in(project.active):
         workers.ensure(project, hook.environment)
-    parts = (briefings.for_parent(project, contracts), briefings.for_main(choose(contracts, MAIN)))
+    parts = (briefings.for_parent(project, contracts, hook.host), briefings.for_main(choose(contracts, MAIN)))
     answer = Answer(context="\n\n".join(filter(None, parts)) or None, notice=contracts_left_behind(project))
     if found := problems(contracts):
         answer.notice = "verifier cannot verify agents until this is mended:\n" + "\n".join(found)
@@ -42,7 +42,7 @@ def agent_start(hook: Hook) -> Answer:
     run = AgentRun.load(hook.project, agent_id)
     if run:
         runs.reopen(hook, run, resumed=True)
-        if run.parent_agent_id:
+        if run.parent_agent_id and not run.is_polled:
             background_agents.expect(hook, run.parent_agent_id, run.id)
     else:
         run = _begin(hook, agent_id)

@@ -8,9 +8,10 @@ from zlib import crc32
 
 from verifier.errors import VerifierError
 from verifier.lifecycle import background_agents, runs, workflows
+from verifier.lifecycle.polling import due_verdicts
 from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.lifecycle.tally import Tally
-from verifier.model.event import Answer
+from verifier.model.event import AgentResult, Answer
 from verifier.store import evidence, steering, turns, verdicts
 from verifier.store.files import encode
 from verifier.store.runs import AgentRun
@@ -29,6 +30,24 @@ STILL_RUNNING = (
 
 
 def agent_stop(hook: Hook) -> Answer:
+    event = hook.event
+    if not event.room or not event.agent_id:
+        return _stop(hook)
+    # This is the host's one chance to replace the prose, so a fault must give a verdict too.
+    from verifier.lifecycle.delivery import settle, unstored_rejection
+
+    result = AgentResult(route="found", agent_id=event.agent_id, agent_type=event.agent_type)
+    try:
+        answer = _stop(hook)
+        verdict = None if answer.send_back else settle(hook, result)
+    except (VerifierError, OSError) as error:
+        answer, verdict = Answer(), unstored_rejection(hook, result, str(error))
+    if verdict:
+        answer.replacement = results.for_parent(hook.project, verdict, event.room)
+    return answer
+
+
+def _stop(hook: Hook) -> Answer:
     event = hook.event
     if not event.agent_id or (not AgentRun.load(hook.project, event.agent_id) and _is_internal(hook)):
         return Answer()
@@ -51,7 +70,8 @@ def agent_stop(hook: Hook) -> Answer:
         return waiting
     checksum = crc32(event.message.encode(errors="replace"))
     if run.state == "finished":
-        if run.message_checksum == checksum or run.halted:  # A host can repeat a stop.
+        # A host can repeat a stop. One that fires no start for a follow-up does not.
+        if (run.message_checksum == checksum and not run.is_polled) or run.halted:
             return Answer()
         runs.reopen(hook, run)
     with run.editing():
@@ -138,11 +158,15 @@ def _unread(hook: Hook, run: AgentRun) -> str | None:
     """What the agent must read before it may finish: its own agents' rejections, and its supervisor's messages."""
     if run.halted:
         return None
-    if run.background_agents:
+    rejections = None
+    if hook.host.polls_results:
+        rejections = due_verdicts(hook, only_rejections=True)
+    elif run.background_agents:
         from verifier.lifecycle.delivery import background_verdicts
 
-        if rejections := background_verdicts(hook, run, only_rejections=True):
-            return f"{rejections}\nTake that into account, then give your whole answer again."
+        rejections = background_verdicts(hook, run, only_rejections=True)
+    if rejections:
+        return f"{rejections}\nTake that into account, then give your whole answer again."
     messages = steering.take_messages(run)
     return briefings.redirection(messages, again=run.verifies) if messages else None
 

@@ -82,8 +82,8 @@ class Tally:
         if not call.succeeded:
             self.failures = _latest(self.failures | {fingerprint: retries + 1})
             self.unmended = _latest(self.unmended | {fingerprint: repeats + 1})
-        elif call.name not in self.used:
-            self.used.append(call.name)
+        else:
+            self.used += [name for name in {call.name, call.contract_name} if name not in self.used]
         if call.succeeded and call.kind == "write":
             self.unmended = {}
         return self.in_flight.pop(call.id, None), retries

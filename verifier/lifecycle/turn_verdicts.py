@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from verifier.errors import VerifierError
+from verifier.lifecycle.polling import has_agents_at_work
 from verifier.lifecycle.submission import await_verdict, submit
 from verifier.lifecycle.turns import run_of, session_tally
 from verifier.model.contract import MAIN
@@ -44,6 +45,8 @@ def judge_turn(hook: Hook) -> Answer:
 
 def _is_waiting(hook: Hook) -> bool:
     event = hook.event
+    if hook.host.polls_results:
+        return has_agents_at_work(hook)
     if event.awaits_agents or not event.background_ids:
         return event.awaits_agents
     from verifier.analysis.statements.endings import says_it_waits

@@ -93,7 +93,9 @@ def _goes_on(hook: Hook, turn: Turn) -> bool:
         return False
     if not hook.event.prompt:
         return True
-    return session_tally(hook).writes != turn.writes and not hook.host.was_interrupted(hook.event)
+    # A host may bring our own reason for sending the agent back as a prompt.
+    has_begun = session_tally(hook).writes != turn.writes or AgentRun.load(hook.project, turn.run_id) is not None
+    return has_begun and not hook.host.was_interrupted(hook.event)
 
 
 def _new_turn(hook: Hook, contract: CompiledContract) -> Turn:

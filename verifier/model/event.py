@@ -6,7 +6,7 @@ from verifier.model.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import Literal
 
     from verifier.model.aliases import EventKind, Json, Permission
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 class AgentResult(Record):
     """News of a subagent, on its way to the agent that the event is about."""
 
-    route: Literal["launch", "call", "failed_call", "poll", "notification", "hand_back"]
-    """`launch` says only that it began in the background. A `poll` may come before it has ended."""
+    route: Literal["launch", "call", "failed_call", "poll", "notification", "hand_back", "found"]
+    """`launch` says only that it began in the background. A `poll` may come before it has ended. No event brought
+    one that was `found`."""
     agent_id: str = ""
     """Empty for a `failed_call`."""
     workflow: str = ""
@@ -39,6 +40,9 @@ class Event(Record):
     agent_id: str | None = None
     """None for the main thread."""
     agent_type: str = ""
+    parent_agent_id: str | None = None
+    depth: int = 0
+    """With `parent_agent_id`, for a host whose events say where the agent stands."""
     cwd: str | None = None
     main_transcript: str | None = None
     agent_transcript: str | None = None
@@ -96,5 +100,7 @@ class HookOutput(Record):
     """An answer in the host's own terms."""
 
     body: Json
+    preface: Sequence[Json] = ()
+    """Lines to print before the body."""
     status: int = 0
     stderr: str = ""

@@ -19,7 +19,11 @@ from verifier.model.transcript import OtherAgents, TranscriptFollower
 class HostAdapter(Protocol):
     name: str
     """Its folder under `hosts/`."""
+    option: str
+    """What `init --host` calls it."""
     title: str
+    signs: tuple[str, ...]
+    """Paths that show that a project is worked on with it."""
     config_folder: str
     """Where a project keeps this host's settings."""
     worktree_folders: tuple[str, ...]
@@ -31,10 +35,15 @@ class HostAdapter(Protocol):
     variable_prefix: str
     """Of the variables that differ from one hook to the next."""
     default_agent_type: str
-    permission_modes: tuple[str, ...]
-    shell_tools: tuple[str, ...]
-    """The main one comes first."""
     strips_otel_variables: bool
+    replaces_results: bool
+    """False if a verdict can only be attached to an agent's prose."""
+    polls_results: bool
+    """No event says that a result has reached a parent, or that an agent has failed, so each event must look."""
+    may_hide_prompts: bool
+    """What a parent tells an agent may be unreadable to hooks."""
+    transcript_lags: bool
+    """A hook may run before the last call is in the transcript. Both then have that call's id."""
 
     # Events and answers
 
@@ -53,9 +62,6 @@ class HostAdapter(Protocol):
 
     # Tools
 
-    def contract_name(self, tool: str) -> str:
-        """The one name that contracts use for a tool that has had several."""
-
     def summarize(self, call: ToolCall) -> str:
         """The argument that best tells a person what the call does."""
 
@@ -69,6 +75,9 @@ class HostAdapter(Protocol):
 
     def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo: ...
 
+    def silent_end(self, run: RunRecord) -> str | None:
+        """With `polls_results`: why an agent ended with no stop, or "" if it only ended. None while it works."""
+
     def is_own_worktree(self, folder: str, agent_id: str) -> bool: ...
 
     def follow_transcript(self, path: str, agent_id: str | None) -> TranscriptFollower:
@@ -76,7 +85,8 @@ class HostAdapter(Protocol):
 
     def other_agents(self, transcript: str, agent_id: str | None, main_transcript: str | None) -> OtherAgents: ...
 
-    def agent_id_of(self, transcript: Path) -> str: ...
+    def agent_id_of(self, transcript: Path) -> str | None:
+        """None if the transcript is another host's."""
 
     # Registration
 
@@ -85,6 +95,8 @@ class HostAdapter(Protocol):
 
     def agent_file(self, name: str) -> str:
         """Where a project defines an agent."""
+
+    def is_registered(self, root: Path) -> bool: ...
 
     def install(self, project: Project, *, shared: bool, mcp: bool, fail_closed: bool | None) -> list[str]:
         """Says what it did. It writes nothing unless it can write everything."""

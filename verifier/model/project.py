@@ -53,6 +53,8 @@ class Project:
         """An empty file for each run that has not ended."""
         self.unwatched = f"{self.state}/free"
         """An empty file for each agent whose tool calls need no Python. gate.sh reads it."""
+        self.undelivered = f"{self.state}/undelivered"
+        """An empty file for each agent whose parent must be given its verdict at some later event. gate.sh reads it."""
         self.untraced = f"{self.state}/untraced"
         """An empty file for each run whose spans have yet to be exported."""
         self.workspace_locks = f"{self.state}/turns"

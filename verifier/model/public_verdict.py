@@ -106,6 +106,8 @@ class Verdict(_Part):
     """None if no suite ran."""
     task: TaskState | None = None
     """None if the prompt had no `done-when` block."""
+    task_may_be_hidden: bool = False
+    """No block was seen, and the host may have hidden one."""
     answer: str | None = None
     """The unverified words of an agent that changed nothing, under `show_answer`."""
     declared_tests: list[str] = []

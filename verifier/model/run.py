@@ -81,6 +81,10 @@ class RunRecord(Record):
     """The background commands that it has stopped to wait for."""
 
     # Delivery
+    is_polled: bool = False
+    """Its host has no event for its result."""
+    is_ending: bool = False
+    """Its latest job will end it as `incomplete`."""
     handed_back: bool = False
     """Its verdict has replaced the message that it handed back."""
     gave_output: bool = False
@@ -111,6 +115,8 @@ class AgentInfo(Record):
     agent_type: str = ""
     workflow: str | None = None
     session_has_workflows: bool = False
+    spawn_name: str = ""
+    """The name that its parent gave it, for a host that does not say which call that was."""
 
 
 class Turn(Record):
@@ -140,6 +146,7 @@ class Spawn(Record):
     agent_type: str
     time: float
     name: str = ""
+    parent_agent_id: str | None = None
     task: Json | None = None
     agent_id: str | None = None
     """Set once the call's result has named the agent."""

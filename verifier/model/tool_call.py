@@ -17,7 +17,11 @@ class ToolCall(Record):
     """The host's name for the tool."""
     input: Json
     """The host's own arguments. Only a contract's rules and checks know their keys."""
+    inputs: tuple[Json, ...] = ()
+    """If the keys that contracts use are others: the arguments with those added, once for each file of a patch."""
     kind: ToolKind = "other"
+    is_bookkeeping: bool = False
+    """It only plans or waits, under a name that contracts do not know. A list of permitted tools need not have it."""
     contract_name: str = ""
     """What contracts call the tool."""
     mcp: tuple[str, str] | None = None
@@ -33,6 +37,8 @@ class ToolCall(Record):
     spawned_type: str = ""
     prompt: str = ""
     """What a spawn, or a message to another agent, tells that agent."""
+    prompt_is_hidden: bool = False
+    """The host has encrypted it."""
     recipient: str = ""
     """The name or id of that agent, if the call gives one."""
     message: str | None = None

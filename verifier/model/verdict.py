@@ -106,6 +106,7 @@ class StoredVerdict(TypedDict):
     answer: NotRequired[str | None]
     declared_tests: NotRequired[list[str]]
     host: NotRequired[str | None]
+    task_may_be_hidden: NotRequired[bool]
     evidence: StoredEvidence
     job: str | None
     started_at: float | None

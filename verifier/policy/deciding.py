@@ -44,7 +44,7 @@ def _tool_refusal(policy: CompiledPolicy, call: ToolCall, permission_mode: str |
         return f"This agent may not work in the permission mode {permission_mode}. Report that you are blocked."
     if names_tool(policy["deny_tools"], call):
         return f"This agent may not use {call.name}."
-    if policy["tools"] is not None and not names_tool(policy["tools"], call):
+    if policy["tools"] is not None and not names_tool(policy["tools"], call) and not call.is_bookkeeping:
         return f"This agent may not use {call.name}. Its tools are: {', '.join(policy['tools']) or 'none'}."
     return None
 
@@ -101,7 +101,9 @@ class _RuleEvaluation:
         if rule["redirect"] and call.kind != "write" and call.name not in rule["tools"]:
             return False
         try:
-            return input_matches(rule["input"], call.input)
+            # A rule that allows must hold for every file of a patch. One that limits need only meet one.
+            holds = all if rule["decision"] == "allow" else any
+            return holds(input_matches(rule["input"], each) for each in call.inputs or (call.input,))
         except CannotJudge as error:
             self._cannot_judge(str(error))
             return False

@@ -39,7 +39,8 @@ def after(policy: CompiledPolicy, call: ToolCall) -> tuple[str | None, Callable[
 
 def _applies(rule: CompiledOutputRule, call: ToolCall) -> bool:
     try:
-        return names_tool(rule["tools"], call) and input_matches(rule["input"], call.input)
+        inputs = call.inputs or (call.input,)
+        return names_tool(rule["tools"], call) and any(input_matches(rule["input"], each) for each in inputs)
     except CannotJudge:  # In doubt, hide.
         return True
 

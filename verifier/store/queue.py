@@ -51,6 +51,7 @@ def submit(
         # The job goes first: one that no run names is dropped, but a run that names no job would wait for ever.
         write_json(path_of(run.project, job.id), job.to_json(), durable=True)
         run.state, run.job, run.is_trying = "judging", job.id, kind == "try"
+        run.is_ending = kind == "incomplete"
         if kind != "try" and (kind != "incomplete" or not run.attempt):
             run.attempt += 1
     return job.id

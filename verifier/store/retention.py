@@ -34,6 +34,7 @@ def collect(project: Project, days: float, *, dry_run: bool = False) -> list[str
         _forget(project, agent_id)
     _remove_older(project.sessions, cutoff, keep=_sessions_in_use(project))
     _remove_older(project.unwatched, cutoff, keep=active)
+    _remove_older(project.undelivered, time.time() - DAY)
     _remove_older(project.turns, min(cutoff, time.time() - DAY))
     for folder in (project.queue, project.verified, project.rejected, project.state):
         _remove_older(folder, time.time() - DRAFT_SECONDS, suffix=".tmp")

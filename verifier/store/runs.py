@@ -103,10 +103,20 @@ class AgentRun(RunRecord):
         stored: Json = {"version": self.version, "contract": None}
         stored |= {_KEYS.get(field, field): value for field, value in self.to_json().items()}
         write_json(f"{self.folder}/run.json", stored)
+        if self.is_polled:
+            self._mark_undelivered()
         if self.state == "finished":
             remove(active)
             remove(self.environment_file)
             self.watch_calls()
+
+    def _mark_undelivered(self) -> None:
+        marker = f"{self.project.undelivered}/{self.session_id}.{self.id}"
+        if self.state == "finished" and (self.delivered or not self.replaces_prose):
+            remove(marker)
+        else:
+            os.makedirs(self.project.undelivered, 0o700, exist_ok=True)
+            append(marker, b"")
 
     def create(self) -> None:
         """Call this under the lock."""

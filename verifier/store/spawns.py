@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import time
-
 from verifier.model.run import Spawn
 from verifier.store.files import names_in, read_json, write_json
 from verifier.store.folders import prepare, safe_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.model.aliases import Json
     from verifier.model.project import Project
 
 _SUFFIX = ".spawn"
 
 
-def record(project: Project, session_id: str, call_id: str, agent_type: str, name: str, task: Json | None) -> None:
+def record(project: Project, session_id: str, spawn: Spawn) -> None:
     prepare(project)
-    spawn = Spawn(call_id=call_id, agent_type=agent_type, name=name, time=time.time(), task=task)
-    write_json(_path(project, session_id, call_id), spawn.to_json())
+    write_json(_path(project, session_id, spawn.call_id), spawn.to_json())
 
 
 def of_call(project: Project, session_id: str, call_id: str) -> Spawn | None:

@@ -1,4 +1,4 @@
-"""Run the real Claude Code binary against a scripted model, with no key and no network.
+"""Run a real host against a scripted model, with no key and no network.
 
 Only the model's replies are scripted. Tools, hooks, transcripts and delivery are the host's own.
 
@@ -7,15 +7,22 @@ Only the model's replies are scripted. Tools, hooks, transcripts and delivery ar
         "writer": [call("Write", file_path="notes.md", content="Hello"), say("Done.")],
     })
     assert "Done." in run.shown_to(PARENT)
+
+`Host` is Claude Code. `CodexHost` and `CopilotHost` play the same scripts with their own tools.
 """
 
-from verifier.testing.host import Host, HostError
+from verifier.testing.codex import CodexHost
+from verifier.testing.copilot import CopilotHost
+from verifier.testing.host import Host
 from verifier.testing.model import ScriptedModel
+from verifier.testing.process import HostError
 from verifier.testing.script import PARENT, Blocks, Reply, Request, Run, Scripts, call, report, say, spawn
 
 __all__ = [
     "PARENT",
     "Blocks",
+    "CodexHost",
+    "CopilotHost",
     "Host",
     "HostError",
     "Reply",

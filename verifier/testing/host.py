@@ -7,34 +7,26 @@ import os
 import pty
 import select
 import shlex
-import signal
-import subprocess
-import sys
 import tempfile
 import termios
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from verifier.errors import VerifierError
 from verifier.testing.model import ScriptedModel
+from verifier.testing.process import PROMPT, HostError, clean_environment, failure, run_to_the_end, started
 from verifier.testing.script import Run, Scripts
 
 if TYPE_CHECKING:
     from claude_agent_sdk import ClaudeAgentOptions
 
 _KEY = "scripted-model"
-_PROMPT = "Begin."
 _ALLOWED_TOOLS = ["Agent", "Bash", "Edit", "Read", "Write"]
 _SET_BY_SDK = ("CLAUDE_CODE_ENTRYPOINT=sdk-py", "CLAUDE_CODE_SDK_READS_SESSION_STATE=1")
 _SCREEN_SIZE = (50, 200)
-
-
-class HostError(VerifierError):
-    """The host could not be run, or did not finish in time."""
 
 
 @dataclass(frozen=True)
@@ -54,31 +46,13 @@ class Host:
     @property
     def environment(self) -> dict[str, str]:
         """The host's environment, less the model. Use it for commands that must see the same home."""
-        identity = {"NAME": "Scripted Agent", "EMAIL": "agent@example.com"}
-        return {
-            "HOME": str(self.home),
-            "TMPDIR": str(self.home),
-            "CLAUDE_CONFIG_DIR": str(self._config),
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", os.defpath]),
-            "LANG": "C.UTF-8",
-            **{f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()},
-            **self.env,
-        }
+        return clean_environment(self.home) | {"CLAUDE_CONFIG_DIR": str(self._config), **self.env}
 
     def headless(self, scripts: Scripts, *, args: Sequence[str] = ()) -> Run:
         """Run `claude -p` to its end. `args` are further command-line arguments."""
         args = ["--print", "--verbose", "--output-format", "stream-json", *args]
-        with ScriptedModel(scripts) as model, tempfile.TemporaryFile() as output:
-            with self._process(model, args, subprocess.DEVNULL, output.fileno()) as process:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(self.timeout)
-                status = process.poll()
-            output.seek(0)
-            model.run.output = output.read().decode(errors="replace")
-            if status is None:
-                raise _failure(f"did not finish in {self.timeout:g} s", model.run)
-            if not model.run.requests:
-                raise _failure(f"exited with status {status} before it asked the model anything", model.run)
+        with ScriptedModel(scripts) as model:
+            run_to_the_end(self._command(args), self.project, self._environment_for(model), model.run, self.timeout)
         return model.run
 
     def terminal(self, scripts: Scripts, *, until: Callable[[Run], object], args: Sequence[str] = ()) -> Run:
@@ -88,15 +62,17 @@ class Host:
         with (
             ScriptedModel(scripts) as model,
             _pseudo_terminal() as (screen, device),
-            self._process(model, args, device, device, TERM="xterm") as process,
+            started(
+                self._command(args), self.project, self._environment_for(model) | {"TERM": "xterm"}, device, device
+            ) as process,
         ):
             while not until(model.run):
                 if select.select([screen], [], [], 0.05)[0]:
                     model.run.output += os.read(screen, 65536).decode(errors="replace")
                 elif process.poll() is not None:
-                    raise _failure(f"exited with status {process.returncode}", model.run)
+                    raise failure(f"exited with status {process.returncode}", model.run)
                 if time.monotonic() > deadline:
-                    raise _failure(f"did not reach the awaited state in {self.timeout:g} s", model.run)
+                    raise failure(f"did not reach the awaited state in {self.timeout:g} s", model.run)
         return model.run
 
     async def sdk(
@@ -109,10 +85,10 @@ class Host:
             options = self.sdk_options(model)
             try:
                 async with asyncio.timeout(self.timeout):
-                    async for _ in query(prompt=_PROMPT, options=configure(options) if configure else options):
+                    async for _ in query(prompt=PROMPT, options=configure(options) if configure else options):
                         pass
             except TimeoutError:
-                raise _failure(f"did not finish in {self.timeout:g} s", model.run) from None
+                raise failure(f"did not finish in {self.timeout:g} s", model.run) from None
         return model.run
 
     def sdk_options(self, model: ScriptedModel) -> "ClaudeAgentOptions":
@@ -174,21 +150,9 @@ class Host:
         }
         (self._config / ".claude.json").write_text(json.dumps(answers), encoding="utf-8")
 
-    @contextmanager
-    def _process(
-        self, model: ScriptedModel, args: Sequence[str], source: int, sink: int, **env: str
-    ) -> Iterator[subprocess.Popen[bytes]]:
+    def _command(self, args: Sequence[str]) -> list[str]:
         flags = self._permission_flags() | {"allowedTools": ",".join(_ALLOWED_TOOLS)}
-        command = [str(_binary()), _PROMPT, *(f"--{name}={value}" for name, value in flags.items()), *args]
-        env |= self._environment_for(model)
-        with subprocess.Popen(
-            command, cwd=self.project, env=env, stdin=source, stdout=sink, stderr=sink, start_new_session=True
-        ) as process:
-            try:
-                yield process
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+        return [str(_binary()), PROMPT, *(f"--{name}={value}" for name, value in flags.items()), *args]
 
 
 def _binary() -> Path:
@@ -207,8 +171,3 @@ def _pseudo_terminal() -> Iterator[tuple[int, int]]:
     finally:
         os.close(screen)
         os.close(device)
-
-
-def _failure(what: str, run: Run) -> HostError:
-    turns = [request.script for request in run.requests]
-    return HostError(f"Claude Code {what}. Turns so far: {turns}. Its output ends: {run.output[-1000:]!r}")

@@ -66,6 +66,8 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     work = replace(work, make_runner=partial(_runner, job, _last_action(run, job, message, work), shared))
     hand_in = HandIn(message.text, _FORMS.get(job.kind, "report")) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
+    if work.task is None and not run.is_turn and hosts.named(run.host).may_hide_prompts:
+        verdict["task_may_be_hidden"] = True
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
     if hand_in and run.contract.show_answer and verdict["status"] == "verified" and not verdict["evidence"]["changed"]:

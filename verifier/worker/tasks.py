@@ -21,7 +21,7 @@ def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
             return find_task(transcript.prompt)
         except ConfigError as error:
             raise CannotJudge(f"the agent's task cannot be checked: {error}") from None
-    if spawn is None and not run.workflow:
+    if spawn is None and not run.workflow and not run.is_polled:
         spawn = _likely_spawn(run)
     return Task.model_validate(spawn.task) if spawn and spawn.task else None
 

@@ -24,8 +24,9 @@ def judge_transcript(
     root = code_root(contract_file, project)
     contract = compile_contract(contract_file.read_bytes(), str(contract_file), root)
     contract.file = os.path.relpath(contract_file.resolve(), project.root)
-    host = hosts.DEFAULT
-    agent_id = host.agent_id_of(transcript_file)
+    # The default host takes any file for its own, so it is asked last.
+    found = ((host, host.agent_id_of(transcript_file)) for host in reversed(hosts.ALL))
+    host, agent_id = next((host, agent_id) for host, agent_id in found if agent_id is not None)
     with TemporaryDirectory(prefix="verifier-") as scratch:
         transcript = host.follow_transcript(str(transcript_file), agent_id).catch_up()
         workspace = Workspace(project.root, f"{scratch}/snapshots", project.generated)

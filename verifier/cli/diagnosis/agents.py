@@ -21,17 +21,21 @@ RECENT_RUNS = 500
 
 def known_types(project: Project) -> tuple[set[str], list[Diagnosis]]:
     """Agents of plugins and SDK programs are known only once they have run."""
-    defined, unreadable = hosts.DEFAULT.agent_types(Path(project.root))
+    # A committed contract may name the agents of a host that only others use.
+    found = [host.agent_types(Path(project.root)) for host in hosts.ALL]
+    defined = {name for names, _ in found for name in names}
+    unreadable = list(dict.fromkeys(each for _, diagnoses in found for each in diagnoses))
     seen = {agent.agent_type for agent in list_agents(project, limit=RECENT_RUNS)}
     return {MAIN, *defined, *seen}, unreadable
 
 
 def uncovered(project: Project, catalog: list[CompiledContract]) -> Iterator[Diagnosis]:
     """The agents that can write, and that no contract verifies."""
-    root, host = Path(project.root), hosts.DEFAULT
-    shared = host.writing_agents(root, personal=False)
+    root = Path(project.root)
+    used = hosts.in_use(root)
+    shared = [name for host in used for name in host.writing_agents(root, personal=False)]
     names_by_fix: dict[str, list[str]] = {}
-    for name in host.writing_agents(root, personal=True):
+    for name in dict.fromkeys(name for host in used for name in host.writing_agents(root, personal=True)):
         chosen = choose(catalog, name)
         if chosen and (chosen.verifies or chosen.problem):
             continue
@@ -49,11 +53,11 @@ def uncovered(project: Project, catalog: list[CompiledContract]) -> Iterator[Dia
 def diagnose(
     compiled: CompiledContract, contract: Contract, catalog: list[CompiledContract], known: set[str], project: Project
 ) -> Iterator[Diagnosis]:
-    host = hosts.DEFAULT
+    used = hosts.in_use(Path(project.root))
     unmatched = [glob for glob in contract.agents if not any(name_matches(glob, name) for name in known)]
     for glob in unmatched:
         is_sure = unmatched == contract.agents and ":" not in glob
-        fix = f"Define it in {Path(host.agent_file(glob)).parent}/, or correct the name: {suggest(glob, known)}"
+        fix = f"Define it in {Path(used[0].agent_file(glob)).parent}/, or correct the name: {suggest(glob, known)}"
         yield Diagnosis(
             "failed" if is_sure else "warned", f"{glob!r} matches no agent that is defined or has run.", fix
         )
@@ -66,7 +70,8 @@ def diagnose(
         chosen = choose(catalog, name)
         return chosen is not None and chosen.file == compiled.file
 
-    yield from host.diagnose_agents(Path(project.root), is_bound, list(_needs(contract)), compiled.policy)
+    for host in used:
+        yield from host.diagnose_agents(Path(project.root), is_bound, list(_needs(contract)), compiled.policy)
 
 
 def _needs(contract: Contract) -> Iterator[ToolNeed]:

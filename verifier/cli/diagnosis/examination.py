@@ -13,7 +13,7 @@ from verifier.cli.diagnosis import agents, contracts, pool
 from verifier.contract.catalog import bound_agents, load_contracts, problems
 from verifier.contract.loading import build_contract
 from verifier.contract.projects import contracts_left_behind
-from verifier.errors import CannotJudge
+from verifier.errors import CannotJudge, ConfigError
 from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
@@ -28,7 +28,7 @@ def diagnose(project: Project, start: Path) -> Iterator[Diagnosis]:
     yield from _folders(project)
     yield from _telemetry()
     yield from pool.diagnose(project)
-    yield from hosts.DEFAULT.diagnose_hooks(project, max((contract.budget for contract in catalog), default=0), start)
+    yield from _hooks(project, max((contract.budget for contract in catalog), default=0), start)
     if left_behind := contracts_left_behind(project):
         yield Diagnosis("warned", left_behind, "Commit them, and merge them into this worktree.")
     for problem in problems(catalog):
@@ -43,6 +43,17 @@ def diagnose(project: Project, start: Path) -> Iterator[Diagnosis]:
     for compiled in catalog:
         if not compiled.problem:
             yield from _contract(compiled, catalog, known, project)
+
+
+def _hooks(project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:
+    used = hosts.in_use(Path(project.root))
+    for host in used:
+        prefix = f"{host.title}: " if used != [hosts.DEFAULT] else ""
+        try:
+            for each in host.diagnose_hooks(project, budget, start):
+                yield replace(each, message=prefix + each.message)
+        except ConfigError as error:
+            yield Diagnosis("failed", f"{prefix}{error}", "Mend the file.")
 
 
 def _contract(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from verifier.hosts.claude_code import agents, answers, events, tools
+from verifier.hosts.defaults import HostDefaults
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,13 +13,16 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from verifier.model.diagnosis import Diagnosis, ToolNeed
+    from verifier.model.event import Event
     from verifier.model.policy import CompiledPolicy
     from verifier.model.project import Project
     from verifier.model.transcript import OtherAgents, TranscriptFollower
 
 
-class ClaudeCode:
+class ClaudeCode(HostDefaults):
     name = "claude_code"
+    option = "claude"
+    signs: tuple[str, ...] = (".claude", "CLAUDE.md")
     title = "Claude Code"
     config_folder = ".claude"
     worktree_folders: tuple[str, ...] = (".claude/worktrees",)
@@ -30,24 +34,24 @@ class ClaudeCode:
     permission_modes: tuple[str, ...] = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
     shell_tools: tuple[str, ...] = (*tools.SHELL_TOOLS, tools.POWERSHELL)
     strips_otel_variables = True
+    transcript_lags = True
 
     parse = staticmethod(events.parse)
-    working_folder = staticmethod(events.working_folder)
     respond = staticmethod(answers.respond)
     report_fault = staticmethod(answers.report_fault)
     contract_name = staticmethod(tools.contract_name)
-    summarize = staticmethod(tools.summarize)
-    essential_input = staticmethod(tools.essential_input)
     locate_agent = staticmethod(agents.locate)
-    was_interrupted = staticmethod(events.was_interrupted)
+
+    def was_interrupted(self, event: Event) -> bool:
+        return events.was_interrupted(event)
 
     def is_own_worktree(self, folder: str, agent_id: str) -> bool:
         return os.path.basename(folder) == f"agent-{agent_id}"
 
     def follow_transcript(self, path: str, agent_id: str | None) -> TranscriptFollower:
-        from verifier.hosts.claude_code.transcript import TranscriptReader
+        from verifier.hosts.claude_code.transcript import follow
 
-        return TranscriptReader(path)
+        return follow(path)
 
     def other_agents(self, transcript: str, agent_id: str | None, main_transcript: str | None) -> OtherAgents:
         from verifier.hosts.claude_code.other_agents import NearbyTranscripts
@@ -69,6 +73,11 @@ class ClaudeCode:
 
     def agent_file(self, name: str) -> str:
         return f".claude/agents/{name}.md"
+
+    def is_registered(self, root: Path) -> bool:
+        from verifier.hosts.claude_code.diagnosis import is_registered
+
+        return is_registered(root)
 
     def install(self, project: Project, *, shared: bool, mcp: bool, fail_closed: bool | None) -> list[str]:
         from verifier.hosts.claude_code.registration import install

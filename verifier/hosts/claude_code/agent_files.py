@@ -1,23 +1,17 @@
 """The files that define agents, and whether they let those agents meet a contract."""
 
-import json
 import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from verifier.errors import ConfigError
 from verifier.hosts.claude_code.agents import user_config_folder
 from verifier.hosts.claude_code.tools import may_write
+from verifier.hosts.frontmatter import names_in_field, read_frontmatter
 from verifier.model.contract import MAIN
 from verifier.model.diagnosis import Diagnosis, ToolNeed
 from verifier.model.policy import CompiledPolicy
-from verifier.store.user_files import as_text
 
 BUILT_IN_WRITERS = ("general-purpose", "claude", "fork", "workflow-subagent")
 # The first three have a shell, but no tool that edits. The last edits only the user's settings.
@@ -63,17 +57,15 @@ def _definitions(root: Path, *, personal: bool = True) -> tuple[dict[str, Defini
         files = [*sorted(Path(user_config_folder(os.environ)).glob("agents/**/*.md")), *files]
     found, unreadable = {}, []
     for file in files:
-        try:
-            fields = _frontmatter(file)
-        except (ConfigError, OSError, yaml.YAMLError) as error:
-            cause = " ".join(str(error).split())
-            unreadable.append(Diagnosis("warned", f"{file} cannot be read: {cause}", "Mend its frontmatter."))
+        fields = read_frontmatter(file)
+        if isinstance(fields, Diagnosis):
+            unreadable.append(fields)
             fields = {"name": file.stem}
         if fields.get("name"):
             found[str(fields["name"])] = Definition(
                 file,
-                tools=_names(fields["tools"]) if "tools" in fields else None,
-                disallowed=_names(fields.get("disallowedTools")),
+                tools=names_in_field(fields["tools"]) if "tools" in fields else None,
+                disallowed=names_in_field(fields.get("disallowedTools")),
                 mode=fields.get("permissionMode"),
                 has_memory=bool(fields.get("memory")),
             )
@@ -137,29 +129,3 @@ def _has_one(wanted: tuple[str, ...], given: list[str] | None, withheld: list[st
 def _glob(name: str) -> str:
     """`Task` is `Agent`, and `mcp__docs` is every tool of that server."""
     return "Agent" if name == "Task" else f"{name}__*" if name.count("__") == 1 and "*" not in name else name
-
-
-def _frontmatter(file: Path) -> dict[str, Any]:
-    first, *lines = as_text(file.read_bytes(), file.name).splitlines() or [""]
-    ends = [index for index, line in enumerate(lines) if line.strip() == "---"]
-    if first.strip() != "---" or not ends:
-        return {}
-    try:
-        fields = yaml.safe_load("\n".join(lines[: ends[0]]))
-    except yaml.YAMLError:
-        fields = yaml.safe_load("\n".join(map(_quote_value, lines[: ends[0]])))
-    return fields if isinstance(fields, dict) else {}
-
-
-def _quote_value(line: str) -> str:
-    """The host accepts a bare value that YAML does not, such as a description with a colon."""
-    if bare := re.fullmatch(r"([\w-]+): +([^\s\"'\[|>].*)", line):
-        return f"{bare[1]}: {json.dumps(bare[2].strip(), ensure_ascii=False)}"
-    return line
-
-
-def _names(value: object) -> list[str]:
-    if value is None:
-        return []
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    return re.sub(r"\([^)]*\)", "", text).replace(",", " ").split()

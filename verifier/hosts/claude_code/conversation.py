@@ -2,13 +2,13 @@
 
 import json
 import re
-from datetime import datetime
 from sys import intern
 from typing import Any
 
 from verifier.hosts.claude_code.tools import add_shell_response, new_call
-from verifier.hosts.claude_code.web import add_urls
 from verifier.hosts.clipping import Clipper
+from verifier.hosts.rows import string, time_of
+from verifier.hosts.web import add_urls
 from verifier.model.tool_call import ToolCall
 from verifier.model.transcript import Transcript
 
@@ -40,7 +40,7 @@ class Conversation:
 
     def add(self, row: Row) -> None:
         if self._transcript.started is None:
-            self._transcript.started = _time(row)
+            self._transcript.started = time_of(row)
         kind, message = row.get("type"), row.get("message")
         if not isinstance(message, dict):
             return
@@ -77,7 +77,7 @@ class Conversation:
             kind = block.get("type")
             if kind == "tool_use":
                 self._add_call(row, block)
-            elif kind == "text" and (text := _string(block.get("text"))).strip():
+            elif kind == "text" and (text := string(block.get("text"))).strip():
                 self._message_texts.append(text)
                 self._last_texts = self._message_texts
 
@@ -86,17 +86,17 @@ class Conversation:
         if not isinstance(arguments, dict):
             arguments = {}
         call = new_call(
-            _string(block.get("id")),
-            intern(_string(block.get("name"))),
+            string(block.get("id")),
+            intern(string(block.get("name"))),
             self._clipper.arguments(arguments),
             intern(cwd) if isinstance(cwd, str) else None,
         )
-        call.started = _time(row)
+        call.started = time_of(row)
         self._transcript.calls.append(call)
         self._unanswered[call.id] = call
         if call.kind == "hand-back":
             is_text = call.message is not None
-            text = _string(arguments.get("message")) if is_text else json.dumps(arguments, ensure_ascii=False)
+            text = string(arguments.get("message")) if is_text else json.dumps(arguments, ensure_ascii=False)
             self._hand_back, self._last_texts = (call, text), [text]
         elif not self._message_calls_tools:
             self._hand_back = None  # a later message went on working
@@ -107,7 +107,7 @@ class Conversation:
         for block in blocks:
             if block.get("type") == "tool_result":
                 is_prompt = False
-                if call := self._unanswered.pop(_string(block.get("tool_use_id")), None):
+                if call := self._unanswered.pop(string(block.get("tool_use_id")), None):
                     self._add_result(call, row, block)
         if is_prompt:  # the task, a hook's feedback or a resumption: a new attempt begins
             if not (self._transcript.prompt or self._transcript.calls or self._last_texts or row.get("isMeta")):
@@ -121,7 +121,7 @@ class Conversation:
         text, details = _text(block.get("content")), row.get("toolUseResult")
         if not isinstance(details, dict):
             details = {}
-        call.ended = _time(row)
+        call.ended = time_of(row)
         call.output = self._clipper.text(text)
         call.succeeded = not (block.get("is_error") or details.get("interrupted"))
         if call.kind == "shell":
@@ -159,10 +159,6 @@ def _says_backgrounded(ending: str) -> bool:
     return "ID: " in ending and bool(_BACKGROUNDED.search(ending))
 
 
-def _string(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
 def _blocks(content: object) -> list[Row]:
     if isinstance(content, list):
         return [block for block in content if isinstance(block, dict)]
@@ -172,11 +168,4 @@ def _blocks(content: object) -> list[Row]:
 def _text(content: object) -> str:
     if isinstance(content, str):
         return content
-    return "\n".join(_string(block.get("text")) for block in _blocks(content) if block.get("type") == "text")
-
-
-def _time(row: Row) -> float | None:
-    try:
-        return datetime.fromisoformat(row["timestamp"]).timestamp()
-    except (KeyError, TypeError, ValueError, OverflowError):
-        return None
+    return "\n".join(string(block.get("text")) for block in _blocks(content) if block.get("type") == "text")

@@ -13,8 +13,9 @@ from verifier.hosts.claude_code import managed_settings, settings_files
 from verifier.hosts.claude_code.agents import user_config_folder
 from verifier.hosts.claude_code.events import KINDS
 from verifier.hosts.claude_code.hook_entries import BLOCK, entries
-from verifier.hosts.claude_code.probe import ProbeFailed, send_false_claim
+from verifier.hosts.claude_code.probe import lie
 from verifier.hosts.claude_code.registration import hooks_in
+from verifier.hosts.probing import send_false_claim
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 
@@ -25,6 +26,14 @@ PLUGIN = "the plugin"
 WAIT_FOR_CHECKS = ("SubagentStop", "PreToolUse", "PostToolUse", "UserPromptSubmit", "TaskCompleted", "TeammateIdle")
 HOST_DEFAULT_TIMEOUT = 60
 INIT = "Run `verifier init` again."
+
+
+def is_registered(root: Path) -> bool:
+    files = [root / settings_files.LOCAL, root / settings_files.SHARED]
+    user_file = Path(user_config_folder(os.environ), "settings.json")
+    return any(map(hooks_in, files)) or _enables_plugin(
+        {path: settings_files.read(path) for path in (*files, user_file)}
+    )
 
 
 def diagnose_hooks(project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:
@@ -46,10 +55,8 @@ def diagnose_hooks(project: Project, budget: float, start: Path) -> Iterator[Dia
     if found:
         return
     yield Diagnosis("passed", f"The hooks are registered in {source}, with time for the checks.")
-    try:
-        yield Diagnosis("passed", f"A false claim sent through them was caught: {send_false_claim(root, hooks)}")
-    except ProbeFailed as error:
-        yield Diagnosis("failed", f"A false claim sent through the hooks was not caught: {error}", INIT)
+    commands = {event: listed[0]["command"] for event, listed in hooks.items()}
+    yield send_false_claim(root, commands, lie, "CLAUDE_PROJECT_DIR", INIT)
     if any("onFailure" in hook and BLOCK not in hook["command"] for hook in hooks["PreToolUse"]):
         yield Diagnosis("warned", f"{source} fails closed only through onFailure, which older hosts ignore.", INIT)
 
@@ -128,13 +135,14 @@ def _entries(source: str, hooks: Hooks, budget: float) -> Iterator[Diagnosis]:
 
 def _interpreters(source: str, hooks: Hooks) -> Iterator[Diagnosis]:
     commands = {hook["command"] for listed in hooks.values() for hook in listed if " local " in hook["command"]}
-    for interpreter in {_third_word(command) for command in commands}:
+    for interpreter in {_interpreter(command) for command in commands}:
         if not os.access(interpreter, os.X_OK):
             yield Diagnosis("failed", f"The hooks in {source} run the interpreter {interpreter}, which is gone.", INIT)
 
 
-def _third_word(command: str) -> str:
+def _interpreter(command: str) -> str:
     try:
-        return shlex.split(command)[2]
+        words = shlex.split(command)
+        return words[words.index("--") + 1]
     except (ValueError, IndexError):
         return command

@@ -32,10 +32,6 @@ KINDS: dict[str, EventKind] = {
 }
 
 
-def working_folder(payload: Json) -> str | None:
-    return _text(payload, "cwd") or None
-
-
 def parse(project: Project, payload: Json, environment: Mapping[str, str], role: str) -> Event | None:
     kind = KINDS.get(_text(payload, "hook_event_name"))
     # After /clear, background agents work on.
@@ -83,7 +79,7 @@ def _common_fields(kind: EventKind, payload: Json, environment: Mapping[str, str
         payload=payload,
         session_id=safe_name(payload.get("session_id") or "unknown"),
         agent_type=_text(payload, "agent_type"),
-        cwd=working_folder(payload),
+        cwd=_text(payload, "cwd") or None,
         main_transcript=_text(payload, "transcript_path") or None,
         agent_transcript=_text(payload, "agent_transcript_path") or None,
         permission_mode=_text(payload, "permission_mode") or None,

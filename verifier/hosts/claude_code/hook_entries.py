@@ -6,26 +6,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from verifier.hosts.claude_code.events import KINDS
+from verifier.hosts.commands import HOW_TO_INSTALL, LOOK, MARK, RUN, fall_back, search
 from verifier.model.limits import HOOK_TIMEOUT
 from verifier.model.project import SETTINGS
-from verifier.store.installation import GATE, LAUNCHER, PACKAGE
+from verifier.store.installation import GATE, PACKAGE
 
 Registration = Literal["local", "shared", "plugin"]
 
-MARK = " # subagent-verifier"
-"""Ends each of our commands, which tells them from the user's."""
-HOW_TO_INSTALL = (
-    "This project checks its subagents with verifier, which is not installed here, so they are NOT being verified. "
-    "Install it with: pipx install PATH (a checkout or the git URL of subagent-verifier), and start a new session."
-)
 BLOCK = '{ echo "verifier could not run, so this call is blocked. Run: verifier doctor" >&2; exit 2; }'
 
-# The next folder to look in, as in `projects.session_root`. It is empty when there is none.
-_NEXT_FOLDER = (
-    'if [ -e "$p/.git" ]; then g=; [ -f "$p/.git" ] && read -r _ g <"$p/.git"; m=${g%/.git/worktrees/*}; '
-    '[ "$m" != "$g" ] && [ -d "$m/.git" ] && p=$m${CLAUDE_PROJECT_DIR#"$p"} || p=; '
-    'else p=${p%/*}; [ -k "$p" ] && p=; fi'
-)
+# Copilot CLI runs the hooks in these settings too, with payloads of its own, and denies a tool if one fails.
+_ONLY_HERE = '[ -z "${COPILOT_PROJECT_DIR-}" ] || exit 0; '
 
 # gate.sh lets most events of these roles go without starting Python.
 _ROLES = {
@@ -60,10 +51,6 @@ def entries(registration: Registration, *, fail_closed: bool = False) -> dict[st
     return groups
 
 
-def is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and str(hook.get("command")).endswith(MARK)
-
-
 def _failing_closed(command: str) -> str:
     """Older hosts ignore `onFailure`. Exit status 2 blocks on all."""
     # A portable hook that finds no verifier keeps quiet, unless its failure is to block the call.
@@ -73,7 +60,7 @@ def _failing_closed(command: str) -> str:
 
 def _entry(registration: Registration, role: str) -> dict[str, Any]:
     command = _absolute(role) if registration == "local" else _portable(registration, role)
-    return {"type": "command", "command": command + MARK, "timeout": HOOK_TIMEOUT}
+    return {"type": "command", "command": _ONLY_HERE + command + MARK, "timeout": HOOK_TIMEOUT}
 
 
 def _absolute(role: str) -> str:
@@ -85,16 +72,15 @@ def _absolute(role: str) -> str:
 
 def _portable(registration: Registration, role: str) -> str:
     # Only the rewake hook may exit 2.
-    run = 'exec "$v" hook "$@"' if role == "rewake" else '{ "$v" hook "$@" || exit 1; exit; }'
-    look = f'[ -r "$p/{LAUNCHER}" ] && . "$p/{LAUNCHER}"; v=$p/.venv/bin/verifier; [ -x "$v" ] && break'
-    steps = [f'set -- {registration} {role}; p="$CLAUDE_PROJECT_DIR"; v=']
+    run = 'exec "$v" hook "$@"' if role == "rewake" else RUN
+    look, steps = LOOK, [f"set -- {registration} {role}"]
     if registration == "plugin":  # It is on in every project, and some keep other things in contracts/.
         has_contract = """[ -d "$p/contracts" ] && grep -qs '"agents"' "$p"/contracts/*.json"""
         look = f'if [ -e "$p/{SETTINGS}" ] || {{ {has_contract}; }}; then {look}; fi'
-    steps.append(f'while [ "$p" != "${{p#/}}" ]; do {look}; {_NEXT_FOLDER}; done')
+    steps.append(search("CLAUDE_PROJECT_DIR", look))
     if registration == "plugin":
         steps.append('[ -n "$v" ] || exit 0')
-    steps.append(f'[ -x "$v" ] || v=verifier; command -v "$v" >/dev/null && {run}')
+    steps.append(fall_back(run))
     if role == "start":
         steps.append(f"""echo '{{"systemMessage": "{HOW_TO_INSTALL}"}}'""")
     return "; ".join([*steps, "exit 0"])

@@ -1,15 +1,11 @@
 """What other agents did, from the transcripts that the host keeps beside an agent's own."""
 
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from verifier.errors import CannotJudge
 from verifier.hosts.claude_code.agents import info_beside
 from verifier.hosts.claude_code.transcript import read_transcript
+from verifier.hosts.nearby import calls_since, recent
 from verifier.model.tool_call import ToolCall
-
-LONGEST_CALL_SECONDS = 900
-"""A transcript that was silent for this long before the start has no call still under way."""
 
 
 class NearbyTranscripts:
@@ -25,14 +21,14 @@ class NearbyTranscripts:
             sessions = Path(self._main).parent
             paths |= {Path(self._main), *sessions.glob("*.jsonl"), *sessions.glob("*/subagents/**/agent-*.jsonl")}
         family = {path.resolve() for path in (self._own, *self._descendants(since))}
-        others = (path for path in _recent(paths, since) if path.resolve() not in family)
+        others = (path for path in recent(paths, since) if path.resolve() not in family)
         return [call for path in others for call in _calls(path, since)]
 
     def _descendants(self, since: float) -> list[Path]:
         if self._is_main:
-            return list(_recent(self._own.with_suffix("").glob("subagents/**/agent-*.jsonl"), since))
+            return list(recent(self._own.with_suffix("").glob("subagents/**/agent-*.jsonl"), since))
         children: dict[str, list[Path]] = {}
-        for path in _recent(self._own.parent.glob("agent-*.jsonl"), since):
+        for path in recent(self._own.parent.glob("agent-*.jsonl"), since):
             children.setdefault(f"agent-{info_beside(str(path)).parent_agent_id}", []).append(path)
         family = [self._own]
         for member in family:
@@ -40,24 +36,5 @@ class NearbyTranscripts:
         return family[1:]
 
 
-def _recent(paths: Iterable[Path], since: float) -> Iterator[Path]:
-    for path in paths:
-        try:
-            if path.stat().st_mtime >= since - LONGEST_CALL_SECONDS:
-                yield path
-        except OSError:
-            continue
-
-
 def _calls(path: Path, since: float) -> list[ToolCall]:
-    try:
-        return [call for call in read_transcript(path).calls if _lasts_until(call, since)]
-    except CannotJudge:
-        # Whoever that was may have done anything, at any time.
-        return [ToolCall(id=path.name, name="unreadable", input={}, started=since)]
-
-
-def _lasts_until(call: ToolCall, since: float) -> bool:
-    if call.ended is None or call.background:
-        return (call.started or 0) >= since - LONGEST_CALL_SECONDS
-    return call.ended >= since
+    return calls_since(path, lambda each: read_transcript(each).calls, since)

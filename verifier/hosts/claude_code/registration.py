@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from verifier.hosts.claude_code import settings_files
-from verifier.hosts.claude_code.hook_entries import entries, is_ours
+from verifier.hosts.claude_code.hook_entries import entries
 from verifier.hosts.claude_code.settings_files import LOCAL, MCP, SHARED, editing
+from verifier.hosts.json_files import drop_if_empty, our_hooks, remove_our_hooks
 from verifier.model.project import Project
 from verifier.store.folders import prepare
 from verifier.store.installation import write_launcher
@@ -31,16 +32,7 @@ def install(project: Project, *, shared: bool, mcp: bool, fail_closed: bool | No
 
 
 def hooks_in(path: Path) -> dict[str, list[dict[str, Any]]]:
-    """Our hooks in a settings file, by event. One that has been put under a matcher carries it."""
-    found = {
-        event: [hook | _matcher(group) for group in groups for hook in group.get("hooks", []) if is_ours(hook)]
-        for event, groups in settings_files.read(path).get("hooks", {}).items()
-    }
-    return {event: hooks for event, hooks in found.items() if hooks}
-
-
-def _matcher(group: dict[str, Any]) -> dict[str, Any]:
-    return {} if group.get("matcher", "") in ("", "*") else {"matcher": group["matcher"]}
+    return our_hooks(settings_files.read(path))
 
 
 def register(root: Path, *, shared: bool, fail_closed: bool | None = None) -> str:
@@ -53,12 +45,12 @@ def register(root: Path, *, shared: bool, fail_closed: bool | None = None) -> st
     with editing(root / file) as settings:
         wanted = entries("shared" if file == SHARED else "local", fail_closed=fail_closed)
         if earlier[file] != {event: groups[0]["hooks"] for event, groups in wanted.items()}:
-            _remove_hooks(settings)
+            remove_our_hooks(settings)
             for event, groups in wanted.items():
                 settings.setdefault("hooks", {}).setdefault(event, []).extend(groups)
     if file == SHARED:
         with editing(root / LOCAL) as settings:
-            _remove_hooks(settings)
+            remove_our_hooks(settings)
     return file
 
 
@@ -77,26 +69,11 @@ def unregister(root: Path) -> list[str]:
     before = {file: settings_files.read(root / file) for file in (LOCAL, SHARED, MCP)}
     for file in (LOCAL, SHARED):
         with editing(root / file) as settings:
-            _remove_hooks(settings)
+            remove_our_hooks(settings)
             if SERVER in settings.get("enabledMcpjsonServers", []):
                 settings["enabledMcpjsonServers"].remove(SERVER)
-                _drop_if_empty(settings, "enabledMcpjsonServers")
+                drop_if_empty(settings, "enabledMcpjsonServers")
     with editing(root / MCP) as servers:
         if servers.get("mcpServers", {}).pop(SERVER, None):
-            _drop_if_empty(servers, "mcpServers")
+            drop_if_empty(servers, "mcpServers")
     return [file for file, content in before.items() if settings_files.read(root / file) != content]
-
-
-def _remove_hooks(settings: dict[str, Any]) -> None:
-    for event, groups in list(settings.get("hooks", {}).items()):
-        for group in [group for group in groups if any(map(is_ours, group.get("hooks", [])))]:
-            group["hooks"] = [hook for hook in group["hooks"] if not is_ours(hook)]
-            if not group["hooks"]:
-                groups.remove(group)
-                _drop_if_empty(settings["hooks"], event)
-                _drop_if_empty(settings, "hooks")
-
-
-def _drop_if_empty(owner: dict[str, Any], key: str) -> None:
-    if not owner[key]:
-        del owner[key]

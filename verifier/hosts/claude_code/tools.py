@@ -25,7 +25,6 @@ _TOOLS: dict[ToolKind, tuple[str, ...]] = {
 }
 _KINDS = {name: kind for kind, names in _TOOLS.items() for name in names}
 _READING_PREFIXES = ("Todo", "Task", "Bash", "Kill", "AskUser", "mcp__verifier__")
-_SUMMARY_KEYS = ("command", "file_path", "notebook_path", "url", "query", "pattern", "subagent_type", "subject")
 
 
 def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -> ToolCall:
@@ -81,11 +80,3 @@ def path_key(arguments: Json) -> str:
 def contract_name(tool: str) -> str:
     """Before 2.1.63, `Agent` was called `Task`."""
     return "Agent" if tool == "Task" else tool
-
-
-def summarize(call: ToolCall) -> str:
-    return next((str(call.input[key]) for key in _SUMMARY_KEYS if key in call.input), "")
-
-
-def essential_input(call: ToolCall) -> Json:
-    return {key: value for key, value in call.input.items() if key not in ("description", "timeout")}

@@ -1,83 +1,23 @@
-"""Streaming a JSONL transcript, a line at a time."""
+"""Which rows of Claude Code's transcript are read."""
 
-import codecs
-import json
 import os
-import stat
-from typing import BinaryIO
+from functools import partial
 
-from pydantic_core import from_json
-
-from verifier.errors import CannotJudge
 from verifier.hosts.claude_code.conversation import Conversation
+from verifier.hosts.jsonl import TranscriptReader
 from verifier.model.transcript import Transcript
 
-MAX_LINE_BYTES = 64 * 1024 * 1024
-_BUFFER_BYTES = 256 * 1024
 # Rows that quote the conversation without being part of it.
 _ECHOES = (b'{"type":"api-request', b'{"type":"progress"')
 
 
+def follow(path: str | os.PathLike[str]) -> TranscriptReader:
+    return TranscriptReader(path, partial(Conversation, os.fspath(path)), _may_be_conversation)
+
+
 def read_transcript(path: str | os.PathLike[str]) -> Transcript:
-    return TranscriptReader(path).catch_up()
+    return follow(path).catch_up()
 
 
-class TranscriptReader:
-    """Follows a transcript that the host may still be writing."""
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = os.fspath(path)
-        self._start_over()
-
-    def catch_up(self) -> Transcript:
-        """Read what was appended since the last call. The result is updated in place by later calls."""
-        try:
-            status = os.stat(self._path)
-            if not stat.S_ISREG(status.st_mode):
-                raise CannotJudge(f"the transcript {self._path} is not a regular file")
-            if status.st_size < self._offset:
-                self._start_over()
-            with open(self._path, "rb", buffering=_BUFFER_BYTES) as file:
-                file.seek(self._offset)
-                self._read(file)
-        except OSError as error:
-            raise CannotJudge(f"cannot read the transcript {self._path}: {error.strerror}") from None
-        except RecursionError:
-            raise CannotJudge(f"the transcript {self._path} has a row that is nested too deeply") from None
-        if self._offset and not self._has_rows:
-            raise CannotJudge(f"{self._path} is not a transcript: it should hold one JSON object a line, in UTF-8")
-        return self._conversation.transcript()
-
-    def _start_over(self) -> None:
-        self._offset = 0
-        self._has_rows = False
-        self._conversation = Conversation(self._path)
-
-    def _read(self, file: BinaryIO) -> None:
-        while line := file.readline(MAX_LINE_BYTES + 1):
-            if len(line) > MAX_LINE_BYTES:
-                raise CannotJudge(f"the transcript {self._path} has a line of more than {MAX_LINE_BYTES >> 20} MB")
-            if not self._take(line.removeprefix(codecs.BOM_UTF8)) and not line.endswith(b"\n"):
-                return  # half written: the next call reads it again
-            self._offset += len(line)
-
-    def _take(self, line: bytes) -> bool:
-        """Whether the line was parsed. Most rows are not conversation, and a search for bytes rules them out."""
-        if self._has_rows and (line.startswith(_ECHOES) or b'"message"' not in line):
-            return False
-        try:
-            row = _parse(line)
-        except ValueError:
-            return False  # a host that was killed leaves half a line, and a resumed one writes on after it
-        if isinstance(row, dict):
-            self._has_rows = True
-            self._conversation.add(row)
-        return True
-
-
-def _parse(line: bytes) -> object:
-    try:
-        return from_json(line, cache_strings="keys")
-    except ValueError:
-        # The quick parser refuses lone surrogates, which the host writes when it cuts a text inside a character.
-        return json.loads(line.decode(errors="replace"))
+def _may_be_conversation(line: bytes) -> bool:
+    return b'"message"' in line and not line.startswith(_ECHOES)

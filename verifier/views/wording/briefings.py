@@ -8,6 +8,7 @@ from verifier.store.files import write_bytes
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.model.contract import CompiledContract
+    from verifier.model.host import HostAdapter
     from verifier.model.project import Project
     from verifier.store.runs import AgentRun
 
@@ -56,17 +57,19 @@ def for_main(contract: CompiledContract | None) -> str | None:
     )
 
 
-def for_parent(project: Project, contracts: list[CompiledContract]) -> str | None:
+def for_parent(project: Project, contracts: list[CompiledContract], host: HostAdapter) -> str | None:
     names = (name for contract in contracts if contract.replaces_prose for name in contract.agents if name != MAIN)
     types = ", ".join(dict.fromkeys(names))
     if not types:
         return None
+    where = "In place of their prose" if host.replaces_results else "Beside their prose, which is unverified,"
+    caveat = " This host may hide the block from verifier: the verdict says if it was checked." * host.may_hide_prompts
     return (
-        f"Subagents of these types are checked by verifier: {types}. In place of their prose you get a verdict that "
+        f"Subagents of these types are checked by verifier: {types}. {where} you get a verdict that "
         "starts VERIFIED or REJECTED, with their report. Verified means that the listed checks passed; fields listed "
         "as unchecked are still the agent's word. Rejected work is not done, whatever the agent says: redo it, or "
         f"tell the user. The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
-        f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}"
+        f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}{caveat}"
     )
 
 

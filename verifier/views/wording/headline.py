@@ -39,6 +39,8 @@ def _task(verdict: StoredVerdict) -> str:
     if task := verdict.get("task"):
         met = sum(each["status"] == "met" for each in task["requirements"])
         return f"{met} of {count(len(task['requirements']), 'requirement')} met"
+    if verdict.get("task_may_be_hidden") and verdict["status"] == "verified":
+        return "nothing checked the task (this host can hide a done-when block)"
     has_changed = verdict["evidence"].get("changed") or verdict["evidence"].get("perhaps_changed")
     if has_changed and verdict["status"] == "verified" and verdict["agent_type"] != BRANCH:
         return "nothing checked the task (no done-when block)"

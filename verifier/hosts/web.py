@@ -16,7 +16,7 @@ _PUNCTUATION = ".,;:!?'*"
 
 def add_urls(call: ToolCall, result: str) -> None:
     """Call this once the call has its result. `result` is the whole text, before clipping."""
-    fetches, searches = _FETCHING_TOOL.match(call.name), _SEARCHING_TOOL.match(call.name)
+    fetches, searches = _FETCHING_TOOL.match(call.contract_name), _SEARCHING_TOOL.match(call.contract_name)
     if fetches:
         given = call.input.get("url") or call.input.get("urls")
         listed = given if isinstance(given, list) else [given]

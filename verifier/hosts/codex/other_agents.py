@@ -1,0 +1,44 @@
+"""What other agents did, from the rollouts that Codex keeps for all projects, in a folder for each day."""
+
+from pathlib import Path
+
+from verifier.hosts.codex.agents import meta_of
+from verifier.hosts.codex.rollout import follow
+from verifier.hosts.nearby import calls_since, descendants, may_share_files, recent
+from verifier.hosts.rows import string
+from verifier.model.aliases import Json
+from verifier.model.tool_call import ToolCall
+
+
+class NearbyRollouts:
+    def __init__(self, rollout: str) -> None:
+        self._own, self._meta = Path(rollout), meta_of(rollout)
+
+    def descendant_calls(self, since: float) -> list[ToolCall]:
+        found = self._recent(since)
+        family = self._descendants(found)
+        return _calls([path for path, meta in found.items() if meta.get("id") in family], since)
+
+    def concurrent_calls(self, since: float) -> list[ToolCall]:
+        found = self._recent(since)
+        family = {self._meta.get("id"), *self._descendants(found)}
+        others = [path for path, meta in found.items() if meta.get("id") not in family and self._is_near(meta)]
+        return _calls(others, since)
+
+    def _recent(self, since: float) -> dict[Path, Json]:
+        sessions = self._own.parent.parent.parent.parent
+        paths = sessions.glob("*/*/*/rollout-*.jsonl") if sessions.name == "sessions" else iter(())
+        return {path: meta_of(str(path)) for path in recent(paths, since)}
+
+    def _descendants(self, found: dict[Path, Json]) -> set[str]:
+        parents = {
+            string(meta.get("id")): meta["parent_thread_id"] for meta in found.values() if meta.get("parent_thread_id")
+        }
+        return descendants(string(self._meta.get("id")), parents)
+
+    def _is_near(self, meta: Json) -> bool:
+        return may_share_files(string(self._meta.get("cwd")), string(meta.get("cwd")))
+
+
+def _calls(paths: list[Path], since: float) -> list[ToolCall]:
+    return [call for path in paths for call in calls_since(path, lambda each: follow(each).catch_up().calls, since)]

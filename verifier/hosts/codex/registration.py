@@ -1,0 +1,81 @@
+"""Our hooks in `.codex/hooks.json`. Codex trusts each entry by its content and place, so neither may change."""
+
+import os
+import shlex
+from pathlib import Path
+
+from verifier.hosts import commands, json_files
+from verifier.hosts.codex.events import KINDS
+from verifier.model.aliases import Json
+from verifier.model.limits import HOOK_TIMEOUT
+from verifier.model.project import Project
+from verifier.store.folders import prepare
+from verifier.store.installation import write_launcher
+
+FILE = ".codex/hooks.json"
+HOW_TO_TRUST = (
+    "Start `codex` here, trust the folder, and approve the hooks that end in `# subagent-verifier` when it asks,"
+    " or in /hooks."
+)
+# Codex allows these events no more than a few seconds.
+_BRIEF = {"SessionEnd": 3, "Interrupt": 3}
+
+
+def entries(*, fail_closed: bool = False) -> dict[str, Json]:
+    return {event: _entry(event, fails_closed=fail_closed and event == "PreToolUse") for event in KINDS}
+
+
+def hooks_in(root: Path) -> dict[str, list[Json]]:
+    return json_files.our_hooks(json_files.read_with_hook_groups(root / FILE))
+
+
+def fails_closed(hooks: dict[str, list[Json]]) -> bool:
+    return any("onFailure" in hook for hook in hooks.get("PreToolUse", []))
+
+
+def install(project: Project, *, mcp: bool, fail_closed: bool | None) -> list[str]:
+    root = Path(project.root)
+    earlier = hooks_in(root)
+    wanted = entries(fail_closed=fails_closed(earlier) if fail_closed is None else fail_closed)
+    prepare(project)
+    write_launcher(project)
+    changed = [event for event, hook in wanted.items() if earlier.get(event) != [hook]]
+    with json_files.editing(root / FILE, json_files.read_with_hook_groups) as content:
+        for event in changed:
+            _put(content.setdefault("hooks", {}).setdefault(event, []), wanted[event])
+    done = [f"Registered the hooks in {os.path.relpath(root / FILE)}"]
+    if changed:
+        done.append(f"Codex skips them, silently, until you approve them. {HOW_TO_TRUST}")
+    if mcp:
+        done.append("To give Codex the MCP server, run: codex mcp add verifier -- verifier mcp")
+    return done
+
+
+def uninstall(root: Path) -> list[str]:
+    was_registered = bool(hooks_in(root))
+    with json_files.editing(root / FILE, json_files.read_with_hook_groups) as content:
+        json_files.remove_our_hooks(content)
+    return [FILE] if was_registered else []
+
+
+def _put(groups: list[Json], hook: Json) -> None:
+    """In the place of our old group, so that the user's own hooks keep theirs, and stay trusted."""
+    places = [
+        index for index, group in enumerate(groups) if group.get("hooks") and all(map(commands.is_ours, group["hooks"]))
+    ]
+    for group in groups:
+        group["hooks"] = [each for each in group.get("hooks", []) if not commands.is_ours(each)]
+    if places:
+        groups[places[0]] = {"hooks": [hook]}
+    else:
+        groups.append({"hooks": [hook]})
+
+
+def _entry(event: str, *, fails_closed: bool) -> Json:
+    if_missing = "exit 1" if fails_closed else "exit 0"
+    if event == "SessionStart":
+        if_missing = f"""echo '{{"systemMessage": "{commands.HOW_TO_INSTALL}"}}'"""
+    # Codex uses the user's own shell, which may not be a POSIX one.
+    script = commands.portable("codex", event, "PWD", if_missing=if_missing)
+    hook = {"type": "command", "command": f"exec /bin/sh -c {shlex.quote(script)}{commands.MARK}"}
+    return hook | {"timeout": _BRIEF.get(event, HOOK_TIMEOUT)} | ({"onFailure": "block"} if fails_closed else {})

@@ -1,0 +1,38 @@
+"""Codex's agent types: the built-in ones, and the roles that TOML files define."""
+
+import os
+import tomllib
+from pathlib import Path
+
+from verifier.errors import ConfigError
+from verifier.hosts.codex.agents import user_config_folder
+from verifier.model.aliases import Json
+from verifier.model.contract import MAIN
+from verifier.model.diagnosis import Diagnosis
+from verifier.store.user_files import as_text
+
+BUILT_IN_WRITERS = ("default", "worker")
+
+
+def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
+    roles, unreadable = _roles(root, personal=True)
+    return {*BUILT_IN_WRITERS, "explorer", *roles}, unreadable
+
+
+def writing_agents(root: Path, *, personal: bool) -> list[str]:
+    roles, _ = _roles(root, personal=personal)
+    names = dict.fromkeys([*BUILT_IN_WRITERS, *sorted(roles)])
+    return [name for name in names if name != MAIN and roles.get(name, {}).get("sandbox_mode") != "read-only"]
+
+
+def _roles(root: Path, *, personal: bool) -> tuple[dict[str, Json], list[Diagnosis]]:
+    folders = [Path(user_config_folder(os.environ))] if personal else []
+    roles, unreadable = {}, []
+    for file in (file for folder in (*folders, root / ".codex") for file in sorted(folder.glob("agents/**/*.toml"))):
+        try:
+            fields = tomllib.loads(as_text(file.read_bytes(), file.name))
+        except (ConfigError, OSError, tomllib.TOMLDecodeError) as error:
+            unreadable.append(Diagnosis("warned", f"{file} cannot be read: {error}", "Mend the file."))
+            fields = {}
+        roles[str(fields.get("name") or file.stem)] = fields
+    return roles, unreadable

@@ -1,0 +1,34 @@
+"""The hook command that holds no path of this machine, and so can be committed and never needs an edit."""
+
+from verifier.store.installation import LAUNCHER
+
+MARK = " # subagent-verifier"
+"""Ends each of our commands, which tells them from the user's."""
+HOW_TO_INSTALL = (
+    "This project checks its subagents with verifier, which is not installed here, so they are NOT being verified. "
+    "Install it with: pipx install PATH (a checkout or the git URL of subagent-verifier), and start a new session."
+)
+LOOK = f'[ -r "$p/{LAUNCHER}" ] && . "$p/{LAUNCHER}"; v=$p/.venv/bin/verifier; [ -x "$v" ] && break'
+RUN = '{ "$v" hook "$@" || exit 1; exit; }'
+
+
+def search(start: str, look: str = LOOK) -> str:
+    """Shell code that runs `look` in each folder `$p` from that in the variable `start`, as `session_root` does."""
+    next_folder = (
+        'if [ -e "$p/.git" ]; then g=; [ -f "$p/.git" ] && read -r _ g <"$p/.git"; m=${g%/.git/worktrees/*}; '
+        f'[ "$m" != "$g" ] && [ -d "$m/.git" ] && p=$m${{{start}#"$p"}} || p=; '
+        'else p=${p%/*}; [ -k "$p" ] && p=; fi'
+    )
+    return f'p="${start}"; v=; while [ "$p" != "${{p#/}}" ]; do {look}; {next_folder}; done'
+
+
+def fall_back(run: str = RUN) -> str:
+    return f'[ -x "$v" ] || v=verifier; command -v "$v" >/dev/null && {run}'
+
+
+def portable(host: str, role: str, start: str, *, if_missing: str) -> str:
+    return f"set -- shared {role} {host}; {search(start)}; {fall_back()}; {if_missing}"
+
+
+def is_ours(hook: object, key: str = "command") -> bool:
+    return isinstance(hook, dict) and str(hook.get(key)).endswith(MARK)

@@ -1,0 +1,17 @@
+# Sourced by gate.sh. `concerns_us ROLE` fails if the event in $event needs no Python.
+
+find_project "${COPILOT_PROJECT_DIR:-$PWD}"
+export COPILOT_VERIFIER_PID="$PPID"
+
+concerns_us() {
+    case $1:$event in
+    preToolUse:*'"task"'* | preToolUse:*'"write_agent"'*) ;;
+    preToolUse:*) calls_are_watched agentId ;;
+    postToolUse*) awaits_results || calls_are_watched agentId ;;
+    userPromptSubmitted:*'"agentId":'*) ;;
+    userPromptSubmitted:*) awaits_results || has_turns ;;
+    # It fires for a subagent too, before its subagentStop.
+    agentStop:*'"agentId":'*) return 1 ;;
+    agentStop:* | sessionEnd:*) awaits_results || has_work_at_the_end ;;
+    esac
+}

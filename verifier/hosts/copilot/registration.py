@@ -1,0 +1,82 @@
+"""Our hooks, in a file of their own under `.github/hooks/`."""
+
+import os
+from pathlib import Path
+
+from verifier.errors import ConfigError
+from verifier.hosts import commands, json_files
+from verifier.hosts.copilot.events import KINDS
+from verifier.model.aliases import Json
+from verifier.model.limits import HOOK_TIMEOUT
+from verifier.model.project import Project
+from verifier.store.folders import prepare
+from verifier.store.installation import write_launcher
+
+FILE = ".github/hooks/verifier.json"
+HOW_TO_TRUST = "Start `copilot` here and trust the folder for future sessions, or pass --trust-folder."
+
+
+def entries(*, fail_closed: bool = False) -> dict[str, Json]:
+    return {event: _entry(event, fails_closed=fail_closed and event == "preToolUse") for event in KINDS}
+
+
+def hooks_in(root: Path) -> dict[str, list[Json]]:
+    found = {event: list(filter(_is_ours, hooks)) for event, hooks in _read(root / FILE).get("hooks", {}).items()}
+    return {event: hooks for event, hooks in found.items() if hooks}
+
+
+def fails_closed(hooks: dict[str, list[Json]]) -> bool:
+    return hooks.get("preToolUse") == [_entry("preToolUse", fails_closed=True)]
+
+
+def install(project: Project, *, mcp: bool, fail_closed: bool | None) -> list[str]:
+    root = Path(project.root)
+    earlier = hooks_in(root)
+    wanted = entries(fail_closed=fails_closed(earlier) if fail_closed is None else fail_closed)
+    prepare(project)
+    write_launcher(project)
+    with json_files.editing(root / FILE, _read) as content:
+        content["version"] = 1
+        hooks = content.setdefault("hooks", {})
+        for event, hook in wanted.items():
+            if earlier.get(event) != [hook]:
+                hooks[event] = [*(each for each in hooks.get(event, []) if not _is_ours(each)), hook]
+    done = [f"Registered the hooks in {os.path.relpath(root / FILE)}. Copilot CLI runs them only in a trusted folder"]
+    if mcp:
+        done.append("To give Copilot CLI the MCP server, add the command `verifier mcp` with its /mcp")
+    return done
+
+
+def uninstall(root: Path) -> list[str]:
+    if not hooks_in(root):
+        return []
+    with json_files.editing(root / FILE, _read) as content:
+        theirs = {event: [each for each in hooks if not _is_ours(each)] for event, hooks in content["hooks"].items()}
+        content["hooks"] = {event: hooks for event, hooks in theirs.items() if hooks}
+        if not content["hooks"]:
+            content.clear()
+    return [FILE]
+
+
+def _read(path: Path) -> Json:
+    content = json_files.read(path)
+    for event in (hooks := json_files.require(path, content, "hooks", dict)):
+        json_files.require(path, hooks, event, list)
+    if content.get("version", 1) != 1:
+        raise ConfigError(f"{path}: version must be 1")
+    return content
+
+
+def _is_ours(hook: object) -> bool:
+    return commands.is_ours(hook, "bash")
+
+
+def _entry(event: str, *, fails_closed: bool) -> Json:
+    if_missing = "exit 1" if fails_closed else "exit 0"
+    if event == "sessionStart":
+        if_missing = f"""echo '{{"type": "progress", "message": "{commands.HOW_TO_INSTALL}"}}'"""
+    script = commands.portable("copilot", event, "COPILOT_PROJECT_DIR", if_missing=if_missing)
+    if event == "preToolUse" and not fails_closed:
+        # Any other status would deny the call.
+        script = f"trap 'exit 0' EXIT; {script}"
+    return {"type": "command", "bash": script + commands.MARK, "timeoutSec": HOOK_TIMEOUT}

@@ -1,0 +1,24 @@
+"""Values from a host's JSON, in which any field may be absent or of the wrong type."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.model.aliases import Json
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def table(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def time_of(row: Json) -> float | None:
+    from datetime import datetime
+
+    try:
+        return datetime.fromisoformat(row["timestamp"]).timestamp()
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None

@@ -1,0 +1,48 @@
+"""For a host that fires no event when a result reaches a parent, or when an agent fails. Each event looks for both."""
+
+from __future__ import annotations
+
+from verifier.model.event import AgentResult
+from verifier.model.limits import CONTEXT_LIMIT
+from verifier.store.files import names_in
+from verifier.store.runs import AgentRun, active_runs, load_all
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from verifier.lifecycle.hook import Hook
+
+
+def due_verdicts(hook: Hook, *, only_rejections: bool = False) -> str | None:
+    """Those that the agent of this event is owed on the agents that it spawned."""
+    ended = [result for run in _undelivered(hook) if (result := _result(hook, run))]
+    if not ended:
+        return None
+    from verifier.lifecycle.delivery import settle
+    from verifier.views.wording import results
+
+    settled = (settle(hook, result) for result in ended)
+    found = [each for each in settled if each and (each["status"] == "rejected" or not only_rejections)]
+    # A rule's note, or the result of a try, may share the hook's context.
+    return results.attached(hook.project, found, CONTEXT_LIMIT * 3 // 4) if found else None
+
+
+def has_agents_at_work(hook: Hook) -> bool:
+    own = (run for run in active_runs(hook.project) if run.session_id == hook.event.session_id and not run.is_turn)
+    return any(hook.host.silent_end(run) is None for run in own)
+
+
+def _undelivered(hook: Hook) -> list[AgentRun]:
+    prefix = f"{hook.event.session_id}."
+    names = (name for name in names_in(hook.project.undelivered) if name.startswith(prefix))
+    runs = load_all(hook.project, (name.removeprefix(prefix) for name in names))
+    return [run for run in runs if run.parent_agent_id == hook.event.agent_id]
+
+
+def _result(hook: Hook, run: AgentRun) -> AgentResult | None:
+    result = AgentResult(route="found", agent_id=run.id, agent_type=run.agent_type)
+    if run.state == "finished" or run.is_ending:
+        return result
+    if run.state == "running" and (cause := hook.host.silent_end(run)) is not None:
+        result.failure = cause or None
+        return result
+    return None
