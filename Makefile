@@ -21,6 +21,7 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.other_hosts
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.snapshot
 	$(BIN)/python -m benchmarks.prompt

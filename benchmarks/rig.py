@@ -54,7 +54,12 @@ class Rig:
     def spawn(self, event: dict[str, Any], command: list[str] | None = None) -> subprocess.Popen[bytes]:
         command = command or ["/bin/sh", "-c", COMMANDS[event["hook_event_name"]]]
         process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self.environment, start_new_session=True
+            command,
+            cwd=self.root,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=self.environment,
+            start_new_session=True,
         )
         assert process.stdin
         process.stdin.write(json.dumps(event, separators=(",", ":")).encode())

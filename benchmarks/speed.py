@@ -20,7 +20,7 @@ POLICY = {
     "rules": [{"tool": "Bash", "command": "git push", "decision": "deny"}],
 }
 SHELL_LINE = "cd src && git status | head -5; git push origin main"
-ROUNDS = 60
+ROUNDS = 150
 TURNS = 30
 _agents = count()
 

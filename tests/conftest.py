@@ -9,11 +9,13 @@ from tests.support.shop import Shop
 def _nobody_s_machine(tmp_path_factory, monkeypatch):
     """No test sees the developer's host settings, sealing key, collector or pool."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "CLAUDE", "OTEL_", "VERIFIER_")):
+        if name.startswith(("ANTHROPIC_", "CLAUDE", "CODEX_", "COPILOT_", "OTEL_", "VERIFIER_")):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("VERIFIER_HOME", str(folder / "verifier"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / "claude"))
+    monkeypatch.setenv("CODEX_HOME", str(folder / "codex"))
+    monkeypatch.setenv("COPILOT_HOME", str(folder / "copilot"))
 
 
 @pytest.fixture

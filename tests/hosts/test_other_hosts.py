@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.events import eventually
 from tests.support.hosts import AGENTS, real_host, registered, verdicts
+from tests.support.scene import shell
 from tests.support.shop import DONE, FILES_EXIST, FIX, IS_FIXED, PROSE
 from verifier.hosts.claude_code.registration import register
 from verifier.testing import PARENT, call, report, say, spawn
@@ -44,6 +45,50 @@ def test_an_agent_is_briefed_sent_back_and_delivered(shop, name):
     told = run.turns(PARENT)[-1].text
     assert told.count(verdict["agent_id"] + ":") == 1
     assert (PROSE in told) == (name == "codex")
+
+
+def test_codexs_older_agent_tools(shop):
+    def v1(tool, **arguments):
+        return call(f"multi_agent_v1.{tool}", **arguments)
+
+    def wait(request):
+        return v1("wait_agent", targets=re.findall(r'"agent_id":"([\w-]+)', request.text), timeout_ms=60_000)
+
+    message = f'{SCRIPT_TAG}"child"\n```done-when\n{{"change": ["price.py"]}}\n```'
+    child = [call(".exec_command", cmd="echo 'n * 2' > price.py"), DONE]
+    shop.contract(agents=AGENTS, checks=[CHANGES, IS_FIXED])
+    scripts = {PARENT: [v1("spawn_agent", message=message), wait], "child": child}
+    run = registered(shop, "codex").headless(scripts, args=["--model", "gpt-5.5"])
+    assert "1 of 1 requirement met" in run.turns(PARENT)[-1].text
+    assert verdicts(shop)[0]["evidence"]["changed"] == ["price.py"]
+
+
+def test_a_codex_command_that_is_left_running_does_not_hide_its_changes(shop):
+    child = [call("Bash", command="echo x > price.py; sleep 30", yield_time_ms=500), DONE]
+    play(shop, "codex", {"child": child}, checks=[IS_FIXED | {"when": "changed"}])
+    assert outcomes(shop) == ["check_failed"]
+
+
+def test_a_copilot_agent_that_fails_in_the_background_is_incomplete(shop):
+    run = play(
+        shop, "copilot", {PARENT: [spawn("child", run_in_background=True), say("Waiting.")], "child": [TOUCH, 400]}
+    )
+    assert outcomes(shop) == ["incomplete"]
+    assert "(incomplete)" in run.turns(PARENT)[-1].text
+
+
+@each_host
+def test_a_projects_own_agent_is_covered_by_the_starter_from_a_subfolder(shop, name):
+    role = 'name = "mender"\ndescription = "Mends"\ndeveloper_instructions = "Mend."\n'
+    definition = "---\nname: mender\ndescription: Mends\n---\nMend.\n"
+    shop.put({".codex/agents/mender.toml": role, ".github/agents/mender.agent.md": definition, "sub/keep": ""})
+    shell(shop.root, "rm -r contracts")
+    host = registered(shop, name)
+    if name == "copilot":  # Its flag would trust only the subfolder.
+        (host.home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(shop.root)]}))
+    lie = report(summary="", files=["ghost"], tests_passed=0)
+    host.headless({PARENT: [spawn("child", "mender")], "child": [lie]}, args=["-C", "sub"])
+    assert [(each["agent_type"], each["reason"]) for each in verdicts(shop)] == [("mender", "check_failed")]
 
 
 @each_host
@@ -242,5 +287,6 @@ def test_fail_closed_blocks_tools_while_the_hook_cannot_run(shop, name):
 def test_check_reads_the_hosts_transcript(shop, name):
     play(shop, name, {"child": [FIX, DONE]})
     transcript = verdicts(shop)[0]["evidence"]["transcript"]
+    shell(shop.root, "git commit -qm rules contracts")
     result = shop.cli("check", "--contract", "contracts/work.json", "--transcript", transcript, "--json")
     assert (json.loads(result.stdout)["host"], result.exit_code) == (name, 0)

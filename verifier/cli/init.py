@@ -69,9 +69,7 @@ def init(
     for host in hosts.ALL:
         sign = next((sign for sign in host.signs if (root / sign).exists()), None)
         if sign and host not in hosts.registered(root):
-            say(
-                f"{sign} suggests {host.title}, where nothing is verified yet. Run `verifier init --host {host.option}`."
-            )
+            say(f"{sign} suggests {host.title}. To verify its agents, run `verifier init --host {host.option}`.")
     titles = " or ".join(host.title for host in used)
     say(f"Start a new {titles} session here. `verifier doctor` proves that the gate works.")
 

@@ -13,6 +13,7 @@ find_project() {
 }
 
 host=${5:-claude_code}
+replace_shell=exec
 # It calls find_project, and defines concerns_us.
 . "$2/verifier/hosts/$host/filter.sh"
 
@@ -70,6 +71,7 @@ if [ -n "${BASH_VERSION-}" ]; then
     printf '%s\n' "$event" | "$1" -ESP -c "$program" "$2" "$3" "$4" "$host"
     exit
 fi
-exec "$1" -ESP -c "$program" "$2" "$3" "$4" "$host" <<EVENT
+$replace_shell "$1" -ESP -c "$program" "$2" "$3" "$4" "$host" <<EVENT
 $event
 EVENT
+exit

@@ -1,5 +1,7 @@
 """The hook command that holds no path of this machine, and so can be committed and never needs an edit."""
 
+import shlex
+
 from verifier.store.installation import LAUNCHER
 
 MARK = " # subagent-verifier"
@@ -28,6 +30,11 @@ def fall_back(run: str = RUN) -> str:
 
 def portable(host: str, role: str, start: str, *, if_missing: str) -> str:
     return f"set -- shared {role} {host}; {search(start)}; {fall_back()}; {if_missing}"
+
+
+def in_posix_shell(script: str) -> str:
+    """For a host that uses bash, which is slower, or the user's own shell, which may be of another kind."""
+    return f"exec /bin/sh -c {shlex.quote(script)}{MARK}"
 
 
 def is_ours(hook: object, key: str = "command") -> bool:

@@ -25,7 +25,7 @@ class HostDefaults:
     replaces_results = True
     polls_results = False
     may_hide_prompts = False
-    transcript_lags = False
+    shares_call_ids = False
 
     def working_folder(self, payload: Json) -> str | None:
         return str(payload.get("cwd") or "") or None

@@ -30,7 +30,7 @@ def try_work(hook: Hook, call: ToolCall, run: AgentRun | None) -> str | None:
     if run is None or not run.verifies:
         return "verifier try: no contract checks your work, so nothing was run. Run the tests yourself."
     try:
-        last_call = call.id if hook.host.transcript_lags else None
+        last_call = call.id if hook.host.shares_call_ids else None
         job_id = queue.submit(run, "try", shell_environment.for_checks(hook, run), last_call=last_call)
         if not run.is_trying:
             return "verifier try: nothing was run, because you have handed in your work."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from verifier.errors import VerifierError
 from verifier.lifecycle.polling import has_agents_at_work
 from verifier.lifecycle.submission import await_verdict, submit
@@ -38,7 +40,7 @@ def judge_turn(hook: Hook) -> Answer:
                 return Answer(send_back=results.for_repair_in_words(run, verdict))
             answer.notice = results.for_person(verdict)
     # Another hook may yet send the agent back to work, so the turn's start is kept.
-    turn.is_open, turn.writes = False, tally.writes
+    turn.closed_at, turn.writes = time.time(), tally.writes
     turns.save(hook.project, hook.event.session_id, turn)
     return answer
 
@@ -59,9 +61,11 @@ def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
     run = AgentRun.load(hook.project, turn.run_id)
     if run and run.state != "finished":
         return True
-    if not turn.is_open:
-        return has_written
-    if turn.task or (turn.workspace and (has_written or _has_delegated(hook, turn)) and _has_changed(hook, turn)):
+    if turn.workspace and (has_written or _has_delegated(hook, turn)) and _has_changed(hook, turn):
+        return True
+    if turn.closed_at:
+        return False
+    if turn.task:
         return True
     if not any(check.get("type") == "claims" for check in turn.contract.get("source", {}).get("checks", ())):
         return False
@@ -72,7 +76,8 @@ def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
 
 def _has_delegated(hook: Hook, turn: Turn) -> bool:
     """A message or a skill can set an agent to work, though the call itself writes nothing."""
-    return any(run.resumed_at >= turn.started_at for run in session_runs(hook.project, hook.event.session_id))
+    agents = (run for run in session_runs(hook.project, hook.event.session_id) if not run.is_turn)
+    return any(run.resumed_at >= (turn.closed_at or turn.started_at) for run in agents)
 
 
 def _has_changed(hook: Hook, turn: Turn) -> bool:

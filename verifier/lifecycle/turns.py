@@ -89,7 +89,7 @@ def session_tally(hook: Hook) -> Tally:
 
 def _goes_on(hook: Hook, turn: Turn) -> bool:
     """A prompt may come in the middle of a turn, or wake one that waits. Its work is then still to be judged."""
-    if not turn.is_open or turn.host_pid != hook.event.host_pid:
+    if turn.closed_at or turn.host_pid != hook.event.host_pid:
         return False
     if not hook.event.prompt:
         return True

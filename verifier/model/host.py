@@ -42,8 +42,8 @@ class HostAdapter(Protocol):
     """No event says that a result has reached a parent, or that an agent has failed, so each event must look."""
     may_hide_prompts: bool
     """What a parent tells an agent may be unreadable to hooks."""
-    transcript_lags: bool
-    """A hook may run before the last call is in the transcript. Both then have that call's id."""
+    shares_call_ids: bool
+    """Every call that a hook sees is in the transcript under the same id, which shows when that has caught up."""
 
     # Events and answers
 

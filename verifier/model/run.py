@@ -136,7 +136,7 @@ class Turn(Record):
     task: Json | None = None
     writes: int = 0
     """The session's count of calls that could write, when the turn began or was closed."""
-    is_open: bool = True
+    closed_at: float | None = None
 
 
 class Spawn(Record):

@@ -16,7 +16,9 @@ _WAIT_MS = 60_000
 
 @dataclass(frozen=True)
 class CodexHost:
-    """A script's Bash, Write and Agent calls are made with Codex's tools. Other names are its agent tools."""
+    """A script's Bash, Write and Agent calls are made with Codex's tools.
+    Other names are its agent tools, unless they give a namespace: `multi_agent_v1.wait_agent`, or `.update_plan`.
+    """
 
     project: Path
     home: Path
@@ -109,7 +111,9 @@ def _call(name: str, given: Body) -> Body:
     if name == "Agent":
         role = {} if given["subagent_type"] == "general-purpose" else {"agent_type": given["subagent_type"]}
         name, given = "spawn_agent", {"task_name": given["description"], "message": given["prompt"], **role}
-    return {"type": "function_call", "namespace": "collaboration", "name": name, "arguments": json.dumps(given)}
+    namespace, is_named, name = name.rpartition(".")
+    call = {"type": "function_call", "name": name, "arguments": json.dumps(given)}
+    return call if is_named and not namespace else call | {"namespace": namespace or "collaboration"}
 
 
 def _script(tool: str, argument: object) -> Body:

@@ -39,7 +39,7 @@ class CopilotHost:
 
     def headless(self, scripts: Scripts, *, args: Sequence[str] = (), prompt: str = PROMPT) -> Run:
         """Run `copilot --prompt` to its end."""
-        flags = ["--allow-all-tools", "--output-format", "json", *(["--trust-folder"] if self.trusts_hooks else [])]
+        flags = ["--allow-all-tools", *(["--trust-folder"] if self.trusts_hooks else [])]
         command = [find_binary(self.binary, "copilot"), "--prompt", prompt, *flags, *args]
         with ScriptedModel(scripts, partial(_completions_api, self.project)) as model:
             offline = {
@@ -68,7 +68,7 @@ def _completions_api(
     message: Body = {"role": "assistant", "content": "".join(block.get("text", "") for block in blocks)}
     if calls:
         message["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
-    choice = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
+    choice: Body = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
     choice["delta" if body.get("stream") else "message"] = message
     answer = json.dumps({"id": new_id("chat"), "created": 0, "model": body["model"], "choices": [choice]})
     if body.get("stream"):

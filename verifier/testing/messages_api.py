@@ -14,15 +14,18 @@ def messages_api(route: str, headers: Message, body: Body, reply: Callable[[Requ
         return Response(json.dumps({"input_tokens": 1}))
     if route != "/v1/messages":
         return error_response(HTTPStatus.NOT_FOUND)
-    # The host asks for titles and summaries on the side, with no tools.
-    request = request_of(headers["X-Claude-Code-Agent-Id"], body["messages"])
-    blocks = reply(request) if body.get("tools") else say("Untitled")
+    blocks = answer_messages(headers["X-Claude-Code-Agent-Id"], body, reply)
     if isinstance(blocks, int):
         return error_response(blocks)
     message = _message(body["model"], blocks)
     if not body.get("stream"):
         return Response(json.dumps(message))
     return event_stream([{"type": name, **data} for name, data in _stream(message)])
+
+
+def answer_messages(agent_id: str | None, body: Body, reply: Callable[[Request], Blocks | int]) -> Blocks | int:
+    # The host asks for titles and summaries on the side, with no tools.
+    return reply(request_of(agent_id, body["messages"])) if body.get("tools") else say("Untitled")
 
 
 def _message(model: str, blocks: Blocks) -> Body:

@@ -8,8 +8,8 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from verifier.testing.api import Api
-from verifier.testing.messages_api import messages_api
+from verifier.testing.api import Api, Body
+from verifier.testing.messages_api import answer_messages, messages_api
 from verifier.testing.script import Blocks, Request, Run, Scripts, say
 
 _POLL_SECONDS = 0.02
@@ -34,6 +34,10 @@ class ScriptedModel:
         self._server.server_close()
         if self._failures:
             raise self._failures[0]
+
+    def answer(self, agent_id: str | None, body: Body) -> Blocks | int:
+        """The reply to a request in the Messages API."""
+        return answer_messages(agent_id, body, self._reply)
 
     def _reply(self, request: Request) -> Blocks | int:
         try:

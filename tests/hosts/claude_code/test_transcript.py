@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from verifier.analysis.report import find_report
 from verifier.errors import CannotJudge
 from verifier.hosts import clipping
-from verifier.hosts.claude_code import transcript as reader
-from verifier.hosts.claude_code.transcript import TranscriptReader, read_transcript
+from verifier.hosts import jsonl as reader
+from verifier.hosts.claude_code.transcript import follow, read_transcript
 
 RECORDED = Path(__file__).parents[3] / "fixtures" / "transcripts"
 
@@ -183,7 +183,7 @@ def test_refuses_what_is_not_a_file(tmp_path):
 
 
 def test_a_file_that_shrank_is_read_again(path):
-    following = TranscriptReader(path)
+    following = follow(path)
     read(path, called("Read"), said("old"))
     following.catch_up()
     assert read(path, said("new")) == following.catch_up()
@@ -196,7 +196,7 @@ junk = st.sampled_from([None, True, 1, "", "text", "Bash", [], [None], [{}], {},
 @seeded
 @given(st.sampled_from(sorted(RECORDED.glob("*.jsonl"))), st.lists(st.integers(0, 5000), max_size=5))
 def test_reading_in_pieces_gives_the_same_as_reading_at_once(path, recording, cuts):
-    content, following = recording.read_bytes(), TranscriptReader(path)
+    content, following = recording.read_bytes(), follow(path)
     for cut in sorted([*cuts, len(content) - 1, len(content)]):
         path.write_bytes(content[:cut])
         assert following.catch_up() == read_transcript(path)

@@ -1,21 +1,23 @@
-"""Claude Code, and the Agent SDK that runs it. What a tool hook does not need is imported late."""
+"""Claude Code, and the Agent SDK that runs it. Every hook loads this file, so all else is imported late."""
 
 from __future__ import annotations
 
 import os
 
-from verifier.hosts.claude_code import agents, answers, events, tools
 from verifier.hosts.defaults import HostDefaults
+from verifier.model.event import HookOutput
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping, Sequence
     from pathlib import Path
 
+    from verifier.model.aliases import Json
     from verifier.model.diagnosis import Diagnosis, ToolNeed
-    from verifier.model.event import Event
+    from verifier.model.event import Answer, Event
     from verifier.model.policy import CompiledPolicy
     from verifier.model.project import Project
+    from verifier.model.run import AgentInfo, RunRecord
     from verifier.model.transcript import OtherAgents, TranscriptFollower
 
 
@@ -30,20 +32,39 @@ class ClaudeCode(HostDefaults):
     self_written_files: tuple[str, ...] = (".claude/settings.local.json",)
     project_variable = "CLAUDE_PROJECT_DIR"
     variable_prefix = "CLAUDE"
-    default_agent_type = tools.DEFAULT_AGENT_TYPE
+    default_agent_type = "general-purpose"
     permission_modes: tuple[str, ...] = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
-    shell_tools: tuple[str, ...] = (*tools.SHELL_TOOLS, tools.POWERSHELL)
+    shell_tools: tuple[str, ...] = ("Bash", "Monitor", "PowerShell")
     strips_otel_variables = True
-    transcript_lags = True
+    shares_call_ids = True
 
-    parse = staticmethod(events.parse)
-    respond = staticmethod(answers.respond)
-    report_fault = staticmethod(answers.report_fault)
-    contract_name = staticmethod(tools.contract_name)
-    locate_agent = staticmethod(agents.locate)
+    def parse(self, project: Project, payload: Json, environment: Mapping[str, str], role: str) -> Event | None:
+        from verifier.hosts.claude_code.events import parse
+
+        return parse(project, payload, environment, role)
+
+    def respond(self, project: Project, event: Event, answer: Answer) -> HookOutput:
+        from verifier.hosts.claude_code.answers import respond
+
+        return respond(project, event, answer)
+
+    def report_fault(self, message: str) -> HookOutput:
+        return HookOutput(body={"systemMessage": message})
 
     def was_interrupted(self, event: Event) -> bool:
-        return events.was_interrupted(event)
+        from verifier.hosts.claude_code.events import was_interrupted
+
+        return was_interrupted(event)
+
+    def contract_name(self, tool: str) -> str:
+        from verifier.hosts.claude_code.tools import contract_name
+
+        return contract_name(tool)
+
+    def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo:
+        from verifier.hosts.claude_code.agents import locate
+
+        return locate(run, named_transcript)
 
     def is_own_worktree(self, folder: str, agent_id: str) -> bool:
         return os.path.basename(folder) == f"agent-{agent_id}"
@@ -62,8 +83,10 @@ class ClaudeCode(HostDefaults):
         return transcript.stem.removeprefix("agent-")
 
     def settings_files(self, roots: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+        from verifier.hosts.claude_code.agents import user_config_folder
+
         files = [f"{root}/.claude/{name}" for root in roots for name in ("settings.json", "settings.local.json")]
-        user_folder = agents.user_config_folder(environment)
+        user_folder = user_config_folder(environment)
         return [*files, f"{user_folder}/settings.json", f"{user_folder}/session-env"]
 
     def shell_setup(self, session_id: str, environment: Mapping[str, str]) -> str:

@@ -19,10 +19,6 @@ WAKE_STATUS = 2
 _STRUCTURE = ("type", "status", "mode", "agentId", "tool_use_id", "base64", "mimeType", "media_type", "service_tier")
 
 
-def report_fault(message: str) -> HookOutput:
-    return HookOutput(body={"systemMessage": message})
-
-
 def respond(project: Project, event: Event, answer: Answer) -> HookOutput:
     if event.kind == "wake":
         return _wake(project, event, answer)

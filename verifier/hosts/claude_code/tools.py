@@ -9,14 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.model.aliases import Json, ToolKind
 
-DEFAULT_AGENT_TYPE = "general-purpose"
-SHELL_TOOLS = ("Bash", "Monitor")
 POWERSHELL = "PowerShell"
 HAND_BACK = "SubagentHandback"
 STRUCTURED_OUTPUT = "StructuredOutput"
 
 _TOOLS: dict[ToolKind, tuple[str, ...]] = {
-    "shell": SHELL_TOOLS,
+    "shell": ("Bash", "Monitor"),
     "write": ("Write", "Edit", "MultiEdit", "NotebookEdit"),
     "read": ("Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "ToolSearch", "Skill", "SendMessage"),
     "fetch": ("WebFetch", "WebSearch"),
@@ -43,7 +41,7 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
     elif name == POWERSHELL:
         call.powershell = str(arguments.get("command") or "")
     elif call.kind == "spawn":
-        call.spawned_type = str(arguments.get("subagent_type") or DEFAULT_AGENT_TYPE)
+        call.spawned_type = str(arguments.get("subagent_type") or "general-purpose")
         call.prompt, call.recipient = str(arguments.get("prompt") or ""), str(arguments.get("name") or "")
     elif name == "SendMessage":
         call.prompt, call.recipient = str(arguments.get("message") or ""), str(arguments.get("to") or "")

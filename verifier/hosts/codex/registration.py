@@ -1,7 +1,6 @@
 """Our hooks in `.codex/hooks.json`. Codex trusts each entry by its content and place, so neither may change."""
 
 import os
-import shlex
 from pathlib import Path
 
 from verifier.hosts import commands, json_files
@@ -75,7 +74,6 @@ def _entry(event: str, *, fails_closed: bool) -> Json:
     if_missing = "exit 1" if fails_closed else "exit 0"
     if event == "SessionStart":
         if_missing = f"""echo '{{"systemMessage": "{commands.HOW_TO_INSTALL}"}}'"""
-    # Codex uses the user's own shell, which may not be a POSIX one.
     script = commands.portable("codex", event, "PWD", if_missing=if_missing)
-    hook = {"type": "command", "command": f"exec /bin/sh -c {shlex.quote(script)}{commands.MARK}"}
+    hook = {"type": "command", "command": commands.in_posix_shell(script)}
     return hook | {"timeout": _BRIEF.get(event, HOOK_TIMEOUT)} | ({"onFailure": "block"} if fails_closed else {})

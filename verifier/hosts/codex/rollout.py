@@ -35,6 +35,7 @@ class Rollout:
         self._clipper = Clipper()
         self._first_own: int | None = None
         self._cwd: str | None = None
+        self._last_activity: float | None = None
         self._unanswered: dict[str, ToolCall] = {}
         self._launches: dict[str, ToolCall] = {}
         """A stand-in for each script that starts a command, until a command is seen to end."""
@@ -76,7 +77,11 @@ class Rollout:
             transcript.prompt = transcript.prompt or transcript.latest_prompt
         elif call := self._completed_call(kind, item):
             call.started, call.ended = _seconds(event.get("started_at_ms")), _seconds(event.get("completed_at_ms"))
-            self._date_back(call)
+            if call.kind == "shell" and call.started:
+                self._drop_stand_in(call.started)
+                # A quick command is dated when it has ended. It began after the last thing that the agent did.
+                call.started = min(call.started, self._last_activity or call.started)
+            self._last_activity = call.ended
             transcript.calls.append(call)
 
     def _completed_call(self, kind: object, item: Json) -> ToolCall | None:
@@ -111,20 +116,17 @@ class Rollout:
             return None
         return call
 
-    def _date_back(self, call: ToolCall) -> None:
-        """The item of a quick command is dated when it has ended, so its start is that of the script that ran it."""
-        if call.kind != "shell" or not self._launches:
-            return
-        answered = [key for key, launch in self._launches.items() if launch.ended]
-        key = next((key for key in self._launches if key not in answered), None) or answered[-1]
-        launch = self._launches.pop(key)
-        if launch.ended:
-            self._transcript.calls = [each for each in self._transcript.calls if each is not launch]
-        call.started = min(filter(None, (launch.started, call.started)), default=None)
+    def _drop_stand_in(self, started: float) -> None:
+        for call_id, launch in reversed(self._launches.items()):
+            if (launch.started or 0) <= started <= (launch.ended or started):
+                del self._launches[call_id]
+                if launch.ended:
+                    self._transcript.calls = [each for each in self._transcript.calls if each is not launch]
+                return
 
     def _add_call(self, row: Json, payload: Json) -> None:
         name, call_id = string(payload.get("name")), string(payload.get("call_id"))
-        self._transcript.handed_back = None
+        self._transcript.handed_back, self._last_activity = None, time_of(row)
         if name in _LAUNCHERS:
             if name in ("exec_command", "shell", "shell_command") or "exec_command" in string(payload.get("input")):
                 self._launches[call_id] = ToolCall(

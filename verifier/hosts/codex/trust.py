@@ -7,6 +7,7 @@ import subprocess
 import threading
 import tomllib
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from verifier import __version__
 from verifier.errors import CannotJudge
@@ -25,7 +26,7 @@ _SKIPS = "Codex skips an unapproved hook silently, and then nothing is verified.
 
 def diagnose_trust(root: Path, start: Path) -> Diagnosis:
     try:
-        ours = [hook for hook in _listed_hooks(start) if is_ours(hook)]
+        ours = [hook for hook in listed_hooks(start) if is_ours(hook)]
     except CannotJudge as error:
         return _from_settings(root, str(error))
     if not ours:
@@ -40,7 +41,7 @@ def diagnose_trust(root: Path, start: Path) -> Diagnosis:
     return Diagnosis("passed", f"Codex trusts all {len(ours)} hooks.")
 
 
-def _listed_hooks(start: Path) -> list[Json]:
+def listed_hooks(start: Path) -> list[Json]:
     binary = os.environ.get("CODEX_BIN") or shutil.which("codex")
     if not binary:
         raise CannotJudge("codex is not on PATH")
@@ -50,8 +51,9 @@ def _listed_hooks(start: Path) -> list[Json]:
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(start)]}},
     ]
     try:
-        pipes = subprocess.PIPE, subprocess.PIPE, subprocess.DEVNULL
-        server = subprocess.Popen([binary, "app-server"], cwd=start, stdin=pipes[0], stdout=pipes[1], stderr=pipes[2])
+        server = subprocess.Popen(
+            [binary, "app-server"], cwd=start, env=os.environ, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+        )
     except OSError as error:
         raise CannotJudge(f"{binary} cannot start: {error.strerror}") from None
     assert server.stdin and server.stdout

@@ -50,7 +50,7 @@ class Copilot(HostDefaults):
     def was_interrupted(self, event: Event) -> bool:
         from verifier.hosts.copilot.agents import was_interrupted
 
-        return was_interrupted(event.main_transcript)
+        return was_interrupted(event)
 
     def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo:
         from verifier.model.run import AgentInfo

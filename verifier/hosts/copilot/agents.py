@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from verifier.hosts.rows import string, table, time_of
 
@@ -12,7 +13,11 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from verifier.model.aliases import Json
+    from verifier.model.event import Event
     from verifier.model.run import RunRecord
+
+
+LAG_SECONDS = 2
 
 
 def user_config_folder(environment: Mapping[str, str]) -> str:
@@ -23,13 +28,27 @@ def session_log(session_id: str, environment: Mapping[str, str]) -> str:
     return f"{user_config_folder(environment)}/session-state/{session_id}/events.jsonl"
 
 
+def await_log(event: Event) -> None:
+    """The log is written about 0.1 s late. It has caught up when it holds the start of this hook."""
+    from verifier.hosts.tails import last_lines
+
+    mark = f'"timestamp":{event.payload.get("timestamp")}'.encode()
+    deadline = time.monotonic() + LAG_SECONDS
+    while event.payload.get("timestamp") and time.monotonic() < deadline:
+        if any(mark in line for line in last_lines(event.main_transcript)):
+            return
+        time.sleep(0.01)
+
+
 def last_words(log: str | None) -> str:
     """Of the main agent, whose stop does not carry them."""
     row = next(_latest(log, None, "assistant.message"), {})
     return string(table(row.get("data")).get("content"))
 
 
-def was_interrupted(log: str | None) -> bool:
+def was_interrupted(event: Event) -> bool:
+    await_log(event)
+    log = event.main_transcript
     return (
         next(_latest(log, None, "assistant.message", "abort", "session.error"), {}).get("type") != "assistant.message"
     )

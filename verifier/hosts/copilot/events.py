@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from zlib import crc32
 
-from verifier.hosts.copilot.agents import last_words, session_log
+from verifier.hosts.copilot.agents import await_log, last_words, session_log
 from verifier.hosts.copilot.tools import arguments_of, new_call
 from verifier.hosts.rows import string, table
 from verifier.model.event import Event, HookOutput
@@ -54,6 +54,7 @@ def parse(project: Project, payload: Json, environment: Mapping[str, str], role:
     elif kind == "agent_stop":
         event.message, event.room = string(payload.get("response")), CONTEXT_LIMIT
     elif kind == "turn_end":
+        await_log(event)
         event.message = last_words(event.main_transcript)
     elif kind == "prompt" and event.agent_id:
         # A follow-up fires no start.
@@ -61,8 +62,10 @@ def parse(project: Project, payload: Json, environment: Mapping[str, str], role:
         if run is None or run.state != "finished":
             return None
         event.kind = "agent_start"
-    elif kind == "prompt" and not string(payload.get("prompt")).lstrip().startswith("<system_notification>"):
+    elif kind == "prompt":
         event.prompt = string(payload.get("prompt"))
+        if event.prompt.lstrip().startswith("<system_notification>"):
+            return None
     return event
 
 
@@ -86,6 +89,9 @@ def _add_call(event: Event, *, has_failed: bool) -> None:
         if call.kind == "shell" and ending.isdecimal() and _EXITED in _output(event):
             call.exit_status = int(ending)
         call.succeeded = not has_failed and not call.exit_status
+        # Only the log says which agent has failed.
+        if (name == "task" and has_failed) or name == "read_agent":
+            await_log(event)
 
 
 def _output(event: Event) -> str:

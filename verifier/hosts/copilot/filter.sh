@@ -2,6 +2,8 @@
 
 find_project "${COPILOT_PROJECT_DIR:-$PWD}"
 export COPILOT_VERIFIER_PID="$PPID"
+# The registered command has a trap for this hook's exit status.
+[ "$4" != preToolUse ] || replace_shell=
 
 concerns_us() {
     case $1:$event in
@@ -9,6 +11,8 @@ concerns_us() {
     preToolUse:*) calls_are_watched agentId ;;
     postToolUse*) awaits_results || calls_are_watched agentId ;;
     userPromptSubmitted:*'"agentId":'*) ;;
+    # Headless, the host exits if a hook holds a notification up.
+    userPromptSubmitted:*'<system_notification>'*) return 1 ;;
     userPromptSubmitted:*) awaits_results || has_turns ;;
     # It fires for a subagent too, before its subagentStop.
     agentStop:*'"agentId":'*) return 1 ;;

@@ -13,7 +13,7 @@ from verifier.store.folders import prepare
 from verifier.store.installation import write_launcher
 
 FILE = ".github/hooks/verifier.json"
-HOW_TO_TRUST = "Start `copilot` here and trust the folder for future sessions, or pass --trust-folder."
+HOW_TO_TRUST = "Start `copilot` here and trust the folder for future sessions. With --prompt, pass --trust-folder."
 
 
 def entries(*, fail_closed: bool = False) -> dict[str, Json]:
@@ -79,4 +79,4 @@ def _entry(event: str, *, fails_closed: bool) -> Json:
     if event == "preToolUse" and not fails_closed:
         # Any other status would deny the call.
         script = f"trap 'exit 0' EXIT; {script}"
-    return {"type": "command", "bash": script + commands.MARK, "timeoutSec": HOOK_TIMEOUT}
+    return {"type": "command", "bash": commands.in_posix_shell(script), "timeoutSec": HOOK_TIMEOUT}
