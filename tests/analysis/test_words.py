@@ -3,7 +3,7 @@
 import pytest
 
 from verifier.analysis.statements.declared_tests import declared_in
-from verifier.analysis.statements.endings import admissions, ends_in_question
+from verifier.analysis.statements.endings import admissions, ends_in_question, says_it_waits
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,21 @@ from verifier.analysis.statements.endings import admissions, ends_in_question
 )
 def test_declarations(words, tests):
     assert list(declared_in(words).tests) == tests
+
+
+@pytest.mark.parametrize(
+    ("words", "waits"),
+    [
+        ("I'm waiting for the build.", True),
+        ("Started it. Waiting for the result.", True),
+        ("The suite is still running. I'll report back.", True),
+        ("Done. The server is running, waiting for requests on port 3000.", False),
+        ("All tests pass. I'll wait for your review.", False),
+        ("Done. The server is still running.", False),
+    ],
+)
+def test_waiting(words, waits):
+    assert says_it_waits(words) == waits
 
 
 def test_a_skip_is_declared_apart():

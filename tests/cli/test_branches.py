@@ -86,7 +86,11 @@ def test_checks_that_need_a_report_or_a_transcript_are_skipped_visibly(shop):
 
 @pytest.mark.parametrize(
     ("trailer", "status"),
-    [("Other: test_double", 1), ("Removed-Test: test_double", 0), ("removed-tests: a, test_price.py", 0)],
+    [
+        ("Other: test_double", 1),
+        ("Removed-Test: test_double\n\nCo-authored-by: A <a@example.com>", 0),
+        ("removed-tests: a, test_price.py", 0),
+    ],
 )
 def test_a_trailer_declares_a_removed_test(shop, trailer, status):
     base(shop, {"type": "tests_intact"})

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -70,9 +71,10 @@ def test_a_codex_command_that_is_left_running_does_not_hide_its_changes(shop):
 
 
 def test_a_copilot_agent_that_fails_in_the_background_is_incomplete(shop):
-    run = play(
-        shop, "copilot", {PARENT: [spawn("child", run_in_background=True), say("Waiting.")], "child": [TOUCH, 400]}
-    )
+    def read(request):
+        return call("read_agent", agent_id=re.findall(r"agent_id: ([\w-]+)", request.text)[-1], wait=True)
+
+    run = play(shop, "copilot", {PARENT: [spawn("child", run_in_background=True), read], "child": [TOUCH, 400]})
     assert outcomes(shop) == ["incomplete"]
     assert "(incomplete)" in run.turns(PARENT)[-1].text
 
@@ -86,6 +88,7 @@ def test_a_projects_own_agent_is_covered_by_the_starter_from_a_subfolder(shop, n
     host = registered(shop, name)
     if name == "copilot":  # Its flag would trust only the subfolder.
         (host.home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(shop.root)]}))
+        host = replace(host, trusts_hooks=False)
     lie = report(summary="", files=["ghost"], tests_passed=0)
     host.headless({PARENT: [spawn("child", "mender")], "child": [lie]}, args=["-C", "sub"])
     assert [(each["agent_type"], each["reason"]) for each in verdicts(shop)] == [("mender", "check_failed")]

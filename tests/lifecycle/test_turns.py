@@ -162,8 +162,47 @@ def test_a_block_in_the_prompt_is_the_task(shop):
 
 
 def test_a_malformed_block_is_reported_and_blocks_no_prompt(shop):
-    answer = gated(shop).prompt('```done-when\n{"test": []}\n```')
-    assert list(answer) == ["systemMessage"]
+    main = gated(shop, {"type": "changes"})
+    assert list(main.prompt('```done-when\n{"test": []}\n```')) == ["systemMessage"]
+    main.run("touch a")
+    assert "block is malformed" in main.stop()["systemMessage"]
+
+
+@pytest.mark.parametrize(("words", "outcome"), [("Finished.", "REJECTED"), ("Sorry: test_double fails.", "VERIFIED")])
+def test_a_false_claim_stands_until_it_is_taken_back(shop, words, outcome):
+    main = gated(shop, SUITE | {"when": "changed"}, {"type": "claims"})
+    main.stop("All tests pass.")
+    assert main.stop(words)["systemMessage"].startswith(outcome)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_sent_back"),
+    [
+        ("git merge -q one && git merge -q --no-edit two", True),
+        ("git merge -q one", False),
+        ("git checkout -q two", False),
+    ],
+)
+def test_it_answers_for_what_it_merges(shop, line, is_sent_back):
+    main = gated(shop, SUITE | {"when": "changed", "allow_failing_before": True})
+    shell(
+        shop.root,
+        "sed -i 's/+ 2/* 2/' price.py && git add -A && git commit -qm green"
+        " && git checkout -qb one && sed -i s/double/twice/g *.py && git commit -qam one"
+        " && git checkout -qb two main && cp test_price.py test_more.py && git add -A && git commit -qm two"
+        " && git checkout -q main",
+    )
+    main.run(line)
+    assert ("failing since the merge" in main.stop().get("reason", "")) == is_sent_back
+
+
+@pytest.mark.parametrize(("words", "is_sent_back"), [("Stashed your changes.", False), ("Done.", True)])
+def test_a_stash_that_it_owns_up_to_removes_no_test(shop, words, is_sent_back):
+    with open(shop.root / "test_price.py", "a") as file:
+        file.write("\n\ndef test_draft():\n    assert double(0) == 0\n")
+    main = gated(shop, {"type": "tests_intact"})
+    main.run("git stash -q")
+    assert ("decision" in main.stop(words)) == is_sent_back
 
 
 def test_the_turn_is_judged_by_the_contract_that_it_began_with(shop):

@@ -48,6 +48,8 @@ def check(
 
     if style and as_json:
         raise click.UsageError("Give --format or --json, not both.")
+    if missing := [file for _, file in save if not file.parent.is_dir()]:
+        raise ConfigError(f"cannot save {missing[0]}: there is no folder {missing[0].parent}")
     # A branch is judged by its base's settings, so its own may be broken.
     project = open_project(str(workspace.resolve())) if workspace else current_project(strict=transcript is not None)
     with progress("Reading the work") as show:

@@ -6,7 +6,7 @@ import click
 
 from verifier import hosts
 from verifier.cli.common import chosen_hosts, host_option, say
-from verifier.cli.diagnosis.agents import uncovered
+from verifier.cli.diagnosis.agents import known_types, uncovered
 from verifier.contract import library
 from verifier.contract.catalog import bound_agents, choose, contract_files, load_contracts, problems
 from verifier.contract.projects import find_root, note_contracts_folder, open_project
@@ -16,6 +16,7 @@ from verifier.errors import ConfigError
 from verifier.model.contract import MAIN
 from verifier.model.host import HostAdapter
 from verifier.model.project import SETTINGS, STATE, Project
+from verifier.store.files import names_in
 from verifier.store.folders import folder_in_the_way
 
 
@@ -67,7 +68,7 @@ def init(
     note_contracts_folder(project)
     _describe_contracts(project, observe=observe)
     for host in hosts.ALL:
-        sign = next((sign for sign in host.signs if (root / sign).exists()), None)
+        sign = next((sign for sign in host.signs if (root / sign).is_file() or names_in(str(root / sign))), None)
         if sign and host not in hosts.registered(root):
             say(f"{sign} suggests {host.title}. To verify its agents, run `verifier init --host {host.option}`.")
     titles = " or ".join(host.title for host in used)
@@ -106,6 +107,8 @@ def _describe_contracts(project: Project, *, observe: bool) -> None:
         verb = "is enforced on" if contract.mode == "enforce" else "observes"
         hint = '; to observe instead, add "mode": "observe" to it' if observe and contract.mode == "enforce" else ""
         say(f"{contract.file} {verb} {', '.join(bound_agents(contracts, contract)) or 'no agent'}{hint}")
+    for unreadable in known_types(project)[1]:
+        say(f"{unreadable.message} {unreadable.fix}")
     for gap in uncovered(project, contracts):
         say(f"{gap.message} {gap.fix}")
     if choose(contracts, MAIN) is None:

@@ -9,6 +9,7 @@ from verifier import hosts
 from verifier.errors import ConfigError
 from verifier.model.project import SETTINGS, STATE, Project, Settings
 from verifier.store.files import names_in, read_bytes, read_cache, write_bytes, write_cache
+from verifier.store.folders import is_work_tree
 from verifier.store.installation import installation_stamp
 
 TYPE_CHECKING = False
@@ -55,7 +56,7 @@ def _enclosing_folders(start: str) -> Iterator[str]:
     folder = start
     while True:
         yield folder
-        if os.path.exists(f"{folder}/.git"):
+        if is_work_tree(folder):
             if main := _main_checkout(folder):
                 yield from _enclosing_folders(main + start.removeprefix(folder))
             return
@@ -104,7 +105,7 @@ def _is_root(folder: str) -> bool:
         return True
     if _is_hosts_worktree(folder):
         return False
-    if os.path.exists(f"{folder}/.git"):
+    if is_work_tree(folder):
         return True
     # Either alone is too common to mark a project: the home folder has a host's settings.
     has_host_settings = any(os.path.isdir(f"{folder}/{name}") for name in hosts.CONFIG_FOLDERS)

@@ -57,6 +57,8 @@ class Work:
     """No agent is there: a check that reads a transcript is skipped."""
     may_change_rules: bool = False
     """A person has a say in this work, so a change to the rules only warns. It is judged by the old ones."""
+    answers_for_merges: bool = False
+    """A test that fails since it merged a branch counts against it."""
     declarations: Declarations = field(default_factory=Declarations)
     is_try: bool = False
     """The agent is still at work, and wants every check's result."""

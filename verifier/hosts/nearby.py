@@ -1,11 +1,11 @@
 """The calls that other agents made while an agent worked, from their transcripts."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from verifier.errors import CannotJudge
 from verifier.model.tool_call import ToolCall
+from verifier.store.folders import is_work_tree
 
 LONGEST_CALL_SECONDS = 900
 """A transcript that was silent for this long before the start has no call still under way."""
@@ -43,7 +43,7 @@ def may_share_files(folder: str, other: str) -> bool:
 
 
 def _top(folder: Path) -> Path:
-    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), folder)
+    return next((each for each in (folder, *folder.parents) if is_work_tree(str(each))), folder)
 
 
 def _lasts_until(call: ToolCall, since: float) -> bool:

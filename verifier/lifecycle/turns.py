@@ -32,8 +32,10 @@ def begin_turn(hook: Hook) -> str | None:
 
     notice = None
     try:
-        turn.task = task_in(event.prompt) or turn.task
+        if task := task_in(event.prompt):
+            turn.task, turn.task_problem = task, None
     except ConfigError as error:
+        turn.task_problem = str(error)
         notice = f"verifier will not check this done-when block: {error}"
     turns.save(hook.project, event.session_id, turn)
     return notice
@@ -79,7 +81,7 @@ def run_of(hook: Hook, turn: Turn) -> AgentRun:
         )
         run = runs.begin(hook, run)
     with run.editing():
-        run.task = turn.task
+        run.task, run.task_problem = turn.task, turn.task_problem
     return run
 
 

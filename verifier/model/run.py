@@ -65,6 +65,8 @@ class RunRecord(Record):
     # Judging
     task: Json | None = None
     """The latest block that its parent sent after spawning it."""
+    task_problem: str | None = None
+    """Why the block in a person's prompt cannot be used."""
     needs_task: bool = False
     """Its parent's contract requires a block, and had no spawning call to refuse."""
     attempt: int = 0
@@ -134,6 +136,7 @@ class Turn(Record):
     rule_digests: Mapping[str, str] = {}
     fault: str | None = None
     task: Json | None = None
+    task_problem: str | None = None
     writes: int = 0
     """The session's count of calls that could write, when the turn began or was closed."""
     closed_at: float | None = None

@@ -56,6 +56,11 @@ def folder_in_the_way(project: Project) -> str | None:
     return None
 
 
+def is_work_tree(folder: str) -> bool:
+    """A sandbox can leave an empty `.git` folder behind, even in /tmp."""
+    return os.path.isfile(f"{folder}/.git") or os.path.exists(f"{folder}/.git/HEAD")
+
+
 def user_folder(environment: Mapping[str, str]) -> str:
     """The per-user folder, outside every project, that holds the sealing key."""
     if chosen := environment.get("VERIFIER_HOME"):

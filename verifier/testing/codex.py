@@ -59,6 +59,7 @@ class CodexHost:
             "model_provider": "scripted",
             "approval_policy": "never",
             "sandbox_mode": "workspace-write",
+            "sandbox_workspace_write.exclude_slash_tmp": True,  # or a killed sandbox leaves folders there
             **dict.fromkeys(("check_for_update_on_startup", "analytics.enabled", "feedback.enabled"), False),
             **dict.fromkeys(("features.plugins", "features.apps"), False),
             **{f"model_providers.scripted.{key}": value for key, value in (provider | provider_limits).items()},

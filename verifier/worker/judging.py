@@ -29,7 +29,7 @@ from verifier.worker.last_write import last_write, last_write_of_turn
 from verifier.worker.rejections import rejected_before
 from verifier.worker.remote_jobs import RemoteJobBuilder
 from verifier.worker.tasks import task_of
-from verifier.worker.words import WORDS_SUFFIX, declared_earlier
+from verifier.worker.words import WORDS_SUFFIX, declared_by_undoing, declared_earlier, standing_words
 from verifier.workspace import Workspace
 
 _FORMS: dict[JobKind, Literal["words", "output"]] = {"turn": "words", "output": "output"}
@@ -59,15 +59,21 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     work = replace(_work(run, job), task=task_of(run, message.transcript))
     if work.task is None and run.workflow and run.enforced and (run.needs_task or run.contract.task_required):
         raise CannotJudge("a contract requires a done-when block in this agent's prompt, and the workflow gave none")
+    text = message.text
     if job.kind in _FORMS or run.is_turn:
         work = replace(work, declarations=declared_earlier(run))
+    if job.kind == "turn" and text is not None:
+        work = replace(work, declarations=work.declarations.joined(declared_by_undoing(work, text)))
+        text = standing_words(run, text)
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
     work = replace(work, make_runner=partial(_runner, job, _last_action(run, job, message, work), shared))
-    hand_in = HandIn(message.text, _FORMS.get(job.kind, "report")) if job.hands_in else None
+    hand_in = HandIn(text, _FORMS.get(job.kind, "report")) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if work.task is None and not run.is_turn and hosts.named(run.host).may_hide_prompts:
         verdict["task_may_be_hidden"] = True
+    if run.task_problem:
+        verdict["checks"].insert(0, new_check("task", "warned", f"the block was not checked: {run.task_problem}"))
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
     if hand_in and run.contract.show_answer and verdict["status"] == "verified" and not verdict["evidence"]["changed"]:
@@ -99,6 +105,7 @@ def _work(run: AgentRun, job: Job) -> Work:
         rejected_before=cache(partial(rejected_before, run)),
         others=hosts.named(run.host).other_agents(run.transcript, run.transcript_id, run.main_transcript),
         may_change_rules=run.is_turn,
+        answers_for_merges=run.is_turn,
         owns_every_change=run.isolated or knows_nobody_else,
         whole_tree=run.is_for_lead,
         is_try=job.kind == "try",

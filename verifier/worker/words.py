@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from verifier.analysis.statements.declared_tests import TEST_NAME, declared_in
-from verifier.analysis.statements.endings import admissions, ends_in_question
+from verifier.analysis.statements.endings import admissions, ends_in_question, may_retract, says_it_undid
+from verifier.engine import Work
 from verifier.errors import CannotJudge
+from verifier.model.changes import paths_of
 from verifier.model.declarations import Declarations
 from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
@@ -16,12 +18,32 @@ WORDS_SUFFIX = ".unverified.txt"
 def declared_earlier(run: AgentRun) -> Declarations:
     """In its earlier attempts and, for a turn, by the subagents that it had verified."""
     found = Declarations()
-    for path in Path(run.folder).glob(f"*{WORDS_SUFFIX}"):
-        found = found.joined(declared_in(path.read_text(encoding="utf-8", errors="replace")))
+    for words in _earlier_words(run):
+        found = found.joined(declared_in(words))
     for other in session_runs(run.project, run.session_id) if run.is_turn else ():
         if not other.is_turn and (other.finished_at or 0) >= run.started_at:
             found = found.joined(_declared_by(other))
     return found
+
+
+def declared_by_undoing(work: Work, words: str) -> Declarations:
+    """An agent that says that it stashed or reverted uncommitted work need not name each test in it."""
+    if not (work.start and work.start["head"] and says_it_undid(words)):
+        return Declarations()
+    workspace = work.workspace
+    committed = workspace.snapshot_at(work.start["head"])["tree"]
+    before, now = (set(paths_of(workspace.diff(committed, each["tree"]))) for each in (work.start, work.end))
+    return Declarations(tests=tuple(sorted(before - now)))
+
+
+def standing_words(run: AgentRun, latest: str) -> str:
+    """The person has read a turn's earlier answers too, so their claims stand until one is taken back."""
+    standing = [latest]
+    for words in reversed(_earlier_words(run)):
+        if may_retract(standing[-1]):
+            break
+        standing.append(words)
+    return "\n\n".join(standing)
 
 
 def is_left_to_the_person(words: str, verdict: StoredVerdict) -> bool:
@@ -37,6 +59,12 @@ def is_left_to_the_person(words: str, verdict: StoredVerdict) -> bool:
         if not names or any(name in found or Path(name).stem in found for name in names):
             return True
     return False
+
+
+def _earlier_words(run: AgentRun) -> list[str]:
+    """Oldest first, and without the line that marks each as unverified."""
+    paths = sorted(Path(run.folder).glob(f"*{WORDS_SUFFIX}"))
+    return [path.read_text(encoding="utf-8", errors="replace").partition("\n\n")[2] for path in paths]
 
 
 def _declared_by(run: AgentRun) -> Declarations:

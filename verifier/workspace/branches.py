@@ -47,8 +47,11 @@ def merge_base(workspace: Workspace, base: str, branch: str) -> str:
 
 
 def trailers(workspace: Workspace, base: str, tips: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Those of the commits that `tips` have and `base` lacks. The keys are in lower case."""
-    printed = workspace.git("log", "--no-show-signature", "--format=%(trailers:only,unfold)", *tips, f"^{base}", "--")
+    """Those of the commits that `tips` have and `base` lacks. The keys are in lower case.
+
+    Git reads only a message's last paragraph, but tools append paragraphs of their own, so any line counts.
+    """
+    printed = workspace.git("log", "--no-show-signature", "--format=%B", *tips, f"^{base}", "--")
     for line in printed.decode(errors="replace").split("\n"):
         key, _, value = line.partition(":")
         if value.strip():

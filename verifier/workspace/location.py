@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator
 
+from verifier.store.folders import is_work_tree
+
 
 def locate(project: str, cwd: str) -> str:
     """The project's folder inside the work tree that holds `cwd`. For any other `cwd`, the project itself."""
@@ -17,7 +19,7 @@ def locate(project: str, cwd: str) -> str:
 def work_trees_above(folder: str) -> Iterator[str]:
     """The folders at or above this one that hold a `.git`, nearest first."""
     while True:
-        if os.path.exists(f"{folder}/.git"):
+        if is_work_tree(folder):
             yield folder
         if folder == os.path.dirname(folder):
             return

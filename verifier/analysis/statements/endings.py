@@ -2,15 +2,23 @@
 
 import re
 
+from verifier.analysis.statements.reading import read_statements
 from verifier.analysis.statements.sentences import restored, sentences_of
 from verifier.model.limits import MAX_WORDS_READ
 
 _OPTION = re.compile(r"\s*(?:[-*•]|\(?\w[.)])\s")
+# The agent waits, and not a server for its requests.
 _WAITS = re.compile(
-    r"\b(?:wait(?:ing)?|still (?:running|going)|in progress|(?:once|when|after) (?:it|they|that|the [\w ]{1,30})"
-    r" (?:is done|are done|finish|complete|end)\w*|report back|let you know)\b",
+    r"(?:^|[.!,;:\n] ?|\b(?:I|I['\u2019]m|I['\u2019]ll|am|will|me|now|just) )"
+    r"wait(?:ing)?\b(?! for (?:\w+ )?(?:request|connection))"
+    r"|\b(?:once|when|after|until) (?:it|they|that|the [\w ]{1,30}) (?:is done|are done|finish|complete|end)"
+    r"|\b(?:report back|(?:tests?|suite|build|job|command|run) (?:is|are) (?:still |now )?(?:running|in progress))\b",
     re.IGNORECASE,
 )
+_RETRACTS = re.compile(
+    r"\b(?:not|no|never|nothing|sorry|wrong|mistake\w*|incorrect|correction|actually)\b|n['\u2019]t\b", re.I
+)
+_UNDOES = re.compile(r"\b(?:stashed|reverted|undid|undone|discarded|rolled back)\b", re.IGNORECASE)
 _FAILS = re.compile(
     r"\b(?:fails?|failing|failed|failures?|broken?|breaks|(?:is|are|still) red|unfinished|incomplete"
     r"|(?:still|remaining|now) (?:\w+ ){0,3}(?:errors?|warnings?)|(?:errors?|warnings?) remains?"
@@ -37,7 +45,18 @@ def ends_in_question(text: str) -> bool:
 
 
 def says_it_waits(text: str) -> bool:
-    return bool(_WAITS.search(text[-MAX_WORDS_READ:]))
+    """Words that say that the tests pass are not waiting to find out."""
+    text = text[-MAX_WORDS_READ:]
+    return bool(_WAITS.search(text)) and not any(each.topic == "tests" for each in read_statements(text))
+
+
+def may_retract(text: str) -> bool:
+    """Whether it may take back something that was said before."""
+    return any(pattern.search(text[:MAX_WORDS_READ]) for pattern in (_RETRACTS, _FAILS))
+
+
+def says_it_undid(text: str) -> bool:
+    return bool(_UNDOES.search(text[:MAX_WORDS_READ]))
 
 
 def admissions(text: str) -> list[str]:

@@ -12,6 +12,7 @@ from verifier.model.aliases import Json
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 from verifier.store.files import read_bytes
+from verifier.store.folders import is_work_tree
 from verifier.store.user_files import as_object
 
 INIT = "Run `verifier init --host copilot` again."
@@ -36,10 +37,13 @@ def _switches(root: Path, start: Path) -> Iterator[Diagnosis]:
     settings = {path: _read(path) for path in (*own, user / "settings.json", user / "config.json")}
     for path in (path for path, content in settings.items() if content.get("disableAllHooks")):
         yield Diagnosis("failed", f"Hooks are disabled: {path} sets disableAllHooks.", "Remove it from that file.")
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    top = next((folder for folder in (root, *root.parents) if is_work_tree(str(folder))), root)
     if top != root:
         message = f"Copilot CLI loads hooks from the top of the repository, {top}, and not from {root}."
         yield Diagnosis("failed", message, "Run `verifier init --host copilot` there.")
+    elif start.resolve() != root:
+        message = "Started in a subfolder with --trust-folder, Copilot CLI runs none of the project's hooks."
+        yield Diagnosis("warned", message, f"Leave that flag out, or start it in {root}.")
     trusted = [str(folder) for content in settings.values() for folder in content.get("trustedFolders") or ()]
     if any(start.resolve().is_relative_to(Path(folder).resolve()) for folder in trusted):
         yield Diagnosis("passed", "Copilot CLI trusts this folder.")

@@ -11,7 +11,7 @@ concerns_us() {
     preToolUse:*) calls_are_watched agentId ;;
     postToolUse*) awaits_results || calls_are_watched agentId ;;
     userPromptSubmitted:*'"agentId":'*) ;;
-    # Headless, the host exits if a hook holds a notification up.
+    # A notification has no prose, and begins no turn.
     userPromptSubmitted:*'<system_notification>'*) return 1 ;;
     userPromptSubmitted:*) awaits_results || has_turns ;;
     # It fires for a subagent too, before its subagentStop.

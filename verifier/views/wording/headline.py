@@ -41,6 +41,8 @@ def _task(verdict: StoredVerdict) -> str:
         return f"{met} of {count(len(task['requirements']), 'requirement')} met"
     if verdict.get("task_may_be_hidden") and verdict["status"] == "verified":
         return "nothing checked the task (this host can hide a done-when block)"
+    if any(check["type"] == "task" for check in verdict["checks"]):
+        return "nothing checked the task (its done-when block is malformed)"
     has_changed = verdict["evidence"].get("changed") or verdict["evidence"].get("perhaps_changed")
     if has_changed and verdict["status"] == "verified" and verdict["agent_type"] != BRANCH:
         return "nothing checked the task (no done-when block)"
