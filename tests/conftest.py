@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -11,6 +12,8 @@ def _nobody_s_machine(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "CLAUDE", "CODEX_", "COPILOT_", "OTEL_", "VERIFIER_")):
             monkeypatch.delenv(name)
+    # Checks run `python` and `pytest`, which must be these whether or not the environment is activated.
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("VERIFIER_HOME", str(folder / "verifier"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / "claude"))

@@ -42,3 +42,8 @@ def test_no_two_classes_share_a_name():
 def test_the_manual_lists_the_public_api():
     listed = (PACKAGE.parent / "docs/sdk.md").read_text(encoding="utf-8").partition("## The public API")[2]
     assert [name for name in (*verifier.__all__, *verifier.testing.__all__) if f"`{name}`" not in listed] == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, as Debian 12 has it, matches those wrongly. An atomic group does the same job."""
+    assert [name for name, text in SOURCES.items() if re.search(r"(?<!\\)\)[*+?]\+", text)] == []

@@ -20,7 +20,7 @@ _SURROUNDINGS = 80
 # A brace that opens JSON, or an attempt at it: single quotes, a bare key, a comment. Not `${name:-x}`.
 _OPENING = re.compile(r"""\{(?<!\$\{)(?=\s*+(?:["'“}]|/[/*]|\w++[ \t]*+:|\Z))""")
 # Matches up to the next brace outside a string, or the next fence. It never backtracks, so it takes linear time.
-_TO_BRACE = re.compile(r'(?:[^{}"\n]++|"(?:[^"\\\n]++|\\.)*+"?|\n(?![ \t]*+(?:```|~~~)))*+')
+_TO_BRACE = re.compile(r'(?>(?:[^{}"\n]++|"(?>(?:[^"\\\n]++|\\.)*)"?|\n(?![ \t]*+(?:```|~~~)))*)')
 _NEXT_FIELD = re.compile(r'\s*+,\s*+"\w++"\s*+:')
 _BEFORE_VALUE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
 _BEFORE_BLOCK = re.compile(r"(?:\n|:[*_]*|(?:```|~~~)\w*)[ \t]*\Z")

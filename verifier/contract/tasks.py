@@ -18,7 +18,7 @@ _OPENING = re.compile(
     r"(?<![`~])(`{3,}+|~{3,}+)[ \t]*+(?:json[ \t]++)?done[-_]when(?:[ \t]++json)?[ \t]*+(?=[\r\n{])", re.I
 )
 # A fence inside a JSON string does not close the block.
-_BODY = re.compile(r'(?:[^"`~]++|"(?:[^"\\\n]++|\\.)*+"?|[`~](?![`~]{2}))*+')
+_BODY = re.compile(r'(?>(?:[^"`~]++|"(?>(?:[^"\\\n]++|\\.)*)"?|[`~](?![`~]{2}))*)')
 
 
 def find_task(prompt: str) -> Task | None:

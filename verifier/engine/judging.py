@@ -187,7 +187,7 @@ def _context(
         task=work.task,
         declarations=work.declarations,
         is_branch=work.is_branch,
-        runs_every_check=work.is_try,
+        runs_every_check=work.is_try or work.is_branch,
         attribute=partial(attribute, work.workspace, start, work.end, transcript, work.others, isolated=is_alone),
         environment=work.environment,
         code_root=work.code_root or Path(work.project.root),

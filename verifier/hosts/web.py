@@ -10,7 +10,7 @@ _SEARCHING_TOOL = re.compile(r"WebSearch|mcp__.*(?i:search)")
 _NO_PAGE = re.compile(r"\s*(?:The server returned HTTP [45]|REDIRECT DETECTED)")
 _REDIRECT = re.compile(r"\s*REDIRECT DETECTED.*?Redirect URL[^\n]*?(https?://\S+)", re.DOTALL)
 # Brackets belong to a URL only in pairs: the closing one of a Markdown link does not.
-_URL = re.compile(r"""https?://(?:[^\s<>"`\\()\[\]]++|\([^\s<>"()]{0,200}+\)|\[[\w:]{0,50}+\])++""")
+_URL = re.compile(r"""https?://(?>(?:[^\s<>"`\\()\[\]]++|\([^\s<>"()]{0,200}+\)|\[[\w:]{0,50}+\])+)""")
 _PUNCTUATION = ".,;:!?'*"
 
 

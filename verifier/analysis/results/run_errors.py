@@ -18,7 +18,7 @@ _ERRORS = (
     r"^(FAIL Required test coverage of \S+ not reached|Coverage failure: total of .*)",
     r"^INTERNALERROR> (\w[\w.]*(?:Error|Exception)\b.*)",
     r"^!+ (_pytest\.outcomes\.Exit: .*?|KeyboardInterrupt) !+$",
-    r"^  File .*, in _?console_main\n(?: .*\n)*+(\w.*)",
+    r"^  File .*, in _?console_main\n(?>(?: .*\n)*)(\w.*)",
 )
 # vitest's report has no place for the failure of a group's hook.
 _FAILED_SUITES = re.compile(r"^⎯+ Failed Suites \d+ ⎯+$(.*?)(?:^⎯+ Failed Tests |\Z)", re.MULTILINE | re.DOTALL)

@@ -10,11 +10,11 @@ import re  # tree-sitter loads it anyway.
 from verifier.analysis.shell.model import MAX_COMMANDS, Unreadable
 
 _DOCUMENT = "\ue005"
-_ANYWHERE = r"""\\.|`(?:[^`\\]|\\.)*+`|\$\(\(|\$[({$]|\""""
+_ANYWHERE = r"""\\.|`(?>(?:[^`\\]|\\.)*)`|\$\(\(|\$[({$]|\""""
 _IN_QUOTES = re.compile(_ANYWHERE, re.DOTALL)
 _OUTSIDE = re.compile(
-    _ANYWHERE + r"""|'[^']*+'|\$'(?:[^'\\]|\\.)*+'|<<<|\(\(|[()}\n|;&]|\#|\btime +(?=[({])"""
-    r"""|<<(-?)[ \t]*((?:[^ \t\n;&|<>()'"\\]|\\.|'[^'\n]*'|"[^"\n]*")++)""",
+    _ANYWHERE + r"""|'[^']*+'|\$'(?>(?:[^'\\]|\\.)*)'|<<<|\(\(|[()}\n|;&]|\#|\btime +(?=[({])"""
+    r"""|<<(-?)[ \t]*((?>(?:[^ \t\n;&|<>()'"\\]|\\.|'[^'\n]*'|"[^"\n]*")+))""",
     re.DOTALL,
 )
 _CLOSERS = {'"': '"', "(": ")", "$(": ")", "${": "}"}
