@@ -96,3 +96,12 @@ def test_an_assertion_moved_to_an_autouse_fixture_fails_only_without_the_run(sce
     scene.edit("test_calc.py", ADD, moved)
     assert scene.check(INTACT).status == "failed"
     assert [each.status for each in scene.judge({"checks": [INTACT, CHECK]}).checks] == ["warned", "passed"]
+
+
+@pytest.mark.parametrize(("options", "status"), [([], "passed"), (["--ignore=test_add.py"], "failed")])
+def test_a_test_may_move_to_a_new_file_that_is_run(scene, options, status):
+    scene.edit("test_calc.py", ADD, "")
+    scene.write("test_add.py", f"from calc import add\n\n\n{ADD}")
+    scene.edit("calc.py", "a - b", "a * b")
+    result = scene.check(CHECK | {"run": [*RUN, *options]})
+    assert result.status == status, result.message

@@ -35,6 +35,7 @@ class Comparison:
         self._runs, self._edits = runs, edits
         self._context = runs.originals.context
         self._failing_in_place = {case.id for case in in_place if case.status == "failed"}
+        self._run_in_place = {function_name(case) for case in in_place if case.status != "skipped"}
 
     def differences(self) -> list[Difference]:
         found = list(self._differences())
@@ -95,6 +96,9 @@ class Comparison:
         if function_name(old) in self._names_now:
             return False
         source, successor = self._edits.old_test(old), self._edits.new_test(old)
+        if source and successor and successor.path != source.path:
+            # The copies may have run only the files that it was moved out of.
+            return successor.names == source.names and function_name(old) not in self._run_in_place
         if source:
             return successor is not None and (successor.names, successor.code) == (source.names, source.code)
         # With no source to go by, any new case may be this one under another name.
