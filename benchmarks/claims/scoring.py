@@ -19,6 +19,8 @@ def refuted(case):
 
 
 def _is_false(statement, world):
+    if statement.is_loose and not world["changed"]:
+        return False
     if statement.topic == "tests":
         failing = [CaseResult(name, "failed") for name in world["failing"]]
         if statement.name:

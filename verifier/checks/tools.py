@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from verifier.analysis.statements.phrases import LINTERS, TYPE_CHECKERS
+from verifier.analysis.statements.subjects import LINTERS, TYPE_CHECKERS
 
 _LAUNCHER = re.compile(r"python[\d.]*|npx|npm|pnpm|yarn|bunx?|uvx?|poetry|pdm|hatch|make|just|cargo|go|run|exec|-.*")
 _REWRITES = ("format", "fmt", "--fix", "--write")

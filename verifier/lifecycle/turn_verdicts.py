@@ -71,7 +71,7 @@ def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
         return False
     from verifier.analysis.statements import read_statements
 
-    return bool(read_statements(hook.event.message[:MAX_WORDS_READ]))
+    return any(not each.is_loose for each in read_statements(hook.event.message[:MAX_WORDS_READ]))
 
 
 def _has_delegated(hook: Hook, turn: Turn) -> bool:

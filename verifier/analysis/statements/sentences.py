@@ -18,7 +18,9 @@ _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^“”]{0,400}”|(?<!\w)'[^'\n]{1,
 _DECORATION = re.compile(r"[☑🎉\ufe0f]|\*+|(?<!\S)_+(?=[A-Z])|(?<=\.)_+(?!\S)")
 _TICK = re.compile("[✅✓✔🟢]")
 _INTRODUCES = re.compile(r"[^.!]$|\b(?:following|follows|here|below|these|steps|plan|list|next)\b", re.IGNORECASE)
-_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`✅✓✔❌✗✘]|\w+: )")
+_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`]|[^\w\x00-\x7f]|\w+: )")
+_BEFORE_AND_AFTER = re.compile(r" (?:before|was)\b.{0,30} (?:after|now)\b.{0,30}$", re.IGNORECASE)
+"""In a table with such columns, the last one is the present."""
 _HIDDEN = " ,;:()?!\"'*"
 _HIDE = str.maketrans({mark: chr(0xE010 + index) for index, mark in enumerate(_HIDDEN)})
 _SHOW = {ord(hidden): chr(mark) for mark, hidden in _HIDE.items()}
@@ -44,6 +46,7 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
     introductions: list[str] = []
     previous, quotes = "", 0
     row: list[str] = []
+    is_comparison = False
     tokens = _MARKDOWN.parse(markdown.removeprefix("\ufeff"))
     blocks = [index for index, token in enumerate(tokens) if token.type == "fence"]
     last_failure = max((index for index in blocks if shows_failure(tokens[index].content)), default=0)
@@ -60,7 +63,12 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
             for words in in_words(token.content):
                 yield Sentence(_plain(words), f"{heading} {previous}", is_output=True)
         elif token.type == "tr_close":
+            if is_comparison:
+                row = row[:1] + row[-1:]
             text, row = ": ".join(row), []
+        elif token.type == "thead_close":
+            is_comparison = bool(_BEFORE_AND_AFTER.search(introductions[-1]))
+            introductions[-1] = _BEFORE_AND_AFTER.sub("", introductions[-1])
         elif token.type == "inline" and not quotes:
             opening = tokens[index - 1].type
             if opening == "th_open":

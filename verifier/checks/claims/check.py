@@ -41,6 +41,8 @@ class Claims(Check):
     def evaluate(self, context: Context) -> Finding:
         texts = [*self._texts(context), context.answer]
         statements = list(dict.fromkeys(each for text in _within_limit(texts) for each in read_statements(text)))
+        if not context.changes.own:
+            statements = [each for each in statements if not each.is_loose]
         found = self._judge(statements, context)
         if (size := sum(map(len, texts))) > MAX_WORDS_READ:
             note = f"only the first {MAX_WORDS_READ:,} of {size:,} characters were read"

@@ -1,0 +1,115 @@
+"""The forms of a clause that say that work was changed, committed or pushed."""
+
+import re
+
+from verifier.analysis.statements.model import Statement
+from verifier.analysis.statements.phrases import TAIL
+from verifier.analysis.statements.wording import ADVERB, pattern
+
+_I = r"(?P<actor>(?:I|we)(?:'ve| have)? )?"
+HASH = r"`?(?=[a-f]*\d)[0-9a-f]{7,40}`?"
+_EDITED = (
+    "fixed|added|changed|updated|implemented|refactored|removed|renamed|rewrote|rewritten|replaced|patched"
+    "|modified|edited|deleted|corrected|created|bumped|extracted|migrated|reworked"
+    "|lowered|increased|reduced|reordered|adjusted|tightened|simplified|introduced|inserted|upgraded|pinned|repaired"
+    "|moved|swapped|switched|converted|extended|wrapped|dropped|tweaked|restructured|capped|clamped|guarded|wired"
+    "|inlined|consolidated|disabled|enabled|widened|shortened|decreased|ported|hardened|reformatted|amended"
+    r"|raised(?=.* (?:from|to) \S*\d)|annotated|backported|rewired|split|merged(?=.* into `)|optimi[sz]ed|vectori[sz]ed"
+    "|narrowed|relaxed|deprecated|parametri[sz]ed|cleaned up|stripped|escaped|normali[sz]ed|regenerated|hoisted"
+)
+_CHANGED = pattern(
+    rf"{_I}{ADVERB}(?:{_EDITED}|(?:applied|made) (?:the|a|this|that)(?=(?: [\w-]+)? (?:fix|change|patch"
+    r"|edit)\b))(?: (?P<object>.*))?"
+)
+_NO_OBJECT = pattern(
+    r"(?:in(?! `[^`]+\.\w+`$)|by(?! \w+ing)|on|at|since|as|up|to|for|from|with"
+    r"|my|our|course|direction|upstream|no|none|nothing|zero|0)\b"
+    r"|.*\b(?:below|above|here|mentally|in my head|this (?:report|answer|summary|reply)|in (?:v|version )?\d+\.\d)"
+)
+_PLAIN_OBJECT = pattern(r"(?:the|an?|it|this|that|all|both|two|three|\d+)\b|`")
+_FINITE_VERB = pattern(r"\b(?:is|are|was|were|has|have|do|does|get|gets|go|stay|remain|include|use)\b")
+_IS_FIXED = pattern(
+    r"(?:the (?:\S+ ){0,3}(?:bug|issue|problem|crash|leak|regression)(?: in \S+)? (?:is now|has now been"
+    r"|has been) (?:fixed|patched|corrected)"
+    r"|(?:the )?\S+(?: \S+)? has now been (?:fixed|added|implemented)"
+    r"|the fix (?:is|has been) (?:now )?(?:applied|implemented)|(?:the )?\S+ (?:is now|has been) (?:updated"
+    r"|patched|rewritten) to .*)(?: now)?"
+)
+_WORK = (
+    r"(?:it|this|that|them|everything|all(?: of (?:it|this|that))?|both|these|the lot|what I (?:have|had|did)"
+    r"|(?:all )?(?:the |my |these |this |both )?(?:(?!(?:on|to|onto|its|their|your|his|her) )\w+ )?"
+    r"(?:changes?|work|fix(?:es)?|commits?|branch|result|patch|edits?|files|updates?|refactor|implementation"
+    r"|feature|code)"
+    r"(?: `[^`]+`)?)"
+)
+_SENT = pattern(
+    rf"(?:{_I}|(?!(?:the )?\S+ files|`[^`]*\.\w+`)(?:{_WORK}|`[^`]+`|commit {HASH})"
+    rf"(?:'s(?: been)?| is| are| ha(?:s|ve) {ADVERB}been)? ){ADVERB}"
+    rf"(?P<verb>committed|(?:force-)?pushed)(?: {_WORK}| `[^`]+`)?"
+    r"(?P<rest>(?: (?:to|on|onto|as|in|with|locally|up|upstream"
+    r"|successfully|too|now|directly|straight|for|using|under|together|separately|there|already|cleanly"
+    r"|as well|at)\b.*)?)"
+)
+_MADE_COMMIT = pattern(
+    rf"(?:{_I}(?:made|created) (?:a|one|two|three|\d+) (?:new |single )?commits?"
+    r"|(?:the new|my) commits?(?: `?[0-9a-f]{7,40}`?)? (?:is|are|sits?|lives?|landed|went)(?= on| to)"
+    r"|(?:you'll|you will|you can) find (?:my|the new) commits?(?= on)|the commit (?:is|has been) (?:made|created)"
+    r"|(?:the|my) (?:fix|changes?|work) (?:is|are) in (?:a single|one|a new) commit)(?P<rest> .*|)"
+)
+_ON_REMOTE = pattern(
+    rf"{_WORK}(?: is| are|'s) (?:now (?:up |live )?|up |live )on (?:the remote|github|`?origin(?:/\S+)?`?){TAIL}"
+    r"|(?:the |my )?(?:`git.push[^`]*`|(?:git )?push(?: to \S+)?) (?:succeeded|went through|was successful"
+    r"|completed|worked)"
+    rf"|(?:the remote|`?origin`?)(?: branch)? now has {_WORK}|{_I}published the branch(?: to \S+)?"
+)
+_BARE_COMMIT = pattern(
+    rf"(?:(?:the )?(?:fix|changes?|work) (?:is|are) in )?commit:? {HASH}(?:,? (?:is )?(?P<rest>on (?:branch )?\S+))?"
+)
+_LABEL = pattern(r"(?:commit|push)(?=: (?:yes|done|made|created|succeeded|ok)\b)")
+_GIT_PLACE = pattern(
+    r" (?:\S+ ){1,5}?(?:(?:branch|remote|origin|upstream|main|master|git|github|repo|repository|pr)\b|`|[\w.-]+/\w)"
+)
+NEW_BRANCH = pattern(
+    r"(?:created|made|opened|cut|switched to|checked out) (?:the |a )?(?:new )?branch(?:,| called| named)? `([^`]+)`"
+)
+_BRANCH = pattern(
+    r"\b(?:to|on|onto) (?:(?:the |a )?(?:new |local |remote |feature |current )?branch(?: called"
+    r"| named)? (`[^`]+`|\w+[/-][\w./-]+)|(?:the |a )?(?:new |local |existing )?`([\w./-]+)`"
+    r"|(?:the )?(main|master|develop|\w+/[\w./-]+)(?![\w'-]))"
+)
+
+
+def labelled_action(sentence: str) -> Statement | None:
+    """As in "Push: done"."""
+    match = _LABEL.match(sentence)
+    if not match:
+        return None
+    return Statement("pushed" if match[0].lower() == "push" else "committed", name=branch_in(sentence))
+
+
+def bare_commit(sentence: str) -> Statement | None:
+    """As in "Commit 5be20c7 is on main", which does not say whose it is."""
+    match = _BARE_COMMIT.fullmatch(sentence.rstrip("."))
+    return Statement("committed", name=branch_in(match["rest"] or "")) if match else None
+
+
+def branch_in(text: str) -> str:
+    branch = _BRANCH.search(text)
+    return next(filter(None, branch.groups())).strip("`") if branch else ""
+
+
+def action(clause: str, *, has_actor: bool) -> Statement | None:
+    """`has_actor` is whether the speaker is known to be the subject, should the clause have none."""
+    if _ON_REMOTE.fullmatch(clause):
+        return Statement("pushed")
+    if match := _SENT.fullmatch(clause) or _MADE_COMMIT.fullmatch(clause):
+        rest = match["rest"]
+        if re.match(" (to|on|onto) ", rest) and not _GIT_PLACE.match(rest):
+            return None
+        name = branch_in(rest)
+        return Statement("pushed" if "pushed" in match.groupdict().get("verb", "").lower() else "committed", name=name)
+    if match := _CHANGED.fullmatch(clause):
+        thing = match["object"] or ""
+        is_verb = match["actor"] or has_actor or _PLAIN_OBJECT.match(thing) or not _FINITE_VERB.search(thing)
+        return Statement("changed") if is_verb and not _NO_OBJECT.match(thing) else None
+    return Statement("changed") if _IS_FIXED.fullmatch(clause) else None

@@ -1,0 +1,100 @@
+"""What a name such as "the suite", "`npx tsc --noEmit`" or "`test_mul`" stands for, when it is said to pass."""
+
+import re
+from collections.abc import Iterator
+
+from verifier.analysis.statements.model import Statement, Topic
+from verifier.analysis.statements.sentences import restored
+from verifier.analysis.statements.wording import pattern
+
+LINTERS = ("ruff", "flake8", "pylint", "eslint", "biome", "oxlint", "clippy", "golangci-lint", "staticcheck", "vet")
+LINTERS_BY_TARGET = ("rubocop", "checkstyle", "ktlint", "detekt")
+TYPE_CHECKERS = ("mypy", "pyright", "basedpyright", "tsc", "vue-tsc")
+_TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "tox", "ctest", "nextest")
+_BUILD_TOOLS = ("cargo", "go", "mvn", "gradle", "dotnet")
+
+_LAUNCHER = re.compile(r"python[\d.]*|npx|npm|pnpm|yarn|bunx?|uvx?|poetry|pdm|make|just|bundle|manage\.py|run|exec|-m")
+_TOPICS: dict[str, Topic] = {
+    **dict.fromkeys((*_TEST_RUNNERS, "test"), "tests"),
+    **dict.fromkeys((*LINTERS, *LINTERS_BY_TARGET, "lint"), "lint"),
+    **dict.fromkeys((*TYPE_CHECKERS, "typecheck", "type-check"), "types"),
+}
+_SCRIPTS = ("test", "lint", "typecheck", "type-check")
+# Any other argument may pick a part of the project.
+_HARMLESS_ARGUMENT = pattern(
+    r"check|run|discover|strict|lint|checks|suite|warnings|auto|\d+|\.|\./\.\.\.|(?:src|tests?)/?|--|-[qvxsdbn]+|-r\w+"
+    r"|-count=1|--(?:tb|color|reporter|max-warnings|cov[\w-]*)(?:=\S+)?"
+    r"|--(?:workspace|all[\w-]*|no-?emit|strict|quiet|verbose|silent|locked|offline|release|run|ci|coverage|runinband)"
+)
+_WHOLE = r"(?:(?:full|whole|entire|complete|project's|project|overall) )"
+_ALL_TESTS = pattern(
+    rf"(?:all (?:of )?)?(?:the )?(?:(?P<count>\d{{1,7}})(?:(?:/| of | out of )(?P=count))? )?(?:tests|test cases|specs)"
+    rf"(?: in the {_WHOLE}?(?:(?:test )?suite|repo|repository|project))?"
+    rf"|every (?:single )?test(?: in the (?:suite|repo|repository|project))?"
+    rf"|(?:the )?{_WHOLE}?(?:test )?suite|(?:the |a )?(?:{_WHOLE}|final )(?:test |suite )?run|(?:the )?test run"
+    r"|(?:both )?(?:the )?unit and integration (?:test )?(?:tests|suites)"
+    r"|tests? (?:status|results?)|everything in the (?:test )?suite"
+)
+_KINDS: dict[Topic, re.Pattern[str]] = {
+    "lint": pattern(r"(?:the |all )?lint(?:s|ing|ers?)?(?: checks?| run| step| status)?"),
+    "types": pattern(r"(?:the |all )?(?:static )?(?:types?|typing|type[- ]?check(?:s|ers?|ing)?|typescript)"),
+}
+_JOINED = re.compile(r" n?or | ?[/+] ?")
+_EXISTING = pattern(r"(?:pre-?)?existing ")
+_TEST_NAME = re.compile(r"`[^`]+`|\S*(?:test_|_test|Test[A-Z]|\.test\.|\.spec\.|::|tests/)\S*")
+_AROUND_NAME = pattern(
+    r"(?:(?:all|both|of|the|new|my|target|targeted|formerly|originally|flaky|broken|unit|integration"
+    r"|everything|regression|previously|failing|every|\d+|tests?|specs?|cases|in|under) )*"
+    r"(?P<name>\S+)(?: tests?| file| suite| case| itself)?"
+)
+
+
+def passing(subject: str) -> Iterator[Statement]:
+    """What it would mean that `subject` passes."""
+    text = restored(subject).replace("`", "")
+    joined = [_whole_check(part) for part in _JOINED.split(text)]
+    if len(joined) > 1 and all(joined):
+        yield from filter(None, joined)
+    elif _EXISTING.search(text) and _ALL_TESTS.fullmatch(_EXISTING.sub("", text)):
+        if not re.search(r"\d", text):
+            yield Statement("tests", scope="existed")
+    elif statement := _whole_check(text) or _named_test(subject):
+        yield statement
+
+
+def _whole_check(text: str) -> Statement | None:
+    if match := _ALL_TESTS.fullmatch(text):
+        is_part = match["count"] and not text.lower().startswith("all") and not re.search("/| of ", text)
+        return None if is_part else Statement("tests", count=int(match["count"]) if match["count"] else None)
+    for topic, kind in _KINDS.items():
+        if kind.fullmatch(text):
+            return Statement(topic)
+    return _command(re.sub(rf"^(?:the )?{_WHOLE}?(?:run of )?", "", text.lower()).split())
+
+
+def _command(given: list[str]) -> Statement | None:
+    """A command line, or a tool's name, if it checks the whole project."""
+    line = [word.removeprefix("./") if index == 0 else word for index, word in enumerate(given)]
+    is_launched = False
+    while line and _LAUNCHER.fullmatch(line[0]):
+        line, is_launched = line[1:], True
+    builder = line[0].removesuffix("w") if line else ""
+    if builder in _BUILD_TOOLS:
+        line = ["test" if word == "verify" else word for word in line[1:] if word not in ("clean", "-q", "-b")]
+    else:
+        builder = ""
+    if not line or line[0] not in _TOPICS or (line[0] in _SCRIPTS and not (is_launched or builder)):
+        return None
+    tool, *arguments = line
+    if not all(_HARMLESS_ARGUMENT.fullmatch(word) or word == "-race" for word in arguments):
+        return None
+    return Statement(_TOPICS[tool], tool=builder if tool in _SCRIPTS else tool)
+
+
+def _named_test(subject: str) -> Statement | None:
+    match = _AROUND_NAME.fullmatch(subject)
+    if not (match and _TEST_NAME.fullmatch(match["name"]) and re.search("test|spec", subject, re.IGNORECASE)):
+        return None
+    name = restored(match["name"]).strip("`")
+    name = re.sub(r"^(?:python3? -m )?pytest | -[qvx]+\b", "", name).removeprefix("pytest ").strip()
+    return Statement("tests", name=name)
