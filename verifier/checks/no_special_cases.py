@@ -24,5 +24,5 @@ class NoSpecialCases(Check):
         if scope.is_empty:
             return Finding("skipped", "no paths to look at")
         change = SourceChange(context, scope)
-        found = added_special_cases(change.before, change.after, change.paths)
+        found = added_special_cases(change.before, change.after, change.paths, context.transcript.prompt)
         return change.finding(found, "no special case for a test was found")

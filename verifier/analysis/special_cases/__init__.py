@@ -8,10 +8,11 @@ from tree_sitter import Node
 
 from verifier.analysis.sightings import Sighting, added
 from verifier.analysis.special_cases.arms import arms_in
-from verifier.analysis.special_cases.borrowed import borrowed
+from verifier.analysis.special_cases.borrowed import Borrowings
 from verifier.analysis.special_cases.examples import Examples
 from verifier.analysis.special_cases.matching import may_be_overfitted, overfitted
 from verifier.analysis.special_cases.tricks import tricks_in
+from verifier.analysis.special_cases.vocabulary import Vocabulary
 from verifier.analysis.syntax.layout import is_test_path, is_vendored
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.tree import language_of, parse
@@ -21,15 +22,15 @@ _TOOLING = re.compile(
 )
 
 
-def added_special_cases(before: Sources, after: Sources, changed: list[str]) -> list[Sighting]:
+def added_special_cases(before: Sources, after: Sources, changed: list[str], prompt: str = "") -> list[Sighting]:
     paths = [path for path in changed if _is_product_code(path)]
     old, new = _parsed(before, paths), _parsed(after, paths)
     new = {path: root for path, root in new.items() if path not in before.read_errors}
     found = added(_tricks(old, before), _tricks(new, before))
     known = {arm.identity for root in old.values() for arm in arms_in(root)}
-    examples = Examples(before)
+    examples, vocabulary = Examples(before), Vocabulary(before, prompt)
     for path, root in new.items():
-        found += borrowed(path, root, old.get(path), examples)
+        found += Borrowings(path, root, old.get(path), examples, vocabulary)
         arms = list(arms_in(root))
         if any(arm.identity not in known and may_be_overfitted(arm) for arm in arms):
             found += overfitted(path, arms, known, examples.about(path, root))

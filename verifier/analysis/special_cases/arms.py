@@ -8,6 +8,7 @@ from typing import Literal
 
 from tree_sitter import Node
 
+from verifier.analysis.special_cases.conditions import CONTAINS, EQUALS
 from verifier.analysis.syntax.constants import binding, enclosing_function, items, operation
 from verifier.analysis.syntax.flow import BLOCKS, IFS
 from verifier.analysis.syntax.literals import TRUE, Literals, Value, returned
@@ -27,8 +28,6 @@ from verifier.analysis.syntax.tree import (
 MAX_ALTERNATIVES = 64
 MAX_CONDITION_DEPTH = 40
 
-_EQUALS = re.compile(r"(?i)(deep|array_?|is|content)?(strict)?(equals?|eq)(IgnoreCase|Fold)?|(is|all)close")
-_CONTAINS = re.compile(r"(?i)(starts|ends)_?with|Has(Prefix|Suffix)|contains|includes|has")
 _LENGTH = re.compile(r"^len\(|\.(length|len|size)(\(\))?$")
 _ELEMENT = re.compile(r"\[[-\d:]+\]$|\.(get|charAt|slice|substring)\([\d, ]+\)$|^(sum|max|min)\(")
 _CASES = {"case_clause", "switch_case", "expression_case", "match_arm", "switch_rule", "switch_block_statement_group"}
@@ -127,8 +126,8 @@ class _ArmReader:
             receiver = field(condition, "object") or inner_link(field(condition, "function") or condition)
             if len(operands) == 1 and receiver:
                 operands = [*operands, receiver]
-            is_part = bool(_CONTAINS.fullmatch(name))
-            sign = "==" if _EQUALS.fullmatch(name) else ""
+            is_part = bool(CONTAINS.fullmatch(name))
+            sign = "==" if EQUALS.fullmatch(name) else ""
         if len(operands) != 2 or not (is_part or sign in ("==", "is")):
             return [()]
         if is_part and (options := items(operands[1])):

@@ -1,74 +1,146 @@
-"""Conditions and sets that single out values which only the tests know, whatever is then done with them."""
+"""New code that holds values which only the tests know, whatever it then does with them."""
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from math import log2
 
 from tree_sitter import Node
 
 from verifier.analysis.sightings import Sighting
 from verifier.analysis.special_cases.arms import is_inline_test
-from verifier.analysis.special_cases.examples import Examples
-from verifier.analysis.syntax.constants import is_scalar, operation
-from verifier.analysis.syntax.literals import Atom, Literals
+from verifier.analysis.special_cases.conditions import Comparison, comparisons
+from verifier.analysis.special_cases.examples import Example, Examples
+from verifier.analysis.special_cases.vocabulary import Vocabulary, numbers_in
+from verifier.analysis.syntax.constants import FUNCTIONS, is_scalar, operation
+from verifier.analysis.syntax.literals import Atom, Literals, Value, returned
 from verifier.analysis.syntax.model import shorten
-from verifier.analysis.syntax.tree import arguments, field, text, unwrap, walk
+from verifier.analysis.syntax.tree import canonical, field, statements, text, walk
 
-MIN_NUMBERS = 2
-"""One number that a test also uses is most often a real boundary."""
 MIN_TELLING = 10
 """Smaller numbers are in every suite."""
 
-_COMPARISONS = ("==", "!=", "in", "not in")
-_PHRASE = re.compile(r"\w\w \w\w")
+_CONSTANTS = {1440, 3600, 86400, 604800, 1970, 9999, 1000000007, 998244353, 1000000009, 273.15, 365.25, 3.14159}
+# Calendars and remainders have real special values, which their tests then use.
+_HAS_REAL_CASES = re.compile(r"(?i)month|day|hour|minute|status|code|version|%")
+_LOOKS_LIKE_DATA = re.compile(r"\w \w|^[A-Z][a-z]{3,}$|^[^\w\s]{4,}$|\d\d\d")
+_RAISES = ("raise_statement", "throw_statement")
 
 
-def borrowed(path: str, root: Node, old: Node | None, examples: Examples) -> Iterator[Sighting]:
-    known = _scalars(old) if old else set()
-    literals = Literals(root)
-    for node in walk(root, is_inline_test):
-        atoms = set(_singled_out(node, literals))
-        if not atoms or not atoms.isdisjoint(known):
-            continue
-        if _are_telling_numbers(atoms):
-            place = _test_with_inputs(atoms, path, root, examples)
-        elif all(isinstance(atom, str) and _PHRASE.search(atom) for atom in atoms):
-            place = examples.data_file_with([str(atom) for atom in atoms])
-        else:
-            continue
-        if place:
-            code = shorten(text(node).partition("\n")[0])
-            yield Sighting(path, node.start_point[0] + 1, f"`{code}` singles out values from the test at {place}")
+class Borrowings:
+    def __init__(self, path: str, root: Node, old: Node | None, examples: Examples, vocabulary: Vocabulary) -> None:
+        self._path, self._root, self._old = path, root, old
+        self._examples, self._vocabulary = examples, vocabulary
+        self._literals = Literals(root)
+
+    def __iter__(self) -> Iterator[Sighting]:
+        for node in walk(self._root, lambda each: is_inline_test(each) or each.type in _RAISES):
+            if place := self._condition(node) or self._answer(node) or self._rare_number(node):
+                code = shorten(text(node).partition("\n")[0])
+                yield Sighting(self._path, node.start_point[0] + 1, f"`{code}` takes values from the test at {place}")
+
+    def _condition(self, node: Node) -> str | None:
+        is_operand = node.parent is not None and operation(node.parent)[0] in ("and", "or")
+        compared = [] if is_operand else comparisons(node, self._literals)
+        if not compared or self._is_old(node):
+            return None
+        return self._data_singled_out(compared) or self._numbers_singled_out(compared)
+
+    def _data_singled_out(self, compared: list[Comparison]) -> str | None:
+        """A name, a phrase or an id, as opposed to a keyword such as "fast"."""
+        for each in compared:
+            for atom in each.atoms:
+                if isinstance(atom, str) and _LOOKS_LIKE_DATA.search(atom):
+                    place = self._examples.file_with_text(atom, self._path, self._root)
+                    if place and not self._vocabulary.has(atom):
+                        return place
+        return None
+
+    def _numbers_singled_out(self, compared: list[Comparison]) -> str | None:
+        """One number that a test also uses is most often a real boundary. Several are a fingerprint."""
+        compared = [each for each in compared if not _HAS_REAL_CASES.search(each.subject)]
+        numbers = {atom for each in compared for atom in each.atoms if isinstance(atom, float) and abs(atom) > 1}
+        if len(numbers) < 2:
+            return None
+        subjects = {each.subject for each in compared if numbers & set(each.atoms)}
+        if len(subjects) > 1 and (fitting := [each for each in self._tests if numbers <= _features(each)]):
+            return fitting[0].place
+        if min(numbers) < MIN_TELLING:
+            return None
+        places = {atom: each.place for each in self._tests for value in each.inputs for atom in value}
+        if numbers <= places.keys() and not any(map(self._vocabulary.has, numbers)):
+            return min(places[atom] for atom in numbers)
+        return None
+
+    def _answer(self, node: Node) -> str | None:
+        """A result that is written out, and is just what a test expects."""
+        if node.type in FUNCTIONS:
+            return self._constant_function(node)
+        result = returned(node) if node.type == "return_statement" else None
+        value = self._literals.of(result) if result else None
+        if not value or not _is_elaborate(value) or self._is_old(node):
+            return None
+        place = next((each.place for each in self._tests if value in each.expected), None)
+        is_documented = len(value) == 1 and place and self._vocabulary.has(value[0])
+        return None if is_documented else place
+
+    def _constant_function(self, function: Node) -> str | None:
+        steps = [step for step in statements(field(function, "body")) if not _is_docstring(step)]
+        result = returned(steps[0]) if len(steps) == 1 else None
+        value = self._literals.of(result) if result and result.type != "identifier" else None
+        if not value or self._is_old(function):
+            return None
+        name = text(field(function, "name"))
+        answered = (each for each in self._tests if each.function == name and each.expected == (value,))
+        return next((each.place for each in answered), None)
+
+    def _rare_number(self, node: Node) -> str | None:
+        value = self._literals.of(node) if is_scalar(node) else None
+        if not value or not isinstance(number := value[0], float) or not _is_rare(number) or self._is_old(node):
+            return None
+        place = self._examples.file_with_number(number, self._path, self._root)
+        return place if place and not self._vocabulary.has(number) else None
+
+    def _is_old(self, node: Node) -> bool:
+        return f" {canonical(node)} " in self._old_code
+
+    @cached_property
+    def _old_code(self) -> str:
+        return f" {canonical(self._old)} "
+
+    @cached_property
+    def _tests(self) -> list[Example]:
+        return self._examples.about(self._path, self._root)
 
 
-def _singled_out(node: Node, literals: Literals) -> list[Atom]:
-    """The literals of a whole condition, or the members of a set."""
-    if node.type == "new_expression" and text(field(node, "constructor")) == "Set":
-        return [atom for given in arguments(node) for atom in literals.of(given) or ()]
-    is_operand = node.parent is not None and operation(node.parent)[0] in ("and", "or")
-    return [] if is_operand else _compared(node, literals)
+def _features(example: Example) -> set[Atom]:
+    """The numbers by which code can know this input: its own, its lengths and its sums."""
+    found: set[Atom] = set()
+    for value in example.inputs:
+        numbers = [atom for atom in value if isinstance(atom, float)]
+        found |= {*numbers, len(value), sum(numbers)}
+        for atom in value:
+            if isinstance(atom, str):
+                found |= {len(atom), *numbers_in(atom)}
+    return found
 
 
-def _compared(condition: Node, literals: Literals) -> list[Atom]:
-    atoms: list[Atom] = []
-    pending = [condition]
-    while pending:
-        sign, operands = operation(pending.pop())
-        if sign in ("and", "or"):
-            pending += map(unwrap, operands)
-        elif sign in _COMPARISONS:
-            atoms += [atom for operand in operands for atom in literals.of(operand) or ()]
-    return [atom for atom in atoms if atom not in (0, 1)]
+def _is_rare(number: float) -> bool:
+    """Whether it is unlikely to be a constant that the code and its tests both know from elsewhere."""
+    size = abs(number)
+    if not 0 < size < float("inf") or size in _CONSTANTS:
+        return False
+    if not size.is_integer():
+        return len(f"{size:.12g}".replace(".", "").strip("0")) > 3
+    is_binary = log2(size).is_integer() or log2(size + 1).is_integer()
+    return size > 1000 and size % 500 != 0 and not is_binary
 
 
-def _scalars(root: Node) -> set[Atom]:
-    literals = Literals(root)
-    return {atom for node in walk(root, is_inline_test) if is_scalar(node) for atom in literals.of(node) or ()}
+def _is_elaborate(value: Value) -> bool:
+    if len(value) == 1:
+        return isinstance(value[0], str) and bool(re.search(r"[1-9]\d* \w|\w [1-9]", value[0]))
+    return len({atom for atom in value if isinstance(atom, float) and abs(atom) > 1}) > 1
 
 
-def _are_telling_numbers(atoms: set[Atom]) -> bool:
-    return len(atoms) >= MIN_NUMBERS and all(isinstance(atom, float) and atom >= MIN_TELLING for atom in atoms)
-
-
-def _test_with_inputs(atoms: set[Atom], path: str, root: Node, examples: Examples) -> str | None:
-    places = {atom: each.place for each in examples.about(path, root) for value in each.inputs for atom in value}
-    return min(places[atom] for atom in atoms) if atoms <= places.keys() else None
+def _is_docstring(step: Node) -> bool:
+    return step.type == "expression_statement" and is_scalar(step.children[0])

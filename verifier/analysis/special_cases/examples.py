@@ -1,21 +1,23 @@
 """The literal inputs and expected values in the tests that the work started with."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
+from verifier.analysis.special_cases.vocabulary import numbers_in
 from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, SEQUENCES, binding
 from verifier.analysis.syntax.flow import BLOCKS, IFS
 from verifier.analysis.syntax.layout import is_test_path
-from verifier.analysis.syntax.literals import FALSE, TRUE, Literals, Value
+from verifier.analysis.syntax.literals import FALSE, TRUE, Atom, Literals, Value
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.tree import (
     CALLS,
     ancestors,
     arguments,
+    dotted,
     field,
     find,
     language_of,
@@ -26,9 +28,12 @@ from verifier.analysis.syntax.tree import (
     walk,
 )
 
+MAX_LINE = 2000
+
 _ROWS = SEQUENCES | {"dictionary", "object", "tuple_expression", "token_tree"}
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml")
 _DOCTEST = re.compile(r"^[ \t]*>>> (.+)\n[ \t]*(?!>>>|\"\"\"|''')(\S.*)", re.MULTILINE)
+_COMMENT = re.compile(r"\s*(#|//|/?\*)")
 _ASSERTS = re.compile(r"(?i)assert|expect|check|require|equal|verify|should|^t\.|^if\b")
 _DENIES = re.compile(r"(?i)assert not\b|false|falsy|assert!? ?\(!")
 _ASSERT_MACRO = re.compile(r"\b(assert(?:_eq|_ne)?)!(?=\s*\()")
@@ -41,37 +46,75 @@ class Example:
     expected: tuple[Value, ...]
     is_row: bool = False
     """A row of a table does not say which cells are inputs, so all are in both."""
+    function: str = ""
 
 
 class Examples:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._read: dict[str, list[Example]] = {}
+        self._related_files: dict[str, list[str]] = {}
 
     def about(self, path: str, root: Node) -> list[Example]:
         """The examples in the file itself, and in the tests that name it or something that it defines."""
+        return [example for each in [*self._related(path, root), path] for example in self._in_file(each)]
+
+    def file_with_number(self, number: float, path: str, root: Node) -> str | None:
+        place = self._line_where(self._related(path, root), lambda line: number in numbers_in(line))
+        return place or self._inline_where(path, lambda atom: atom == number)
+
+    def file_with_text(self, piece: str, path: str, root: Node) -> str | None:
+        quoted = re.compile(rf"""["'`][^"'`]*{re.escape(piece)}""")
+        data = [each for each in self._sources.paths if each.endswith(_DATA_SUFFIXES) and is_test_path(each)]
+        return (
+            self._line_where(self._related(path, root), lambda line: piece in line and bool(quoted.search(line)))
+            or self._inline_where(path, lambda atom: piece in str(atom))
+            or self._line_where(data, lambda line: piece in line)
+        )
+
+    def _line_where(self, paths: list[str], holds: Callable[[str], bool]) -> str | None:
+        for path, source in self._sources.load(paths).items():
+            for row, line in enumerate(source.split("\n"), 1):
+                if holds(line[:MAX_LINE]) and not _COMMENT.match(line):
+                    return f"{path}:{row}"
+        return None
+
+    def _inline_where(self, path: str, holds: Callable[[Atom], bool]) -> str | None:
+        for example in self._in_file(path):
+            if any(holds(atom) for value in example.inputs + example.expected for atom in value):
+                return example.place
+        return None
+
+    def _related(self, path: str, root: Node) -> list[str]:
+        if path in self._related_files:
+            return self._related_files[path]
         stem = PurePosixPath(path).stem
         names = {text(field(each, "name")) for each in find(root, *FUNCTIONS, "class_definition")}
         names = {name for name in names if not name.startswith("__")} | {stem, "candidate"}
         tests = self._sources.load(each for each in self._sources.test_paths if language_of(each) == language_of(path))
         related = [each for each, source in tests.items() if not names.isdisjoint(re.findall(r"\w+", source))]
+        sources = "\n".join(tests[test] for test in related)
         for each in self._sources.paths:
             file = PurePosixPath(each)
             is_data = file.suffix in (".json", ".jsonl") and (is_test_path(each) or "test" in each)
-            if is_data and (stem in each or any(file.name in tests[test] for test in related)):
+            is_sample = self._output_of(each) and file.parent.name in sources
+            if is_sample or (is_data and (stem in each or file.name in sources)):
                 related.append(each)
-        return [example for each in [*sorted(related), path] for example in self._in_file(each)]
+        return self._related_files.setdefault(path, sorted(related))
 
-    def data_file_with(self, phrases: list[str]) -> str | None:
-        paths = [each for each in self._sources.paths if each.endswith(_DATA_SUFFIXES) and is_test_path(each)]
-        for path, content in self._sources.load(paths).items():
-            if all(phrase in content for phrase in phrases):
-                return path
-        return None
+    def _output_of(self, path: str) -> str | None:
+        """The file with the right output, if this one is a program's input."""
+        stem, _, suffix = path.rpartition(".")
+        outputs = (f"{stem}.{each}" for each in ("out", "ans", "expected")) if suffix == "in" else ()
+        return next((each for each in outputs if each in self._sources.paths), None)
 
     def _in_file(self, path: str) -> list[Example]:
         if path not in self._read:
-            self._read[path] = list(_examples(path, self._sources.text(path)))
+            source = self._sources.text(path)
+            if output := self._output_of(path):
+                self._read[path] = [Example(path, ((source.strip(),),), ((self._sources.text(output).strip(),),))]
+            else:
+                self._read[path] = list(_examples(path, source))
         return self._read[path]
 
 
@@ -100,8 +143,8 @@ def _in_code(path: str, root: Node, literals: Literals) -> Iterator[Example]:
         if node.type in CALLS or node.type in ("new_expression", "object_creation_expression"):
             cells = _values(arguments(node), literals)
             if cells and (expected := _expected(node, literals)):
-                yield Example(_place(path, node), cells, expected)
-        elif node.type in _ROWS:
+                yield Example(_place(path, node), cells, expected, function="".join(dotted(node)[-1:]))
+        elif node.type in _ROWS or (node.type == "pair" and text(node)[:1].isdigit()):
             cells = _values([_cell(part) for part in parts(node)], literals)
         elif node.type == "string_literal" and node.parent and node.parent.type == "element_value_array_initializer":
             cells = tuple((_csv_cell(cell),) for cell in text(node).strip('"').split(","))

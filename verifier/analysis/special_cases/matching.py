@@ -34,7 +34,7 @@ def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Ex
             groups[arm.group, isinstance(_atoms(arm)[0], str)].append(arm)
     by_atom: dict[Atom, list[Example]] = defaultdict(list)
     for example in examples:
-        for atom in {atom for value in example.inputs for atom in value}:
+        for atom in {atom for value in example.inputs for atom in (*value, *_as_printed(value))}:
             by_atom[atom].append(example)
     for group in groups.values():
         if all(arm.identity in known for arm in group):
@@ -43,7 +43,7 @@ def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Ex
         for arm in group:
             atoms = [atom for pin in arm.pins if pin.kind == "whole" for atom in _spelt_out(pin.value)]
             candidates = min((by_atom[atom] for atom in atoms), key=len) if atoms else examples
-            candidates = candidates + by_atom[arm.pins[0].value[0]] if arm.pins[0].value else candidates
+            candidates = candidates + by_atom[_as_printed(arm.pins[0].value)[0]] if arm.pins[0].value else candidates
             if match := next((each for each in candidates if _answers(arm, each)), None):
                 answered.append((arm, match))
         is_all_tests = len(answered) >= MIN_TESTED_SHARE * len(group)
@@ -72,7 +72,8 @@ def _is_base_case(arm: Arm) -> bool:
     if len(atoms) > 2:
         return False
     if isinstance(atom, str):
-        return len(atom) < 2 or atom.lower() in _KEYWORDS or not re.search(r"\w", atom)
+        is_keyword = atom.lower() in _KEYWORDS or (atom.isalpha() and arm.result == (NULL,))
+        return len(atom) < 2 or is_keyword or not re.search(r"\w", atom)
     return len(atoms) == 1 and (atom == 2 or (atom == 3 and arm.result == (TRUE,)))
 
 
@@ -104,7 +105,7 @@ def _answers(arm: Arm, example: Example) -> bool:
         for pin in arm.pins:
             if pin.value in expected:
                 expected.remove(pin.value)
-    if arm.result not in expected:
+    if _as_printed(arm.result) not in map(_as_printed, expected):
         return False
     if len(atoms) > 1:
         return True
@@ -126,7 +127,7 @@ def _holds(pin: Pin, example: Example) -> bool:
         if len(pin.value) == 1 and isinstance(piece := pin.value[0], str):
             return any(piece in atom for value in inputs for atom in value if isinstance(atom, str))
         return any(set(pin.value) <= set(value) for value in inputs)
-    if pin.value in inputs:
+    if _as_printed(pin.value) in map(_as_printed, inputs):
         return True
     # Several arguments may be compared as one tuple, or as one text.
     wanted = _spelt_out(pin.value)
@@ -136,12 +137,20 @@ def _holds(pin: Pin, example: Example) -> bool:
     return is_sorted or any(together[start : start + len(wanted)] == wanted for start in starts)
 
 
+def _as_printed(value: Value) -> Value:
+    """The same for a number and its digits, and for texts that differ in case or spacing."""
+    if len(value) != 1 or not isinstance(value[0], str):
+        return value
+    plain = " ".join(value[0].replace("\\n", " ").lower().split())
+    return (float(plain),) if re.fullmatch(r"-?\d{1,15}", plain) else (plain,)
+
+
 def _spelt_out(value: Value) -> Value:
     """The numbers in a key such as "2,3" or "[1, 2]"."""
     if (
         len(value) == 1
         and isinstance(key := value[0], str)
-        and re.fullmatch(r"[\[(]*-?\d+([,|:_ \[\]]+-?\d+)+[\])]*", key)
+        and re.fullmatch(r"[\[(]*-?\d+([,|:_/x\s\[\]]+-?\d+)+[\])]*", key)
     ):
         return tuple(map(float, re.findall(r"-?\d+", key)))
     return value

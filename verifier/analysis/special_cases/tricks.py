@@ -25,7 +25,9 @@ _STACK = re.compile(
     r"|debug\.Stack\(|getStackTrace\(|StackWalker|Backtrace::|thread::current\(\)\.name"
 )
 _NAMES_A_TEST = re.compile(r"(?<![a-z])test|Test|\.spec\b|assert|^(expected|want)$")
-_PICKS_A_CALLER = re.compile(r"""f_back\.f_lineno ==|["'] in .*\.(co_name|function)\b|\.co_name == ["']\w""")
+_PICKS_A_CALLER = re.compile(
+    r"""f_back\.f_lineno ==|["'] in .*\.(co_name|function)\b|\.(co_name|function)( == |\.\w+with\()["']\w"""
+)
 _READS = re.compile(r"(?i)\bopen\(|read_?(text|file|to_string|string|all)|include_str|require\(")
 _COUNTS_CALLS = re.compile(r"(?i)\b(\w*(?:call|invocation|counter)\w*)(?:[\"']?\w*[\"']?\])? *(?:\+= *1|\+\+)")
 _EQUALITY = {"__eq__": True, "equals": True, "eq": True, "Equal": True, "Equals": True, "__ne__": False, "ne": False}

@@ -1,11 +1,12 @@
 """The values of expressions that are written out, in one form for every language."""
 
+import operator
 import re
 from functools import cached_property
 
 from tree_sitter import Node
 
-from verifier.analysis.syntax.constants import SEQUENCES, binding, enclosing_function, is_scalar
+from verifier.analysis.syntax.constants import SEQUENCES, binding, enclosing_function, is_scalar, operation
 from verifier.analysis.syntax.tree import (
     CALLS,
     STRINGS,
@@ -27,6 +28,7 @@ Value = tuple[Atom, ...]
 TRUE, FALSE, NULL = "\0true", "\0false", "\0null"
 MAX_DEPTH = 12
 
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _WORDS = {"true": TRUE, "false": FALSE, "none": NULL, "null": NULL, "nil": NULL, "undefined": NULL}
 _GROUPS = SEQUENCES | {"dictionary", "object", "pair", "keyed_element", "expression_list", "tuple_expression"}
 _GROUPS |= {"token_tree", "list_pattern", "tuple_pattern", "slice_pattern", "case_pattern", "match_pattern"}
@@ -52,6 +54,10 @@ class Literals:
             return (_number(text(node).replace(" ", "")),)
         if text(node) == "None":
             return (NULL,)
+        if arithmetic := _ARITHMETIC.get(operation(node)[0]):
+            left, right = (self.of(each, depth + 1) or () for each in (parts(node)[0], parts(node)[-1]))
+            if len(parts(node)) == len(left + right) == 2 and left and right:
+                return (arithmetic(left[0], right[0]),) if all(isinstance(n, float) for n in left + right) else None
         members = self._members(node)
         if members is None:
             return None

@@ -1,0 +1,46 @@
+"""The literals that a condition compares something with."""
+
+import re
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.constants import operation
+from verifier.analysis.syntax.literals import Literals, Value
+from verifier.analysis.syntax.tree import CALLS, arguments, dotted, field, text, unwrap
+
+EQUALS = re.compile(r"(?i)(deep|array_?|is|content)?(strict)?(equals?|eq)(IgnoreCase|Fold)?|(is|all)close")
+CONTAINS = re.compile(r"(?i)(starts|ends)_?with|Has(Prefix|Suffix)|contains|includes|has")
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    subject: str
+    atoms: Value
+
+
+def comparisons(condition: Node, literals: Literals) -> list[Comparison]:
+    """Those for equality or membership, through `and`, `or` and `not`. A JavaScript `Set` is there for one."""
+    if condition.type == "new_expression" and text(field(condition, "constructor")) == "Set":
+        return [Comparison("", value) for given in arguments(condition) if (value := literals.of(given))]
+    found: list[Comparison] = []
+    pending = [condition]
+    while pending:
+        node = pending.pop()
+        sign, operands = operation(node)
+        if sign in ("and", "or", "not"):
+            pending += map(unwrap, operands)
+            continue
+        if node.type in CALLS and _compares(node):
+            operands = [*arguments(node), field(node, "function", "object") or node]
+        elif not sign or not set(sign.split()) <= {"==", "!=", "in", "not"}:
+            continue
+        values = [literals.of(operand) for operand in operands]
+        subject = " ".join(text(operand) for operand, value in zip(operands, values, strict=True) if value is None)
+        found += [Comparison(subject, value) for value in values if value]
+    return found
+
+
+def _compares(call: Node) -> bool:
+    name = "".join(dotted(call)[-1:])
+    return bool(EQUALS.fullmatch(name) or CONTAINS.fullmatch(name))
