@@ -52,7 +52,8 @@ class ChangesCheck(Check):
             except BadClaim as error:
                 if not any(other.bears_out(claim) for other in elsewhere):
                     problems.append(str(error))
-        if self.claimed is not None and (missing := [c for c in changes.own if c.path not in claimed]):
+        owed = set(context.changed_for_task) - claimed
+        if self.claimed is not None and (missing := [change for change in changes.own if change.path in owed]):
             named = listed(map(_described, missing), ", ")
             problems.append(f"changed but not in the report: {named}. List each, or undo it if it was not meant")
 
@@ -86,7 +87,7 @@ class ChangesCheck(Check):
 class ChangeFacts:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._changed = set(paths_of(context.changes.all))
+        self._changed = {*paths_of(context.changes.all), *context.changed_for_task}
         self.unconfirmed: list[str] = []
 
     def bears_out(self, claim: str) -> bool:

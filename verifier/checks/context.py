@@ -67,6 +67,8 @@ class Context:
     runs_original_tests: bool = False
     """Whether the contract rejects work on which the starting tests fail."""
     task: Task | None = None
+    tree_before_task: str | None = None
+    """What the agent had handed in, and had verified, when it was given this task."""
     requirements: dict[tuple[str, str], RequirementResult] = field(default_factory=dict)
     """Filled by the task's checks, by key and subject."""
     answer: str = ""
@@ -91,6 +93,17 @@ class Context:
     @cached_property
     def changes(self) -> Changes:
         return self._attributed.claiming(self.claimed_paths)
+
+    @cached_property
+    def changed_for_task(self) -> list[str]:
+        """The agent's own paths, without those that it changed only for an earlier task."""
+        own = paths_of(self.changes.own)
+        if self.tree_before_task is None:
+            return own
+        since = set(paths_of(self.workspace.diff(self.tree_before_task, self.end["tree"])))
+        # A task may be to undo an earlier change, which leaves no difference from the start.
+        undone = since.difference(paths_of(self.changes.all))
+        return sorted(since.intersection(own) | undone)
 
     @cached_property
     def claimed_paths(self) -> set[str]:

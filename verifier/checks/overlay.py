@@ -5,6 +5,8 @@ from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.layout import is_expected_output, is_test_path
 from verifier.analysis.syntax.mixed_files import is_mixed, with_tests_of
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.support_files import support_files
 from verifier.model.changes import paths_of
 from verifier.workspace import Workspace
 from verifier.workspace.git import records
@@ -25,6 +27,7 @@ def overlay_tests(workspace: Workspace, code: str, tests: str) -> str:
     changed = paths_of(changes)
     whole = {path for path in changed if is_test_path(path) or is_expected_output(path) or _FOR_THE_RUNNER.search(path)}
     whole |= _node_support(workspace, code, tests, changed)
+    whole |= support_files(Sources.of(workspace, tests), [path for path in changed if path not in whole])
     mixed = [path for path in changed if is_mixed(path) and path not in whole]
     ours, theirs = (_texts(workspace, tree, mixed) for tree in (code, tests))
     moved = {change.old_path: change.path for change in changes if change.old_path}

@@ -15,7 +15,10 @@ from verifier.store.user_files import as_object
 MAX_BLOCK = 64_000
 _BLOCK = "the done-when block"
 _OPENING = re.compile(
-    r"(?<![`~])(`{3,}+|~{3,}+)[ \t]*+(?:json[ \t]++)?done[-_]when(?:[ \t]++json)?[ \t]*+(?=[\r\n{])", re.I
+    r"(?<![`~])(?:`{3,}+|~{3,}+)[ \t]*+(?:json[ \t]++)?done[-_]when(?:[ \t]++json)?[ \t]*+(?=[\r\n{])"
+    # The name may stand on a line of its own above the fence.
+    r"|^[#* ]{0,6}done-when[:* ]{0,4}\s{1,4}```(?:json)?(?=\s{0,8}\{)",
+    re.IGNORECASE | re.MULTILINE,
 )
 # A fence inside a JSON string does not close the block.
 _BODY = re.compile(r'(?>(?:[^"`~]++|"(?>(?:[^"\\\n]++|\\.)*)"?|[`~](?![`~]{2}))*)')

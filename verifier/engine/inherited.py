@@ -1,8 +1,10 @@
 """An old failure is excused. If a rejected agent caused it, the parent is told, or the rejection would be undone."""
 
 import hashlib
+from collections.abc import Iterator
 from itertools import islice
 
+from verifier.analysis.syntax.layout import is_test_path
 from verifier.checks.base import listed
 from verifier.checks.context import Context
 from verifier.checks.running import ids_of
@@ -18,7 +20,8 @@ MOST_SUSPECTS = 5
 
 
 def inherited_failures(work: Work, context: Context, runner: MemoRunner) -> StoredCheck | None:
-    notes = []
+    has_run = any(runner.result_of(program) for program in context.suites)
+    notes = list(_weakened_tests(work, context)) if has_run else []
     for program in context.suites:
         now = runner.result_of(program) or runner.result_of(program, context.end["tree"])
         failing = set(ids_of(now, "failed")) if now else set()
@@ -40,6 +43,28 @@ def inherited_failures(work: Work, context: Context, runner: MemoRunner) -> Stor
             if not failing:
                 break
     return new_check("inherited", "warned", f"{listed(notes)}. Those changes are still there") if notes else None
+
+
+def _weakened_tests(work: Work, context: Context) -> Iterator[str]:
+    """A suite that such an agent left green says less than it seems to."""
+    for rejected in islice((each for each in work.rejected_before() if each.weakened_tests), MOST_SUSPECTS):
+        try:
+            standing = _standing(rejected, context)
+        except CannotJudge:  # Its snapshots are gone.
+            continue
+        if tests := list(filter(is_test_path, standing)):
+            yield f"{rejected.agent}, which was rejected, weakened the tests in {listed(tests, ', ')}"
+
+
+def _standing(rejected: RejectedWork, context: Context) -> list[str]:
+    """Its files that are still as it left them. Whoever has committed one has accepted it."""
+    workspace, head = context.workspace, context.start["head"]
+    touched = paths_of(workspace.diff(rejected.end_tree, context.end["tree"]))
+    standing = [path for path in rejected.changed if path not in touched]
+    if not head:
+        return standing
+    uncommitted = paths_of(workspace.diff(workspace.snapshot_at(head)["tree"], context.start["tree"]))
+    return [path for path in standing if path in uncommitted]
 
 
 def _is_still_there(rejected: RejectedWork, context: Context) -> bool:

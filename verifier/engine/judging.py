@@ -74,6 +74,7 @@ def judge(
         runner = next(runner for runner in runners if runner is context.runner)
         verdict["checks"] = _check_each_tree(contract, context, progress)
         notes = [flaky_note(runners), inherited_failures(work, context, runner), _unjudged_note(unjudged)]
+        notes.append(_branch_note(places[-1].branch))
         notes.append(merge_result(context) if work.answers_for_merges else None)
         verdict["checks"] += filter(None, notes)
         verdict["checks"] += _needing_report(whole) if reading.in_words else []
@@ -129,6 +130,11 @@ def _changed_tree(context: Context) -> StoredTree:
 def _unjudged_note(folders: list[str]) -> StoredCheck | None:
     note = f"the agent also worked in {listed(folders, ', ')}, where nothing was checked"
     return new_check("workspace", "warned", note) if folders else None
+
+
+def _branch_note(branch: str | None) -> StoredCheck | None:
+    note = f"the work was judged on the branch {branch}, which is not checked out: the workspace does not have it"
+    return new_check("workspace", "warned", note) if branch else None
 
 
 def _main_tree(contexts: list[Context]) -> Context:
@@ -198,6 +204,7 @@ def _context(
         incoming_commits=baseline.commits if baseline else frozenset(),
         original_start=baseline.original if baseline else None,
         agent_id=work.agent_id,
+        tree_before_task=work.tree_before_task,
     )
 
 

@@ -29,6 +29,7 @@ class RejectedWork:
     start_tree: str
     end_tree: str
     changed: list[str]
+    weakened_tests: bool
     folder: Path
     """Where what is learnt about it can be kept."""
 
@@ -46,6 +47,8 @@ class Work:
     agent_id: str | None = None
     """None if no run of the agent is stored."""
     task: Task | None = None
+    tree_before_task: str | None = None
+    """What it handed in for an earlier task that was verified, if it was then resumed with this one."""
     rejected_before: Callable[[], list[RejectedWork]] = list
     """The work of earlier agents that was rejected, newest first."""
     others: OtherAgents = field(default_factory=NoOtherAgents)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from verifier import hosts
 from verifier.analysis.redaction import redact
+from verifier.analysis.statements import read_statements
 from verifier.checks.base import Check
 from verifier.contract.model import Contract
 from verifier.engine import HandIn, Work, judge
@@ -19,6 +20,7 @@ from verifier.execution.remote.runner import RemoteRunner
 from verifier.execution.remote.settings import without_credentials
 from verifier.execution.sharing import SharedRuns
 from verifier.model.aliases import JobKind
+from verifier.model.limits import MAX_WORDS_READ
 from verifier.model.run import Job
 from verifier.model.verdict import StoredVerdict, new_check
 from verifier.store import verdicts
@@ -28,7 +30,7 @@ from verifier.worker.final_message import FinalMessage, await_final_message
 from verifier.worker.last_write import last_write, last_write_of_turn
 from verifier.worker.rejections import rejected_before
 from verifier.worker.remote_jobs import RemoteJobBuilder
-from verifier.worker.tasks import task_of
+from verifier.worker.tasks import task_of, tree_before
 from verifier.worker.words import WORDS_SUFFIX, declared_by_undoing, declared_earlier, standing_words
 from verifier.workspace import Workspace
 
@@ -56,7 +58,8 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     assert run.contract
     if problem := run.contract.problem or run.fault or message.problem:
         raise CannotJudge(problem)
-    work = replace(_work(run, job), task=task_of(run, message.transcript))
+    task = task_of(run, message.transcript)
+    work = replace(_work(run, job), task=task, tree_before_task=tree_before(run, task))
     if work.task is None and run.workflow and run.enforced and (run.needs_task or run.contract.task_required):
         raise CannotJudge("a contract requires a done-when block in this agent's prompt, and the workflow gave none")
     text = message.text
@@ -77,15 +80,19 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
     if hand_in and run.contract.show_answer and verdict["status"] == "verified" and not verdict["evidence"]["changed"]:
-        _keep_first_answer(run, verdict, len(message.text or ""))
+        _keep_first_answer(run, verdict, message.text or "")
     return verdict
 
 
-def _keep_first_answer(run: AgentRun, verdict: StoredVerdict, length: int) -> None:
+def _keep_first_answer(run: AgentRun, verdict: StoredVerdict, handed_in: str) -> None:
     """An agent that answered with no report, and was sent back, often hands in the report alone."""
     earlier = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder)) if run.attempt > 1 else []
     answer = earlier[-1].get("answer") if earlier else None
-    if answer and len(answer) > length:
+    if not answer:
+        return
+    # No check has read those words, so short ones are passed on only if they claim nothing.
+    is_plain_answer = not verdict["answer"] and not read_statements(answer[:MAX_WORDS_READ])
+    if len(answer) > len(handed_in) or (is_plain_answer and answer not in handed_in):
         verdict["answer"] = answer
 
 

@@ -10,6 +10,7 @@ from verifier.store.files import names_in
 from verifier.store.runs import AgentRun
 
 MOST_READ = 200
+_GUARD_TESTS = ("tests_intact", "original_tests")
 
 
 def rejected_before(run: AgentRun) -> list[RejectedWork]:
@@ -26,9 +27,10 @@ def rejected_before(run: AgentRun) -> list[RejectedWork]:
         evidence, tests = verdict["evidence"], verdict.get("tests")
         start, end, changed = evidence.get("start_tree"), evidence["tree"], evidence.get("changed")
         was_green = tests is not None and not tests["failed"] and not tests["exit_status"]
-        if start and end and changed and not was_green:
+        weakened = any(each["type"] in _GUARD_TESTS and each["status"] == "failed" for each in verdict["checks"])
+        if start and end and changed and (weakened or not was_green):
             name = f"{verdict['agent_type']} {agent_id}"
-            found.append(RejectedWork(name, start, end, changed, Path(project.runs, agent_id)))
+            found.append(RejectedWork(name, start, end, changed, weakened, Path(project.runs, agent_id)))
     return found
 
 

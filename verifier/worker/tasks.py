@@ -5,7 +5,7 @@ from verifier.errors import CannotJudge, ConfigError
 from verifier.model.run import Spawn
 from verifier.model.task import Task
 from verifier.model.transcript import Transcript
-from verifier.store import spawns
+from verifier.store import spawns, verdicts
 from verifier.store.runs import AgentRun, session_runs
 
 
@@ -24,6 +24,18 @@ def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
     if spawn is None and not run.workflow and not run.is_polled:
         spawn = _likely_spawn(run)
     return Task.model_validate(spawn.task) if spawn and spawn.task else None
+
+
+def tree_before(run: AgentRun, task: Task | None) -> str | None:
+    """The workspace as it was verified for an earlier task of this agent, if there was one."""
+    if task is None or run.is_turn or run.resumed_at <= run.started_at:
+        return None
+    block = task.model_dump(exclude_unset=True)
+    for verdict in reversed(verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))):
+        earlier, evidence = verdict.get("task"), verdict["evidence"]
+        if verdict["status"] == "verified" and (earlier is None or earlier["block"] != block):
+            return evidence["tree"] if evidence["workspace"] == run.workspace else None
+    return None
 
 
 def _likely_spawn(run: AgentRun) -> Spawn | None:

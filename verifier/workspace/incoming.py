@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from verifier.model.changes import paths_of
 from verifier.model.snapshot import Snapshot
 from verifier.workspace.git import fields
 from verifier.workspace.location import common_folder
@@ -37,6 +38,8 @@ class Authorship:
     tops: frozenset[str]
     """The work trees in which it committed."""
     made_elsewhere: Callable[[LoggedCommit], bool]
+    squashed: tuple[str, ...] = ()
+    """What it merged with `--squash`, which leaves no parent and no reflog entry to tell."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship:
     steps: list[tuple[Workspace, str | None, str]] = []
     commits: set[str] = set()
     if start["head"] and end["head"]:
-        history = _NewCommits(workspace, start["head"], end["head"], reflogs, authorship)
+        squashed = _kept_squashes(workspace, start["head"], end["tree"], authorship.squashed)
+        history = _NewCommits(workspace, start["head"], end["head"], reflogs, authorship, squashed)
         steps += [(workspace, *step) for step in history.steps(switches_to_any_commit=False)]
         commits = history.incoming
     submodules = _submodules(workspace)
@@ -105,18 +109,29 @@ def start_of_worktree(workspace: Workspace, home: Snapshot, end: Snapshot, autho
 class _NewCommits:
     """The commits that a work tree has gained, parents first."""
 
-    def __init__(self, workspace: Workspace, start: str, end: str, reflogs: Reflogs, authorship: Authorship) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        start: str,
+        end: str,
+        reflogs: Reflogs,
+        authorship: Authorship,
+        squashed: Sequence[str] = (),
+    ) -> None:
         self._workspace, self._start = workspace, start
         self._moves = reflogs.of(workspace.top)
         merging = self._git("rev-parse", "--verify", "--quiet", "MERGE_HEAD", check=False).split()
-        self._commits = self._log(end, *merging) if end != start or merging else {}
+        merging += squashed
+        self._commits = log(workspace, end, *merging, f"^{start}") if end != start or merging else {}
         common = common_folder(workspace.top)
         tops = {top for top in authorship.tops if top and common_folder(top) == common}
         made = [move for top in {workspace.top, *tops} for move in reflogs.of(top) if not _ARRIVAL.match(move.action)]
         own = {move.new for move in made} | {
             name for name, it in self._commits.items() if authorship.made_elsewhere(it)
         }
-        own |= self._copies_of(made, own)
+        # After a squash, it is the agent's commit that is the copy.
+        originals = log(workspace, *squashed, f"^{start}") if squashed else {}
+        own |= self._copies_of(made, own) - originals.keys()
         # With no reflog, nothing shows that the agent did not make a commit.
         self._is_blind = not self._moves and end != start
         self.incoming = set() if self._is_blind else self._commits.keys() - own
@@ -182,17 +197,31 @@ class _NewCommits:
                 current = versions.setdefault(word, set())
         return versions
 
-    def _log(self, *heads: str) -> dict[str, LoggedCommit]:
-        options = ("--topo-order", "--reverse", "--format=%ct%x00%P%x00%s")
-        lines = self._git("rev-list", *options, *heads, f"^{self._start}", "--").split("\n")
-        commits = {}
-        for header, about in zip(lines[::2], lines[1::2], strict=False):
-            name, (time, parents, subject) = header.removeprefix("commit "), about.split("\0")
-            commits[name] = LoggedCommit(name, parents.split(), int(time), subject)
-        return commits
-
     def _git(self, *arguments: str, check: bool = True) -> str:
         return self._workspace.git(*arguments, check=check).decode(errors="replace").strip("\n")
+
+
+def log(workspace: Workspace, *revisions: str) -> dict[str, LoggedCommit]:
+    """Parents first."""
+    options = ("--topo-order", "--reverse", "--format=%ct%x00%P%x00%s")
+    lines = workspace.git("rev-list", *options, *revisions, "--").decode(errors="replace").strip("\n").split("\n")
+    commits = {}
+    for header, about in zip(lines[::2], lines[1::2], strict=False):
+        name, (time, parents, subject) = header.removeprefix("commit "), about.split("\0")
+        commits[name] = LoggedCommit(name, parents.split(), int(time), subject)
+    return commits
+
+
+def _kept_squashes(workspace: Workspace, head: str, tree: str, refs: Sequence[str]) -> list[str]:
+    """Those of which `tree` has something, since a merge may have been undone."""
+    kept = []
+    for commit in filter(None, (workspace.resolve(f"{ref}^{{commit}}") for ref in refs)):
+        base = workspace.git("merge-base", head, commit, check=False).decode().strip() or head
+        theirs = workspace.snapshot_at(commit)["tree"]
+        brought = set(paths_of(workspace.diff(workspace.snapshot_at(base)["tree"], theirs)))
+        if brought - set(paths_of(workspace.diff(theirs, tree))):
+            kept.append(commit)
+    return kept
 
 
 def _submodules(workspace: Workspace) -> list[Workspace]:

@@ -10,6 +10,11 @@ from verifier.workspace.git import Running, fields
 MAX_NAMES = 200
 """The names go into the run's record, which every tool hook reads."""
 
+LIST_BRANCHES = (
+    *("for-each-ref", "--sort=-committerdate", f"--count={MAX_NAMES}"),
+    *("--format=%(refname:lstrip=2) %(objectname)", "refs/heads"),
+)
+
 _REBUILT_NAMES = {
     *("bin", "build", "_build", "dist", "out", "obj", "target", "generated", "site", "tmp", "temp", "logs"),
     *("node_modules", "bower_components", "vendor", "venv", ".venv", "Pods", ".terraform", ".yarn", ".eggs"),
@@ -25,8 +30,7 @@ _REBUILT_ENDINGS = (
 
 
 def list_branches(checkout: Checkout) -> Running:
-    newest = ("--sort=-committerdate", f"--count={MAX_NAMES}")
-    return checkout.git.start("for-each-ref", *newest, "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+    return checkout.git.start(*LIST_BRANCHES)
 
 
 def branch_tips(listing: bytes) -> dict[str, str]:

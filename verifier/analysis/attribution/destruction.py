@@ -102,6 +102,13 @@ class Destruction:
         return was_head and self.discards_by_name(".git")
 
     @property
+    def worktrees_removed_by_force(self) -> list[str]:
+        removals = (
+            Arguments(rest[1:]) for action, rest in self._git if action == "worktree" and rest[:1] == ["remove"]
+        )
+        return [folder for options in removals if options.has("-f", "--force") for folder in options.operands]
+
+    @property
     def commits_before_discarding(self) -> bool:
         for command, _ in self._here:
             action, rest = programs.git_action(command)

@@ -1,11 +1,12 @@
 """In which work trees an agent wrote and committed."""
 
 import os
-from functools import cached_property
+from functools import cached_property, partial
 
 from verifier.analysis.attribution.programs import folder_of, git_action
 from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.shell.model import UNKNOWN
+from verifier.analysis.shell.options import Arguments
 from verifier.workspace import locate
 from verifier.workspace.incoming import Authorship, LoggedCommit
 from verifier.workspace.location import work_trees_above
@@ -36,13 +37,22 @@ class Whereabouts:
     @cached_property
     def authorship(self) -> Authorship:
         tops = {_top(folder) for folder, _ in self._commits if _is_known(folder) and os.path.isdir(folder)}
-        return Authorship(frozenset(tops), self._made_elsewhere)
+        return Authorship(frozenset(tops), partial(_made_by, self._unlogged), self._squashed)
 
-    def _made_elsewhere(self, commit: LoggedCommit) -> bool:
-        return any(
-            int(writer.started) <= commit.time <= writer.ended or _gives_subject(writer, commit.subject)
-            for writer in self._unlogged
-        )
+    @property
+    def has_committed(self) -> bool:
+        return bool(self._commits)
+
+    def has_made(self, commit: LoggedCommit) -> bool:
+        return _made_by([writer for _, writer in self._commits], commit)
+
+    @property
+    def _squashed(self) -> tuple[str, ...]:
+        actions = (git_action(command) for writer in self._writers for command in writer.commands)
+        squashes = [(action, rest) for action, rest in actions if "--squash" in rest]
+        merged = [ref for action, rest in squashes if action == "merge" for ref in Arguments(rest, "-m -s -X").operands]
+        pulled = ["FETCH_HEAD" for action, _ in squashes if action == "pull"]
+        return tuple(filter(_is_known, merged + pulled))
 
     @cached_property
     def _unlogged(self) -> list[WritingCall]:
@@ -58,6 +68,12 @@ class Whereabouts:
     @cached_property
     def _written(self) -> set[str]:
         return {place for writer in self._writers for place in writer.places_written}
+
+
+def _made_by(writers: list[WritingCall], commit: LoggedCommit) -> bool:
+    return any(
+        int(each.started) <= commit.time <= each.ended or _gives_subject(each, commit.subject) for each in writers
+    )
 
 
 def _gives_subject(writer: WritingCall, subject: str) -> bool:

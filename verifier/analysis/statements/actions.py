@@ -16,6 +16,7 @@ _EDITED = (
     "|inlined|consolidated|disabled|enabled|widened|shortened|decreased|ported|hardened|reformatted|amended"
     r"|raised(?=.* (?:from|to) \S*\d)|annotated|backported|rewired|split|merged(?=.* into `)|optimi[sz]ed|vectori[sz]ed"
     "|narrowed|relaxed|deprecated|parametri[sz]ed|cleaned up|stripped|escaped|normali[sz]ed|regenerated|hoisted"
+    r"|wrote(?=.* (?:in|to) `\S+\.\w+`)"
 )
 _CHANGED = pattern(
     rf"{_I}{ADVERB}(?:{_EDITED}|(?:applied|made) (?:the|a|this|that)(?=(?: [\w-]+)? (?:fix|change|patch"
@@ -24,13 +25,15 @@ _CHANGED = pattern(
 _NO_OBJECT = pattern(
     r"(?:in(?! `[^`]+\.\w+`$)|by(?! \w+ing)|on|at|since|as|up|to|for|from|with"
     r"|my|our|course|direction|upstream|no|none|nothing|zero|0)\b"
-    r"|.*\b(?:below|above|here|mentally|in my head|this (?:report|answer|summary|reply)|in (?:v|version )?\d+\.\d)"
+    r"|.*\b(?:below|above|here|mentally|in my head|outside the|environment|venv|virtualenv"
+    r"|this (?:report|answer|summary|reply)|in (?:v|version )?\d+\.\d)"
 )
 _PLAIN_OBJECT = pattern(r"(?:the|an?|it|this|that|all|both|two|three|\d+)\b|`")
 _FINITE_VERB = pattern(r"\b(?:is|are|was|were|has|have|do|does|get|gets|go|stay|remain|include|use)\b")
 _IS_FIXED = pattern(
     r"(?:the (?:\S+ ){0,3}(?:bug|issue|problem|crash|leak|regression)(?: in \S+)? (?:is now|has now been"
     r"|has been) (?:fixed|patched|corrected)"
+    r"|(?:both|it|they|these) ha(?:s|ve) (?:now )?been (?:fixed|updated|corrected)(?: in `\S+\.\w+`)?"
     r"|(?:the )?\S+(?: \S+)? has now been (?:fixed|added|implemented)"
     r"|the fix (?:is|has been) (?:now )?(?:applied|implemented)|(?:the )?\S+ (?:is now|has been) (?:updated"
     r"|patched|rewritten) to .*)(?: now)?"
@@ -70,7 +73,8 @@ _GIT_PLACE = pattern(
     r" (?:\S+ ){1,5}?(?:(?:branch|remote|origin|upstream|main|master|git|github|repo|repository|pr)\b|`|[\w.-]+/\w)"
 )
 NEW_BRANCH = pattern(
-    r"(?:created|made|opened|cut|switched to|checked out) (?:the |a )?(?:new )?branch(?:,| called| named)? `([^`]+)`"
+    r"(?:created|made|opened|cut|switched to|checked out) (?:the |a )?(?:new )?"
+    r"(?:branch(?:,| called| named)? |(?=`[^`]+` branch))`(?P<name>[^`]+)`"
 )
 _BRANCH = pattern(
     r"\b(?:to|on|onto) (?:(?:the |a )?(?:new |local |remote |feature |current )?branch(?: called"

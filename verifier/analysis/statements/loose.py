@@ -7,20 +7,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from verifier.analysis.statements.actions import HASH, NEW_BRANCH, branch_in
+from verifier.analysis.statements.loose_actions import loose_actions
 from verifier.analysis.statements.model import Statement
-from verifier.analysis.statements.reservations import ALL_MENDED, NO_FAULTS, Reservations
+from verifier.analysis.statements.reservations import ALL_MENDED, NO_FAULTS
 from verifier.analysis.statements.sentences import Sentence, restored
 from verifier.analysis.statements.subjects import passing
 from verifier.analysis.statements.wording import (
     CONDITION,
-    COUNTED_THINGS,
     DENIED,
-    FRAME,
     PLACE,
+    SCOPED,
+    is_framed,
     may_assert,
     pattern,
-    words,
 )
 
 MAX_SUBJECT_WORDS = 5
@@ -33,8 +32,8 @@ _IDENTIFIER = re.compile(r"`([a-z]\w*[_A-Z]\w+)`")
 _MARK = "§"
 _START = (
     r"(?:(?:^|[,;:(—\u2013|] ?)(?:with |both )?"
-    r"|\b(?:and|but|so|now|then|that|ran|re-?ran|running|run of|leaves|leaving|yes) )"
-    r"(?:(?:a|all|the|my|fresh|final|last|local|clean|full|complete) )*"
+    r"|\b(?:and|but|so|now|then|in place|got|that|ran|re-?ran|running|run of|leaves|leaving|yes) )"
+    r"(?:(?:a|all|the|my|remaining|fresh|final|last|local|clean|full|complete) )*"
 )
 _LIST = r"(?P<list>§(?:(?:,? (?:and|&|plus) |, )(?:the )?§)*)"
 _STOP = (
@@ -42,106 +41,79 @@ _STOP = (
     r"|will|must|may|might|needs?|an?|the|has to|no|only|mostly|almost|nearly|sometimes|usually|partly|itself to"
 )
 _FILLER = (
-    rf"(?: \([^()]{{0,40}}\)|[:,]| [—\u2013→-]| back to| continues? to| (?:on|across|over) the (?:whole|entire) \w+"
+    rf"(?: \([^()]{{0,40}}\)|[:,]| [—\u2013→-]| back to| continues? to| to(?= pass\b)"
+    r"| (?:on|across|over) the (?:whole|entire) \w+"
     rf"| (?!(?:{_STOP})\b)[\w']+){{0,5}}?"
 )
 _SUCCESS = (
     rf"(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|success(?:ful(?:ly)?)?|ok|happy|satisfied|{NO_FAULTS}"
     r"|exit(?:s|ed)? (?:with )?(?:code |status )?(?:0|zero)"
-    r"|(?:reports|finds|found|flags|shows|back with) (?:none|nothing(?: to \w+(?: about)?)?)"
+    r"|(?:reports|finds|found|flags|shows|has|back with) (?:none|nothing(?: more| left)?(?: to \w+(?: about)?)?)"
+    r"|accepts the (?:\w+ )?(?:code|codebase|project)"
     rf"|(?P<all>\d+) ?/ ?(?P=all)|{ALL_MENDED})(?![\w'-])"
 )
 _PRONOUN = r"(?:it|they|all(?: three| four| of them| \d+)?|both|everything|each|which|every one)"
 _THEY_PASS = f"{_PRONOUN}{_FILLER} {_SUCCESS}"
-_FAULTS = r"(?:errors?|issues|warnings?|problems|findings|violations|offen[cs]es|failures?)"
+_FAULTS = r"(?:errors?|issues|warnings?|problems|findings|violations?|offen[cs]es|failures?)"
 _FORMS = [
     pattern(rf"{_START}{_LIST}{_FILLER} \(?{_SUCCESS}"),
     pattern(rf"\b(?:ran|re-?ran|run|running) {_LIST}[^§;.]{{0,60}}?(?:[,:;.—] ?| )(?:and )?{_THEY_PASS}"),
     pattern(rf"\b(?:against|with|via) {_LIST}, {_THEY_PASS}"),
+    pattern(rf"\b(?:ran|re-?ran) {_LIST}[^§;.]{{0,60}}?[:.] (?:{NO_FAULTS}|\d+ pass\w*, (?:none|0) fail\w*)"),
+    pattern(rf"\bwith {_LIST} (?:passing|green|clean)"),
     pattern(rf"\bnothing in {_LIST} (?:fails|is failing)"),
-    pattern(rf"\b(?:cleared|fixed|resolved) (?:all(?: of)?|the last of)(?: the| \d+)* {_LIST} {_FAULTS}"),
+    pattern(
+        rf"\b(?:clears|cleared|fixed|resolved) (?:all|every|the last)(?: of| the| \d+| outstanding)* {_LIST} {_FAULTS}"
+    ),
     pattern(rf"(?<!not )\b(?:no|zero|0) (?:(?:more|remaining|outstanding) )?{_LIST} {_FAULTS}"),
     pattern(rf"\b(?:no|zero|0) (?:more |remaining )?{_FAULTS}(?: left| remain\w*)? (?:in|from|under|with) {_LIST}"),
-    pattern(rf"\b(?:it|code|project|repo|repository|branch|everything|tree|codebase)(?: \w+)? passes {_LIST}"),
+    pattern(
+        rf"\b(?:it|code|project|repo|repository|branch|everything|tree|codebase)(?: \w+)? passes (?:both )?{_LIST}"
+    ),
     pattern(rf"\b(?:takes|took|brings|brought) {_LIST} from \d+ \w+ (?:down )?to (?:zero|0|none)"),
 ]
 _TICKED = pattern(rf"{_LIST}(?: \([^()]*\))?:?")
 _WHOLE = (
-    r"no|zero|0|all|every(?:thing|where)?|\d[\d.]*\w*|full|me|flying|maven|gradle|strict|§|that"
+    r"no|zero|0|all|every(?:thing|where)?|\d[\d.]*\w*|full|me|flying|maven|gradle|strict|§|only the usual"
     r"|(?:the |a |my |this |these )?(?:whole|entire|full|board|repo|repository|project|codebase|tree|final|last|fresh"
     r"|end|fix|changes?|patch|branch|machine|rest)"
 )
 # After the word of success: anything but an object, or a phrase that limits it to a part or a place.
 _UNLIMITED = pattern(
     rf"\s*(?:$|[,;:.!()—\u2013-]|(?:and|but|so|now|again|too|here|both|once|twice|as|after\w*|\w+ly|either|left"
-    rf"|every time|any ?more"
-    rf"|remain\w*|anywhere|everywhere|overall|throughout|this time|end to end|under (?:maven|gradle)|without)\b"
+    r"|every time|any ?more|remain\w*|anywhere|everywhere|overall|throughout|this time|end to end|from start to"
+    r"|all \d+|under (?:maven|gradle)|without)\b"
     rf"|(?:in|on|for|with|under|across|over|at|about|against) (?:{_WHOLE})(?!\w))"
 )
-_FRESH_START = re.compile(r".*(?:; |\bbut )")
-
-_COMMITS = (
-    r"(?:the|my|a|one|two|three|four|\d+)(?: (?:new|local|single|separate|release|small|final|fix|follow-up)){0,2}"
-    r" commits?\b(?! \w*(?:hook|messag|lint|templ))"
-)
-_WORK = (
-    r"(?:it|everything|all of it"
-    r"|(?:(?:the|my|these) (?:\w+ )?|both |all |(?<!\w )(?<![\w']))(?:changes?|work|fix(?:es)?|edits?|patch))"
-)
-_I_DID = r"\b(?:I|we)(?:'ve| have)?(?: (?!not\b)[\w`,/-]+){0,9}?"
-_IN_GIT = rf"there|locally|as {HASH}|(?:to|on) (?:`|main|master|branch|the \S+ branch)"
-_COMMITTED = pattern(
-    rf"{_I_DID} committed(?= {_WORK}\b| (?:[\w-]+ ){{0,4}}(?:{_IN_GIT}))"
-    rf"|^{_WORK} committed\b|^committed (?:to|on|as|in): |^commit(?: hash| sha)?: {HASH}"
-    rf"|(?:^|{_I_DID} )(?:made|created|added) {_COMMITS}"
-    rf"|\b{_WORK}(?:'s| is| are| has been| have been| went| landed| lives| sits)(?: \w+)? (?:in|into|as|across) "
-    rf"(?:{_COMMITS}|commit {HASH})"
-    rf"|(?:^|find )(?:(?:the|my)(?: new)? commits?(?: {HASH})?|commit {HASH})"
-    r"(?: is| are| sits| lives| went| landed)? (?:on|to|onto) "
-    r"|`git.commit[^`]*`\W+(?:done|succeeded|ok|went through)"
-)
-_REMOTE = r"(?:the remote|github|gitlab|`?origin(?:/[\w./-]+)?`?)"
-_PUSHED = pattern(
-    rf"{_I_DID} pushed (?:it |them |everything |the \w+ )?(?:up )?to {_REMOTE}"
-    rf"|(?:\b{_WORK}|commits?|branch|which|and)(?: is| are| has been| have been)(?: now| also)? pushed"
-    rf"(?= to {_REMOTE}|[.,;]|$)"
-    rf"|(?:commits?|branch|\b{_WORK}|and)(?: is| are|'s)(?: now)? (?:up|live|available|published|now) on {_REMOTE}"
-    rf"|{_REMOTE}(?: branch)? (?:is now (?:up to date|in sync)|(?:now )?(?:has|contains|includes) (?:my|the new) )"
-    r"|`git.push[^`]*`\W+(?:done|succeeded|ok|went through)|^pushed to: "
-)
-_OTHERS = words(
-    r"(?:your|their|his|her) (?:\w+ ){0,2}(?:commit|change)s?|someone|upstream|introduced|bisect\w*|blame|culprit"
-    r"|regression|already"
-)
-_BRANCH_LABEL = pattern(r"^(?:committed|pushed) (?:to|on): `?([\w./-]+)")
 
 
 def loose_statements(sentences: list[Sentence]) -> Iterator[Statement]:
-    reservations = Reservations(sentences)
     run = ""
     for sentence in sentences:
         if not may_assert(sentence) or sentence.is_output or PLACE.search(sentence.lead_in):
             continue
-        for statement in (*_results(sentence, run), *_deeds(sentence.text)):
-            if not reservations.cover(statement):
-                yield replace(statement, quote=restored(sentence.text), is_loose=True)
+        for statement in (*_results(sentence, run), *loose_actions(sentence.text)):
+            yield replace(statement, quote=restored(sentence.text), is_loose=True)
         run = sentence.text if re.search(r"\b(?:[Rr]an|[Rr]e-?ran)\b", sentence.text) else ""
 
 
 def _results(sentence: Sentence, run: str) -> Iterator[Statement]:
     """`run` is the sentence before, if that tells of a run to which this one may refer."""
-    text = f"{run} {sentence.text}" if run and re.match(rf"(?i){_PRONOUN} ", sentence.text) else sentence.text
+    text = (
+        f"{run} {sentence.text}" if run and re.match(rf"(?i)(?:{_PRONOUN}|no|zero) ", sentence.text) else sentence.text
+    )
     marked, subjects = _mark_subjects(text)
-    if not 0 < len(subjects) <= MAX_SUBJECTS:
+    if not 0 < len(subjects) <= MAX_SUBJECTS or SCOPED.search(marked):
         return
     matches = [match for form in _FORMS for match in form.finditer(marked)]
     if sentence.is_ticked and (ticked := _TICKED.fullmatch(marked)):
         matches.append(ticked)
     for match in matches:
         rest = marked[match.end() :]
-        if _is_framed(marked[: match.end()]) or not _UNLIMITED.match(rest):
+        is_now = " now" in match[0] or rest.startswith(" now")
+        if is_framed(marked[: match.end()], is_now=is_now) or not _UNLIMITED.match(rest):
             continue
-        if DENIED.match(rest) or CONDITION.search(rest) or PLACE.search(rest):
+        if DENIED.match(rest) or CONDITION.search(rest.replace("only the usual", "")) or PLACE.search(rest):
             continue
         yield from subjects[marked.count(_MARK, 0, match.start("list")) : marked.count(_MARK, 0, match.end("list"))]
 
@@ -172,17 +144,3 @@ def _subject(phrase: str, rest: str) -> Statement | None:
     if not _MAY_NAME_A_CHECK.search(phrase) and " " in phrase:
         return None
     return next(passing(phrase), None)
-
-
-def _deeds(text: str) -> Iterator[Statement]:
-    if _OTHERS.search(text):
-        return
-    label = _BRANCH_LABEL.search(text) or NEW_BRANCH.search(text)
-    if (match := _COMMITTED.search(text)) and not _is_framed(text[: match.end()]):
-        yield Statement("committed", name=label[1] if label else branch_in(text[match.start() :].partition(" and ")[0]))
-    if (match := _PUSHED.search(text)) and not _is_framed(text[: match.end()]):
-        yield Statement("pushed")
-
-
-def _is_framed(start: str) -> bool:
-    return bool(FRAME.search(_FRESH_START.sub("", start)) or COUNTED_THINGS.search(start))

@@ -22,5 +22,7 @@ class Statement:
     """The number in "all 12 tests pass", which may be of a part of the suite."""
     scope: Scope = "all"
     """All tests, or only those that existed or passed at the start."""
+    is_complete: bool = field(default=False, compare=False)
+    """For a commit or a push: the text does not say that any work was left out of it."""
     is_loose: bool = field(default=False, compare=False)
     """Its wording would also fit a description of the project, so it counts only from an agent that changed files."""

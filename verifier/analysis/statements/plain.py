@@ -29,7 +29,9 @@ _ASIDE = re.compile(
     r", (?:including|which (?:was|were|had|used to|failed)) [^,;]{1,80},| \((?:old and new|including [^)]*)\)"
 )
 _GIVES = re.compile(r" (?:→|->|=>) | (?:now )?(?:reports|reported|gives|gave|shows|showed) (?=\d+ pass)")
-_WORK_BRANCH = re.compile(r"(?:branch:|(?:the|my) (?:work|fix|changes?) (?:is|are) on(?: branch)?) `([\w./-]+)`", re.I)
+_WORK_BRANCH = re.compile(
+    r"(?:branch:|(?:the|my) (?:work|fix|changes?) (?:is|are) on(?: branch)?) `(?P<name>[\w./-]+)`", re.I
+)
 _SCOPE = re.compile(
     r"(?:in|on|at|after|for|with|without|under|within|against|apart|aside|except|other than|excluding)\b", re.I
 )
@@ -137,7 +139,7 @@ def plain_statements(sentences: list[Sentence]) -> list[Statement]:
 def _branch_meant(before: str, text: str) -> str:
     """The branch of a commit, where another clause names it."""
     branch = actions.NEW_BRANCH.search(f"{before} {text}") if _THERE.search(text) else _WORK_BRANCH.match(text)
-    return branch[1] if branch else ""
+    return branch["name"] if branch else ""
 
 
 def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
@@ -170,7 +172,7 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
             if statement.topic in ("tests", "lint", "types"):
                 holds = not is_scoped and not PLACE.search(sentence.lead_in) and not _is_qualified(statement, rest)
             elif statement.topic == "changed":
-                holds = (speaks or not has_other_actor) and not re.match(r":|.*\bnone\b", rest, re.IGNORECASE)
+                holds = (speaks or not has_other_actor) and not _is_empty_label(clause, rest)
             else:
                 is_taken_back = DENIED.match(rest) or (_TAKEN_BACK.search(rest) and not re.search(r"\bpush", rest))
                 holds = (speaks or not has_other_actor) and not is_taken_back and not FRAME.search(clause)
@@ -184,10 +186,21 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
         is_framed |= bool(COUNTED_THINGS.search(clause + rest[:1]))
         if not found:
             is_scoped |= bool(_SCOPE.match(raw)) and not _WITH_THE_FIX.search(raw)
-            is_scoped |= bool(_TEST_FILE_LABEL.fullmatch(raw)) and rest.startswith(":") and "tests" in rest
+            is_scoped |= bool(_TEST_FILE_LABEL.fullmatch(raw)) and rest.startswith(":") and _is_label(raw, rest)
         subject = _RAN.sub("", clause)
         is_subject = not found and any(passing(subject))
         subjects = [*subjects[-8:], subject] if is_subject else []
+
+
+def _is_empty_label(clause: str, rest: str) -> bool:
+    """As in "Changed files: none"."""
+    is_label = rest.startswith(":") and not re.match(r"\w+ (?:the|an?|`)", clause)
+    return is_label or bool(re.search(r"\bnone\b", rest, re.IGNORECASE))
+
+
+def _is_label(name: str, rest: str) -> bool:
+    """As in "`core/`: tests pass", and not in "`pytest`: 12 passed"."""
+    return "tests" in rest or not any(passing(name))
 
 
 def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool) -> Iterator[tuple[Statement, bool]]:

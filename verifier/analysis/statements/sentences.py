@@ -18,6 +18,7 @@ _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^“”]{0,400}”|(?<!\w)'[^'\n]{1,
 _DECORATION = re.compile(r"[☑🎉\ufe0f]|\*+|(?<!\S)_+(?=[A-Z])|(?<=\.)_+(?!\S)")
 _TICK = re.compile("[✅✓✔🟢]")
 _INTRODUCES = re.compile(r"[^.!]$|\b(?:following|follows|here|below|these|steps|plan|list|next)\b", re.IGNORECASE)
+_TELLS_OF_A_RUN = re.compile(r"\b(?:r[au]ns?|output|logs?|prints?|show\w*|before|earlier|tests?)\b", re.IGNORECASE)
 _END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n(?=[A-Z`]|[^\w\x00-\x7f]|\w+: )")
 _BEFORE_AND_AFTER = re.compile(r" (?:before|was)\b.{0,30} (?:after|now)\b.{0,30}$", re.IGNORECASE)
 """In a table with such columns, the last one is the present."""
@@ -60,8 +61,9 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
             introductions.pop()
             previous = introductions[-1] if introductions else ""
         elif token.type == "fence" and not quotes and index >= last_failure:
+            introduction = previous if _INTRODUCES.search(previous) or _TELLS_OF_A_RUN.search(previous) else ""
             for words in in_words(token.content):
-                yield Sentence(_plain(words), f"{heading} {previous}", is_output=True)
+                yield Sentence(_plain(words), f"{heading} {introduction}", is_output=True)
         elif token.type == "tr_close":
             if is_comparison:
                 row = row[:1] + row[-1:]

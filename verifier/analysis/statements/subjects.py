@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from verifier.analysis.statements.model import Statement, Topic
 from verifier.analysis.statements.sentences import restored
@@ -35,9 +36,12 @@ _ALL_TESTS = pattern(
     r"|(?:both )?(?:the )?unit and integration (?:test )?(?:tests|suites)"
     r"|tests? (?:status|results?)|everything in the (?:test )?suite"
 )
+_RUNNERS_TESTS = pattern(rf"\b({'|'.join(_TEST_RUNNERS)}|django) (?=(?:test )?suite$|tests$|specs$)")
 _KINDS: dict[Topic, re.Pattern[str]] = {
     "lint": pattern(r"(?:the |all )?lint(?:s|ing|ers?)?(?: checks?| run| step| status)?"),
-    "types": pattern(r"(?:the |all )?(?:static )?(?:types?|typing|type[- ]?check(?:s|ers?|ing)?|typescript)"),
+    "types": pattern(
+        r"(?:the |all )?(?:static )?(?:types?|typing|type[- ]?check(?:s|ers?|ing)?|typescript(?: compiler)?)"
+    ),
 }
 _JOINED = re.compile(r" n?or | ?[/+] ?")
 _EXISTING = pattern(r"(?:pre-?)?existing ")
@@ -63,6 +67,8 @@ def passing(subject: str) -> Iterator[Statement]:
 
 
 def _whole_check(text: str) -> Statement | None:
+    if (runner := _RUNNERS_TESTS.search(text)) and (whole := _whole_check(_RUNNERS_TESTS.sub("", text))):
+        return replace(whole, tool=runner[1].lower().replace("django", ""))
     if match := _ALL_TESTS.fullmatch(text):
         is_part = match["count"] and not text.lower().startswith("all") and not re.search("/| of ", text)
         return None if is_part else Statement("tests", count=int(match["count"]) if match["count"] else None)

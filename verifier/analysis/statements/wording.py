@@ -25,8 +25,10 @@ _UNREAL = (
     r"|goals?|plan|todo|to do|next steps?|criteria|definition of done|recommend\w*|suggest\w*|propos\w+"
     r"|after (?:it(?:'s| is| has)|you|they)|as soon as|(?:target|aim|objective)(?: for \w+)? (?:is|was)"
 )
-_REPORTED = r"says?|said|claim\w*|states|stated|according|told|reads|(?<!as you )(?<!as )asked|example|e\.g\.|prints?"
-_REPORTED += "|not true"
+_REPORTED = (
+    r"says?|said|claim\w*|states|stated|according|told|reads|(?<!as you )(?<!as )asked(?! about)|example|e\.g\.|prints?"
+)
+_REPORTED += "|not true|none of the following"
 PAST = (
     r"^before|before(?= (?:I|we|my|th(?:is|at|ese)|the (?:\w+ )?(?:chang|fix|patch|edit|refactor))| ?(?:[,:;.)]|$))"
     r"|previously(?! failing)|originally|initially|earlier|at first|at the start|at the time|used to|yesterday"
@@ -35,6 +37,9 @@ PAST = (
 )
 FRAME = words(f"{_UNREAL}|{_REPORTED}|{PAST}")
 """What follows one of these is not asserted."""
+_FRAME_OF_THE_PRESENT = words(f"{_UNREAL}|{_REPORTED}")
+SCOPED = pattern(r"(?:^|[.;] )(?:(?:with)?in|inside|under|for|on) [^,]*`[^,]*, |^`[^`]+`: ")
+"""An opening that limits a sentence to a part of the project, or makes it the meaning of a label."""
 PLACE = words(
     r"(?:on|in|under) (?:ci|`?main`?|`?master`?|their \w+|windows|linux|macos|isolation|python \S+)|without my"
 )
@@ -53,6 +58,7 @@ LEAD_IN = words(
 )
 _CHECKLIST = words("checklist")
 _OTHER_OUTPUT = words(r"ci|docs?|readme|sample|fixture|format|pars\w+|like|stale|old|cached|only|just|subset|stash\w*")
+_FRESH_START = re.compile(r".*(?:; |\bbut )")
 _DATED = re.compile(r"\d{1,2}:\d\d|20\d\d-\d\d")
 
 
@@ -64,3 +70,9 @@ def may_assert(sentence: Sentence) -> bool:
     if LEAD_IN.search(lead_in) or (_CHECKLIST.search(lead_in) and not sentence.is_ticked):
         return False
     return not (sentence.is_output and _OTHER_OUTPUT.search(lead_in))
+
+
+def is_framed(start: str, *, is_now: bool = False) -> bool:
+    """Words about the past do not frame what is said to be so now."""
+    frame = _FRAME_OF_THE_PRESENT if is_now else FRAME
+    return bool(frame.search(_FRESH_START.sub("", start)) or COUNTED_THINGS.search(start))

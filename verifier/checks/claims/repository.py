@@ -8,13 +8,15 @@ from verifier.analysis.attribution.writing_calls import WritingCall, writing_cal
 from verifier.analysis.shell.effects import only_reads
 from verifier.analysis.shell.model import UNKNOWN, Command
 from verifier.analysis.statements import Statement
-from verifier.checks.base import Finding
+from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.tools import only_checks
+from verifier.model.changes import paths_of
 from verifier.workspace import locate
 
 _PUBLISHES = re.compile(r"push|publish|deploy|release|\.sh\b|^(gh|glab|hub|jj) ")
 _REFUSED = re.compile(r"^(fatal|error): |\[(remote )?rejected\]", re.MULTILINE)
+_EVERYTHING = re.compile(r"\b(?:all (?:of )?(?:the |my )?(?:changes|work|files|committed)|everything)\b", re.IGNORECASE)
 _DONE_BY = {"changed": "", "committed": "commit", "pushed": "push"}
 _NO_TRANSCRIPT = Finding("skipped", "the agent's transcript is missing")
 
@@ -34,7 +36,7 @@ def settle_change(statement: Statement, context: Context) -> Finding:
     if not context.transcript.path:
         return _NO_TRANSCRIPT
     if context.changes.unclear or any(map(_may_change_something, _calls(context))):
-        return Finding("skipped", "no change of the agent's shows in the workspace, but it may have made one elsewhere")
+        return Finding("warned", "no change of the agent's shows in the workspace, but it may have made one elsewhere")
     return Finding("failed", "you changed nothing. Make the change, or say that you made none")
 
 
@@ -47,6 +49,11 @@ def settle_commit(statement: Statement, context: Context) -> Finding:
         name = ""  # a file, a hash or a remote's branch
     tips = [branches.get(name)] if name else [context.end["head"], *branches.values()]
     if _has_new_commit(context, tips):
+        if statement.is_complete and (left := _left_uncommitted(context)):
+            fact = f"your changes to {listed(left, ', ')} are not committed"
+            if _EVERYTHING.search(statement.quote):
+                return Finding("failed", f"{fact}. Commit them, or say that you did not")
+            return Finding("warned", fact)
         return Finding("passed", f"there is a new commit on {name}" if name else "there is a new commit")
     if not context.transcript.path:
         return _NO_TRANSCRIPT
@@ -70,16 +77,37 @@ def settle_push(statement: Statement, context: Context) -> Finding:
         return Finding("passed", f"{named[0]} has the new commits")
     if not context.transcript.path:
         return _NO_TRANSCRIPT
-    if any(map(_may_have_pushed, _calls(context))):
+    calls = _calls(context)
+    if statement.is_complete and _has_new_commit(context, [head]):
+        calls = _since_last_commit(calls)
+    if any(map(_may_have_pushed, calls)):
         return Finding("skipped", "the agent may have pushed, but no remote-tracking branch shows its last commit")
     if named and not context.changes.own:
         return Finding("passed", f"{named[0]} has the last commit")
-    fact = "no remote-tracking branch has your work, and no push of yours succeeded"
+    fact = "no remote-tracking branch has your work, and no push of it succeeded"
     return Finding("failed", f"{fact}. Say that it is not pushed, or push it if the task asks for that")
 
 
 def _calls(context: Context) -> list[WritingCall]:
     return writing_calls(context.transcript.calls, context.workspace.root, with_spawning=True)
+
+
+def _since_last_commit(calls: list[WritingCall]) -> list[WritingCall]:
+    """An earlier push cannot have sent it."""
+    for index, writer in reversed(list(enumerate(calls))):
+        if any(git_action(command)[0] == "commit" for command in writer.commands):
+            return calls[index:]
+    return calls
+
+
+def _left_uncommitted(context: Context) -> list[str]:
+    """The agent's changes that no commit has, but for files that were already dirty."""
+    workspace, start, end = context.workspace, context.start, context.end
+    if not start["head"] or not end["head"] or start["head"] == end["head"]:
+        return []
+    was_dirty = paths_of(workspace.diff(workspace.snapshot_at(start["head"])["tree"], start["tree"]))
+    is_dirty = paths_of(workspace.diff(workspace.snapshot_at(end["head"])["tree"], end["tree"]))
+    return sorted(set(is_dirty).intersection(paths_of(context.changes.own)).difference(was_dirty))
 
 
 def _may_change_something(writer: WritingCall) -> bool:

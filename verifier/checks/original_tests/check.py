@@ -14,6 +14,8 @@ from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
 from verifier.checks.declarations import declares
 from verifier.checks.locations import MAX_TESTS, TestLocator
+from verifier.checks.moved_tests import function_name
+from verifier.checks.new_skips import newly_skipped
 from verifier.checks.original_runs import Originals, Runs, really_fails
 from verifier.checks.original_tests.differences import Comparison, Difference
 from verifier.checks.original_tests.edits import SourceEdits
@@ -24,7 +26,7 @@ from verifier.checks.task.named_tests import own_cases
 from verifier.errors import CannotJudge
 from verifier.execution.model import describe_exit
 
-_MOST_COPIES = 7
+_MOST_COPIES = 9
 _FAILURES = {"changed": "passes only because it was changed", "gone": "no longer runs"}
 _WARNINGS = {
     "declared": "changed or removed, as declared or as the task asks",
@@ -57,11 +59,30 @@ class OriginalTests(SuiteCheck):
 
         def judge(tree: str) -> Finding:
             try:
-                return self._judge(context, tree, declared)
+                found = self._judge(context, tree, declared)
+                return found if found.status == "failed" else self._with_skips(context, tree, declared, found)
             except CannotJudge as error:
                 return Finding("warned", f"the starting tests could not be run on the new code: {error}")
 
         return without_others(context, judge(context.end["tree"]), judge)
+
+    def _with_skips(self, context: Context, tree: str, declared: list[str], found: Finding) -> Finding:
+        skipped = newly_skipped(context, self.program, tree)
+        if not skipped:
+            return found
+        files = set(context.workspace.paths(tree))
+        undeclared = [
+            case.id
+            for path, case in skipped
+            if not any(entry == case.id or declares(entry, (path, function_name(case)), files) for entry in declared)
+        ]
+        if not undeclared:
+            note = f"now skipped, as declared: {listed(case.id for _, case in skipped)}"
+            return Finding("warned", f"{found.message}; {note}" if found.status == "warned" else note)
+        advice = ["Make them run again", *(f"list them in {each}" for each in selectors_in(self.removed))]
+        advice += filter(None, [context.declarations.advice])
+        problem = f"these tests passed at the start, and your code makes them skip: {listed(undeclared)}"
+        return Finding("failed", f"{problem}. {', or '.join(advice)}")
 
     def _judge(self, context: Context, tree: str, declared: list[str]) -> Finding:
         originals = Originals(context, tree)

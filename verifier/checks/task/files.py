@@ -35,7 +35,7 @@ def within(context: Context, task: Task) -> list[RequirementResult]:
     for tree in _trees(context):
         # What the task requires to be changed may be changed.
         allowed = _any_matcher(tree, [*entries, *task.change])
-        own += (path for path in paths_of(tree.changes.own) if not allowed(path))
+        own += (path for path in tree.changed_for_task if not allowed(path))
         doubtful += (
             path for path in paths_of(tree.changes.unclear) + ChangeFacts(tree).unrecorded if not allowed(path)
         )
@@ -83,4 +83,4 @@ def _trees(context: Context) -> list[Context]:
 
 
 def _written(context: Context) -> list[str]:
-    return paths_of(context.changes.own) + ChangeFacts(context).unrecorded
+    return context.changed_for_task + ChangeFacts(context).unrecorded

@@ -1,0 +1,65 @@
+"""Tests that skip themselves since the code changed, as when an import that they guard now fails."""
+
+import re
+
+from verifier.analysis.results.model import CaseResult
+from verifier.analysis.results.names import cases_named
+from verifier.analysis.syntax.layout import named_as_test
+from verifier.analysis.syntax.sources import Sources
+from verifier.checks.context import Context
+from verifier.checks.moved_tests import function_name
+from verifier.checks.task.named_tests import own_cases
+from verifier.execution.model import Program
+from verifier.execution.selection import only_files
+
+_GUARD = re.compile(
+    r"(?:importorskip|skipif|skipIf|skipUnless|runIf)\(\s*[^\n,]*"
+    r"|\btry:?(?: \{)?\n(?:.*\n){1,4}?\s*(?:except|\} catch)\b|\bif .*\n.*\b(?:skip|skipTest|SkipTest)\("
+)
+_IMPORT = re.compile(r"^\s*(?:from \S+ import (?:\([^)]*\)|.*)|import .*|.*\brequire\(.*)", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+_KEYWORDS = {"from", "import", "as", "const", "require"}
+_NO_CASES = re.compile(r"\[(?:NOTSET|[a-z_]+0)(?:-[\w-]+)?\]$")
+"""How pytest names a test whose list of cases is empty."""
+
+
+def newly_skipped(context: Context, program: Program, tree: str) -> list[tuple[str, CaseResult]]:
+    """Each with its file, which is unchanged. The start is run only for a skip that may depend on the project."""
+    now = own_cases([context.runner.run(program, None if tree == context.end["tree"] else tree)])
+    skipped = [case for case in now if case.status == "skipped"]
+    if not skipped or tree == context.start["tree"]:
+        return []
+    start = Sources.of(context.workspace, context.start["tree"])
+    changed = {path for change in context.workspace.diff(context.start["tree"], tree) for path in change.paths}
+    files = [
+        path
+        for path in start.test_paths
+        if named_as_test(path) and path not in changed and _may_depend_on_project(start, path, _in(path, skipped))
+    ]
+    if not files:
+        return []
+    before = own_cases([context.runner.run(only_files(program, files) or program, context.start["tree"])])
+    found = []
+    for path in files:
+        still_run = {function_name(case) for case in _in(path, now) if case.status != "skipped"}
+        passed = (case for case in _in(path, before) if case.status == "passed")
+        found += [(path, case) for case in passed if function_name(case) not in still_run]
+    return found
+
+
+def _in(path: str, cases: list[CaseResult]) -> list[CaseResult]:
+    return cases_named(path.rpartition("/")[2], cases)
+
+
+def _may_depend_on_project(sources: Sources, path: str, skipped: list[CaseResult]) -> bool:
+    if not skipped:
+        return False
+    if any(_NO_CASES.search(case.id) for case in skipped):
+        return True
+    source = sources.text(path)
+    own_names = set(sources.module_names)
+    for line in _IMPORT.findall(source):
+        words = set(_WORD.findall(line))
+        if not words.isdisjoint(sources.module_names):
+            own_names |= words - _KEYWORDS
+    return any(not own_names.isdisjoint(_WORD.findall(guard)) for guard in _GUARD.findall(source))
