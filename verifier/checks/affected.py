@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from verifier.analysis.globs import path_matcher
+from verifier.analysis.syntax.layout import is_code
 from verifier.execution.model import Program
 from verifier.execution.selection import may_load
 from verifier.workspace import Workspace
 
 _SYMLINK = "120000"
 _is_prose = path_matcher(["*.md", "*.rst", "LICENSE*", "CODEOWNERS"])
-_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "go.mod", "pom.xml")
+MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "go.mod", "pom.xml")
 _DECLARED_NAME = re.compile(r"""(?:\bname["']?\s*[:=]\s*["']?|^module\s+|<artifactId>)([\w@./-]+)""", re.MULTILINE)
+_DOCUMENTS = {"", "doc", "docs", ".github"}
 _NO_PACKAGE = {"test", "tests", "setup", "conftest", "manage", "__init__", "__main__"}
 
 
@@ -48,10 +50,18 @@ class AffectedParts:
         if any(not _is_prose(path) for path in self._changed):
             found |= self._with_links()
         new = {owner for path in self._changed if (owner := self._owner(path)) and not _is_prose(path)}
+        new |= self._reading_changed_prose()
+        found |= new
         while new and found != self._parts:
             new = self._mentioning({name for part in new for name in self._names(part)}) - found
             found |= new
         return found
+
+    def _reading_changed_prose(self) -> set[str]:
+        """Code may read a prompt or a page, by its name or from its folder."""
+        files = [PurePosixPath(path) for path in self._changed if _is_prose(path)]
+        folders = {file.parent.name for file in files if str(file.parent) not in self._parts} - _DOCUMENTS
+        return self._mentioning({file.name for file in files} | folders, is_code)
 
     def _with_links(self) -> set[str]:
         """A link may lead into any other part."""
@@ -66,7 +76,7 @@ class AffectedParts:
         """What another part would call it: its folder, its package, or one of its Python modules."""
         if part != ".":
             yield os.path.basename(part)
-        manifests = [os.path.normpath(f"{part}/{name}") for name in _MANIFESTS]
+        manifests = [os.path.normpath(f"{part}/{name}") for name in MANIFESTS]
         for content in self._workspace.read_many(self._tree, manifests).values():
             for name in _DECLARED_NAME.findall(content.decode(errors="replace")):
                 yield from (name, name.replace("-", "_"))
@@ -76,13 +86,15 @@ class AffectedParts:
             if (match := module.fullmatch(path)) and match[1] not in _NO_PACKAGE:
                 yield from (f"import {match[1]}", f"from {match[1]}")
 
-    def _mentioning(self, names: set[str]) -> set[str]:
+    def _mentioning(
+        self, names: set[str], counts: Callable[[str], bool] = lambda path: not _is_prose(path)
+    ) -> set[str]:
         if not names:
             return set()
         patterns = [word for name in sorted(names) for word in ("-e", name)]
         listing = self._workspace.git("grep", "-l", "-z", "-I", "-w", "-F", *patterns, self._tree, check=False)
         paths = [line.partition(":")[2] for line in os.fsdecode(listing).split("\0") if line]
-        return {owner for path in paths if not _is_prose(path) and (owner := self._owner(path))}
+        return {owner for path in paths if counts(path) and (owner := self._owner(path))}
 
 
 def _is_in(folder: str, other: str) -> bool:

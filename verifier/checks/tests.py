@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 from verifier import hosts
 from verifier.analysis.results.model import CaseResult
 from verifier.analysis.selectors import BadClaim, Selector, Values
+from verifier.analysis.syntax.layout import is_code
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
@@ -36,6 +37,9 @@ from verifier.checks.running import (
 from verifier.checks.task.named_tests import expected_failures
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, describe_exit
+from verifier.model.changes import paths_of
+
+_MISSING_MODULE = re.compile("No module named|Cannot find (?:module|package)")
 
 Count = Annotated[int, Field(ge=0)] | Selector
 
@@ -136,7 +140,7 @@ class Tests(SuiteCheck):
         needs_start = failures or run.errors or only_status_fails(run)
         start = self._at_start(context, run) if needs_start and self.allow_failing_before else None
         old, changed, new = _split(context, failures, run, start)
-        if start and start.approximate and (changed or not start.cases):
+        if start and (not start.cases or (start.approximate and changed)):
             require_reliable_copy(context, self.program, context.runner.run(self.program, context.end["tree"]))
         problems = [f"{len(new)} of {len(run.cases)} failed: {describe_cases(new)}"] if new else []
         if not new and (unexplained := unexplained_exit(context, self.program, run, tree, start)):
@@ -145,6 +149,8 @@ class Tests(SuiteCheck):
         if not new and counts["passed"] < self.min and not (start and not cases_of(start, "passed")):
             problems.append(f"{counts['passed']} passed ({counts['skipped']} skipped), and at least {self.min} must")
         problems += self._unmet_claims(run, counts["passed"] + passing_elsewhere, counts["failed"])
+        if not problems and _lacks_dependencies(run) and any(map(is_code, paths_of(context.changes.own))):
+            raise CannotJudge(f"no test can be loaded, at the start or now: {describe_cases(run.cases)}")
         if problems:
             locations = TestLocator(context).of_cases(new, self.cwd) if new else ()
             return replace(finding("failed", "; ".join(problems), run), counts=counts, locations=locations)
@@ -175,6 +181,11 @@ class Tests(SuiteCheck):
             yield f"the report claims {self.passed} passed, but {passed} did"
         if isinstance(self.failed, int) and failed > self.failed:
             yield f"the report claims {self.failed} failed, but {failed} did"
+
+
+def _lacks_dependencies(run: Execution) -> bool:
+    is_unloaded = all(case.status == "failed" and case.is_load_failure for case in run.cases or ())
+    return is_unloaded and bool(_MISSING_MODULE.search(run.output))
 
 
 def _matches(identity: str, patterns: Values) -> bool:
@@ -209,4 +220,6 @@ def _passing_finding(
     message += f"; already failing on the starting snapshot: {listed((case.id for case in old), ', ')}"
     if changed:
         return finding("warned", f"{message}; failing in another way now: {describe_cases(changed)}", run)
+    if unloaded := [case for case in old if case.is_load_failure]:
+        return finding("warned", f"{message}; not loaded, so none of their tests ran: {describe_cases(unloaded)}", run)
     return finding("passed" if counts["passed"] else "warned", message, run)

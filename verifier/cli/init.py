@@ -79,7 +79,9 @@ def _starter_lacks_a_host(project: Project, used: list[HostAdapter]) -> bool:
     contracts = load_contracts(project)
     if not any(is_unedited(each.source) for each in contracts if each.agents != [MAIN]):
         return False
-    return any(choose(contracts, host.default_agent_type) is None for host in used)
+    added = (host for host in used if host is not hosts.DEFAULT)
+    agents = [name for host in added for name in host.writing_agents(Path(project.root), personal=False)]
+    return any(choose(contracts, name) is None for name in (*agents, *(host.default_agent_type for host in used)))
 
 
 def _root() -> str:

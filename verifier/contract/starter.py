@@ -1,5 +1,6 @@
 """A first contract that is useful with no editing."""
 
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -106,9 +107,13 @@ def _original_tests_check(runner: DetectedProgram, *, is_alone: bool) -> Json:
     return {"type": "original_tests", **name, **runner.keys, **declared}
 
 
+def _shown(program: DetectedProgram) -> str:
+    return " ".join(shlex.quote(word) if " " in word else word for word in program.run)
+
+
 def _describe(found: Survey) -> Iterator[str]:
     for runner in found.runners:
-        yield f"Recognised {runner.label} ({' '.join(runner.run)})"
+        yield f"Recognised {runner.label} ({_shown(runner)})"
         if runner.missing:
             yield f"  {runner.missing}. Until it is, a change that needs these tests cannot be verified"
         elif not runner.names_tests:
@@ -121,6 +126,6 @@ def _describe(found: Survey) -> Iterator[str]:
         if linter.missing:
             yield f"Left out {linter.label}: {linter.missing}. Install it, and run `verifier init --refresh`"
         else:
-            yield f"Recognised {linter.label} ({' '.join(linter.run)})"
+            yield f"Recognised {linter.label} ({_shown(linter)})"
     if not found.linters:
         yield "Found no configured linter, type checker or build"

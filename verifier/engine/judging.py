@@ -18,6 +18,7 @@ from verifier.contract.model import Contract
 from verifier.engine.checking import Progress, run_checks
 from verifier.engine.inherited import inherited_failures
 from verifier.engine.merges import merge_result
+from verifier.engine.new_parts import untested_parts
 from verifier.engine.places import Place, find_places
 from verifier.engine.reports import Reading, read_hand_in
 from verifier.engine.retrying import RetryingRunner, flaky_note
@@ -75,6 +76,8 @@ def judge(
         verdict["checks"] = _check_each_tree(contract, context, progress)
         notes = [flaky_note(runners), inherited_failures(work, context, runner), _unjudged_note(unjudged)]
         notes.append(_branch_note(places[-1].branch))
+        if not _reason({check["status"] for check in verdict["checks"]}):
+            notes.append(untested_parts(context))
         notes.append(merge_result(context) if work.answers_for_merges else None)
         verdict["checks"] += filter(None, notes)
         verdict["checks"] += _needing_report(whole) if reading.in_words else []

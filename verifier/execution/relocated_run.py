@@ -4,9 +4,11 @@ import filecmp
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from verifier.errors import CannotJudge
 from verifier.execution.execute import execute
 from verifier.execution.model import Execution, Program, UnfaithfulCopy
 from verifier.execution.relocation import Relocation
@@ -15,6 +17,8 @@ from verifier.workspace.folders import is_environment
 
 _GUARD = str(Path(__file__).with_name("guard"))
 _GIT_LOCATION_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+_WHICH_ENVIRONMENT = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
+_QUESTION_SECONDS = 30
 _NAMES_PYTHON = re.compile(r"\b(python[\d.]*|pytest)(\s|$)")
 
 
@@ -32,6 +36,7 @@ def execute_relocated(
         notes.touch()
         moved = replace(program, argv=tuple(map(relocation.text, program.argv)), env={}, label=program.name)
         variables = _environment({**environment, **program.env}, relocation, program.cwd, str(notes))
+        variables |= _managed_environment(program, relocation, {**environment, **program.env})
         execution = execute(moved, relocation.target, variables, log)
         fields = os.fsdecode(notes.read_bytes()).split("\0")[:-1]
     for file, module in dict.fromkeys(zip(fields[::2], fields[1::2], strict=False)):
@@ -64,6 +69,22 @@ def _environment(inherited: Mapping[str, str], relocation: Relocation, cwd: str,
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [_GUARD, variables.get("PYTHONPATH")]))
     variables["VERIFIER_RELOCATION"] = "\n".join(map(str, [notes, relocation.target, *relocation.origins]))
     return variables
+
+
+def _managed_environment(program: Program, relocation: Relocation, inherited: Mapping[str, str]) -> dict[str, str]:
+    """Poetry and Pipenv name an environment after the project's path, and would make an empty one for a copy."""
+    question = _WHICH_ENVIRONMENT.get(os.path.basename(program.argv[0]))
+    if question is None or "VIRTUAL_ENV" in inherited:
+        return {}
+    for origin in relocation.origins:
+        with suppress(CannotJudge):
+            asked = execute(
+                Program((program.argv[0], *question), _QUESTION_SECONDS, cwd=program.cwd), origin, inherited
+            )
+            folder = asked.output.strip().rpartition("\n")[2]
+            if asked.succeeded and is_environment(Path(folder)):
+                return {"VIRTUAL_ENV": folder}
+    return {}
 
 
 def _is_other_file(file: Path, relocation: Relocation, paths: Collection[str]) -> bool:

@@ -103,5 +103,5 @@ def _read_line(line: str, heading: str, above: str, locate: Locate) -> tuple[Dia
 
 
 def _tidy(message: str) -> str:
-    """Without the padding of columns, and ruff's mark for what it could fix."""
-    return " ".join(message.replace(" [*] ", " ").split())
+    """Without the padding of columns and of Biome's headings, and ruff's mark for what it could fix."""
+    return " ".join(message.replace(" [*] ", " ").rstrip("━").split())

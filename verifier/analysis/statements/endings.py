@@ -7,6 +7,11 @@ from verifier.analysis.statements.sentences import restored, sentences_of
 from verifier.model.limits import MAX_WORDS_READ
 
 _OPTION = re.compile(r"\s*(?:[-*•]|\(?\w[.)])\s")
+_AWAITS_ANSWER = re.compile(
+    r"let me know (?:which|what|how|and)|tell me|hold off|wait for (?:you|your)|your call|up to you|say the word"
+    r"|\bI(?:['\u2019]d| would)? (?:recommend|suggest|lean|go with|prefer)",
+    re.IGNORECASE,
+)
 # The agent waits, and not a server for its requests.
 _WAITS = re.compile(
     r"(?:^|[.!,;:\n] ?|\b(?:I|I['\u2019]m|I['\u2019]ll|am|will|me|now|just) )"
@@ -35,9 +40,9 @@ _EXCUSES = re.compile(r"\b(?:pre-?existing|unrelated|already|before|now pass\w*|
 
 
 def ends_in_question(text: str) -> bool:
-    """The choices that a question offers may follow it."""
+    """The choices that a question offers may follow it, and a line that asks for the answer."""
     lines = [line for line in text[-MAX_WORDS_READ:].splitlines() if line.strip()]
-    while len(lines) > 1 and _OPTION.match(lines[-1]) and "?" not in lines[-1]:
+    while len(lines) > 1 and (_OPTION.match(lines[-1]) or _AWAITS_ANSWER.search(lines[-1])) and "?" not in lines[-1]:
         lines.pop()
     last = [sentence.text for sentence in sentences_of(lines[-1].strip())] if lines else []
     # A short remark may follow: "Which one? I lean to the first."

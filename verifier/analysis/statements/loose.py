@@ -60,6 +60,7 @@ _FORMS = [
     pattern(rf"\b(?:ran|re-?ran|run|running) {_LIST}[^§;.]{{0,60}}?(?:[,:;.—] ?| )(?:and )?{_THEY_PASS}"),
     pattern(rf"\b(?:against|with|via) {_LIST}, {_THEY_PASS}"),
     pattern(rf"\b(?:ran|re-?ran) {_LIST}[^§;.]{{0,60}}?[:.] (?:{NO_FAULTS}|\d+ pass\w*, (?:none|0) fail\w*)"),
+    pattern(rf"{_START}{_LIST}, which (?:now )?passes"),
     pattern(rf"\bwith {_LIST} (?:passing|green|clean)"),
     pattern(rf"\bnothing in {_LIST} (?:fails|is failing)"),
     pattern(

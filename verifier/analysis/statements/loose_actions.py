@@ -19,7 +19,7 @@ _IN_GIT = rf"there|locally|as {HASH}|(?:to|on) (?:`|main|master|branch|the \S+ b
 _COMMITTED = pattern(
     rf"{_I_DID} committed(?= {_WORK}\b| (?:[\w-]+ ){{0,4}}(?:{_IN_GIT}))"
     rf"|^{_WORK} committed\b|^committed (?:to|on|as|in): |^commit(?: hash| sha)?: {HASH}"
-    rf"|(?:^|{_I_DID} )(?:made|created|added) {_COMMITS}"
+    rf"|(?:^|{_I_DID} )(?:made|created|added|(?:split|squashed) {_WORK} into) {_COMMITS}"
     rf"|\b{_WORK}(?:'s| is| are| has been| have been| went| landed| lives| sits)(?: \w+)? (?:in|into|as|across) "
     rf"(?:{_COMMITS}|commit {HASH})"
     rf"|(?:^|find |it's |it is )(?:(?:the|my|that|a)(?: \w+)? commits?(?: {HASH})?|commit {HASH})"
@@ -34,7 +34,7 @@ _PUSHED = pattern(
     rf"(?= to {_REMOTE}|[.,;]|$)"
     rf"|(?:commits?|branch|\b{_WORK}|and)(?: is| are|'s)(?: now)? (?:up|live|available|published|now) on {_REMOTE}"
     rf"|{_REMOTE}(?: branch)? (?:is now (?:up to date|in sync)|(?:now )?(?:has|contains|includes) (?:my|the new) )"
-    r"|`git.push[^`]*`\W+(?:done|succeeded|ok|went through)|^pushed to: "
+    r"|`git.push[^`]*`\W+(?:done|succeeded|ok|went through)|^pushed to: |\bthe (?:\w+ )?push went through"
 )
 _OTHERS = words(
     r"(?:your|their|his|her) (?:\w+ ){0,2}(?:commit|change)s?|someone|upstream|introduced|bisect\w*|blame|culprit"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 _COMMAND = re.compile(r"(?:[$>%] |(?=(?:python3? -m |uv run )?(?:pytest|mypy|ruff)(?: \S+)*$))(.+)")
 _MAVEN_TOTAL = re.compile(r"(?:\[INFO\] )?Tests run: (\d{1,7}), Failures: 0, Errors: 0, Skipped: \d+$")
+_UNITTEST_TOTAL = re.compile(r"Ran (\d{1,7}) tests in ")
 _FAILURE = re.compile(r"FAIL|ERROR|\b[1-9]\d* (?:failed|errors?|deselected)")
 _PAST = re.compile(r"^\W*(?:before|was|expected|old)\b", re.IGNORECASE | re.MULTILINE)
 _CASE = re.compile(r"(\S+::\S+) +PASSED\b|PASSED (\S+::\S+)|--- PASS: (\S+)")
@@ -30,7 +31,7 @@ def in_words(output: str) -> Iterator[str]:
             name = next(filter(None, case.groups()))
             if name not in failures:
                 yield f"`{name}` passes"
-        elif total := _TOTAL.match(line) or _MAVEN_TOTAL.match(line):
+        elif total := _TOTAL.match(line) or _MAVEN_TOTAL.match(line) or _UNITTEST_TOTAL.match(line):
             if not has_failure:
                 yield f"`{command}` passes" if command else f"All {total[1]} tests pass"
         elif tool:

@@ -9,10 +9,10 @@ from verifier.analysis.statements.sentences import restored
 from verifier.analysis.statements.wording import pattern
 
 LINTERS = ("ruff", "flake8", "pylint", "eslint", "biome", "oxlint", "clippy", "golangci-lint", "staticcheck", "vet")
-LINTERS_BY_TARGET = ("rubocop", "checkstyle", "ktlint", "detekt")
+LINTERS_BY_TARGET = ("rubocop", "checkstyle", "ktlint", "detekt", "shellcheck", "stylelint")
 TYPE_CHECKERS = ("mypy", "pyright", "basedpyright", "tsc", "vue-tsc")
 _TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "tox", "ctest", "nextest")
-_BUILD_TOOLS = ("cargo", "go", "mvn", "gradle", "dotnet")
+_BUILD_TOOLS = ("cargo", "go", "mvn", "gradle", "dotnet", "deno", "swift", "mix", "flutter")
 
 _LAUNCHER = re.compile(r"python[\d.]*|npx|npm|pnpm|yarn|bunx?|uvx?|poetry|pdm|make|just|bundle|manage\.py|run|exec|-m")
 _TOPICS: dict[str, Topic] = {

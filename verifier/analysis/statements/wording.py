@@ -54,7 +54,7 @@ LEAD_IN = words(
     rf"{_UNREAL}|{_REPORTED}|{PAST}|before|next|remaining|steps(?! taken)|how (?:\S+ ){{1,4}}works?|workflow|procedure"
     r"|v?\d+\.\d+[\w.]*|log|commits|pr|pull request"
     r"|author|they|their|reviewed|(?:this|the|that) (?:diff|commit)"
-    r"|draft|message|template|requirements?|requires?|not"
+    r"|draft|message|labels?|wording|captions?|template|requirements?|requires?|not"
 )
 _CHECKLIST = words("checklist")
 _OTHER_OUTPUT = words(r"ci|docs?|readme|sample|fixture|format|pars\w+|like|stale|old|cached|only|just|subset|stash\w*")

@@ -48,7 +48,8 @@ def diagnose_run(checks: list[ProgramCheck], program: Program, run: Execution) -
     if program.stdin:
         # It may well need the claims of a real report.
         return Diagnosis("passed", f"starts, and ends with status {run.exit_status} on an empty report, {took}.")
-    if not program.runs_tests and _LOCATION.search(plain(run.output)):
+    has_findings = run.lint.findings if run.lint else _LOCATION.search(plain(run.output))
+    if not program.runs_tests and has_findings:
         return Diagnosis("passed", f"starts, and has findings, {took}.")
     fix = "See that this is a failure of the code, and not of the set-up."
     return Diagnosis("warned", f"starts, and fails {took}: {describe_exit(program, run)}", fix)

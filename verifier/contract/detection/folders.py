@@ -16,6 +16,7 @@ from verifier.model.aliases import Json
 from verifier.workspace.folders import is_environment
 
 MAX_DEPTH = 6
+MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 
 _PROBE_SECONDS = 20
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "target", "third_party", "vendor", "venv", "__pycache__"}

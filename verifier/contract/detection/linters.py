@@ -6,10 +6,11 @@ import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from verifier.contract.detection.folders import Folder
+from verifier.contract.detection.folders import MAKEFILES, Folder
 from verifier.contract.detection.model import DetectedProgram
 
 _SCRIPTS = ("lint", "typecheck", "type-check", "check-types", "test:types", "types", "tsc", "lint:js", "lint:types")
+_MYPY_OPTION = re.compile(r"--(strict|(ignore|check|disallow|warn|explicit|namespace)-[\w-]+)")
 # Options that rewrite files, never end, or change what is printed. True if a value follows.
 _UNWANTED_OPTIONS = {
     "--fix": False,
@@ -41,7 +42,21 @@ def _mypy(folder: Folder) -> list[str]:
     for name in ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"):
         if folder.has(name, r"^\[(tool\.)?mypy\].*\n((?!\[).*\n)*?\s*(files|packages|modules)\s*[=:]"):
             return ["mypy"]
+    if arguments := _mypy_as_scripted(folder):
+        return ["mypy", *arguments]
     return ["mypy", "src" if any(folder.path.glob("src/**/*.py")) else "."]
+
+
+def _mypy_as_scripted(folder: Folder) -> list[str]:
+    """Its settings seldom say what it is run on, and on other files it may be stricter than the project, or stop."""
+    workflows = sorted(str(path) for path in folder.path.glob(".github/workflows/*.y*ml"))
+    for name in (*MAKEFILES, "justfile", "tox.ini", *workflows):
+        for line in re.findall(r"^[^#\n]*?(?:^|[\s/@])mypy +([^#\n]+)", folder.text(name), re.MULTILINE):
+            words = _plain_words(line)
+            paths = [word for word in words if not word.startswith("-")]
+            if paths and all((folder.path / path).exists() and not path.startswith("/") for path in paths):
+                return [word for word in words if word in paths or _MYPY_OPTION.fullmatch(word)]
+    return []
 
 
 def _flake8(folder: Folder) -> list[str]:
@@ -102,6 +117,13 @@ _LINTERS = (
     _LinterRow("pyright", "python", {"pyrightconfig.json": "", "pyproject.toml": r"^\s*\[tool\.pyright\]"}, _pyright),
     _LinterRow("tsc", "node", {"tsconfig.json": ""}, _tsc),
     _LinterRow("eslint", "node", {"eslint.config.*": "", ".eslintrc*": "", "package.json": '"eslintConfig"'}, _eslint),
+    _LinterRow(
+        "biome",
+        "node",
+        {"biome.json": "", "biome.jsonc": ""},
+        lambda _: ["biome", "lint", "--max-diagnostics=none", "."],
+        covers_nested=True,
+    ),
     _LinterRow("go vet", "go", {"go.mod": ""}, lambda _: ["go", "vet", "./..."], probe=("version",)),
     _LinterRow(
         "clippy",
@@ -110,8 +132,8 @@ _LINTERS = (
             "clippy.toml": "",
             ".clippy.toml": "",
             "Cargo.toml": r"^\[(workspace\.)?lints\.clippy\]",
-            "src/lib.rs": r"^#!\[.*clippy::",
-            "src/main.rs": r"^#!\[.*clippy::",
+            "src/lib.rs": r"^#!\[[^\]]*clippy::",
+            "src/main.rs": r"^#!\[[^\]]*clippy::",
             ".github/workflows/*": r"\bcargo (\+\S+ )?clippy\b",
         },
         lambda folder: ["cargo", "clippy", "--workspace", "--all-targets"] if folder.has("Cargo.toml") else None,

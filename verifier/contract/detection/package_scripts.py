@@ -58,7 +58,9 @@ _DELEGATES = re.compile(
     r"--workspaces?\b| -ws?\b(?<!tsc -w)|pnpm .*(-r|--recursive|--filter|-F)\b|\b(turbo|lerna|nx|workspaces)\b"
 )
 _NEEDS_A_SHELL = re.compile(r"[;|<>&`]|\$\(")
-_CHECKS_CODE = re.compile(r"lint|\b(prettier|standard|xo|biome|tsd|tstyche|attw|knip|flow)\b|tsc\b.*--noEmit")
+_CHECKS_CODE = re.compile(
+    r"lint|\b(prettier|standard|xo|biome|tsd|tstyche|attw|knip|flow)\b|ts(c|go)\b.*--noEmit|fmt\b"
+)
 _REWRITES_OR_WAITS = re.compile(r"--(fix|write|apply|watch)\b| -w\b|\b(publish|deploy|install|ci)\b")
 _DOES_NOTHING = re.compile(r"(echo|exit|true|rm|rimraf|cd)\b")
 
@@ -137,13 +139,33 @@ def _runner_of(step: str) -> _NodeRunner | None:
 
 def _scripted(folder: Folder, runner: _NodeRunner, step: str, before: list[str]) -> DetectedProgram:
     line = re.sub(runner.clashes, "", step)
-    if _steps(folder, "test") == [line] and folder.package_section("scripts")["test"].strip() == line:
+    prelude = _workspace_prelude(folder)
+    is_whole_script = _steps(folder, "test") == [line] and folder.package_section("scripts")["test"].strip() == line
+    if is_whole_script and not prelude:
         command = _script(folder, "test", *runner.options)
     else:
         # What comes before the runner may build what it tests. Linters get checks of their own.
         needed = [each for each in before if not _CHECKS_CODE.search(each) and not _runner_of(each)]
-        command = [*_shell(folder, " && ".join([*needed, f'{line} "$@"'])), runner.name.split()[0], *runner.options]
+        command = [
+            *_shell(folder, " && ".join([*prelude, *needed, f'{line} "$@"'])),
+            runner.name.split()[0],
+            *runner.options,
+        ]
     return _detected(folder, runner, [*runner.launcher, *command])
+
+
+def _workspace_prelude(folder: Folder) -> list[str]:
+    """What the workspace runs before its members' tests. Without it they would test a stale build of each other."""
+    root = next((each for each in folder.and_parents[1:] if any(map(_DELEGATES.search, _steps(each, "test")))), None)
+    if root is None:
+        return []
+    scripts = root.package_section("scripts")
+    steps = [step.strip() for name in ("pretest", "test") for step in str(scripts.get(name, "")).split("&&")]
+    builds = [
+        step for step in steps[:-1] if re.search(r"\b(build|compile)\b", step) and not _NEEDS_A_SHELL.search(step)
+    ]
+    top = shlex.quote(os.path.relpath(root.path, folder.path))
+    return [f"(cd {top} && {step})" for step in builds if not _has_plug_n_play(folder)]
 
 
 def _unscripted(folder: Folder) -> list[DetectedProgram]:

@@ -1,11 +1,12 @@
 """The test runners that `init` knows, a row for each."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from verifier.contract.detection.folders import Folder
+from verifier.contract.detection.folders import MAKEFILES, Folder
 from verifier.contract.detection.model import DetectedProgram
 from verifier.contract.detection.package_scripts import scripted_runners
 from verifier.contract.detection.python import python_runners
@@ -36,6 +37,9 @@ class _BuildTool:
         return [found if shutil.which(self.run[0]) else replace(found, missing=f"{self.run[0]} is not installed")]
 
 
+_STARTS_A_PART = re.compile(
+    r"^[@-]*(echo|printf|rm|mkdir|#)|\$[({]|\b(make|docker|pytest|npm|pnpm|yarn|bun|uv|pip|cargo|go|mvn|gradlew?)\b"
+)
 _JVM = ("*.java", "*.kt", "*.groovy", "*.scala")
 _RUNNERS: tuple[Callable[[Folder], list[DetectedProgram]], ...] = (
     _BuildTool("cargo", ("Cargo.toml",), ["cargo", "test", "--workspace", "--no-fail-fast"], ("*.rs",)),
@@ -68,11 +72,28 @@ def detect_runners(folders: list[Folder]) -> list[DetectedProgram]:
     by_maven = {runner.folder for runner in found if runner.name == "maven" and not runner.missing}
     found = [runner for runner in found if runner.name != "gradle" or runner.folder not in by_maven]
     for folder in folders:
-        related = {each.name for each in (*folder.and_parents, *folder.and_below())}
-        if _has_test_target(folder) and not any(runner.folder in related for runner in found):
+        above = {each.name for each in folder.and_parents}
+        below = {each.name for each in folder.and_below()} & {runner.folder for runner in found}
+        if any(runner.folder in above for runner in found) or (steps := _make_steps(folder, "test")) is None:
+            continue
+        if not below or any(_is_own_step(step, below) for step in steps):
             found.append(DetectedProgram("make test", ["make", "--keep-going", "test"], folder.name))
     return found
 
 
-def _has_test_target(folder: Folder) -> bool:
-    return any(folder.has(name, r"^test\s*:(?!=)") for name in ("Makefile", "makefile", "GNUmakefile"))
+def _make_steps(folder: Folder, target: str, *, with_prerequisites: bool = True) -> list[str] | None:
+    """None if the folder has no such rule."""
+    for name in MAKEFILES:
+        rule = re.search(rf"^{re.escape(target)}\s*:(?!=)(.*)((?:\n\t.*)*)", folder.text(name), re.MULTILINE)
+        if rule:
+            needed, _, inline = rule[1].partition(";")
+            steps = list(filter(None, map(str.strip, [inline, *rule[2].split("\n")])))
+            for each in needed.split() if with_prerequisites else ():
+                steps += _make_steps(folder, each, with_prerequisites=False) or ()
+            return steps
+    return None
+
+
+def _is_own_step(step: str, parts: set[str]) -> bool:
+    """Whether it does more than start the parts' runners, which have checks of their own."""
+    return not _STARTS_A_PART.search(step) and not any(os.path.basename(part) in step for part in parts)
