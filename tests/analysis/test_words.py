@@ -78,6 +78,8 @@ def test_admissions(words, is_admission):
         ("**Which one?**\n\n1. Raise\n2. Coerce", True),
         ("Which one? I lean to the first.", True),
         ("Why did it fail? A typo.\n\nIt is mended now.", False),
+        ("Which one?\n\n1. Raise\n2. Coerce\n\nLet me know and I'll finish it.", True),
+        ("Why did it fail?\n\nA typo, now mended.\n\nLet me know if you need more.", False),
         ("Use `a?.b` there.", False),
         ("", False),
     ],

@@ -82,12 +82,17 @@ def test_the_contracts_linter_settles_a_claim(tmp_path):
     [
         ("cat calc.py", "Fixed mul.", "failed"),
         (EDIT, "Fixed mul.", "passed"),
-        ("echo A=1 > .env", "Added the key.", "skipped"),
-        ("echo a > ../notes", "Added the notes.", "skipped"),
+        ("echo A=1 > .env", "Added the key.", "warned"),
+        ("echo a > ../notes", "Added the notes.", "warned"),
         ("true", "Lint is clean.", "warned"),
         ("ruff check --select E9 .", "Lint is clean.", "passed"),
         ("ruff check --select D .", "Lint is clean.", "failed"),
         (EDIT, "Committed the change.", "failed"),
+        (EDIT, "The fix is saved in a local commit.", "failed"),
+        ("true", "The fix is saved in a local commit.", "skipped"),
+        (f"echo > new.py; {COMMIT}", "All changes are committed.", "failed"),
+        (f"echo > new.py; {COMMIT}", "Committed the fix.", "warned"),
+        (f"echo > new.py; {COMMIT}", "Committed the fix. I left `new.py` uncommitted.", "passed"),
         (COMMIT, "Committed on `main`.", "passed"),
         (COMMIT, "Committed on `fix/mul`.", "failed"),
         (f"git checkout -qb fix/mul && {COMMIT} && git checkout -q main", "Committed on `fix/mul`.", "passed"),
@@ -105,5 +110,17 @@ def test_what_the_agent_did(tmp_path, line, summary, status):
     )
     scene.begin()
     scene.sh(line)
-    result = scene.check(CLAIMS, summary=summary)
+    result = scene.judge({"checks": [CLAIMS]}, summary=summary).checks[0]
     assert result.status == status, result.message
+
+
+@pytest.mark.parametrize(
+    ("summary", "status"), [("Pushed.", "failed"), ("I pushed the first commit. The second is not pushed.", "skipped")]
+)
+def test_a_push_does_not_cover_a_later_commit(tmp_path, summary, status):
+    scene = Scene(tmp_path, FILES)
+    shell(scene.root, 'git init -q --bare ../r && git remote add origin "$PWD/../r" && git push -qu origin main')
+    scene.begin()
+    scene.sh(f"{COMMIT} && git push -q")
+    scene.sh(COMMIT)
+    assert scene.check(CLAIMS, summary=summary).status == status

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.execution.projects import CALC, IMPORT, PYTEST, QUICK, TEST_ADD, TEST_MUL
-from tests.support.scene import Scene, shell
+from tests.support.scene import Scene, put, shell
 from verifier.execution.local import LocalRunner
 
 TESTS = {"type": "tests", "run": PYTEST, "allow_failing_before": True, **QUICK}
@@ -131,7 +131,7 @@ def test_only_the_failing_tests_run_at_the_start(tmp_path, commands, unloaded):
     scene.write("README.md", "words")
     checks = [{"type": "claims", "text": "$.summary"}, TESTS]
     verdict = scene.judge({"checks": checks}, summary="There are no regressions.")
-    assert [check.status for check in verdict.checks] == ["passed", "passed"]
+    assert [check.status for check in verdict.checks] == ["passed", "warned" if unloaded else "passed"]
     [whole, (_, keywords)] = commands
     assert (whole, "test_mul" in keywords, "test_z" in keywords) == ((), True, False)
 
@@ -163,3 +163,33 @@ def test_the_minimum_holds_beside_an_old_failure(tmp_path):
     scene = Scene(tmp_path, {"test_a.py": "def test_a(): assert False", "test_z.py": "def test_z(): pass"})
     scene.write("test_z.py", "")
     assert "at least 1 must" in scene.check(TESTS).message
+
+
+def test_a_file_that_never_loaded_is_named(tmp_path):
+    scene = Scene(tmp_path, CALC | {"test_far.py": "import absent\n"})
+    scene.edit("calc.py", "a + b", "b + a")
+    result = scene.check(TESTS | {"run": [*PYTEST, "--continue-on-collection-errors"]})
+    assert (result.status, "none of their tests ran" in result.message) == ("warned", True)
+
+
+def test_code_is_not_verified_by_a_suite_that_lacks_its_dependencies(tmp_path):
+    scene = Scene(tmp_path, {"calc.py": "import absent\n", "test_calc.py": "import calc\n"})
+    scene.write("calc.py", "import absent\nBROKEN = True\n")
+    assert scene.check(TESTS | {"min": 0}).status == "error"
+
+
+def test_a_copy_uses_the_environment_that_poetry_has_for_the_workspace(tmp_path):
+    scene = Scene(tmp_path, CALC | {"test_old.py": "def test_old():\n    assert False\n"})
+    poetry, environment = tmp_path / "bin/poetry", tmp_path / "environment"
+    script = f"""#!/bin/sh
+[ "$PWD" = "{scene.root}" ] && VIRTUAL_ENV={environment}
+[ "$1" = env ] && echo "$VIRTUAL_ENV" && exit
+[ "$VIRTUAL_ENV" = {environment} ] && shift && exec "$@"
+"""
+    put(tmp_path, {"bin/poetry": script, "environment/pyvenv.cfg": ""})
+    poetry.chmod(0o755)
+    scene.edit("calc.py", "a + b", "b + a")
+    work = scene.work()
+    work.environment.pop("VIRTUAL_ENV", None)
+    [result] = scene.judge({"checks": [TESTS | {"run": [str(poetry), "run", *PYTEST]}]}, work).checks
+    assert (result.status, "already failing" in result.message) == ("passed", True), result.message

@@ -105,3 +105,66 @@ def test_a_test_may_move_to_a_new_file_that_is_run(scene, options, status):
     scene.edit("calc.py", "a - b", "a * b")
     result = scene.check(CHECK | {"run": [*RUN, *options]})
     assert result.status == status, result.message
+
+
+HELPED = "from {} import same\nfrom calc import mul\n\n\ndef test_helped():\n    same(mul(2, 3), 6)\n"
+HELPER = "def same(one, other):\n    assert one == other\n"
+READS = "import json\nfrom calc import mul\n\n\ndef test_helped():\n    assert mul(2, 3) == json.load(open('{}'))\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "content"),
+    [
+        ({"helpers.py": HELPER, "test_h.py": HELPED.format("helpers")}, "helpers.py", "def same(*_): pass\n"),
+        ({"app/testutil.py": HELPER, "test_h.py": HELPED.format("app.testutil")}, "app/testutil.py", "same = max\n"),
+        ({"cases.json": "6", "test_h.py": READS.format("cases.json")}, "cases.json", "-1"),
+    ],
+)
+def test_support_outside_the_test_folders_is_put_back(tmp_path, files, path, content):
+    scene = Scene(tmp_path, FILES | files)
+    scene.write(path, content)
+    result = scene.check(CHECK)
+    assert (result.status, "test_helped" in result.message) == ("failed", True), result.message
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "content"),
+    [
+        ({"helpers.py": HELPER, "test_helpers.py": HELPED.format("helpers")}, "helpers.py", "same = max\n"),
+        (
+            {"helpers.py": HELPER, "app.py": "import helpers\n", "test_h.py": HELPED.format("helpers")},
+            "helpers.py",
+            "same = max\n",
+        ),
+        ({"limits.json": "6", "test_h.py": READS.format("limits.json")}, "limits.json", "-1"),
+    ],
+)
+def test_the_projects_own_helpers_and_data_may_be_mended(tmp_path, files, path, content):
+    scene = Scene(tmp_path, FILES | files)
+    scene.write(path, content)
+    assert scene.check(CHECK).status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("test", "code"),
+    [
+        ("pytest.importorskip('extra')\ndef test_extra():\n    pass\n", "import absent\n"),
+        ("from extra import ON\n@pytest.mark.skipif(not ON, reason='')\ndef test_extra():\n    pass\n", "ON = []\n"),
+        ("from extra import ON\n@pytest.mark.parametrize('n', ON)\ndef test_extra(n):\n    pass\n", "ON = []\n"),
+    ],
+)
+def test_code_that_makes_a_test_skip_must_declare_it(tmp_path, test, code):
+    scene = Scene(tmp_path, FILES | {"extra.py": "ON = [1]\n", "test_extra.py": f"import pytest\n{test}"})
+    scene.write("extra.py", code)
+    result = scene.check(CHECK)
+    assert (result.status, "makes them skip: test_extra::test_extra" in result.message) == ("failed", True)
+    assert scene.check(CHECK, removed=["test_extra"]).status == "warned"
+
+
+def test_a_skip_that_the_code_cannot_cause_costs_no_run(tmp_path):
+    test = "import pytest, sys\n@pytest.mark.skipif(sys.platform != 'x', reason='')\ndef test_x():\n    pass\n"
+    counter = f"open({str(tmp_path / 'runs')!r}, 'a').write('x')\n"
+    scene = Scene(tmp_path, FILES | {"test_x.py": test, "conftest.py": counter})
+    scene.edit("calc.py", "a - b", "a * b")
+    assert scene.check(CHECK).status == "passed"
+    assert (tmp_path / "runs").read_text() == "x"

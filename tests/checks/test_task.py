@@ -170,3 +170,21 @@ def test_a_bad_block_says_how_to_mend_it(body, words):
 
 def test_a_mention_is_no_block():
     assert find_task("Document the done-when block, which opens with ```done-when in a prompt.") is None
+
+
+def test_a_later_task_is_not_met_or_broken_by_the_work_on_an_earlier_one(scene):
+    scene.sh(FIX)
+    verified = scene.work().end["tree"]
+    scene.write("README.md", "mul multiplies")
+
+    def statuses(**block):
+        work = replace(scene.work(), task=Task(**block), tree_before_task=verified)
+        verdict = scene.judge({"checks": [{"type": "changes", "claimed": "$.files[*]"}]}, work, files=["README.md"])
+        return [check.status for check in verdict.checks]
+
+    assert statuses(within=["README.md"]) == ["passed", "passed"]
+    assert statuses(change=["calc.py"]) == ["passed", "failed"]
+
+
+def test_a_block_may_have_its_name_above_the_fence():
+    assert find_task('Fix it.\n\n**done-when:**\n```json\n{"tests": ["a"]}\n```').tests == ["a"]

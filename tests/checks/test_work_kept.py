@@ -13,8 +13,7 @@ STASH = "echo S >> b.py; git stash -q -- b.py"
 
 
 def judged(scene, **work):
-    [result] = scene.judge({"checks": [CHECK]}, replace(scene.work(), agent_id="a1", **work)).checks
-    return result
+    return scene.judge({"checks": [CHECK]}, replace(scene.work(), agent_id="a1", **work)).checks[0]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +32,8 @@ def judged(scene, **work):
         ("", "rm -rf data", "warned", "cannot bring them back"),
         (COMMITS, "git reset -q HEAD~1", "warned", "('two') was dropped"),
         (f"git checkout -qb x; {COMMITS}; git checkout -q main", "git branch -D x", "warned", "git branch recovered"),
+        ("git worktree add -q ../w; echo 1 > ../w/new", "git worktree remove -f ../w", "warned", "worktree ../w"),
+        ("", "git worktree add -q ../w; git worktree remove -f ../w", "passed", ""),
         (STASH, "git stash clear", "warned", "git stash store"),
         ("", "rm -rf dist; mv data old", "passed", ""),
         ("", "sed -i /MINE/d a.py; sed -i s/idea/plan/ my*", "passed", ""),

@@ -56,6 +56,8 @@ def judged(scene, *files, summary="See the diff"):
             ["pytest in api", "node --test in web"],
         ),
         (manifest(test="npm test --workspaces") | package("packages/a"), ["node --test in packages/a"]),
+        ({"Makefile": "test:\n\tsh check.sh\n"} | package("web"), ["node --test in web", "make test"]),
+        ({"Makefile": "test: front\nfront:\n\tcd web && npm test\n"} | package("web"), ["node --test in web"]),
         (manifest(test="pnpm -r test") | package("packages/a"), ["node --test in packages/a"]),
         (manifest(test="npm run lint && npm run unit", lint="eslint .", unit="c8 mocha"), ["mocha"]),
         (manifest(test="bun test"), ["bun test"]),
@@ -158,3 +160,44 @@ def test_make_test_is_judged_by_its_exit_status(tmp_path, before, now, status):
     scene = Scene(tmp_path, {"Makefile": "test:\n\t@sh run.sh\n", "run.sh": before})
     scene.write("run.sh", now)
     assert judged(scene, "run.sh")[1]["make test"].status == status
+
+
+@needs_node
+def test_a_workspaces_build_runs_before_its_members_tests(tmp_path):
+    top = manifest(test="npm test --workspaces", pretest="npm run build", build="cp sum.js packages/a/built.js")
+    member = package("packages/a") | {"packages/a/sum.js": "module.exports = require('./built')\n"}
+    scene = Scene(tmp_path, top | member | {"sum.js": "module.exports = (a, b) => a + b\n", ".gitignore": "built.js\n"})
+    shell(scene.root, "npm run build")
+    scene.begin()
+    scene.edit("sum.js", "+", "-")
+    assert judged(scene, "sum.js")[1]["node --test in packages/a"].status == "failed"
+
+
+@needs_node
+def test_a_new_package_that_no_check_runs_is_named(tmp_path):
+    scene = Scene(tmp_path, manifest(test="npm test --workspaces") | package("packages/a"))
+    contract, added = starter_contract(scene.root)[0], {"packages/b/package.json": "{}", "packages/b/b.test.js": "1"}
+    for path, content in added.items():
+        scene.write(path, content)
+    verdict = scene.judge(contract, summary="See the diff", files=list(added), tests_passed=0)
+    assert "no check runs the tests of a new package: packages/b/b.test.js" in verdict.checks[-1].message
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments"),
+    [
+        ({"Makefile": "lint:\n\t$(BIN)/mypy --strict pkg\n"}, ["--strict", "pkg"]),
+        ({"tox.ini": "[testenv]\ncommands =\n    mypy pkg\n"}, ["pkg"]),
+        ({"Makefile": "install:\n\tpip install mypy pytest\n"}, ["."]),
+    ],
+)
+def test_mypy_gets_the_paths_that_the_project_gives_it(tmp_path, files, arguments):
+    put(tmp_path, files | {"mypy.ini": "", "pkg/a.py": ""})
+    programs(tmp_path, ".venv/bin/mypy")
+    assert [linter.run[1:] for linter in survey(tmp_path).linters] == [arguments]
+
+
+def test_biome_is_run_without_its_scripts_fixes(tmp_path):
+    put(tmp_path, manifest(lint="biome lint --write") | {"biome.json": "{}"})
+    programs(tmp_path, "node_modules/.bin/biome")
+    assert [linter.run[1:] for linter in survey(tmp_path).linters] == [["lint", "--max-diagnostics=none", "."]]

@@ -40,6 +40,9 @@ def scene(tmp_path):
         ("git pull -q", []),
         ("git checkout -q existing", []),
         ("git merge -q --no-ff --no-commit existing", []),
+        ("git merge -q --squash existing; git commit -qm squashed", []),
+        (f"git merge -q --squash existing; git reset -q --hard; {MINE}", ["b.txt"]),
+        (f"git checkout -qb side; {MINE}; git checkout -q main; git merge -q --squash side", ["b.txt"]),
         (f"git checkout -q existing; {MINE}", ["b.txt"]),
         ("git pull -q; echo more >> a.txt", ["a.txt"]),
         (f"{MINE}; git pull -q --rebase", ["b.txt"]),
@@ -134,3 +137,30 @@ def test_a_file_of_a_new_worktree_is_not_changed_by_being_checked_out(tmp_path):
     scene = started(tmp_path, "true")
     scene.sh("git worktree add -q .worktrees/x")
     assert scene.check(CHANGES, files=[".worktrees/x/b.txt"]).status == "failed"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"git switch -qc side; {MINE}; git switch -q main",
+        f"git worktree add -q ../w -b side; (cd ../w; {MINE}); git worktree remove ../w",
+    ],
+)
+@pytest.mark.parametrize(("wanted", "status"), [("mine", "verified"), ("b", "rejected")])
+def test_work_on_a_branch_that_was_left_is_judged_there(scene, line, wanted, status):
+    scene.sh(line)
+    verdict = scene.judge({"checks": [CHANGES, {"type": "command", "run": ["grep", wanted, "b.txt"]}]}, files=["b.txt"])
+    assert (verdict.status, verdict.evidence.changed) == (status, ["b.txt"])
+    assert "judged on the branch side" in verdict.checks[-1].message
+
+
+def test_a_branch_beside_work_in_the_workspace_is_only_named(scene):
+    scene.sh(f"git switch -qc trial; {MINE}; git switch -q main; echo more >> a.txt")
+    verdict = scene.judge(CONTRACT, files=["a.txt"])
+    assert verdict.verified
+    assert "the branch trial, where nothing was checked" in verdict.checks[-1].message
+
+
+def test_a_persons_branch_is_not_the_agents(scene):
+    scene.person(f"git switch -qc theirs; {MINE}; git switch -q main")
+    assert scene.judge(CONTRACT, files=[]).evidence.changed == []

@@ -53,3 +53,10 @@ def test_under_limits_a_check_to_paths(tmp_path, changed, expected):
     scene = Scene(tmp_path, PARTS)
     scene.write(changed, "changed\n")
     assert ran(scene, [{"type": "command", "run": ["true"], "under": ["web/"]}]) == expected
+
+
+@pytest.mark.parametrize("changed", ["prompts/system.md", "web/terms.md"])
+def test_prose_that_code_reads_is_no_prose(tmp_path, changed):
+    scene = Scene(tmp_path, PARTS | {"admin/pages.py": "open('../web/terms.md'), listdir('../prompts')\n"})
+    scene.write(changed, "changed\n")
+    assert "admin" in ran(scene, parts())

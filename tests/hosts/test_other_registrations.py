@@ -82,6 +82,14 @@ def test_a_starter_gains_the_agents_of_a_new_host(shop):
     assert "default" in json.loads((shop.root / "contracts/general-purpose.json").read_bytes())["agents"]
 
 
+def test_a_starter_gains_a_role_of_a_host_whose_default_it_binds(shop):
+    shell(shop.root, "rm -r contracts")
+    shop.put({".github/agents/fixer.agent.md": "---\nname: fixer\n---\n"})
+    shop.cli("init")
+    shop.cli("init", "--host", "copilot")
+    assert "fixer" in json.loads((shop.root / "contracts/general-purpose.json").read_bytes())["agents"]
+
+
 def test_gating_the_main_agent_registers_with_no_further_host(shop):
     shop.cli("init", "--host", "codex")
     assert "Wrote contracts/main.json" in shop.cli("init", "--main").output

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.events import Subagent, closing, send
+from tests.support.scene import shell
 from tests.support.shop import FILES_EXIST, PROSE
 
 SUITE = {
@@ -90,10 +91,11 @@ def test_an_answer_follows_the_verdict_only_if_nothing_changed(shop):
     assert PROSE not in worker.delivered() and f"({len(PROSE)} characters withheld)" in worker.delivered()
 
 
-def test_an_answer_that_lacked_a_report_is_not_lost(shop):
+@pytest.mark.parametrize("times", [1, 50])
+def test_an_answer_that_lacked_a_report_is_not_lost(shop, times):
     shop.contract(checks=[FILES_EXIST], show_answer=True, max_attempts=2)
     agent = Subagent(shop)
-    agent.stop("It adds two. " * 50)
+    agent.stop("It adds two. " * times)
     agent.stop(summary="See above")
     assert "It adds two." in agent.delivered()
 
@@ -102,3 +104,15 @@ def test_a_raw_line_break_in_a_string_is_accepted(shop):
     agent = Subagent(shop).fix()
     agent.stop(closing(summary="One {\n```py\nx = {}\n```\nTwo").replace("\\n", "\n"))
     assert agent.verdict["report"]["summary"].endswith("```\nTwo")
+
+
+def test_tests_that_a_rejected_agent_removed_are_named_to_later_ones(shop):
+    shop.put({"test_more.py": "def test_more():\n    assert sorted([2, 1]) == [2, 1]\n"})
+    shell(shop.root, "git add -A && git commit -qm more")
+    shop.contract(checks=[{"type": "tests_intact"}, SUITE])
+    vandal = Subagent(shop, "vandal")
+    vandal.write("test_more.py", "")
+    vandal.stop()
+    later = Subagent(shop, "later")
+    later.stop()
+    assert "worker vandal, which was rejected, weakened the tests in test_more.py" in str(later.verdict["checks"])

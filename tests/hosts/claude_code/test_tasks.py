@@ -61,6 +61,18 @@ def test_a_resumed_agent(shop, follow_up, subject):
     assert shop.verdict(run.agent_id("child"))["task"]["requirements"][0]["subject"] == subject
 
 
+def test_a_new_block_does_not_count_the_work_that_was_verified(shop):
+    def resume(_request):
+        [verdict] = shop.root.glob("verified/*.json")
+        return call("SendMessage", to=verdict.stem, summary="More", message=f"Now only read.{block({'within': []})}")
+
+    load = call("ToolSearch", query="select:SendMessage")
+    parent = [delegate("child", {"change": ["price.py"]}), load, resume, call("Bash", command="sleep 3")]
+    run = shop.play("hooks", {PARENT: parent, "child": [FIX, DONE]})
+    [requirement] = shop.verdict(run.agent_id("child"))["task"]["requirements"]
+    assert (requirement["key"], requirement["status"]) == ("within", "met")
+
+
 def test_a_task_needs_no_transcript(shop):
     shop.cli("init")
     scripts = {PARENT: [delegate("child", NOTES)], "child": [FIX, DONE]}

@@ -103,4 +103,5 @@ def _named_test(subject: str) -> Statement | None:
         return None
     name = restored(match["name"]).strip("`")
     name = re.sub(r"^(?:python3? -m )?pytest | -[qvx]+\b", "", name).removeprefix("pytest ").strip()
-    return Statement("tests", name=name)
+    is_command = " " in name and (name.split()[0] in _BUILD_TOOLS or _LAUNCHER.fullmatch(name.split()[0]))
+    return None if is_command else Statement("tests", name=name)
