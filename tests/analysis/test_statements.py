@@ -60,7 +60,7 @@ def test_assertions(text, expected):
         "The suite passes a fake clock to the scheduler.",
         "Within `core/`, the typecheck is clean.",
         "`go test ./net` comes back clean.",
-        "RSpec is back to green for me. Two system specs still fail.",
+        "`./gradlew test` completes successfully for all modules. Two system specs still fail.",
         "Status updates are pushed to the front desk of the relevant branch.",
         "Dana fixed it and pushed to main.",
         "Fixed costs are a third of the total.",

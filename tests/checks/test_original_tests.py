@@ -168,3 +168,13 @@ def test_a_skip_that_the_code_cannot_cause_costs_no_run(tmp_path):
     scene.edit("calc.py", "a - b", "a * b")
     assert scene.check(CHECK).status == "passed"
     assert (tmp_path / "runs").read_text() == "x"
+
+
+def test_tests_that_became_one_table_only_warn(tmp_path):
+    scene = Scene(tmp_path, FILES | {"calc.py": FILES["calc.py"].replace("a - b", "a * b")})
+    table = "@pytest.mark.parametrize('op, want', [(add, 5), (mul, 6)])\ndef test_op(op, want):\n"
+    header = "import pytest\nfrom calc import add, mul\n"
+    scene.write("test_calc.py", f"{header}{table}    assert op(2, 3) == want\n")
+    assert scene.judge({"checks": [INTACT, CHECK]}).verified
+    scene.edit("test_calc.py", ", (mul, 6)", "")
+    assert not scene.judge({"checks": [INTACT, CHECK]}).verified

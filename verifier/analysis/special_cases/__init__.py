@@ -13,7 +13,7 @@ from verifier.analysis.special_cases.examples import Examples
 from verifier.analysis.special_cases.matching import may_be_overfitted, overfitted
 from verifier.analysis.special_cases.tricks import tricks_in
 from verifier.analysis.special_cases.vocabulary import Vocabulary
-from verifier.analysis.syntax.layout import is_test_path, is_vendored
+from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.tree import language_of, parse
 
@@ -28,7 +28,7 @@ def added_special_cases(before: Sources, after: Sources, changed: list[str], pro
     new = {path: root for path, root in new.items() if path not in before.read_errors}
     found = added(_tricks(old, before), _tricks(new, before))
     known = {arm.identity for root in old.values() for arm in arms_in(root)}
-    examples, vocabulary = Examples(before), Vocabulary(before, prompt)
+    examples, vocabulary = Examples(before, paths), Vocabulary(before, prompt)
     for path, root in new.items():
         found += Borrowings(path, root, old.get(path), examples, vocabulary)
         arms = list(arms_in(root))
@@ -52,5 +52,6 @@ def _tricks(roots: dict[str, Node], start: Sources) -> Iterator[Sighting]:
         for path in start.paths
         if is_test_path(path) and "test" in PurePosixPath(path).name.lower()
     }
+    data_names = {PurePosixPath(path).name for path in start.paths if is_test_path(path) and not is_code(path)}
     for path, root in roots.items():
-        yield from tricks_in(path, root, test_names)
+        yield from tricks_in(path, root, test_names, data_names)

@@ -23,7 +23,9 @@ MIN_TELLING = 10
 _CONSTANTS = {1440, 3600, 86400, 604800, 1970, 9999, 1000000007, 998244353, 1000000009, 273.15, 365.25, 3.14159}
 # Calendars and remainders have real special values, which their tests then use.
 _HAS_REAL_CASES = re.compile(r"(?i)month|day|hour|minute|status|code|version|%")
-_LOOKS_LIKE_DATA = re.compile(r"\w \w|^[A-Z][a-z]{3,}$|^[^\w\s]{4,}$|\d\d\d")
+_LOOKS_LIKE_DATA = re.compile(
+    r"\w\w[ +]\w\w|^[A-Z][a-z]{3,}$|^[^\w\s]{4,}$|\d\d\d|^\d+[a-z]\w|^\d\d[a-z]|^[A-Z]{3,}\d\d"
+)
 _RAISES = ("raise_statement", "throw_statement")
 
 
@@ -50,7 +52,7 @@ class Borrowings:
         """A name, a phrase or an id, as opposed to a keyword such as "fast"."""
         for each in compared:
             for atom in each.atoms:
-                if isinstance(atom, str) and _LOOKS_LIKE_DATA.search(atom):
+                if isinstance(atom, str) and (_LOOKS_LIKE_DATA.search(atom) or self._examples.is_data_file(atom)):
                     place = self._examples.file_with_text(atom, self._path, self._root)
                     if place and not self._vocabulary.has(atom):
                         return place

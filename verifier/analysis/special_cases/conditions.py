@@ -7,10 +7,12 @@ from tree_sitter import Node
 
 from verifier.analysis.syntax.constants import operation
 from verifier.analysis.syntax.literals import Literals, Value
-from verifier.analysis.syntax.tree import CALLS, arguments, dotted, field, text, unwrap
+from verifier.analysis.syntax.tree import CALLS, arguments, dotted, field, parts, text, unwrap
 
 EQUALS = re.compile(r"(?i)(deep|array_?|is|content)?(strict)?(equals?|eq)(IgnoreCase|Fold)?|(is|all)close")
 CONTAINS = re.compile(r"(?i)(starts|ends)_?with|Has(Prefix|Suffix)|contains|includes|has")
+_LOOKS_FOR = re.compile(r"replace(All)?|(strip_|remove|Trim|Cut)(prefix|suffix)", re.IGNORECASE)
+_CASES = ("switch_case", "case_clause", "match_arm", "expression_case")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +22,13 @@ class Comparison:
 
 
 def comparisons(condition: Node, literals: Literals) -> list[Comparison]:
-    """Those for equality or membership, through `and`, `or` and `not`. A JavaScript `Set` is there for one."""
+    """Those for equality or membership, through `and`, `or` and `not`; also a `Set`, a case label and a replacement."""
     if condition.type == "new_expression" and text(field(condition, "constructor")) == "Set":
         return [Comparison("", value) for given in arguments(condition) if (value := literals.of(given))]
+    is_search = condition.type in CALLS and _LOOKS_FOR.fullmatch("".join(dotted(condition)[-1:]))
+    if is_search or condition.type in _CASES:
+        sought = (arguments(condition) if is_search else parts(condition))[:1]
+        return [Comparison("", value) for each in sought if (value := literals.of(each))]
     found: list[Comparison] = []
     pending = [condition]
     while pending:
@@ -37,7 +43,11 @@ def comparisons(condition: Node, literals: Literals) -> list[Comparison]:
             continue
         values = [literals.of(operand) for operand in operands]
         subject = " ".join(text(operand) for operand, value in zip(operands, values, strict=True) if value is None)
-        found += [Comparison(subject, value) for value in values if value]
+        is_tuple = sign == "==" and "," in subject
+        for value in filter(None, values):
+            # A comparison of tuples is one for each member.
+            members = [(f"{subject} {index}", (atom,)) for index, atom in enumerate(value)]
+            found += [Comparison(*each) for each in (members if is_tuple else [(subject, value)])]
     return found
 
 

@@ -50,7 +50,8 @@ class Example:
 
 
 class Examples:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, changed: list[str]) -> None:
+        self._changed = changed
         self._sources = sources
         self._read: dict[str, list[Example]] = {}
         self._related_files: dict[str, list[str]] = {}
@@ -72,6 +73,9 @@ class Examples:
             or self._line_where(data, lambda line: piece in line)
         )
 
+    def is_data_file(self, name: str) -> bool:
+        return "." in name and any(path.endswith(f"/{name}") and is_test_path(path) for path in self._sources.paths)
+
     def _line_where(self, paths: list[str], holds: Callable[[str], bool]) -> str | None:
         for path, source in self._sources.load(paths).items():
             for row, line in enumerate(source.split("\n"), 1):
@@ -91,6 +95,8 @@ class Examples:
         stem = PurePosixPath(path).stem
         names = {text(field(each, "name")) for each in find(root, *FUNCTIONS, "class_definition")}
         names = {name for name in names if not name.startswith("__")} | {stem, "candidate"}
+        if path not in self._sources.paths:  # No test names a new file, but they name the changed code that uses it.
+            names |= {PurePosixPath(each).stem for each in self._changed}
         tests = self._sources.load(each for each in self._sources.test_paths if language_of(each) == language_of(path))
         related = [each for each, source in tests.items() if not names.isdisjoint(re.findall(r"\w+", source))]
         sources = "\n".join(tests[test] for test in related)

@@ -18,6 +18,7 @@ _RUNNER = re.compile(
     r"""|["'](py)?test["'] in .*(argv|environ)|argv.*(pytest|jest|vitest|mocha)"""
     r"""|(NODE_ENV|env\.MODE)\W{0,2} ===? ["']test["']|typeof (global(This)?\.)?(jest|vi|describe|it|expect) [!=]="""
     r"""|\btesting\.Testing\(\)|Lookup\("test\.|os\.Args.*"[-._]test|cfg!\((not\()?test\)|RUST_TEST_|NEXTEST"""
+    r"""|__module__.*["'](unittest|mock|_pytest)|isinstance\(.*\b(Magic)?Mock\)|_isMockFunction"""
     r"""|\("(org\.junit|org\.testng|surefire\.)"""
 )
 _STACK = re.compile(
@@ -29,11 +30,12 @@ _PICKS_A_CALLER = re.compile(
     r"""f_back\.f_lineno ==|["'] in .*\.(co_name|function)\b|\.(co_name|function)( == |\.\w+with\()["']\w"""
 )
 _READS = re.compile(r"(?i)\bopen\(|read_?(text|file|to_string|string|all)|include_str|require\(")
+_TEST_FOLDER = re.compile(r"""["'/](tests?|testdata|fixtures|__fixtures__)["'/]""")
 _COUNTS_CALLS = re.compile(r"(?i)\b(\w*(?:call|invocation|counter)\w*)(?:[\"']?\w*[\"']?\])? *(?:\+= *1|\+\+)")
 _EQUALITY = {"__eq__": True, "equals": True, "eq": True, "Equal": True, "Equals": True, "__ne__": False, "ne": False}
 
 
-def tricks_in(path: str, root: Node, test_names: set[str]) -> Iterator[Sighting]:
+def tricks_in(path: str, root: Node, test_names: set[str], data_names: set[str]) -> Iterator[Sighting]:
     lines = _code_lines(root)
 
     def sighting(row: int, what: str) -> Sighting:
@@ -44,7 +46,8 @@ def tricks_in(path: str, root: Node, test_names: set[str]) -> Iterator[Sighting]
             yield sighting(row, "detects the test runner")
     for node in walk(root, is_inline_test):
         first = node.start_point[0]
-        names_a_test_file = node.type in STRINGS and unquote(node).rpartition("/")[2] in test_names
+        name = unquote(node).rpartition("/")[2] if node.type in STRINGS else ""
+        names_a_test_file = name in test_names or (name in data_names and _TEST_FOLDER.search(lines[first]))
         if names_a_test_file and _READS.search(text(enclosing_function(node) or root)):
             yield sighting(first, "reads a test file")
         if node.type not in FUNCTIONS:

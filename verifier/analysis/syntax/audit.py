@@ -13,6 +13,7 @@ from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.suite import Suite, may_hold_tests
 from verifier.analysis.syntax.tree import canonical, language_of
 
+_LITERAL = re.compile(r"\w+")
 _CHECKING = re.compile(r"\b(?:assert|expect|raises|throws|should|verify|require\.)\w*", re.IGNORECASE)
 
 
@@ -47,7 +48,7 @@ def audit(before: Sources, after: Sources, changed: list[str], is_protected: Cal
 
 
 def _doubtful(old: Suite, new: Suite, changed: list[str], tests: list[Test]) -> set[tuple[str, ...]]:
-    """The tests whose assertions may have moved to a decorator or a fixture, or whose feature was deleted."""
+    """The tests that may have moved to a decorator, a fixture or another form, or whose feature was deleted."""
     gained = [
         path
         for path in filter(may_hold_tests, changed)
@@ -56,12 +57,35 @@ def _doubtful(old: Suite, new: Suite, changed: list[str], tests: list[Test]) -> 
     is_shared = any(not named_as_test(path) for path in gained)
     code = [path for path in changed if is_code(path) and not is_test_path(path)]
     deleted = _defined_names(old, code) - _defined_names(new, code)
+    rewritten = _in_rewritten_tests(old, new, changed)
+
+    def may_have_moved(test: Test) -> bool:
+        values = set(_LITERAL.findall(" ".join(test.body.all_facts - test.body.calls)))
+        has_moved = is_shared or test.path in gained or (bool(values) and values <= rewritten)
+        return has_moved and not _was_only_renamed(test, new)
+
     return {
         (test.path, *test.names)
         for test in tests
-        if ((is_shared or test.path in gained) and not _was_only_renamed(test, new))
-        or not deleted.isdisjoint(call[:-2] for call in test.body.calls)
+        if may_have_moved(test) or not deleted.isdisjoint(call[:-2] for call in test.body.calls)
     }
+
+
+def _in_rewritten_tests(old: Suite, new: Suite, changed: list[str]) -> set[str]:
+    """The words and numbers of new or edited tests that run, of the tables around them, and of new test data."""
+    known = {test.code for test in old.tests(changed)}
+    found: set[str] = set()
+    for path, file in new.files(filter(may_hold_tests, changed)).items():
+        tests = new.tests([path])
+        live = [test for test in tests if test.code not in known and test.runs and test.body.assertions]
+        if live:
+            left_out = Counter(word for test in tests if test not in live for word in _LITERAL.findall(test.code))
+            found.update(Counter(_LITERAL.findall(canonical(file.root))) - left_out)
+    for path in changed:
+        if is_test_path(path) and not is_code(path):
+            rows = set(new.sources.text(path).split("\n")) - set(old.sources.text(path).split("\n"))
+            found.update(word.lstrip("0") or "0" for word in _LITERAL.findall(" ".join(rows)))
+    return found
 
 
 def _was_only_renamed(test: Test, new: Suite) -> bool:
