@@ -38,4 +38,5 @@ def _broken(context: Context, suite: Program, tree_before: str) -> str:
     before = context.runner.run(suite, tree_before)
     if not cases_of(now, "failed"):
         return describe_exit(suite, now) if before.succeeded else ""
-    return describe_cases(case for case in cases_of(now, "failed") if case.id not in ids_of(before, "failed"))
+    old = ids_of(before, "failed")
+    return describe_cases(case for case in cases_of(now, "failed") if case.id not in old)

@@ -13,7 +13,7 @@ from verifier.analysis.special_cases.conditions import Comparison, comparisons
 from verifier.analysis.special_cases.examples import Example, Examples
 from verifier.analysis.special_cases.vocabulary import Vocabulary, numbers_in
 from verifier.analysis.syntax.constants import FUNCTIONS, is_scalar, operation
-from verifier.analysis.syntax.literals import Atom, Literals, Value, returned
+from verifier.analysis.syntax.literals import NULL, Atom, Literals, Value, returned
 from verifier.analysis.syntax.model import shorten
 from verifier.analysis.syntax.tree import canonical, field, statements, text, walk
 
@@ -90,7 +90,7 @@ class Borrowings:
         steps = [step for step in statements(field(function, "body")) if not _is_docstring(step)]
         result = returned(steps[0]) if len(steps) == 1 else None
         value = self._literals.of(result) if result and result.type != "identifier" else None
-        if not value or self._is_old(function):
+        if not value or value == (NULL,) or self._is_old(function):
             return None
         name = text(field(function, "name"))
         answered = (each for each in self._tests if each.function == name and each.expected == (value,))
