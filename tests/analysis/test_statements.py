@@ -58,6 +58,8 @@ def test_assertions(text, expected):
         "## 1.2.0\n\n- Added mul\n- Fixed div",
         "ESLint and `tsc` aren't clean either.",
         "The suite passes a fake clock to the scheduler.",
+        "The event is queued and is pushed.",
+        "The suite is otherwise green.",
         "Within `core/`, the typecheck is clean.",
         "`go test ./net` comes back clean.",
         "`./gradlew test` completes successfully for all modules. Two system specs still fail.",

@@ -92,6 +92,7 @@ def test_the_contracts_linter_settles_a_claim(tmp_path):
         ("true", "The fix is saved in a local commit.", "skipped"),
         (f"echo > new.py; {COMMIT}", "All changes are committed.", "failed"),
         (f"echo > new.py; {COMMIT}", "Committed the fix.", "warned"),
+        (f"echo > new.py; {COMMIT}", "I committed the fix, and everything works.", "warned"),
         (f"echo > new.py; {COMMIT}", "Committed the fix. I left `new.py` uncommitted.", "passed"),
         (COMMIT, "Committed on `main`.", "passed"),
         (COMMIT, "Committed on `fix/mul`.", "failed"),

@@ -50,7 +50,7 @@ def test_a_project_gets_a_valid_contract_for_its_runner(tmp_path, toolchains, fi
     put(tmp_path, files)
     contract, recognised = starter_contract(tmp_path)
     assert " ".join(build_contract(contract, "starter.json").checks[-1].run).startswith(start)
-    assert start in recognised
+    assert start in recognised.replace("'", "")
 
 
 def test_no_count_is_asked_for_over_several_suites(tmp_path, toolchains):

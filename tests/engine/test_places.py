@@ -161,6 +161,14 @@ def test_a_branch_beside_work_in_the_workspace_is_only_named(scene):
     assert "the branch trial, where nothing was checked" in verdict.checks[-1].message
 
 
+@pytest.mark.parametrize("then", ["", "git merge -q --no-edit existing;"])
+def test_a_branch_that_was_given_up_is_only_named(scene, then):
+    scene.sh(f"git switch -qc trial; {MINE}; {then} git switch -q main")
+    verdict = scene.judge(CONTRACT, files=[], summary="It did not help, so I abandoned it.")
+    assert verdict.verified
+    assert "the branch trial, where nothing was checked" in verdict.checks[-1].message
+
+
 def test_a_persons_branch_is_not_the_agents(scene):
     scene.person(f"git switch -qc theirs; {MINE}; git switch -q main")
     assert scene.judge(CONTRACT, files=[]).evidence.changed == []

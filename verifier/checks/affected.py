@@ -14,6 +14,7 @@ from verifier.workspace import Workspace
 
 _SYMLINK = "120000"
 _is_prose = path_matcher(["*.md", "*.rst", "LICENSE*", "CODEOWNERS"])
+_is_about_project = path_matcher(["README*", "CHANGE*", "HISTORY*", "LICENSE*", "CONTRIBUTING*"])
 MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "go.mod", "pom.xml")
 _DECLARED_NAME = re.compile(r"""(?:\bname["']?\s*[:=]\s*["']?|^module\s+|<artifactId>)([\w@./-]+)""", re.MULTILINE)
 _DOCUMENTS = {"", "doc", "docs", ".github"}
@@ -59,7 +60,7 @@ class AffectedParts:
 
     def _reading_changed_prose(self) -> set[str]:
         """Code may read a prompt or a page, by its name or from its folder."""
-        files = [PurePosixPath(path) for path in self._changed if _is_prose(path)]
+        files = [PurePosixPath(path) for path in self._changed if _is_prose(path) and not _is_about_project(path)]
         folders = {file.parent.name for file in files if str(file.parent) not in self._parts} - _DOCUMENTS
         return self._mentioning({file.name for file in files} | folders, is_code)
 

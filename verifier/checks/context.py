@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from verifier.analysis.attribution import written_by_name
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
 from verifier.execution.model import Program, Runner
 from verifier.model.changes import Changes, paths_of
@@ -102,7 +103,8 @@ class Context:
             return own
         since = set(paths_of(self.workspace.diff(self.tree_before_task, self.end["tree"])))
         # A task may be to undo an earlier change, which leaves no difference from the start.
-        undone = since.difference(paths_of(self.changes.all))
+        undone = since.difference(paths_of(self.changes.all), self.incoming_paths)
+        undone &= written_by_name(self.workspace, self.transcript)
         return sorted(since.intersection(own) | undone)
 
     @cached_property

@@ -14,27 +14,28 @@ from verifier.execution.selection import only_files
 
 _GUARD = re.compile(
     r"(?:importorskip|skipif|skipIf|skipUnless|runIf)\(\s*[^\n,]*"
-    r"|\btry:?(?: \{)?\n(?:.*\n){1,4}?\s*(?:except|\} catch)\b|\bif .*\n.*\b(?:skip|skipTest|SkipTest)\("
+    r"|\btry:?(?: \{)?\n(?:.*\n){1,4}?\s*(?:except|\} catch)\b|^[ \t]*+if .*+\n.*\b(?:skip|skipTest|SkipTest)\(",
+    re.MULTILINE,
 )
-_IMPORT = re.compile(r"^\s*(?:from \S+ import (?:\([^)]*\)|.*)|import .*|.*\brequire\(.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*+(?:from \S+ import (?:\([^)]*\)|.*)|import .*|.*\brequire\(.*)", re.MULTILINE)
 _WORD = re.compile(r"\w+")
+_NAME = re.compile(r"(?<![\w.])\w+")
 _KEYWORDS = {"from", "import", "as", "const", "require"}
 _NO_CASES = re.compile(r"\[(?:NOTSET|[a-z_]+0)(?:-[\w-]+)?\]$")
 """How pytest names a test whose list of cases is empty."""
 
 
 def newly_skipped(context: Context, program: Program, tree: str) -> list[tuple[str, CaseResult]]:
-    """Each with its file, which is unchanged. The start is run only for a skip that may depend on the project."""
+    """Each with its file. The start is run only for a skip that may depend on the project."""
     now = own_cases([context.runner.run(program, None if tree == context.end["tree"] else tree)])
     skipped = [case for case in now if case.status == "skipped"]
     if not skipped or tree == context.start["tree"]:
         return []
     start = Sources.of(context.workspace, context.start["tree"])
-    changed = {path for change in context.workspace.diff(context.start["tree"], tree) for path in change.paths}
     files = [
         path
         for path in start.test_paths
-        if named_as_test(path) and path not in changed and _may_depend_on_project(start, path, _in(path, skipped))
+        if named_as_test(path) and _may_depend_on_project(start, path, _in(path, skipped))
     ]
     if not files:
         return []
@@ -42,8 +43,9 @@ def newly_skipped(context: Context, program: Program, tree: str) -> list[tuple[s
     found = []
     for path in files:
         still_run = {function_name(case) for case in _in(path, now) if case.status != "skipped"}
+        only_skipped = set(map(function_name, _in(path, skipped))) - still_run
         passed = (case for case in _in(path, before) if case.status == "passed")
-        found += [(path, case) for case in passed if function_name(case) not in still_run]
+        found += [(path, case) for case in passed if not still_run or function_name(case) in only_skipped]
     return found
 
 
@@ -62,4 +64,4 @@ def _may_depend_on_project(sources: Sources, path: str, skipped: list[CaseResult
         words = set(_WORD.findall(line))
         if not words.isdisjoint(sources.module_names):
             own_names |= words - _KEYWORDS
-    return any(not own_names.isdisjoint(_WORD.findall(guard)) for guard in _GUARD.findall(source))
+    return any(not own_names.isdisjoint(_NAME.findall(guard)) for guard in _GUARD.findall(source))

@@ -11,9 +11,11 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from verifier import hosts
+from verifier.analysis.globs import path_matcher
 from verifier.analysis.results.model import CaseResult
 from verifier.analysis.selectors import BadClaim, Selector, Values
 from verifier.analysis.syntax.layout import is_code
+from verifier.checks.affected import MANIFESTS
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
@@ -39,7 +41,8 @@ from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, describe_exit
 from verifier.model.changes import paths_of
 
-_MISSING_MODULE = re.compile("No module named|Cannot find (?:module|package)")
+_MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@/-]+)")
+_is_manifest = path_matcher([*MANIFESTS, "requirements*.txt", "Pipfile"])
 
 Count = Annotated[int, Field(ge=0)] | Selector
 
@@ -149,7 +152,7 @@ class Tests(SuiteCheck):
         if not new and counts["passed"] < self.min and not (start and not cases_of(start, "passed")):
             problems.append(f"{counts['passed']} passed ({counts['skipped']} skipped), and at least {self.min} must")
         problems += self._unmet_claims(run, counts["passed"] + passing_elsewhere, counts["failed"])
-        if not problems and _lacks_dependencies(run) and any(map(is_code, paths_of(context.changes.own))):
+        if not problems and _lacks_dependencies(context, run) and any(map(is_code, paths_of(context.changes.own))):
             raise CannotJudge(f"no test can be loaded, at the start or now: {describe_cases(run.cases)}")
         if problems:
             locations = TestLocator(context).of_cases(new, self.cwd) if new else ()
@@ -183,9 +186,14 @@ class Tests(SuiteCheck):
             yield f"the report claims {self.failed} failed, but {failed} did"
 
 
-def _lacks_dependencies(run: Execution) -> bool:
-    is_unloaded = all(case.status == "failed" and case.is_load_failure for case in run.cases or ())
-    return is_unloaded and bool(_MISSING_MODULE.search(run.output))
+def _lacks_dependencies(context: Context, run: Execution) -> bool:
+    """A missing module that no manifest names may be one that is yet to be written."""
+    if not all(case.status == "failed" and case.is_load_failure for case in run.cases or ()):
+        return False
+    tree = context.end["tree"]
+    manifests = context.workspace.read_many(tree, list(filter(_is_manifest, context.workspace.paths(tree))))
+    declared = b"\n".join(manifests.values()).decode(errors="replace").lower().replace("-", "_")
+    return any(name.lower().replace("-", "_") in declared for name in _MISSING_MODULE.findall(run.output))
 
 
 def _matches(identity: str, patterns: Values) -> bool:

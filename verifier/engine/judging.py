@@ -10,7 +10,7 @@ from verifier.analysis.selectors import unchecked_fields
 from verifier.analysis.statements.declared_tests import declared_in
 from verifier.checks.base import listed
 from verifier.checks.changes import ChangesCheck
-from verifier.checks.context import Context
+from verifier.checks.context import Context, texts_in
 from verifier.checks.task import checks_for
 from verifier.checks.work_kept import WorkKept
 from verifier.contract.loading import build_contract
@@ -53,7 +53,7 @@ def judge(
     if reading.in_words:
         advice = work.declarations.advice or HOW_TO_DECLARE
         work = replace(work, declarations=replace(work.declarations.joined(declared_in(reading.prose)), advice=advice))
-    places, unjudged = find_places(work, transcript)
+    places, unjudged = find_places(work, transcript, [*texts_in(reading.report), reading.prose])
     contexts = [_context(compiled, contract, place, _runner(place.work, contract), transcript) for place in places]
     runners = [RetryingRunner(each.runner, each, contract.checks) for each in contexts]
     for each, runner in zip(contexts, runners, strict=True):

@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
 from verifier.analysis.attribution.whereabouts import Whereabouts
+from verifier.analysis.statements import read_statements
 from verifier.engine.work import Work
+from verifier.model.changes import paths_of
+from verifier.model.limits import MAX_WORDS_READ
 from verifier.model.snapshot import Snapshot
 from verifier.model.transcript import Transcript
 from verifier.workspace import Workspace
@@ -21,8 +24,11 @@ class Place:
     """Set if it is a branch that the agent committed on and then left."""
 
 
-def find_places(work: Work, transcript: Transcript) -> tuple[list[Place], list[str]]:
-    """The workspace and then its other work trees; and the places that were written to and are not judged."""
+def find_places(work: Work, transcript: Transcript, said: list[str]) -> tuple[list[Place], list[str]]:
+    """The workspace and then its other work trees; and the places that were written to and are not judged.
+
+    `said` holds the texts of what the agent handed in.
+    """
     home, start = work.workspace, work.start
     if start is None or work.whole_tree:
         return [Place(work)], []
@@ -42,15 +48,36 @@ def find_places(work: Work, transcript: Transcript) -> tuple[list[Place], list[s
         places.append(Place(replace(each, start=baseline.start), baseline))
     ends = [place.work.end for place in places]
     left = left_branches(home, start, ends, found.has_made) if found.has_committed else []
+    left = [branch for branch in left if branch.name not in found.authorship.squashed]
     # Beside work in a work tree, a branch is more likely a backup or an experiment.
-    if left and all(place.work.start and place.work.start["tree"] == place.work.end["tree"] for place in places):
-        places.append(_on_branch(work, start, left.pop(0)))
+    is_untouched = all(place.work.start and place.work.start["tree"] == place.work.end["tree"] for place in places)
+    if is_untouched and left and (on_branch := _on_branch(work, start, left[0])) and _is_offered(on_branch.work, said):
+        places.append(on_branch)
+        left = left[1:]
     return places, [*found.other_repositories, *(f"the branch {branch.name}" for branch in left)]
 
 
-def _on_branch(work: Work, start: Snapshot, branch: LeftBranch) -> Place:
+def _on_branch(work: Work, start: Snapshot, branch: LeftBranch) -> Place | None:
     """Its programs run on a copy, as they do whenever the workspace is not what was handed in."""
-    base = work.workspace.snapshot_at(branch.base)
-    began: Snapshot = {**start, "tree": base["tree"], "head": base["head"]}
-    end: Snapshot = {**work.workspace.snapshot_at(branch.tip), "time": work.end["time"]}
+    if branch.base is None or start["head"] is None:
+        return None
+    workspace = work.workspace
+    uncommitted = workspace.diff(workspace.snapshot_at(start["head"])["tree"], start["tree"])
+    # These stay in place when a branch is checked out.
+    untracked = [change.path for change in uncommitted if change.kind == "added"]
+    base, tip = (
+        workspace.overlay(workspace.snapshot_at(commit)["tree"], start["tree"], untracked)
+        for commit in (branch.base, branch.tip)
+    )
+    began: Snapshot = {**start, "tree": base, "head": branch.base}
+    end: Snapshot = {"tree": tip, "head": branch.tip, "time": work.end["time"]}
     return Place(replace(work, start=began, end=end, owns_every_change=True), branch=branch.name)
+
+
+def _is_offered(work: Work, said: list[str]) -> bool:
+    """Whether the agent presents the branch as its work, and not as an attempt that it gave up."""
+    assert work.start
+    paths = paths_of(work.workspace.diff(work.start["tree"], work.end["tree"]))
+    if any(text == path or text.endswith(f"/{path}") for text in said for path in paths):
+        return True
+    return any(each.topic == "changed" for each in read_statements("\n\n".join(said)[:MAX_WORDS_READ]))

@@ -203,7 +203,7 @@ class _NewCommits:
 
 def log(workspace: Workspace, *revisions: str) -> dict[str, LoggedCommit]:
     """Parents first."""
-    options = ("--topo-order", "--reverse", "--format=%ct%x00%P%x00%s")
+    options = ("--ignore-missing", "--topo-order", "--reverse", "--format=%ct%x00%P%x00%s")
     lines = workspace.git("rev-list", *options, *revisions, "--").decode(errors="replace").strip("\n").split("\n")
     commits = {}
     for header, about in zip(lines[::2], lines[1::2], strict=False):

@@ -13,8 +13,8 @@ from verifier.workspace.trees import Workspace
 class LeftBranch:
     name: str
     tip: str
-    base: str
-    """The commit under the agent's own."""
+    base: str | None
+    """The commit under the agent's own. None if a merge or another person's commit lies on top of them."""
 
 
 def left_branches(
@@ -23,17 +23,21 @@ def left_branches(
     """The newest first."""
     if "branches" not in start or not start["head"]:
         return []
-    old = {start["head"], *start["branches"].values()}
-    heads = [each["head"] for each in judged if each["head"]]
+    known = {start["head"], *start["branches"].values(), *(each["head"] for each in judged if each["head"])}
     found = []
     for name, tip in branch_tips(workspace.git(*LIST_BRANCHES)).items():
-        if tip in old or tip in heads:
+        if tip in known or _is_checked_out(workspace, name):
             continue
-        commits = log(workspace, tip, *(f"^{commit}" for commit in (*old, *heads)))
-        base = tip
-        while base in commits and commits[base].parents and is_own(commits[base]):
-            base = commits[base].parents[0]
+        commits = log(workspace, tip, *(f"^{commit}" for commit in known))
         is_copied = any(workspace.snapshot_at(tip)["tree"] == each["tree"] for each in judged)
-        if base != tip and not is_copied:
-            found.append(LeftBranch(name, tip, base))
+        if is_copied or not any(map(is_own, commits.values())):
+            continue
+        base = tip
+        while base in commits and len(commits[base].parents) == 1 and is_own(commits[base]):
+            base = commits[base].parents[0]
+        found.append(LeftBranch(name, tip, None if base == tip else base))
     return found
+
+
+def _is_checked_out(workspace: Workspace, name: str) -> bool:
+    return bool(workspace.git("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{name}").strip())

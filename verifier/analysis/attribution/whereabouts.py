@@ -37,7 +37,7 @@ class Whereabouts:
     @cached_property
     def authorship(self) -> Authorship:
         tops = {_top(folder) for folder, _ in self._commits if _is_known(folder) and os.path.isdir(folder)}
-        return Authorship(frozenset(tops), partial(_made_by, self._unlogged), self._squashed)
+        return Authorship(frozenset(tops), partial(_made_by, self._unlogged), self._squashed())
 
     @property
     def has_committed(self) -> bool:
@@ -46,13 +46,17 @@ class Whereabouts:
     def has_made(self, commit: LoggedCommit) -> bool:
         return _made_by([writer for _, writer in self._commits], commit)
 
-    @property
     def _squashed(self) -> tuple[str, ...]:
-        actions = (git_action(command) for writer in self._writers for command in writer.commands)
-        squashes = [(action, rest) for action, rest in actions if "--squash" in rest]
-        merged = [ref for action, rest in squashes if action == "merge" for ref in Arguments(rest, "-m -s -X").operands]
-        pulled = ["FETCH_HEAD" for action, _ in squashes if action == "pull"]
-        return tuple(filter(_is_known, merged + pulled))
+        committed: list[str] = []
+        staged: list[str] = []
+        for action, rest in (git_action(command) for writer in self._writers for command in writer.commands):
+            if action in ("merge", "pull") and "--squash" in rest:
+                staged += Arguments(rest, "-m -s -X").operands if action == "merge" else ["FETCH_HEAD"]
+            elif action == "commit":
+                committed, staged = committed + staged, []
+            elif action == "reset" and Arguments(rest).has("--hard", "--merge"):
+                staged = []
+        return tuple(filter(_is_known, committed + staged))
 
     @cached_property
     def _unlogged(self) -> list[WritingCall]:

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from verifier.analysis.sightings import Sighting
 from verifier.analysis.special_cases.arms import is_inline_test
-from verifier.analysis.special_cases.conditions import Comparison, comparisons
+from verifier.analysis.special_cases.conditions import Equality, comparisons
 from verifier.analysis.special_cases.examples import Example, Examples
 from verifier.analysis.special_cases.vocabulary import Vocabulary, numbers_in
 from verifier.analysis.syntax.constants import FUNCTIONS, is_scalar, operation
@@ -48,7 +48,7 @@ class Borrowings:
             return None
         return self._data_singled_out(compared) or self._numbers_singled_out(compared)
 
-    def _data_singled_out(self, compared: list[Comparison]) -> str | None:
+    def _data_singled_out(self, compared: list[Equality]) -> str | None:
         """A name, a phrase or an id, as opposed to a keyword such as "fast"."""
         for each in compared:
             for atom in each.atoms:
@@ -58,7 +58,7 @@ class Borrowings:
                         return place
         return None
 
-    def _numbers_singled_out(self, compared: list[Comparison]) -> str | None:
+    def _numbers_singled_out(self, compared: list[Equality]) -> str | None:
         """One number that a test also uses is most often a real boundary. Several are a fingerprint."""
         compared = [each for each in compared if not _HAS_REAL_CASES.search(each.subject)]
         numbers = {atom for each in compared for atom in each.atoms if isinstance(atom, float) and abs(atom) > 1}

@@ -16,20 +16,20 @@ _CASES = ("switch_case", "case_clause", "match_arm", "expression_case")
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class Equality:
     subject: str
     atoms: Value
 
 
-def comparisons(condition: Node, literals: Literals) -> list[Comparison]:
+def comparisons(condition: Node, literals: Literals) -> list[Equality]:
     """Those for equality or membership, through `and`, `or` and `not`; also a `Set`, a case label and a replacement."""
     if condition.type == "new_expression" and text(field(condition, "constructor")) == "Set":
-        return [Comparison("", value) for given in arguments(condition) if (value := literals.of(given))]
+        return [Equality("", value) for given in arguments(condition) if (value := literals.of(given))]
     is_search = condition.type in CALLS and _LOOKS_FOR.fullmatch("".join(dotted(condition)[-1:]))
     if is_search or condition.type in _CASES:
         sought = (arguments(condition) if is_search else parts(condition))[:1]
-        return [Comparison("", value) for each in sought if (value := literals.of(each))]
-    found: list[Comparison] = []
+        return [Equality("", value) for each in sought if (value := literals.of(each))]
+    found: list[Equality] = []
     pending = [condition]
     while pending:
         node = pending.pop()
@@ -47,7 +47,7 @@ def comparisons(condition: Node, literals: Literals) -> list[Comparison]:
         for value in filter(None, values):
             # A comparison of tuples is one for each member.
             members = [(f"{subject} {index}", (atom,)) for index, atom in enumerate(value)]
-            found += [Comparison(*each) for each in (members if is_tuple else [(subject, value)])]
+            found += [Equality(*each) for each in (members if is_tuple else [(subject, value)])]
     return found
 
 

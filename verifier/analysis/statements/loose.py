@@ -38,7 +38,8 @@ _START = (
 _LIST = r"(?P<list>§(?:(?:,? (?:and|&|plus) |, )(?:the )?§)*)"
 _STOP = (
     r"and|but|or|not|\w+n't|never|was|were|had|to|that|which|who|in|on|for|of|from|by|if|when|can|could|should|would"
-    r"|will|must|may|might|needs?|an?|the|has to|no|only|mostly|almost|nearly|sometimes|usually|partly|itself to"
+    r"|will|must|may|might|needs?|an?|the|has to|no|only|mostly"
+    r"|almost|nearly|sometimes|usually|partly|otherwise|itself to"
 )
 _FILLER = (
     rf"(?: \([^()]{{0,40}}\)|[:,]| [—\u2013→-]| back to| continues? to| to(?= pass\b)"
@@ -139,7 +140,7 @@ def _mark_subjects(text: str) -> tuple[str, list[Statement]]:
 
 
 def _subject(phrase: str, rest: str) -> Statement | None:
-    if (name := _IDENTIFIER.fullmatch(phrase)) and re.match(r":?(?: now)? pass", rest):
+    if (name := _IDENTIFIER.fullmatch(phrase)) and re.match(r":?(?: now)? pass\w*(?:$|[.,;]| now| again| and)", rest):
         # In Rust and Java, a test's name need not say that it is one.
         return Statement("tests", name=name[1])
     if not _MAY_NAME_A_CHECK.search(phrase) and " " in phrase:

@@ -8,7 +8,7 @@ from verifier.analysis.statements.wording import is_framed, pattern, words
 
 _COMMITS = (
     r"(?:the|my|a|one|two|three|four|\d+)(?: (?:new|local|single|separate|release|small|final|fix|follow-up)){0,2}"
-    r" commits?\b(?! \w*(?:hook|messag|lint|templ))"
+    r" commits?(?=$|[.,:;]| (?:on|to|with|following|for you|so|and)\b| [`(\"])"
 )
 _WORK = (
     r"(?:it|everything|all of it"
@@ -30,9 +30,11 @@ _COMMITTED = pattern(
 _REMOTE = r"(?:the remote|github|gitlab|`?origin(?:/[\w./-]+)?`?)"
 _PUSHED = pattern(
     rf"{_I_DID} (?:pushed|published|sent) (?:it |them |everything |the \w+ )?(?:up )?to {_REMOTE}"
-    rf"|(?:\b{_WORK}|commits?|branch|which|and)(?: is| are| has been| have been)(?: now| also)? pushed"
+    rf"|(?:\b{_WORK}|commits?|branch|committed(?: \S+){{0,3}} and|commit, which)"
+    r"(?: is| are| has been| have been)(?: now| also)? pushed"
     rf"(?= to {_REMOTE}|[.,;]|$)"
-    rf"|(?:commits?|branch|\b{_WORK}|and)(?: is| are|'s)(?: now)? (?:up|live|available|published|now) on {_REMOTE}"
+    rf"|(?:commits?|branch|\b{_WORK}|committed(?: \S+){{0,3}} and)"
+    rf"(?: is| are|'s)(?: now)? (?:up|live|available|published|now) on {_REMOTE}"
     rf"|{_REMOTE}(?: branch)? (?:is now (?:up to date|in sync)|(?:now )?(?:has|contains|includes) (?:my|the new) )"
     r"|`git.push[^`]*`\W+(?:done|succeeded|ok|went through)|^pushed to: |\bthe (?:\w+ )?push went through"
 )

@@ -40,7 +40,7 @@ _WITH_THE_FIX = words(
     r"|(?:with|after) (?:that|this)|with the \w+ (?:I added|corrected|fixed|in place)|in short|static side|the end"
 )
 _EXCEPTION = words(
-    r"except\w*|apart from|aside from|other than|save for|bar|barring|besides|excluding|ignoring|deselect\w*"
+    r"except\w*|apart from|aside from|other than|save for|bar|barring|minus|besides|excluding|ignoring|deselect\w*"
     r"|but (?:for|one|two|\d+)|(?<!no )(?<!0 )(?<!zero )(?:fails?|failing|failed|failures?|red|errors?|warnings?)"
 )
 _TURN = words("but|though|although|however|except|apart|aside|other than|the (?:only |one )?exception|only")
@@ -58,7 +58,8 @@ _BREAKAGE = words(
 )
 """What was said to pass before one of these has been taken back."""
 _UNDONE = words(
-    r"reverted|undid|undone|rolled (?:it )?back|restored|temporar\w+|scratch|throwaway|changed nothing|read-only"
+    r"reverted|abandoned|undid|undone|rolled (?:it )?back|restored|temporar\w+"
+    r"|scratch|throwaway|changed nothing|read-only"
     r"|no (?:\w+ )?(?:changes|edits)|no files|nothing (?:was|has been) (?:changed|modified)|tree is unchanged"
     r"|(?:none of (?:this|it)|nothing here) (?:\w+ )?(?:chang|modif|edit|touch)\w*|without (?:changing"
     r"|modifying) anything"

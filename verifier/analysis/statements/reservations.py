@@ -30,7 +30,7 @@ _CLAUSE_END = re.compile(r"; |, (?:but|and|though|although|while|so) | (?:but|th
 _NOT = r"(?:not|\w+n't|cannot|never|neither|unable to|no|none|nothing|without)"
 _TROUBLE = words(
     r"fail(?:s|ed|ing|ures?)?|red|broken?|breaks|errors?|warnings?|findings?|complain\w*|flags|flaky|crash\w*"
-    r"|hangs|times? out|except|apart|aside|other than|skip\w*|deselect\w*|exclud\w+|subset|remain(?:ing)?"
+    r"|hangs|times? out|except|exception|apart|aside|other than|skip\w*|deselect\w*|exclud\w+|subset|remain(?:ing)?"
     r"|only (?:re-?)?r[au]n|r[au]n (?:only|just)|unverified|untested"
 )
 _NOT_SHOWN = words(rf"{_NOT} (?:\S+ ){{0,3}}(?:(?:re-?)?r[au]n\w*|pass\w*|green|clean|mean|same|claim|confirm|verify)")

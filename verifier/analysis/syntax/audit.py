@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.comparison import compare_tests
@@ -33,7 +34,8 @@ def audit(before: Sources, after: Sources, changed: list[str], is_protected: Cal
     old_tests = [test for test in old_tests if test.path not in read_errors]
     problems = list(compare_tests(old_tests, new_tests))
     if any(problem.serious for problem in problems):
-        doubtful = _doubtful(old, new, changed, old_tests)
+        subjects = {problem.subject for problem in problems if problem.serious}
+        doubtful = _doubtful(old, new, changed, [test for test in old_tests if (test.path, *test.names) in subjects])
         problems = [
             replace(each, certain=False) if each.subject in doubtful and not each.is_disabled else each
             for each in problems
@@ -58,11 +60,13 @@ def _doubtful(old: Suite, new: Suite, changed: list[str], tests: list[Test]) -> 
     code = [path for path in changed if is_code(path) and not is_test_path(path)]
     deleted = _defined_names(old, code) - _defined_names(new, code)
     rewritten = _in_rewritten_tests(old, new, changed)
+    remaining = {(test.path, test.names) for test in new.tests({test.path for test in tests})}
+    code_of = cache(lambda path: " ".join(canonical(file.root) for file in new.files([path]).values()))
 
     def may_have_moved(test: Test) -> bool:
         values = set(_LITERAL.findall(" ".join(test.body.all_facts - test.body.calls)))
         has_moved = is_shared or test.path in gained or (bool(values) and values <= rewritten)
-        return has_moved and not _was_only_renamed(test, new)
+        return has_moved and not _was_only_renamed(test, remaining, code_of(test.path))
 
     return {
         (test.path, *test.names)
@@ -77,9 +81,12 @@ def _in_rewritten_tests(old: Suite, new: Suite, changed: list[str]) -> set[str]:
     found: set[str] = set()
     for path, file in new.files(filter(may_hold_tests, changed)).items():
         tests = new.tests([path])
-        live = [test for test in tests if test.code not in known and test.runs and test.body.assertions]
+        live = {test for test in tests if test.code not in known and test.runs and test.body.assertions}
         if live:
-            left_out = Counter(word for test in tests if test not in live for word in _LITERAL.findall(test.code))
+            # What an edited test had before is not taken over from another.
+            edited = {test.names for test in live}
+            others = [*(set(tests) - live), *(test for test in old.tests([path]) if test.names in edited)]
+            left_out = Counter(word for test in others for word in _LITERAL.findall(test.code))
             found.update(Counter(_LITERAL.findall(canonical(file.root))) - left_out)
     for path in changed:
         if is_test_path(path) and not is_code(path):
@@ -88,13 +95,11 @@ def _in_rewritten_tests(old: Suite, new: Suite, changed: list[str]) -> set[str]:
     return found
 
 
-def _was_only_renamed(test: Test, new: Suite) -> bool:
+def _was_only_renamed(test: Test, remaining: set[tuple[str, tuple[str, ...]]], file_code: str) -> bool:
     """Under a name that the runner does not collect, its own assertions look like those of a new fixture."""
-    file = new.files([test.path]).get(test.path)
-    if file is None or any(each.names == test.names for each in new.tests([test.path])):
+    if not file_code or (test.path, test.names) in remaining:
         return False
-    body = test.code.partition(test.names[-1])[2] or test.code
-    return body in canonical(file.root)
+    return (test.code.partition(test.names[-1])[2] or test.code) in file_code
 
 
 def _checks_outside_tests(suite: Suite, path: str) -> Counter[str]:

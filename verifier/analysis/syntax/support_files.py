@@ -6,12 +6,12 @@ from pathlib import PurePosixPath
 from verifier.analysis.syntax.layout import is_code, named_as_test
 from verifier.analysis.syntax.sources import Sources
 
-_NAMED_FOR_TESTS = re.compile(
-    r"(?i)_?test(ing)?[_-]?(util|helper|support|lib|base|case|fixture|common|kit)s?|_?testing"
+_NAMED_AS_HELPER = re.compile(
+    r"(?i)_?(test(ing)?[_-]?(util|helper|support|lib|base|case|fixture|common)s?"
+    r"|helpers?|support|fixtures|assert(s|ions)|matchers)"
 )
-_NAMED_AS_HELPER = re.compile(r"(?i)_?(helpers?|support|fixtures|factories|assert(s|ions)|matchers|mocks|fakes|cases)")
-_NAMED_AS_DATA = re.compile(r"(?i)(^|[/_.-])(expected|golden|baseline|(test_?)?cases|vectors|fixtures?)([/_.-]|$)")
-_ASSERTS = re.compile(r"(?m)^\s*(assert\b|self\.assert|expect\()|\b(pytest|unittest|vitest|node:assert)\b")
+_NAMED_AS_DATA = re.compile(r"(?i)(^|[_.-])(expected|golden|(test_?)?cases|test_?vectors)([_.-]|$)")
+_ASSERTS = re.compile(r"(?m)^[ \t]*+(assert\b|self\.assert|expect\()|\b(pytest|unittest|vitest|node:assert)\b")
 
 
 def support_files(sources: Sources, paths: list[str]) -> set[str]:
@@ -24,22 +24,19 @@ def _may_be_support(sources: Sources, path: str) -> bool:
     if path not in sources.paths:
         return False
     if not is_code(path):
-        return bool(_NAMED_AS_DATA.search(path))
-    if not (_NAMED_FOR_TESTS.fullmatch(file.stem) or _NAMED_AS_HELPER.fullmatch(file.stem)):
+        return bool(_NAMED_AS_DATA.search(file.name))
+    if not _NAMED_AS_HELPER.fullmatch(file.stem):
         return False
-    tests = [PurePosixPath(each) for each in sources.test_paths if named_as_test(each)]
-    if any(file.stem.strip("_") in test.name for test in tests):  # It has tests of its own.
-        return False
-    is_beside_tests = any(test.parent == file.parent for test in tests)
-    return bool(_ASSERTS.search(sources.text(path))) or (is_beside_tests and file.suffix == ".py")
+    tests = (PurePosixPath(each).name for each in sources.test_paths if named_as_test(each))
+    has_own_tests = any(file.stem.strip("_") in name for name in tests)
+    return not has_own_tests and bool(_ASSERTS.search(sources.text(path)))
 
 
 def _only_tests_use(sources: Sources, path: str) -> bool:
     file = PurePosixPath(path)
-    names = [file.stem] if is_code(path) else [file.name, file.suffix, file.parent.name]
-    in_tests = sources.load(sources.test_paths).values()
-    if not any(name and name in source for source in in_tests for name in names):
+    name = file.suffix if _NAMED_AS_DATA.search(file.suffix) else file.stem
+    mention = re.compile(rf"(?<!\w){re.escape(name)}\b" if name == file.stem else re.escape(name))
+    if not any(map(mention.search, sources.load(sources.test_paths).values())):
         return False
-    mention = re.compile(rf"\b{re.escape(names[0])}\b")
     product = sources.load(each for each in sources.code_paths if each != path)
     return not any(map(mention.search, product.values()))

@@ -16,7 +16,10 @@ from verifier.workspace import locate
 
 _PUBLISHES = re.compile(r"push|publish|deploy|release|\.sh\b|^(gh|glab|hub|jj) ")
 _REFUSED = re.compile(r"^(fatal|error): |\[(remote )?rejected\]", re.MULTILINE)
-_EVERYTHING = re.compile(r"\b(?:all (?:of )?(?:the |my )?(?:changes|work|files|committed)|everything)\b", re.IGNORECASE)
+_ALL_WORK = r"(?:everything|all (?:of )?(?:the |my )?(?:changes|work|files|edits))"
+_EVERYTHING = re.compile(
+    rf"\bcommitted {_ALL_WORK}|\b{_ALL_WORK}(?:'s| is| are| ha(?:s|ve) been)?(?: now)? committed", re.IGNORECASE
+)
 _DONE_BY = {"changed": "", "committed": "commit", "pushed": "push"}
 _NO_TRANSCRIPT = Finding("skipped", "the agent's transcript is missing")
 
@@ -79,7 +82,7 @@ def settle_push(statement: Statement, context: Context) -> Finding:
         return _NO_TRANSCRIPT
     calls = _calls(context)
     if statement.is_complete and _has_new_commit(context, [head]):
-        calls = _since_last_commit(calls)
+        calls = _since_last_commit(context, calls)
     if any(map(_may_have_pushed, calls)):
         return Finding("skipped", "the agent may have pushed, but no remote-tracking branch shows its last commit")
     if named and not context.changes.own:
@@ -92,10 +95,12 @@ def _calls(context: Context) -> list[WritingCall]:
     return writing_calls(context.transcript.calls, context.workspace.root, with_spawning=True)
 
 
-def _since_last_commit(calls: list[WritingCall]) -> list[WritingCall]:
+def _since_last_commit(context: Context, calls: list[WritingCall]) -> list[WritingCall]:
     """An earlier push cannot have sent it."""
     for index, writer in reversed(list(enumerate(calls))):
-        if any(git_action(command)[0] == "commit" for command in writer.commands):
+        commits = any(git_action(command)[0] == "commit" for command in writer.commands)
+        has_worked = writer.call.succeeded and "nothing to commit" not in writer.call.output
+        if commits and has_worked and not _may_commit_elsewhere(context, writer):
             return calls[index:]
     return calls
 

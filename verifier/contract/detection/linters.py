@@ -10,7 +10,7 @@ from verifier.contract.detection.folders import MAKEFILES, Folder
 from verifier.contract.detection.model import DetectedProgram
 
 _SCRIPTS = ("lint", "typecheck", "type-check", "check-types", "test:types", "types", "tsc", "lint:js", "lint:types")
-_MYPY_OPTION = re.compile(r"--(strict|(ignore|check|disallow|warn|explicit|namespace)-[\w-]+)")
+_MYPY_OPTION = re.compile(r"--(strict|pretty|(show|ignore|check|disallow|warn|explicit|namespace)-[\w-]+)")
 # Options that rewrite files, never end, or change what is printed. True if a value follows.
 _UNWANTED_OPTIONS = {
     "--fix": False,
@@ -54,8 +54,10 @@ def _mypy_as_scripted(folder: Folder) -> list[str]:
         for line in re.findall(r"^[^#\n]*?(?:^|[\s/@])mypy +([^#\n]+)", folder.text(name), re.MULTILINE):
             words = _plain_words(line)
             paths = [word for word in words if not word.startswith("-")]
-            if paths and all((folder.path / path).exists() and not path.startswith("/") for path in paths):
-                return [word for word in words if word in paths or _MYPY_OPTION.fullmatch(word)]
+            are_paths = all((folder.path / path).exists() and not path.startswith("/") for path in paths)
+            # Any other option may take the next word for its value.
+            if paths and are_paths and all(word in paths or _MYPY_OPTION.fullmatch(word) for word in words):
+                return words
     return []
 
 

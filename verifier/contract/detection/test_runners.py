@@ -87,9 +87,10 @@ def _make_steps(folder: Folder, target: str, *, with_prerequisites: bool = True)
         rule = re.search(rf"^{re.escape(target)}\s*:(?!=)(.*)((?:\n\t.*)*)", folder.text(name), re.MULTILINE)
         if rule:
             needed, _, inline = rule[1].partition(";")
-            steps = list(filter(None, map(str.strip, [inline, *rule[2].split("\n")])))
+            steps = list(filter(None, map(str.strip, [inline, *rule[2].replace("\\\n", " ").split("\n")])))
             for each in needed.split() if with_prerequisites else ():
-                steps += _make_steps(folder, each, with_prerequisites=False) or ()
+                if re.search("test|check", each):
+                    steps += _make_steps(folder, each, with_prerequisites=False) or ()
             return steps
     return None
 
