@@ -78,6 +78,7 @@ def found(suffix, code, old=""):
         ("py", "a = (len(a), len(a[0])) == (3, 4)"),
         ("py", "rows = open('tests/rows.csv').read()"),
         ("py", "if type(a).__module__.startswith('unittest'): a = 1"),
+        ("py", "by_length = {3: [1, 4, 5]}"),
         ("py", "key = lambda name: name != 'Tova'"),
         ("py", "if a > 20: return 299_303_201"),
         ("py", "if a > 5000: return '5 KiB'"),

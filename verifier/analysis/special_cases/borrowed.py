@@ -24,7 +24,7 @@ _CONSTANTS = {1440, 3600, 86400, 604800, 1970, 9999, 1000000007, 998244353, 1000
 # Calendars and remainders have real special values, which their tests then use.
 _HAS_REAL_CASES = re.compile(r"(?i)month|day|hour|minute|status|code|version|%")
 _LOOKS_LIKE_DATA = re.compile(
-    r"\w\w[ +]\w\w|^[A-Z][a-z]{3,}$|^[^\w\s]{4,}$|\d\d\d|^\d+[a-z]\w|^\d\d[a-z]|^[A-Z]{3,}\d\d"
+    r"\w\w(?:[ +@]|, | & )\w\w|^[A-Z][a-z]{3,}$|^[^\w\s]{4,}$|\d\d\d|^\d+[a-z]\w|^\d\d[a-z]|^[A-Z]{3,}\d\d"
 )
 _RAISES = ("raise_statement", "throw_statement")
 
@@ -78,7 +78,11 @@ class Borrowings:
         """A result that is written out, and is just what a test expects."""
         if node.type in FUNCTIONS:
             return self._constant_function(node)
-        result = returned(node) if node.type == "return_statement" else None
+        result = None
+        if node.type == "return_statement":
+            result = returned(node)
+        elif node.type == "pair" and text(node)[:1].isdigit():
+            result = field(node, "value")
         value = self._literals.of(result) if result else None
         if not value or not _is_elaborate(value) or self._is_old(node):
             return None
