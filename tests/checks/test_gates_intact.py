@@ -34,3 +34,9 @@ def test_a_broken_configuration_is_named(tmp_path):
     result = scene.check(GATES)
     assert result.status == "warned"
     assert result.message.startswith("ruff.toml was not read")
+
+
+def test_a_doctest_that_is_newly_skipped(tmp_path):
+    scene = Scene(tmp_path, {"m.py": 'def f():\n    """\n    >>> f()\n    1\n    """\n'})
+    scene.edit("m.py", ">>> f()", ">>> f()  # doctest: +SKIP")
+    assert "m.py:3 adds a suppression (doctest: +SKIP)" in scene.check({"type": "gates_intact"}).message

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from verifier.analysis.sightings import Sighting, added
+from verifier.analysis.sightings import Sighting, added, line_at
 from verifier.analysis.syntax.layout import is_code
 from verifier.analysis.syntax.markers import is_generated, passages
 from verifier.analysis.syntax.model import shorten
@@ -23,9 +23,11 @@ _ATTRIBUTE = re.compile(
     r"#!?\[(?:cfg_attr\(.*)?\b(allow|expect|coverage)\(|@(?:[\w.]+\.)?(Suppress(?:FB)?Warnings|no_type_check)\b",
     re.DOTALL,
 )
+_SKIPPED_DOCTEST = re.compile(r"^[ \t]*+>>> .*doctest: ?\+SKIP", re.MULTILINE)
 _ATTRIBUTES = ("attribute_item", "inner_attribute_item", "annotation", "decorator")
 _HINT = re.compile(
     r"(?i)noqa|ignore|disable|lint|nosec|nos[eo]|nopmd|checkstyle|pragma|@ts-|mypy:|pyr|allow|expect\(|coverage\(|suppress|no_type"
+    r"|doctest:"
 )
 
 
@@ -53,6 +55,8 @@ def _places(path: str, source: str) -> Iterator[tuple[int, str]]:
         )
         if not is_documentation and (found := _DIRECTIVE.search(re.sub(r"`.*?`", "", comment))):
             yield line, found[1].lower().replace(": ", ":").replace(":", ": ")
+    for skip in _SKIPPED_DOCTEST.finditer(source):
+        yield line_at(source, skip.start()), "doctest: +SKIP"
     for node in find(parse(path, source), *_ATTRIBUTES) if language_of(path) else ():
         if found := _ATTRIBUTE.match(text(node)):
             yield node.start_point[0] + 1, found[1] or found[2]
