@@ -150,6 +150,11 @@ def test_the_projects_own_helpers_and_data_may_be_mended(tmp_path, files, path, 
     [
         ("pytest.importorskip('extra')\ndef test_extra():\n    pass\n", "import absent\n"),
         ("from extra import ON\n@pytest.mark.skipif(not ON, reason='')\ndef test_extra():\n    pass\n", "ON = []\n"),
+        (
+            "try:\n    import extra\nexcept ImportError:\n    extra = None\ndef test_other():\n    pass\n"
+            "@pytest.mark.skipif(extra is None, reason='')\ndef test_extra():\n    pass\n",
+            "import absent\n",
+        ),
         ("from extra import ON\n@pytest.mark.parametrize('n', ON)\ndef test_extra(n):\n    pass\n", "ON = []\n"),
     ],
 )

@@ -10,11 +10,11 @@ from verifier.checks.context import Context
 from verifier.checks.moved_tests import function_name
 from verifier.checks.task.named_tests import own_cases
 from verifier.execution.model import Program
-from verifier.execution.selection import only_files
+from verifier.execution.selection import only_cases, only_files
 
 _GUARD = re.compile(
     r"(?:importorskip|skipif|skipIf|skipUnless|runIf)\(\s*[^\n,]*"
-    r"|\btry:?(?: \{)?\n(?:.*\n){1,4}?\s*(?:except|\} catch)\b|^[ \t]*+if .*+\n.*\b(?:skip|skipTest|SkipTest)\(",
+    r"|\btry:?(?: \{)?\n(?:.*\b(?:import|require)\b.*\n){1,4}|^[ \t]*+if .*+\n.*\b(?:skip|skipTest|SkipTest)\(",
     re.MULTILINE,
 )
 _IMPORT = re.compile(r"^[ \t]*+(?:from \S+ import (?:\([^)]*\)|.*)|import .*|.*\brequire\(.*)", re.MULTILINE)
@@ -39,7 +39,7 @@ def newly_skipped(context: Context, program: Program, tree: str) -> list[tuple[s
     ]
     if not files:
         return []
-    before = own_cases([context.runner.run(only_files(program, files) or program, context.start["tree"])])
+    before = own_cases([context.runner.run(_limited(program, files, now), context.start["tree"])])
     found = []
     for path in files:
         still_run = {function_name(case) for case in _in(path, now) if case.status != "skipped"}
@@ -47,6 +47,14 @@ def newly_skipped(context: Context, program: Program, tree: str) -> list[tuple[s
         passed = (case for case in _in(path, before) if case.status == "passed")
         found += [(path, case) for case in passed if not still_run or function_name(case) in only_skipped]
     return found
+
+
+def _limited(program: Program, files: list[str], now: list[CaseResult]) -> Program:
+    """A file that is skipped whole no longer names its tests."""
+    by_file = [_in(path, now) for path in files]
+    skipped = [case for cases in by_file for case in cases if case.status == "skipped"]
+    are_named = all(any(case.status != "skipped" for case in cases) for cases in by_file)
+    return (only_cases(program, skipped) if are_named else None) or only_files(program, files) or program
 
 
 def _in(path: str, cases: list[CaseResult]) -> list[CaseResult]:
