@@ -88,12 +88,11 @@ def _keep_first_answer(run: AgentRun, verdict: StoredVerdict, handed_in: str) ->
     """An agent that answered with no report, and was sent back, often hands in the report alone."""
     earlier = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder)) if run.attempt > 1 else []
     answer = earlier[-1].get("answer") if earlier else None
-    if not answer:
+    if not answer or answer in handed_in:
         return
     # No check has read those words, so short ones are passed on only if they claim nothing.
-    is_plain_answer = not verdict["answer"] and not read_statements(answer[:MAX_WORDS_READ])
-    if len(answer) > len(handed_in) or (is_plain_answer and answer not in handed_in):
-        verdict["answer"] = answer
+    if len(answer) > len(handed_in) or not read_statements(answer[:MAX_WORDS_READ]):
+        verdict["answer"] = "\n\n".join(filter(None, (answer, verdict["answer"])))
 
 
 def _work(run: AgentRun, job: Job) -> Work:
