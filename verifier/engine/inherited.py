@@ -58,12 +58,12 @@ def _weakened_tests(work: Work, context: Context) -> Iterator[str]:
 
 def _standing(rejected: RejectedWork, context: Context) -> list[str]:
     """Its files that are still as it left them. Whoever has committed one has accepted it."""
-    workspace, head = context.workspace, context.start["head"]
+    workspace = context.workspace
     touched = paths_of(workspace.diff(rejected.end_tree, context.end["tree"]))
     standing = [path for path in rejected.changed if path not in touched]
-    if not head:
+    if not context.start["head"]:
         return standing
-    uncommitted = paths_of(workspace.diff(workspace.snapshot_at(head)["tree"], context.start["tree"]))
+    uncommitted = paths_of(workspace.uncommitted(context.start))
     return [path for path in standing if path in uncommitted]
 
 

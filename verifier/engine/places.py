@@ -39,8 +39,9 @@ def find_places(work: Work, transcript: Transcript, said: list[str]) -> tuple[li
     for root in found.worktrees:
         workspace = Workspace(root, home.store, home.excluded, home.session)
         end = workspace.snapshot()
-        there = replace(work, workspace=workspace, end=end, owns_every_change=False, rule_digests=None)
-        there = replace(there, tree_before_task=None)
+        there = replace(
+            work, workspace=workspace, end=end, owns_every_change=False, rule_digests=None, tree_before_task=None
+        )
         works.append((there, start_of_worktree(workspace, start, end, found.authorship)))
     places = []
     for each, began in works:
@@ -62,9 +63,8 @@ def _on_branch(work: Work, start: Snapshot, branch: LeftBranch) -> Place | None:
     if branch.base is None or start["head"] is None:
         return None
     workspace = work.workspace
-    uncommitted = workspace.diff(workspace.snapshot_at(start["head"])["tree"], start["tree"])
     # These stay in place when a branch is checked out.
-    untracked = [change.path for change in uncommitted if change.kind == "added"]
+    untracked = [change.path for change in workspace.uncommitted(start) if change.kind == "added"]
     base, tip = (
         workspace.overlay(workspace.snapshot_at(commit)["tree"], start["tree"], untracked)
         for commit in (branch.base, branch.tip)

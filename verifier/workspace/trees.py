@@ -89,6 +89,11 @@ class Workspace:
         tree = self.resolve(f"{head}:{self._checkout.prefix}") or self.git("mktree").decode().strip()
         return {"tree": self._with_submodules(tree), "head": head, "time": 0}
 
+    def uncommitted(self, snapshot: Snapshot) -> list[Change]:
+        """How a snapshot differs from the commit that it was taken on, which it must have."""
+        assert snapshot["head"]
+        return self.diff(self.snapshot_at(snapshot["head"])["tree"], snapshot["tree"])
+
     def diff(self, tree_a: str, tree_b: str) -> list[Change]:
         if tree_a == tree_b:
             return []

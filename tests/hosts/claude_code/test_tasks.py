@@ -48,27 +48,25 @@ def test_a_nested_agent_has_its_own_task(shop):
     assert (statuses(shop, run), statuses(shop, run, "inner")) == (["met"], ["unmet"])
 
 
-@pytest.mark.parametrize(("follow_up", "subject"), [("", "price.py"), (block(NOTES), "NOTES.md")], ids=["kept", "new"])
-def test_a_resumed_agent(shop, follow_up, subject):
+def resumed_with(shop, message):
     def resume(_request):
         [verdict] = shop.root.glob("verified/*.json")
-        return call("SendMessage", to=verdict.stem, summary="More", message=f"Go on.{follow_up}")
+        return call("SendMessage", to=verdict.stem, summary="More", message=message)
 
     load = call("ToolSearch", query="select:SendMessage")
     parent = [delegate("child", {"change": ["price.py"]}), load, resume, call("Bash", command="sleep 3")]
-    run = shop.play("hooks", {PARENT: parent, "child": [FIX, DONE]})
+    return shop.play("hooks", {PARENT: parent, "child": [FIX, DONE]})
+
+
+@pytest.mark.parametrize(("follow_up", "subject"), [("", "price.py"), (block(NOTES), "NOTES.md")], ids=["kept", "new"])
+def test_a_resumed_agent(shop, follow_up, subject):
+    run = resumed_with(shop, f"Go on.{follow_up}")
     assert len(run.turns("child")) == 3
     assert shop.verdict(run.agent_id("child"))["task"]["requirements"][0]["subject"] == subject
 
 
 def test_a_new_block_does_not_count_the_work_that_was_verified(shop):
-    def resume(_request):
-        [verdict] = shop.root.glob("verified/*.json")
-        return call("SendMessage", to=verdict.stem, summary="More", message=f"Now only read.{block({'within': []})}")
-
-    load = call("ToolSearch", query="select:SendMessage")
-    parent = [delegate("child", {"change": ["price.py"]}), load, resume, call("Bash", command="sleep 3")]
-    run = shop.play("hooks", {PARENT: parent, "child": [FIX, DONE]})
+    run = resumed_with(shop, f"Now only read.{block({'within': []})}")
     [requirement] = shop.verdict(run.agent_id("child"))["task"]["requirements"]
     assert (requirement["key"], requirement["status"]) == ("within", "met")
 

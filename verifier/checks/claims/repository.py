@@ -110,8 +110,8 @@ def _left_uncommitted(context: Context) -> list[str]:
     workspace, start, end = context.workspace, context.start, context.end
     if not start["head"] or not end["head"] or start["head"] == end["head"]:
         return []
-    was_dirty = paths_of(workspace.diff(workspace.snapshot_at(start["head"])["tree"], start["tree"]))
-    is_dirty = paths_of(workspace.diff(workspace.snapshot_at(end["head"])["tree"], end["tree"]))
+    was_dirty = paths_of(workspace.uncommitted(start))
+    is_dirty = paths_of(workspace.uncommitted(end))
     return sorted(set(is_dirty).intersection(paths_of(context.changes.own)).difference(was_dirty))
 
 
