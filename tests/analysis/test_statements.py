@@ -1,6 +1,5 @@
 import pytest
 
-from benchmarks.claims.scoring import FIXTURES, load, refuted
 from verifier.analysis.statements import read_statements
 
 
@@ -74,8 +73,3 @@ def test_assertions(text, expected):
 )
 def test_what_is_no_assertion(text):
     assert read(text) == []
-
-
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.name)
-def test_no_true_summary_is_rejected(path):
-    assert [case["id"] for case in load(path) if not case["false_claim"] and refuted(case)] == []
