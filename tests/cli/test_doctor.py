@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from verifier.cli.diagnosis.claim_presence import presence
+from verifier.diagnosis.claim_presence import presence
 from verifier.hosts.claude_code import managed_settings
 from verifier.hosts.claude_code.settings_files import LOCAL
 

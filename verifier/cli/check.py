@@ -44,8 +44,8 @@ def check(
     as_json: bool,
 ) -> None:
     """Judge a branch or one transcript, with no host. It stores no verdict."""
-    from verifier.cli.checking.branch import judge_branch
-    from verifier.cli.checking.transcript import judge_transcript
+    from verifier.standalone.branch import judge_branch
+    from verifier.standalone.transcript import judge_transcript
 
     if style and as_json:
         raise click.UsageError("Give --format or --json, not both.")

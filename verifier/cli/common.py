@@ -14,6 +14,8 @@ from verifier.model.host import HostAdapter
 from verifier.model.project import Project
 from verifier.model.verdict import StoredVerdict
 from verifier.store.files import names_in
+from verifier.store.steering import steer
+from verifier.views.wording.activity import steered
 from verifier.views.wording.plain import printable
 
 REJECTED = 1
@@ -52,6 +54,11 @@ def say(text: str) -> None:
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
+
+
+def order(agent: str, action: str, text: str = "") -> None:
+    """Give a running agent a steering order, and confirm it."""
+    say(steered(steer(current_project(strict=False), agent, action, text).id, action))
 
 
 def exit_with(verdict: StoredVerdict) -> NoReturn:

@@ -35,7 +35,7 @@ def doctor(quick: bool, as_json: bool) -> None:
 
 
 def _examine(*, quick: bool) -> Iterator[Diagnosis]:
-    from verifier.cli.diagnosis import examination, programs
+    from verifier.diagnosis import examination, programs
 
     start = Path.cwd()
     project = open_project(session_root(str(start)))

@@ -5,12 +5,12 @@ import click
 
 from verifier import hosts
 from verifier.cli.common import chosen_hosts, host_option, say
-from verifier.cli.diagnosis.agents import known_types, uncovered
 from verifier.contract import library
 from verifier.contract.catalog import bound_agents, choose, contract_files, load_contracts, problems
 from verifier.contract.projects import find_root, has_state, open_project, remember_settings
 from verifier.contract.refresh import write_main_starter, write_starter
 from verifier.contract.refresh.edits import is_unedited
+from verifier.diagnosis.agents import known_types, uncovered
 from verifier.errors import ConfigError
 from verifier.model.contract import MAIN
 from verifier.model.host import HostAdapter

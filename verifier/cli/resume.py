@@ -1,7 +1,6 @@
 import click
 
-from verifier.cli.common import agent_argument
-from verifier.cli.steering import order
+from verifier.cli.common import agent_argument, order
 
 
 @click.command()

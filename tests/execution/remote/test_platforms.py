@@ -6,7 +6,7 @@ import pytest
 
 from tests.execution.remote.judged import checked, sh
 from tests.support.scene import Scene, put, shell
-from verifier.cli.diagnosis.pool import diagnose
+from verifier.diagnosis.pool import diagnose
 from verifier.errors import ConfigError
 from verifier.model.project import Project
 from verifier.workspace.large_files import LARGE_BYTES

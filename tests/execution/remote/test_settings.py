@@ -64,7 +64,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 def test_the_embedded_worker_and_the_commands_load_no_celery():
-    modules = "verifier.worker.process, verifier.cli.worker, verifier.cli.diagnosis.examination"
+    modules = "verifier.worker.process, verifier.cli.worker, verifier.diagnosis.examination"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "verifier.execution.remote.runner" in loaded

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.execution.remote.judged import sh
 from tests.support.events import Subagent
 from tests.support.shop import DONE, FIX, PROSE
-from verifier.cli.diagnosis.pool import diagnose
+from verifier.diagnosis.pool import diagnose
 from verifier.testing import PARENT, spawn
 
 

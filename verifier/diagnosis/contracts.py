@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from verifier.checks.running import ProgramCheck
-from verifier.cli.diagnosis.claim_presence import presence
 from verifier.contract.model import Contract
+from verifier.diagnosis.claim_presence import presence
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 

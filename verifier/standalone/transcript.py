@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from verifier import hosts
-from verifier.cli.stores import store_for_runs, undo_killed_runs
 from verifier.contract.compiling import compile_contract
 from verifier.contract.projects import find_root
 from verifier.contract.tasks import find_task
@@ -14,6 +13,7 @@ from verifier.errors import CannotJudge, ConfigError
 from verifier.model.project import Project
 from verifier.model.snapshot import Snapshot
 from verifier.model.verdict import StoredVerdict
+from verifier.standalone.stores import store_for_runs, undo_killed_runs
 from verifier.workspace import Workspace
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifier import hosts
-from verifier.cli.diagnosis import agents, contracts, permissions, pool
 from verifier.contract.catalog import bound_agents, load_contracts, problems, vanished_notice
 from verifier.contract.loading import build_contract
 from verifier.contract.projects import contracts_left_behind
+from verifier.diagnosis import agents, contracts, permissions, pool
 from verifier.errors import CannotJudge, ConfigError
 from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.diagnosis import Diagnosis

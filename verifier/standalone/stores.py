@@ -2,12 +2,11 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import click
 
 from verifier.execution.local import recover_workspace
 from verifier.model.project import Project
@@ -41,4 +40,4 @@ def store_for_runs(project: Project) -> Iterator[str]:
 
 def undo_killed_runs(workspace: Workspace, project_root: str) -> None:
     for note in recover_workspace(workspace, os.environ, Path(project_root)):
-        click.echo(printable(note.text), err=True)
+        print(printable(note.text), file=sys.stderr, flush=True)

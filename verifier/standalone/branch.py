@@ -7,8 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifier import hosts
-from verifier.cli.checking.transcript import code_root
-from verifier.cli.stores import store_for_runs, undo_killed_runs
 from verifier.contract.catalog import choose, load_contracts
 from verifier.contract.compiling import compile_contract
 from verifier.contract.projects import open_project
@@ -19,6 +17,8 @@ from verifier.model.contract import BRANCH, CompiledContract
 from verifier.model.declarations import Declarations
 from verifier.model.project import Project
 from verifier.model.verdict import StoredVerdict, new_check, new_verdict
+from verifier.standalone.stores import store_for_runs, undo_killed_runs
+from verifier.standalone.transcript import code_root
 from verifier.workspace import Workspace
 from verifier.workspace.branches import MergeConflict, commit_of, merge_base, merged_copy, trailers
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from verifier.checks.context import Context
 from verifier.checks.running import ProgramCheck
-from verifier.cli.diagnosis.contracts import missing_program
-from verifier.cli.diagnosis.outcomes import diagnose_run
-from verifier.cli.stores import store_for_runs
 from verifier.contract.catalog import load_contracts
 from verifier.contract.loading import build_contract
+from verifier.diagnosis.contracts import missing_program
+from verifier.diagnosis.outcomes import diagnose_run
 from verifier.errors import CannotJudge
 from verifier.execution.local import LocalRunner, recover_workspace
 from verifier.execution.model import Execution, Program
@@ -20,6 +19,7 @@ from verifier.model.changes import Changes
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 from verifier.model.transcript import Transcript
+from verifier.standalone.stores import store_for_runs
 from verifier.views.terminal import progress
 from verifier.workspace import Workspace
 

@@ -1,1 +1,0 @@
-"""What `verifier check` judges with no host: one transcript, or branches."""

@@ -1,1 +1,0 @@
-"""Whether the gate is on, and what to do if it is not."""

@@ -1,0 +1,1 @@
+"""Judges a branch or a stored transcript outside a session."""
