@@ -1,1 +1,1 @@
-"""One file a command."""
+"""Defines the commands, each in a file of its own."""

@@ -24,7 +24,8 @@ def audit(agent: str, as_json: bool) -> None:
         print_json(asdict(found))
     else:
         say(_in_words(found))
-    raise click.exceptions.Exit(0 if found.holds and found.status == "verified" else REJECTED)
+    if not found.holds or found.status != "verified":
+        raise click.exceptions.Exit(REJECTED)
 
 
 def _in_words(found: VerdictAudit) -> str:
@@ -35,10 +36,14 @@ def _in_words(found: VerdictAudit) -> str:
         return f"{opening}; {found.problem}."
     if found.changed:
         return f"STALE: {opening}, but files that it rests on have changed:{_listed(found.changed)}"
-    others = f"\nThese have, but no check read them:{_listed(found.also_changed)}" if found.also_changed else ""
-    return f"HOLDS: {opening}. No file that it rests on has changed.{others}"
+    text = f"HOLDS: {opening}. No file that it rests on has changed."
+    if found.also_changed:
+        text += f"\nThese have, but no check read them:{_listed(found.also_changed)}"
+    return text
 
 
 def _listed(paths: list[str]) -> str:
-    more = [f"and {len(paths) - MAX_LISTED} more"] if len(paths) > MAX_LISTED else []
-    return "".join(f"\n  {line}" for line in paths[:MAX_LISTED] + more)
+    lines = paths[:MAX_LISTED]
+    if len(paths) > MAX_LISTED:
+        lines.append(f"and {len(paths) - MAX_LISTED} more")
+    return "".join(f"\n  {line}" for line in lines)

@@ -8,6 +8,7 @@ from verifier.checks.base import Check
 from verifier.cli.common import current_project, exit_with, json_option, print_json
 from verifier.contract.projects import open_project
 from verifier.errors import ConfigError
+from verifier.model.project import Project
 from verifier.model.verdict import StoredVerdict
 from verifier.redaction.redactor import Redactor
 from verifier.store.user_files import as_text
@@ -51,8 +52,7 @@ def check(
         raise click.UsageError("Give --format or --json, not both.")
     if missing := [file for _, file in save if not file.parent.is_dir()]:
         raise ConfigError(f"cannot save {missing[0]}: there is no folder {missing[0].parent}")
-    # A branch is judged by its base's settings, so its own may be broken.
-    project = open_project(str(workspace.resolve())) if workspace else current_project(strict=transcript is not None)
+    project = _project(workspace, is_branch=transcript is None)
     words = _words(claims)
     with progress("Reading the work") as show:
 
@@ -72,14 +72,23 @@ def check(
     verdict = Redactor(os.environ, project.root).knowing(words).verdict(verdict)
     folder = os.path.relpath(project.root, next(work_trees_above(project.root), project.root))
     _print(verdict, style, folder, as_json=as_json)
-    for each, file in save:
-        file.write_text(render(verdict, each, folder) + "\n", encoding="utf-8")
+    for saved_style, file in save:
+        file.write_text(render(verdict, saved_style, folder) + "\n", encoding="utf-8")
     exit_with(verdict)
 
 
+def _project(workspace: Path | None, *, is_branch: bool) -> Project:
+    if workspace:
+        return open_project(str(workspace.resolve()))
+    # A branch is judged by its base's settings, so its own may be broken.
+    return current_project(strict=not is_branch)
+
+
 def _words(claims: Path | None) -> str:
+    if claims is None:
+        return ""
     try:
-        return as_text(claims.read_bytes(), str(claims)) if claims else ""
+        return as_text(claims.read_bytes(), str(claims))
     except OSError as error:
         raise ConfigError(f"cannot read {claims}: {error.strerror}") from None
 

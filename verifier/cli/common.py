@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""Holds the arguments, options and helpers that the commands share."""
 
 import json
 import os
@@ -62,5 +62,8 @@ def order(agent: str, action: str, text: str = "") -> None:
 
 
 def exit_with(verdict: StoredVerdict) -> NoReturn:
-    rejection = CANNOT_JUDGE if verdict["reason"] == "error" else REJECTED
-    raise click.exceptions.Exit(0 if verdict["status"] == "verified" else rejection)
+    if verdict["status"] == "verified":
+        raise click.exceptions.Exit(0)
+    if verdict["reason"] == "error":
+        raise click.exceptions.Exit(CANNOT_JUDGE)
+    raise click.exceptions.Exit(REJECTED)

@@ -1,6 +1,6 @@
 import os
 import shlex
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,16 +26,29 @@ def demo(keep: Path | None, as_json: bool) -> None:
         say(f"{display.PREFACE}\n")
     # Verdicts that are kept are sealed with the user's own key, so that the other commands accept them.
     env = {"VERIFIER_HOME": user_folder(os.environ)} if keep else {}
-    with (
-        nullcontext(keep) if keep else TemporaryDirectory(prefix="verifier-", ignore_cleanup_errors=True) as folder,
-        progress("Starting Claude Code") as show_progress,
-    ):
+    with _folder(keep) as folder, progress("Starting Claude Code") as show_progress:
         outcomes = perform(Path(folder), show_progress, env)
     if as_json:
-        print_json([{"claimed": o.part.claims, "received": o.received, "verdict": o.attempts[-1]} for o in outcomes])
+        print_json(
+            [
+                {"claimed": outcome.part.claims, "received": outcome.received, "verdict": outcome.attempts[-1]}
+                for outcome in outcomes
+            ]
+        )
         return
     screen = console()
-    for part in [display.side_by_side(outcomes)] if screen.is_terminal else display.one_after_another(outcomes):
-        screen.print(part)
-    look = f"Look closer: verifier -C {shlex.quote(str(keep / 'shop'))} ls" if keep else None
-    say(look or "To use it, run `verifier init` in your project.")
+    if screen.is_terminal:
+        screen.print(display.side_by_side(outcomes))
+    else:
+        for part in display.one_after_another(outcomes):
+            screen.print(part)
+    if keep:
+        say(f"Look closer: verifier -C {shlex.quote(str(keep / 'shop'))} ls")
+    else:
+        say("To use it, run `verifier init` in your project.")
+
+
+def _folder(keep: Path | None) -> AbstractContextManager[Path | str]:
+    if keep:
+        return nullcontext(keep)
+    return TemporaryDirectory(prefix="verifier-", ignore_cleanup_errors=True)

@@ -31,7 +31,8 @@ def doctor(quick: bool, as_json: bool) -> None:
         console().print("\nThe hooks work. Without --quick, the checks' programs are proved too.", style="bold")
     else:
         console().print("\nThe gate works.", style="bold")
-    raise click.exceptions.Exit(BAD_USAGE if failures else 0)
+    if failures:
+        raise click.exceptions.Exit(BAD_USAGE)
 
 
 def _examine(*, quick: bool) -> Iterator[Diagnosis]:

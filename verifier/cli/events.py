@@ -23,7 +23,8 @@ def events(agent: str | None, follow: bool, as_json: bool) -> None:
     """Print what agents do, an event a line."""
     project = current_project()
     agent_id = resolve_id(project, agent) if agent else None
-    for event in _follow(project, agent_id) if follow else RedactingFollower(project, agent_id).read():
+    logged = _follow(project, agent_id) if follow else RedactingFollower(project, agent_id).read()
+    for event in logged:
         if as_json:
             click.echo(json.dumps(event))
         else:
@@ -43,7 +44,10 @@ def _follow(project: Project, agent_id: str | None) -> Iterator[dict[str, Any]]:
     ):
         has_ended = agent_id and not os.path.exists(f"{project.active}/{agent_id}")
         written = {Path(path).relative_to(project.runs).parts[0] for _, path in changes if path != project.runs}
-        yield from follower.read(None if agent_id or is_first else sorted(written))
+        if agent_id or is_first:
+            yield from follower.read()
+        else:
+            yield from follower.read(sorted(written))
         is_first = False
         if has_ended:
             return

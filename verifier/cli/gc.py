@@ -16,10 +16,14 @@ def gc(days: float | None, dry_run: bool, as_json: bool) -> None:
     project = current_project()
     if days is None:
         days = project.settings.retention_days or float("inf")
-    expired = retention.collect(project, days, dry_run=True) if dry_run else collect_garbage(project, days)
-    if not dry_run:
+    if dry_run:
+        expired = retention.collect(project, days, dry_run=True)
+    else:
+        expired = collect_garbage(project, days)
         collect_orphans(project.user_folder)
     if as_json:
         print_json({"deleted": expired, "dry_run": dry_run})
+    elif dry_run:
+        say(f"Would delete {count(len(expired), 'run')}")
     else:
-        say(f"{'Would delete' if dry_run else 'Deleted'} {count(len(expired), 'run')}")
+        say(f"Deleted {count(len(expired), 'run')}")

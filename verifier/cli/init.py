@@ -49,9 +49,13 @@ def init(
     """Register the hooks, and write a starter contract if there is none."""
     project = open_project(_root())
     root = Path(project.root)
-    # A change to the contracts is no reason to register with a further host.
-    only_contracts = gates_main or refresh or names
-    used = chosen_hosts(options) or (hosts.in_use(root) if only_contracts else [hosts.DEFAULT])
+    if options:
+        used = chosen_hosts(options)
+    elif gates_main or refresh or names:
+        # A change to the contracts is no reason to register with a further host.
+        used = hosts.in_use(root)
+    else:
+        used = [hosts.DEFAULT]
     if problem := project.problem or folder_in_the_way(project):
         raise ConfigError(problem)
     for host in used:
@@ -81,19 +85,24 @@ def init(
 
 def _starter_lacks_a_host(project: Project, used: list[HostAdapter]) -> bool:
     contracts = load_contracts(project)
-    if not any(is_unedited(each.source) for each in contracts if each.agents != [MAIN]):
+    if not any(is_unedited(contract.source) for contract in contracts if contract.agents != [MAIN]):
         return False
-    added = (host for host in used if host is not hosts.DEFAULT)
-    agents = [name for host in added for name in host.writing_agents(Path(project.root), personal=False)]
-    return any(choose(contracts, name) is None for name in (*agents, *(host.default_agent_type for host in used)))
+    agents: list[str] = []
+    for host in used:
+        if host is not hosts.DEFAULT:
+            agents += host.writing_agents(Path(project.root), personal=False)
+        agents.append(host.default_agent_type)
+    return any(choose(contracts, name) is None for name in agents)
 
 
 def _root() -> str:
-    """The current folder, unless it only lies inside a project that is set up already."""
+    """Return the current folder, unless it only lies inside a project that is set up already."""
     here, found = os.path.realpath("."), find_root(".")
     is_own_project = any(os.path.exists(name) for name in (*hosts.CONFIG_FOLDERS, SETTINGS))
     is_set_up = has_state(found) or any(os.path.exists(f"{found}/{name}") for name in (SETTINGS, *hosts.CONFIG_FOLDERS))
-    return found if is_set_up and not is_own_project and found != os.path.expanduser("~") else here
+    if is_set_up and not is_own_project and found != os.path.expanduser("~"):
+        return found
+    return here
 
 
 def _add_from_library(project: Project, name: str, *, observe: bool) -> None:
@@ -106,9 +115,13 @@ def _describe_contracts(project: Project, *, observe: bool) -> None:
     if found := problems(contracts):
         raise ConfigError("\n".join([*found, "The hooks are on, and reject agents until this is mended."]))
     for contract in contracts:
-        verb = "is enforced on" if contract.mode == "enforce" else "observes"
-        hint = '; to observe instead, add "mode": "observe" to it' if observe and contract.mode == "enforce" else ""
-        say(f"{contract.file} {verb} {', '.join(bound_agents(contracts, contract)) or 'no agent'}{hint}")
+        agents = ", ".join(bound_agents(contracts, contract)) or "no agent"
+        if contract.mode != "enforce":
+            say(f"{contract.file} observes {agents}")
+        elif observe:
+            say(f'{contract.file} is enforced on {agents}; to observe instead, add "mode": "observe" to it')
+        else:
+            say(f"{contract.file} is enforced on {agents}")
     for unreadable in known_types(project)[1]:
         say(f"{unreadable.message} {unreadable.fix}")
     for gap in uncovered(project, contracts):

@@ -32,20 +32,27 @@ def ls(session: str | None, limit: int | None, everything: bool, as_json: bool) 
         click.echo("\n".join(_table(found)))
         if limit and len(found) >= limit:
             say(f"These are the latest {limit}; --all lists the rest.")
+    elif session:
+        say(f"No agent has run in session {session} yet.")
     else:
-        say(f"No agent has run in {f'session {session}' if session else project.root} yet.")
+        say(f"No agent has run in {project.root} yet.")
 
 
 def _table(found: list[AgentStatus]) -> list[str]:
     rows = [HEADINGS, *map(_cells, found)]
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
-    room = max(shutil.get_terminal_size().columns - sum(widths) - 8, 20) if sys.stdout.isatty() else 300
+    room = 300
+    if sys.stdout.isatty():
+        room = max(shutil.get_terminal_size().columns - sum(widths) - 8, 20)
     lines = []
     for standing, row in zip([None, *found], rows, strict=True):
         cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=False)]
         if standing and (colour := COLOURS.get(standing.status, "cyan")):
             cells[2] = click.style(cells[2], fg=colour)
-        lines.append("  ".join([*cells, row[4] if len(row[4]) <= room else f"{row[4][: room - 1]}…"]).rstrip())
+        detail = row[4]
+        if len(detail) > room:
+            detail = f"{detail[: room - 1]}…"
+        lines.append("  ".join([*cells, detail]).rstrip())
     return lines
 
 

@@ -1,4 +1,4 @@
-"""The group of commands, and their one error boundary."""
+"""Defines the group of commands, and their one error boundary."""
 
 import keyword
 import os
@@ -39,8 +39,9 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
+            rows = [(f"{name:10}", command.get_short_help_str(66)) for name, command in commands.items() if command]
             with formatter.section(title):
-                formatter.write_dl([(f"{name:10}", c.get_short_help_str(66)) for name, c in commands.items() if c])
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

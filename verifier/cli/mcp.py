@@ -12,4 +12,5 @@ def mcp() -> None:
     from verifier.views.mcp_server import build_server
 
     started_in = os.environ.get(hosts.DEFAULT.project_variable)
-    build_server(session_root(started_in) if started_in else find_root(os.getcwd())).run()
+    root = session_root(started_in) if started_in else find_root(os.getcwd())
+    build_server(root).run()

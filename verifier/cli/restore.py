@@ -25,7 +25,7 @@ from verifier.workspace.restoring import FileStep, carry_out, refuse_unsafe, ste
 class RestorePlan:
     steps: list[FileStep] = field(default_factory=list)
     unclear: list[str] = field(default_factory=list)
-    """Files that someone else may have changed. They are restored only by name."""
+    """Someone else may have changed these files, so they are restored only by name."""
     dropped: list[Dropped] = field(default_factory=list)
 
 
@@ -48,22 +48,27 @@ def restore(agent: str, paths: tuple[str, ...], dry_run: bool, force: bool, as_j
             plan = _plan(project, _finished_run(project, agent), paths, Path(staging))
         refuse_unsafe(plan.steps, force=force)
         accepted = [step for step in plan.steps if not step.refusal]
-        undo = _apply(project, accepted) if accepted and not dry_run else None
+        undo = None
+        if accepted and not dry_run:
+            undo = _apply(project, accepted)
     refused = {_shown(project, step.place): step.refusal for step in plan.steps if step.refusal}
     restored = [_shown(project, step.place) for step in accepted if step.source]
     removed = [_shown(project, step.place) for step in accepted if not step.source]
     removed += [_shown(project, step.source) for step in accepted if step.source and step.is_move]
     if as_json:
-        dropped = [{"what": each.what, "command": each.command} for each in plan.dropped]
+        dropped = [{"what": loss.what, "command": loss.command} for loss in plan.dropped]
         files = {"restored": restored, "removed": removed, "refused": refused, "unclear": plan.unclear}
         print_json({**files, "dropped": dropped, "undo": undo, "dry_run": dry_run})
     else:
-        lines = [f"{'Would restore' if dry_run else 'Restored'} {path}" for path in restored]
-        lines += [f"{'Would remove' if dry_run else 'Removed'} {path}" for path in removed]
+        restore_verb = "Would restore" if dry_run else "Restored"
+        remove_verb = "Would remove" if dry_run else "Removed"
+        lines = [f"{restore_verb} {path}" for path in restored]
+        lines += [f"{remove_verb} {path}" for path in removed]
         lines += [f"Refused {path}: {why}" for path, why in refused.items()]
         lines += [f"Left {path}: someone else may have changed it; name it to restore it" for path in plan.unclear]
-        lines += [f"The {each}" for each in plan.dropped]
-        lines += [f"To undo this: {undo}"] if undo else []
+        lines += [f"The {loss}" for loss in plan.dropped]
+        if undo:
+            lines.append(f"To undo this: {undo}")
         for line in lines or ["Nothing to restore"]:
             say(line)
     if refused:
@@ -92,9 +97,11 @@ def _plan(project: Project, run: AgentRun, named: tuple[str, ...], staging: Path
         facts = facts_by_root.get(root, {})
         own += [(root, path) for path in (*tree["changed"], *facts.get("ignored", ()), *facts.get("moved", ()))]
         unclear += [(root, path) for path in (*tree["perhaps_changed"], *facts.get("perhaps_ignored", ()))]
-    chosen = _chosen(named, own + unclear) if named else set(own)
     plan = RestorePlan()
-    if not named:
+    if named:
+        chosen = _chosen(named, own + unclear)
+    else:
+        chosen = set(own)
         plan.unclear = [_shown(project, Path(*file)) for file in unclear if file not in chosen]
     for number, tree in enumerate(trees):
         root = tree["workspace"]
@@ -114,7 +121,10 @@ def _plan(project: Project, run: AgentRun, named: tuple[str, ...], staging: Path
 
 
 def _changed_trees(project: Project, run: AgentRun) -> tuple[list[StoredTree], dict[str, StoredRestore]]:
-    """By the latest verdict that saw the files. With none, nothing tells the agent's changes from later ones."""
+    """Return the changed trees, and the facts for a restore by root, from the latest verdict that saw the files.
+
+    With no such verdict, nothing tells the agent's changes from later ones.
+    """
     assert run.start
     for verdict in reversed(verdicts.attempts(project, run.id, own_sealer())):
         evidence = verdict["evidence"]
@@ -136,7 +146,10 @@ def _plan_undo(saved: Path, named: tuple[str, ...]) -> RestorePlan:
 
 
 def _chosen(named: tuple[str, ...], files: list[tuple[str, str]]) -> set[tuple[str, str]]:
-    """A name is a file or folder, from the current folder or else from the workspace. A file is a root and a path."""
+    """Return the files that the names pick out, each as a root and a path.
+
+    A name is a file or folder, relative to the current folder or else to the workspace.
+    """
     chosen = set()
     for name in named:
         here = Path(os.path.abspath(name))
@@ -151,16 +164,20 @@ def _chosen(named: tuple[str, ...], files: list[tuple[str, str]]) -> set[tuple[s
 
 
 def _apply(project: Project, steps: list[FileStep]) -> str:
-    """Gives the command that undoes it."""
+    """Carry out the steps, and return the command that undoes them."""
     saved = Path(undo_folder(project), f"undo-{os.urandom(4).hex()}")
     undo = f"verifier restore {saved.name}"
     try:
         carry_out(steps, saved)
     except OSError as error:
-        state = f"To undo the part that was done: {undo}" if (saved / "files.json").exists() else "Nothing was changed"
+        state = "Nothing was changed"
+        if (saved / "files.json").exists():
+            state = f"To undo the part that was done: {undo}"
         raise CannotJudge(f"the restore stopped: {error}. {state}") from None
     return undo
 
 
 def _shown(project: Project, place: Path) -> str:
-    return str(place.relative_to(project.root) if place.is_relative_to(project.root) else place)
+    if place.is_relative_to(project.root):
+        return str(place.relative_to(project.root))
+    return str(place)

@@ -34,17 +34,19 @@ def show(agent: str, full: bool, as_json: bool) -> None:
     if as_json:
         print_json(verdict)
     else:
+        limit = None if full else MAX_DIFF_LINES
         sections = (
             [explanation.headline(verdict)],
             explanation.findings(verdict),
             explanation.attempts(attempts_of(project, agent_id), verdict),
-            _diff(project, verdict["evidence"], None if full else MAX_DIFF_LINES),
+            _diff(project, verdict["evidence"], limit),
             _whereabouts(project, verdict),
         )
         screen = console()
-        for line in (line for section in sections for line in section):
-            # A path stays whole, so that it can be copied or clicked.
-            screen.print(Group(line), soft_wrap=screen.soft_wrap or explanation.is_path(line))
+        for section in sections:
+            for line in section:
+                # A path stays whole, so that it can be copied or clicked.
+                screen.print(Group(line), soft_wrap=screen.soft_wrap or explanation.is_path(line))
     exit_with(verdict)
 
 
@@ -52,9 +54,11 @@ def _verdict(project: Project, agent_id: str) -> StoredVerdict:
     if verdict := current_verdict(project, agent_id, own_sealer()):
         return verdict
     standing = agent_status(project, agent_id, own_sealer())
-    if standing and standing.is_active:
+    if standing is None:
+        raise CannotJudge(f"{agent_id} has no verdict: it is not a subagent")
+    if standing.is_active:
         raise CannotJudge(f"{agent_id} is still {standing.status}; `verifier wait {agent_id}` waits for its verdict")
-    raise CannotJudge(f"{agent_id} has no verdict: {standing.detail if standing else 'it is not a subagent'}")
+    raise CannotJudge(f"{agent_id} has no verdict: {standing.detail}")
 
 
 def _diff(project: Project, evidence: StoredEvidence, limit: int | None) -> Iterator[Text]:

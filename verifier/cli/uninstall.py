@@ -16,11 +16,16 @@ def uninstall(options: tuple[str, ...]) -> None:
     project = current_project(strict=False)
     root = Path(project.root)
     chosen = chosen_hosts(options) or hosts.ALL
-    changed = [file for host in chosen for file in host.uninstall(project)]
+    changed: list[str] = []
+    for host in chosen:
+        changed += host.uninstall(project)
     workers.stop(project)
     if all(host in chosen for host in hosts.registered(root)):
         forget_contracts(project)
-    say(f"Removed verifier from {' and '.join(changed)}" if changed else f"verifier is not registered in {root}")
+    if changed:
+        say(f"Removed verifier from {' and '.join(changed)}")
+    else:
+        say(f"verifier is not registered in {root}")
     kept = [f"{name}/" for name in (project.settings.contracts, *project.generated) if (root / name).exists()]
     if os.path.isdir(project.state):
         kept.append(f"the logs and snapshots in {project.state}")

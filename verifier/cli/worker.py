@@ -29,11 +29,18 @@ def worker(once: bool, stop: bool, remote: bool, name: str | None, slots: int | 
     if remote:
         _join_pool(project, name or os.uname().nodename, slots or 1, folder or f"{project.user_folder}/member")
     elif stop:
-        say("Stopped the worker" if workers.stop(project) else "No worker is running")
+        _stop(project)
     elif once:
         _drain(project)
     else:
         _serve(project)
+
+
+def _stop(project: Project) -> None:
+    if workers.stop(project):
+        say("Stopped the worker")
+    else:
+        say("No worker is running")
 
 
 def _serve(project: Project) -> None:

@@ -1,4 +1,4 @@
-"""Whether a contract has agents, and which tools they need to meet it."""
+"""Finds out whether a contract has agents, and which tools they need to meet it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,22 +20,32 @@ RECENT_RUNS = 500
 
 
 def known_types(project: Project) -> tuple[set[str], list[Diagnosis]]:
-    """Agents of plugins and SDK programs are known only once they have run."""
+    """Return the known agent types, and a diagnosis for each definition that cannot be read.
+
+    Agents of plugins and SDK programs are known only once they have run.
+    """
+    defined: set[str] = set()
+    unreadable: list[Diagnosis] = []
     # A committed contract may name the agents of a host that only others use.
-    found = [host.agent_types(Path(project.root)) for host in hosts.ALL]
-    defined = {name for names, _ in found for name in names}
-    unreadable = list(dict.fromkeys(each for _, diagnoses in found for each in diagnoses))
+    for host in hosts.ALL:
+        names, diagnoses = host.agent_types(Path(project.root))
+        defined.update(names)
+        unreadable += diagnoses
     seen = {agent.agent_type for agent in list_agents(project, limit=RECENT_RUNS)}
-    return {MAIN, *defined, *seen}, unreadable
+    return {MAIN, *defined, *seen}, list(dict.fromkeys(unreadable))
 
 
 def uncovered(project: Project, catalog: list[CompiledContract]) -> Iterator[Diagnosis]:
-    """The agents that can write, and that no contract verifies."""
+    """Yield warnings about the agents that can write, and that no contract verifies."""
     root = Path(project.root)
     used = hosts.in_use(root)
-    shared = [name for host in used for name in host.writing_agents(root, personal=False)]
+    shared: list[str] = []
+    writers: list[str] = []
+    for host in used:
+        shared += host.writing_agents(root, personal=False)
+        writers += host.writing_agents(root, personal=True)
     names_by_fix: dict[str, list[str]] = {}
-    for name in dict.fromkeys(name for host in used for name in host.writing_agents(root, personal=True)):
+    for name in dict.fromkeys(writers):
         chosen = choose(catalog, name)
         if chosen and (chosen.verifies or chosen.problem):
             continue
@@ -56,11 +66,12 @@ def diagnose(
     used = hosts.in_use(Path(project.root))
     unmatched = [glob for glob in contract.agents if not any(name_matches(glob, name) for name in known)]
     for glob in unmatched:
-        is_sure = unmatched == contract.agents and ":" not in glob
+        message = f"{glob!r} matches no agent that is defined or has run."
         fix = f"Define it in {Path(used[0].agent_file(glob)).parent}/, or correct the name: {suggest(glob, known)}"
-        yield Diagnosis(
-            "failed" if is_sure else "warned", f"{glob!r} matches no agent that is defined or has run.", fix
-        )
+        if unmatched == contract.agents and ":" not in glob:
+            yield Diagnosis("failed", message, fix)
+        else:
+            yield Diagnosis("warned", message, fix)
     for name in sorted(known.difference(contract.agents)):
         chosen = choose(catalog, name)
         if chosen and chosen.problem and chosen.file == compiled.file:

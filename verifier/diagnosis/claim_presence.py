@@ -1,4 +1,4 @@
-"""Whether a report that matches a schema holds what a selector names."""
+"""Finds out whether a report that matches a schema holds what a selector names."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
@@ -17,7 +17,10 @@ MOST_REFERENCES = 20
 
 
 def presence(selector: str, schema: dict[str, Any]) -> Presence:
-    """Where the schema leaves it open, the answer is `always`, so that nothing is flagged on a guess."""
+    """Tell whether reports that match the schema hold the selected value never, optionally or always.
+
+    Where the schema leaves it open, the answer is `always`, so that nothing is flagged on a guess.
+    """
     return _follow(parse(selector).segments, schema, schema)
 
 
@@ -39,12 +42,12 @@ def _follow(segments: Sequence[JSONPathSegment], schema: object, root: dict[str,
         if types and not types & {"array", "object"}:
             return "never"
         inner, here = [form["items"] for form in forms if "items" in form], "always"
-    deeper: list[Presence] = [_follow(segments[1:], each, root) for each in inner] or ["always"]
+    deeper: list[Presence] = [_follow(segments[1:], child, root) for child in inner] or ["always"]
     return min(here, max(deeper, key=_WORST_FIRST.index), key=_WORST_FIRST.index)
 
 
 def _forms(schema: object, root: dict[str, Any], references: int) -> Iterator[dict[str, Any]]:
-    """The schema, and each that it refers to or combines."""
+    """Yield the schema, and each schema that it refers to or combines."""
     if not isinstance(schema, dict):
         return
     yield schema

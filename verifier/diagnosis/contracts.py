@@ -1,4 +1,4 @@
-"""Whether a valid contract can ever be met: its claims can be made, and its programs are there."""
+"""Finds out whether a valid contract can ever be met: its claims can be made, and its programs are there."""
 
 import os
 import shutil
@@ -32,9 +32,12 @@ def diagnose(contract: Contract, project: Project) -> Iterator[Diagnosis]:
 def missing_program(check: ProgramCheck, root: Path) -> str | None:
     name, *arguments = check.run
     folder, environment = root / check.cwd, os.environ | check.env
-    program = shutil.which(folder / name) if "/" in name else shutil.which(name, path=environment.get("PATH"))
+    if "/" in name:
+        program, where = shutil.which(folder / name), "there"
+    else:
+        program, where = shutil.which(name, path=environment.get("PATH")), "on PATH"
     if program is None:
-        return f"{name}, which is not {'there' if '/' in name else 'on PATH'}"
+        return f"{name}, which is not {where}"
     if Path(name).name.startswith("python") and arguments[:1] == ["-m"] and arguments[1:] and folder.is_dir():
         command = [str(program), "-B", "-c", FIND_MODULE, arguments[1].partition(".")[0]]
         if subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode:

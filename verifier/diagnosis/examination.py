@@ -1,4 +1,4 @@
-"""All that `verifier doctor` looks at, in the order that a user can act on."""
+"""Examines the set-up for `verifier doctor`, in the order that a user can act on."""
 
 import os
 import shutil
@@ -53,8 +53,8 @@ def _hooks(project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:
     for host in used:
         prefix = f"{host.title}: " if used != [hosts.DEFAULT] else ""
         try:
-            for each in host.diagnose_hooks(project, budget, start):
-                yield replace(each, message=prefix + each.message)
+            for diagnosis in host.diagnose_hooks(project, budget, start):
+                yield replace(diagnosis, message=prefix + diagnosis.message)
         except ConfigError as error:
             yield Diagnosis("failed", f"{prefix}{error}", "Mend the file.")
 
@@ -65,8 +65,8 @@ def _contract(
     contract = build_contract(compiled.source, compiled.file)
     found = [*contracts.diagnose(contract, project), *agents.diagnose(compiled, contract, catalog, known, project)]
     found += permissions.denials(project, compiled, catalog)
-    for each in found:
-        yield replace(each, message=f"{compiled.file}: {each.message}")
+    for diagnosis in found:
+        yield replace(diagnosis, message=f"{compiled.file}: {diagnosis.message}")
     if contract.agents == [MAIN] and not (
         contract.judges_turns or contract.policy or contract.team or compiled.task_required
     ):
@@ -81,7 +81,10 @@ def _contract(
 
 
 def _git(project: Project) -> Iterator[Diagnosis]:
-    """The false claim goes through a scratch project, so it would not show that git refuses this one."""
+    """Yield a failure if git is missing or cannot record the project.
+
+    The false claim goes through a scratch project, so it would not show that git refuses this one.
+    """
     if not shutil.which("git"):
         yield Diagnosis("failed", "git is not on PATH, and snapshots need it.", "Install git.")
         return

@@ -1,4 +1,4 @@
-"""What one run of a check's program says about the gate. Failing tests and findings are no fault of the gate's."""
+"""Judges the gate by one run of a check's program. Failing tests and findings are no fault of the gate's."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ _INSTALL = "Install it and the project's dependencies, or correct `run`."
 
 
 def diagnose_run(checks: list[ProgramCheck], program: Program, run: Execution) -> Diagnosis:
-    """The message follows the name of a check. All of `checks` run this program."""
+    """Diagnose one run of the program that all of `checks` share. The message is to follow a check's name."""
     took = f"in {run.seconds:.1f} s of the {program.timeout:g} s allowed"
     if run.cases:
         return _diagnose_results(program, run, took)
@@ -43,16 +43,23 @@ def diagnose_run(checks: list[ProgramCheck], program: Program, run: Execution) -
     if run.cases is not None:
         return _diagnose_no_results(checks, program, run)
     if run.exit_status == 0:
-        note = " It gives only an exit status, so its tests cannot be counted." if program.runs_tests else ""
-        return Diagnosis("passed", f"succeeds {took}.{note}")
+        message = f"succeeds {took}."
+        if program.runs_tests:
+            message += " It gives only an exit status, so its tests cannot be counted."
+        return Diagnosis("passed", message)
     if program.stdin:
         # It may well need the claims of a real report.
         return Diagnosis("passed", f"starts, and ends with status {run.exit_status} on an empty report, {took}.")
-    has_findings = run.lint.findings if run.lint else _LOCATION.search(plain(run.output))
-    if not program.runs_tests and has_findings:
+    if not program.runs_tests and _has_findings(run):
         return Diagnosis("passed", f"starts, and has findings, {took}.")
     fix = "See that this is a failure of the code, and not of the set-up."
     return Diagnosis("warned", f"starts, and fails {took}: {describe_exit(program, run)}", fix)
+
+
+def _has_findings(run: Execution) -> bool:
+    if run.lint:
+        return bool(run.lint.findings)
+    return bool(_LOCATION.search(plain(run.output)))
 
 
 def _is_not_installed(run: Execution) -> bool:
@@ -79,6 +86,8 @@ def _diagnose_results(program: Program, run: Execution, took: str) -> Diagnosis:
 def _diagnose_no_results(checks: list[ProgramCheck], program: Program, run: Execution) -> Diagnosis:
     if not is_empty(run):
         return Diagnosis("failed", f"gives no test results: {describe_exit(program, run)}", _INSTALL)
-    needs_tests = any(isinstance(check, Tests) and check.min for check in checks)
+    message = f"starts, but {program.name} finds no test."
     fix = "If the project has tests, correct `run`, `cwd` or `junit`."
-    return Diagnosis("failed" if needs_tests else "warned", f"starts, but {program.name} finds no test.", fix)
+    if any(isinstance(check, Tests) and check.min for check in checks):
+        return Diagnosis("failed", message, fix)
+    return Diagnosis("warned", message, fix)

@@ -1,4 +1,7 @@
-"""Whether the hosts' settings let checks run, as far as files show. A session's own options may restrict more."""
+"""Finds out whether the hosts' settings let checks run, as far as files show.
+
+A session's own options may restrict more.
+"""
 
 import os
 from collections.abc import Iterator

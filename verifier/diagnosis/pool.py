@@ -1,4 +1,4 @@
-"""What `verifier doctor` says of the pool."""
+"""Finds out whether the pool of remote workers can be used."""
 
 import os
 from collections.abc import Iterator
@@ -23,10 +23,10 @@ def diagnose(project: Project) -> Iterator[Diagnosis]:
 
     from verifier.execution.remote.broker import Broker
 
+    status: Literal["warned", "failed"] = "warned" if pool.settings.fallback else "failed"
     try:
         with closing(Broker(pool)) as broker:
             if outdated := broker.version_problem():
-                status: Literal["warned", "failed"] = "warned" if pool.settings.fallback else "failed"
                 yield Diagnosis(status, f"The pool cannot be used: {outdated}.", "Upgrade the server.")
                 return
             members = broker.members()
@@ -37,4 +37,4 @@ def diagnose(project: Project) -> Iterator[Diagnosis]:
     if members:
         yield Diagnosis("passed", f"Programs run on the pool at {pool.address}: {', '.join(members)}.")
     else:
-        yield Diagnosis("warned" if pool.settings.fallback else "failed", problem, fix)
+        yield Diagnosis(status, problem, fix)

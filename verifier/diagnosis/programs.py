@@ -27,7 +27,7 @@ from verifier.workspace import Workspace
 @dataclass(frozen=True)
 class ProgramUse:
     name: str
-    """The contract's file and the check's label."""
+    """The name is made of the contract's file and the check's label."""
     check: ProgramCheck
     program: Program
 
@@ -56,7 +56,10 @@ def diagnose(project: Project, *, quick: bool) -> Iterator[Diagnosis]:
 
 
 def _program_checks(project: Project) -> Iterator[tuple[str, ProgramCheck]]:
-    """Broken contracts and missing programs have been reported already."""
+    """Yield each check that runs a program, with its name.
+
+    Broken contracts and missing programs are left out, since they have been reported already.
+    """
     for compiled in load_contracts(project):
         if compiled.problem:
             continue
@@ -66,7 +69,7 @@ def _program_checks(project: Project) -> Iterator[tuple[str, ProgramCheck]]:
 
 
 def _context(project: Project, workspace: Workspace) -> Context:
-    """That of an agent that changed nothing, and handed in an empty report."""
+    """Return the context of an agent that changed nothing, and handed in an empty report."""
     now, environment = workspace.snapshot(), dict(os.environ)
     return Context(
         report={},

@@ -28,7 +28,7 @@ HOW_TO_DECLARE = "declare each in a commit message, with a trailer: Removed-Test
 @dataclass(frozen=True)
 class _Rules:
     project: Project
-    """The checkout, with the base's settings."""
+    """This is the checkout, with the base's settings."""
     contract: CompiledContract
     code_root: Path
 
@@ -80,12 +80,12 @@ def _rules_at(checkout: Workspace, commit: str, folder: Path, chosen: Path | Non
     if old.problem:
         raise ConfigError(f"in {where} {old.problem}")
     project = Project(checkout.root, old.settings)
-    file = _path_inside(chosen, checkout.root) if chosen else None
-    if chosen and not file:
-        root = code_root(chosen, project)
-        return _Rules(project, compile_contract(chosen.read_bytes(), str(chosen), root), root)
     why = "The contract is read from there, so that a branch cannot loosen it: commit one to the base first"
-    if file:
+    if chosen:
+        file = _path_inside(chosen, checkout.root)
+        if not file:
+            root = code_root(chosen, project)
+            return _Rules(project, compile_contract(chosen.read_bytes(), str(chosen), root), root)
         if not (folder / file).is_file():
             raise ConfigError(f"{where} has no {file}. {why}")
         return _Rules(project, compile_contract((folder / file).read_bytes(), file, folder), folder)
@@ -101,16 +101,22 @@ def _rules_at(checkout: Workspace, commit: str, folder: Path, chosen: Path | Non
 def _path_inside(file: Path, root: str) -> str | None:
     # The file itself is not resolved: a branch could make it, or its folder, a link to somewhere else.
     path = Path(os.path.abspath(file))
-    return next((str(path.relative_to(each)) for each in reversed(path.parents) if each.resolve() == Path(root)), None)
+    for parent in reversed(path.parents):
+        if parent.resolve() == Path(root):
+            return str(path.relative_to(parent))
+    return None
 
 
 def _declarations(checkout: Workspace, start: str, tips: list[str]) -> Declarations:
     found = [(key.removesuffix("s"), value) for key, value in trailers(checkout, start, tips)]
 
     def entries(*keys: str) -> tuple[str, ...]:
-        values = [value for key, value in found if key in keys]
-        # A title may hold a comma, so the whole value counts too.
-        return tuple(dict.fromkeys(part.strip() for value in values for part in (value, *value.split(","))))
+        names = []
+        for key, value in found:
+            if key in keys:
+                # A title may hold a comma, so the whole value counts too.
+                names += [value, *value.split(",")]
+        return tuple(dict.fromkeys(name.strip() for name in names))
 
     return Declarations(entries("removed-test", "changed-test"), entries("skipped-test"), HOW_TO_DECLARE)
 

@@ -1,4 +1,4 @@
-"""The snapshot store of a command that runs a project's programs itself."""
+"""Provides the snapshot store for a command that runs a project's programs itself."""
 
 import os
 import shutil

@@ -20,7 +20,7 @@ from verifier.workspace import Workspace
 def judge_transcript(
     project: Project, contract_file: Path, transcript_file: Path, base: str | None, progress: Progress
 ) -> StoredVerdict:
-    """Every difference between `base`, by default HEAD, and the workspace counts as the agent's."""
+    """Judge an agent's work. Every difference between `base`, by default HEAD, and the workspace counts as its own."""
     root = code_root(contract_file, project)
     contract = compile_contract(contract_file.read_bytes(), str(contract_file), root)
     contract.file = os.path.relpath(contract_file.resolve(), project.root)
@@ -32,10 +32,13 @@ def judge_transcript(
         workspace = Workspace(project.root, store, project.generated)
         undo_killed_runs(workspace, project.root)
         end = workspace.snapshot()
+        start = None
+        if base or end["head"]:
+            start = _snapshot_at(workspace, base or "HEAD")
         work = Work(
             project=project,
             workspace=workspace,
-            start=_snapshot_at(workspace, base or "HEAD") if base or end["head"] else None,
+            start=start,
             end=end,
             environment=dict(os.environ),
             task=find_task(transcript.prompt),
@@ -43,16 +46,18 @@ def judge_transcript(
             owns_every_change=True,
             code_root=root,
         )
-        hand_in = HandIn(None if transcript.api_error else transcript.handed_back)
-        verdict = judge(contract, work, hand_in, transcript, progress)
+        message = None if transcript.api_error else transcript.handed_back
+        verdict = judge(contract, work, HandIn(message), transcript, progress)
     verdict["agent_id"], verdict["agent_type"], verdict["host"] = agent_id, contract.agents[0], host.name
     return verdict
 
 
 def code_root(contract_file: Path, project: Project) -> Path:
-    """The files of `python` checks are named from the project that the contract belongs to."""
+    """Return the folder that the files of `python` checks are named from: the project that holds the contract."""
     home = Path(find_root(str(contract_file.parent)))
-    return Path(project.root) if home == contract_file.resolve().parent else home
+    if home == contract_file.resolve().parent:
+        return Path(project.root)
+    return home
 
 
 def _snapshot_at(workspace: Workspace, ref: str) -> Snapshot:
