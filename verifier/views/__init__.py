@@ -1,1 +1,1 @@
-"""What people look at: the live view in a terminal, and the report in a browser."""
+"""Presents agents and verdicts: in words, in a terminal, in a browser, to CI and over MCP."""

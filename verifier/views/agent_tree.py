@@ -1,4 +1,4 @@
-"""Agents in the order of their family tree."""
+"""Puts agents in the order of their family tree."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,12 @@ from verifier.views.overview import AgentStatus
 
 
 def nested(agents: Sequence[AgentStatus]) -> Iterator[tuple[AgentStatus, str]]:
-    """Each agent after its parent, with the branch that leads to it. Siblings keep their order."""
+    """Yield each agent after its parent, with the branch that leads to it. Siblings keep their order."""
     known = {agent.agent_id for agent in agents}
     children: defaultdict[str | None, list[AgentStatus]] = defaultdict(list)
     for agent in agents:
-        children[agent.parent_agent_id if agent.parent_agent_id in known else None].append(agent)
+        parent = agent.parent_agent_id if agent.parent_agent_id in known else None
+        children[parent].append(agent)
     seen: set[str] = set()
 
     def walk(agent: AgentStatus, branch: str, stem: str) -> Iterator[tuple[AgentStatus, str]]:
@@ -20,8 +21,10 @@ def nested(agents: Sequence[AgentStatus]) -> Iterator[tuple[AgentStatus, str]]:
         seen.add(agent.agent_id)
         yield agent, branch
         for child in children[agent.agent_id]:
-            is_last = child is children[agent.agent_id][-1]
-            yield from walk(child, stem + ("└ " if is_last else "├ "), stem + ("  " if is_last else "│ "))
+            if child is children[agent.agent_id][-1]:
+                yield from walk(child, stem + "└ ", stem + "  ")
+            else:
+                yield from walk(child, stem + "├ ", stem + "│ ")
 
     # Damaged records can make a ring, which no root leads to.
     for agent in (*children[None], *agents):

@@ -1,4 +1,4 @@
-"""Whether a verdict is authentic, and still true of the files."""
+"""Finds out whether a verdict is authentic, and still true of the files."""
 
 import hashlib
 import os
@@ -18,9 +18,9 @@ class VerdictAudit:
     authentic: bool
     status: str | None = None
     holds: bool = False
-    """Nothing that the verdict rests on has changed."""
+    """This is true when nothing that the verdict rests on has changed."""
     changed: list[str] = field(default_factory=list)
-    """Files that it rests on, and that have changed since."""
+    """The verdict rests on these files, and they have changed since."""
     also_changed: list[str] = field(default_factory=list)
     problem: str | None = None
 
@@ -40,9 +40,13 @@ def audit(project: Project, agent_id: str) -> VerdictAudit:
     if not root or not os.path.isdir(root):
         root = project.root
     workspace = Workspace(root, project.snapshots, project.generated)
-    different = {p for c in workspace.diff(evidence["tree"], workspace.snapshot()["tree"]) for p in c.paths}
+    different: set[str] = set()
+    for change in workspace.diff(evidence["tree"], workspace.snapshot()["tree"]):
+        different.update(change.paths)
     altered = {path for path, digest in evidence["files"].items() if _digest(f"{root}/{path}") != digest}
-    relied_on = different if _ran_programs(verdict) else different & set(evidence.get("changed") or ())
+    relied_on = different
+    if not _ran_programs(verdict):
+        relied_on = different & set(evidence.get("changed") or ())
     changed = altered | relied_on
     return VerdictAudit(agent_id, True, verdict["status"], not changed, sorted(changed), sorted(different - changed))
 

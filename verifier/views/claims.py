@@ -1,4 +1,4 @@
-"""What a report says at a selector."""
+"""Quotes what a report says at a selector."""
 
 import json
 from typing import Any
@@ -13,5 +13,10 @@ def claim(selector: str, report: dict[str, Any] | None) -> str:
         values = select(selector, report or {})[0]
     except (BadClaim, ValueError):
         return f"{selector} is absent"
-    shown = json.dumps(values[0] if len(values) == 1 and "*" not in selector else values, ensure_ascii=False)
-    return f"{selector} = {shown if len(shown) <= MAX_CLAIM else f'{shown[:MAX_CLAIM]}…'}"
+    if len(values) == 1 and "*" not in selector:
+        shown = json.dumps(values[0], ensure_ascii=False)
+    else:
+        shown = json.dumps(values, ensure_ascii=False)
+    if len(shown) > MAX_CLAIM:
+        shown = f"{shown[:MAX_CLAIM]}…"
+    return f"{selector} = {shown}"

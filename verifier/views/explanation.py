@@ -1,4 +1,4 @@
-"""A verdict laid out like a test failure: each claim beside the fact."""
+"""Lays out a verdict like a test failure: each claim beside the fact."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -20,21 +20,23 @@ _REQUIREMENT_MARKS = {"met": "passed", "unmet": "failed", "unchecked": "skipped"
 
 
 class _Hanging(Text):
-    """A label and its text. Lines too long for the screen wrap under the text, not under the label."""
+    """Shows a label and its text. Lines too long for the screen wrap under the text, not under the label."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterable[Segment]:
         if options.no_wrap or options.max_width < 2 * MARGIN:
             return super().__rich_console__(console, options)
         rows = []
         for line in self.split(allow_blank=True):
-            for index, part in enumerate(line[MARGIN:].wrap(console, options.max_width - MARGIN)):
-                rows.append((Text(" " * MARGIN) if index else line[:MARGIN]) + part)
+            margin = line[:MARGIN]
+            for part in line[MARGIN:].wrap(console, options.max_width - MARGIN):
+                rows.append(margin + part)
+                margin = Text(" " * MARGIN)
         return Text("\n").join(rows).render(console, end="\n")
 
 
 def headline(verdict: StoredVerdict) -> Text:
     line = plain(first_line(verdict))
-    line.stylize("bold green" if verdict["status"] == "verified" else "bold red", 0, len(verdict["status"]))
+    line.stylize(f"bold {_colour(verdict)}", 0, len(verdict["status"]))
     return line
 
 
@@ -45,9 +47,9 @@ def findings(verdict: StoredVerdict) -> Iterator[Text]:
     if task := verdict.get("task"):
         yield Text()
         yield Text("The task", "bold")
-        for each in task["requirements"]:
-            mark, colour = MARKS[_REQUIREMENT_MARKS[each["status"]]]
-            yield labelled(each["key"], f"{mark} {each['subject']}: {each['status']}", colour)
+        for requirement in task["requirements"]:
+            mark, colour = MARKS[_REQUIREMENT_MARKS[requirement["status"]]]
+            yield labelled(requirement["key"], f"{mark} {requirement['subject']}: {requirement['status']}", colour)
     for check in verdict["checks"]:
         yield Text()
         yield from _check(check, verdict["report"] or {})
@@ -66,9 +68,10 @@ def attempts(history: list[StoredVerdict], verdict: StoredVerdict) -> Iterator[T
         return
     yield Text("\nAttempts", "bold")
     for index, attempt in enumerate(history):
-        label = f"{attempt['attempt']}{', resumed' if index and attempt['attempt'] == 1 else ''}"
-        colour = "green" if attempt["status"] == "verified" else "red"
-        yield labelled(label, attempt["status"], colour).append(plain(f"  {gist(attempt)}"))
+        label = str(attempt["attempt"])
+        if index and attempt["attempt"] == 1:
+            label += ", resumed"
+        yield labelled(label, attempt["status"], _colour(attempt)).append(plain(f"  {gist(attempt)}"))
     if not verdict["final"]:
         yield labelled(str(verdict["attempt"] + 1), "under way")
 
@@ -82,14 +85,24 @@ def is_path(line: Text) -> bool:
     return line.plain.startswith("/", MARGIN)
 
 
+def _colour(verdict: StoredVerdict) -> str:
+    return "green" if verdict["status"] == "verified" else "red"
+
+
 def _check(check: StoredCheck, report: dict[str, Any]) -> Iterator[Text]:
     mark, colour = MARKS[check["status"]]
-    notes = [duration(check["seconds"])] if check.get("seconds", 0) >= 0.1 else []
-    notes += [f"on {check['ran_on']}"] if check.get("ran_on", "local") != "local" else []
+    notes = []
+    if check.get("seconds", 0) >= 0.1:
+        notes.append(duration(check["seconds"]))
+    if check.get("ran_on", "local") != "local":
+        notes.append(f"on {check['ran_on']}")
     title = Text.assemble((f"{mark} ", colour), plain(check["name"], "bold"), (f" {check['status']}", colour))
-    yield title.append(plain(f"  {', '.join(notes)}" if notes else "", "dim"))
+    if notes:
+        title.append(plain(f"  {', '.join(notes)}", "dim"))
+    yield title
     for selector in check.get("claims", []):
         yield labelled("claimed", claim(selector, report))
-    yield labelled("found", check["message"], colour if check["status"] != "passed" else "")
+    style = "" if check["status"] == "passed" else colour
+    yield labelled("found", check["message"], style)
     if check.get("log"):
         yield labelled("full log", check["log"])

@@ -1,4 +1,4 @@
-"""The parent's view of its subagents, and its controls, as MCP tools."""
+"""Serves a parent the view of its subagents, and its controls, as MCP tools."""
 
 import asyncio
 import os
@@ -59,7 +59,9 @@ class Tools:
                     while found is None:
                         await asyncio.sleep(POLL_SECONDS)
                         found = final_verdict(project, agent_id, os.environ)
-        return results.for_parent(project, found, RESULT_LIMIT) if found else f"{agent_id} has no verdict yet."
+        if not found:
+            return f"{agent_id} has no verdict yet."
+        return results.for_parent(project, found, RESULT_LIMIT)
 
     def pause(self, agent_id: AgentId) -> str:
         """Hold a running agent until you resume it."""

@@ -1,4 +1,4 @@
-"""Where each agent stands, for the commands and views that list them."""
+"""Finds where each agent stands, for the commands and views that list them."""
 
 import os
 from collections.abc import Iterable
@@ -20,8 +20,10 @@ from verifier.views.redacted import shown
 class AgentStatus:
     agent_id: str
     status: str
-    """`verified` or `rejected` once final; before that `running`, `paused` or `judging`.
-    `finished` is an agent that gets no verdict, and `invalid` one whose files cannot be trusted."""
+    """The status is `verified` or `rejected` once final, and before that `running`, `paused` or `judging`.
+
+    It is `finished` for an agent that gets no verdict, and `invalid` for one whose files cannot be trusted.
+    """
     agent_type: str = ""
     reason: str | None = None
     detail: str = ""
@@ -31,7 +33,7 @@ class AgentStatus:
     started_at: float | None = None
     ended_at: float | None = None
     verdict: StoredVerdict | None = field(default=None, repr=False)
-    """The latest one, which is not final while the agent repairs its work."""
+    """This is the latest verdict, which is not final while the agent repairs its work."""
 
     @property
     def is_active(self) -> bool:
@@ -55,7 +57,7 @@ def attempts_of(project: Project, agent_id: str) -> list[StoredVerdict]:
 
 
 def list_agents(project: Project, *, session: str | None = None, limit: int | None = None) -> list[AgentStatus]:
-    """Agents at work, and the latest `limit` of the others, oldest first. `session` may be a prefix."""
+    """Return the agents at work, and the latest `limit` of the others, oldest first. `session` may be a prefix."""
     active = set(names_in(project.active))
     ended = _ended_newest_first(project, active)
     if session and (members := _members(project, session)):
@@ -75,7 +77,9 @@ def agent_status(project: Project, agent_id: str, sealer: verdicts.Sealer) -> Ag
         return AgentStatus(agent_id, "invalid", detail=str(error))
     if run is None:
         return _judged(verdict) if verdict else None
-    status = "paused" if run.paused and run.state == "running" else run.state
+    status: str = run.state
+    if run.paused and run.state == "running":
+        status = "paused"
     return AgentStatus(
         agent_id,
         status,
@@ -91,13 +95,16 @@ def agent_status(project: Project, agent_id: str, sealer: verdicts.Sealer) -> Ag
 
 
 def gist(verdict: StoredVerdict) -> str:
-    """One line: what went wrong, or else which checks passed."""
+    """Say in one line what went wrong, or else which checks passed."""
     for status in ("failed", "error", "warned"):
         for check in verdict["checks"]:
             if check["status"] == status:
                 return f"{check['name']} {status}: {check['message']}".partition("\n")[0]
-    passed = ", ".join(check["name"] for check in verdict["checks"] if check["status"] == "passed")
-    return str(verdict["message"]).partition("\n")[0] or (f"passed {passed}" if passed else "no check ran")
+    if first_line := str(verdict["message"]).partition("\n")[0]:
+        return first_line
+    if passed := ", ".join(check["name"] for check in verdict["checks"] if check["status"] == "passed"):
+        return f"passed {passed}"
+    return "no check ran"
 
 
 def _judged(verdict: StoredVerdict) -> AgentStatus:
@@ -122,9 +129,13 @@ def _doing(run: AgentRun, verdict: StoredVerdict | None) -> str:
     if run.halted:
         return "halts at its next tool call"
     if run.state == "judging":
-        printed = last_line(Path(run.folder, "logs", run.job))
-        return f"checking {run.check or 'the report'}" + (f": {printed}" if printed else "")
-    return f"sent back; {gist(verdict)}" if verdict else ""
+        doing = f"checking {run.check or 'the report'}"
+        if printed := last_line(Path(run.folder, "logs", run.job)):
+            doing += f": {printed}"
+        return doing
+    if verdict:
+        return f"sent back; {gist(verdict)}"
+    return ""
 
 
 def _wanted(
@@ -154,7 +165,8 @@ def _ended_newest_first(project: Project, active: set[str]) -> list[str]:
 
 
 def _members(project: Project, session: str) -> set[str]:
-    lists = (
-        read_bytes(f"{project.sessions}/{name}") for name in names_in(project.sessions) if name.startswith(session)
-    )
-    return {agent_id for data in lists for agent_id in (data or b"").decode().split()}
+    members: set[str] = set()
+    for name in names_in(project.sessions):
+        if name.startswith(session) and (data := read_bytes(f"{project.sessions}/{name}")):
+            members.update(data.decode().split())
+    return members

@@ -1,4 +1,4 @@
-"""Stored verdicts and events as people may see them.
+"""Redacts stored verdicts and events before people see them.
 
 An earlier release sealed verdicts with their secrets, and a tool hook has no time to look for `.env` files.
 """

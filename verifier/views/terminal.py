@@ -1,4 +1,4 @@
-"""Styled output. Text from agents reaches it only through `plain`, so it is never markup or an escape code."""
+"""Styles terminal output. Text from agents reaches it only through `plain`, so it is never markup or an escape code."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,9 +18,11 @@ MARKS = {
 
 
 def console() -> Console:
-    """In a pipe nothing is wrapped, so that paths and messages can be searched for."""
+    """Return a console that wraps nothing in a pipe, so that paths and messages can be searched for."""
     made = Console(markup=False, highlight=False, emoji=False)
-    return made if made.is_terminal else Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    if made.is_terminal:
+        return made
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -29,6 +31,6 @@ def plain(text: object, style: str = "") -> Text:
 
 @contextmanager
 def progress(text: str) -> Iterator[Callable[[str], None]]:
-    """A spinner on stderr, if that is a terminal. Gives the function that changes its text."""
+    """Show a spinner on stderr, if that is a terminal, and yield the function that changes its text."""
     with Console(stderr=True).status(plain(text)) as status:
         yield lambda news: status.update(plain(news))

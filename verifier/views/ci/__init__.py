@@ -1,4 +1,4 @@
-"""A verdict in the formats that CI systems read. Text from a branch stays text in each."""
+"""Renders a verdict in the formats that CI systems read. Text from a branch stays text in each."""
 
 from verifier.model.verdict import StoredVerdict
 from verifier.views.ci import github, markdown, sarif
@@ -9,5 +9,5 @@ FORMATS = tuple(_RENDERERS)
 
 
 def render(verdict: StoredVerdict, style: str, folder: str) -> str:
-    """`folder` is the workspace's path from the top of its repository."""
+    """Render the verdict in a format. `folder` is the workspace's path from the top of its repository."""
     return _RENDERERS[style](verdict, annotations_of(verdict, folder))

@@ -1,4 +1,4 @@
-"""A verdict's findings, each at a line of a file where it has one."""
+"""Places each of a verdict's findings at a line of a file, where it has one."""
 
 import posixpath
 import re
@@ -15,12 +15,15 @@ class Annotation:
     level: Literal["error", "warning"]
     message: str
     path: str | None = None
-    """From the top of the repository."""
+    """The path is relative to the top of the repository."""
     line: int = 1
 
 
 def annotations_of(verdict: StoredVerdict, folder: str) -> list[Annotation]:
-    return [each for check in verdict["checks"] for each in _of_check(check, verdict, folder)]
+    annotations: list[Annotation] = []
+    for check in verdict["checks"]:
+        annotations += _of_check(check, verdict, folder)
+    return annotations
 
 
 def _of_check(check: StoredCheck, verdict: StoredVerdict, folder: str) -> Iterator[Annotation]:
@@ -28,9 +31,9 @@ def _of_check(check: StoredCheck, verdict: StoredVerdict, folder: str) -> Iterat
         return
     level: Literal["error", "warning"] = "warning" if check["status"] == "warned" else "error"
     locations = check.get("locations") or _changed_files_named(check["message"], verdict)
-    for each in locations:
-        path = posixpath.normpath(posixpath.join(folder, each["path"]))
-        yield Annotation(check, level, each["message"], path, max(each["line"], 1))
+    for location in locations:
+        path = posixpath.normpath(posixpath.join(folder, location["path"]))
+        yield Annotation(check, level, location["message"], path, max(location["line"], 1))
     if not locations:
         yield Annotation(check, level, check["message"])
 

@@ -1,4 +1,7 @@
-"""Workflow commands for GitHub Actions. Every line is one, since the runner looks for commands in any other line."""
+"""Renders a verdict as workflow commands for GitHub Actions.
+
+Every line is one, since the runner looks for commands in any other line.
+"""
 
 from verifier.model.verdict import StoredVerdict
 from verifier.views.ci.annotations import Annotation
@@ -11,13 +14,19 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
     lines = [_command("notice", f"{headline(verdict)}\n{verdict['message']}".strip(), title="verifier")]
-    for each in annotations:
-        place = {"file": each.path, "line": str(each.line)} if each.path else {}
-        lines.append(_command(each.level, each.message, **place, title=each.check["name"]))
-    # A location's message says what is wrong. Its check's says what to do.
-    advice = {each.check["name"]: each.check["message"] for each in annotations if each.level == "error" and each.path}
+    advice = {}
+    for annotation in annotations:
+        check = annotation.check
+        place = {}
+        if annotation.path:
+            place = {"file": annotation.path, "line": str(annotation.line)}
+        lines.append(_command(annotation.level, annotation.message, **place, title=check["name"]))
+        if annotation.level == "error" and annotation.path:
+            # A location's message says what is wrong. Its check's says what to do.
+            advice[check["name"]] = check["message"]
     lines += [_command("notice", message, title=name) for name, message in advice.items()]
-    if skipped := [f"{each['name']}: {each['message']}" for each in verdict["checks"] if each["status"] == "skipped"]:
+    skipped = [f"{check['name']}: {check['message']}" for check in verdict["checks"] if check["status"] == "skipped"]
+    if skipped:
         lines.append(_command("notice", "\n".join(skipped), title="Skipped checks"))
     return "\n".join(lines)
 

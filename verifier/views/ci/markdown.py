@@ -1,4 +1,7 @@
-"""For a job summary or a comment. All text is set as code, where no link, mention or tag takes effect."""
+"""Renders a verdict for a job summary or a comment.
+
+All text is set as code, where no link, mention or tag takes effect.
+"""
 
 import re
 
@@ -15,12 +18,14 @@ def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
     lines = [f"## {verdict['status'].upper()}", "", _code(headline(verdict)), ""]
     if verdict["message"]:
         lines += [_code(verdict["message"]), ""]
-    for check in sorted(verdict["checks"], key=lambda each: _ORDER.index(each["status"])):
+    for check in sorted(verdict["checks"], key=lambda check: _ORDER.index(check["status"])):
         lines.append(f"- **{check['status']}** {_code(check['name'])}: {_code(check['message'])}")
-        places = [each for each in annotations if each.check is check and each.path]
-        for each in places[:MAX_PLACES]:
-            detail = "" if each.message == check["message"] else f": {_code(each.message)}"
-            lines.append(f"  - {_code(f'{each.path}:{each.line}')}{detail}")
+        places = [annotation for annotation in annotations if annotation.check is check and annotation.path]
+        for place in places[:MAX_PLACES]:
+            item = _code(f"{place.path}:{place.line}")
+            if place.message != check["message"]:
+                item += f": {_code(place.message)}"
+            lines.append(f"  - {item}")
         if len(places) > MAX_PLACES:
             lines.append(f"  - and {len(places) - MAX_PLACES} more")
     return "\n".join(lines)

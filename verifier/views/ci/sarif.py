@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, for code scanning."""
+"""Renders a verdict as SARIF 2.1.0, for code scanning."""
 
 import json
 from urllib.parse import quote
@@ -16,8 +16,10 @@ _LITERAL = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": 
 
 def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
     notes = [headline(verdict), verdict["message"]]
-    notes += [f"skipped {each['name']}: {each['message']}" for each in verdict["checks"] if each["status"] == "skipped"]
-    rules = dict.fromkeys(each.check["type"] for each in annotations)
+    for check in verdict["checks"]:
+        if check["status"] == "skipped":
+            notes.append(f"skipped {check['name']}: {check['message']}")
+    rules = dict.fromkeys(annotation.check["type"] for annotation in annotations)
     run = {
         "tool": {"driver": {"name": "verifier", "version": __version__, "rules": [{"id": rule} for rule in rules]}},
         "invocations": [
@@ -26,7 +28,7 @@ def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
                 "toolExecutionNotifications": [{"level": "note", "message": _message(note)} for note in notes if note],
             }
         ],
-        "results": [_result(each) for each in annotations],
+        "results": [_result(annotation) for annotation in annotations],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)

@@ -1,1 +1,1 @@
-"""The live view of `verifier watch`."""
+"""Draws the live view of `verifier watch`."""

@@ -1,4 +1,4 @@
-"""The agent tree above, the selected agent below, and the keys that steer it."""
+"""Shows the agent tree above and the selected agent below, and binds the keys that steer it."""
 
 import asyncio
 import os
@@ -80,16 +80,21 @@ class Watch(App[None]):
 
     @property
     def selected(self) -> AgentStatus | None:
-        return self._rows[self._table.cursor_row].agent if self._table.cursor_row < len(self._rows) else None
+        if self._table.cursor_row < len(self._rows):
+            return self._rows[self._table.cursor_row].agent
+        return None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """False hides a key, and None greys it out."""
+        """Return True to offer a key, False to hide it, and None to grey it out."""
         if action != "order":
             return True
         agent = self.selected
-        if parameters[0] == ("pause" if agent and agent.status == "paused" else "resume"):
+        hidden = "pause" if agent and agent.status == "paused" else "resume"
+        if parameters[0] == hidden:
             return False
-        return True if agent and agent.is_active else None
+        if agent and agent.is_active:
+            return True
+        return None
 
     def action_order(self, action: str) -> None:
         # The rows may move while a dialog is open, so the agent is chosen first.
@@ -104,7 +109,8 @@ class Watch(App[None]):
 
     def _answered(self, agent: AgentStatus, action: str, answer: str | bool | None) -> None:
         if answer:
-            self._order(agent, action, answer if isinstance(answer, str) else "")
+            text = answer if isinstance(answer, str) else ""
+            self._order(agent, action, text)
 
     @work
     async def _order(self, agent: AgentStatus, action: str, text: str) -> None:
@@ -143,7 +149,10 @@ class Watch(App[None]):
             for heading, width in zip(panes.HEADINGS, columns, strict=True):
                 table.add_column(heading, width=width)
             table.add_rows(cells)
-            table.move_cursor(row=agent_ids.index(chosen.agent_id) if chosen and chosen.agent_id in agent_ids else 0)
+            cursor = 0
+            if chosen and chosen.agent_id in agent_ids:
+                cursor = agent_ids.index(chosen.agent_id)
+            table.move_cursor(row=cursor)
             self._empty.display = not rows
             self._detail.display = table.show_header = bool(rows)
         else:

@@ -1,4 +1,4 @@
-"""What the live view knows. Old verdicts are read again only when their folders change."""
+"""Holds what the live view knows. Old verdicts are read again only when their folders change."""
 
 import os
 import time
@@ -17,7 +17,7 @@ from verifier.views.redacted import RedactingFollower
 
 RECENT_EVENTS = 100
 RECHECK_SECONDS = 15
-"""A file that is altered in place leaves its folder's time as it was."""
+"""Verdicts are also read again this often, since a file altered in place leaves its folder's time as it was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Row:
     branch: str
     doing: str
     since: float | None = None
-    """When the tool call or the check under way began."""
+    """This is when the tool call or the check under way began."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ class Board:
         self._logs: dict[str, _Log] = {}
 
     def rows(self) -> list[Row]:
-        """Agents at work first, then the newest, each above those that it spawned."""
+        """Return a row for each agent: those at work first, then the newest, each above those that it spawned."""
         stamp = self._folder_times(), time.monotonic() // RECHECK_SECONDS
         if stamp != self._stamp:
             self._agents = list_agents(self.project, session=self._session, limit=self.limit)
@@ -74,9 +74,7 @@ class Board:
             listed = {agent.agent_id for agent in self._agents}
             self._logs = {agent_id: log for agent_id, log in self._logs.items() if agent_id in listed}
         else:
-            sealer = own_sealer()
-            fresh = (agent_status(self.project, a.agent_id, sealer) if a.is_active else a for a in self._agents)
-            self._agents = [agent for agent in fresh if agent]
+            self._refresh_active()
         ordered = sorted(self._agents, key=lambda agent: (not agent.is_active, -(agent.started_at or 0)))
         return [self._row(agent, branch) for agent, branch in nested(ordered)]
 
@@ -86,10 +84,22 @@ class Board:
             attempts = attempts_of(self.project, agent.agent_id)
         return Detail(agent, list(self._log(agent.agent_id).recent), attempts)
 
+    def _refresh_active(self) -> None:
+        sealer = own_sealer()
+        agents = []
+        for agent in self._agents:
+            if not agent.is_active:
+                agents.append(agent)
+            elif fresh := agent_status(self.project, agent.agent_id, sealer):
+                agents.append(fresh)
+        self._agents = agents
+
     def _row(self, agent: AgentStatus, branch: str) -> Row:
         row = Row(agent, branch, agent.detail)
+        if not agent.is_active:
+            return row
         try:
-            run = AgentRun.load(self.project, agent.agent_id) if agent.is_active else None
+            run = AgentRun.load(self.project, agent.agent_id)
             return self._at_work(row, run) if run else row
         except (CannotJudge, OSError):  # It was deleted just now.
             return row
@@ -109,7 +119,11 @@ class Board:
             return replace(row, doing=f"{call['tool']} {call['summary']}", since=call["time"])
         if run.paused:
             return replace(row, doing="waits at its next tool call")
-        return replace(row, doing=row.doing or ("thinking" if run.contract else "has no contract"))
+        if row.doing:
+            return row
+        if run.contract:
+            return replace(row, doing="thinking")
+        return replace(row, doing="has no contract")
 
     def _log(self, agent_id: str) -> _Log:
         log = self._logs.setdefault(agent_id, _Log(RedactingFollower(self.project, agent_id)))

@@ -1,4 +1,4 @@
-"""The questions that come before a redirect or a halt."""
+"""Asks the questions that come before a redirect or a halt."""
 
 from typing import ClassVar
 

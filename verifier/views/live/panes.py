@@ -1,4 +1,7 @@
-"""The text of the live view. Words from agents pass through `plain`, so they are never markup or an escape code."""
+"""Makes the text of the live view.
+
+Words from agents pass through `plain`, so they are never markup or an escape code.
+"""
 
 import time
 from collections import Counter
@@ -55,7 +58,12 @@ def cells(row: Row, columns: tuple[int, ...]) -> list[Text]:
     agent, now = row.agent, time.time()
     mark, word, colour = _look(agent)
     end = now if agent.is_active else agent.ended_at
-    doing = _line(row.doing, "" if agent.is_active or agent.status == "rejected" else "dim")
+    took = ""
+    if end and agent.started_at:
+        took = duration(end - agent.started_at)
+    type_style = "not dim bold" if agent.is_active else "not dim"
+    doing_style = "" if agent.is_active or agent.status == "rejected" else "dim"
+    doing = _line(row.doing, doing_style)
     if row.since:
         elapsed = Text(f" {duration(now - row.since)}", colour)
         doing.truncate(max(columns[-1] - len(elapsed), 1), overflow="ellipsis")
@@ -63,10 +71,10 @@ def cells(row: Row, columns: tuple[int, ...]) -> list[Text]:
     elif agent.status == "verified" and agent.attempt > 1:
         doing = Text(f"attempt {agent.attempt}: ", "dim") + doing
     found = [
-        Text(row.branch, "dim") + _line(agent.agent_type, "not dim bold" if agent.is_active else "not dim"),
+        Text(row.branch, "dim") + _line(agent.agent_type, type_style),
         _line(agent.agent_id[:SHORT_ID], "dim"),
         Text(f"{mark} {word}", colour),
-        Text(duration(end - agent.started_at) if end and agent.started_at else "", "dim"),
+        Text(took, "dim"),
         doing,
     ]
     for cell, width in zip(found, columns, strict=True):
@@ -79,30 +87,35 @@ def name(agent: AgentStatus) -> Text:
 
 
 def story(detail: Detail) -> Group:
-    """An agent at work shows what it does, and one that has ended its claims beside the facts."""
+    """Show what an agent at work does, or the claims of one that has ended beside the facts."""
     agent, verdict = detail.agent, detail.agent.verdict
     if verdict and not agent.is_active:
-        observed = verdict["contract"]["mode"] == "observe"
-        return Group(
-            explanation.headline(verdict),
-            *([Text("Observed only: its parent was not told.", "yellow")] if observed else []),
-            *explanation.findings(verdict),
-            *explanation.attempts(detail.attempts, verdict),
-        )
-    lines = [plain(agent.detail, "magenta" if agent.status == "invalid" else "yellow")] if agent.detail else []
-    return Group(*lines, *_events(detail))
+        lines = [explanation.headline(verdict)]
+        if verdict["contract"]["mode"] == "observe":
+            lines.append(Text("Observed only: its parent was not told.", "yellow"))
+        return Group(*lines, *explanation.findings(verdict), *explanation.attempts(detail.attempts, verdict))
+    if not agent.detail:
+        return Group(*_events(detail))
+    colour = "magenta" if agent.status == "invalid" else "yellow"
+    return Group(plain(agent.detail, colour), *_events(detail))
 
 
 def _events(detail: Detail) -> Iterator[Text]:
-    """Newest first, so that the pane needs no scrolling to stay current."""
+    """Yield the agent's events, newest first, so that the pane needs no scrolling to stay current."""
     for event in reversed(detail.events):
         try:
             clock, words = time.strftime("%H:%M:%S", time.localtime(event["time"])), described(event)
         except (KeyError, TypeError):
             continue
-        if event.get("result") != "ok":
-            is_bad = event.get("decision") == "deny" or event.get("result") or event.get("status") == "rejected"
-            yield explanation.labelled(clock, words, "red" if is_bad else "" if event["event"] == "call" else "cyan")
+        if event.get("result") == "ok":
+            continue
+        if event.get("decision") == "deny" or event.get("result") or event.get("status") == "rejected":
+            style = "red"
+        elif event["event"] == "call":
+            style = ""
+        else:
+            style = "cyan"
+        yield explanation.labelled(clock, words, style)
 
 
 def _look(agent: AgentStatus) -> tuple[str, str, str]:

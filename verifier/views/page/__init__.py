@@ -1,1 +1,1 @@
-"""The page of `verifier report`."""
+"""Builds the page of `verifier report`."""

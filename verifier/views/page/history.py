@@ -1,4 +1,4 @@
-"""All that is known of each agent: its attempts, and what policy said to its calls."""
+"""Gathers all that is known of each agent: its attempts, and what policy said to its calls."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ RESTRICTIONS = ("deny", "defer", "ask")
 
 @dataclass(frozen=True, slots=True)
 class Restriction:
-    """A tool call that policy did not let through, or a tripwire."""
+    """A restriction is a tool call that policy did not let through, or a tripwire that fired."""
 
     agent_type: str
     decision: str
@@ -29,25 +29,30 @@ class Restriction:
 class History:
     standing: AgentStatus
     attempts: list[StoredVerdict]
-    """Authentic verdicts, oldest first."""
+    """These are the authentic verdicts, oldest first."""
     not_authentic: list[str]
-    """What is wrong with each file that could not be trusted."""
+    """Each entry says what is wrong with a file that could not be trusted."""
     restrictions: list[Restriction]
 
     @property
     def first_try(self) -> str | None:
-        """`verified`, `not_authentic` or the reason for rejection. None if it has not been judged."""
+        """Return `verified`, `not_authentic`, the reason for rejection, or None if the agent has not been judged."""
         if self.not_authentic:
             return "not_authentic"
         if not self.attempts:
             return None
         first = self.attempts[0]
         # The first attempt's file may be gone, but only a rejection leads to a second.
-        return "sent_back" if first["attempt"] > 1 else str(first["reason"] or first["status"])
+        if first["attempt"] > 1:
+            return "sent_back"
+        return str(first["reason"] or first["status"])
 
 
 def history_of(project: Project, standing: AgentStatus, sealer: Sealer) -> History:
-    attempts, problems = [], [standing.detail] if standing.status == "invalid" else []
+    attempts = []
+    problems = []
+    if standing.status == "invalid":
+        problems.append(standing.detail)
     folder = f"{project.runs}/{standing.agent_id}/attempts"
     for name in names_in(folder):
         try:
@@ -67,9 +72,12 @@ def history_of(project: Project, standing: AgentStatus, sealer: Sealer) -> Histo
 
 
 def main_thread_restrictions(project: Project, session: str | None) -> list[Restriction]:
-    """A main thread has a log but no record, so no list of agents holds it."""
-    logs = (name for name in names_in(project.runs) if name.startswith(f"{MAIN}-{session or ''}"))
-    return [found for name in logs for found in restrictions_of(project, name) if found.agent_type == MAIN]
+    """Return the restrictions on main threads, which have a log but no record, and so are in no list of agents."""
+    restrictions = []
+    for name in names_in(project.runs):
+        if name.startswith(f"{MAIN}-{session or ''}"):
+            restrictions += restrictions_of(project, name)
+    return [restriction for restriction in restrictions if restriction.agent_type == MAIN]
 
 
 def restrictions_of(project: Project, agent_id: str) -> list[Restriction]:

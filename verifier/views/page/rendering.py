@@ -1,4 +1,4 @@
-"""The report as one page that has no script and asks for nothing."""
+"""Renders the report as one page that has no script and asks for nothing."""
 
 import time
 from base64 import b64encode
@@ -14,7 +14,7 @@ from verifier.views.page.timeline import sessions
 from verifier.views.wording.plain import count, duration, printable
 
 MAX_LISTED = 500
-"""The figures count every agent, but a browser would labour over a timeline of them all."""
+"""The timeline lists at most this many agents, to spare the browser. The figures count them all."""
 
 
 def render(summary: Summary) -> bytes:
@@ -24,7 +24,7 @@ def render(summary: Summary) -> bytes:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+        finalize=_finalize,
     )
     environment.filters |= {"claim": claim, "counted": count, "duration": duration, "moment": _moment}
     style = (files(__package__) / "templates/style.css").read_text(encoding="utf-8")
@@ -37,6 +37,12 @@ def render(summary: Summary) -> bytes:
         style_hash=Markup(b64encode(sha256(style.encode()).digest()).decode()),
     )
     return page.encode()
+
+
+def _finalize(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
+    return printable(value)
 
 
 def _moment(seconds: float) -> str:

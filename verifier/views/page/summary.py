@@ -1,4 +1,4 @@
-"""The figures of the report. `--json` prints them as they are here."""
+"""Computes the figures of the report. `--json` prints them as they are here."""
 
 import os
 import time
@@ -16,7 +16,7 @@ MAX_EXAMPLES = 3
 class FailingCheck:
     name: str
     agents: int
-    """How many agents failed it on their first try."""
+    """This many agents failed the check on their first try."""
     latest: str
 
 
@@ -24,19 +24,19 @@ class FailingCheck:
 class AgentType:
     agent_type: str
     mode: str | None
-    """That of its latest verdict."""
+    """The mode is that of the type's latest verdict."""
     judged: int
     first_try_passed: int
     first_try_rate: float
     first_tries: dict[str, int]
-    """How many first tries ended each way."""
+    """This counts the first tries that ended each way."""
     verified_in_the_end: int
     failing_checks: list[FailingCheck]
 
 
 @dataclass(frozen=True, slots=True)
 class RestrictionGroup:
-    """Restrictions that differ only in the call."""
+    """A group holds restrictions that differ only in the call."""
 
     agent_type: str
     decision: str
@@ -64,7 +64,8 @@ def summarise(project: Project, session: str | None = None) -> Summary:
         # A file that fails its seal is not believed about its agent's type either.
         if agent.attempts:
             by_type[agent.attempts[0]["agent_type"]].append(agent)
-    types = sorted((_agent_type(*group) for group in by_type.items()), key=lambda t: (-t.judged, t.agent_type))
+    types = [_agent_type(name, members) for name, members in by_type.items()]
+    types.sort(key=lambda figures: (-figures.judged, figures.agent_type))
     restrictions = [found for agent in agents for found in agent.restrictions]
     rules = _rules(restrictions + main_thread_restrictions(project, session))
     return Summary(os.path.basename(project.root), session, time.time(), types, rules, agents)
@@ -79,9 +80,10 @@ def _agent_type(name: str, agents: list[History]) -> AgentType:
         for check, message in failed.items():
             failures[check].append(message)
     failing = (FailingCheck(check, len(messages), messages[-1]) for check, messages in failures.items())
+    latest = max((agent.attempts[-1] for agent in agents), key=lambda verdict: verdict["judged_at"])
     return AgentType(
         agent_type=name,
-        mode=max((agent.attempts[-1] for agent in agents), key=lambda v: v["judged_at"])["contract"]["mode"],
+        mode=latest["contract"]["mode"],
         judged=len(agents),
         first_try_passed=tries["verified"],
         first_try_rate=tries["verified"] / len(agents),

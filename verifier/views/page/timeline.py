@@ -1,4 +1,4 @@
-"""Agents as bars on their session's clock."""
+"""Lays out agents as bars on their session's clock."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ class Bar:
     status: str
     left: float
     width: float
-    """Both are percentages of the session."""
+    """Both `left` and `width` are percentages of the session."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Session:
 
 
 def sessions(agents: list[History], now: float) -> list[Session]:
-    """The newest first."""
+    """Group the agents into sessions, the newest first."""
     members: defaultdict[str | None, list[History]] = defaultdict(list)
     for agent in agents:
         members[agent.standing.session_id].append(agent)
@@ -45,8 +45,12 @@ def sessions(agents: list[History], now: float) -> list[Session]:
 def _session(session_id: str | None, agents: list[History], now: float) -> Session:
     by_id = {agent.standing.agent_id: agent for agent in agents}
     spans = {agent_id: list(_spans(agent, now)) for agent_id, agent in by_id.items()}
-    moments = [moment for own in spans.values() for _, *ends in own for moment in ends] or [0]
-    start, seconds = min(moments), max(moments) - min(moments)
+    moments = []
+    for own in spans.values():
+        for _, began, ended in own:
+            moments += [began, ended]
+    start = min(moments, default=0)
+    seconds = max(moments, default=0) - start
     scale = 100 / (seconds or 1)
     lanes = []
     for standing, branch in nested([agent.standing for agent in agents]):
@@ -55,12 +59,20 @@ def _session(session_id: str | None, agents: list[History], now: float) -> Sessi
             Bar(status, min((began - start) * scale, 100 - NARROWEST), max((ended - began) * scale, NARROWEST))
             for status, began, ended in own
         ]
-        lanes.append(Lane(by_id[standing.agent_id], branch, bars, own[-1][2] - own[0][1] if own else None))
+        lanes.append(Lane(by_id[standing.agent_id], branch, bars, _length(own)))
     return Session(session_id, start, seconds, lanes)
 
 
+def _length(spans: list[tuple[str, float, float]]) -> float | None:
+    if not spans:
+        return None
+    _, began, _ = spans[0]
+    _, _, ended = spans[-1]
+    return ended - began
+
+
 def _spans(agent: History, now: float) -> Iterator[tuple[str, float, float]]:
-    """One for each attempt, and one for work that has no verdict."""
+    """Yield (status, start, end) for each attempt, and for work that has no verdict."""
     standing = agent.standing
     if (began := standing.started_at) is None:
         return

@@ -1,1 +1,1 @@
-"""What agents and their parents are told. Hooks load this, so it imports only the standard library."""
+"""Words what agents and their parents are told. Hooks load this, so it imports only the standard library."""

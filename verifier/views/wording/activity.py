@@ -1,4 +1,4 @@
-"""What agents do and are told to do, in a line each."""
+"""Describes what agents do and are told to do, in a line each."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def steered(agent_id: str, action: str) -> str:
 
 
 def described(event: Json) -> str:
-    """An event of the evidence log, without its time and agent."""
+    """Describe an event of the evidence log, without its time and agent."""
     return printable(" ".join(_words(event).split()))
 
 
@@ -29,17 +29,27 @@ def _words(event: Json) -> str:
     observed = "" if event.get("enforced", True) else " (observed only)"
     match event["event"]:
         case "start":
-            return f"started under {event['contract']}" if event["contract"] else "started with no contract"
+            if event["contract"]:
+                return f"started under {event['contract']}"
+            return "started with no contract"
         case "call":
-            decided = f" [{event['decision']}{observed}: {event['reason']}]" if event["decision"] else ""
-            return f"{event['tool']} {event['summary']}{decided}"
+            words = f"{event['tool']} {event['summary']}"
+            if event["decision"]:
+                words += f" [{event['decision']}{observed}: {event['reason']}]"
+            return words
         case "result":
-            latency = "" if event["latency_ms"] is None else f" in {event['latency_ms']} ms"
-            retry = f", retry {event['retries']}" if event["retries"] else ""
-            return f"{event['tool']} {event['result']}{latency}{retry}"
+            words = f"{event['tool']} {event['result']}"
+            if event["latency_ms"] is not None:
+                words += f" in {event['latency_ms']} ms"
+            if event["retries"]:
+                words += f", retry {event['retries']}"
+            return words
         case "verdict":
             reason = f" ({event['reason']})" if event["reason"] else ""
-            return f"{event['status']}{reason} on attempt {event['attempt']}{'' if event['final'] else ', sent back'}"
+            words = f"{event['status']}{reason} on attempt {event['attempt']}"
+            if not event["final"]:
+                words += ", sent back"
+            return words
         case "try":
             return f"tried its work: {event['reason'] or 'no problem'}"
         case "tripwire":

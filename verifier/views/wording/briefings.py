@@ -1,4 +1,4 @@
-"""What is said before and during the work."""
+"""Words what agents and their parents are told before and during the work."""
 
 from __future__ import annotations
 
@@ -47,30 +47,35 @@ report. The checks still run. Say in one of its texts which tests you removed or
 def for_main(contract: CompiledContract | None) -> str | None:
     if contract is None or not contract.judges_turns or not contract.enforced or contract.problem:
         return None
-    trying = (
-        " Make the shell command `verifier try` your last test run: it is then not run again." * contract.runs_suite
-    )
-    return (
+    briefing = (
         "verifier checks each turn in which you change files or say that something passes, and shows the user the "
         "verdict. Answer in plain words, with no JSON. Say what still fails, and name in backticks each existing test "
-        f"that you removed, changed or skipped.{trying}"
+        "that you removed, changed or skipped."
     )
+    if contract.runs_suite:
+        briefing += " Make the shell command `verifier try` your last test run: it is then not run again."
+    return briefing
 
 
 def for_parent(project: Project, contracts: list[CompiledContract], host: HostAdapter) -> str | None:
-    names = (name for contract in contracts if contract.replaces_prose for name in contract.agents if name != MAIN)
+    names = []
+    for contract in contracts:
+        if contract.replaces_prose:
+            names += [name for name in contract.agents if name != MAIN]
     types = ", ".join(dict.fromkeys(names))
     if not types:
         return None
     where = "In place of their prose" if host.replaces_results else "Beside their prose, which is unverified,"
-    caveat = " This host may hide the block from verifier: the verdict says if it was checked." * host.may_hide_prompts
-    return (
+    briefing = (
         f"Subagents of these types are checked by verifier: {types}. {where} you get a verdict that "
         "starts VERIFIED or REJECTED, with their report. Verified means that the listed checks passed; fields listed "
         "as unchecked are still the agent's word. Rejected work is not done, whatever the agent says: redo it, or "
         f"tell the user. The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
-        f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}{caveat}"
+        f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}"
     )
+    if host.may_hide_prompts:
+        briefing += " This host may hide the block from verifier: the verdict says if it was checked."
+    return briefing
 
 
 def for_agent(run: AgentRun, *, may_have_task: bool = False) -> str | None:
@@ -78,18 +83,24 @@ def for_agent(run: AgentRun, *, may_have_task: bool = False) -> str | None:
     if not contract or contract.problem:
         return None
     checks = "\n".join(f"- {line}" for line in contract.checked)[:MAX_CHECKS]
-    audience = "Your parent sees only this report, none of your other words, so put all that it needs there. "
+    audience = ""
+    if run.enforced:
+        audience = "Your parent sees only this report, none of your other words, so put all that it needs there. "
     parts = [
         f"You work under the contract {contract.name!r}. End your final message, or your hand-back, with your "
-        f"report: one JSON object in a fenced json block. {audience if run.enforced else ''}{schema_of(run)}",
+        f"report: one JSON object in a fenced json block. {audience}{schema_of(run)}",
         f"Your workspace is {run.workspace}. Paths in the report are absolute, or relative to that folder.",
-        f"When you finish, a verifier checks this for itself:\n{checks}" if checks else "",
-        _TRYING if contract.runs_suite else "",
-        _MEETING_A_TASK if may_have_task else "",
-        _OWN_SCHEMA if run.may_be_in_workflow else "",
-        'Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.',
     ]
-    return "\n\n".join(part for part in parts if part)
+    if checks:
+        parts.append(f"When you finish, a verifier checks this for itself:\n{checks}")
+    if contract.runs_suite:
+        parts.append(_TRYING)
+    if may_have_task:
+        parts.append(_MEETING_A_TASK)
+    if run.may_be_in_workflow:
+        parts.append(_OWN_SCHEMA)
+    parts.append('Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.')
+    return "\n\n".join(parts)
 
 
 def schema_of(run: AgentRun) -> str:
@@ -102,5 +113,7 @@ def schema_of(run: AgentRun) -> str:
 
 
 def redirection(messages: list[str], *, again: bool = False) -> str:
-    closing = "\nThen give your whole report again." if again else ""
-    return "New instructions from whoever supervises your work:\n" + "\n".join(messages) + closing
+    text = "New instructions from whoever supervises your work:\n" + "\n".join(messages)
+    if again:
+        text += "\nThen give your whole report again."
+    return text

@@ -1,4 +1,4 @@
-"""The first line of a verdict, which must tell the truth alone."""
+"""Words the first line of a verdict, which must tell the truth alone."""
 
 from __future__ import annotations
 
@@ -23,21 +23,26 @@ def _tests(verdict: StoredVerdict) -> str:
     tests = verdict["tests"]
     if tests is None:
         ran = (check for check in verdict["checks"] if check["runs_programs"] and check["status"] != "skipped")
-        may_have = any(check["type"] in ("command", "python") or check["status"] == "error" for check in ran)
-        return "no tests were counted" if may_have else "no tests ran"
+        if any(check["type"] in ("command", "python") or check["status"] == "error" for check in ran):
+            return "no tests were counted"
+        return "no tests ran"
     if tests["failed"]:
         still = "still " if verdict["status"] == "verified" else ""
-        return f"{count(tests['failed'], 'test')} {still}{'fails' if tests['failed'] == 1 else 'fail'}"
+        verb = "fails" if tests["failed"] == 1 else "fail"
+        return f"{count(tests['failed'], 'test')} {still}{verb}"
     if tests["passed"] and not tests["exit_status"]:
-        return f"{count(tests['passed'], 'test')} {'passes' if tests['passed'] == 1 else 'pass'}"
+        verb = "passes" if tests["passed"] == 1 else "pass"
+        return f"{count(tests['passed'], 'test')} {verb}"
     if tests["counted"] and not tests["passed"]:
         return "no tests ran"
-    return "the test command fails" if tests["exit_status"] else "the test command passes"
+    if tests["exit_status"]:
+        return "the test command fails"
+    return "the test command passes"
 
 
 def _task(verdict: StoredVerdict) -> str:
     if task := verdict.get("task"):
-        met = sum(each["status"] == "met" for each in task["requirements"])
+        met = sum(requirement["status"] == "met" for requirement in task["requirements"])
         return f"{met} of {count(len(task['requirements']), 'requirement')} met"
     if verdict.get("task_may_be_hidden") and verdict["status"] == "verified":
         return "nothing checked the task (this host can hide a done-when block)"
@@ -51,8 +56,11 @@ def _task(verdict: StoredVerdict) -> str:
 
 def _checks(verdict: StoredVerdict) -> str:
     statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
-    failed = f", {statuses.count('failed')} failed" if "failed" in statuses else ""
-    return f"{count(len(statuses), 'check')} ran{failed}, {statuses.count('warned')} warned"
+    parts = [f"{count(len(statuses), 'check')} ran"]
+    if "failed" in statuses:
+        parts.append(f"{statuses.count('failed')} failed")
+    parts.append(f"{statuses.count('warned')} warned")
+    return ", ".join(parts)
 
 
 def _changes(evidence: StoredEvidence) -> str:
@@ -63,4 +71,6 @@ def _changes(evidence: StoredEvidence) -> str:
         return f"perhaps changed {count(len(perhaps), 'file')}"
     if perhaps:
         return f"changed {count(len(changed), 'file')}, and perhaps {len(perhaps)} more"
-    return f"changed {count(len(changed), 'file')}" if changed else "changed nothing"
+    if changed:
+        return f"changed {count(len(changed), 'file')}"
+    return "changed nothing"

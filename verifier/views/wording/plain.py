@@ -1,23 +1,27 @@
-"""Small helpers for text that people and models read."""
+"""Formats small pieces of text that people and models read."""
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _VISIBLE = {code: f"\\u{code:04x}" for code in _CONTROLS if chr(code) not in "\n\t"}
 
 
 def printable(text: object) -> str:
-    """The text with its control characters spelled out, so that it cannot drive a terminal."""
+    """Return the text with its control characters spelled out, so that it cannot drive a terminal."""
     return str(text).translate(_VISIBLE).encode(errors="backslashreplace").decode()
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {noun}s"
 
 
 def duration(seconds: float) -> str:
     for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{max(seconds, 0):.1f} s"
+    if seconds >= 10:
+        return f"{seconds:.0f} s"
+    return f"{max(seconds, 0):.1f} s"
 
 
 def ago(seconds: float) -> str:

@@ -1,4 +1,4 @@
-"""A verdict in words, for the parent and for the agent that must repair its work."""
+"""Puts a verdict into words, for the parent and for the agent that must repair its work."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from verifier.views.wording.plain import count, printable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.model.project import Project
-    from verifier.model.verdict import StoredVerdict
+    from verifier.model.verdict import StoredCheck, StoredVerdict
     from verifier.store.runs import AgentRun
 
 ATTACHED = "The agent's own words reached you too. They are unverified: where they differ, the verdict holds."
@@ -22,21 +22,18 @@ MIN_SHARE = 600
 
 
 def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
-    """Whatever does not fit in `limit` characters is cut, with a pointer to the file."""
+    """Word a verdict for the parent. What does not fit in `limit` characters is cut, with a pointer to the file."""
     verdict = shown(project, verdict)
-    path = path_of(project, verdict["agent_id"], verdict["status"])
-    closing = [f"Verdict: {path}" if verdict.get("seal") else "This verdict is not stored."]
-    words, withheld = verdict["evidence"].get("message"), verdict["evidence"].get("withheld")
-    if words and withheld != 0:
-        amount = f" ({withheld:,} characters withheld)" if withheld else ""
-        closing.append(f"The agent's own last words, unverified{amount}: {words}")
+    closing = _closing(project, verdict)
     lines = [headline(verdict), _findings(verdict, ("failed", "error", "warned", "passed"), limit // 2)]
     skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
     if skipped and verdict["status"] == "rejected":
         lines.append(_indented(f"Not run: {', '.join(skipped)}"))
     if changed := verdict["evidence"].get("changed"):
-        more = f" and {len(changed) - MAX_FILES_NAMED} more" if len(changed) > MAX_FILES_NAMED else ""
-        lines.append(_indented(f"Changed: {', '.join(changed[:MAX_FILES_NAMED])}{more}"))
+        named = ", ".join(changed[:MAX_FILES_NAMED])
+        if len(changed) > MAX_FILES_NAMED:
+            named += f" and {len(changed) - MAX_FILES_NAMED} more"
+        lines.append(_indented(f"Changed: {named}"))
     if verdict["report"] is not None and verdict["reason"] != "blocked":
         lines += _report(verdict)
     if answer := verdict.get("answer"):
@@ -55,30 +52,32 @@ def attached(project: Project, verdicts: list[StoredVerdict], limit: int = CONTE
 
 
 def for_repair(run: AgentRun, verdict: StoredVerdict) -> str:
-    most = run.contract.max_attempts if run.contract else 1
     parts = [
-        f"Your work was not accepted (attempt {verdict['attempt']} of {most}).",
+        f"Your work was not accepted ({_attempt(run, verdict)}).",
         _findings(verdict, ("failed", "error"), CONTEXT_LIMIT // 3),
-        schema_of(run) if verdict["reason"] in ("no_report", "schema") else "",
-        "If you are waiting for a command, wait inside a tool call." if verdict["reason"] == "no_report" else "",
-        "Mend the work, or the report if that is what is wrong. Then give the whole report again, as a closing fenced "
-        'json block: your next message replaces this one. If you cannot finish, answer {"blocked": "why"}.',
     ]
+    if verdict["reason"] in ("no_report", "schema"):
+        parts.append(schema_of(run))
+    if verdict["reason"] == "no_report":
+        parts.append("If you are waiting for a command, wait inside a tool call.")
+    parts.append(
+        "Mend the work, or the report if that is what is wrong. Then give the whole report again, as a closing fenced "
+        'json block: your next message replaces this one. If you cannot finish, answer {"blocked": "why"}.'
+    )
     return printable("\n".join(part for part in parts if part))
 
 
 def for_repair_in_words(run: AgentRun, verdict: StoredVerdict, again: str = "answer again") -> str:
-    most = run.contract.max_attempts if run.contract else 1
-    way_out = " If you cannot, or should not, tell the user plainly what still fails." if run.is_turn else ""
-    return printable(
-        f"verifier did not accept this work (attempt {verdict['attempt']} of {most}).\n"
-        f"{_findings(verdict, ('failed', 'error'), CONTEXT_LIMIT // 2)}\nMend it, then {again}.{way_out}"
-    )
+    findings = _findings(verdict, ("failed", "error"), CONTEXT_LIMIT // 2)
+    text = f"verifier did not accept this work ({_attempt(run, verdict)}).\n{findings}\nMend it, then {again}."
+    if run.is_turn:
+        text += " If you cannot, or should not, tell the user plainly what still fails."
+    return printable(text)
 
 
 def for_person(verdict: StoredVerdict) -> str:
-    """The headline, and a second line if there is something to look at."""
-    by_weight = (c for status in ("failed", "error", "warned") for c in verdict["checks"] if c["status"] == status)
+    """Return the headline, and a second line if there is something to look at."""
+    by_weight = _checks_with(verdict, ("failed", "error", "warned"))
     worst = next((f"{check['name']}: {check['message']}" for check in by_weight), "")
     detail = " ".join((verdict["message"] or worst).split())
     if not detail:
@@ -89,7 +88,10 @@ def for_person(verdict: StoredVerdict) -> str:
 
 
 def for_workflow(project: Project, verdicts: list[StoredVerdict], halted: list[AgentRun], limit: int) -> str:
-    """The rejections come first, and get the room. The count in the first line is never cut."""
+    """Word the verdicts of a workflow's agents.
+
+    The rejections come first, and get the room. The count in the first line is never cut.
+    """
     rejected = [verdict for verdict in verdicts if verdict["status"] == "rejected"]
     summary = f"The workflow's result is unverified prose. Of {count(len(verdicts), 'checked agent')}"
     lines = [f"{summary}, {len(rejected)} did not pass. Where the result and a verdict differ, the verdict holds."]
@@ -131,23 +133,60 @@ def reminder(rejections: list[StoredVerdict]) -> str:
     return f"Nothing has superseded these rejections:\n{lines}\n{advice}"
 
 
-def _findings(verdict: StoredVerdict, statuses: tuple[str, ...], limit: int) -> str:
-    lines = [verdict["message"]] if verdict["message"] else []
+def _closing(project: Project, verdict: StoredVerdict) -> list[str]:
+    """Return the lines that say where the verdict and the agent's own words are stored."""
+    path = path_of(project, verdict["agent_id"], verdict["status"])
+    where = f"Verdict: {path}" if verdict.get("seal") else "This verdict is not stored."
+    lines = [where]
+    words, withheld = verdict["evidence"].get("message"), verdict["evidence"].get("withheld")
+    if words and withheld != 0:
+        amount = f" ({withheld:,} characters withheld)" if withheld else ""
+        lines.append(f"The agent's own last words, unverified{amount}: {words}")
+    return lines
+
+
+def _attempt(run: AgentRun, verdict: StoredVerdict) -> str:
+    most = run.contract.max_attempts if run.contract else 1
+    return f"attempt {verdict['attempt']} of {most}"
+
+
+def _checks_with(verdict: StoredVerdict, statuses: tuple[str, ...]) -> list[StoredCheck]:
+    """Return the checks that have one of the statuses, in the order of `statuses`."""
+    checks = []
     for status in statuses:
-        lines += [f"- {c['name']} {status}: {c['message']}" for c in verdict["checks"] if c["status"] == status]
-    # Every line gets its share, so that one long failure does not hide the rest.
-    share = limit if sum(map(len, lines)) <= limit else max(limit // len(lines), 100)
-    return "\n".join(_indented(line if len(line) <= share else f"{line[:share]}… (cut)") for line in lines)
+        checks += [check for check in verdict["checks"] if check["status"] == status]
+    return checks
+
+
+def _findings(verdict: StoredVerdict, statuses: tuple[str, ...], limit: int) -> str:
+    lines = []
+    if verdict["message"]:
+        lines.append(verdict["message"])
+    for check in _checks_with(verdict, statuses):
+        lines.append(f"- {check['name']} {check['status']}: {check['message']}")
+    if sum(map(len, lines)) > limit:
+        # Every line gets its share, so that one long failure does not hide the rest.
+        share = max(limit // len(lines), 100)
+        lines = [_cut(line, share) for line in lines]
+    return "\n".join(_indented(line) for line in lines)
+
+
+def _cut(line: str, limit: int) -> str:
+    if len(line) <= limit:
+        return line
+    return f"{line[:limit]}… (cut)"
 
 
 def _report(verdict: StoredVerdict) -> list[str]:
     import json
 
     title = "Report:" if verdict["status"] == "verified" else "The agent's claims, NOT verified:"
-    unchecked = f"No check looked at: {', '.join(verdict['unchecked'])}" if verdict["unchecked"] else ""
+    unchecked = ""
+    if verdict["unchecked"]:
+        unchecked = f"No check looked at: {', '.join(verdict['unchecked'])}"
     return [_indented(unchecked[:1000]), title, json.dumps(verdict["report"], ensure_ascii=False)]
 
 
 def _indented(text: str) -> str:
-    """Text from an agent cannot start a line, so it cannot pass for a verdict."""
+    """Indent all lines but the first, so that text from an agent cannot start a line and pass for a verdict."""
     return text.replace("\n", "\n    ")
