@@ -1,1 +1,1 @@
-"""What happens at each point of an agent's life, on any host: start, tool calls, hand-in, repair and delivery."""
+"""Handles each point of an agent's life, on any host: start, tool calls, hand-in, repair and delivery."""

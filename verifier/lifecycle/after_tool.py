@@ -1,4 +1,4 @@
-"""Evidence, rules on output, and the verdicts that reach an agent with a tool's result."""
+"""Records a tool's result, applies the rules on output, and adds the verdicts that are due to the agent."""
 
 from __future__ import annotations
 
@@ -41,7 +41,9 @@ def after_tool(hook: Hook) -> Answer:
     if run is None:
         answer.context = "\n\n".join(filter(None, (answer.context, _try_result(hook, call, run)))) or None
         return answer
-    rules = run.contract.policy if run.contract and run.enforced else None
+    rules = None
+    if run.contract and run.enforced:
+        rules = run.contract.policy
     try:
         _log(hook, call, run)
     except (VerifierError, OSError) as error:
@@ -69,11 +71,13 @@ def _try_result(hook: Hook, call: ToolCall, run: AgentRun | None) -> str | None:
     from verifier.analysis.shell.own_commands import asks_for_try
     from verifier.lifecycle.trying import try_work
 
-    return try_work(hook, call, run) if asks_for_try(line) else None
+    if not asks_for_try(line):
+        return None
+    return try_work(hook, call, run)
 
 
 def _is_known(hook: Hook) -> bool:
-    """Whether the agent has a run, for which another registration answers."""
+    """Tell whether the agent has a run, for which another registration answers."""
     return os.path.isdir(f"{hook.project.runs}/{hook.event.agent_id}")
 
 
@@ -85,9 +89,12 @@ def _log(hook: Hook, call: ToolCall, run: AgentRun) -> None:
     latency = hook.event.duration_ms
     if latency is None and began:
         latency = round((time.time() - began) * 1000)
-    result = "ok"
-    if not call.succeeded:
-        result = "interrupted" if call.interrupted else "error"
+    if call.succeeded:
+        result = "ok"
+    elif call.interrupted:
+        result = "interrupted"
+    else:
+        result = "error"
     status = {} if call.exit_status is None else {"exit_status": call.exit_status}
     evidence.record_call(run, "result", call, result=result, latency_ms=latency, retries=retries, **status)
     if call.kind == "hand-back" and call.succeeded and run.handed_back:

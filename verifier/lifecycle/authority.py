@@ -17,7 +17,7 @@ MANAGING = ("init", "uninstall", "gc", "restore", "hook", "worker")
 
 
 def refusal(hook: Hook, call: ToolCall) -> str | None:
-    """Why a subagent may not make this call."""
+    """Return why a subagent may not make this call, or None if it may."""
     server, action = call.mcp or ("", "")
     if server.endswith("verifier") and action in STEERING:
         return _steering_refusal(hook, action, str(call.input.get("agent_id") or ""))
@@ -40,7 +40,9 @@ def _command_refusal(hook: Hook, command: Command) -> str | None:
 
     words = verifier_arguments(command)
     arguments = Arguments(words, "-C")
-    action, target = (*arguments.operands, "", "")[:2]
+    if not arguments.operands:
+        return None
+    action, *targets = arguments.operands
     if not (action in (*STEERING, *MANAGING) or UNKNOWN in action) or arguments.has("--help", "-h"):
         return None
     folder = joined(hook.event.cwd or hook.project.root, command.folder)
@@ -53,6 +55,7 @@ def _command_refusal(hook: Hook, command: Command) -> str | None:
     if not folder.startswith(UNKNOWN) and find_root(folder) != hook.project.root:
         return None
     if action in STEERING:
+        target = targets[0] if targets else ""
         return _steering_refusal(hook, action, target)
     named = "" if UNKNOWN in action else f" {action}"
     return f"A subagent may not run `verifier{named}` on the project that judges it. Say in your report what is needed."

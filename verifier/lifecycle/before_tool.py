@@ -1,4 +1,4 @@
-"""Steering, tripwires and policy. Hooks run in parallel, so each call is decided from its own input."""
+"""Applies steering, tripwires and policy. Hooks run in parallel, so each call is decided from its own input."""
 
 from __future__ import annotations
 
@@ -40,12 +40,16 @@ def before_tool(hook: Hook) -> Answer:
         if hook.abandoned() or not _fails_closed(hook, call, run):
             raise
         reason = f"verifier could not apply its policy, so this call is refused: {error}"
+        if hook.event.agent_id:
+            return Answer(permission="deny", reason=reason)
         # The main thread has a person to ask, and must stay able to mend the fault.
-        return Answer(permission="deny" if hook.event.agent_id else "ask", reason=reason)
+        return Answer(permission="ask", reason=reason)
     if (call.kind == "spawn" or call.prompt) and answer.permission != "deny" and not answer.halt:
         from verifier.lifecycle.delegation import before_message, before_spawn
 
-        return before_spawn(hook, call, answer) if call.kind == "spawn" else before_message(hook, call, answer)
+        if call.kind == "spawn":
+            return before_spawn(hook, call, answer)
+        return before_message(hook, call, answer)
     return answer
 
 
@@ -64,7 +68,7 @@ def _bring_up_to_date(hook: Hook, call: ToolCall, run: AgentRun) -> None:
 
 
 def _has_reported(run: AgentRun) -> bool:
-    """Its parent holds its verdict, and will be given no other."""
+    """Tell whether the agent's parent holds its verdict, and will be given no other."""
     return run.enforced and run.handed_back and run.delivered
 
 
@@ -106,7 +110,7 @@ def _decide(hook: Hook, call: ToolCall, run: AgentRun | None) -> Answer:
 
 
 def _count(run: AgentRun, call: ToolCall) -> tuple[str | None, list[str]]:
-    """Why a tripwire halts the agent, and what the tripwires tell it."""
+    """Count the call. Return why a tripwire halts the agent, and what the tripwires tell it."""
     try:
         with Tally(run) as tally:
             tally.begin(call)
@@ -138,7 +142,9 @@ def _apply_policy(hook: Hook, call: ToolCall, run: AgentRun) -> Answer:
 def _log(hook: Hook, call: ToolCall, run: AgentRun, answer: Answer) -> OSError | None:
     # Redact first: a secret that is cut in two is no longer recognised.
     summary = redact(hook.host.summarize(call)[: MAX_SUMMARY * 40], eager=True)[:MAX_SUMMARY]
-    decided = {"reason": redact(answer.reason or "", eager=True), "enforced": run.enforced} if answer.permission else {}
+    decided = {}
+    if answer.permission:
+        decided = {"reason": redact(answer.reason or "", eager=True), "enforced": run.enforced}
     try:
         evidence.record_call(run, "call", call, summary=summary, decision=answer.permission, **decided)
     except OSError as error:

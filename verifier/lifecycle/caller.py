@@ -1,4 +1,4 @@
-"""Whose tool call this is, and what that agent may touch."""
+"""Finds whose tool call this is, and what that agent may touch."""
 
 from __future__ import annotations
 
@@ -22,11 +22,13 @@ if TYPE_CHECKING:
 
 
 def calling_run(hook: Hook) -> AgentRun | None:
-    """The run of the agent that makes the call. The main thread's is in memory only, under today's contract."""
+    """Return the run of the calling agent. The main thread's is in memory only, under today's contract."""
     event = hook.event
     if event.agent_id:
         run = runs.find(hook, event.agent_id, event.agent_type)
-        return run if run and hook.owns(run) else None
+        if run and hook.owns(run):
+            return run
+        return None
     contract = hook.contract_for(MAIN)
     if contract is None:
         return None
@@ -35,7 +37,7 @@ def calling_run(hook: Hook) -> AgentRun | None:
 
 
 def main_run(hook: Hook, contract: CompiledContract | None) -> AgentRun:
-    """It holds the log and the counts of the main thread's calls, over all of the session's turns."""
+    """Return the run that holds the log and the counts of the main thread's calls, over all of the session's turns."""
     run = runs.new_run(hook, f"{MAIN}-{hook.event.session_id}", MAIN, contract)
     # With a fixed time, its counts go on from one call to the next.
     run.workspace, run.resumed_at = hook.project.root, 0
@@ -63,12 +65,18 @@ def _protected(hook: Hook, run: AgentRun) -> list[str]:
     code = run.contract.code if run.contract else ()
     rules = [*_contract_paths(project, code), SETTINGS, *code]
     roots = list(dict.fromkeys((project.root, run.workspace)))
-    inside = [f"{root}/{path}" for root in roots for path in (*rules, *project.generated)]
+    inside = []
+    for root in roots:
+        inside += [f"{root}/{path}" for path in (*rules, *project.generated)]
     return [*inside, *hook.host.settings_files(roots, hook.environment), project.user_folder]
 
 
 def _contract_paths(project: Project, code: Iterable[str]) -> list[str]:
-    """Any JSON file in the folder, unless the project keeps things of its own there. The verdict sees a new one."""
+    """Return the paths to protect in the folder of contracts.
+
+    That is any JSON file, unless the project keeps things of its own there. Then it is the known contracts, and the
+    verdict sees a new one.
+    """
     folder = project.settings.contracts
     files = last_seen_files(project)
     for name in names_in(project.contracts):

@@ -1,4 +1,4 @@
-"""A parent spawns an agent, or writes to one. Only these prompts can give an agent a task."""
+"""Handles a parent's call that spawns an agent, or writes to one. Only these prompts can give an agent a task."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
         else:
             _require_none_needed(hook, call, contract, contracts)
     except ConfigError as error:
-        is_enforced = contract.enforced if contract else any(each.enforced for each in contracts)
-        if is_enforced:
+        deciding = [contract] if contract else contracts
+        if any(candidate.enforced for candidate in deciding):
             return _refusal("The agent was not started", error)
     if contract and contract.verifies:
         try:
@@ -48,8 +48,10 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
 
 
 def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
-    """A block in a parent's message replaces the agent's task. Without one, the task stays."""
-    run = _recipient(hook, call.recipient) if _may_hold_task(call.prompt) else None
+    """Replace the recipient's task if its parent's message holds a block. Without one, the task stays."""
+    if not _may_hold_task(call.prompt):
+        return answer
+    run = _recipient(hook, call.recipient)
     if run is None or not run.verifies or not hook.owns(run) or run.parent_agent_id != hook.event.agent_id:
         return answer
     try:
@@ -82,9 +84,7 @@ def _require_checkable(
     task: Json, contract: CompiledContract | None, agent_type: str, contracts: list[CompiledContract]
 ) -> None:
     if contract is None or not contract.verifies:
-        checked = (
-            ", ".join(name for each in contracts if each.verifies for name in each.agents if name != MAIN) or "none"
-        )
+        checked = ", ".join(_checked_types(contracts)) or "none"
         raise ConfigError(
             f"no contract checks agents of the type {agent_type}, so nothing would check its done-when block;"
             f" leave the block out, or use a type that is checked ({checked})"
@@ -99,6 +99,14 @@ def _require_checkable(
             )
 
 
+def _checked_types(contracts: list[CompiledContract]) -> list[str]:
+    names = []
+    for contract in contracts:
+        if contract.verifies:
+            names += [name for name in contract.agents if name != MAIN]
+    return names
+
+
 def _require_none_needed(
     hook: Hook, call: ToolCall, contract: CompiledContract | None, contracts: list[CompiledContract]
 ) -> None:
@@ -106,12 +114,12 @@ def _require_none_needed(
         return
     # Nobody spawns the main thread, so in its contract the key is about the agents that it spawns.
     main = None if hook.event.agent_id else choose(contracts, MAIN)
-    for each in (contract, main):
-        if each and each.enforced and each.task_required:
+    for binding in (contract, main):
+        if binding and binding.enforced and binding.task_required:
             if call.prompt_is_hidden:
                 hidden = f"{hook.host.title} encrypts the prompt, so no block can be read. Tell the user"
-                raise ConfigError(f"{each.file} requires a done-when block, but {hidden}")
-            raise ConfigError(f"{each.file} requires a done-when block in the prompt; add one")
+                raise ConfigError(f"{binding.file} requires a done-when block, but {hidden}")
+            raise ConfigError(f"{binding.file} requires a done-when block in the prompt; add one")
 
 
 def _refusal(outcome: str, error: ConfigError) -> Answer:
@@ -133,8 +141,11 @@ def _contract_for(contracts: list[CompiledContract], agent_type: str) -> Compile
     if contract := choose(contracts, agent_type, globs=False):
         return contract
     # A host may take "Code Reviewer" for code-reviewer.
-    names = (name for each in contracts for name in each.agents)
-    return choose(contracts, next((name for name in names if _normalized(name) == _normalized(agent_type)), agent_type))
+    for contract in contracts:
+        for name in contract.agents:
+            if _normalized(name) == _normalized(agent_type):
+                return choose(contracts, name)
+    return choose(contracts, agent_type)
 
 
 def _normalized(name: str) -> str:

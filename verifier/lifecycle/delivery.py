@@ -15,7 +15,7 @@ from verifier.views.wording import results
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.lifecycle.hook import Hook
-    from verifier.model.verdict import StoredVerdict
+    from verifier.model.verdict import Reason, StoredVerdict
 
 RESUMED = "The agent was resumed after this result, so nothing vouches for it. A new verdict will follow."
 WAITING = (
@@ -35,15 +35,20 @@ def deliver(hook: Hook) -> Answer:
         if result.workflow:
             notes += _workflow_verdicts(hook, result)
         elif waiting := _waiting_run(hook, result):
-            notes += [WAITING.format(waiting.agent_type, waiting.id)] if waiting.enforced else []
+            if waiting.enforced:
+                notes.append(WAITING.format(waiting.agent_type, waiting.id))
         elif verdict := _verdict_for(hook, result):
             found.append(verdict)
     if not (found or notes):
         return Answer()
-    attached = "\n\n".join([*notes, results.attached(hook.project, found)] if found else notes)
+    if found:
+        notes.append(results.attached(hook.project, found))
+    attached = "\n\n".join(notes)
     if not _can_replace(hook):
         return Answer(context=attached)
-    replacement = results.for_parent(hook.project, found[0], hook.event.room) if found else attached
+    replacement = attached
+    if found:
+        replacement = results.for_parent(hook.project, found[0], hook.event.room)
     return Answer(replacement=replacement, fallback=attached)
 
 
@@ -58,12 +63,14 @@ def _workflow_verdicts(hook: Hook, result: AgentResult) -> list[str]:
     ]
     halted = [run for run in agents if run.halted and not run.replaces_prose and hook.owns(run)]
     found = [verdict for verdict in settled if verdict]
+    if not (found or halted):
+        return []
     limit = CONTEXT_LIMIT // len(hook.event.results)
-    return [results.for_workflow(hook.project, found, halted, limit)] if found or halted else []
+    return [results.for_workflow(hook.project, found, halted, limit)]
 
 
 def _waiting_run(hook: Hook, result: AgentResult) -> AgentRun | None:
-    """The host also notifies a parent when its agent stops to wait for a command."""
+    """Return the agent's run if it has only stopped to wait for a command. The host notifies a parent of that too."""
     if result.route != "notification" or result.failure:
         return None
     for run in load_all(hook.project, [result.agent_id]):
@@ -73,14 +80,16 @@ def _waiting_run(hook: Hook, result: AgentResult) -> AgentRun | None:
 
 
 def background_verdicts(hook: Hook, parent: AgentRun, *, only_rejections: bool = False) -> str | None:
-    """The verdicts that a subagent is owed on its background agents."""
+    """Return, in words, the verdicts that a subagent is owed on its background agents."""
     found = []
     for run in background_agents.take_ended(hook, parent):
         verdict = settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type))
         if verdict and (verdict["status"] == "rejected" or not only_rejections):
             found.append(verdict)
+    if not found:
+        return None
     # A rule's note may share the hook's context.
-    return results.attached(hook.project, found, CONTEXT_LIMIT // 2) if found else None
+    return results.attached(hook.project, found, CONTEXT_LIMIT // 2)
 
 
 def _can_replace(hook: Hook) -> bool:
@@ -100,7 +109,7 @@ def _can_replace(hook: Hook) -> bool:
 
 
 def _verdict_for(hook: Hook, result: AgentResult) -> StoredVerdict | None:
-    """None if the prose is to go through."""
+    """Return the verdict that goes with a result, or None if the prose is to go through."""
     if result.route in ("launch", "call"):
         _link_to_spawn(hook, result)
     if result.route == "launch":
@@ -129,12 +138,16 @@ def _link_to_spawn(hook: Hook, result: AgentResult) -> None:
 
 
 def _unrecordable(hook: Hook, result: AgentResult) -> StoredVerdict | None:
-    """A notification does not say what type its agent is, so with no record the parent must be told at the launch."""
+    """Return a rejection for a launched agent whose run cannot be recorded.
+
+    A notification does not say what type its agent is, so with no record the parent must be told at the launch.
+    """
     if load_all(hook.project, [result.agent_id]):
         return None
     run = _unstored_run(hook, result)
-    fault = write_fault(hook.project) if run.replaces_prose else None
-    return verdicts.unjudged(run, "error", fault) if fault else None
+    if run.replaces_prose and (fault := write_fault(hook.project)):
+        return verdicts.unjudged(run, "error", fault)
+    return None
 
 
 def _spawned_by_call(hook: Hook, result: AgentResult) -> AgentRun | None:
@@ -148,7 +161,7 @@ def _spawned_by_call(hook: Hook, result: AgentResult) -> AgentRun | None:
 
 
 def settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
-    """The final verdict of an agent that has ended. A fault gives a rejection."""
+    """Return the final verdict of an agent that has ended. A fault gives a rejection."""
     run = None
     try:
         result.agent_type = result.agent_type or runs.spawned_type(hook, result.agent_id)
@@ -160,19 +173,25 @@ def settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
         if may_be_stale and run.has_stale_notification:
             with run.editing():
                 run.has_stale_notification = False
-            return verdicts.unjudged(run, "incomplete", RESUMED) if run.replaces_prose else None
+            return _rejection(run, "incomplete", RESUMED)
         return _final_verdict(hook, run, result.failure)
     except Abandoned:
         raise
     except Exception as error:
         if run is None:
             return unstored_rejection(hook, result, str(error))
-        return verdicts.unjudged(run, "error", str(error)) if run.replaces_prose else None
+        return _rejection(run, "error", str(error))
 
 
 def unstored_rejection(hook: Hook, result: AgentResult, fault: str) -> StoredVerdict | None:
-    run = _unstored_run(hook, result)
-    return verdicts.unjudged(run, "error", fault) if run.replaces_prose else None
+    return _rejection(_unstored_run(hook, result), "error", fault)
+
+
+def _rejection(run: AgentRun, reason: Reason, message: str) -> StoredVerdict | None:
+    """Reject an agent unjudged, or return None if its prose is to go through."""
+    if not run.replaces_prose:
+        return None
+    return verdicts.unjudged(run, reason, message)
 
 
 def _final_verdict(hook: Hook, run: AgentRun, failure: str | None) -> StoredVerdict | None:
@@ -191,7 +210,7 @@ def _final_verdict(hook: Hook, run: AgentRun, failure: str | None) -> StoredVerd
 
 
 def _unstored_run(hook: Hook, result: AgentResult) -> AgentRun:
-    """For an agent whose record can be neither read nor written."""
+    """Make a run in memory for an agent whose record can be neither read nor written."""
     agent_type = result.agent_type
     contract = hook.contract_for(agent_type) if agent_type else None
     return runs.new_run(hook, result.agent_id, agent_type, contract)

@@ -1,4 +1,4 @@
-"""The main thread ends its turn, or its session."""
+"""Handles the end of the main thread's turn, and of its session."""
 
 from __future__ import annotations
 
@@ -22,10 +22,12 @@ def turn_end(hook: Hook) -> Answer:
         return Answer()
     if hook.event.background_ids == []:
         _end_agents(hook, "The agent was killed, or its parent's turn was interrupted.")
-    unread = due_verdicts(hook, only_rejections=True) if hook.host.polls_results else _teammates_rejections(hook)
+    unread = _unread_rejections(hook)
     if not unread and hook.project.settings.remind:
         unread = _reminder(hook)
-    return Answer(send_back=unread) if unread else judge_turn(hook)
+    if unread:
+        return Answer(send_back=unread)
+    return judge_turn(hook)
 
 
 def session_end(hook: Hook) -> Answer:
@@ -48,19 +50,30 @@ def _judged_runs(hook: Hook) -> list[AgentRun]:
     return [run for run in runs if run.enforced and run.state == "finished" and run.job and not run.is_turn]
 
 
+def _unread_rejections(hook: Hook) -> str | None:
+    if hook.host.polls_results:
+        return due_verdicts(hook, only_rejections=True)
+    return _teammates_rejections(hook)
+
+
 def _teammates_rejections(hook: Hook) -> str | None:
-    """A teammate's words reach its lead through no hook, so the lead is told of a rejection before it finishes."""
+    """Return the rejections of teammates that their lead has not been told of.
+
+    A teammate's words reach its lead through no hook, so the lead is told of a rejection before it finishes.
+    """
     due = [run for run in _judged_runs(hook) if run.is_teammate and not run.delivered and hook.owns(run)]
     found = [verdicts.of_job(run, run.job) for run in due]
     for run in due:
         with run.editing():
             run.delivered = run.reminded = True
     rejections = [verdict for verdict in found if verdict["status"] == "rejected"]
-    return results.attached(hook.project, rejections) if rejections else None
+    if not rejections:
+        return None
+    return results.attached(hook.project, rejections)
 
 
 def _reminder(hook: Hook) -> str | None:
-    """A rejection is superseded once a later agent of the same type is verified."""
+    """Return a reminder of the rejections that stand. One is superseded once a later agent of its type is verified."""
     judged = [(run, verdicts.of_job(run, run.job)) for run in _judged_runs(hook) if not run.parent_agent_id]
     verified = [run for run, verdict in judged if verdict["status"] == "verified"]
     rejections = []

@@ -1,4 +1,4 @@
-"""One event, with all that its handler may know."""
+"""Bundles one event with all that its handler may know."""
 
 from __future__ import annotations
 
@@ -30,13 +30,16 @@ class Hook:
         self.event = event
         self.environment = environment
         self.registration = registration
-        """Which of the ways to register brought the event. A project may have several at once."""
+        """This names the way of registering that brought the event. A project may have several at once."""
         self.abandoned = abandoned
-        """Whether the host has stopped waiting for the answer."""
+        """This tells whether the host has stopped waiting for the answer."""
 
     def contract_for(self, agent_type: str, *, globs: bool = True) -> CompiledContract | None:
         return choose(load_contracts(self.project), agent_type, globs=globs)
 
     def owns(self, run: AgentRun) -> bool:
-        """Only the registration that saw an agent start acts for it, so that nothing is counted twice."""
+        """Tell whether this registration acts for the run.
+
+        Only the registration that saw an agent start acts for it, so that nothing is counted twice.
+        """
         return self.registration is None or run.registration in (None, self.registration)

@@ -1,4 +1,4 @@
-"""What an agent may run: by its host's settings, and by its contract's policy."""
+"""Finds what an agent may run: by its host's settings, and by its contract's policy."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def read_permissions(
 
 
 def strictest_permissions(run: AgentRun, environment: Mapping[str, str]) -> Permissions:
-    """Return those pinned at the agent's start, with any restriction that has been added or has shown since."""
+    """Return the permissions pinned at the agent's start, with any restriction that was added or has shown since."""
     pinned = Permissions.from_json(run.permissions or {})
     now = read_permissions(run.project, run, run.contract, environment)
     return Permissions(
@@ -57,7 +57,9 @@ def _denied_by_policy(contract: CompiledContract) -> dict[str, str]:
         has_condition = rule["with"] or rule["without"] or rule["sql"] or rule["input"]
         if rule["decision"] != "deny" or has_condition or not _names_shell(rule["tools"]):
             continue
-        patterns = [pattern for words in rule["commands"] for pattern in prefix_patterns(" ".join(words))]
+        patterns: list[str] = []
+        for words in rule["commands"]:
+            patterns += prefix_patterns(" ".join(words))
         denied |= dict.fromkeys(patterns or [EVERY_COMMAND], f"`policy.rules[{index}]` {where}")
     return denied
 

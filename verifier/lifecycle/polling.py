@@ -1,4 +1,4 @@
-"""For a host that fires no event when a result reaches a parent, or when an agent fails. Each event looks for both."""
+"""Looks for results and failed agents at each event, on a host that fires no event for either."""
 
 from __future__ import annotations
 
@@ -13,17 +13,22 @@ if TYPE_CHECKING:
 
 
 def due_verdicts(hook: Hook, *, only_rejections: bool = False) -> str | None:
-    """Those that the agent of this event is owed on the agents that it spawned."""
+    """Return, in words, the verdicts that the agent of this event is owed on the agents that it spawned."""
     ended = [result for run in _undelivered(hook) if (result := _result(hook, run))]
     if not ended:
         return None
     from verifier.lifecycle.delivery import settle
     from verifier.views.wording import results
 
-    settled = (settle(hook, result) for result in ended)
-    found = [each for each in settled if each and (each["status"] == "rejected" or not only_rejections)]
+    found = []
+    for result in ended:
+        verdict = settle(hook, result)
+        if verdict and (verdict["status"] == "rejected" or not only_rejections):
+            found.append(verdict)
+    if not found:
+        return None
     # A rule's note, or the result of a try, may share the hook's context.
-    return results.attached(hook.project, found, CONTEXT_LIMIT * 3 // 4) if found else None
+    return results.attached(hook.project, found, CONTEXT_LIMIT * 3 // 4)
 
 
 def has_agents_at_work(hook: Hook) -> bool:

@@ -1,4 +1,4 @@
-"""A prompt reaches an agent. It may begin a turn of the main agent, and may bring the results of others."""
+"""Handles a prompt, which may begin a turn of the main agent, and may bring the results of other agents."""
 
 from __future__ import annotations
 
@@ -21,8 +21,10 @@ def prompt(hook: Hook) -> Answer:
         from verifier.lifecycle.polling import due_verdicts
 
         answer.context = due_verdicts(hook)
+    if hook.event.agent_id:
+        return answer
     try:
-        answer.notice = None if hook.event.agent_id else begin_turn(hook)
+        answer.notice = begin_turn(hook)
     except (VerifierError, OSError) as error:  # This must not cost the parent a verdict.
         answer.notice = f"verifier cannot judge this turn: {error}"
     return answer

@@ -1,4 +1,4 @@
-"""Opening, reopening and finding the run of an agent."""
+"""Opens, reopens and finds the run of an agent."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def new_run(hook: Hook, agent_id: str, agent_type: str, contract: CompiledContract | None) -> AgentRun:
-    """In memory only, until `begin`."""
+    """Make a run, which is in memory only until `begin` stores it."""
     record = RunRecord(
         agent_id=agent_id,
         agent_type=agent_type,
@@ -60,7 +60,7 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
 
 
 def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
-    """An agent that works again loses its verdict. It keeps its snapshot and contract."""
+    """Reopen the run of an agent that works again. It loses its verdict, and keeps its snapshot and contract."""
     from verifier.store import verdicts
 
     is_own_resume = resumed and hook.owns(run)
@@ -89,7 +89,7 @@ def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
 
 
 def find(hook: Hook, agent_id: str, agent_type: str) -> AgentRun | None:
-    """The agent's run. An agent with no record gets one if a contract binds it."""
+    """Return the agent's run. An agent with no record gets one if a contract binds it."""
     if run := AgentRun.load(hook.project, agent_id):
         return run
     contract = hook.contract_for(agent_type) if agent_type else None
@@ -104,7 +104,7 @@ def find(hook: Hook, agent_id: str, agent_type: str) -> AgentRun | None:
 
 
 def spawned_type(hook: Hook, agent_id: str) -> str:
-    """The type that the host noted when the agent was spawned. Empty if there is no note."""
+    """Return the type that the host noted when the agent was spawned, or an empty string if there is no note."""
     return hook.host.locate_agent(new_run(hook, agent_id, "", None), None).agent_type
 
 
@@ -112,10 +112,12 @@ def record_metadata(hook: Hook, run: AgentRun) -> None:
     """Store what the host only tells after the start: the agent's parent, transcript and permission mode."""
     if run.is_turn:
         return
-    is_own_event = hook.event.agent_id == run.id
-    mode = hook.event.permission_mode if is_own_event else None
-    named_transcript = hook.event.agent_transcript if is_own_event else None
-    info = _locate(hook, run) if named_transcript not in (None, run.transcript) or not run.depth else None
+    mode = named_transcript = None
+    if hook.event.agent_id == run.id:
+        mode, named_transcript = hook.event.permission_mode, hook.event.agent_transcript
+    info = None
+    if named_transcript not in (None, run.transcript) or not run.depth:
+        info = _locate(hook, run)
     has_news = info is not None and (info.transcript != run.transcript or info.depth != run.depth)
     if not has_news and mode in (None, run.permission_mode):
         return
@@ -128,7 +130,8 @@ def record_metadata(hook: Hook, run: AgentRun) -> None:
 def _locate(hook: Hook, run: AgentRun) -> AgentInfo:
     event = hook.event
     is_own_event = event.agent_id == run.id
-    info = hook.host.locate_agent(run, event.agent_transcript if is_own_event else None)
+    named_transcript = event.agent_transcript if is_own_event else None
+    info = hook.host.locate_agent(run, named_transcript)
     if is_own_event and event.depth:
         info.parent_agent_id, info.depth = event.parent_agent_id, event.depth
     if info.spawn_name:

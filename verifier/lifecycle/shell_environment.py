@@ -21,7 +21,7 @@ _PRINT_ENVIRONMENT = 'eval "$1" </dev/null >/dev/null 2>&1; exec /usr/bin/env -0
 
 
 def pin(hook: Hook, run: AgentRun) -> None:
-    """Call this while the run is being written."""
+    """Store what the shell's set-up changes in the environment. Call this while the run is being written."""
     try:
         if changes := _changes(hook):
             write_json(run.environment_file, dict(changes))
@@ -31,12 +31,13 @@ def pin(hook: Hook, run: AgentRun) -> None:
 
 def for_checks(hook: Hook, run: AgentRun) -> dict[str, str]:
     # A team check has no start at which to pin them.
-    changes = _changes(hook) if run.is_team_check else read_json(run.environment_file) or {}
-    return {name: value for name, value in {**hook.environment, **changes}.items() if value is not None}
+    changes = _changes(hook) if run.is_team_check else read_json(run.environment_file)
+    environment = {**hook.environment, **(changes or {})}
+    return {name: value for name, value in environment.items() if value is not None}
 
 
 def _changes(hook: Hook) -> dict[str, str | None]:
-    """None for a variable that the set-up removes."""
+    """Return the variables that the shell's set-up changes, with None for each that it removes."""
     script = hook.host.shell_setup(hook.event.session_id, hook.environment)
     if not script:
         return {}

@@ -1,4 +1,4 @@
-"""A session or an agent starts, and is briefed. A session also starts afresh with settings that have changed."""
+"""Briefs a session or an agent as it starts. A session also starts afresh with settings that have changed."""
 
 from __future__ import annotations
 

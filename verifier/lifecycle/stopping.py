@@ -1,4 +1,4 @@
-"""An agent hands in its work, by stopping or through a hand-back tool, or ends on an error."""
+"""Handles an agent that hands in its work, by stopping or through a hand-back tool, or that ends on an error."""
 
 from __future__ import annotations
 
@@ -80,11 +80,13 @@ def _stop(hook: Hook) -> Answer:
     if not run.enforced:
         return Answer()
     verdict = await_verdict(hook, run, job_id)
-    return Answer() if verdict["final"] else Answer(send_back=results.for_repair(run, verdict))
+    if verdict["final"]:
+        return Answer()
+    return Answer(send_back=results.for_repair(run, verdict))
 
 
 def hand_back(hook: Hook, run: AgentRun, message: str) -> Answer:
-    """The report is the input of a tool call, which the verdict replaces."""
+    """Judge a report that is the input of a tool call, and replace that input with the verdict."""
     # The host delivers only the first report. A second one finds the run ended, and gets the same verdict.
     if not run.handed_back and (unread := _unread(hook, run)):
         return Answer(send_back=unread)
@@ -105,7 +107,10 @@ def hand_back(hook: Hook, run: AgentRun, message: str) -> Answer:
 
 
 def give_output(hook: Hook, run: AgentRun, call: ToolCall) -> Answer:
-    """An agent with a schema of its own cannot be sent back once it stops. Its output goes on as it is."""
+    """Judge the output of an agent with a schema of its own, which cannot be sent back once it stops.
+
+    The output goes on as it is.
+    """
     if unread := _unread(hook, run):
         return Answer(send_back=unread)
     if not run.verifies:
@@ -120,18 +125,19 @@ def give_output(hook: Hook, run: AgentRun, call: ToolCall) -> Answer:
 
 def agent_error(hook: Hook) -> Answer:
     agent_id = hook.event.agent_id
-    if not agent_id and (turn := turns.load(hook.project, hook.event.session_id)):
+    if agent_id:
+        run = AgentRun.load(hook.project, agent_id)
+        if run and run.state == "running":
+            end_early(hook, run, f"The agent ended on an API error: {hook.event.message or 'unknown'}")
+    elif turn := turns.load(hook.project, hook.event.session_id):
         from verifier.lifecycle.turns import drop_turn
 
         drop_turn(hook, turn, f"The turn broke off: {hook.event.message or 'unknown'}")
-    run = AgentRun.load(hook.project, agent_id) if agent_id else None
-    if run and run.state == "running":
-        end_early(hook, run, f"The agent ended on an API error: {hook.event.message or 'unknown'}")
     return Answer()
 
 
 def _wait_for_commands(hook: Hook, run: AgentRun) -> Answer | None:
-    """The answer to an agent that has stopped with no report while a command of its own still runs."""
+    """Answer an agent that has stopped with no report while a command of its own still runs."""
     listed = hook.event.background_ids
     if not listed or run.halted:
         return None
@@ -142,11 +148,13 @@ def _wait_for_commands(hook: Hook, run: AgentRun) -> Answer | None:
             tally.background = []  # It is told once.
     if not running:
         return None
-    if not is_woken:
-        return Answer(send_back=STILL_RUNNING) if run.enforced else None
-    with run.editing():
-        run.awaited_commands = running
-    return Answer()
+    if is_woken:
+        with run.editing():
+            run.awaited_commands = running
+        return Answer()
+    if run.enforced:
+        return Answer(send_back=STILL_RUNNING)
+    return None
 
 
 def _mark_handed_back(run: AgentRun) -> None:
@@ -155,7 +163,7 @@ def _mark_handed_back(run: AgentRun) -> None:
 
 
 def _unread(hook: Hook, run: AgentRun) -> str | None:
-    """What the agent must read before it may finish: its own agents' rejections, and its supervisor's messages."""
+    """Return what the agent must read before it may finish: its agents' rejections, or its supervisor's messages."""
     if run.halted:
         return None
     rejections = None
@@ -167,12 +175,13 @@ def _unread(hook: Hook, run: AgentRun) -> str | None:
         rejections = background_verdicts(hook, run, only_rejections=True)
     if rejections:
         return f"{rejections}\nTake that into account, then give your whole answer again."
-    messages = steering.take_messages(run)
-    return briefings.redirection(messages, again=run.verifies) if messages else None
+    if messages := steering.take_messages(run):
+        return briefings.redirection(messages, again=run.verifies)
+    return None
 
 
 def _is_internal(hook: Hook) -> bool:
-    """A host's own agents stop without having started, and never get a transcript."""
+    """Tell whether the agent is one of the host's own, which stop without having started and never get a transcript."""
     if not hook.event.agent_type:
         return True
     if not hook.contract_for(hook.event.agent_type, globs=False):

@@ -1,4 +1,4 @@
-"""Queueing the job that gives an agent its verdict, and waiting for it."""
+"""Queues the job that gives an agent its verdict, and waits for it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ def submit(hook: Hook, run: AgentRun, kind: JobKind, message: str = "", *, last_
         kind, message, cause = "incomplete", "", f"The agent was halted: {run.halted}"
     # Nobody waits for an observed agent's verdict, so its parent may change the workspace before it is judged.
     end = None if run.enforced else _snapshot(hook, run)
-    last_call = (last_call or Tally.read(run).last_call) if hook.host.shares_call_ids else None
+    if not hook.host.shares_call_ids:
+        last_call = None
+    elif not last_call:
+        last_call = Tally.read(run).last_call
     environment = shell_environment.for_checks(hook, run)
     job_id = queue.submit(run, kind, environment, message=message, cause=cause, last_call=last_call, end=end)
     workers.ensure(hook.project, hook.environment)

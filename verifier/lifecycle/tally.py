@@ -1,4 +1,4 @@
-"""Running counts of an agent's tool calls, so that no hook has to read the whole evidence log."""
+"""Keeps running counts of an agent's tool calls, so that no hook has to read the whole evidence log."""
 
 from __future__ import annotations
 
@@ -17,9 +17,10 @@ MOST_REMEMBERED = 200
 
 
 class Tally:
-    """Counts start again when the agent is resumed. As a context manager it is locked, and saved at the end.
+    """Counts an agent's tool calls, and starts again when the agent is resumed.
 
-    The file is its own lock and is rewritten in place, because replacing it would take a third of an SDK callback.
+    As a context manager it is locked, and saved at the end. The file is its own lock and is rewritten in place, because
+    replacing it would take a third of an SDK callback.
     """
 
     def __init__(self, run: AgentRun) -> None:
@@ -54,18 +55,18 @@ class Tally:
             stored = {}
         self.calls: int = stored.get("calls", 0)
         self.writes: int = stored.get("writes", 0)
-        """How many of those calls could write."""
+        """This many of those calls could write."""
         self.used: list[str] = stored.get("used", [])
-        """The tools that have succeeded."""
+        """These are the tools that have succeeded."""
         self.in_flight: dict[str, float] = stored.get("in_flight", {})
         self.failures: dict[str, int] = stored.get("failures", {})
-        """How often each call has failed since it last succeeded."""
+        """This counts how often each call has failed since it last succeeded."""
         self.unmended: dict[str, int] = stored.get("unmended", {})
-        """How often each call has failed since a file was last edited."""
+        """This counts how often each call has failed since a file was last edited."""
         self.tripped: list[int] = stored.get("tripped", [])
         self.last_call: str | None = stored.get("last_call")
         self.background: list[str] = stored.get("background", [])
-        """The ids of the commands that it left running."""
+        """These are the ids of the commands that the agent left running."""
 
     def begin(self, call: ToolCall) -> None:
         self.calls += 1
@@ -73,7 +74,7 @@ class Tally:
         self.in_flight = _latest(self.in_flight | {call.id: time.time()})
 
     def end(self, call: ToolCall, fingerprint: str) -> tuple[float | None, int]:
-        """When the call began, and how many times one with its fingerprint had failed before."""
+        """Count the call's end. Return when it began, and how many times one with its fingerprint had failed before."""
         self.last_call = call.id
         if call.background_id:
             self.background = [*self.background, call.background_id][-MOST_REMEMBERED:]

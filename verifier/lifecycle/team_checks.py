@@ -1,4 +1,4 @@
-"""Agent teams: the form of a new task, and checks before a task is completed or a teammate goes idle."""
+"""Checks the form of a team's new task, and the work before a task is completed or a teammate goes idle."""
 
 from __future__ import annotations
 
@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 def task_created(hook: Hook) -> Answer:
     event = hook.event
     name, contract, _ = _member(hook)
-    form = contract.team.get("task") if contract and contract.enforced else None
-    if not contract or not form:
+    if not contract or not contract.enforced:
+        return Answer()
+    form = contract.team.get("task")
+    if not form:
         return Answer()
     from verifier.analysis.schemas import violations
 
@@ -69,23 +71,27 @@ def _check(hook: Hook, key: Literal["completed", "idle"], subject: str, action: 
     verdict = await_verdict(hook, run, job_id)
     if not verdict["final"]:
         return Answer(send_back=results.for_team_check(verdict, action))
-    return Answer() if verdict["status"] == "verified" else Answer(notice=headline(verdict))
+    if verdict["status"] == "verified":
+        return Answer()
+    return Answer(notice=headline(verdict))
 
 
 def _needs_no_check(member: AgentRun) -> bool:
-    """Its stop has just been verified, or it has said that it cannot finish, or it was halted."""
+    """Tell whether the member has just been verified, has said that it cannot finish, or was halted."""
     if member.state != "finished" or not member.job:
         return False
     return verdicts.of_job(member, member.job)["reason"] in (None, "blocked", "incomplete")
 
 
 def _member(hook: Hook) -> tuple[str, CompiledContract | None, AgentRun | None]:
-    """Who the event is about, the contract that binds them, and their own run if they have one."""
+    """Return who the event is about, the contract that binds them, and their own run if they have one."""
     event = hook.event
-    run = AgentRun.load(hook.project, event.agent_id) if event.agent_id else None
-    if run and run.contract:
-        return run.agent_type, run.contract, run
-    own_type = event.agent_type if event.agent_id else None
+    own_type = None
+    if event.agent_id:
+        run = AgentRun.load(hook.project, event.agent_id)
+        if run and run.contract:
+            return run.agent_type, run.contract, run
+        own_type = event.agent_type
     for name in list(filter(None, (own_type, event.teammate))) or [MAIN]:
         if contract := hook.contract_for(name):
             return name, contract, None
@@ -93,7 +99,7 @@ def _member(hook: Hook) -> tuple[str, CompiledContract | None, AgentRun | None]:
 
 
 def _check_run(hook: Hook, run_id: str, name: str, contract: CompiledContract, member: AgentRun | None) -> AgentRun:
-    """A team check has a run and a verdict of its own, so that it spends none of its agent's attempts."""
+    """Return the team check's own run, which has its own verdict, so that it spends none of its agent's attempts."""
     if run := AgentRun.load(hook.project, run_id):
         runs.reopen(hook, run)
         return run

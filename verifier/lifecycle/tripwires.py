@@ -1,4 +1,4 @@
-"""Limits in a contract that redirect or halt an agent by themselves."""
+"""Applies the limits in a contract that redirect or halt an agent by themselves."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 
 
 def trip(run: AgentRun, tally: Tally, tool: str) -> tuple[str | None, list[str]]:
-    """Why the agent must halt, and what it must be told. Each wire trips once."""
+    """Return why the agent must halt, and what it must be told. Each wire trips once."""
+    if not run.contract:
+        return None, []
     halt, messages = None, []
-    for index, wire in enumerate(run.contract.tripwires if run.contract else []):
+    for index, wire in enumerate(run.contract.tripwires):
         if index in tally.tripped or not (cause := _cause(wire, run, tally, tool)):
             continue
         tally.tripped.append(index)
@@ -26,16 +28,21 @@ def trip(run: AgentRun, tally: Tally, tool: str) -> tuple[str | None, list[str]]
             halt = f"it has {cause}. {wire['message'] or ''}".strip()
         else:
             messages.append(f"You have {cause}. {wire['message'] or 'Change your approach, or finish and report.'}")
-    return (halt, messages) if run.enforced else (None, [])
+    if not run.enforced:
+        return None, []
+    return halt, messages
 
 
 def _cause(wire: CompiledTripwire, run: AgentRun, tally: Tally, tool: str) -> str | None:
     if wire["seconds"]:
-        is_overdue = time.time() - run.resumed_at > wire["seconds"]
-        return f"worked for more than {wire['seconds']:g} s" if is_overdue else None
+        if time.time() - run.resumed_at > wire["seconds"]:
+            return f"worked for more than {wire['seconds']:g} s"
+        return None
     if wire["repeats"]:
         repeats = max(tally.unmended.values(), default=0)
-        return f"made the same failing call {repeats} times" if repeats >= wire["repeats"] else None
+        if repeats >= wire["repeats"]:
+            return f"made the same failing call {repeats} times"
+        return None
     if tally.calls <= (wire["calls"] or 0):
         return None
     if not wire["unused"]:

@@ -1,4 +1,4 @@
-"""`verifier try`: the hook after that shell line judges the work so far.
+"""Judges the work so far, in the hook after a shell line that runs `verifier try`.
 
 The command itself runs nothing. So the agent's shell cannot choose the environment or write the result, and
 neither its sandbox nor its time limit applies.
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def try_work(hook: Hook, call: ToolCall, run: AgentRun | None) -> str | None:
-    """What to tell the agent."""
+    """Judge the work so far, and return what to tell the agent."""
     if not hook.event.agent_id:
         turn = turns.load(hook.project, hook.event.session_id)
         if turn and hook.registration not in (None, turn.registration):

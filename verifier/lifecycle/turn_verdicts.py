@@ -1,4 +1,4 @@
-"""The main agent's turn ends: it is judged, if it changed or claimed anything."""
+"""Judges the main agent's turn at its end, if it changed or claimed anything."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ def judge_turn(hook: Hook) -> Answer:
     turn = turns.load(hook.project, hook.event.session_id)
     if turn is None:
         contract = hook.contract_for(MAIN)
-        return Answer(notice=UNSEEN) if contract and contract.judges_turns and contract.enforced else Answer()
+        if contract and contract.judges_turns and contract.enforced:
+            return Answer(notice=UNSEEN)
+        return Answer()
     if hook.registration not in (None, turn.registration) or _is_waiting(hook):
         return Answer()
     tally, answer = session_tally(hook), Answer()
@@ -71,11 +73,14 @@ def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
         return False
     from verifier.analysis.statements import read_statements
 
-    return any(not each.is_loose for each in read_statements(hook.event.message[:MAX_WORDS_READ]))
+    return any(not statement.is_loose for statement in read_statements(hook.event.message[:MAX_WORDS_READ]))
 
 
 def _has_delegated(hook: Hook, turn: Turn) -> bool:
-    """A message or a skill can set an agent to work, though the call itself writes nothing."""
+    """Tell whether an agent has started or resumed since the turn began or was last closed.
+
+    A message or a skill can set an agent to work, though the call itself writes nothing.
+    """
     agents = (run for run in session_runs(hook.project, hook.event.session_id) if not run.is_turn)
     return any(run.resumed_at >= (turn.closed_at or turn.started_at) for run in agents)
 

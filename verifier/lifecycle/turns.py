@@ -1,4 +1,4 @@
-"""The main agent's turn begins. Its first tool call records the workspace, so a prompt waits for no snapshot."""
+"""Begins the main agent's turn. Its first tool call records the workspace, so a prompt waits for no snapshot."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def begin_turn(hook: Hook) -> str | None:
-    """At a prompt. Gives a notice for the person."""
+    """Begin a turn at a prompt, or go on with the open one. Return a notice for the person, if there is one."""
     event, contract = hook.event, hook.contract_for(MAIN)
     turn = turns.load(hook.project, event.session_id)
     if turn is None or not _goes_on(hook, turn):
@@ -42,7 +42,7 @@ def begin_turn(hook: Hook) -> str | None:
 
 
 def record_start(hook: Hook) -> None:
-    """Before a tool call of the main agent, which cannot have changed anything until its first."""
+    """Record the workspace before the turn's first tool call. The agent cannot have changed anything until then."""
     turn = turns.load(hook.project, hook.event.session_id)
     if turn is None or turn.workspace:
         return
@@ -64,7 +64,7 @@ def drop_turn(hook: Hook, turn: Turn, cause: str) -> None:
 
 
 def run_of(hook: Hook, turn: Turn) -> AgentRun:
-    """The turn's run, which is stored from now on."""
+    """Return the turn's run, which is stored from now on."""
     if run := AgentRun.load(hook.project, turn.run_id):
         runs.reopen(hook, run)
     else:
@@ -73,12 +73,8 @@ def run_of(hook: Hook, turn: Turn) -> AgentRun:
         run = runs.new_run(hook, turn.run_id, MAIN, CompiledContract.from_json(turn.contract))
         run.is_turn, run.started_at = True, turn.started_at
         run.transcript = hook.event.main_transcript or ""
-        run.workspace, run.start, run.rule_digests, run.fault = (
-            turn.workspace,
-            turn.start,
-            turn.rule_digests,
-            turn.fault,
-        )
+        run.workspace, run.start = turn.workspace, turn.start
+        run.rule_digests, run.fault = turn.rule_digests, turn.fault
         run.permissions = turn.permissions
         run = runs.begin(hook, run)
     with run.editing():
@@ -91,7 +87,10 @@ def session_tally(hook: Hook) -> Tally:
 
 
 def _goes_on(hook: Hook, turn: Turn) -> bool:
-    """A prompt may come in the middle of a turn, or wake one that waits. Its work is then still to be judged."""
+    """Tell whether the turn goes on after this prompt, with its work still to be judged.
+
+    A prompt may come in the middle of a turn, or wake one that waits.
+    """
     if turn.closed_at or turn.host_pid != hook.event.host_pid:
         return False
     if not hook.event.prompt:

@@ -1,4 +1,7 @@
-"""A workflow's agents. A script starts them, so no spawning call is there to refuse, and none brings their results."""
+"""Handles a workflow's agents.
+
+A script starts them, so no spawning call is there to refuse, and none brings their results.
+"""
 
 from __future__ import annotations
 
@@ -26,14 +29,19 @@ def apply_spawn_rules(hook: Hook, run: AgentRun) -> None:
 
 
 def _apply(hook: Hook, run: AgentRun) -> None:
-    parent = AgentRun.load(hook.project, run.parent_agent_id) if run.parent_agent_id else None
-    rules = parent.contract if parent else hook.contract_for(MAIN)
+    parent = None
+    if run.parent_agent_id:
+        parent = AgentRun.load(hook.project, run.parent_agent_id)
+    if parent:
+        rules, depth = parent.contract, parent.depth
+    else:
+        rules, depth = hook.contract_for(MAIN), 0
     if rules is None or not rules.enforced:
         return
     scope = policy.AgentScope(
         workspace=run.workspace,
         has_contract=lambda agent_type: hook.contract_for(agent_type) is not None,
-        depth=parent.depth if parent else 0,
+        depth=depth,
     )
     run.needs_task = rules.task_required and parent is None
     if rules.policy and (refusal := policy.spawn_refusal(rules.policy, run.agent_type, scope)):
