@@ -1,4 +1,4 @@
-"""What an agent handed in. A host's transcript lags its events, so this waits for it to catch up."""
+"""Reads what an agent handed in. A host's transcript lags its events, so this waits for it to catch up."""
 
 import os
 import time
@@ -21,7 +21,7 @@ QUIET_SECONDS = 0.3
 class FinalMessage:
     transcript: Transcript
     text: str | None
-    """None if the agent handed nothing in."""
+    """This is None if the agent handed nothing in."""
     last_words: str
     lags: bool = False
     problem: str | None = None
@@ -37,12 +37,14 @@ def await_final_message(run: AgentRun, job: Job) -> FinalMessage:
         transcript = transcript.since(run.started_at)
     _add_exit_statuses(run, transcript)
     text = _handed_in(transcript, job, is_whole=is_whole)
-    last_words = text or transcript.last_words if job.hands_in else ""
+    last_words = ""
+    if job.hands_in:
+        last_words = text or transcript.last_words
     return FinalMessage(transcript, text, last_words, lags=lags)
 
 
 def _add_exit_statuses(run: AgentRun, transcript: Transcript) -> None:
-    """A hook may have been told a status that the transcript leaves in doubt."""
+    """Fill in the exit statuses that the transcript leaves in doubt, where a hook was told them."""
     unknown = {call.id: call for call in transcript.calls if call.kind == "shell" and call.exit_status is None}
     if not unknown:
         return
@@ -56,7 +58,9 @@ def _handed_in(transcript: Transcript, job: Job, *, is_whole: bool) -> str | Non
     if job.kind in ("handback", "output"):
         return job.message
     if job.kind == "turn":
-        return (is_whole and transcript.handed_back) or job.message
+        if is_whole and transcript.handed_back:
+            return transcript.handed_back
+        return job.message
     if not job.hands_in or job.kind == "incomplete" or transcript.api_error:
         return None
     if job.kind == "stop" and not is_whole:
@@ -95,6 +99,8 @@ def _has_ending(transcript: Transcript, job: Job, waited: float) -> bool:
         return waited > QUIET_SECONDS
     if transcript.handed_back is None:
         return False
-    last = transcript.calls[-1] if transcript.calls else None
-    is_structured_output = last is not None and last.kind == "hand-back" and last.message is None
-    return is_structured_output or "".join(job.message.split()) in "".join(transcript.handed_back.split())
+    if transcript.calls:
+        last = transcript.calls[-1]
+        if last.kind == "hand-back" and last.message is None:  # It is structured output.
+            return True
+    return "".join(job.message.split()) in "".join(transcript.handed_back.split())

@@ -1,4 +1,4 @@
-"""One job, from its claim to its verdict."""
+"""Takes one job from its claim to its verdict."""
 
 import os
 import traceback
@@ -20,7 +20,7 @@ REPAIRABLE = ("no_report", "schema", "check_failed")
 
 
 Observer = Callable[[dict[str, str]], object]
-"""Is shown the environment of a job."""
+"""An observer is shown the environment of a job."""
 
 
 def work_on(project: Project, job_id: str, claim: int, shared: SharedRuns, observer: Observer = bool) -> None:

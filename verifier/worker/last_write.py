@@ -1,4 +1,4 @@
-"""When an agent last did something that could write. No run that began earlier may judge it."""
+"""Finds when an agent last did something that could write. No run that began earlier may judge it."""
 
 from verifier.analysis.attribution.programs import git_action
 from verifier.analysis.shell.effects import is_read_only, only_reads
@@ -22,7 +22,10 @@ def last_write(transcript: Transcript) -> float:
 
 
 def last_write_of_turn(transcript: Transcript, descendants: list[ToolCall]) -> float:
-    """A main agent often tests and commits what its subagent did. That must not cost a second run of the suite."""
+    """Return when a turn or its subagents last wrote, leaving out calls that only test or commit.
+
+    A main agent often tests and commits what its subagent did. That must not cost a second run of the suite.
+    """
     calls = [call for call in (*transcript.calls, *descendants) if call.kind != "spawn" or not descendants]
     return last_write(Transcript(transcript.path, [call for call in calls if not _only_tests_or_commits(call)]))
 
@@ -34,7 +37,7 @@ def _only_tests_or_commits(call: ToolCall) -> bool:
         commands = parse(call.command)
     except Unreadable:
         return False
-    return all(only_reads(each) or _is_routine(each) for each in commands)
+    return all(only_reads(command) or _is_routine(command) for command in commands)
 
 
 def _is_routine(command: Command) -> bool:

@@ -1,4 +1,4 @@
-"""The worker's life: wake for jobs, give each a thread, and leave when no longer needed."""
+"""Runs the worker, which wakes for jobs, gives each a thread, and leaves when it is no longer needed."""
 
 import os
 import subprocess
@@ -72,7 +72,7 @@ class Worker:
         self._leave()
 
     def _is_current(self) -> bool:
-        """False once the project's state is deleted or this package is replaced."""
+        """Return False once the project's state is deleted or this package is replaced."""
         try:
             same_lock = os.path.samestat(os.fstat(self._lock), os.stat(workers.lock_path(self._project)))
         except OSError:
@@ -80,7 +80,7 @@ class Worker:
         return same_lock and installation_stamp() == self._installation
 
     def _take_jobs(self) -> bool:
-        """Whether any job is in hand."""
+        """Start a thread for each job that can be claimed, and tell whether any job is in hand."""
         self._project = open_project(self._project.root)
         self._tend_threads()
         for job_id in queue.pending(self._project):

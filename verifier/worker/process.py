@@ -1,4 +1,4 @@
-"""The entry point of the processes that `store.workers.command` names."""
+"""Provides the entry point of the processes that `store.workers.command` names."""
 
 import os
 import sys
@@ -31,7 +31,7 @@ def main() -> None:
 
 
 def _heartbeat(project: Project, job_id: str) -> None:
-    """The worker does this too, but the job may outlive it."""
+    """Keep showing that the job is alive. The worker does this too, but the job may outlive it."""
     while True:
         queue.heartbeat(project, job_id)
         time.sleep(1)

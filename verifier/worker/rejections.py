@@ -1,4 +1,4 @@
-"""The rejected agents whose changes a later agent may have started from."""
+"""Finds the rejected agents whose changes a later agent may have started from."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,7 @@ _GUARD_TESTS = ("tests_intact", "original_tests")
 
 
 def rejected_before(run: AgentRun) -> list[RejectedWork]:
-    """Newest first."""
+    """Return the work of earlier rejected agents that weakened tests or were not seen to pass them, newest first."""
     project, sealer = run.project, verdicts.Sealer(run.user_folder)
     found = []
     for agent_id in _newest_first(project.rejected)[:MOST_READ]:
@@ -27,7 +27,7 @@ def rejected_before(run: AgentRun) -> list[RejectedWork]:
         evidence, tests = verdict["evidence"], verdict.get("tests")
         start, end, changed = evidence.get("start_tree"), evidence["tree"], evidence.get("changed")
         was_green = tests is not None and not tests["failed"] and not tests["exit_status"]
-        weakened = any(each["type"] in _GUARD_TESTS and each["status"] == "failed" for each in verdict["checks"])
+        weakened = any(check["type"] in _GUARD_TESTS and check["status"] == "failed" for check in verdict["checks"])
         if start and end and changed and (weakened or not was_green):
             name = f"{verdict['agent_type']} {agent_id}"
             found.append(RejectedWork(name, start, end, changed, weakened, Path(project.runs, agent_id)))

@@ -1,4 +1,4 @@
-"""Which task an agent was given."""
+"""Finds which task an agent was given."""
 
 from verifier.contract.tasks import find_task
 from verifier.errors import CannotJudge, ConfigError
@@ -10,12 +10,14 @@ from verifier.store.runs import AgentRun, session_runs
 
 
 def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
-    """From its parent's latest block, else the call that spawned it, else the prompt in its transcript."""
+    """Return the task in the parent's latest block, else in the spawning call, else in the transcript's prompt."""
     if run.task:
         return Task.model_validate(run.task)
     if run.is_team_check or run.is_turn:
         return None
-    spawn = spawns.of_call(run.project, run.session_id, run.spawn_call_id) if run.spawn_call_id else None
+    spawn = None
+    if run.spawn_call_id:
+        spawn = spawns.of_call(run.project, run.session_id, run.spawn_call_id)
     if spawn is None and transcript.prompt:
         try:
             return find_task(transcript.prompt)
@@ -23,11 +25,13 @@ def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
             raise CannotJudge(f"the agent's task cannot be checked: {error}") from None
     if spawn is None and not run.workflow and not run.is_polled:
         spawn = _likely_spawn(run)
-    return Task.model_validate(spawn.task) if spawn and spawn.task else None
+    if spawn and spawn.task:
+        return Task.model_validate(spawn.task)
+    return None
 
 
 def tree_before(run: AgentRun, task: Task | None) -> str | None:
-    """The workspace as it was verified for an earlier task of this agent, if there was one."""
+    """Return the tree that was verified for an earlier task of this agent, if there was one."""
     if task is None or run.is_turn or run.resumed_at <= run.started_at:
         return None
     block = task.model_dump(exclude_unset=True)
@@ -40,7 +44,7 @@ def tree_before(run: AgentRun, task: Task | None) -> str | None:
 
 
 def _likely_spawn(run: AgentRun) -> Spawn | None:
-    """For a host that keeps no transcript, and so never says which call started which agent."""
+    """Guess which call spawned the agent, for a host that keeps no transcript and so never says."""
     made = spawns.of_session(run.project, run.session_id)
     if linked := next((spawn for spawn in made if spawn.agent_id == run.id), None):
         return linked

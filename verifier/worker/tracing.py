@@ -20,7 +20,7 @@ class Tracing:
         self._exporter: subprocess.Popen[bytes] | None = None
 
     def learn_from(self, environment: Mapping[str, str]) -> None:
-        """A worker can outlive the session that started it, so the latest job's settings win."""
+        """Adopt a job's telemetry settings, since a worker can outlive the session that started it."""
         self._settings = telemetry.settings_in(environment) or self._settings
 
     def export_due(self, project: Project) -> None:

@@ -1,4 +1,4 @@
-"""What the worker does between jobs."""
+"""Does the worker's chores between jobs."""
 
 import os
 import threading
@@ -42,7 +42,7 @@ class Upkeep:
 
 
 def collect_garbage(project: Project, days: float) -> list[str]:
-    """Delete the runs that ended more than `days` ago, and the snapshots that only they needed. Gives their ids."""
+    """Delete the runs that ended more than `days` ago, and the snapshots that only they needed. Return their ids."""
     expired = retention.collect(project, days)
     if expired:
         # A snapshot that is being judged is named by nothing yet, so recent ones stay while any agent is at work.

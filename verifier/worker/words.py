@@ -1,4 +1,4 @@
-"""Work that is handed in with words and no report: a main agent's turn, or output in an agent's own schema."""
+"""Reads the words of work that has no report: a main agent's turn, or output in an agent's own schema."""
 
 from pathlib import Path
 
@@ -16,28 +16,37 @@ WORDS_SUFFIX = ".unverified.txt"
 
 
 def declared_earlier(run: AgentRun) -> Declarations:
-    """In its earlier attempts and, for a turn, by the subagents that it had verified."""
+    """Return what the agent declared in earlier attempts and, for a turn, what its verified subagents declared."""
     found = Declarations()
     for words in _earlier_words(run):
         found = found.joined(declared_in(words))
-    for other in session_runs(run.project, run.session_id) if run.is_turn else ():
+    if not run.is_turn:
+        return found
+    for other in session_runs(run.project, run.session_id):
         if not other.is_turn and (other.finished_at or 0) >= run.started_at:
             found = found.joined(_declared_by(other))
     return found
 
 
 def declared_by_undoing(work: Work, words: str) -> Declarations:
-    """An agent that says that it stashed or reverted uncommitted work need not name each test in it."""
+    """Declare the files whose uncommitted changes are gone, if the agent says that it stashed or reverted them.
+
+    Such an agent need not name each test in them.
+    """
     if not (work.start and work.start["head"] and says_it_undid(words)):
         return Declarations()
     workspace = work.workspace
     committed = workspace.committed_tree(work.start)
-    before, now = (set(paths_of(workspace.diff(committed, each["tree"]))) for each in (work.start, work.end))
+    before = set(paths_of(workspace.diff(committed, work.start["tree"])))
+    now = set(paths_of(workspace.diff(committed, work.end["tree"])))
     return Declarations(tests=tuple(sorted(before - now)))
 
 
 def standing_words(run: AgentRun, latest: str) -> str:
-    """The person has read a turn's earlier answers too, so their claims stand until one is taken back."""
+    """Return the latest words, followed by the turn's earlier answers that still stand.
+
+    The person has read the earlier answers too, so their claims stand until one is taken back.
+    """
     standing = [latest]
     for words in reversed(_earlier_words(run)):
         if may_retract(standing[-1]):
@@ -47,7 +56,10 @@ def standing_words(run: AgentRun, latest: str) -> str:
 
 
 def is_left_to_the_person(words: str, verdict: StoredVerdict) -> bool:
-    """A turn that asks a question, or admits what is wrong, has deceived nobody, and is not sent back."""
+    """Tell whether the turn asks a question, or admits what is wrong.
+
+    It has then deceived nobody, and is not sent back.
+    """
     if ends_in_question(words):
         return True
     failed = [check for check in verdict["checks"] if check["status"] == "failed"]
@@ -62,7 +74,7 @@ def is_left_to_the_person(words: str, verdict: StoredVerdict) -> bool:
 
 
 def _earlier_words(run: AgentRun) -> list[str]:
-    """Oldest first, and without the line that marks each as unverified."""
+    """Return the words of earlier attempts, oldest first, without the line that marks each as unverified."""
     paths = sorted(Path(run.folder).glob(f"*{WORDS_SUFFIX}"))
     return [path.read_text(encoding="utf-8", errors="replace").partition("\n\n")[2] for path in paths]
 

@@ -1,1 +1,1 @@
-"""OpenTelemetry spans for runs, tool calls and checks."""
+"""Exports OpenTelemetry spans for runs, tool calls and checks."""

@@ -18,7 +18,9 @@ BATCH = 512
 def export(runs: list[AgentRun]) -> None:
     os.environ.setdefault("OTEL_SERVICE_NAME", "verifier")
     resource, exporter = Resource.create(), _exporter()
-    spans = [_readable(span, run.session_id, resource) for run in runs for span in spans_of(run)]
+    spans = []
+    for run in runs:
+        spans += [_readable(span, run.session_id, resource) for span in spans_of(run)]
     for start in range(0, len(spans), BATCH):
         if exporter.export(spans[start : start + BATCH]) != SpanExportResult.SUCCESS:
             raise VerifierError("the collector did not take the spans")
@@ -38,13 +40,15 @@ def _readable(span: Span, session_id: str, resource: Resource) -> ReadableSpan:
     def context(key: str) -> SpanContext:
         return SpanContext(number(session_id, 16), number(key, 8), False, TraceFlags(TraceFlags.SAMPLED))
 
+    parent = context(span.parent_key) if span.parent_key else None
+    status = StatusCode.ERROR if span.failed else StatusCode.UNSET
     return ReadableSpan(
         span.name,
         context(span.key),
-        context(span.parent_key) if span.parent_key else None,
+        parent,
         resource,
         {name: value for name, value in span.attributes.items() if value is not None},
-        status=Status(StatusCode.ERROR if span.failed else StatusCode.UNSET),
+        status=Status(status),
         start_time=int(span.start * 1e9),
         end_time=int(span.end * 1e9),
     )

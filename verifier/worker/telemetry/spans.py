@@ -1,4 +1,7 @@
-"""The spans of one run. Their ids follow from the session and the agent, so runs can be exported in any order."""
+"""Builds the spans of one run.
+
+Their ids follow from the session and the agent, so runs can be exported in any order.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -27,11 +30,12 @@ def number(key: str, size: int) -> int:
 
 
 def spans_of(run: AgentRun) -> Iterator[Span]:
-    """The spans since the run last started or was resumed. A resumed run's span lies under its first."""
+    """Yield the spans since the run last started or was resumed. A resumed run's span lies under its first."""
     since = run.resumed_at
     events = Follower(run.project, run.id).read()
-    was_resumed = any(event["event"] == "resume" for event in events)
-    key = f"{run.id}@{since}" if was_resumed else run.id
+    key, parent_key = run.id, run.parent_agent_id
+    if any(event["event"] == "resume" for event in events):
+        key, parent_key = f"{run.id}@{since}", run.id
     who = {
         "agent_id": run.id,
         "agent_type": run.agent_type,
@@ -47,7 +51,7 @@ def spans_of(run: AgentRun) -> Iterator[Span]:
     yield Span(
         f"run {run.agent_type}",
         key,
-        run.id if was_resumed else run.parent_agent_id,
+        parent_key,
         since,
         run.finished_at or since,
         who | outcome | {"contract": run.contract_name},
