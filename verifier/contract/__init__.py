@@ -1,1 +1,1 @@
-"""Contracts: their model, and loading them with errors that name the place and the fix."""
+"""Defines contracts, and loads them with errors that name the place and the fix."""

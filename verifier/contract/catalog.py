@@ -1,4 +1,7 @@
-"""A project's contracts, and which one binds an agent. They are cached, so that only a miss imports the models."""
+"""Loads a project's contracts, and chooses the one that binds an agent.
+
+They are cached, so that only a miss imports the models.
+"""
 
 from __future__ import annotations
 
@@ -68,12 +71,12 @@ def forget_contracts(project: Project) -> None:
 
 
 def choose(contracts: list[CompiledContract], agent_type: str, *, globs: bool = True) -> CompiledContract | None:
-    """The contract for an agent type. For a tie it is one whose `problem` says so."""
+    """Return the contract for an agent type. For a tie it is one whose `problem` says so."""
     matches = [contract for contract in contracts if agent_type in contract.agents]
     # A starter names every agent that can write, so a contract written later for one of them must win.
     matches = [contract for contract in matches if not contract.source.get("starter")] or matches
     if not matches and globs and agent_type != MAIN:
-        matches = [each for each in contracts if any(name_matches(glob, agent_type) for glob in each.agents)]
+        matches = [contract for contract in contracts if _has_glob_for(contract, agent_type)]
         # A contract too broken to say whom it is for may be for anyone.
         matches = matches or [contract for contract in contracts if not contract.agents][:1]
     if len(matches) > 1:
@@ -82,17 +85,20 @@ def choose(contracts: list[CompiledContract], agent_type: str, *, globs: bool = 
 
 
 def bound_agents(contracts: list[CompiledContract], contract: CompiledContract) -> list[str]:
-    """Its `agents`, less those that it yields to another contract."""
+    """Return the contract's `agents`, less those that it yields to another contract."""
     return [name for name in contract.agents if (chosen := choose(contracts, name)) and chosen.file == contract.file]
 
 
 def problems(contracts: list[CompiledContract]) -> list[str]:
-    chosen = (choose(contracts, name) for contract in contracts for name in contract.agents)
-    return list(dict.fromkeys(each.problem for each in (*contracts, *chosen) if each and each.problem))
+    chosen = []
+    for contract in contracts:
+        chosen += [choose(contracts, name) for name in contract.agents]
+    found = [contract.problem for contract in (*contracts, *chosen) if contract and contract.problem]
+    return list(dict.fromkeys(found))
 
 
 def rule_digests(project: Project, code: Iterable[str]) -> dict[str, str]:
-    """A digest of each file that decides how agents are judged, by its path from the project."""
+    """Return a digest of each file that decides how agents are judged, by its path from the project."""
     from hashlib import sha256
 
     files = contract_files(project) | {path: read_bytes(f"{project.root}/{path}") for path in (SETTINGS, *code)}
@@ -115,7 +121,7 @@ def _json_files(project: Project) -> dict[str, bytes]:
 
 
 def _own_files(project: Project, files: dict[str, bytes]) -> dict[str, bytes]:
-    """A file that was a contract when it was last seen stays one, whatever has become of it."""
+    """Return the files that are contracts. One that was a contract when last seen stays one, whatever it holds now."""
     from verifier.contract.recognition import is_contract
 
     known = last_seen_files(project)
@@ -129,6 +135,10 @@ def _for_none(project: Project) -> list[CompiledContract]:
 
     # The settings that cannot be read may name another folder of contracts.
     return [broken_contract(b"", SETTINGS, project.problem)]
+
+
+def _has_glob_for(contract: CompiledContract, agent_type: str) -> bool:
+    return any(name_matches(glob, agent_type) for glob in contract.agents)
 
 
 def _tie(matches: list[CompiledContract], agent_type: str) -> CompiledContract:

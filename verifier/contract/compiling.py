@@ -1,4 +1,4 @@
-"""Contracts as the plain JSON that hooks read."""
+"""Compiles contracts to the plain JSON that hooks read."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,7 @@ _NOT_FOR_THE_AGENT = {"type", "name", "severity", "when", "timeout", "env"}
 
 
 def compile_or_salvage(data: bytes, file: str, code_root: Path) -> CompiledContract:
-    """Never raises for a bad contract: it compiles to one that rejects its agents with the `problem`."""
+    """Compile a contract. A bad one never raises: it compiles to one that rejects its agents with the `problem`."""
     try:
         return compile_contract(data, file, code_root)
     except ConfigError as error:
@@ -29,7 +29,7 @@ def compile_or_salvage(data: bytes, file: str, code_root: Path) -> CompiledContr
 
 
 def compile_contract(data: bytes, file: str, code_root: Path) -> CompiledContract:
-    """Raises ConfigError."""
+    """Compile a contract, or raise ConfigError if it is not valid."""
     source = as_object(data, file)
     contract = build_contract(source, file)
     compiled = CompiledContract(
@@ -63,15 +63,20 @@ def compile_contract(data: bytes, file: str, code_root: Path) -> CompiledContrac
 def _pinned_code(contract: Contract, code_root: Path, file: str) -> dict[str, str]:
     code: dict[str, str] = {}
     for index, check in enumerate(contract.checks):
+        if not isinstance(check, Python):
+            continue
         try:
-            code |= check.sources(code_root) if isinstance(check, Python) else {}
+            code |= check.sources(code_root)
         except VerifierError as error:
             raise ConfigError(f"{file}: checks[{index}].call: {error}") from None
     return code
 
 
 def _describe_all(checks: list[Check]) -> list[str]:
-    """The checks of a repository's parts share a line for each type, or a briefing could not hold them."""
+    """Describe each check in a line.
+
+    The checks of a repository's parts share a line for each type, or a briefing could not hold them.
+    """
     lines = [_describe(check) for check in checks if check.when != "affected"]
     by_type: dict[str, list[Check]] = {}
     for check in checks:

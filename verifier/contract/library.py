@@ -1,4 +1,4 @@
-"""Ready-made contracts, each with an agent definition."""
+"""Adds ready-made contracts to a project, each with an agent definition."""
 
 import json
 import os
@@ -22,7 +22,7 @@ def names() -> list[str]:
 
 
 def add(name: str, project: Path, contracts_folder: Path, *, observe: bool = False) -> list[Path]:
-    """Copy a contract, its code and its agent into the project. Returns the files written: existing ones are kept."""
+    """Copy a contract, its code and its agent into the project. Keep existing files, and return those written."""
     if name not in names():
         raise ConfigError(f"the library has no contract {name!r}; choose from {', '.join(names())}")
     folder = project / contracts_folder

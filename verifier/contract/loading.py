@@ -1,4 +1,4 @@
-"""From a contract file to a Contract, and the JSON Schema of that file."""
+"""Builds a Contract from a contract file, and generates the JSON Schema of that file."""
 
 from pathlib import Path
 from typing import Any

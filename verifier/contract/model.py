@@ -1,4 +1,4 @@
-"""What an agent owes, and the rules that it works under."""
+"""Defines what an agent owes, and the rules that it works under."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -120,17 +120,17 @@ class Contract(Strict):
 
     @property
     def verifies(self) -> bool:
-        """False for a contract that holds only rules: its agents get no verdict."""
+        """Tell whether its agents get a verdict. Those of a contract that holds only rules get none."""
         return self.report is not None or bool(self.checks)
 
     @property
     def judges_turns(self) -> bool:
-        """With `team`, the checks of a contract for the main thread are for its tasks."""
+        """Tell whether it judges the main agent's turns. With `team`, its checks are for that agent's tasks instead."""
         return MAIN in self.agents and bool(self.checks) and self.team is None
 
     @property
     def names_tests(self) -> bool:
-        """Whether one of its suites gives a result for each test."""
+        """Tell whether one of its suites gives a result for each test."""
         return any(isinstance(check, SuiteCheck) and source_for(check.run, check.junit) for check in self.checks)
 
     @property

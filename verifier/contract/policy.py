@@ -1,4 +1,4 @@
-"""What an agent may do while it works."""
+"""Defines what an agent may do while it works."""
 
 from typing import Annotated, Literal, Self
 
@@ -41,6 +41,10 @@ def _tools(globs: str | list[str] | None) -> list[str]:
     return [hosts.DEFAULT.contract_name(glob) for glob in as_list(globs)]
 
 
+def _matches_a_shell(glob: str) -> bool:
+    return any(name_matches(glob, tool) for tool in SHELL_TOOLS)
+
+
 class Rule(Strict):
     """A decision for the calls that meet all of its conditions."""
 
@@ -73,7 +77,7 @@ class Rule(Strict):
             raise ValueError("a redirect moves the path of a file tool; use `write` to confine a shell line")
         if self.redirect and (self.redirect.startswith(("/", "~")) or ".." in self.redirect.split("/")):
             raise ValueError("redirect must be a folder inside the workspace, such as scratch/")
-        names_a_shell = any(name_matches(glob, tool) for tool in SHELL_TOOLS for glob in as_list(self.tool))
+        names_a_shell = any(_matches_a_shell(glob) for glob in as_list(self.tool))
         if (self.command or self.sql) and not names_a_shell:
             raise ValueError(f"command and sql apply only to {SHELL_TOOLS[0]}; for another tool, use input")
         if (self.with_ or self.without) and not self.command:
@@ -151,7 +155,7 @@ class Policy(Strict):
     """For a call that cannot be judged. `allow` leaves it to the host's own permissions."""
 
     def compiled(self) -> CompiledPolicy:
-        """The plain JSON that hooks read."""
+        """Return the plain JSON that hooks read."""
         return {
             "tools": None if self.tools is None else _tools(self.tools),
             "deny_tools": _tools(self.deny_tools),

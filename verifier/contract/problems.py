@@ -1,4 +1,4 @@
-"""pydantic's errors as lines that name the place and the fix."""
+"""Turns pydantic's errors into lines that name the place and the fix."""
 
 from collections.abc import Iterator
 from typing import get_args
@@ -11,7 +11,7 @@ Place = tuple[int | str, ...]
 
 
 def explain(error: ValidationError, model: type[BaseModel], within: Place = ()) -> list[str]:
-    """One line for each place that is wrong."""
+    """Return one line for each place that is wrong."""
     lines: dict[str, str] = {}
     for problem in error.errors():
         place, owner = _follow(model, problem["loc"])
@@ -26,15 +26,25 @@ def explain(error: ValidationError, model: type[BaseModel], within: Place = ()) 
         # A union reports once for each of its members. Our own message is the one that helps.
         if spell(within + place) not in lines or problem["type"] == "value_error":
             lines[spell(within + place)] = message
-    return [f"{place}: {message}" if place else message for place, message in lines.items()]
+    return [_line(place, message) for place, message in lines.items()]
 
 
 def spell(place: Place) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).removeprefix(".")
+    spelled = ""
+    for step in place:
+        if isinstance(step, int):
+            spelled += f"[{step}]"
+        else:
+            spelled += f".{step}"
+    return spelled.removeprefix(".")
+
+
+def _line(place: str, message: str) -> str:
+    return f"{place}: {message}" if place else message
 
 
 def _follow(model: type[BaseModel], location: Place) -> tuple[Place, type[BaseModel]]:
-    """The steps of a location that the user wrote, without pydantic's union labels, and the model there."""
+    """Return the steps of a location that the user wrote, without pydantic's union labels, and the model there."""
     place: list[int | str] = []
     for step in location:
         fields = {field.alias or name: field for name, field in model.model_fields.items()}

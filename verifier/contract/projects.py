@@ -1,4 +1,4 @@
-"""Finding a project, and reading its settings. They are cached, so that only a miss imports the models."""
+"""Finds a project, and reads its settings. They are cached, so that only a miss imports the models."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def find_root(start: str) -> str:
-    """The project that a person means by a command in `start`."""
+    """Return the project that a person means by a command in `start`."""
     start = os.path.realpath(start)
     root = session_root(start)
     # A host's worktree serves the project around it, unless a session was started there.
@@ -29,7 +29,7 @@ def find_root(start: str) -> str:
 
 
 def session_root(start: str) -> str:
-    """The project of a session that was started in `start`: the nearest folder that has contracts.
+    """Return the project of a session that was started in `start`: the nearest folder that has contracts.
 
     With none, it is the nearest that once had some, or that shows other signs of being a project, else `start`.
     """
@@ -50,18 +50,26 @@ def has_state(folder: str) -> bool:
 
 
 def contracts_left_behind(project: Project) -> str | None:
-    """A worktree with contracts of its own does not get those that are uncommitted in the main checkout."""
+    """Return a notice if this worktree lacks contracts of the main checkout.
+
+    A worktree with contracts of its own does not get those that are uncommitted in the main checkout.
+    """
     main = _main_checkout(project.root)
     if main is None:
         return None
     folder = f"{main}/{project.settings.contracts}"
     lacking = set(names_in(folder)) - set(names_in(project.contracts))
     names = ", ".join(sorted(name for name in lacking if name.endswith(".json") and _is_contract(f"{folder}/{name}")))
-    return f"This worktree lacks {names} of {main}, so they bind no agent here." if names else None
+    if not names:
+        return None
+    return f"This worktree lacks {names} of {main}, so they bind no agent here."
 
 
 def _enclosing_folders(start: str) -> Iterator[str]:
-    """Up to the top of the repository, and from a linked worktree on to the same place in the main checkout."""
+    """Yield the folders from `start` up to the top of the repository.
+
+    From a linked worktree, go on from the same place in the main checkout.
+    """
     folder = start
     while True:
         yield folder
@@ -76,7 +84,7 @@ def _enclosing_folders(start: str) -> Iterator[str]:
 
 
 def _is_public(folder: str) -> bool:
-    """Anyone may put contracts in a folder such as /tmp."""
+    """Tell whether this is a shared folder such as /tmp, where anyone may put contracts."""
     return os.path.isdir(folder) and bool(os.stat(folder).st_mode & stat.S_ISVTX)
 
 
@@ -122,7 +130,7 @@ def _is_root(folder: str) -> bool:
 
 
 def open_project(root: str, environment: Mapping[str, str] = os.environ) -> Project:
-    """Never raises for bad settings: the project then has a `problem`, which every verdict reports."""
+    """Open a project. Bad settings never raise: the project then has a `problem`, which every verdict reports."""
     default = Project(root, environment=environment)
     try:
         move_state(default)

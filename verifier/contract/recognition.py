@@ -39,7 +39,7 @@ def is_contract(data: bytes) -> bool:
 
 
 def _has_our_shape(key: str, value: object) -> bool:
-    """Other formats have `agents`, `checks` or a `policy` too, with other things in them."""
+    """Tell whether a key holds what it would in a contract. Other formats have `agents`, `checks` or `policy` too."""
     match key, value:
         case "agents", list(names):
             return all(isinstance(name, str) for name in names)

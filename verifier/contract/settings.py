@@ -1,6 +1,7 @@
-"""`verifier.toml`."""
+"""Reads and validates `verifier.toml`."""
 
 import tomllib
+from itertools import permutations
 from pathlib import PurePosixPath
 from typing import Annotated, Self
 
@@ -42,7 +43,7 @@ class SettingsFile(Strict):
     @model_validator(mode="after")
     def _folders_are_apart(self) -> Self:
         folders = [PurePosixPath(name) for name in (self.contracts, self.verified, self.rejected)]
-        if sum(one.is_relative_to(other) for one in folders for other in folders) > len(folders):
+        if any(one.is_relative_to(other) for one, other in permutations(folders, 2)):
             raise ValueError("contracts, verified and rejected must be separate folders, none inside another")
         return self
 

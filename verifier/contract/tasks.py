@@ -1,4 +1,4 @@
-"""Reading the `done-when` block of a prompt, with errors that say how to mend it."""
+"""Reads the `done-when` block of a prompt, with errors that say how to mend it."""
 
 import re
 
@@ -25,7 +25,7 @@ _BODY = re.compile(r'(?>(?:[^"`~]++|"(?>(?:[^"\\\n]++|\\.)*)"?|[`~](?![`~]{2}))*
 
 
 def find_task(prompt: str) -> Task | None:
-    """Raises ConfigError for a block that cannot be used."""
+    """Return the task in the prompt's block, if it has one. Raise ConfigError for a block that cannot be used."""
     openings = list(_OPENING.finditer(prompt))
     if not openings:
         return None

@@ -1,4 +1,4 @@
-"""How a contract differs from today's starter, in lines for a person."""
+"""Describes how a contract differs from today's starter, in lines for a person."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from verifier.model.aliases import Json
 
 
 def lacking(contract: Json, starter: Json) -> Iterator[str]:
-    """What only the starter has, as JSON to paste. A value that was changed is the user's choice, and is not shown."""
+    """Yield what only the starter has, as JSON to paste. A changed value is the user's choice, and is not shown."""
     if agents := [name for name in starter["agents"] if name not in contract["agents"]]:
         yield f'in "agents": {_members(agents)}'
     if keys := _absent(contract, starter, ignored=("checks",)):
@@ -24,7 +24,7 @@ def lacking(contract: Json, starter: Json) -> Iterator[str]:
 
 
 def changes(old: Json, new: Json) -> Iterator[str]:
-    """The agents, checks and commands that a refresh adds, drops or replaces."""
+    """Yield lines about the agents, checks and commands that a refresh adds, drops or replaces."""
     pairs = _pairs(old, new)
     kept = [own for own, _ in pairs]
     lists = {
@@ -42,7 +42,7 @@ def changes(old: Json, new: Json) -> Iterator[str]:
 
 
 def _pairs(contract: Json, starter: Json) -> list[tuple[Json | None, Json]]:
-    """Each check of the starter, after the one that does its job in the contract."""
+    """Return (own, check) for each check of the starter, where `own` does its job in the contract or is None."""
     pairs = []
     for check in starter["checks"]:
         same = (own for own in contract.get("checks", []) if _is_same_check(own, check))
@@ -67,5 +67,5 @@ def _label(check: Json) -> str:
 
 
 def _members(value: object) -> str:
-    """The JSON of a list or an object, without its outer brackets."""
+    """Return the JSON of a list or an object, without its outer brackets."""
     return json.dumps(value, ensure_ascii=False)[1:-1]

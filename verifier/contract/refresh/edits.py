@@ -1,4 +1,4 @@
-"""Whether a starter is still as `init` wrote it."""
+"""Tells whether a starter is still as `init` wrote it."""
 
 import json
 

@@ -22,7 +22,7 @@ from verifier.store.folders import prepare
 
 
 def write_starter(project: Project, *, observe: bool) -> list[str]:
-    """An edited starter is left as it is."""
+    """Write or refresh the starter, and return the lines that say what was done. An edited one is left as it is."""
     catalog = [contract for contract in _catalog(project) if contract.agents != [MAIN]]
     usual_file = _usual_file(project)
     old = _find_starter(catalog, usual_file)
