@@ -1,1 +1,1 @@
-"""Running the programs that checks name."""
+"""Runs the programs that checks name."""

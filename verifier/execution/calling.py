@@ -1,4 +1,4 @@
-"""The process in which the function of a `python` check runs. Its answer goes to a file, so it is free to print."""
+"""Calls the function of a `python` check in a process of its own. Its answer goes to a file, so it is free to print."""
 
 import inspect
 import json
@@ -25,13 +25,13 @@ from {__name__} import main
 del sys.path[0]
 main()"""
 COMMAND = (sys.executable, "-P", "-u", "-c", _START)
-"""Takes the file of a pickled CallRequest, a file for the answer, and the workspace."""
+"""The command takes the file of a pickled CallRequest, a file for the answer, and the workspace."""
 
 
 @dataclass(frozen=True)
 class CallRequest:
     location: str
-    """A key of `code`, or the name of an installed module."""
+    """This is a key of `code`, or the name of an installed module."""
     function: str
     code: dict[str, str]
     code_root: Path
@@ -42,13 +42,13 @@ class CallRequest:
 
 @dataclass(frozen=True)
 class CheckContext:
-    """What the function is given."""
+    """The function of a `python` check is given this."""
 
     report: dict[str, Any]
     workspace: Path
     transcript: Transcript
     changes: list[str]
-    """The paths that the agent added, changed or deleted."""
+    """These are the paths that the agent added, changed or deleted."""
 
 
 class _TrackedReport(dict[str, Any]):
@@ -116,7 +116,9 @@ def _answer(request: CallRequest, workspace: Path) -> dict[str, list[str]]:
         return {"problems": [str(problem) for problem in result or ()], "read": [*report.read]}
     except BaseException as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
-        where = f" at {frames[-1].filename}:{frames[-1].lineno}" if frames else ""
+        where = ""
+        if frames:
+            where = f" at {frames[-1].filename}:{frames[-1].lineno}"
         return {"error": [f"raised {type(error).__name__}{where}: {error}"], "read": [*report.read]}
 
 

@@ -27,9 +27,9 @@ _NO_PUSH = "/dev/null/a-copy-made-by-verifier-cannot-push"
 class Copy:
     relocation: Relocation
     top: Path
-    """The top of its repository."""
+    """This is the top of the copy's repository."""
     left_out: list[str]
-    """Ignored files that the workspace has and the copy lacks."""
+    """The workspace has these ignored files, and the copy lacks them."""
 
 
 @contextmanager
@@ -43,7 +43,10 @@ def copy_of(
     written_before: float,
     started: float,
 ) -> Iterator[Copy]:
-    """Includes ignored files older than `written_before`, and for a worktree the entries `from_project`."""
+    """Yield a temporary copy of `tree`.
+
+    It includes the ignored files older than `written_before`, and for a worktree the entries `from_project`.
+    """
     root, top = Path(workspace.root), Path(workspace.top)
     try:
         with scratch_folder("verifier-copy-") as scratch:
@@ -61,7 +64,9 @@ def copy_of(
             add_empty_folders(root, relocation.target, skipped, written_before)
             copier.add(project, from_project)
             installs = installs_packages(program, relocation.target, paths)
-            allowance = Allowance(ignored_files.MAX_FILES, ignored_files.MAX_BYTES) if installs else Allowance.small()
+            allowance = Allowance.small()
+            if installs:
+                allowance = Allowance(ignored_files.MAX_FILES, ignored_files.MAX_BYTES)
             add_neighbours(root, top, base, named, copier, allowance)
             add_dependencies(copier.dependencies, copier.copy_link, installs=installs, started=started)
             detach_links([*links, *copier.links], base.parent, copier, allowance)

@@ -15,9 +15,10 @@ _HOLD_PACKAGES = {".bin", ".pnpm", ".bun", ".deno", ".store", "node_modules"}
 def add_dependencies(
     sources: Mapping[Path, Path], copy_link: Callable[[Path, Path], None], *, installs: bool, started: float
 ) -> None:
-    """`sources` has the original of each folder. It is linked only if it is large and nothing shows a write to it.
+    """Give the copy its folders of dependencies. `sources` has the original of each.
 
-    A write since the agent `started` shows that the project's own commands change its packages.
+    A folder is linked only if it is large and nothing shows a write to it. A write since the agent `started` shows that
+    the project's own commands change its packages.
     """
 
     def needs_copy(*folders: Path) -> bool:
@@ -38,7 +39,10 @@ def add_dependencies(
 
 
 def _has_newer_package_file(folders: Iterable[Path], moment: float) -> bool:
-    """What lies beside the packages does not count, since it is copied anyway or is a cache."""
+    """Tell whether a file in a package has changed since `moment`.
+
+    What lies beside the packages does not count, since it is copied anyway or is a cache.
+    """
     if not moment:
         return False
     waiting = [(str(folder), False) for folder in folders]

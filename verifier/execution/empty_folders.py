@@ -12,7 +12,10 @@ _BATCH = 200
 
 
 def add_empty_folders(root: Path, copy: Path, skipped: Iterable[str], made_before: float) -> None:
-    """A folder that was empty at the start may hold a test's output by now, so its age decides where that is known."""
+    """Make the workspace's empty folders in the copy.
+
+    A folder that was empty at the start may hold a test's output by now, so its age decides where that is known.
+    """
     missing = list(_missing(root, copy, {entry.rstrip("/") for entry in skipped}))
     births = birth_times([str(root / name) for name in missing])
     for name in missing:
@@ -42,7 +45,7 @@ def _missing(root: Path, copy: Path, skipped: set[str]) -> Iterator[str]:
 
 
 def birth_times(paths: list[str]) -> dict[str, float]:
-    """Python does not give these on Linux. A file system that keeps none gives 0."""
+    """Return when each path was made, which Python does not give on Linux. A file system that keeps none gives 0."""
     options = ["-f", "%FB %N"] if sys.platform == "darwin" else ["-c", "%.9W %n"]
     times = {}
     for first in range(0, len(paths), _BATCH):

@@ -25,7 +25,7 @@ MAX_FILES = 20_000
 MAX_BYTES = 250_000_000
 
 Stamp = tuple[int, int, int]
-"""The size, mode and time of the last change of a file."""
+"""A stamp is the size, mode and time of the last change of a file."""
 
 
 @dataclass
@@ -34,7 +34,7 @@ class IgnoredData:
     mirror: str = ""
     stamps: dict[str, Stamp] = field(default_factory=dict)
     whole_folders: set[str] = field(default_factory=set)
-    """The folders that a snapshot only names, and whose files are all in `stamps`."""
+    """A snapshot only names these folders, and their files are all in `stamps`."""
 
     def changed(self) -> set[str]:
         return {path for path, stamp in self.stamps.items() if _stamp(f"{self.root}/{path}") != stamp}
@@ -90,12 +90,14 @@ def _files_in(root: str, entry: str) -> Iterator[str]:
 
 
 def _stamp(place: str) -> Stamp | None:
-    """Return None for anything but a plain file."""
+    """Return the stamp of a plain file, or None for anything else."""
     try:
         status = os.lstat(place)
     except OSError:
         return None
-    return (status.st_size, status.st_mode, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    return status.st_size, status.st_mode, status.st_ctime_ns
 
 
 def _name(path: str, stamp: Stamp) -> str:

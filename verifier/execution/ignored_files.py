@@ -15,18 +15,21 @@ from verifier.workspace.folders import is_build_cache, is_by_product, is_depende
 MAX_BYTES = 512 << 20
 MAX_FILES = 50_000
 UNUSED_FOLDERS = (".idea/", ".vscode/", "coverage/", *(f"{folder}/" for folder in hosts.CONFIG_FOLDERS))
-"""Ignored folders that change while an agent works, and that no suite misses."""
+"""These ignored folders change while an agent works, and no suite misses them."""
 
 _is_setting = path_matcher([".env", ".env.*", "_version.py", "*.egg-info", "*.egg-info/"])
 
 
 def needed_in_any_checkout(root: Path, ignored: Iterable[str]) -> list[str]:
-    """The ignored entries of a project that a worktree can use unchanged."""
+    """Return the ignored entries of a project that a worktree can use unchanged."""
     return [entry for entry in ignored if is_dependency(root / entry) or _is_setting(entry)]
 
 
 class IgnoredFileCopier:
-    """`repository` relocates the whole repository, of which the workspace may be one folder."""
+    """Copies ignored files into a workspace copy.
+
+    `repository` relocates the whole repository, of which the workspace may be one folder.
+    """
 
     def __init__(self, relocation: Relocation, repository: Relocation, written_before: float) -> None:
         self._relocation, self._repository, self._written_before = relocation, repository, written_before
@@ -34,7 +37,7 @@ class IgnoredFileCopier:
         self.left_out: list[str] = []
         self.links: list[Path] = []
         self.dependencies: dict[Path, Path] = {}
-        """The original of each folder of dependencies that the copy is yet to be given."""
+        """This maps each folder of dependencies that the copy is yet to be given to its original."""
 
     def add(self, root: Path, entries: Iterable[str]) -> None:
         """Copy the entries, so that a run cannot write to the originals. Dependencies are only noted."""
@@ -42,7 +45,8 @@ class IgnoredFileCopier:
             found = self._within_limits(root, entry)
             if found is None:
                 self.left_out.append(entry)
-            for path in found or ():
+                continue
+            for path in found:
                 # A file that is gone or unreadable is of no use in the workspace either.
                 with suppress(FileNotFoundError, PermissionError, FileExistsError, NotADirectoryError):
                     self._place(root, path.relative_to(root).as_posix())
@@ -66,7 +70,7 @@ class IgnoredFileCopier:
         target.symlink_to(destination)
 
     def _within_limits(self, root: Path, entry: str) -> list[Path] | None:
-        """The paths to copy or link for this entry, or None if they exceed the limits."""
+        """Return the paths to copy or link for this entry, or None if they exceed the limits."""
         found: list[Path] = []
         size = self._bytes
         for path in _contents(root, root / entry):
@@ -100,7 +104,7 @@ class IgnoredFileCopier:
                 self._relocate_settings(target)
 
     def _relocate_settings(self, file: Path) -> None:
-        """A setting may name a file of the workspace, such as a database, by its absolute path."""
+        """Point a file of settings at the copy. A setting may name a file, such as a database, by its absolute path."""
         settings = os.fsdecode(file.read_bytes())
         if (moved := self._relocation.text(settings)) != settings:
             file.write_bytes(os.fsencode(moved))
@@ -113,5 +117,6 @@ def _contents(root: Path, path: Path) -> Iterator[Path]:
         yield path
         with suppress(OSError):
             is_worktree = (path / ".git").is_file()
-            for child in () if is_worktree else path.iterdir():
-                yield from _contents(root, child)
+            if not is_worktree:
+                for child in path.iterdir():
+                    yield from _contents(root, child)

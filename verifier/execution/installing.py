@@ -27,11 +27,15 @@ _MAX_SCRIPT_BYTES = 200_000
 
 
 def installs_packages(program: Program, root: Path, paths: Iterable[str]) -> bool:
-    """`paths` are the files under `root`. A wrong yes costs only the time that copying the dependencies takes."""
+    """Tell whether the program may install packages. `paths` are the files under `root`.
+
+    A wrong yes costs only the time that copying the dependencies takes.
+    """
     steps = defaultdict(list)
     for path in paths:
-        for name, text in _named_steps(root / path) if _has_steps(path) else ():
-            steps[name].append(text)
+        if _has_steps(path):
+            for name, text in _named_steps(root / path):
+                steps[name].append(text)
     waiting = [" ".join([os.path.basename(program.argv[0]), *program.argv[1:]]), program.argv[0]]
     seen: set[str] = set()
     while waiting:

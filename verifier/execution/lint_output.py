@@ -20,7 +20,8 @@ def read_lint_file(output: Path, root: Path, cwd: Path, secrets: SecretValues) -
     @cache
     def locate(printed: str, is_surely_a_file: bool) -> str | None:
         candidates = [Path(os.path.normpath(folder / printed)) for folder in folders]
-        path = next(filter(os.path.isfile, candidates), candidates[0] if is_surely_a_file else None)
+        fallback = candidates[0] if is_surely_a_file else None
+        path = next(filter(os.path.isfile, candidates), fallback)
         if path is None or not path.is_relative_to(root):
             return None
         return path.relative_to(root).as_posix()
@@ -31,5 +32,5 @@ def read_lint_file(output: Path, root: Path, cwd: Path, secrets: SecretValues) -
 
     with open(output, encoding="utf-8-sig", errors="replace") as lines:
         read = read_lint_output(lines, locate)
-    findings = tuple(replace(each, message=portable(each.message)) for each in read.findings)
+    findings = tuple(replace(finding, message=portable(finding.message)) for finding in read.findings)
     return replace(read, findings=findings, errors=tuple(map(portable, read.errors)))

@@ -1,4 +1,4 @@
-"""The last line that a running program has printed, kept beside its log for whoever waits."""
+"""Keeps the last line that a running program has printed beside its log, for whoever waits."""
 
 import time
 from contextlib import suppress
@@ -37,7 +37,7 @@ class LiveOutput:
 
 
 def last_line(logs: Path) -> str:
-    """Of the program that is writing its log in this folder. Empty if none is."""
+    """Return the last line of the program that is writing its log in this folder, or an empty string if none is."""
     for path in logs.glob(f"*{SUFFIX}"):
         with suppress(OSError):
             return path.read_text(encoding="utf-8", errors="replace")

@@ -29,7 +29,7 @@ _COARSEST_CLOCK_SECONDS = 2
 _USUAL_MODES = (stat.S_IFREG | 0o644, stat.S_IFREG | 0o755)
 
 IndexEntries = dict[str, list[str]]
-"""For each path from the top of the repository, the mode, object and stage of its entries."""
+"""This maps each path, from the top of the repository, to the mode, object and stage of its entries."""
 
 
 @dataclass
@@ -38,10 +38,10 @@ class FilesBeforeRun:
     snapshot: Snapshot
     began: float = 0
     modes: dict[str, int] = field(default_factory=dict)
-    """The permissions that a snapshot does not hold."""
+    """These are the permissions that a snapshot does not hold."""
     folder_modes: dict[str, int] = field(default_factory=dict)
     converted: dict[str, str] = field(default_factory=dict)
-    """The object with the exact bytes of each file that git converts, by its line ends or through a filter."""
+    """This maps each file that git converts, by its line ends or a filter, to the object with its exact bytes."""
     data: IgnoredData = field(default_factory=IgnoredData)
     index_file: str = ""
     index: bytes = b""
@@ -82,7 +82,9 @@ class FilesBeforeRun:
         """Return the paths that anyone has written since, even if the content is the same again."""
         before, ignored = self.snapshot["tree"], workspace.ignored_files(self.snapshot)
         existed = {*workspace.paths(before), *ignored.files}
-        differing = {path for change in workspace.diff(before, now["tree"]) for path in change.paths}
+        differing: set[str] = set()
+        for change in workspace.diff(before, now["tree"]):
+            differing.update(change.paths)
         touched = set()
         for path in existed | differing:
             try:
@@ -115,7 +117,7 @@ class FilesBeforeRun:
 
 
 def record_originals(workspace: Workspace, program: Program, snapshot: Snapshot) -> FilesBeforeRun:
-    """`snapshot` has just been taken, with `keep`."""
+    """Record the workspace's files before a run. `snapshot` must have just been taken, with `keep`."""
     originals = FilesBeforeRun(program, snapshot)
     converted = {}
     for line in fields(workspace.git("ls-tree", "-r", "-t", "-z", "--long", snapshot["tree"])):

@@ -17,7 +17,7 @@ _MAX_SCRIPT_BYTES = 1 << 20
 
 @dataclass
 class Allowance:
-    """How much may still be copied."""
+    """Counts how much may still be copied."""
 
     files: int
     size: int

@@ -33,7 +33,7 @@ def run_process(
     *,
     grace: float = 0,
 ) -> int | None:
-    """The exit status, or None if it ran out of time. Both of its outputs go to `sink`.
+    """Run a program, and return its exit status, or None if it ran out of time. Both of its outputs go to `sink`.
 
     With `grace`, a program that must be stopped first gets SIGTERM, and that many seconds to end.
     """

@@ -15,21 +15,24 @@ class Relocation:
     target: Path
     workspace: Path
     project: Path
-    """Differs from `workspace` when the agent has a worktree."""
+    """This differs from `workspace` when the agent has a worktree."""
 
     @cached_property
     def origins(self) -> list[Path]:
-        """The workspace comes first, since a worktree may lie inside its project."""
+        """Return the checkouts that paths are moved from.
+
+        The workspace comes first, since a worktree may lie inside its project.
+        """
         return [folder for folder in dict.fromkeys([self.workspace, self.project]) if folder != self.target]
 
     def relative(self, path: Path) -> Path | None:
-        """The path relative to its checkout, or None if it is in the target or outside the project."""
+        """Return the path relative to its checkout, or None if it is in the target or outside the project."""
         if path.is_relative_to(self.target):
             return None
         return next((path.relative_to(origin) for origin in self.origins if path.is_relative_to(origin)), None)
 
     def text(self, text: str) -> str:
-        """An argument or a variable with its paths relocated."""
+        """Return an argument or a variable with its paths relocated."""
         names = {str(folder): folder for folder in (self.target, *self.origins)} | dict(self._aliases(text))
         spellings = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
@@ -41,7 +44,7 @@ class Relocation:
         return re.sub(rf"""(?<![\w.])({spellings})(/[^\s:;,"']*|(?=$|[\s:;,"']))""", relocate, text)
 
     def _aliases(self, text: str) -> Iterable[tuple[str, Path]]:
-        """Paths in the text that reach an origin through a symlink."""
+        """Yield (path, origin) for each path in the text that reaches an origin through a symlink."""
         for path in map(Path, _ABSOLUTE.findall(text.replace("\0", ""))):
             for folder in (path, *path.parents):
                 if (real := Path(os.path.realpath(folder))) in self.origins:

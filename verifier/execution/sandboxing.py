@@ -27,7 +27,7 @@ echo $? >"$status"
 
 
 class SandboxedLaunch:
-    """The command, folder and variables that run `argv` in `cwd` inside the sandbox."""
+    """Holds the command, folder and variables that run `argv` in `cwd` inside the sandbox."""
 
     def __init__(
         self,
@@ -57,20 +57,28 @@ class SandboxedLaunch:
         self.env = {name: value for name, value in env.items() if name != "NODE_OPTIONS"}
         script = shutil.copy(Path(__file__).with_name("node_output.cjs"), scratch)
         preload = f" --require={json.dumps(script, ensure_ascii=False)}"
-        argv = [word + preload if word.startswith("NODE_OPTIONS=") else word for word in argv]
+        argv = [_with_preload(word, preload) for word in argv]
         settings = [self._status, cache, cwd, temporary, env.get("NODE_OPTIONS", "") + preload]
         launcher = ["/bin/sh", "-c", _LAUNCHER, "sh", *map(str, settings)]
         self.argv = [*self._host.sandbox_command(confinement.sandbox, run), *launcher, *argv]
 
     def exit_status(self, output: str) -> int:
-        """Return the program's own status. Raises CannotJudge if it never ran."""
-        written = self._status.read_text(errors="replace").strip() if self._status.exists() else ""
+        """Return the program's own status. Raise CannotJudge if it never ran."""
+        written = ""
+        if self._status.exists():
+            written = self._status.read_text(errors="replace").strip()
         if written == "missing":
             raise CannotJudge(f"cannot start {self._program}: No such file or directory")
         if not written.isdecimal():
             printed = output.strip()[-_MAX_OUTPUT_SHOWN:]
             raise CannotJudge(f"the sandbox of {self._host.title} did not run {self._program} to its end: {printed}")
         return int(written)
+
+
+def _with_preload(word: str, preload: str) -> str:
+    if word.startswith("NODE_OPTIONS="):
+        return word + preload
+    return word
 
 
 def counterparts(checkouts: Sequence[str], root: Path, rule: str) -> list[str]:

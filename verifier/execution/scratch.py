@@ -1,4 +1,4 @@
-"""Temporary folders that do not outlive this process."""
+"""Makes temporary folders that do not outlive this process."""
 
 import subprocess
 import tempfile

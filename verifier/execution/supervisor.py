@@ -1,4 +1,4 @@
-"""The parent process of a check's program. It ends all that the program started, daemons too.
+"""Acts as the parent process of a check's program, and ends all that the program started, daemons too.
 
 It runs as a script, so it imports only the standard library. Its argument is a socket, on which it reads one request
 and writes one reply. The other end closes when time is up or the verifier dies, even by SIGKILL.
@@ -67,7 +67,10 @@ def _kill_on_close(channel: int, pid: int, grace: float, in_grace: threading.Loc
 
 
 def _wait_for(pid: int) -> int:
-    """Also reaps the orphans that end meanwhile, since a test may wait for its daemon to be gone."""
+    """Wait for the program, and return its exit status.
+
+    Also reap the orphans that end meanwhile, since a test may wait for its daemon to be gone.
+    """
     while True:
         ended, status = os.wait()
         if ended == pid:
@@ -75,7 +78,7 @@ def _wait_for(pid: int) -> int:
 
 
 def _kill_children() -> None:
-    """Each round makes the next generation our children."""
+    """Kill all descendants. Each round makes the next generation our children."""
     for _ in range(_MAX_ROUNDS):
         killed = [pid for pid in _children() if _kill(pid)]
         if not killed:
@@ -95,7 +98,7 @@ def _children() -> list[int]:
 
 
 def _kill_marked(marker: str) -> None:
-    """Where orphans cannot be adopted, they are known by a variable that only this run's processes inherit."""
+    """Kill the processes that inherited this run's marker variable, for systems where orphans cannot be adopted."""
     for _ in range(_MAX_ROUNDS):
         try:
             listing = subprocess.run(["/bin/ps", "axeww", "-o", "pid=", "-o", "command="], capture_output=True).stdout

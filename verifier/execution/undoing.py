@@ -28,12 +28,15 @@ _MAX_MERGED_BYTES = 2_000_000
 _STOPPING_SECONDS = 30
 
 Content = bytes | str | None
-"""The bytes of a file, the text of a link, or None for neither."""
+"""Content is the bytes of a file, the text of a link, or None for neither."""
 
 
 @dataclass
 class Undoing:
-    """`staged` has the originals of the `touched` paths, but for the `lost` ones."""
+    """Plans and carries out the undoing of one run.
+
+    `staged` has the originals of the `touched` paths, but for the `lost` ones.
+    """
 
     workspace: Workspace
     originals: FilesBeforeRun
@@ -41,22 +44,25 @@ class Undoing:
     staged: Path
     lost: set[str]
     own: set[str] = field(default_factory=set)
-    """The paths that the program writes."""
+    """The program writes these paths."""
     unexplained: set[str] = field(default_factory=set)
-    """The paths that it did not write on the copy."""
+    """The program did not write these paths on the copy."""
     foreign: set[str] = field(default_factory=set)
-    """The paths that someone else may have written."""
+    """Someone else may have written these paths."""
     is_complete: bool = True
-    """False if a change that may be the program's is still there."""
+    """This is False if a change that may be the program's is still there."""
     _noticed: float = field(default_factory=time.time)
     _planned_from: dict[str, int | None] = field(default_factory=dict)
-    """The time of each file's last change when it was planned for."""
+    """This holds the time of each file's last change when it was planned for."""
     _steps: list[FileStep] = field(default_factory=list)
     _left: set[str] = field(default_factory=set)
     _remarks: list[str] = field(default_factory=list)
 
     def plan(self, copy: WatchedCopy, second_copy: Callable[[], WatchedCopy | None]) -> None:
-        """`second_copy` runs the program once more, which tells output that varies from another's edit."""
+        """Plan how to undo the program's writes, by what it wrote on `copy`.
+
+        `second_copy` runs the program once more, which tells output that varies from another's edit.
+        """
         second_copy = cache(second_copy)
         added = {path for path in self.touched if not self._existed(path)}
         renamed = _named_at_random(added - copy.written, copy.added - self.touched)
@@ -214,7 +220,9 @@ class Undoing:
     def _carry_out(self, steps: list[FileStep]) -> str:
         root, saved = Path(self.workspace.root), self._undo_folder()
         removed = [step.path for step in steps if step.source is None]
-        folders = {str(folder) for step in steps for folder in Path(step.path).parents[:-1]}
+        folders: set[str] = set()
+        for step in steps:
+            folders.update(str(folder) for folder in Path(step.path).parents[:-1])
         gone = {folder for folder in folders if not os.path.lexists(root / folder)}
         users = folders - folders_made_since(str(root), removed, self.originals.began)
         carry_out(steps, saved, kept_folders={root / folder for folder in users})
@@ -276,9 +284,13 @@ def _content(place: Path) -> Content:
 
 
 def _mode(place: Path) -> int | None:
-    return place.lstat().st_mode if place.is_symlink() or place.is_file() else None
+    if place.is_symlink() or place.is_file():
+        return place.lstat().st_mode
+    return None
 
 
 def _named(paths: Collection[str]) -> str:
     names = ", ".join(sorted(paths)[:_MAX_NAMED])
-    return f"{names} and {len(paths) - _MAX_NAMED} more" if len(paths) > _MAX_NAMED else names
+    if len(paths) > _MAX_NAMED:
+        names += f" and {len(paths) - _MAX_NAMED} more"
+    return names

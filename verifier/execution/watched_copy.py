@@ -14,7 +14,7 @@ from verifier.workspace.folders import is_dependency
 from verifier.workspace.git import Git, records
 
 Outcome = Execution | CannotJudge
-"""A program that ran out of time has no result, but may have written files."""
+"""An outcome is a result or an error. A program that ran out of time has no result, but may have written files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +22,10 @@ class WatchedCopy:
     root: Path
     outcome: Outcome
     written: set[str]
-    """The files and links that the program added, changed or removed."""
+    """The program added, changed or removed these files and links."""
     added: set[str]
     restaged: set[str]
-    """The paths whose entries in git's index it changed."""
+    """The program changed the entries of these paths in git's index."""
     moved_head: bool
 
 
@@ -58,7 +58,10 @@ def watch(root: Path, top: Path, index: IndexEntries, run: Callable[[], Executio
 
 
 def index_lines(entries: IndexEntries, paths: Iterable[str]) -> bytes:
-    return records(f"{entry}\t{path}" for path in paths for entry in entries.get(path, ()))
+    lines = []
+    for path in paths:
+        lines += [f"{entry}\t{path}" for entry in entries.get(path, ())]
+    return records(lines)
 
 
 def rewind(copy: Path, staged: Path, paths: Collection[str], new_folders: Collection[str]) -> None:
@@ -85,7 +88,9 @@ def rewind(copy: Path, staged: Path, paths: Collection[str], new_folders: Collec
 
 def folders_made_since(root: str, paths: Iterable[str], moment: float) -> set[str]:
     """Return the folders on the way to the paths that are known to be newer than `moment`."""
-    folders = {f"{root}/{folder}" for path in paths for folder in Path(path).parents[:-1]}
+    folders: set[str] = set()
+    for path in paths:
+        folders.update(f"{root}/{folder}" for folder in Path(path).parents[:-1])
     births = birth_times(sorted(folders))
     return {folder.removeprefix(f"{root}/") for folder, birth in births.items() if birth > moment}
 

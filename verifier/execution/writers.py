@@ -13,7 +13,10 @@ from verifier.workspace.folders import is_by_product
 
 
 class WriterMemory:
-    """What is known of one program. It is remembered only while a copy gives the results that the workspace does."""
+    """Holds what is known of one program.
+
+    The program is remembered only while a copy gives the results that the workspace does.
+    """
 
     def __init__(self, store: str, program: Program) -> None:
         # A python check has temporary paths for arguments, and a suite's label changes when it is run again.
@@ -41,7 +44,10 @@ class WriterMemory:
             remove(self._file)
 
     def learn(self, written: Iterable[str], in_place: Outcome | None, on_copy: Outcome) -> None:
-        """`in_place` is None if that run was interrupted."""
+        """Remember the program as a writer, unless a copy gives other results than the workspace.
+
+        `in_place` is None if that run was interrupted.
+        """
         faults: set[str] = set()
         if isinstance(in_place, Execution):
             faults = _faults(in_place)

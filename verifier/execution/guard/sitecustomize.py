@@ -1,4 +1,4 @@
-"""Loaded by a project's own Python, of any version, when it runs away from the folder that it was installed from.
+"""A project's own Python, of any version, loads this when it runs away from the folder that it was installed from.
 
 It points editable installs at the folder under test, and notes each file that still comes from elsewhere. It also
 keeps pip from changing an environment that the user shares with that folder.
@@ -28,7 +28,9 @@ def _relocated(path: str) -> str:
         return path
     moved = _TARGET + real[len(origin) :]
     # The links of a strict editable install are in an ignored folder, which a worktree lacks.
-    return path if "__editable__" in path and not os.path.exists(moved) else moved
+    if "__editable__" in path and not os.path.exists(moved):
+        return path
+    return moved
 
 
 def _relocate_installs() -> None:
@@ -47,7 +49,7 @@ def _relocate_installs() -> None:
 
 
 def _installed_copies() -> dict[str, str]:
-    """The modules that were installed from the project by copying, each with the path that it is imported by."""
+    """Return the modules that were installed from the project by copying, each with the path that it is imported by."""
     found = {}
     for site in (entry for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry)):
         for name in (name for name in os.listdir(site) if name.endswith(".dist-info")):

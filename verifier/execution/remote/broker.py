@@ -1,4 +1,4 @@
-"""The pool's state in Redis, apart from Celery's queue: live members, job holders and message lists."""
+"""Keeps the pool's state in Redis, apart from Celery's queue: live members, job holders and message lists."""
 
 import re
 import time
@@ -23,7 +23,7 @@ def socket_seconds(pool: Pool) -> float:
 
 
 class Broker:
-    """Every method raises RedisError when the server cannot be reached."""
+    """Talks to the pool's Redis server. Every method raises RedisError when the server cannot be reached."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
@@ -37,7 +37,7 @@ class Broker:
         self._redis.close()
 
     def version_problem(self) -> str | None:
-        """Why the server is too old, if it is."""
+        """Return why the server is too old, if it is."""
         try:
             version = str(self._redis.info("server").get("redis_version", ""))
         except ResponseError:  # A hosted server may forbid INFO.
@@ -60,7 +60,7 @@ class Broker:
         return sorted(member["name"] for entry in entries if (member := verify(self.pool.key, "member", entry)))
 
     def mark(self, job: str, holder: str) -> bool:
-        """Record, with an expiry, which delivery holds the job. False if no earlier record existed."""
+        """Record, with an expiry, which delivery holds the job. Tell whether an earlier record existed."""
         signed = sign(self.pool.key, f"holder {job}", {"holder": holder})
         seconds = 4 * self.pool.settings.lease_seconds
         return self._redis.set(f"{self._prefix}holder:{job}", signed, ex=seconds, get=True) is not None
@@ -84,7 +84,7 @@ class Broker:
         ).execute()
 
     def receive(self, mailbox: str, seconds: float) -> Message | None:
-        """None on timeout, or if the message is not signed for this mailbox."""
+        """Return the next message, or None on a timeout or if the message is not signed for this mailbox."""
         found = self._redis.blpop([self._prefix + mailbox], seconds)
         return verify(self.pool.key, mailbox, found[1]) if found else None
 
@@ -94,10 +94,10 @@ class Broker:
 
 
 def reports(job: str) -> str:
-    """The mailbox for messages from members to the machine that submitted the job."""
+    """Return the mailbox for messages from members to the machine that submitted the job."""
     return f"reports:{job}"
 
 
 def answers(job: str, delivery: str) -> str:
-    """The mailbox for replies to a member. `delivery` is random, so an old reply cannot be replayed."""
+    """Return the mailbox for replies to a member. `delivery` is random, so an old reply cannot be replayed."""
     return f"answers:{job}:{delivery}"

@@ -1,4 +1,4 @@
-"""The member's side of a job: claim it, send heartbeats while it runs, and report the result."""
+"""Takes a job on a member: claims it, sends heartbeats while it runs, and reports the result."""
 
 import logging
 import secrets
@@ -36,7 +36,7 @@ class Delivery:
         self._granted = self._cancellable = False
 
     def work(self, slot: Slot) -> None:
-        """Must run in the main thread, where a signal can interrupt a program."""
+        """Claim the job, and run it if it is granted. Call this in the main thread, where a signal can interrupt it."""
         try:
             if self._broker.holder(self._job) in (None, FINISHED):
                 return

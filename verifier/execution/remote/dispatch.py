@@ -1,4 +1,4 @@
-"""The submitter's side of a job: queue a ticket, grant the job to one member at a time, and await the result."""
+"""Submits a job: queues a ticket, grants the job to one member at a time, and awaits the result."""
 
 import secrets
 import time
@@ -19,7 +19,7 @@ from verifier.execution.remote.signing import Message
 
 MAX_GRANTS = 3
 TRANSFER_SECONDS = 900
-"""Time allowed for fetching and checking out the snapshot, on top of the programs' timeouts."""
+"""This time is allowed for fetching and checking out the snapshot, on top of the programs' timeouts."""
 _POLL_SECONDS = 0.25
 
 
@@ -34,7 +34,7 @@ class _Claimant:
     lease: float
     last_seen: float
     number: int = 0
-    """The sequence number of its latest message. A message with no higher number is a replay."""
+    """This is the sequence number of its latest message. A message with no higher number is a replay."""
 
 
 class Dispatch:
@@ -51,7 +51,7 @@ class Dispatch:
 
     @property
     def member(self) -> str | None:
-        """The member that was last granted the job."""
+        """Return the member that was last granted the job."""
         return self._granted[-1] if self._granted else None
 
     def result(self) -> RemoteResult:
@@ -88,8 +88,10 @@ class Dispatch:
                 self._restart_timeouts()
 
     def _keep_queued(self) -> None:
-        # With no holder record, the broker has lost its data or a member has dropped the ticket as unwanted.
-        if not self._broker.mark(self._id, self._holder.id if self._holder else UNCLAIMED) and not self._holder:
+        if self._holder:
+            self._broker.mark(self._id, self._holder.id)
+        elif not self._broker.mark(self._id, UNCLAIMED):
+            # With no holder record, the broker has lost its data or a member has dropped the ticket as unwanted.
             self._needs_ticket = True
         if self._needs_ticket:
             send_ticket(self._pool, self._id)
@@ -149,7 +151,7 @@ class Dispatch:
             )
 
     def _restart_timeouts(self) -> None:
-        """Time during a broker outage does not count towards the members' timeouts."""
+        """Restart the members' timeouts, since time during a broker outage does not count towards them."""
         self._pool_seen = time.monotonic()
         if self._holder:
             self._holder.last_seen = self._pool_seen

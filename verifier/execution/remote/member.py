@@ -1,4 +1,4 @@
-"""A pool member: a Celery worker with one task, which accepts only tickets signed with the pool's key."""
+"""Runs a pool member: a Celery worker with one task, which accepts only tickets signed with the pool's key."""
 
 import logging
 import os
@@ -44,7 +44,7 @@ def serve(pool: Pool, name: str, folder: Path, slots: int) -> int:
 
 
 class _MemberApplication(Application):
-    """The application with its task. Under `spawn`, the default on macOS, each slot's process builds it again."""
+    """Adds the task to the application. Under `spawn`, the default on macOS, each slot's process builds it again."""
 
     def __init__(self, pool: Pool, name: str, folder: Path, environment: dict[str, str]) -> None:
         super().__init__(pool)
@@ -83,7 +83,7 @@ def _check_broker(broker: Broker) -> None:
 
 
 def _ticket_filter(pool: Pool) -> Callable[..., Any]:
-    """A Celery task strategy that rejects everything except a plain, signed ticket.
+    """Return a Celery task strategy that rejects everything except a plain, signed ticket.
 
     Celery acts on a message's callbacks and headers before the task runs, and no public hook can reject it first.
     So this wraps `celery.worker.strategy`. test_a_member_takes_nothing_but_plain_signed_tickets covers it.

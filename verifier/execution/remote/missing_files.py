@@ -17,7 +17,9 @@ def require_no_missing_files(program: Program, execution: Execution, workspace: 
     if execution.succeeded:
         return
     lines = _output_lines(execution)
-    no_package = None if has_setup else next(filter(_NO_PACKAGE.search, lines), None)
+    no_package = None
+    if not has_setup:
+        no_package = next(filter(_NO_PACKAGE.search, lines), None)
     no_file = [line for line in lines if _NO_FILE.search(line)]
     if not no_package and not no_file:
         return
@@ -28,7 +30,7 @@ def require_no_missing_files(program: Program, execution: Execution, workspace: 
         elif is_by_product(entry):
             continue
         else:
-            line = next((each for each in no_file if _mentions_local_file(each, path, entry)), None)
+            line = next((complaint for complaint in no_file if _mentions_local_file(complaint, path, entry)), None)
         if line:
             raise CannotJudge(
                 f"{program.name} fails on {execution.ran_on}, which lacks the ignored {entry} ({line.strip()[:200]});"
@@ -50,6 +52,6 @@ def _output_lines(execution: Execution) -> list[str]:
 
 
 def _mentions_local_file(line: str, path: Path, entry: str) -> bool:
-    """Whether the line names something at or under `path` that this machine has."""
+    """Tell whether the line names something at or under `path` that this machine has."""
     found = re.findall(rf"""(?<![\w.-]){re.escape(entry)}(/[^\s'":]*|(?![\w.-]))""", line)
     return any(Path(f"{path}{rest}").exists() for rest in found)

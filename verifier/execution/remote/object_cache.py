@@ -1,4 +1,4 @@
-"""A member's git objects, kept between jobs so that it fetches only what it lacks."""
+"""Keeps a member's git objects between jobs, so that it fetches only what it lacks."""
 
 import base64
 import fcntl
@@ -32,7 +32,7 @@ class ObjectCache:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Old objects are deleted, at most once a day, when no job is using any."""
+        """Hold the cache for a job. Old objects are deleted, at most once a day, when no job is using any."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with open(self._folder / "lock", "ab") as lock:
             tidied = self._folder / "tidied"
@@ -45,7 +45,7 @@ class ObjectCache:
             yield
 
     def fetch_missing(self, trees: list[str], fetch: Callable[[list[str]], Message]) -> int:
-        """Fetch the trees' missing objects, one folder level at a time. Returns how many were fetched."""
+        """Fetch the trees' missing objects, one folder level at a time. Return how many were fetched."""
         fetched = 0
         answers = self._git("cat-file", "--batch-check", stdin=_lines(trees)).decode().splitlines()
         missing = [answer.split()[0] for answer in answers if answer.endswith(" missing")]

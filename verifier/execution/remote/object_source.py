@@ -28,7 +28,7 @@ class GitObjectSource:
             _require_within_limits(files, max_megabytes)
 
     def batch(self, wanted: list[str]) -> Message:
-        """A git pack of as many of the wanted objects as fit in a batch, and their count."""
+        """Return a git pack of as many of the wanted objects as fit in a batch, and their count."""
         if not self._sizes.keys() >= set(wanted):
             raise CannotJudge("a member asked for git objects that are not in the snapshot")
         size = count = 0

@@ -1,4 +1,4 @@
-"""The Celery application. Its one task carries a ticket: the signed id of a job, and no command."""
+"""Sets up the Celery application. Its one task carries a ticket: the signed id of a job, and no command."""
 
 import threading
 from functools import cache
@@ -66,7 +66,9 @@ def send_ticket(pool: Pool, job: str) -> None:
 
 
 def job_of(pool: Pool, ticket: object) -> str | None:
-    message = verify(pool.key, "ticket", ticket.encode(errors="replace")) if isinstance(ticket, str) else None
+    if not isinstance(ticket, str):
+        return None
+    message = verify(pool.key, "ticket", ticket.encode(errors="replace"))
     return message["job"] if message else None
 
 

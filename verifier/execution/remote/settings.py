@@ -1,4 +1,4 @@
-"""The `[remote]` table, the variables that override it, and the shared key."""
+"""Reads the `[remote]` table, the variables that override it, and the shared key."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -59,19 +59,21 @@ class Pool:
     @property
     def url(self) -> str:
         url = urlsplit(self.settings.broker)
-        # Celery checks no certificate unless it is told to.
-        checked = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"} if url.scheme == "rediss" else {}
-        return url._replace(query=urlencode(dict(parse_qsl(url.query)) | checked)).geturl()
+        options = dict(parse_qsl(url.query))
+        if url.scheme == "rediss":
+            # Celery checks no certificate unless it is told to.
+            options |= {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+        return url._replace(query=urlencode(options)).geturl()
 
     @property
     def address(self) -> str:
-        """The broker as messages name it, without its user and password."""
+        """Return the broker as messages name it, without its user and password."""
         url = urlsplit(self.settings.broker)
         return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
 
 
 def open_pool(table: Mapping[str, Any], environment: Mapping[str, str]) -> Pool:
-    """Raises ConfigError unless there are a broker, a key and the packages to use them."""
+    """Return the configured pool. Raise ConfigError unless there are a broker, a key and the packages to use them."""
     names = {key: PREFIX + key.upper() for key in RemoteSettings.model_fields} | {"broker": BROKER_VARIABLE}
     chosen = {key: environment[name] for key, name in names.items() if name in environment}
     try:
@@ -103,5 +105,5 @@ def _key(environment: Mapping[str, str]) -> bytes:
 
 
 def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:
-    """The environment without the pool's variables, which a check's program must not see."""
+    """Return the environment without the pool's variables, which a check's program must not see."""
     return {name: value for name, value in environment.items() if not name.startswith((PREFIX, BROKER_VARIABLE))}

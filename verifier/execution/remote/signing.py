@@ -1,4 +1,4 @@
-"""HMAC-signed JSON. The subject is signed too, so a message is invalid for another job or direction."""
+"""Signs JSON with an HMAC. The subject is signed too, so a message is invalid for another job or direction."""
 
 import hmac
 import json
@@ -15,7 +15,7 @@ def sign(key: bytes, subject: str, message: Message) -> str:
 
 
 def verify(key: bytes, subject: str, signed: bytes) -> Message | None:
-    """The message, or None if its signature is wrong for this key and subject. It is parsed only if valid."""
+    """Return the message, or None if its signature is wrong for this key and subject. It is parsed only if valid."""
     body = signed[68:-1]
     if not hmac.compare_digest(signed[:68] + signed[-1:], f'["{_signature(key, subject, body)}",]'.encode()):
         return None
@@ -23,7 +23,7 @@ def verify(key: bytes, subject: str, signed: bytes) -> Message | None:
 
 
 def namespace(key: bytes) -> str:
-    """The prefix of a pool's Redis keys. It keeps apart members with another key or version."""
+    """Return the prefix of a pool's Redis keys. It keeps apart members with another key or version."""
     return f"verifier:{_signature(key, 'namespace', b'')[:16]}:"
 
 

@@ -50,7 +50,9 @@ class Slot:
             with objects.in_use():
                 fetched = objects.fetch_missing(job.trees, fetch)
                 logger.info("fetched %d objects for %s", fetched, job.program.name)
-                setup_output = self._setup_output(job, job.setup, objects) if job.setup else None
+                setup_output = None
+                if job.setup:
+                    setup_output = self._setup_output(job, job.setup, objects)
                 self._check_out(job, objects, setup_output)
                 log = self._folder / "log"
                 execution = self._execute(job.program, job, log)
@@ -66,7 +68,7 @@ class Slot:
             remove(self._workdir.workspace / ".git")
 
     def _setup_output(self, job: RemoteJob, setup: Program, objects: ObjectCache) -> Path:
-        """The folder with the output of `setup`, which is run unless it is cached."""
+        """Return the folder with the output of `setup`, which is run unless it is cached."""
         setups = self._folder / "setups"
         for_any_tree, for_this_tree = setups / job.setup_key, setups / f"{job.setup_key}-{job.tree}"
         for cached in (for_any_tree, for_this_tree):
@@ -90,9 +92,9 @@ class Slot:
             # Rename first, so that a partly deleted folder is never used as a cached setup.
             remove(self._folder / "old")
             remove(old.rename(self._folder / "old"))
-        return draft.rename(
-            for_this_tree if _has_non_editable_install(draft, self._workdir.workspace) else for_any_tree
-        )
+        if _has_non_editable_install(draft, self._workdir.workspace):
+            return draft.rename(for_this_tree)
+        return draft.rename(for_any_tree)
 
     def _execute(self, program: Program, job: RemoteJob, log: Path | None) -> Execution:
         root = str(self._workdir.workspace)
@@ -118,6 +120,9 @@ class Slot:
 
 
 def _has_non_editable_install(made: Path, workspace: Path) -> bool:
-    """Whether the project was installed by copying, as by `pip install .`. That copy must not test another tree."""
+    """Tell whether the project was installed by copying, as by `pip install .`.
+
+    Such a copy must not test another tree.
+    """
     records = (file.read_text(errors="replace") for file in made.rglob("*.dist-info/direct_url.json"))
     return any(workspace.as_uri() in record and '"editable":true' not in record.replace(" ", "") for record in records)

@@ -1,4 +1,4 @@
-"""The folder where a slot runs jobs. Before each job, it is reset to the output of `setup`."""
+"""Manages the folder where a slot runs jobs. Before each job, it is reset to the output of `setup`."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ Stamp = tuple[int, ...]
 
 
 class WorkDir:
-    """A reset keeps unchanged files, so a large `node_modules` is scanned but not copied again."""
+    """Holds the files of a job. A reset keeps unchanged ones, so a large `node_modules` is not copied again."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -31,10 +31,12 @@ class WorkDir:
                 remove(self.folder / name)
         if source:
             if len(intact) < len(stamps) or not stamps:
-                stamps = {
-                    name: stamps[name] if name in intact else _stamp(copy(source / name, self.folder / name, status))
-                    for name, status in walk(source)
-                }
+                earlier, stamps = stamps, {}
+                for name, status in walk(source):
+                    if name in intact:
+                        stamps[name] = earlier[name]
+                    else:
+                        stamps[name] = _stamp(copy(source / name, self.folder / name, status))
             self._source, self._stamps = source, stamps
         self.workspace.mkdir(exist_ok=True)
         self.home.mkdir(exist_ok=True)
@@ -53,7 +55,7 @@ class WorkDir:
 
 
 def walk(folder: Path, descend: Callable[[str], bool] = bool) -> Iterator[tuple[str, os.stat_result]]:
-    """Each file, link and folder, parents first. `descend` is asked after the folder has been yielded."""
+    """Yield each file, link and folder, parents first. `descend` is asked after the folder has been yielded."""
     pending = [""]
     while pending:
         inside = pending.pop()
