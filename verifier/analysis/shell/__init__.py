@@ -1,1 +1,1 @@
-"""What a shell line would run, write and send to a database. `parsing.parse` is the way in."""
+"""Reads what a shell line would run, write and send to a database. `parsing.parse` is the way in."""

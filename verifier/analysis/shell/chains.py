@@ -1,4 +1,4 @@
-"""A statement as the flat chain of stages that the shell sees.
+"""Flattens a statement into the chain of stages that the shell sees.
 
 The grammar hangs a redirection on a whole list, and then puts that list inside a pipeline.
 """
@@ -23,7 +23,7 @@ class Stage:
 class Pipeline:
     def __init__(self, operator: str) -> None:
         self.operator = operator
-        """The `&&` or `||` before it."""
+        """This is the `&&` or `||` before the pipeline."""
         self.negated = False
         self.stages: list[Stage] = []
 

@@ -1,4 +1,4 @@
-"""The SQL that a command hands to a database client."""
+"""Finds the SQL that a command hands to a database client."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from verifier.analysis.shell.model import MAX_LINE, UNKNOWN, Command, joined
 from verifier.analysis.shell.options import Arguments
 
 ADMINISTRATORS = ("createdb", "dropdb", "createuser", "dropuser", "pg_restore", "mysqlimport")
-"""Programs that change a database without taking SQL."""
+"""These programs change a database without taking SQL."""
 
 _EMBEDDED = {"sqlite3": "sqlite", "sqlite": "sqlite", "duckdb": "duckdb"}
 _EMBEDDED_VALUED = ("-separator", "-newline", "-nullvalue", "-vfs", "-mmap", "-maxsize", "-escape")
@@ -33,12 +33,19 @@ def dialect(command: Command) -> str:
 
 
 def scripts(command: Command, start: str | None) -> list[str]:
-    """Files of SQL are read from the absolute folder `start`. With None, their content is unknown."""
-    texts, files = _embedded_sql(command.arguments) if command.program in _EMBEDDED else _server_client_sql(command)
+    """Return each piece of SQL that a database client is given.
+
+    Files of SQL are read from the absolute folder `start`. If that is None, their content is unknown.
+    """
+    if command.program in _EMBEDDED:
+        texts, files = _embedded_sql(command.arguments)
+    else:
+        texts, files = _server_client_sql(command)
     paths = [joined(command.folder, file) for file in files if file != "-"]
     reads_stdin = not texts or "-" in files or any(option in command.arguments for option in ("-cmd", "--cmd"))
     reads_stdin |= any(word.startswith("--init-command") for word in command.arguments)
-    texts += [_content(None if command.remote else start, path) for path in paths]
+    client_start = None if command.remote else start
+    texts += [_content(client_start, path) for path in paths]
     if command.stdin and reads_stdin:
         texts += [command.stdin.text, *(_content(start, path) for path in command.stdin.files)]
     return [text for text in texts if text.strip()]

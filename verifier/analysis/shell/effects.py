@@ -1,4 +1,4 @@
-"""Whether a shell line surely changes nothing."""
+"""Tells whether a shell line surely changes nothing."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin")
 
 
 def is_read_only(line: str) -> bool:
-    """True only when that is sure. A program that is not known here may do anything."""
+    """Tell whether the line surely changes nothing. A program that is not known here may do anything."""
     try:
         return all(map(only_reads, parse(line)))
     except Unreadable:
@@ -80,7 +80,8 @@ def _sed_reads(words: list[str]) -> bool:
     for script in arguments.values("-e") or arguments.operands[:1]:
         # What lies between slashes is a pattern or a replacement. `w` and `e` elsewhere write and execute.
         parts = script.split("/")
-        outside = parts[-1] if parts[0] == "s" and len(parts) == 4 else "".join(parts[::2])
+        is_substitution = parts[0] == "s" and len(parts) == 4
+        outside = parts[-1] if is_substitution else "".join(parts[::2])
         if "\\/" in script or UNKNOWN in script or outside.strip("0123456789,;$!+ =dgpqI"):
             return False
     return True

@@ -1,4 +1,4 @@
-"""Bash syntax trees from tree-sitter."""
+"""Parses Bash into syntax trees with tree-sitter."""
 
 from __future__ import annotations
 
@@ -43,13 +43,18 @@ def syntax_tree(script: str, deadline: float) -> Node:
 
 
 def _missed_line_ends(root: Node, source: bytes) -> list[int]:
-    """After a pipeline of three or more, the grammar may take the next line for more arguments."""
+    """Return the offset of each line end that the grammar read past.
+
+    After a pipeline of three or more, it may take the next line for more arguments.
+    """
     ends, pending = set(), [root]
     while pending:
         node = pending.pop()
         children = node.children
         pending += [child for child in children if source.find(b"\n", child.start_byte, child.end_byte) >= 0]
-        for before, after in zip(children, children[1:] if node.type in _ONE_LINE else [], strict=False):
+        if node.type not in _ONE_LINE:
+            continue
+        for before, after in zip(children, children[1:], strict=False):  # noqa: RUF007 (a hook imports little)
             if b"\n" in source[before.end_byte : after.start_byte]:
                 ends.add(before.end_byte)
     return sorted(ends)
@@ -60,7 +65,9 @@ def _parse(source: bytes, deadline: float) -> Node:
     parser = core.Parser(core.Language(_binding("tree_sitter_bash").language()))
 
     def read(offset: int, _: object) -> bytes:
-        return source[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+        if time.thread_time() >= deadline:
+            return b""
+        return source[offset : offset + _CHUNK]
 
     root: Node = parser.parse(read).root_node
     if time.thread_time() >= deadline:
@@ -74,7 +81,7 @@ def text_of(node: Node) -> str:
 
 @cache
 def _binding(package: str) -> ModuleType:
-    """The package's extension module, which holds all that we use of it.
+    """Load the package's extension module, which holds all that we use of it.
 
     Its name is private to the library. We load it alone because the packages' `__init__` files import `typing` and
     `importlib.resources`, which take longer than a tool hook may.

@@ -1,18 +1,18 @@
-"""The simple commands of a shell line."""
+"""Models the simple commands of a shell line."""
 
 from __future__ import annotations
 
 from verifier.errors import CannotJudge
 
 UNKNOWN = "\ue000"
-"""Marks the part of a word that is only known at run time."""
+"""This character marks the part of a word that is only known at run time."""
 
 MAX_LINE = 1 << 20
 MAX_NESTING = 40
 MAX_COMMANDS = 2000
 MAX_WORDS = 50_000
 PARSE_SECONDS = 2
-"""CPU time, so that a busy machine does not cause a timeout."""
+"""The limit is on CPU time, so that a busy machine does not cause a timeout."""
 
 
 class Unreadable(CannotJudge):
@@ -20,7 +20,7 @@ class Unreadable(CannotJudge):
 
 
 class Stream:
-    """What flows into a command: text, and the content of files."""
+    """Holds what flows into a command: text, and the content of files."""
 
     def __init__(self, text: str = "", files: tuple[str, ...] = ()) -> None:
         self.text = text
@@ -30,22 +30,22 @@ class Stream:
 class Command:
     def __init__(self, words: list[str], folder: str = ".", stdin: Stream | None = None, masked: bool = True) -> None:
         self.words = words
-        """Unquoted and expanded. Empty for a bare redirection or assignment."""
+        """The words are unquoted and expanded. A bare redirection or assignment has none."""
         self.folder = folder
-        """Where it runs: absolute, or relative to where the line starts."""
+        """The command runs in this folder, which is absolute or relative to where the line starts."""
         self.fallback: str | None = None
-        """Where it runs instead, if a condition kept a `cd` before it from running."""
+        """The command runs in this folder instead, if a condition kept a `cd` before it from running."""
         self.stdin = stdin
         self.masked = masked
-        """False only if the line's exit status 0 proves that this command ran and succeeded."""
+        """This is False only if the line's exit status 0 proves that this command ran and succeeded."""
         self.outputs: list[str] = []
-        """The files into which it is redirected."""
+        """The command's output is redirected into these files."""
         self.assignments: list[str] = []
-        """Each `NAME=value` before it."""
+        """These are the `NAME=value` words before the command."""
         self.wraps = False
-        """It only runs other commands, which follow it in the list: `sudo`, `bash -c`."""
+        """This is True if it only runs other commands, which follow it in the list, as `sudo` and `bash -c` do."""
         self.remote = False
-        """It runs in a container or on another machine."""
+        """This is True if it runs in a container or on another machine."""
 
     @property
     def program(self) -> str:
@@ -64,5 +64,7 @@ def shown(word: str) -> str:
 
 
 def joined(folder: str, path: str) -> str:
-    """`..` is kept, because a symbolic link decides where it leads."""
-    return path if path.startswith(("/", UNKNOWN)) or folder == "." else f"{folder}/{path}"
+    """Join a path to a folder. `..` is kept, because a symbolic link decides where it leads."""
+    if path.startswith(("/", UNKNOWN)) or folder == ".":
+        return path
+    return f"{folder}/{path}"

@@ -1,4 +1,4 @@
-"""Tell a command's options from its operands."""
+"""Tells a command's options from its operands."""
 
 from __future__ import annotations
 
@@ -9,11 +9,14 @@ GLOBAL_OPTIONS = {
     "poetry": "-C -P --directory --project",
     "uv": "--directory --project --cache-dir --config-file --color",
 }
-"""For programs that we know well, all the options before a subcommand that take a value."""
+"""For programs that we know well, this lists all the options before a subcommand that take a value."""
 
 
 class Arguments:
-    """`valued` lists the options that take a value, and `attached` those whose value, if any, is in the same word."""
+    """Splits words into options and operands.
+
+    `valued` lists the options that take a value, and `attached` those whose value, if any, is in the same word.
+    """
 
     def __init__(self, words: list[str], valued: str = "", *, attached: str = "", in_order: bool = False) -> None:
         self.options: list[tuple[str, str]] = []
@@ -24,10 +27,14 @@ class Arguments:
             if word == "--":
                 self.operands += rest
             elif not word.startswith("-") or word == "-":
-                self.operands += [word, *rest] if in_order else [word]
+                self.operands.append(word)
+                if in_order:
+                    self.operands += rest
             elif word.startswith("--") or word in takes:
                 name, equals, value = word.partition("=")
-                self.options.append((name, next(rest, "") if name in takes and not equals else value))
+                if name in takes and not equals:
+                    value = next(rest, "")
+                self.options.append((name, value))
             else:
                 for end, letter in enumerate(word[1:], 2):
                     if (name := f"-{letter}") in takes or name in may_take:

@@ -1,4 +1,4 @@
-"""Calls of verifier itself in a shell line."""
+"""Recognises calls of verifier itself in a shell line."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from verifier.analysis.shell.parsing import parse
 
 
 def verifier_arguments(command: Command) -> list[str]:
-    """Empty for another program."""
+    """Return the arguments that the command gives to verifier, or an empty list if it runs another program."""
     words = command.arguments
     if command.remote:
         return []

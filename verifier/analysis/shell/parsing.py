@@ -1,4 +1,4 @@
-"""A shell line as the simple commands that it may run, in order."""
+"""Reads a shell line as the simple commands that it may run, in order."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ _KEYWORDS = ("then", "do", "done", "fi", "else", "elif", "esac", "{", "}", "if",
 
 
 def parse(line: str) -> list[Command]:
-    """Raises Unreadable. A wrapper such as `sudo` is listed, and then what it runs."""
+    """Return the simple commands that the line may run, or raise Unreadable.
+
+    A wrapper such as `sudo` is listed, and then what it runs.
+    """
     reader = _LineParser(line)
     try:
         reader.script(line, None, proven=True)
@@ -51,7 +54,10 @@ def parse(line: str) -> list[Command]:
 
 
 class _LineParser:
-    """`proven` means that the line's exit status 0 shows that the thing being read ran and succeeded."""
+    """Collects the commands of one line.
+
+    `proven` means that the line's exit status 0 shows that the thing being read ran and succeeded.
+    """
 
     def __init__(self, line: str) -> None:
         self.assignments = Assignments(line)
@@ -64,16 +70,17 @@ class _LineParser:
     def script(self, text: str, stdin: Stream | None, *, proven: bool) -> Stream:
         if len(text) > MAX_LINE:
             raise Unreadable(f"it is longer than {MAX_LINE} characters")
-        return self._sequence(
-            syntax_tree(preprocess(text, self.expander.documents), self.deadline), stdin, proven=proven
-        )
+        root = syntax_tree(preprocess(text, self.expander.documents), self.deadline)
+        return self._sequence(root, stdin, proven=proven)
 
     def _substitute(self, source: Node | str) -> str:
         outer = self.shell.folder, self.shell.flags, self.shell.may_have_exited
         if isinstance(source, str):
             output = self.script(source, None, proven=False)
+        elif source.children[0].type == ">(":
+            output = self._sequence(source, Stream(UNKNOWN), proven=False)
         else:
-            output = self._sequence(source, Stream(UNKNOWN) if source.children[0].type == ">(" else None, proven=False)
+            output = self._sequence(source, None, proven=False)
         self.shell.folder, self.shell.flags, self.shell.may_have_exited = outer
         return UNKNOWN if output.files else output.text.rstrip("\n")
 
@@ -106,18 +113,13 @@ class _LineParser:
         outputs, start = [], self.shell.folder
         for at, pipeline in enumerate(chain):
             is_proven = sets_status and final_or < at < end and not pipeline.negated
-            folder, flags, may_have_exited, flow = (
-                self.shell.folder,
-                self.shell.flags,
-                self.shell.may_have_exited,
-                stdin,
-            )
+            folder, flags, may_have_exited = self.shell.folder, self.shell.flags, self.shell.may_have_exited
+            flow = stdin
             tested = int(at < len(chain) - 1 or pipeline.negated)
             self.shell.tested += tested
             for stage in pipeline.stages:
-                flow = self._stage(
-                    stage, flow, proven=is_proven and (stage is pipeline.stages[-1] or "pipefail" in flags)
-                )
+                gives_status = stage is pipeline.stages[-1] or "pipefail" in flags
+                flow = self._stage(stage, flow, proven=is_proven and gives_status)
                 if len(pipeline.stages) > 1:
                     self.shell.folder, self.shell.flags = folder, flags
             self.shell.tested -= tested
@@ -148,7 +150,10 @@ class _LineParser:
             if node.type == "subshell":
                 self.shell.folder, self.shell.flags = folder, flags
             return output
-        self._branch(node, Stream(UNKNOWN) if node.type == "function_definition" else command.stdin)
+        if node.type == "function_definition":
+            self._branch(node, Stream(UNKNOWN))
+        else:
+            self._branch(node, command.stdin)
         self.shell.merge(folder, flags)
         return Stream(UNKNOWN)
 
@@ -198,7 +203,9 @@ class _LineParser:
             output = self.script(inner, None if own_script else wrapper.stdin, proven=proven)
         self.shell = outer
         self.depth -= 1
-        return output if wrapper.program not in DETACHING else Stream(UNKNOWN)
+        if wrapper.program in DETACHING:
+            return Stream(UNKNOWN)
+        return output
 
     def _descend(self) -> None:
         self.depth += 1
@@ -209,12 +216,16 @@ class _LineParser:
 
 
 def _is_failing_exit(pipeline: Pipeline) -> bool:
-    """Whether this is the `exit 1` of `a || exit 1`."""
+    """Tell whether the pipeline is the `exit 1` of `a
+
+    exit 1`.
+    """
     failing_exits = (["exit"], ["exit", "$?"], ["exit", "1"], ["exit", "2"])
     return len(pipeline.stages) == 1 and _last_words(pipeline) in failing_exits
 
 
 def _last_words(pipeline: Pipeline) -> list[str]:
-    """The source of the stage that gives it its exit status, split at blanks."""
-    node = pipeline.stages[-1].node if pipeline.stages else None
-    return text_of(node).split() if node else [""]
+    """Return the source of the stage that gives the pipeline its exit status, split at blanks."""
+    if pipeline.stages and (node := pipeline.stages[-1].node):
+        return text_of(node).split()
+    return [""]

@@ -41,13 +41,16 @@ class HereDocument:
 
 
 def preprocess(script: str, documents: dict[str, HereDocument]) -> str:
-    """Each here-document becomes a redirection from a name, under which it is added to `documents`."""
+    """Return the script in a form that the grammar reads correctly.
+
+    Each here-document becomes a redirection from a name, under which it is added to `documents`.
+    """
     parts: list[str] = []
     closers: list[str] = []
     unread: list[HereDocument] = []
     at = operators = 0
     word_starts = True
-    while found := (_IN_QUOTES if closers[-1:] == ['"'] else _OUTSIDE).search(script, at):
+    while found := _next_token(script, at, closers):
         token, before, at = found[0], script[at : found.start()], found.end()
         if before:
             word_starts = before[-1] in " \t"
@@ -75,6 +78,12 @@ def preprocess(script: str, documents: dict[str, HereDocument]) -> str:
         parts += [before, _respelled(token, quoted=inside == '"')]
         word_starts = token in ("\n", "|", ";", "&", "(", "$(")
     return "".join([*parts, script[at:]])
+
+
+def _next_token(script: str, at: int, closers: list[str]) -> re.Match[str] | None:
+    if closers[-1:] == ['"']:
+        return _IN_QUOTES.search(script, at)
+    return _OUTSIDE.search(script, at)
 
 
 def _nest(token: str, closers: list[str]) -> None:

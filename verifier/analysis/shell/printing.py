@@ -11,7 +11,9 @@ def predicted_output(command: Command) -> Stream:
     if program == "echo":
         start = next((at for at, word in enumerate(words) if word not in ("-n", "-e", "-E", "-ne", "-en")), len(words))
         text = " ".join(words[start:])
-        return Stream((unescaped(text) if "e" in "".join(words[:start]) else text) + "\n")
+        if "e" in "".join(words[:start]):
+            text = unescaped(text)
+        return Stream(text + "\n")
     if program == "printf" and words and not words[0].startswith("-"):
         return Stream(_formatted(words[0], words[1:]))
     if program == "tee" or (program == "cat" and words in ([], ["-"])):
@@ -26,7 +28,8 @@ def predicted_output(command: Command) -> Stream:
 
 
 def _formatted(template: str, values: list[str]) -> str:
-    head, *tails = (unescaped(template) if "\\" in template else template).split("%s")
+    plain = unescaped(template) if "\\" in template else template
+    head, *tails = plain.split("%s")
     if "%" in head + "".join(tails) or len(template) * len(values) > MAX_LINE:
         return UNKNOWN
     if not tails:

@@ -1,4 +1,4 @@
-"""The words, assignments and redirections of one stage."""
+"""Reads the words, assignments and redirections of one stage."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignmen
 
 
 def fill(command: Command, stage: Stage, expander: Expander) -> None:
-    """For a compound command, this gives only its redirections."""
+    """Give the command the words, assignments and redirections of the stage.
+
+    A compound command gets only its redirections.
+    """
     node = stage.node
     parts: list[Node] = []
     if node is not None and node.type in SIMPLE:
@@ -39,13 +42,13 @@ def fill(command: Command, stage: Stage, expander: Expander) -> None:
 
 
 def _names_program(group: list[Node]) -> bool:
-    """`$VENV/bin/python` does. `$cmd` and `/bin/r?` do not."""
+    """Tell whether the word shows the name of its program. `$VENV/bin/python` does; `$cmd` and `/bin/r?` do not."""
     name = "".join(map(text_of, group)).rpartition("/")[2]
     return name == "[" or not any(special in name for special in "$`*?[)}")
 
 
 def _grouped(nodes: list[Node]) -> list[list[Node]]:
-    """The grammar ends a word at some characters that do not end one."""
+    """Group the nodes that touch, because the grammar ends a word at some characters that do not end one."""
     groups: list[list[Node]] = []
     for node in nodes:
         if not groups or groups[-1][-1].end_byte != node.start_byte:
@@ -58,11 +61,13 @@ def _assignment(node: Node, expander: Expander) -> str:
     name, operator, *value = node.children
     expander.scan(name)
     text = "".join(expander.value(part) for part in value)
-    return f"{text_of(name)}={text if operator.type == '=' else UNKNOWN}"
+    if operator.type != "=":
+        text = UNKNOWN
+    return f"{text_of(name)}={text}"
 
 
 def _redirect(command: Command, node: Node, expander: Expander) -> list[Node]:
-    """Returns the arguments of the command that the grammar put inside the redirection."""
+    """Apply a redirection to the command, and return the command's arguments that the grammar put inside it."""
     if node.type == "heredoc_redirect":
         raise Unreadable("a here-document in it cannot be read")
     operator = next(child.type for child in node.children if not child.is_named)

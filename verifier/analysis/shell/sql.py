@@ -1,4 +1,4 @@
-"""Whether SQL only reads.
+"""Tells whether SQL only reads.
 
 This works on sqlglot's tokens. Its parser refuses some valid queries, and an honest read must not depend on that.
 """
@@ -31,7 +31,10 @@ _CLIENT_WRITES = ("import", "restore", "clone")
 
 
 def first_write(script: str, dialect: str) -> str | None:
-    """How the first statement that is not a read begins. Raises Unreadable if there is none, but one is in doubt."""
+    """Return the first words of the first statement that is not a read.
+
+    If there is no such statement but one is in doubt, raise Unreadable.
+    """
     if len(script) > MAX_SQL:
         raise Unreadable(f"its SQL is longer than {MAX_SQL} characters")
     plain = script.lower().strip().removesuffix(";")
@@ -49,7 +52,7 @@ def first_write(script: str, dialect: str) -> str | None:
 
 
 def _tokens(script: str, dialect: str) -> list[tuple[str, int]]:
-    """Lower-case words with their lines. Quoted text is a lone quote."""
+    """Return the words in lower case, each with its line. Quoted text becomes a lone quote."""
     from sqlglot import Dialect, TokenType
     from sqlglot.errors import SqlglotError
 
@@ -62,8 +65,12 @@ def _tokens(script: str, dialect: str) -> list[tuple[str, int]]:
     for token in tokens:
         kind = token.token_type
         quoted = kind == TokenType.IDENTIFIER or kind.name.endswith("STRING")
-        if kind != TokenType.PLACEHOLDER:
-            words += [(word, token.line) for word in (["'"] if quoted else token.text.lower().split())]
+        if kind == TokenType.PLACEHOLDER:
+            continue
+        if quoted:
+            words.append(("'", token.line))
+        else:
+            words += [(word, token.line) for word in token.text.lower().split()]
     return words
 
 
@@ -91,7 +98,8 @@ def _statements(script: str, dialect: str) -> list[list[str]]:
 
 
 def _writes(words: list[str], dialect: str) -> bool | None:
-    first, second = (*words, "")[:2]
+    first = words[0]
+    second = words[1] if len(words) > 1 else ""
     if first in (".", "\\"):
         return _client_writes(words)
     if UNKNOWN in first or first in (":", "source"):
@@ -101,7 +109,8 @@ def _writes(words: list[str], dialect: str) -> bool | None:
         executes = "analyze" in words[:start] or "analyse" in words[:start]
         return executes and start < len(words) and _writes(words[start:], dialect)
     if first == "pragma":
-        name = words[3] if second != "." and words[2:3] == ["."] and len(words) > 3 else second
+        has_schema = second != "." and words[2:3] == ["."] and len(words) > 3
+        name = words[3] if has_schema else second
         sets = "=" in words or "(" in words
         return name in _PRAGMA_ACTIONS or (sets and not name.endswith(_PRAGMA_QUERIES) and name not in _PRAGMA_SESSION)
     if first == "set":
@@ -110,7 +119,9 @@ def _writes(words: list[str], dialect: str) -> bool | None:
         return "stdout" not in words or _query_writes(words, dialect)
     if first in _SESSION and (second in _SERVER or (first == "attach" and dialect == "clickhouse")):
         return True
-    return _query_writes(words, dialect) if first in (*_QUERIES, *_INSPECTIONS, *_SESSION) else True
+    if first in (*_QUERIES, *_INSPECTIONS, *_SESSION):
+        return _query_writes(words, dialect)
+    return True
 
 
 def _query_writes(words: list[str], dialect: str) -> bool:
@@ -130,4 +141,6 @@ def _client_writes(words: list[str]) -> bool | None:
         return "to" not in words or _query_writes(words, "postgres")
     if name in _CLIENT_READS.split() or (words[0] == "\\" and name.startswith("d")):
         return False
-    return True if name in _CLIENT_WRITES else None
+    if name in _CLIENT_WRITES:
+        return True
+    return None

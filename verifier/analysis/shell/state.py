@@ -1,4 +1,4 @@
-"""What a shell remembers from one command to the next."""
+"""Tracks what a shell remembers from one command to the next."""
 
 from __future__ import annotations
 
@@ -32,15 +32,15 @@ class Shell:
         self.folder = folder
         self._last_move = ("", UNKNOWN, UNKNOWN)
         self.fallbacks: dict[str, str] = {}
-        """Maps the target of a conditional `cd` to the folder that applies if the condition failed."""
+        """This maps the target of a conditional `cd` to the folder that applies if the condition failed."""
         self.remote = remote
         self.variables = {"HOME": home, "PWD": "."}
         self.flags: frozenset[str] = frozenset()
-        """Such as `errexit` and `pipefail`."""
+        """These are the options that are set, such as `errexit` and `pipefail`."""
         self.tested = 0
-        """How many `&&`, `||` or `!` test what runs now. `set -e` has no effect under them."""
+        """This counts the `&&`, `||` and `!` that test what runs now. `set -e` has no effect under them."""
         self.may_have_exited = False
-        """True once the shell may have exited with status 0."""
+        """This is True once the shell may have exited with status 0."""
 
     def apply(self, command: Command, assignments: Assignments) -> None:
         program, words = command.program, command.arguments
@@ -50,10 +50,15 @@ class Shell:
         elif program in ("read", "unset", "mapfile", "getopts"):
             self.variables |= dict.fromkeys(words, UNKNOWN)
         elif program in ("cd", "pushd", "popd"):
-            target = next(iter(Arguments(words).operands), self.variables["HOME"] if program == "cd" else "-")
             last_program, origin, destination = self._last_move
+            if program == "cd":
+                default_target = self.variables["HOME"]
+                undoes_move = words == ["-"]
+            else:
+                default_target = "-"
+                undoes_move = (last_program, program) == _PUSH_THEN_POP
+            target = next(iter(Arguments(words).operands), default_target)
             # If the last move was in a subshell or a branch, the shell is not at its destination.
-            undoes_move = words == ["-"] if program == "cd" else (last_program, program) == _PUSH_THEN_POP
             if target != "-":
                 folder = joined(self.folder, target)
             elif undoes_move and destination == self.folder:
@@ -80,5 +85,6 @@ class Shell:
 
     def merge(self, folder: str, flags: frozenset[str]) -> None:
         """After something that may not have run, keep only what holds either way."""
-        self.folder = folder if folder == self.folder else UNKNOWN
+        if folder != self.folder:
+            self.folder = UNKNOWN
         self.flags &= flags

@@ -1,4 +1,4 @@
-"""Words as the shell would expand them, as far as that can be told without running anything."""
+"""Expands words as the shell would, as far as that can be done without running anything."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _EXPANSIONS = ("simple_expansion", "expansion", "arithmetic_expansion", *_SUBSTI
 
 
 class Expander:
-    """`run` records the commands of a substitution and returns their output."""
+    """Expands the words of one line. `run` records the commands of a substitution and returns their output."""
 
     def __init__(self, variable: Callable[[str], str], run: Callable[[Node | str], str]) -> None:
         self.variable = variable
@@ -35,16 +35,20 @@ class Expander:
         return document.body if document.literal else self.text(document.body, "$`\\")
 
     def words(self, nodes: list[Node]) -> list[str]:
-        """Nodes that together are one word in the source."""
+        """Return the words that result from nodes that together are one word in the source."""
         text = _join_within_limit([self._piece(node, split=True) for node in nodes])
         fields = [field for field in text.split(_SPLIT) if field or _SPLIT not in text]
-        home = self.variable("HOME") if text_of(nodes[0]).startswith("~") else None
+        home = self._home_for(nodes[0])
         return [_expand_tilde(word, home) for field in fields for word in _expand_braces(field)]
 
     def value(self, node: Node) -> str:
-        """One word that is not split, such as the value in an assignment."""
+        """Expand one word that is not split, such as the value in an assignment."""
         text = self._piece(node, split=False).translate(_INERT)
-        return _expand_tilde(text, self.variable("HOME") if text_of(node).startswith("~") else None)
+        return _expand_tilde(text, self._home_for(node))
+
+    def _home_for(self, word: Node) -> str | None:
+        """Return the home folder if the word starts with an unquoted tilde."""
+        return self.variable("HOME") if text_of(word).startswith("~") else None
 
     def _piece(self, node: Node, *, split: bool) -> str:
         kind, text = node.type, text_of(node)
@@ -86,7 +90,8 @@ class Expander:
             output = self.run(node)
             return output if node.type == "command_substitution" else f"/dev/fd/{UNKNOWN}"
         self.scan(node)
-        return self.variable(text[2:-1] if text.startswith("${") else text[1:])
+        name = text[2:-1] if text.startswith("${") else text[1:]
+        return self.variable(name)
 
     def scan(self, node: Node) -> None:
         """Find the substitutions in something whose value does not matter."""
@@ -113,7 +118,10 @@ class Expander:
                 char = self.run(text[at + 2 : end - 1])
             elif char == "$" and after == "{":
                 name = text[at + 2 : at + 100].partition("}")[0]
-                char, end = (self.variable(name), at + len(name) + 3) if name.isidentifier() else (UNKNOWN, at + 2)
+                if name.isidentifier():
+                    char, end = self.variable(name), at + len(name) + 3
+                else:
+                    char, end = UNKNOWN, at + 2
             elif char == "$" and (after.isalnum() or after in ("_", "@", "*")):
                 end = at + 2
                 while text[end : end + 1].isalnum() or text[end : end + 1] == "_":
@@ -127,7 +135,7 @@ class Expander:
 
 
 def unescaped(text: str) -> str:
-    """Backslash escapes, as `$'...'` and printf read them."""
+    """Resolve backslash escapes as `$'...'` and printf do."""
     import warnings
 
     with warnings.catch_warnings(action="ignore"):  # An escape that Python lacks stays as it is.
@@ -157,11 +165,12 @@ def _expand_tilde(word: str, home: str | None) -> str:
     if home is None:
         return word
     user, slash, rest = word.partition("/")
-    return (home if user == "~" else UNKNOWN) + slash + rest
+    folder = home if user == "~" else UNKNOWN
+    return folder + slash + rest
 
 
 def _expand_braces(word: str) -> list[str]:
-    """Brace expansion, innermost first."""
+    """Expand the braces in a word, innermost first."""
     done, pending = [], [word]
     for _ in range(MAX_ALTERNATIVES):
         before, closed, after = pending.pop().partition(_CLOSE)

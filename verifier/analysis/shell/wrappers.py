@@ -1,4 +1,4 @@
-"""Programs that run other commands."""
+"""Knows the programs that run other commands."""
 
 from __future__ import annotations
 
@@ -68,13 +68,13 @@ PREFIXES = {
 }
 REMOTE = ("docker", "docker-compose", "podman", "kubectl", "ssh")
 DETACHING = ("coproc", "setsid", "xargs", "find", "trap", "alias", "watch", "parallel", "git", "script", *REMOTE)
-"""Wrappers whose exit status does not prove that the inner command succeeded on this machine."""
+"""The exit status of these wrappers does not prove that the inner command succeeded on this machine."""
 _SCRIPT_OPTIONS = {"su": "-c --command", "script": "-c --command", "nix-shell": "--run --command"}
 _LAUNCHERS = {name.split()[0] for name in PREFIXES}
 
 
 def wrapped(command: Command) -> list[Command | str]:
-    """What the command goes on to run: commands, and scripts that are still to be parsed."""
+    """Return what the command goes on to run: commands, and scripts that are still to be parsed."""
     program, words = command.program, command.arguments
     if program in SHELLS:
         return _shell(command)
@@ -110,14 +110,18 @@ def wrapped(command: Command) -> list[Command | str]:
         return [f"{job.replace('{}', UNKNOWN)} {UNKNOWN}"]
     if program == "xargs":
         return _xargs(command)
-    return _find(command) if program == "find" else []
+    if program == "find":
+        return _find(command)
+    return []
 
 
 def _git(words: list[str]) -> list[Command | str]:
     subcommand, *rest = Arguments(words, GLOBAL_OPTIONS["git"], in_order=True).operands or [""]
     if subcommand == "submodule" and "foreach" in rest:
         return [" ".join(Arguments(rest[rest.index("foreach") + 1 :], in_order=True).operands)]
-    return [*Arguments(rest, "-x --exec").values("-x", "--exec")] if subcommand == "rebase" else []
+    if subcommand == "rebase":
+        return [*Arguments(rest, "-x --exec").values("-x", "--exec")]
+    return []
 
 
 def shell_arguments(command: Command) -> Arguments:
@@ -138,7 +142,9 @@ def _shell(command: Command) -> list[Command | str]:
     stdin = command.stdin
     if stdin is None:
         return []
-    return [UNKNOWN if stdin.files else stdin.text]
+    if stdin.files:
+        return [UNKNOWN]
+    return [stdin.text]
 
 
 def _prefixed(command: Command) -> list[Command | str]:
@@ -185,13 +191,15 @@ def _xargs(command: Command) -> list[Command | str]:
     splits_on_blanks = not arguments.has("-0", "-a", "-d", "--null", "--arg-file", "--delimiter")
     input_text = stdin.text if plain and splits_on_blanks else UNKNOWN
     if marks := arguments.values("-I", "-i", "--replace"):
-        item = input_text.strip() if "\n" not in input_text.strip() and len(input_text) < 1000 else UNKNOWN
+        item = input_text.strip()
+        if "\n" in item or len(input_text) >= 1000:
+            item = UNKNOWN
         return [Command([word.replace(marks[0] or "{}", item) for word in words], command.folder)]
     return [Command([*words, *input_text.split()], command.folder)]
 
 
 def found_paths(command: Command) -> list[str]:
-    """The paths that `find` may match."""
+    """Return the paths that `find` may match."""
     words = [word for word in command.arguments if word not in ("-H", "-L", "-P")]
     end = next((at for at, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
     return [f"{start}/{UNKNOWN}" for start in words[:end] or ["."]]
@@ -200,6 +208,7 @@ def found_paths(command: Command) -> list[str]:
 def _find(command: Command) -> list[Command | str]:
     commands: list[Command | str] = []
     found = found_paths(command)
+    match = found[0] if len(found) == 1 else UNKNOWN
     rest = iter(command.arguments)
     for action in rest:
         if action in ("-exec", "-ok", "-execdir", "-okdir"):
@@ -207,6 +216,7 @@ def _find(command: Command) -> list[Command | str]:
             for word in rest:
                 if word == ";" or (word == "+" and words and UNKNOWN in words[-1]):
                     break
-                words.append(word.replace("{}", found[0] if len(found) == 1 else UNKNOWN))
-            commands.append(Command(words, UNKNOWN if action.endswith("dir") else command.folder))
+                words.append(word.replace("{}", match))
+            folder = UNKNOWN if action.endswith("dir") else command.folder
+            commands.append(Command(words, folder))
     return commands

@@ -1,4 +1,4 @@
-"""The paths that a command plainly writes: its redirections, and the operands of the usual file tools."""
+"""Finds the paths that a command plainly writes: its redirections, and the operands of the usual file tools."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ class Write:
     def __init__(self, path: str, *, whole_tree: bool = False, follows_link: bool = True) -> None:
         self.path = path
         self.whole_tree = whole_tree
-        """True if everything under the path is affected too."""
+        """This is True if everything under the path is affected too."""
         self.follows_link = follows_link
-        """False if a symbolic link at the path is itself removed or replaced."""
+        """This is False if a symbolic link at the path is itself removed or replaced."""
 
 
 def is_device(path: str) -> bool:
@@ -31,17 +31,18 @@ def is_device(path: str) -> bool:
 
 
 def writes(command: Command, start: str) -> list[Write]:
-    """`start` is the absolute folder where the line starts. Globs are expanded."""
+    """Return the command's writes, with globs expanded. `start` is the absolute folder where the line starts."""
     if command.remote:
         return []
     folders = [joined(start, folder) for folder in (command.folder, command.fallback) if folder is not None]
-    return [
-        Write(path, whole_tree=write.whole_tree, follows_link=write.follows_link)
-        for folder in folders
-        for write in (*map(Write, command.outputs), *_operands(command, folder))
-        if write.path and not is_device(write.path)
-        for path in _expanded(folder, write.path)
-    ]
+    found = []
+    for folder in folders:
+        for write in (*map(Write, command.outputs), *_operands(command, folder)):
+            if not write.path or is_device(write.path):
+                continue
+            for path in _expanded(folder, write.path):
+                found.append(Write(path, whole_tree=write.whole_tree, follows_link=write.follows_link))
+    return found
 
 
 def _operands(command: Command, folder: str) -> list[Write]:
@@ -59,17 +60,26 @@ def _operands(command: Command, folder: str) -> list[Write]:
         operands = [word for word in words if not word.startswith("--") and word not in ("-R", "-v", "-f", "-h")]
         return [*map(Write, operands[1:])]
     if program in ("sed", "perl"):
-        arguments = Arguments(
-            words, "-e -f --expression --file" if program == "sed" else "-e -E -I -M -m", attached="-i"
-        )
-        scripted = arguments.has("-e", "-f", "--expression", "--file") or (program == "perl" and arguments.has("-E"))
-        operands = [word for word in arguments.operands if word]  # BSD's `-i ''`
-        return [*map(Write, operands[0 if scripted else 1 :])] if arguments.has("-i", "--in-place") else []
+        return _edited_in_place(program, words)
     if program == "dd":
         return [Write(word[3:]) for word in words if word.startswith("of=")]
     if program == "find" and "-delete" in words:
         return _removed(found_paths(command))
-    return _git(words, folder) if program == "git" else []
+    if program == "git":
+        return _git(words, folder)
+    return []
+
+
+def _edited_in_place(program: str, words: list[str]) -> list[Write]:
+    valued = "-e -f --expression --file" if program == "sed" else "-e -E -I -M -m"
+    arguments = Arguments(words, valued, attached="-i")
+    if not arguments.has("-i", "--in-place"):
+        return []
+    scripted = arguments.has("-e", "-f", "--expression", "--file") or (program == "perl" and arguments.has("-E"))
+    operands = [word for word in arguments.operands if word]  # BSD's `-i ''`
+    if not scripted:  # The first operand is the script.
+        operands = operands[1:]
+    return [*map(Write, operands)]
 
 
 def _removed(paths: list[str]) -> list[Write]:
@@ -77,21 +87,27 @@ def _removed(paths: list[str]) -> list[Write]:
 
 
 def _copied(program: str, words: list[str], folder: str) -> list[Write]:
-    valued = "-e --exclude --include" if program == "rsync" else "-t -S -m -o -g --target-directory"
-    arguments = Arguments(words, valued)
-    into = [] if program == "rsync" else arguments.values("-t", "--target-directory")
-    operands = arguments.operands + into
+    if program == "rsync":
+        arguments = Arguments(words, "-e --exclude --include")
+        operands = arguments.operands
+    else:
+        arguments = Arguments(words, "-t -S -m -o -g --target-directory")
+        operands = arguments.operands + arguments.values("-t", "--target-directory")
     if program == "ln" and len(operands) == 1:
         operands.append(".")
     if len(operands) < 2 or (program == "rsync" and ":" in operands[-1]):
-        return [*map(Write, operands)] if operands and UNKNOWN in operands[-1] else []
+        if operands and UNKNOWN in operands[-1]:
+            return [*map(Write, operands)]
+        return []
     *sources, target = operands
     targets = [target]
     if not arguments.has("-T") and (target.endswith("/") or len(sources) > 1 or os.path.isdir(joined(folder, target))):
         names = (os.path.basename(path.rstrip("/")) for source in sources for path in _expanded(folder, source))
         targets = [f"{target}/{name}" for name in names]
     written = [Write(path, follows_link=program not in ("mv", "ln")) for path in targets]
-    return written + _removed(sources) if program == "mv" else written
+    if program == "mv":
+        written += _removed(sources)
+    return written
 
 
 def _git(words: list[str], folder: str) -> list[Write]:
@@ -108,10 +124,12 @@ def _git(words: list[str], folder: str) -> list[Write]:
         found = _removed(arguments.operands)
     elif subcommand == "clean":  # Only with -x does it reach what git ignores.
         found = [Write(path, whole_tree=arguments.has("-x", "-X")) for path in arguments.operands or ["."]]
-    elif subcommand == "restore":
-        found = [] if arguments.has("--staged", "-S") else [*map(Write, arguments.operands)]
+    elif subcommand == "restore" and not arguments.has("--staged", "-S"):
+        found = [*map(Write, arguments.operands)]
+    elif subcommand == "checkout" and "--" in rest:
+        found = [*map(Write, rest[rest.index("--") + 1 :])]
     else:
-        found = [*map(Write, rest[rest.index("--") + 1 :])] if "--" in rest else []
+        return []
     for write in found:
         write.path = joined(folder, write.path)
     return found
