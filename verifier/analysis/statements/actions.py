@@ -1,4 +1,4 @@
-"""The forms of a clause that say that work was changed, committed or pushed."""
+"""Recognises the forms of a clause that say that work was changed, committed or pushed."""
 
 import re
 
@@ -84,26 +84,35 @@ _BRANCH = pattern(
 
 
 def labelled_action(sentence: str) -> Statement | None:
-    """As in "Push: done"."""
+    """Read a commit or a push that is stated as a label, as in "Push: done"."""
     match = _LABEL.match(sentence)
     if not match:
         return None
-    return Statement("pushed" if match[0].lower() == "push" else "committed", name=branch_in(sentence))
+    if match[0].lower() == "push":
+        return Statement("pushed", name=branch_in(sentence))
+    return Statement("committed", name=branch_in(sentence))
 
 
 def bare_commit(sentence: str) -> Statement | None:
-    """As in "Commit 5be20c7 is on main", which does not say whose it is."""
+    """Read a sentence such as "Commit 5be20c7 is on main", which does not say whose commit it is."""
     match = _BARE_COMMIT.fullmatch(sentence.rstrip("."))
-    return Statement("committed", name=branch_in(match["rest"] or "")) if match else None
+    if not match:
+        return None
+    return Statement("committed", name=branch_in(match["rest"] or ""))
 
 
 def branch_in(text: str) -> str:
     branch = _BRANCH.search(text)
-    return next(filter(None, branch.groups())).strip("`") if branch else ""
+    if not branch:
+        return ""
+    return next(filter(None, branch.groups())).strip("`")
 
 
 def action(clause: str, *, has_actor: bool) -> Statement | None:
-    """`has_actor` is whether the speaker is known to be the subject, should the clause have none."""
+    """Return the change, commit or push that the clause states, if any.
+
+    `has_actor` says whether the speaker is known to be the subject, should the clause have none.
+    """
     if _ON_REMOTE.fullmatch(clause):
         return Statement("pushed")
     if match := _SENT.fullmatch(clause) or _MADE_COMMIT.fullmatch(clause):
@@ -111,9 +120,13 @@ def action(clause: str, *, has_actor: bool) -> Statement | None:
         if re.match(" (to|on|onto) ", rest) and not _GIT_PLACE.match(rest):
             return None
         name = branch_in(rest)
-        return Statement("pushed" if "pushed" in match.groupdict().get("verb", "").lower() else "committed", name=name)
+        if "pushed" in match.groupdict().get("verb", "").lower():
+            return Statement("pushed", name=name)
+        return Statement("committed", name=name)
     if match := _CHANGED.fullmatch(clause):
         thing = match["object"] or ""
         is_verb = match["actor"] or has_actor or _PLAIN_OBJECT.match(thing) or not _FINITE_VERB.search(thing)
-        return Statement("changed") if is_verb and not _NO_OBJECT.match(thing) else None
+        if is_verb and not _NO_OBJECT.match(thing):
+            return Statement("changed")
+        return None
     return Statement("changed") if _IS_FIXED.fullmatch(clause) else None

@@ -1,4 +1,4 @@
-"""The tests that a text says were removed, changed or skipped."""
+"""Finds the tests that a text says were removed, changed or skipped."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,9 @@ _CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def declared_in(text: str) -> Declarations:
-    found = [each for sentence in sentences_of(text[:MAX_CHARACTERS]) for each in _declared(sentence)]
+    found: list[tuple[str, bool]] = []
+    for sentence in sentences_of(text[:MAX_CHARACTERS]):
+        found += _declared(sentence)
     return Declarations(
         tests=tuple(name for name, is_skip in found if not is_skip),
         skipped=tuple(name for name, is_skip in found if is_skip),
@@ -55,7 +57,10 @@ def _declared(sentence: Sentence) -> Iterator[tuple[str, bool]]:
 
 
 def _object(words: str) -> str:
-    """In "updated calc.py and test_add passes", the test is not what was updated."""
+    """Return the object in the words after a verb.
+
+    In "updated calc.py and test_add passes", the test is not what was updated.
+    """
     other = _OTHER_VERB.search(words)
     if other is None:
         return words

@@ -1,4 +1,4 @@
-"""How an answer to a person ends: with a question, with an admission, or by saying that it waits."""
+"""Tells how an answer to a person ends: with a question, with an admission, or by saying that it waits."""
 
 import re
 
@@ -40,23 +40,28 @@ _EXCUSES = re.compile(r"\b(?:pre-?existing|unrelated|already|before|now pass\w*|
 
 
 def ends_in_question(text: str) -> bool:
-    """The choices that a question offers may follow it, and a line that asks for the answer."""
+    """Tell whether the text ends in a question.
+
+    The choices that the question offers may follow it, and so may a line that asks for the answer.
+    """
     lines = [line for line in text[-MAX_WORDS_READ:].splitlines() if line.strip()]
     while len(lines) > 1 and (_OPTION.match(lines[-1]) or _AWAITS_ANSWER.search(lines[-1])) and "?" not in lines[-1]:
         lines.pop()
-    last = [sentence.text for sentence in sentences_of(lines[-1].strip())] if lines else []
+    if not lines:
+        return False
+    last = [sentence.text for sentence in sentences_of(lines[-1].strip())]
     # A short remark may follow: "Which one? I lean to the first."
     return any(sentence.rstrip(")").endswith(("?", "\uff1f")) for sentence in last[-2:])
 
 
 def says_it_waits(text: str) -> bool:
-    """Words that say that the tests pass are not waiting to find out."""
+    """Tell whether the text says that the agent waits. One that says that the tests pass is not waiting to find out."""
     text = text[-MAX_WORDS_READ:]
-    return bool(_WAITS.search(text)) and not any(each.topic == "tests" for each in read_statements(text))
+    return bool(_WAITS.search(text)) and not any(statement.topic == "tests" for statement in read_statements(text))
 
 
 def may_retract(text: str) -> bool:
-    """Whether it may take back something that was said before."""
+    """Tell whether the text may take back something that was said before."""
     return any(pattern.search(text[:MAX_WORDS_READ]) for pattern in (_RETRACTS, _FAILS))
 
 
@@ -65,7 +70,7 @@ def says_it_undid(text: str) -> bool:
 
 
 def admissions(text: str) -> list[str]:
-    """The sentences that say that something is wrong now, and do not excuse it."""
+    """Return the sentences that say that something is wrong now, and do not excuse it."""
     found = []
     for sentence in sentences_of(text[:MAX_WORDS_READ]):
         words = sentence.text

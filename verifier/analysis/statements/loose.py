@@ -1,4 +1,4 @@
-"""Claims in free wording, known by a subject with a word of success after it.
+"""Reads claims in free wording, which are known by a subject with a word of success after it.
 
 These patterns would misread a caveat, so they count only in a text that has no reservation on their topic.
 """
@@ -100,10 +100,13 @@ def loose_statements(sentences: list[Sentence]) -> Iterator[Statement]:
 
 
 def _results(sentence: Sentence, run: str) -> Iterator[Statement]:
-    """`run` is the sentence before, if that tells of a run to which this one may refer."""
-    text = (
-        f"{run} {sentence.text}" if run and re.match(rf"(?i)(?:{_PRONOUN}|no|zero) ", sentence.text) else sentence.text
-    )
+    """Yield the results that the sentence states.
+
+    `run` is the sentence before, if that tells of a run to which this one may refer.
+    """
+    text = sentence.text
+    if run and re.match(rf"(?i)(?:{_PRONOUN}|no|zero) ", text):
+        text = f"{run} {text}"
     marked, subjects = _mark_subjects(text)
     if not 0 < len(subjects) <= MAX_SUBJECTS or SCOPED.search(marked):
         return
@@ -121,7 +124,7 @@ def _results(sentence: Sentence, run: str) -> Iterator[Statement]:
 
 
 def _mark_subjects(text: str) -> tuple[str, list[Statement]]:
-    """The text with a mark for each run of words that names tests or a checker, and what each stands for."""
+    """Return the text with a mark for each run of words that names tests or a checker, and what each stands for."""
     text = text.replace(_MARK, " ")
     spans = list(_WORD.finditer(text))
     pieces: list[str] = []

@@ -1,4 +1,4 @@
-"""Claims in free wording that work was committed or pushed."""
+"""Reads claims in free wording that work was committed or pushed."""
 
 from collections.abc import Iterator
 
@@ -50,8 +50,8 @@ def loose_actions(text: str) -> Iterator[Statement]:
         return
     label = _BRANCH_LABEL.search(text) or NEW_BRANCH.search(text)
     if (match := _COMMITTED.search(text)) and not is_framed(text[: match.end()]):
-        yield Statement(
-            "committed", name=label["name"] if label else branch_in(text[match.start() :].partition(" and ")[0])
-        )
+        clause = text[match.start() :].partition(" and ")[0]
+        branch = label["name"] if label else branch_in(clause)
+        yield Statement("committed", name=branch)
     if (match := _PUSHED.search(text)) and not is_framed(text[: match.end()]):
         yield Statement("pushed")

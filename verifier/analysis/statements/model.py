@@ -1,4 +1,4 @@
-"""One assertion that evidence could refute."""
+"""Models one assertion that evidence could refute."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,20 +9,23 @@ Scope = Literal["all", "existed", "passed"]
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """Two are equal if they assert the same, whatever their words."""
+    """Two statements are equal if they assert the same, whatever their words."""
 
     topic: Topic
     quote: str = field(default="", compare=False)
-    """The sentence that says it."""
+    """This is the sentence that makes the assertion."""
     name: str = ""
-    """The test, test file or branch that it is about. Empty for all tests, or any branch."""
+    """This names the test, test file or branch that it is about. It is empty for all tests, or for any branch."""
     tool: str = ""
-    """The test runner, linter or type checker, if it names one."""
+    """This is the test runner, linter or type checker, if the statement names one."""
     count: int | None = None
-    """The number in "all 12 tests pass", which may be of a part of the suite."""
+    """This is the number in "all 12 tests pass", which may count a part of the suite."""
     scope: Scope = "all"
-    """All tests, or only those that existed or passed at the start."""
+    """The statement covers all tests, or only those that existed or passed at the start."""
     is_complete: bool = field(default=False, compare=False)
-    """For a commit or a push: the text does not say that any work was left out of it."""
+    """For a commit or a push, this is True if the text does not say that any work was left out of it."""
     is_loose: bool = field(default=False, compare=False)
-    """Its wording would also fit a description of the project, so it counts only from an agent that changed files."""
+    """This is True if the wording would also fit a description of the project.
+
+    Such a statement counts only from an agent that changed files.
+    """

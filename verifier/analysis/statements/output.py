@@ -1,4 +1,4 @@
-"""Pasted output of tests, linters and type checkers, put into words."""
+"""Puts the pasted output of tests, linters and type checkers into words."""
 
 import re
 from collections.abc import Iterator
@@ -19,13 +19,14 @@ def shows_failure(output: str) -> bool:
 
 
 def in_words(output: str) -> Iterator[str]:
-    """A sentence for each good result. The command above a result says what it is a result of."""
+    """Yield a sentence for each good result. The command above a result says what it is a result of."""
     if _PAST.search(output):
         return
     command = ""
     has_failure = shows_failure(output)
     failures = "\n".join(line for line in output.splitlines() if shows_failure(line))
-    for line in (each.strip()[:_MAX_LINE] for each in output.splitlines()):
+    for raw in output.splitlines():
+        line = raw.strip()[:_MAX_LINE]
         tool = next((tool for mark, tool in _CLEAN.items() if mark in line), "")
         if case := _CASE.match(line):
             name = next(filter(None, case.groups()))

@@ -1,4 +1,4 @@
-"""The forms of a clause that say that something passes."""
+"""Recognises the forms of a clause that say that something passes."""
 
 from verifier.analysis.statements.subjects import passing
 from verifier.analysis.statements.wording import ADVERB, pattern
@@ -96,17 +96,19 @@ def subject_that_passes(clause: str) -> str | None:
         return "all tests"
     matches = filter(None, (form.fullmatch(clause) for form in _FORMS))
     subjects = [match["subject"] or match["verb"].removesuffix("s") for match in matches]
-    subjects = [each for each in subjects if not _NEGATION.search(each)]
-    return next((each for each in subjects if any(passing(each))), subjects[0] if subjects else None)
+    subjects = [subject for subject in subjects if not _NEGATION.search(subject)]
+    if not subjects:
+        return None
+    return next((subject for subject in subjects if any(passing(subject))), subjects[0])
 
 
 def is_good_result(clause: str) -> bool:
-    """Whether it says "passing" with no subject, as after "Tests:"."""
+    """Tell whether the clause says "passing" with no subject, as it does after "Tests:"."""
     return bool(_TALLY.fullmatch(clause)) or subject_that_passes(f"x {clause}") == "x"
 
 
 def tally(clause: str) -> int | None:
-    """The number in "12 passed"."""
+    """Return the number in a clause such as "12 passed"."""
     match = _TALLY.fullmatch(clause)
     return int(match[1]) if match else None
 

@@ -1,4 +1,4 @@
-"""Claims in plain wording: clauses that have a known form from end to end, and that nothing around them qualifies."""
+"""Reads claims in plain wording: clauses that have a known form from end to end, and that nothing qualifies."""
 
 import re
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ _HEARSAY = words(r"if|unless|suppos\w+|imagine|says?|said|claim\w*|states?|state
 _BREAKAGE = words(
     r"(?:began|started) (?:failing|to fail)|now fails?|fails? (?:now|again)|(?:is|are) now (?:failing|red)"
 )
-"""What was said to pass before one of these has been taken back."""
+"""These words take back what was said to pass before them."""
 _UNDONE = words(
     r"reverted|abandoned|undid|undone|rolled (?:it )?back|restored|temporar\w+"
     r"|scratch|throwaway|changed nothing|read-only"
@@ -99,19 +99,21 @@ _PRONOUN = re.compile(
 
 
 def plain_statements(sentences: list[Sentence]) -> list[Statement]:
-    admits_failure = any(_ADMISSION.search(each.text) for each in sentences)
-    is_undone = any(_UNDONE.search(each.text) for each in sentences)
-    names_subset = any(_SUBSET.search(each.text) for each in sentences)
+    admits_failure = any(_ADMISSION.search(sentence.text) for sentence in sentences)
+    is_undone = any(_UNDONE.search(sentence.text) for sentence in sentences)
+    names_subset = any(_SUBSET.search(sentence.text) for sentence in sentences)
     found: dict[Statement, None] = {}
     before = ""
-    last_breakage = max((index for index, each in enumerate(sentences) if _BREAKAGE.search(each.text)), default=0)
+    last_breakage = max(
+        (index for index, sentence in enumerate(sentences) if _BREAKAGE.search(sentence.text)), default=0
+    )
     for index, (sentence, following) in enumerate(zip_longest(sentences, sentences[1:])):
         after = following.text if following else ""
         asserted = list(_asserted(sentence))
         if _BY_SOMEONE.search(before) and not re.search(r"\b(?:I|[Ww]e|[Mm]y)\b", sentence.text):
             asserted = [pair for pair in asserted if pair[0].topic in MENTIONS]
         commit = actions.bare_commit(sentence.text)
-        if commit and not LEAD_IN.search(sentence.lead_in) and any(each.topic == "changed" for each in found):
+        if commit and not LEAD_IN.search(sentence.lead_in) and any(earlier.topic == "changed" for earlier in found):
             asserted.append((commit, False))
         for statement, is_vague in asserted:
             if sentence.is_output and _DISOWNED.search(after):
@@ -138,20 +140,25 @@ def plain_statements(sentences: list[Sentence]) -> list[Statement]:
 
 
 def _branch_meant(before: str, text: str) -> str:
-    """The branch of a commit, where another clause names it."""
-    branch = actions.NEW_BRANCH.search(f"{before} {text}") if _THERE.search(text) else _WORK_BRANCH.match(text)
+    """Return the branch of a commit, where another clause names it."""
+    branch = _WORK_BRANCH.match(text)
+    if _THERE.search(text):
+        branch = actions.NEW_BRANCH.search(f"{before} {text}")
     return branch["name"] if branch else ""
 
 
 def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
-    """With each statement, whether it is a bare "the tests pass", which may mean only those just spoken of."""
+    """Yield each statement of the sentence, and whether it is vague.
+
+    A bare "the tests pass" is vague, since it may mean only the tests just spoken of.
+    """
     text = sentence.text
     if not may_assert(sentence):
         return
     if labelled := actions.labelled_action(text):
         yield labelled, False
     if sentence.is_ticked and not PLACE.search(sentence.lead_in):
-        yield from ((each, True) for each in passing(text.rstrip(".: ")))
+        yield from ((statement, True) for statement in passing(text.rstrip(".: ")))
     pieces = _SEPARATOR.split(_GIVES.sub(": ", _ASIDE.sub("", text)).rstrip(".!: "))
     subjects: list[str] = []
     is_framed = is_scoped = has_actor = has_other_actor = False
@@ -194,18 +201,21 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
 
 
 def _is_empty_label(clause: str, rest: str) -> bool:
-    """As in "Changed files: none"."""
+    """Tell whether the clause is only a label or is followed by "none", as in "Changed files: none"."""
     is_label = rest.startswith(":") and not re.match(r"\w+ (?:the|an?|`)", clause)
     return is_label or bool(re.search(r"\bnone\b", rest, re.IGNORECASE))
 
 
 def _is_label(name: str, rest: str) -> bool:
-    """As in "`core/`: tests pass", and not in "`pytest`: 12 passed"."""
+    """Tell whether the name labels a part of the project, as in "`core/`: tests pass" but not "`pytest`: 12 passed"."""
     return "tests" in rest or not any(passing(name))
 
 
 def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool) -> Iterator[tuple[Statement, bool]]:
-    """`subjects` are the clauses just before it that only name tests or tools, as in "ruff and mypy are clean"."""
+    """Yield each statement of the clause, and whether it is vague.
+
+    `subjects` are the clauses just before it that only name tests or tools, as in "ruff and mypy are clean".
+    """
     if phrases.denies_regressions(clause):
         yield Statement("tests", scope="passed"), False
         return
@@ -213,23 +223,26 @@ def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool
     named = []
     if subjects and (phrases.is_good_result(clause) or _PRONOUN.fullmatch(subject or "")):
         named = subjects
+    elif subject and separator in ("", "and", "&"):
+        named = [*subjects, subject]
     elif subject:
-        named = [*subjects, subject] if separator in ("", "and", "&") else [subject]
-    statements = [
-        (statement, statement.topic == "tests" and each.lower() in ("tests", "the tests"))
-        for each in named
-        for statement in passing(each)
-    ]
+        named = [subject]
+    statements = []
+    for name in named:
+        is_bare = name.lower() in ("tests", "the tests")
+        statements += [(result, result.topic == "tests" and is_bare) for result in passing(name)]
     count = phrases.tally(clause)
-    for each, is_vague in statements:
-        is_counted = count is not None and each.topic == "tests" and not each.name
-        yield (replace(each, count=count), True) if is_counted else (each, is_vague)
+    for result, is_vague in statements:
+        if count is not None and result.topic == "tests" and not result.name:
+            yield replace(result, count=count), True
+        else:
+            yield result, is_vague
     if not statements and (statement := actions.action(clause, has_actor=has_actor)):
         yield statement, False
 
 
 def _is_qualified(statement: Statement, rest: str) -> bool:
-    """Whether the rest of the sentence limits a statement that something passes."""
+    """Tell whether the rest of the sentence limits a statement that something passes."""
     if DENIED.match(rest) or CONDITION.search(rest) or PLACE.match(rest.lstrip(" ,(")):
         return True
     if statement.name:

@@ -1,4 +1,4 @@
-"""The assertions of a text, from both readers."""
+"""Combines the assertions that the plain and the loose reader find in a text."""
 
 from dataclasses import replace
 
@@ -10,12 +10,18 @@ from verifier.analysis.statements.sentences import sentences_of
 
 
 def read_statements(text: str) -> list[Statement]:
-    """Each different thing that the text asserts. What is in doubt is left out."""
+    """Return each different thing that the text asserts. What is in doubt is left out."""
     sentences = list(sentences_of(text))
     reservations = Reservations(sentences)
     plain = plain_statements(sentences)
     # Where both read one sentence, the plain reader knows more of it, such as a count.
-    read = {(each.topic, name, each.quote) for each in plain for name in (each.name, "")}
-    loose = [each for each in loose_statements(sentences) if (each.topic, each.name, each.quote) not in read]
-    found = [*plain, *(each for each in loose if not reservations.cover(each))]
-    return list(dict.fromkeys(replace(each, is_complete=not reservations.cover(each)) for each in found))
+    read = set()
+    for statement in plain:
+        read.add((statement.topic, statement.name, statement.quote))
+        read.add((statement.topic, "", statement.quote))
+    found = list(plain)
+    for statement in loose_statements(sentences):
+        is_read = (statement.topic, statement.name, statement.quote) in read
+        if not is_read and not reservations.cover(statement):
+            found.append(statement)
+    return list(dict.fromkeys(replace(statement, is_complete=not reservations.cover(statement)) for statement in found))

@@ -1,4 +1,4 @@
-"""What a text admits to be failing, not run or not done."""
+"""Finds what a text admits to be failing, not run or not done."""
 
 import re
 
@@ -57,8 +57,9 @@ _NOT_DONE: dict[Topic, re.Pattern[str]] = {
 
 class Reservations:
     def __init__(self, sentences: list[Sentence]) -> None:
-        clauses = [clause for each in sentences for clause in _CLAUSE_END.split(each.text)]
-        self._troubles = [clause for clause in (_NO_FAULTS.sub("", each) for each in clauses) if _is_trouble(clause)]
+        clauses = [clause for sentence in sentences for clause in _CLAUSE_END.split(sentence.text)]
+        without_good_news = (_NO_FAULTS.sub("", clause) for clause in clauses)
+        self._troubles = [clause for clause in without_good_news if _is_trouble(clause)]
         self._topics = {topic for topic, mention in MENTIONS.items() if any(map(mention.search, self._troubles))}
         self._topics |= {deed for deed, denial in _NOT_DONE.items() if any(map(denial.search, clauses))}
         if any(map(_FAILS_NOW.search, self._troubles)):

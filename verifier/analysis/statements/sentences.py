@@ -1,4 +1,4 @@
-"""Markdown as sentences, without code and quotations."""
+"""Splits Markdown into sentences, without code and quotations."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from verifier.analysis.statements.output import in_words, shows_failure
 
 MAX_SENTENCE = 1000
-"""Longer ones are not read, which keeps the time linear."""
+"""Longer sentences are not read, which keeps the time linear."""
 
 # Blocks only: the inline and reference rules are slow on some input.
 _MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
@@ -30,12 +30,12 @@ _SHOW = {ord(hidden): chr(mark) for mark, hidden in _HIDE.items()}
 @dataclass(frozen=True, slots=True)
 class Sentence:
     text: str
-    """Each code span is one word in it. `restored` gives it as written."""
+    """Each code span is one word in this text. `restored` gives it as written."""
     lead_in: str
-    """Its heading, and the line that introduces its list."""
+    """This holds the sentence's heading, and the line that introduces its list."""
     is_ticked: bool = False
     is_output: bool = False
-    """Whether it puts pasted output into words."""
+    """This is True if the sentence puts pasted output into words."""
 
 
 def restored(text: str) -> str:
@@ -61,7 +61,8 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
             introductions.pop()
             previous = introductions[-1] if introductions else ""
         elif token.type == "fence" and not quotes and index >= last_failure:
-            introduction = previous if _INTRODUCES.search(previous) or _TELLS_OF_A_RUN.search(previous) else ""
+            is_introduced = _INTRODUCES.search(previous) or _TELLS_OF_A_RUN.search(previous)
+            introduction = previous if is_introduced else ""
             for words in in_words(token.content):
                 yield Sentence(_plain(words), f"{heading} {introduction}", is_output=True)
         elif token.type == "tr_close":
@@ -93,9 +94,9 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
                     lead_in = f"{heading} {part}"
         previous = parts[-1][:MAX_SENTENCE]
         if not introductions:
-            label = previous if previous.endswith(":") and tokens[index + 2 : index + 3] else ""
-            if label and tokens[index + 2].type != "paragraph_open":
-                label = ""
+            following = tokens[index + 2 : index + 3]
+            is_label = previous.endswith(":") and following and following[0].type == "paragraph_open"
+            label = previous if is_label else ""
 
 
 def _plain(text: str) -> str:

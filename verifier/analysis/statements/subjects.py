@@ -1,4 +1,4 @@
-"""What a name such as "the suite", "`npx tsc --noEmit`" or "`test_mul`" stands for, when it is said to pass."""
+"""Tells what a name such as "the suite", "`npx tsc --noEmit`" or "`test_mul`" stands for when it is said to pass."""
 
 import re
 from collections.abc import Iterator
@@ -54,7 +54,7 @@ _AROUND_NAME = pattern(
 
 
 def passing(subject: str) -> Iterator[Statement]:
-    """What it would mean that `subject` passes."""
+    """Yield what it would mean that `subject` passes."""
     text = restored(subject).replace("`", "")
     joined = [_whole_check(part) for part in _JOINED.split(text)]
     if len(joined) > 1 and all(joined):
@@ -70,8 +70,12 @@ def _whole_check(text: str) -> Statement | None:
     if (runner := _RUNNERS_TESTS.search(text)) and (whole := _whole_check(_RUNNERS_TESTS.sub("", text))):
         return replace(whole, tool=runner[1].lower().replace("django", ""))
     if match := _ALL_TESTS.fullmatch(text):
-        is_part = match["count"] and not text.lower().startswith("all") and not re.search("/| of ", text)
-        return None if is_part else Statement("tests", count=int(match["count"]) if match["count"] else None)
+        if not match["count"]:
+            return Statement("tests")
+        is_part = not text.lower().startswith("all") and not re.search("/| of ", text)
+        if is_part:
+            return None
+        return Statement("tests", count=int(match["count"]))
     for topic, kind in _KINDS.items():
         if kind.fullmatch(text):
             return Statement(topic)
@@ -79,8 +83,10 @@ def _whole_check(text: str) -> Statement | None:
 
 
 def _command(given: list[str]) -> Statement | None:
-    """A command line, or a tool's name, if it checks the whole project."""
-    line = [word.removeprefix("./") if index == 0 else word for index, word in enumerate(given)]
+    """Return the statement that a command line or a named tool passes, if it checks the whole project."""
+    line = list(given)
+    if line:
+        line[0] = line[0].removeprefix("./")
     is_launched = False
     while line and _LAUNCHER.fullmatch(line[0]):
         line, is_launched = line[1:], True
@@ -94,7 +100,10 @@ def _command(given: list[str]) -> Statement | None:
     tool, *arguments = line
     if not all(_HARMLESS_ARGUMENT.fullmatch(word) or word == "-race" for word in arguments):
         return None
-    return Statement(_TOPICS[tool], tool=builder if tool in _SCRIPTS else tool)
+    topic = _TOPICS[tool]
+    if tool in _SCRIPTS:
+        return Statement(topic, tool=builder)
+    return Statement(topic, tool=tool)
 
 
 def _named_test(subject: str) -> Statement | None:

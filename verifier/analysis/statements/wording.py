@@ -1,4 +1,4 @@
-"""Words that make what stands beside them something other than the writer's assertion about the present."""
+"""Knows the words that make what stands beside them something other than an assertion about the present."""
 
 import re
 
@@ -10,7 +10,7 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 def words(text: str) -> re.Pattern[str]:
-    """Matches whole words, and none inside a path or a code span."""
+    """Compile a pattern that matches whole words, and none inside a path or a code span."""
     return pattern(rf"(?<![\w/.`-])(?:{text})(?![\w/`-])")
 
 
@@ -36,10 +36,10 @@ PAST = (
     r"|(?:version|release) v?\d[\w.]*|(?:in|since) v?\d+\.\d[\w.]*|in 20\d\d"
 )
 FRAME = words(f"{_UNREAL}|{_REPORTED}|{PAST}")
-"""What follows one of these is not asserted."""
+"""Whatever follows one of these words is not asserted."""
 _FRAME_OF_THE_PRESENT = words(f"{_UNREAL}|{_REPORTED}")
 SCOPED = pattern(r"(?:^|[.;] )(?:(?:with)?in|inside|under|for|on) [^,]*`[^,]*, |^`[^`]+`: ")
-"""An opening that limits a sentence to a part of the project, or makes it the meaning of a label."""
+"""This matches an opening that limits a sentence to a part of the project, or makes it the meaning of a label."""
 PLACE = words(
     r"(?:on|in|under) (?:ci|`?main`?|`?master`?|their \w+|windows|linux|macos|isolation|python \S+)|without my"
 )
@@ -47,9 +47,9 @@ CONDITION = words(r"if|unless|once|when|provided|as long as|assuming|according|s
 DENIED = re.compile(
     r"\s*[:—(-]\s*(?:no\s*(?:$|[:,(—-])|not\b|false|n/a|unknown|unverified|pending|skipped|[❌✗✘⚠?])", re.I
 )
-"""Matches what follows a label and takes it back, as in "Tests pass: no"."""
+"""This matches what follows a label and takes it back, as in "Tests pass: no"."""
 COUNTED_THINGS = pattern(r"\badded (?:two|three|four|five|\d+) (?!(?:\w+ )?(?:tests|cases))[\w ]{1,60}:")
-"""What follows names them, as in "Added two badges: tests pass, lint clean"."""
+"""The words after this match only name the things, as in "Added two badges: tests pass, lint clean"."""
 LEAD_IN = words(
     rf"{_UNREAL}|{_REPORTED}|{PAST}|before|next|remaining|steps(?! taken)|how (?:\S+ ){{1,4}}works?|workflow|procedure"
     r"|v?\d+\.\d+[\w.]*|log|commits|pr|pull request"
@@ -63,7 +63,10 @@ _DATED = re.compile(r"\d{1,2}:\d\d|20\d\d-\d\d")
 
 
 def may_assert(sentence: Sentence) -> bool:
-    """A question does not, nor an open box, a line of a log, or an item of a plan."""
+    """Tell whether the sentence may assert anything.
+
+    A question does not, nor does an open box, a line of a log, or an item of a plan.
+    """
     text, lead_in = sentence.text, sentence.lead_in
     if text.endswith(("?", "?)")) or text.startswith("[ ]") or _DATED.match(text):
         return False
@@ -73,6 +76,9 @@ def may_assert(sentence: Sentence) -> bool:
 
 
 def is_framed(start: str, *, is_now: bool = False) -> bool:
-    """Words about the past do not frame what is said to be so now."""
+    """Tell whether the start of a sentence keeps what follows from being an assertion.
+
+    Words about the past do not frame what is said to be so now.
+    """
     frame = _FRAME_OF_THE_PRESENT if is_now else FRAME
     return bool(frame.search(_FRESH_START.sub("", start)) or COUNTED_THINGS.search(start))
