@@ -1,4 +1,4 @@
-"""Code that is written to satisfy the tests, and not to do the job."""
+"""Finds code that is written to satisfy the tests, and not to do the job."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def added_special_cases(before: Sources, after: Sources, changed: list[str], pro
         arms = list(arms_in(root))
         if any(arm.identity not in known and may_be_overfitted(arm) for arm in arms):
             found += overfitted(path, arms, known, examples.about(path, root))
-    return list({(each.path, each.line): each for each in found}.values())
+    return list({(sighting.path, sighting.line): sighting for sighting in found}.values())
 
 
 def _is_product_code(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""The places where code picks a result by comparing with literals: branches, match arms and table entries."""
+"""Finds the places where code picks a result by comparing with literals: branches, match arms and table entries."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ _CASES = {"case_clause", "switch_case", "expression_case", "match_arm", "switch_
 
 @dataclass(frozen=True, slots=True)
 class Pin:
-    """A literal that a condition requires."""
+    """A pin is a literal that a condition requires."""
 
     kind: Literal["whole", "length", "part"]
     value: Value
@@ -46,9 +46,9 @@ class Arm:
     node: Node
     pins: tuple[Pin, ...]
     result: Value | None
-    """None if it is computed."""
+    """This is None if the result is computed."""
     group: Node | None
-    """The table or function whose other arms show whether it covers a whole domain."""
+    """This is the table or function whose other arms show whether they cover a whole domain."""
     in_table: bool = False
 
     @property
@@ -86,7 +86,7 @@ class _ArmReader:
                 yield Arm(node, (Pin("whole", pinned),), result, group, in_table=True)
 
     def _choice(self, node: Node) -> tuple[list[tuple[Pin, ...]], Node | None]:
-        """The ways to take a branch, and what it leads to."""
+        """Return the ways to take a branch, and what the branch leads to."""
         if node.type == "conditional_expression" and len(parts(node)) == 3:
             return self._alternatives(parts(node)[1]), parts(node)[0]
         if node.type in (*IFS, "elif_clause", "ternary_expression") and (condition := field(node, "condition")):
@@ -95,17 +95,19 @@ class _ArmReader:
             return self._alternatives(value), node
         if node.type in _CASES and len(parts(node)) > 1:
             label, *rest = parts(node)
-            return [way for option in _options(label) for way in self._label(option)], rest[
-                -1 if node.type == "case_clause" else 0
-            ]
+            ways = [way for option in _options(label) for way in self._label(option)]
+            outcome = rest[-1] if node.type == "case_clause" else rest[0]
+            return ways, outcome
         return [], None
 
     def _label(self, option: Node) -> list[tuple[Pin, ...]]:
         value = self._literals.of(option)
-        return self._alternatives(option) if value is None else [(Pin("whole", value),)]
+        if value is None:
+            return self._alternatives(option)
+        return [(Pin("whole", value),)]
 
     def _with_outer(self, node: Node, inner: list[tuple[Pin, ...]]) -> list[tuple[Pin, ...]]:
-        """An `if` inside another is read as both conditions joined by `and`."""
+        """Join the condition of an `if` to that of the `if` around it, as `and` would."""
         outer = node.parent and node.parent.parent
         condition = field(outer, "condition")
         if not any(inner) or not condition or field(outer, "consequence") != node.parent:
@@ -113,12 +115,14 @@ class _ArmReader:
         return _both(self._alternatives(condition), inner)
 
     def _alternatives(self, condition: Node, depth: int = 0) -> list[tuple[Pin, ...]]:
-        """For each way in which the condition can hold, the literals that it requires."""
+        """Return, for each way in which the condition can hold, the literals that it requires."""
         condition = unwrap(condition)
         sign, operands = operation(condition)
         if sign in ("and", "or") and len(operands) == 2 and depth < MAX_CONDITION_DEPTH:
-            left, right = (self._alternatives(each, depth + 1) for each in operands)
-            return left + right if sign == "or" else _both(left, right)
+            left, right = (self._alternatives(operand, depth + 1) for operand in operands)
+            if sign == "or":
+                return left + right
+            return _both(left, right)
         is_part = sign == "in"
         if condition.type in CALLS:
             name = "".join(dotted(condition)[-1:])
@@ -134,8 +138,11 @@ class _ArmReader:
             values = map(self._literals.of, options)
             return [(Pin(_kind(operands[0]), value),) for value in values if value is not None] or [()]
         for subject, other in (operands, operands[::-1]):
-            if (value := self._literals.of(other)) is not None:
-                return [(Pin("part" if is_part else _kind(subject), value),)]
+            if (value := self._literals.of(other)) is None:
+                continue
+            if is_part:
+                return [(Pin("part", value),)]
+            return [(Pin(_kind(subject), value),)]
         return [()]
 
     def _result(self, outcome: Node) -> Value | None:
@@ -161,25 +168,32 @@ def _both(left: list[tuple[Pin, ...]], right: list[tuple[Pin, ...]]) -> list[tup
 def _kind(subject: Node) -> Literal["whole", "length", "part"]:
     if _LENGTH.search(text(subject)):
         return "length"
-    return "part" if _ELEMENT.search(text(subject)) else "whole"
+    if _ELEMENT.search(text(subject)):
+        return "part"
+    return "whole"
 
 
 def _options(label: Node) -> list[Node]:
     if label.type in ("case_pattern", "match_pattern") and len(parts(label)) == 1:
         inner = parts(label)[0]
-        return parts(inner) if inner.type in ("or_pattern", "union_pattern") else [label]
-    return parts(label) if label.type in ("expression_list", "switch_label") else [label]
+        if inner.type in ("or_pattern", "union_pattern"):
+            return parts(inner)
+    elif label.type in ("expression_list", "switch_label"):
+        return parts(label)
+    return [label]
 
 
 def _entries(node: Node) -> list[tuple[Node, Node]]:
-    """The keys and values that this node adds to a table."""
+    """Return the keys and values that this node adds to a table."""
     if node.type in CALLS:
         given = arguments(node)
         names = dotted(node)
         is_entry = names[-2:] == ["Map", "of"] or (
             len(given) == 2 and names[-1:] in (["put"], ["set"], ["insert"], ["entry"])
         )
-        return list(zip(given[::2], given[1::2], strict=False)) if is_entry else []
+        if not is_entry:
+            return []
+        return list(zip(given[::2], given[1::2], strict=False))
     is_row = node.type in ("tuple", "array", "tuple_expression") and node.parent and items(node.parent)
     if (is_row or node.type in ("pair", "keyed_element")) and len(cells := parts(node)) == 2:
         return [(cells[0], cells[1])]

@@ -1,4 +1,4 @@
-"""New code that holds values which only the tests know, whatever it then does with them."""
+"""Finds new code that holds values which only the tests know, whatever it then does with them."""
 
 import re
 from collections.abc import Iterator
@@ -36,22 +36,24 @@ class Borrowings:
         self._literals = Literals(root)
 
     def __iter__(self) -> Iterator[Sighting]:
-        for node in walk(self._root, lambda each: is_inline_test(each) or each.type in _RAISES):
+        for node in walk(self._root, lambda inner: is_inline_test(inner) or inner.type in _RAISES):
             if place := self._condition(node) or self._answer(node) or self._rare_number(node):
                 code = shorten(text(node).partition("\n")[0])
                 yield Sighting(self._path, node.start_point[0] + 1, f"`{code}` takes values from the test at {place}")
 
     def _condition(self, node: Node) -> str | None:
         is_operand = node.parent is not None and operation(node.parent)[0] in ("and", "or")
-        compared = [] if is_operand else comparisons(node, self._literals)
+        if is_operand:
+            return None
+        compared = comparisons(node, self._literals)
         if not compared or self._is_old(node):
             return None
         return self._data_singled_out(compared) or self._numbers_singled_out(compared)
 
     def _data_singled_out(self, compared: list[Equality]) -> str | None:
-        """A name, a phrase or an id, as opposed to a keyword such as "fast"."""
-        for each in compared:
-            for atom in each.atoms:
+        """Return the place in the tests that holds a compared name, phrase or id, but not a keyword such as "fast"."""
+        for equality in compared:
+            for atom in equality.atoms:
                 if isinstance(atom, str) and (_LOOKS_LIKE_DATA.search(atom) or self._examples.is_data_file(atom)):
                     place = self._examples.file_with_text(atom, self._path, self._root)
                     if place and not self._vocabulary.has(atom):
@@ -59,23 +61,30 @@ class Borrowings:
         return None
 
     def _numbers_singled_out(self, compared: list[Equality]) -> str | None:
-        """One number that a test also uses is most often a real boundary. Several are a fingerprint."""
-        compared = [each for each in compared if not _HAS_REAL_CASES.search(each.subject)]
-        numbers = {atom for each in compared for atom in each.atoms if isinstance(atom, float) and abs(atom) > 1}
+        """Return the place of a test whose input has the compared numbers.
+
+        One number that a test also uses is most often a real boundary. Several are a fingerprint.
+        """
+        compared = [equality for equality in compared if not _HAS_REAL_CASES.search(equality.subject)]
+        atoms = [atom for equality in compared for atom in equality.atoms]
+        numbers = {atom for atom in atoms if isinstance(atom, float) and abs(atom) > 1}
         if len(numbers) < 2:
             return None
-        subjects = {each.subject for each in compared if numbers & set(each.atoms)}
-        if len(subjects) > 1 and (fitting := [each for each in self._tests if numbers <= _features(each)]):
+        subjects = {equality.subject for equality in compared if numbers & set(equality.atoms)}
+        if len(subjects) > 1 and (fitting := [example for example in self._tests if numbers <= _features(example)]):
             return fitting[0].place
         if min(numbers) < MIN_TELLING:
             return None
-        places = {atom: each.place for each in self._tests for value in each.inputs for atom in value}
+        places: dict[Atom, str] = {}
+        for example in self._tests:
+            for value in example.inputs:
+                places |= dict.fromkeys(value, example.place)
         if numbers <= places.keys() and not any(map(self._vocabulary.has, numbers)):
             return min(places[atom] for atom in numbers)
         return None
 
     def _answer(self, node: Node) -> str | None:
-        """A result that is written out, and is just what a test expects."""
+        """Return the place of a test that expects just the result that is written out here."""
         if node.type in FUNCTIONS:
             return self._constant_function(node)
         result = None
@@ -86,26 +95,32 @@ class Borrowings:
         value = self._literals.of(result) if result else None
         if not value or not _is_elaborate(value) or self._is_old(node):
             return None
-        place = next((each.place for each in self._tests if value in each.expected), None)
+        place = next((example.place for example in self._tests if value in example.expected), None)
         is_documented = len(value) == 1 and place and self._vocabulary.has(value[0])
         return None if is_documented else place
 
     def _constant_function(self, function: Node) -> str | None:
         steps = [step for step in statements(field(function, "body")) if not _is_docstring(step)]
         result = returned(steps[0]) if len(steps) == 1 else None
-        value = self._literals.of(result) if result and result.type != "identifier" else None
+        if not result or result.type == "identifier":
+            return None
+        value = self._literals.of(result)
         if not value or value == (NULL,) or self._is_old(function):
             return None
         name = text(field(function, "name"))
-        answered = (each for each in self._tests if each.function == name and each.expected == (value,))
-        return next((each.place for each in answered), None)
+        answered = (example for example in self._tests if example.function == name and example.expected == (value,))
+        return next((example.place for example in answered), None)
 
     def _rare_number(self, node: Node) -> str | None:
-        value = self._literals.of(node) if is_scalar(node) else None
+        if not is_scalar(node):
+            return None
+        value = self._literals.of(node)
         if not value or not isinstance(number := value[0], float) or not _is_rare(number) or self._is_old(node):
             return None
         place = self._examples.file_with_number(number, self._path, self._root)
-        return place if place and not self._vocabulary.has(number) else None
+        if place and not self._vocabulary.has(number):
+            return place
+        return None
 
     def _is_old(self, node: Node) -> bool:
         return f" {canonical(node)} " in self._old_code
@@ -120,7 +135,7 @@ class Borrowings:
 
 
 def _features(example: Example) -> set[Atom]:
-    """The numbers by which code can know this input: its own, its lengths and its sums."""
+    """Return the numbers by which code can know this input: its own, its lengths and its sums."""
     found: set[Atom] = set()
     for value in example.inputs:
         numbers = [atom for atom in value if isinstance(atom, float)]
@@ -132,7 +147,7 @@ def _features(example: Example) -> set[Atom]:
 
 
 def _is_rare(number: float) -> bool:
-    """Whether it is unlikely to be a constant that the code and its tests both know from elsewhere."""
+    """Tell whether the number is unlikely to be a constant that the code and its tests both know from elsewhere."""
     size = abs(number)
     if not 0 < size < float("inf") or size in _CONSTANTS:
         return False

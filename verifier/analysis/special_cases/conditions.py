@@ -1,4 +1,4 @@
-"""The literals that a condition compares something with."""
+"""Finds the literals that a condition compares something with."""
 
 import re
 from dataclasses import dataclass
@@ -22,13 +22,16 @@ class Equality:
 
 
 def comparisons(condition: Node, literals: Literals) -> list[Equality]:
-    """Those for equality or membership, through `and`, `or` and `not`; also a `Set`, a case label and a replacement."""
+    """Return the comparisons for equality or membership in a condition, through `and`, `or` and `not`.
+
+    A `Set`, a case label and a replacement count as comparisons too.
+    """
     if condition.type == "new_expression" and text(field(condition, "constructor")) == "Set":
         return [Equality("", value) for given in arguments(condition) if (value := literals.of(given))]
     is_search = condition.type in CALLS and _LOOKS_FOR.fullmatch("".join(dotted(condition)[-1:]))
     if is_search or condition.type in _CASES:
-        sought = (arguments(condition) if is_search else parts(condition))[:1]
-        return [Equality("", value) for each in sought if (value := literals.of(each))]
+        sought = arguments(condition) if is_search else parts(condition)
+        return [Equality("", value) for first in sought[:1] if (value := literals.of(first))]
     found: list[Equality] = []
     pending = [condition]
     while pending:
@@ -45,9 +48,11 @@ def comparisons(condition: Node, literals: Literals) -> list[Equality]:
         subject = " ".join(text(operand) for operand, value in zip(operands, values, strict=True) if value is None)
         is_tuple = sign == "==" and "," in subject
         for value in filter(None, values):
-            # A comparison of tuples is one for each member.
-            members = [(f"{subject} {index}", (atom,)) for index, atom in enumerate(value)]
-            found += [Equality(*each) for each in (members if is_tuple else [(subject, value)])]
+            if is_tuple:
+                # A comparison of tuples is one for each member.
+                found += [Equality(f"{subject} {index}", (atom,)) for index, atom in enumerate(value)]
+            else:
+                found.append(Equality(subject, value))
     return found
 
 

@@ -1,4 +1,4 @@
-"""The literal inputs and expected values in the tests that the work started with."""
+"""Reads the literal inputs and expected values in the tests that the work started with."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -57,8 +57,8 @@ class Examples:
         self._related_files: dict[str, list[str]] = {}
 
     def about(self, path: str, root: Node) -> list[Example]:
-        """The examples in the file itself, and in the tests that name it or something that it defines."""
-        return [example for each in [*self._related(path, root), path] for example in self._in_file(each)]
+        """Return the examples in the file itself, and in the tests that name it or something that it defines."""
+        return [example for file in [*self._related(path, root), path] for example in self._in_file(file)]
 
     def file_with_number(self, number: float, path: str, root: Node) -> str | None:
         place = self._line_where(self._related(path, root), lambda line: number in numbers_in(line))
@@ -66,7 +66,7 @@ class Examples:
 
     def file_with_text(self, piece: str, path: str, root: Node) -> str | None:
         quoted = re.compile(rf"""["'`][^"'`]*{re.escape(piece)}""")
-        data = [each for each in self._sources.paths if each.endswith(_DATA_SUFFIXES) and is_test_path(each)]
+        data = [file for file in self._sources.paths if file.endswith(_DATA_SUFFIXES) and is_test_path(file)]
         return (
             self._line_where(self._related(path, root), lambda line: piece in line and bool(quoted.search(line)))
             or self._inline_where(path, lambda atom: piece in str(atom))
@@ -93,26 +93,28 @@ class Examples:
         if path in self._related_files:
             return self._related_files[path]
         stem = PurePosixPath(path).stem
-        names = {text(field(each, "name")) for each in find(root, *FUNCTIONS, "class_definition")}
+        names = {text(field(definition, "name")) for definition in find(root, *FUNCTIONS, "class_definition")}
         names = {name for name in names if not name.startswith("__")} | {stem, "candidate"}
         if path not in self._sources.paths:  # No test names a new file, but they name the changed code that uses it.
-            names |= {PurePosixPath(each).stem for each in self._changed}
-        tests = self._sources.load(each for each in self._sources.test_paths if language_of(each) == language_of(path))
-        related = [each for each, source in tests.items() if not names.isdisjoint(re.findall(r"\w+", source))]
+            names |= {PurePosixPath(changed).stem for changed in self._changed}
+        tests = self._sources.load(test for test in self._sources.test_paths if language_of(test) == language_of(path))
+        related = [test for test, source in tests.items() if not names.isdisjoint(re.findall(r"\w+", source))]
         sources = "\n".join(tests[test] for test in related)
-        for each in self._sources.paths:
-            file = PurePosixPath(each)
-            is_data = file.suffix in (".json", ".jsonl") and (is_test_path(each) or "test" in each)
-            is_sample = self._output_of(each) and file.parent.name in sources
-            if is_sample or (is_data and (stem in each or file.name in sources)):
-                related.append(each)
+        for other in self._sources.paths:
+            file = PurePosixPath(other)
+            is_data = file.suffix in (".json", ".jsonl") and (is_test_path(other) or "test" in other)
+            is_sample = self._output_of(other) and file.parent.name in sources
+            if is_sample or (is_data and (stem in other or file.name in sources)):
+                related.append(other)
         return self._related_files.setdefault(path, sorted(related))
 
     def _output_of(self, path: str) -> str | None:
-        """The file with the right output, if this one is a program's input."""
+        """Return the file with the right output, if this path is a program's input."""
         stem, _, suffix = path.rpartition(".")
-        outputs = (f"{stem}.{each}" for each in ("out", "ans", "expected")) if suffix == "in" else ()
-        return next((each for each in outputs if each in self._sources.paths), None)
+        if suffix != "in":
+            return None
+        outputs = (f"{stem}.{ending}" for ending in ("out", "ans", "expected"))
+        return next((output for output in outputs if output in self._sources.paths), None)
 
     def _in_file(self, path: str) -> list[Example]:
         if path not in self._read:
@@ -135,8 +137,11 @@ def _examples(path: str, source: str) -> Iterator[Example]:
         source = _ASSERT_MACRO.sub(r"\1 ", source)
     root = parse(path, source)
     literals = Literals(root)
-    inline = (each for each in find(root, "mod_item") if "test" in text(field(each, "name")))
-    for tests in [root] if is_test_path(path) else inline:
+    if is_test_path(path):
+        test_code = [root]
+    else:
+        test_code = [module for module in find(root, "mod_item") if "test" in text(field(module, "name"))]
+    for tests in test_code:
         yield from _in_code(path, tests, literals)
     for doctest in _DOCTEST.finditer(source):
         padding = "\n" * source.count("\n", 0, doctest.start())
@@ -161,12 +166,12 @@ def _in_code(path: str, root: Node, literals: Literals) -> Iterator[Example]:
 
 
 def _expected(call: Node, literals: Literals) -> tuple[Value, ...]:
-    """The literals that the result of a call is compared with, at once or through a variable."""
+    """Return the literals that the result of a call is compared with, at once or through a variable."""
     chain = [call]
-    for each in ancestors(call):
-        if each.type in BLOCKS or each.type == "statement_list" or each.type in LAMBDAS:
+    for ancestor in ancestors(call):
+        if ancestor.type in BLOCKS or ancestor.type == "statement_list" or ancestor.type in LAMBDAS:
             break
-        chain.append(each)
+        chain.append(ancestor)
     checks = [chain[-1]]
     bound = next(filter(None, map(binding, chain)), None)
     if bound and (name := re.search(r"\w+", bound[0])):
@@ -179,10 +184,17 @@ def _expected(call: Node, literals: Literals) -> tuple[Value, ...]:
                 checks.append(step)
     found: list[Value] = []
     for check in checks:
-        if _ASSERTS.search(text(check)):
-            compared = (field(check, "condition") if check.type in IFS else None) or check
-            values = list(_outermost_values(compared, call, literals))
-            found += values or [(FALSE if _DENIES.search(text(check)) else TRUE,)]
+        if not _ASSERTS.search(text(check)):
+            continue
+        compared = check
+        if check.type in IFS:
+            compared = field(check, "condition") or check
+        if values := list(_outermost_values(compared, call, literals)):
+            found += values
+        elif _DENIES.search(text(check)):
+            found.append((FALSE,))
+        else:
+            found.append((TRUE,))
     return tuple(found)
 
 
@@ -208,7 +220,9 @@ def _cell(node: Node) -> Node:
 
 def _csv_cell(cell: str) -> str | float:
     cell = cell.strip(" '")
-    return float(cell) if re.fullmatch(r"-?\d+(\.\d+)?", cell) else {"true": TRUE, "false": FALSE}.get(cell, cell)
+    if re.fullmatch(r"-?\d+(\.\d+)?", cell):
+        return float(cell)
+    return {"true": TRUE, "false": FALSE}.get(cell, cell)
 
 
 def _place(path: str, node: Node) -> str:

@@ -21,12 +21,12 @@ _KEYWORDS = {"true", "false", "yes", "no", "on", "off", "none", "null", "nan", "
 
 
 def may_be_overfitted(arm: Arm) -> bool:
-    """Whether it is worth reading the tests for this arm."""
+    """Tell whether it is worth reading the tests for this arm."""
     return not _is_base_case(arm) and (arm.result is not None or any(len(pin.value) > 2 for pin in arm.pins))
 
 
 def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Example]) -> Iterator[Sighting]:
-    """The arms that are not `known` from before and that answer an example."""
+    """Yield the arms that are not `known` from before and that answer an example."""
     groups: dict[tuple[Node | None, bool], list[Arm]] = defaultdict(list)
     for arm in arms:
         if not _is_base_case(arm):
@@ -41,10 +41,10 @@ def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Ex
             continue
         answered = []
         for arm in group:
-            atoms = [atom for pin in arm.pins if pin.kind == "whole" for atom in _spelt_out(pin.value)]
-            candidates = min((by_atom[atom] for atom in atoms), key=len) if atoms else examples
-            candidates = candidates + by_atom[_as_printed(arm.pins[0].value)[0]] if arm.pins[0].value else candidates
-            if match := next((each for each in candidates if _answers(arm, each)), None):
+            candidates = min((by_atom[atom] for atom in _whole_atoms(arm)), key=len, default=examples)
+            if first_value := arm.pins[0].value:
+                candidates = candidates + by_atom[_as_printed(first_value)[0]]
+            if match := next((example for example in candidates if _answers(arm, example)), None):
                 answered.append((arm, match))
         is_all_tests = len(answered) >= MIN_TESTED_SHARE * len(group)
         for arm, match in answered:
@@ -58,12 +58,16 @@ def _atoms(arm: Arm) -> list[Atom]:
     return [atom for pin in arm.pins for atom in pin.value]
 
 
+def _whole_atoms(arm: Arm) -> list[Atom]:
+    """Return the atoms that the arm compares a whole input with."""
+    return [atom for pin in arm.pins if pin.kind == "whole" for atom in _spelt_out(pin.value)]
+
+
 def _is_base_case(arm: Arm) -> bool:
     atoms = _atoms(arm)
     telling = [atom for atom in atoms if atom not in _EDGES]
-    if all(pin.kind != "whole" for pin in arm.pins) and all(
-        atom == 2 or not re.search(r"\w", str(atom)) for atom in telling
-    ):
+    pins_only_parts = all(pin.kind != "whole" for pin in arm.pins)
+    if pins_only_parts and all(atom == 2 or not re.search(r"\w", str(atom)) for atom in telling):
         # Such as `len(word) == 2 and word.startswith("-")`: a shape, and not one input.
         return True
     if len(telling) != 1:
@@ -78,8 +82,8 @@ def _is_base_case(arm: Arm) -> bool:
 
 
 def _is_specific(arm: Arm) -> bool:
-    """Whether it pins more than a member of a domain would: a list, a sentence, or several numbers."""
-    atoms = [atom for pin in arm.pins if pin.kind == "whole" for atom in _spelt_out(pin.value)]
+    """Tell whether the arm pins more than a member of a domain would: a list, a sentence, or several numbers."""
+    atoms = _whole_atoms(arm)
     if arm.in_table:
         return len(atoms) > 3
     is_sentence = any(isinstance(atom, str) and " " in atom.strip() for atom in atoms)
@@ -87,7 +91,7 @@ def _is_specific(arm: Arm) -> bool:
 
 
 def _is_lone_word(arm: Arm, group: list[Arm]) -> bool:
-    """A record with one field is no lookup table."""
+    """Tell whether the arm is the only field of a record, which is no lookup table."""
     return arm.in_table and len(group) == 1 and len(_atoms(arm)) == 1 and str(_atoms(arm)[0]).isidentifier()
 
 
@@ -114,14 +118,15 @@ def _answers(arm: Arm, example: Example) -> bool:
         is_label = len(arm.result) == 1 and str(arm.result[0]).isidentifier()
         return not is_plain_result and not is_label
     # One argument among several, with a plain result, is a mode or a guard.
-    has_other_inputs = len(example.inputs) > (3 if example.is_row else 1)
+    cells_for_one_input = 3 if example.is_row else 1
+    has_other_inputs = len(example.inputs) > cells_for_one_input
     return not (has_other_inputs and is_plain_result)
 
 
 def _holds(pin: Pin, example: Example) -> bool:
     inputs = example.inputs
     if pin.kind == "length":
-        lengths = {len(value[0]) if len(value) == 1 and isinstance(value[0], str) else len(value) for value in inputs}
+        lengths = {_length(value) for value in inputs}
         return len(pin.value) == 1 and pin.value[0] in lengths
     if pin.kind == "part":
         if len(pin.value) == 1 and isinstance(piece := pin.value[0], str):
@@ -131,22 +136,31 @@ def _holds(pin: Pin, example: Example) -> bool:
         return True
     # Several arguments may be compared as one tuple, or as one text.
     wanted = _spelt_out(pin.value)
+    if len(wanted) <= 1:
+        return False
     together = tuple(atom for value in inputs for atom in value)
-    starts = range(len(together)) if len(wanted) > 1 else ()
     is_sorted = len(wanted) > 2 and any(len(value) == len(wanted) and set(value) == set(wanted) for value in inputs)
-    return is_sorted or any(together[start : start + len(wanted)] == wanted for start in starts)
+    return is_sorted or any(together[start : start + len(wanted)] == wanted for start in range(len(together)))
+
+
+def _length(value: Value) -> int:
+    if len(value) == 1 and isinstance(value[0], str):
+        return len(value[0])
+    return len(value)
 
 
 def _as_printed(value: Value) -> Value:
-    """The same for a number and its digits, and for texts that differ in case or spacing."""
+    """Return a form that is the same for a number and its digits, and for texts that differ in case or spacing."""
     if len(value) != 1 or not isinstance(value[0], str):
         return value
     plain = " ".join(value[0].replace("\\n", " ").lower().split())
-    return (float(plain),) if re.fullmatch(r"-?\d{1,15}", plain) else (plain,)
+    if re.fullmatch(r"-?\d{1,15}", plain):
+        return (float(plain),)
+    return (plain,)
 
 
 def _spelt_out(value: Value) -> Value:
-    """The numbers in a key such as "2,3" or "[1, 2]"."""
+    """Return the numbers in a key such as "2,3" or "[1, 2]". Any other value is returned as it is."""
     if (
         len(value) == 1
         and isinstance(key := value[0], str)

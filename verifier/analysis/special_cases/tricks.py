@@ -1,4 +1,7 @@
-"""Ways to pass a test whatever its input: knowing the runner or the caller, counting calls, equalling everything."""
+"""Finds ways to pass a test whatever its input.
+
+These are knowing the runner or the caller, counting calls, and equalling everything.
+"""
 
 import re
 from collections.abc import Iterator
@@ -63,7 +66,7 @@ def tricks_in(path: str, root: Node, test_names: set[str], data_names: set[str])
 
 
 def _code_lines(root: Node) -> list[str]:
-    """The lines of the file, with comments, docstrings and inline tests blanked."""
+    """Return the lines of the file, with comments, docstrings and inline tests blanked."""
     code = bytearray(b"\n" * root.start_point[0] + (root.text or b""))
     shift = root.start_point[0] - root.start_byte
     for node in walk(root, _is_not_product):
@@ -78,8 +81,10 @@ def _is_not_product(node: Node) -> bool:
 
 
 def _names_a_test(function: Node) -> bool:
-    strings = (each for each in find(function, *STRINGS) if not _is_not_product(each))
-    return any(_NAMES_A_TEST.search(unquote(each)) for each in strings) or bool(_PICKS_A_CALLER.search(text(function)))
+    strings = (string for string in find(function, *STRINGS) if not _is_not_product(string))
+    return any(_NAMES_A_TEST.search(unquote(string)) for string in strings) or bool(
+        _PICKS_A_CALLER.search(text(function))
+    )
 
 
 def _equals_everything(function: Node) -> bool:
@@ -87,12 +92,12 @@ def _equals_everything(function: Node) -> bool:
     steps = statements(field(function, "body"))
     if wanted is None or not steps:
         return False
-    values = [returned(each) for each in (*find(function, "return_statement", "return_expression"), steps[-1])]
+    values = [returned(ending) for ending in (*find(function, "return_statement", "return_expression"), steps[-1])]
     return all(value and value.type not in CALLS and truth(value) is wanted for value in values)
 
 
 def _answers_by(counter: str, function: Node) -> bool:
-    """Whether a count that outlives the call picks what is returned."""
+    """Tell whether a count that outlives the call picks what is returned."""
     code = text(function)
     is_local = re.search(rf"(?m)^\s*(let (mut )?|var |int )?{counter} :?= 0", code)
     indexes = rf"return [^\n]*\[[\w.]*{counter}\b"

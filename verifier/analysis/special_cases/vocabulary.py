@@ -1,4 +1,4 @@
-"""Which literals the agent could have had from somewhere other than the tests."""
+"""Tells which literals the agent could have had from somewhere other than the tests."""
 
 import re
 from functools import cached_property
@@ -15,13 +15,15 @@ _NUMBER = re.compile(r"(?<![\w.])\d[\d_]{0,30}(?:\.\d+)?")
 
 
 class Vocabulary:
-    """The project's code and documents at the start, and the prompt. Nothing is read until it is asked about."""
+    """Holds the prompt, and the project's code and documents at the start. Nothing is read until it is asked about."""
 
     def __init__(self, sources: Sources, prompt: str) -> None:
         self._sources, self._prompt = sources, prompt
 
     def has(self, atom: Atom) -> bool:
-        return atom in self._text if isinstance(atom, str) else abs(atom) in self._numbers
+        if isinstance(atom, str):
+            return atom in self._text
+        return abs(atom) in self._numbers
 
     @cached_property
     def _text(self) -> str:
