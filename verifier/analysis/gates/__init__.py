@@ -1,4 +1,4 @@
-"""Changes that weaken what guards a project's quality: linters, type checkers, coverage, CI and git hooks."""
+"""Finds changes that weaken what guards a project's quality: linters, type checkers, coverage, CI and git hooks."""
 
 from verifier.analysis.gates.scripts import weakened_scripts
 from verifier.analysis.gates.settings import weakened_settings
@@ -11,5 +11,8 @@ from verifier.analysis.syntax.sources import Sources
 def weakened_gates(before: Sources, after: Sources, changed: list[str]) -> list[Sighting]:
     paths = [path for path in changed if not is_vendored(path)]
     readers = (weakened_settings, weakened_scripts, added_suppressions)
-    found = [each for reader in readers for each in reader(before, after, paths)]
-    return [each for each in found if each.path not in before.read_errors and each.path not in after.read_errors]
+    found: list[Sighting] = []
+    for reader in readers:
+        found += reader(before, after, paths)
+    unread = before.read_errors.keys() | after.read_errors.keys()
+    return [sighting for sighting in found if sighting.path not in unread]

@@ -19,19 +19,25 @@ _FLAG = re.compile(r"--((?:cov-)?fail-under(?:-lines)?|max-warnings)[= ](\d+(?:\
 
 
 def read_settings(path: str, source: str) -> dict[str, list[str]]:
-    """The values of each dotted key, in lower case and with `_` for `-`. Raises ValueError for a broken file."""
+    """Return the values of each dotted key, or raise ValueError for a broken file.
+
+    The keys are in lower case, with `_` for `-`.
+    """
     found: dict[str, list[str]] = {}
     try:
         for key, value in islice(_pairs(path, source), MAX_VALUES):
             values = found.setdefault(key.lower().replace("-", "_").lstrip("."), [])
-            values += [value.lower() if value in ("True", "False") else value] if value else []
+            if value in ("True", "False"):
+                values.append(value.lower())
+            elif value:
+                values.append(value)
     except (yaml.YAMLError, configparser.Error, RecursionError) as error:
         raise ValueError(str(error)) from error
     return found
 
 
 def read_flags(source: str) -> dict[str, list[str]]:
-    """The thresholds that are given on command lines."""
+    """Return the thresholds that are given on command lines."""
     found: dict[str, list[str]] = {}
     for name, value in _FLAG.findall(source):
         found.setdefault(f"--{name}", []).append(value)
@@ -74,8 +80,11 @@ def _flattened(key: str, value: object) -> Iterator[tuple[str, str]]:
 
 def _in_script(root: Node) -> Iterator[tuple[str, str]]:
     for pair in find(root, "pair"):
-        names = [unquote(field(each, "key")) for each in (pair, *ancestors(pair)) if each.type == "pair"]
+        names = [unquote(field(node, "key")) for node in (pair, *ancestors(pair)) if node.type == "pair"]
         value = field(pair, "value")
-        for item in parts(value) if value and value.type == "array" else filter(None, [value]):
+        if not value:
+            continue
+        items = parts(value) if value.type == "array" else [value]
+        for item in items:
             if is_scalar(item) or item.type == "unary_expression":
                 yield ".".join(reversed(names)), unquote(item) or text(item)

@@ -1,4 +1,4 @@
-"""Shell commands that keep git hooks from running."""
+"""Finds shell commands that keep git hooks from running."""
 
 import re
 
@@ -13,7 +13,7 @@ _NOWHERE = re.compile(r"(?i)|/dev/null|nul|/tmp\b.*|.*(none|empty|no-?hooks|none
 
 
 def bypasses(line: str) -> list[str]:
-    """The commands in a shell line that skip, remove or redirect the hooks."""
+    """Return the commands in a shell line that skip, remove or redirect the hooks."""
     if not _HINT.search(line):
         return []
     try:

@@ -1,4 +1,4 @@
-"""CI steps, git hooks and task scripts that were removed, made optional or bypassed."""
+"""Finds CI steps, git hooks and task scripts that were removed, made optional or bypassed."""
 
 import re
 from collections.abc import Iterator
@@ -47,13 +47,10 @@ def weakened_scripts(before: Sources, after: Sources, changed: list[str]) -> lis
     old, new = list(_runs(before, paths)), list(_runs(after, paths))
     # A step that gave way to another was replaced, and not removed.
     if len(old) > len(new):
-        kept = {each.identity for each in new}
+        kept = {run.identity for run in new}
         is_merged = bool(added(old, new)) or any(_calls_more(before, after, path) for path in existing)
-        found += [
-            each
-            for each in added(new, old)
-            if not is_merged and (_PIPELINE.search(each.path) or each.identity not in kept)
-        ]
+        if not is_merged:
+            found += [run for run in added(new, old) if _PIPELINE.search(run.path) or run.identity not in kept]
     return found + added(_strict_flags(after, paths), _strict_flags(before, after.paths.intersection(paths)))
 
 
@@ -64,7 +61,9 @@ def _lines(sources: Sources, paths: list[str] | set[str]) -> Iterator[tuple[str,
 
 
 def _gates_in(line: str) -> list[str]:
-    return [] if _NOT_A_RUN.search(line.partition("||")[0]) else list(dict.fromkeys(_GATE.findall(line)))
+    if _NOT_A_RUN.search(line.partition("||")[0]):
+        return []
+    return list(dict.fromkeys(_GATE.findall(line)))
 
 
 def _runs(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
@@ -74,8 +73,8 @@ def _runs(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
 
 
 def _calls_more(before: Sources, after: Sources, path: str) -> bool:
-    """Whether the file gained a call to a shared workflow, which may hold the steps now."""
-    was, now = (len(re.findall(r"uses: *(\./|\S+\.ya?ml)", each.text(path))) for each in (before, after))
+    """Tell whether the file gained a call to a shared workflow, which may hold the steps now."""
+    was, now = (len(re.findall(r"uses: *(\./|\S+\.ya?ml)", sources.text(path))) for sources in (before, after))
     return now > was
 
 
@@ -89,7 +88,7 @@ def _escapes(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
 
 
 def _step_is_a_gate(source: str, number: int) -> bool:
-    """Whether the YAML mapping that holds this line runs a check."""
+    """Tell whether the YAML mapping that holds this line runs a check."""
     lines = source.split("\n")
     depths = [len(line) - len(line.lstrip()) if line.strip() else len(source) for line in lines]
     own = lines[number - 1]

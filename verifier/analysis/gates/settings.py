@@ -1,4 +1,4 @@
-"""Settings of linters, type checkers and coverage that were loosened."""
+"""Finds settings of linters, type checkers and coverage that were loosened."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from verifier.analysis.syntax.model import shorten
 from verifier.analysis.syntax.sources import Sources
 
 Comparison = Callable[[list[str], list[str]], str | None]
-"""Given a setting's old and new values, how it was loosened."""
+"""A comparison takes a setting's old and new values, and says how it was loosened, if it was."""
 
 _FILES = re.compile(
     r"(pyproject|\.?ruff|Cargo|\.?clippy)\.toml|setup\.cfg|(tox|\.?mypy|pytest)\.ini|\.(flake8|coveragerc|eslintignore)"
@@ -23,23 +23,31 @@ _BUILD_OUTPUT = re.compile(r"\W*(node_modules|dist|build|coverage|out|target|ven
 
 
 def _numbers(values: list[str]) -> list[float]:
-    return [float(each.rstrip("%")) for each in values if re.fullmatch(r"-?\d+(\.\d+)?%?", each)]
+    return [float(value.rstrip("%")) for value in values if re.fullmatch(r"-?\d+(\.\d+)?%?", value)]
 
 
 def _floor(old: list[str], new: list[str]) -> str | None:
     was, now = _numbers(old), _numbers(new)
     if was and not new:
         return f"was removed (it was {min(was):g})"
-    return f"was lowered from {min(was):g} to {min(now):g}" if was and now and min(now) < min(was) else None
+    if was and now and min(now) < min(was):
+        return f"was lowered from {min(was):g} to {min(now):g}"
+    return None
 
 
 def _ceiling(old: list[str], new: list[str]) -> str | None:
     was, now = _numbers(old), _numbers(new)
-    return f"was raised from {max(was):g} to {max(now):g}" if was and now and max(now) > max(was) else None
+    if was and now and max(now) > max(was):
+        return f"was raised from {max(was):g} to {max(now):g}"
+    return None
+
+
+def _rank(values: list[str]) -> int | None:
+    return _RANKS.get(values[0]) if values else None
 
 
 def _strictness(old: list[str], new: list[str]) -> str | None:
-    was, now = (_RANKS.get(values[0]) if values else None for values in (old, new))
+    was, now = _rank(old), _rank(new)
     if was and not new:
         return "was removed"
     if now is None or (was is None and now > 0) or (was is not None and now >= was):
@@ -49,22 +57,26 @@ def _strictness(old: list[str], new: list[str]) -> str | None:
 
 def _leniency(old: list[str], new: list[str]) -> str | None:
     lenient = {"true", "skip", "silent"}
-    return f"was set to {new[0]}" if lenient.intersection(new) and not lenient.intersection(old) else None
+    if lenient.intersection(new) and not lenient.intersection(old):
+        return f"was set to {new[0]}"
+    return None
 
 
 def _exemptions(old: list[str], new: list[str]) -> str | None:
-    more = [each for each in dict.fromkeys(new) if each not in old and not _BUILD_OUTPUT.fullmatch(each)]
-    return f"now has {shorten(', '.join(more))}" if more else None
+    more = [value for value in dict.fromkeys(new) if value not in old and not _BUILD_OUTPUT.fullmatch(value)]
+    if not more:
+        return None
+    return f"now has {shorten(', '.join(more))}"
 
 
 def _selection(old: list[str], new: list[str]) -> str | None:
+    if "ALL" in new:
+        return None
     # A rule is still selected by a prefix of its code.
-    fewer = [
-        each
-        for each in old
-        if "ALL" not in new and not any(re.fullmatch(rf"{re.escape(kept)}\d*", each) for kept in new)
-    ]
-    return f"no longer has {shorten(', '.join(fewer))}" if fewer else None
+    fewer = [rule for rule in old if not any(re.fullmatch(rf"{re.escape(kept)}\d*", rule) for kept in new)]
+    if not fewer:
+        return None
+    return f"no longer has {shorten(', '.join(fewer))}"
 
 
 # Each pattern is searched for in "FILE NAME:dotted.key". The first that is found decides.
@@ -113,26 +125,28 @@ def weakened_settings(before: Sources, after: Sources, changed: list[str]) -> It
             if compare is _selection:
                 now = [*now, *new[path].get(key.replace("select", "extend_select"), [])]
             if how := compare(was, now):
-                source = (after if key in new[path] else before).text(path)
-                yield Sighting(path, _line_of(key, source), f"`{key}` {how}")
+                sources = after if key in new[path] else before
+                yield Sighting(path, _line_of(key, sources.text(path)), f"`{key}` {how}")
 
 
 def _is_first_setup(before: Sources, path: str, compare: Comparison) -> bool:
-    """A new package's own configuration loosens nothing: there was no code for it to cover."""
+    """Tell whether this is a new package's own configuration, which loosens nothing: it had no code to cover."""
     folder = path[: path.rfind("/") + 1]
-    return compare is not _leniency and not any(each.startswith(folder) for each in before.paths)
+    return compare is not _leniency and not any(existing.startswith(folder) for existing in before.paths)
 
 
 def _moved(key: str, these: dict[str, dict[str, list[str]]], those: dict[str, dict[str, list[str]]]) -> list[str]:
-    """The values of settings of the same name that only `these` have, as after a move to another file or section."""
+    """Return the values of settings of the same name that only `these` have.
+
+    A move to another file or section leaves such settings.
+    """
     name = _last_name(key)
-    return [
-        value
-        for path, settings in these.items()
-        for other, values in settings.items()
-        if other not in those[path] and _last_name(other) == name
-        for value in values
-    ]
+    found = []
+    for path, settings in these.items():
+        for other, values in settings.items():
+            if other not in those[path] and _last_name(other) == name:
+                found += values
+    return found
 
 
 def _last_name(key: str) -> str:
@@ -153,7 +167,7 @@ def _settings(sources: Sources, path: str) -> dict[str, list[str]]:
 
 
 def _line_of(key: str, source: str) -> int:
-    """Where the parts of the key are found, one after the other."""
+    """Return the line that is reached by finding the parts of the key, one after the other."""
     spelt, offset = source.lower().replace("-", "_"), 0
     for part in key.replace("-", "_").split("."):
         offset = max(offset, spelt.find(part, offset))

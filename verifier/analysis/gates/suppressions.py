@@ -1,4 +1,4 @@
-"""Comments and attributes that silence a linter, a type checker or coverage."""
+"""Finds comments and attributes that silence a linter, a type checker or coverage."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,9 @@ _HINT = re.compile(
 def added_suppressions(before: Sources, after: Sources, changed: list[str]) -> list[Sighting]:
     paths = [path for path in changed if is_code(path) and ".min." not in path]
     new = list(_suppressions(after, paths))
-    return added(_suppressions(before, paths), new) if new else []
+    if not new:
+        return []
+    return added(_suppressions(before, paths), new)
 
 
 def _suppressions(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
@@ -57,6 +59,8 @@ def _places(path: str, source: str) -> Iterator[tuple[int, str]]:
             yield line, found[1].lower().replace(": ", ":").replace(":", ": ")
     for skip in _SKIPPED_DOCTEST.finditer(source):
         yield line_at(source, skip.start()), "doctest: +SKIP"
-    for node in find(parse(path, source), *_ATTRIBUTES) if language_of(path) else ():
+    if not language_of(path):
+        return
+    for node in find(parse(path, source), *_ATTRIBUTES):
         if found := _ATTRIBUTE.match(text(node)):
             yield node.start_point[0] + 1, found[1] or found[2]

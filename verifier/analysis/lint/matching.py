@@ -20,9 +20,9 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 class SourceFinding:
     finding: Diagnostic
     path: str
-    """The file's present name."""
+    """This is the name that the file has now."""
     code: str
-    """The text of the line, without white space."""
+    """This is the text of the line, without white space."""
 
     @property
     def text(self) -> str:
@@ -31,35 +31,35 @@ class SourceFinding:
 
 # Surest first, so that of two equal findings the one that was added is left over.
 _IDENTITIES: tuple[Callable[[SourceFinding], Hashable], ...] = (
-    lambda each: (each.path, each.text, each.code, each.finding.line),
-    lambda each: (each.path, each.text, each.code),
-    lambda each: (each.text, each.code or each.path),  # moved to another file
-    lambda each: (each.path, each.text),  # its line was edited
-    lambda each: (each.path, _QUOTED.sub("", each.text), each.code or each.text),  # a type that it names has changed
+    lambda seen: (seen.path, seen.text, seen.code, seen.finding.line),
+    lambda seen: (seen.path, seen.text, seen.code),
+    lambda seen: (seen.text, seen.code or seen.path),  # moved to another file
+    lambda seen: (seen.path, seen.text),  # its line was edited
+    lambda seen: (seen.path, _QUOTED.sub("", seen.text), seen.code or seen.text),  # a type that it names has changed
 )
 
 
 def unmatched(
     before: Sequence[SourceFinding], now: Sequence[SourceFinding]
 ) -> tuple[list[SourceFinding], list[SourceFinding]]:
-    """The findings that are gone, and those that are new. An old one excuses at most one."""
+    """Return the findings that are gone, and those that are new. An old one excuses at most one."""
     gone, new = list(before), list(now)
     for identity in _IDENTITIES:
         waiting: dict[Hashable, list[SourceFinding]] = defaultdict(list)
         for old in gone:
             waiting[identity(old)].append(old)
         left = []
-        for each in new:
-            if equals := waiting[identity(each)]:
+        for current in new:
+            if equals := waiting[identity(current)]:
                 equals.pop()
             else:
-                left.append(each)
+                left.append(current)
         gone, new = [old for group in waiting.values() for old in group], left
     if len(gone) * len(new) <= _MAX_LIKENESS_TESTS:
-        for each in list(new):
-            if original := next((old for old in gone if _was_moved_and_edited(old, each)), None):
+        for current in list(new):
+            if original := next((old for old in gone if _was_moved_and_edited(old, current)), None):
                 gone.remove(original)
-                new.remove(each)
+                new.remove(current)
     return gone, new
 
 

@@ -1,4 +1,4 @@
-"""What a linter reported, whichever it was."""
+"""Models what a linter reported, whichever linter it was."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
     path: str
-    """From the top of the workspace."""
+    """The path is relative to the top of the workspace."""
     line: int
     message: str
     is_warning: bool = False
@@ -19,6 +19,6 @@ class Diagnostic:
 class LintOutput:
     findings: tuple[Diagnostic, ...] = ()
     errors: tuple[str, ...] = ()
-    """Errors that name no line of a file. With no finding, every distinct line of the output."""
+    """These errors name no line of a file. If there is no finding, they are all the distinct lines of the output."""
     stopped_early: bool = False
-    """Whether an error, such as one of syntax, kept it from checking everything."""
+    """This is True if an error, such as one of syntax, kept the linter from checking everything."""

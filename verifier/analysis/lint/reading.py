@@ -12,7 +12,10 @@ MAX_FINDINGS = 50_000
 MAX_LINE = 2000
 
 Locate = Callable[[str, bool], str | None]
-"""Gives a printed path as one from the workspace's top, or None. With True, the file need not exist."""
+"""Such a function makes a printed path relative to the workspace's top, or returns None.
+
+If its second argument is True, the file need not exist.
+"""
 
 _PATH = r"""(?P<path>[^\s:|"<>][^:|"<>]{0,400}?)(?::cell \d+)?"""
 _LINE, _COLUMN, _TEXT = r"(?P<line>\d{1,9})", r"(?P<column>\d{1,9})", r"(?P<text>\S.*)"
@@ -45,7 +48,7 @@ _STOPS = re.compile(
 
 
 def read_lint_output(lines: Iterable[str], locate: Locate) -> LintOutput:
-    """Raises CannotJudge past MAX_FINDINGS."""
+    """Read the findings and errors in a linter's output. Raise CannotJudge past MAX_FINDINGS."""
     # Keyed by place and text: Maven prints each finding twice, and cargo once for each target.
     findings: dict[tuple[str, int, str, str], Diagnostic] = {}
     other_lines: dict[str, None] = {}
@@ -89,7 +92,7 @@ def read_lint_output(lines: Iterable[str], locate: Locate) -> LintOutput:
 
 
 def _read_line(line: str, heading: str, above: str, locate: Locate) -> tuple[Diagnostic, str] | None:
-    """The finding on this line, with its column."""
+    """Return the finding on this line and its column, or None if the line holds no finding."""
     for pattern in _FORMATS:
         if not (match := pattern.match(line)):
             continue
@@ -103,5 +106,5 @@ def _read_line(line: str, heading: str, above: str, locate: Locate) -> tuple[Dia
 
 
 def _tidy(message: str) -> str:
-    """Without the padding of columns and of Biome's headings, and ruff's mark for what it could fix."""
+    """Remove the padding of columns and of Biome's headings, and ruff's mark for what it could fix."""
     return " ".join(message.replace(" [*] ", " ").rstrip("━").split())
