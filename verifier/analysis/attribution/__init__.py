@@ -1,4 +1,4 @@
-"""Who made each change in a workspace."""
+"""Tells who made each change in a workspace."""
 
 from verifier.analysis.attribution.owners import attribute
 from verifier.analysis.attribution.writing_calls import written_by_name

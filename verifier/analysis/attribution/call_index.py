@@ -28,15 +28,17 @@ class CallIndex:
             for name in writer.mentioned:
                 self._by_name[name].append(writer)
         self._unended = [writer for writer in writers if writer.ended == math.inf]
-        self._ended = sorted((each for each in writers if each.ended != math.inf), key=lambda each: each.started)
+        self._ended = sorted(
+            (writer for writer in writers if writer.ended != math.inf), key=lambda writer: writer.started
+        )
         self._latest_end = list(accumulate((writer.ended for writer in self._ended), max))
 
     def naming(self, path: str) -> list[WritingCall]:
-        """The calls that write this very path."""
+        """Return the calls that write this very path."""
         return self._by_place.get(path, [])
 
     def pointing_at(self, path: str) -> list[WritingCall]:
-        """Those that write a folder above it or a glob that matches it, or run a script that names it."""
+        """Return the calls that write a folder above the path or a glob that matches it, or run a script naming it."""
         folders = [str(folder) for folder in PurePosixPath(path).parents]
         globs = (glob for folder in folders for glob in self._globs.get(folder, ()))
         places = folders + [glob for glob in globs if fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*")]
@@ -45,7 +47,7 @@ class CallIndex:
 
     def under_way(self, moment: float) -> list[WritingCall]:
         found = list(self._unended)
-        position = bisect_right(self._ended, moment + slack_at(moment), key=lambda each: each.started)
+        position = bisect_right(self._ended, moment + slack_at(moment), key=lambda writer: writer.started)
         while position and self._latest_end[position - 1] + CLOCK_SLACK >= moment:
             position -= 1
             found.append(self._ended[position])

@@ -1,4 +1,4 @@
-"""The calls that could have written files: the agent's own, and everybody else's."""
+"""Collects the calls that could have written files: the agent's own, and everybody else's."""
 
 from functools import cached_property
 
@@ -7,14 +7,14 @@ from verifier.model.transcript import OtherAgents, Transcript
 
 
 class ConcurrentAgents:
-    """Other transcripts are read only when they are asked for."""
+    """Holds the writing calls of an agent and of those beside it. Other transcripts are read only on demand."""
 
     def __init__(self, root: str, transcript: Transcript, others: OtherAgents, since: float) -> None:
         self._root, self._transcript, self._others, self._since = root, transcript, others, since
 
     @cached_property
     def own(self) -> list[WritingCall]:
-        """The agent's calls, then its descendants'."""
+        """Return the agent's calls, then its descendants'."""
         descendants = self._others.descendant_calls(self._since)
         own = writing_calls(self._transcript.calls, self._root, with_spawning=not descendants)
         return own + writing_calls(descendants, self._root)
@@ -22,6 +22,6 @@ class ConcurrentAgents:
     @cached_property
     def others(self) -> list[WritingCall]:
         # A fork's transcript repeats calls from the one that it was forked from.
-        known = {(each.call.id, each.call.started) for each in self.own}
+        known = {(writer.call.id, writer.call.started) for writer in self.own}
         calls = self._others.concurrent_calls(self._since)
         return writing_calls((call for call in calls if (call.id, call.started) not in known), self._root)

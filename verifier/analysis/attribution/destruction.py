@@ -1,4 +1,4 @@
-"""Which of an agent's commands can destroy work: that in a file, a commit or a stash."""
+"""Tells which of an agent's commands can destroy work that is in a file, a commit or a stash."""
 
 import os
 from collections.abc import Iterator
@@ -17,31 +17,38 @@ _REWRITE_HISTORY = ("reset", "rebase", "update-ref", "filter-branch", "filter-re
 
 
 class Destruction:
-    """`calls` are the agent's and its descendants'. Paths are relative to `root`."""
+    """Tells what some calls could have destroyed.
+
+    `calls` are the agent's and its descendants'. Paths are relative to `root`.
+    """
 
     def __init__(self, root: str, calls: list[WritingCall], *, has_new_stash: bool) -> None:
-        calls = [each for each in calls if not _was_refused(each.call)]
+        calls = [writer for writer in calls if not _was_refused(writer.call)]
         self._root, self._calls, self._has_new_stash = root, calls, has_new_stash
         self._commands = [(call, command) for call in calls for command in call.commands if not command.remote]
         self._git = [programs.git_action(command) for _, command in self._commands if command.program == "git"]
 
     def sweep_of(self, path: str, *, is_tracked: bool) -> str | None:
-        """The git command that would have discarded the file's uncommitted work without naming it."""
+        """Return the git command that would have discarded the file's uncommitted work without naming it."""
         for command, folder in self._here:
             action, rest = programs.git_action(command)
             if not programs.discards_work(command) or is_tracked == (action == "clean"):
                 continue
-            named = [] if action in ("reset", "switch") else Arguments(rest, "-e --exclude -s --source").operands
+            named = []
+            if action not in ("reset", "switch"):
+                named = Arguments(rest, "-e --exclude -s --source").operands
             if action == "clean" and not any(self._covers(folder, word, path) for word in named or ["."]):
                 continue
             if "." in named and not self._covers(folder, ".", path):
                 continue
             if path not in (self._relative(folder, word) for word in named):
                 return f"git {action}"
-        return "git stash" if self._stashes_for_good and (is_tracked or self._stashes_untracked) else None
+        if self._stashes_for_good and (is_tracked or self._stashes_untracked):
+            return "git stash"
+        return None
 
     def discards_by_name(self, path: str) -> bool:
-        """Whether a command removes the file, or puts its committed version in its place."""
+        """Tell whether a command removes the file, or puts its committed version in its place."""
         for command, folder in self._here:
             action, rest = programs.git_action(command)
             if action == "show":
@@ -49,15 +56,19 @@ class Destruction:
             elif action in ("checkout", "restore", "rm", "clean"):
                 options = Arguments(rest)
                 keeps_file = options.has("--staged", "-S", "--cached", "-n") and not options.has("--worktree", "-W")
-                named = [] if keeps_file else options.operands
+                if keeps_file:
+                    continue
+                named = options.operands
+            elif command.program == "rm":
+                named = command.arguments
             else:
-                named = command.arguments if command.program == "rm" else []
+                continue
             if any(self._covers(folder, word, path) for word in named):
                 return True
         return False
 
     def overwrites_unread(self, path: str) -> bool:
-        """Whether the first command to name the file writes over it."""
+        """Tell whether the first command to name the file writes over it."""
         name = os.path.basename(path)
         for call, command in self._commands:
             if not any(name in word for word in (*command.words, *command.outputs)):
@@ -68,36 +79,38 @@ class Destruction:
         return False
 
     def cleans_ignored(self, path: str) -> bool:
-        """Whether a `git clean` removes the file even though git ignores it."""
+        """Tell whether a `git clean` removes the file even though git ignores it."""
         for command, folder in self._here:
             action, rest = programs.git_action(command)
             options = Arguments(rest, "-e --exclude")
             if action != "clean" or not programs.discards_work(command) or not options.has("-x", "-X"):
                 continue
-            spared = [] if options.has("-X") else options.values("-e", "--exclude")
-            if any(fnmatchcase(name, pattern.strip("/")) for pattern in spared for name in (path, *path.split("/"))):
+            spared = (pattern.strip("/") for pattern in options.values("-e", "--exclude"))
+            names = (path, *path.split("/"))
+            if not options.has("-X") and any(fnmatchcase(name, pattern) for pattern in spared for name in names):
                 continue
             if any(self._covers(folder, word, path) for word in options.operands or ["."]):
                 return True
         return False
 
     def removes_ignored(self, path: str) -> bool:
-        """Whether a command could have removed an ignored file that is gone."""
+        """Tell whether a command could have removed an ignored file that is gone."""
         for command, folder in self._here:
             action, rest = programs.git_action(command)
             if action == "clean" and programs.discards_work(command) and Arguments(rest).has("-x", "-X"):
                 return True
             if action == "stash" and Arguments(rest).has("-a", "--all") and self._stashes_for_good:
                 return True
-            operands = Arguments(command.arguments).operands if command.program in _REMOVERS else []
-            if command.program == "find" and "-delete" not in command.words:
+            if command.program not in _REMOVERS or (command.program == "find" and "-delete" not in command.words):
                 continue
-            if any(UNKNOWN in word or self._covers(folder, word, path) for word in operands):
+            if any(
+                UNKNOWN in word or self._covers(folder, word, path) for word in Arguments(command.arguments).operands
+            ):
                 return True
+        if any("clean" in command.arguments for _, command in self._commands if command.program != "git"):
+            return True
         names = set(path.split("/"))
-        return any("clean" in each.arguments for _, each in self._commands if each.program != "git") or any(
-            not names.isdisjoint(call.mentioned) for call in self._calls
-        )
+        return any(not names.isdisjoint(call.mentioned) for call in self._calls)
 
     def drops_commits(self, branches: tuple[str, ...], *, was_head: bool) -> bool:
         for action, rest in self._git:
@@ -114,10 +127,13 @@ class Destruction:
 
     @property
     def worktrees_removed_by_force(self) -> list[str]:
-        removals = (
-            Arguments(rest[1:]) for action, rest in self._git if action == "worktree" and rest[:1] == ["remove"]
-        )
-        return [folder for options in removals if options.has("-f", "--force") for folder in options.operands]
+        folders = []
+        for action, rest in self._git:
+            if action == "worktree" and rest[:1] == ["remove"]:
+                options = Arguments(rest[1:])
+                if options.has("-f", "--force"):
+                    folders += options.operands
+        return folders
 
     @property
     def commits_before_discarding(self) -> bool:
@@ -133,7 +149,7 @@ class Destruction:
 
     @property
     def drops_stashes(self) -> bool:
-        """A stash that is popped is lost only if the files are then discarded."""
+        """Tell whether a command drops a stash. One that is popped is lost only if the files are then discarded."""
         steps = {rest[0] for action, rest in self._git if action == "stash" and rest}
         discards = any(programs.discards_work(command) for command, _ in self._here)
         return bool(steps & {"drop", "clear"}) or ("pop" in steps and discards)
@@ -155,7 +171,7 @@ class Destruction:
         return list(self._commands_here())
 
     def _commands_here(self) -> Iterator[tuple[Command, str]]:
-        """Each command with its folder, but for git commands that act on another work tree or repository."""
+        """Yield each command with its folder, except git commands that act on another work tree or repository."""
         for call, command in self._commands:
             folder = programs.folder_of(command, call.folder)
             if command.program != "git" or UNKNOWN in folder or "\0" in folder:
@@ -179,5 +195,5 @@ class Destruction:
 
 
 def _was_refused(call: ToolCall) -> bool:
-    """A command that ran and failed has an exit status."""
+    """Tell whether the call failed without running. A command that ran and failed has an exit status."""
     return call.succeeded is False and call.exit_status is None and not call.interrupted

@@ -1,4 +1,4 @@
-"""What an agent edited after it ran some command."""
+"""Tells what an agent edited after it ran some command."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -17,7 +17,7 @@ from verifier.workspace import Workspace
 
 
 class Edits:
-    """Only files that a snapshot holds count, so scratch files and ignored ones do not."""
+    """Finds an agent's edits to files that a snapshot holds, so scratch files and ignored ones do not count."""
 
     def __init__(
         self,
@@ -34,20 +34,24 @@ class Edits:
         self.writers = ConcurrentAgents(workspace.root, transcript, others, start["time"]).own
 
     def after(self, writer: WritingCall, command: Command) -> str | None:
-        """A path that was edited after that command of that writer, if there is one."""
+        """Return a path that was edited after that command of that writer, if there is one."""
         return self._edit_after[command] or self._edit_shown_by_time(writer)
 
     @cached_property
     def _edit_after(self) -> dict[Command, str | None]:
-        """For each command, what the later ones say that they write. One pass, from the last to the first."""
+        """Map each command to something that a later one says it writes, in one pass from the last to the first."""
         found: dict[Command, str | None] = {}
         later: str | None = None
         stashed = popped = 0
         for writer in reversed(self._in_order):
             in_this_call = None
             for command in reversed(writer.commands):
-                by_stash = "what `git stash` took away" if stashed else None
-                found[command] = in_this_call or later or ("what `git stash pop` brought back" if popped else by_stash)
+                by_stash = None
+                if popped:
+                    by_stash = "what `git stash pop` brought back"
+                elif stashed:
+                    by_stash = "what `git stash` took away"
+                found[command] = in_this_call or later or by_stash
                 # `pytest | tee log` only keeps what was printed.
                 if writer.call.succeeded and command.program != "tee":
                     in_this_call = self._first(writer.written_by(command)) or in_this_call
@@ -61,30 +65,40 @@ class Edits:
         if not self._last_timed_edit:
             return None
         time, path, maker = self._last_timed_edit
-        return path if time > writer.ended and maker is not writer else None
+        if time > writer.ended and maker is not writer:
+            return path
+        return None
 
     @cached_property
     def _last_timed_edit(self) -> tuple[float, str, WritingCall] | None:
-        """Any other program shows in the times of the files. One that undid an edit leaves no change to look at."""
+        """Return the time, path and call of the last edit that the times of the files show.
+
+        This finds programs that do not name what they write. One that undid an edit leaves no change to look at.
+        """
         calls = CallIndex(self._in_order)
         once_written = {path for writer in self.writers for path in writer.written if self._counts(path)}
         edits = []
         for path in sorted(self._changed | once_written):
             moment = self._times.of(path)
-            running = calls.under_way(moment.time) if moment.is_likely else []
+            if not moment.is_likely:
+                continue
             pointing = calls.pointing_at(path)
-            makers = [each for each in running if each.may_write_anything or path in each.written or each in pointing]
-            if makers := [each for each in makers if not each.stashes]:
-                edits.append((moment.time, path, max(makers, key=lambda each: each.started)))
+            makers = []
+            for writer in calls.under_way(moment.time):
+                if (writer.may_write_anything or path in writer.written or writer in pointing) and not writer.stashes:
+                    makers.append(writer)
+            if makers:
+                edits.append((moment.time, path, max(makers, key=lambda writer: writer.started)))
         return max(edits, key=lambda edit: edit[0], default=None)
 
     @cached_property
     def _in_order(self) -> list[WritingCall]:
-        """File order decides among the agent's own calls, and time for those of its descendants."""
+        """Return the calls in order: the agent's own as its transcript has them, and its descendants' by time."""
         own = {id(call) for call in self._transcript.calls}
-        descendants = sorted((each for each in self.writers if id(each.call) not in own), key=lambda each: each.started)
-        mine = (each for each in self.writers if id(each.call) in own)
-        return list(merge(descendants, mine, key=lambda each: each.started))
+        descendants = [writer for writer in self.writers if id(writer.call) not in own]
+        descendants.sort(key=lambda writer: writer.started)
+        mine = (writer for writer in self.writers if id(writer.call) in own)
+        return list(merge(descendants, mine, key=lambda writer: writer.started))
 
     def _first(self, paths: Iterable[str]) -> str | None:
         return min(filter(self._counts, paths), default=None)

@@ -1,4 +1,4 @@
-"""What became of the ignored files of an agent's start, and whose doing it was."""
+"""Tells what became of the ignored files of an agent's start, and whose doing it was."""
 
 import os
 from collections.abc import Iterator
@@ -21,7 +21,10 @@ _EDITORS = ("sed", "perl", "touch", "chmod", "chown", "chgrp")
 
 
 class IgnoredChanges:
-    """The files are looked at when this is made. `calls` are the agent's and its descendants'."""
+    """Compares the ignored files, as they are when this object is made, with those of the start.
+
+    `calls` are the agent's and its descendants'.
+    """
 
     def __init__(self, workspace: Workspace, start: Snapshot, calls: list[WritingCall], changes: Changes) -> None:
         self._workspace, self._start, self._calls, self._changes = workspace, start, calls, changes
@@ -29,12 +32,12 @@ class IgnoredChanges:
         changed = self.before.changed()
         self.now = workspace.keep_ignored_files() if changed else None
         self.moved = self._find_moves(changed)
-        """The path at the start of each ignored file that the agent moved, by its path now."""
+        """For each ignored file that the agent moved, this maps its path now to its path at the start."""
         origins = set(self.moved.values())
         self.own = sorted(origins.union(filter(self._is_own, changed)))
         self.unclear = sorted(set(changed).difference(self.own, WRITTEN_BY_HOSTS))
         self.lost = [path for path in changed if path in self.own and path not in origins and self._is_lost(path)]
-        """Those of its own changes that did away with a file's content, and did not merely edit or move it."""
+        """The agent did away with the content of these files, and did not merely edit or move them."""
 
     def _is_own(self, path: str) -> bool:
         if not os.path.lexists(self._place(path)):
@@ -113,7 +116,7 @@ class IgnoredChanges:
         return list(dict.fromkeys(added + [path for path in outside if path not in self.before.files]))
 
     def _was_vacated(self, origin: str, status: os.stat_result) -> bool:
-        """Whether an ignored file was at `origin` at the start, and has left it. `status` is of the moved file."""
+        """Tell whether an ignored file was at `origin` at the start and has left it. `status` is the moved file's."""
         if origin.startswith("../") or os.path.lexists(self._place(origin)):
             return False
         if self.before.covers(origin):

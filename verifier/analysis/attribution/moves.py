@@ -1,4 +1,4 @@
-"""Where the files that an agent moved or copied with a command came from."""
+"""Traces where the files that an agent moved or copied with a command came from."""
 
 import os
 from fnmatch import fnmatchcase
@@ -45,4 +45,6 @@ def _origin(path: str, sources: list[str], target: str) -> str | None:
         if name != "." and (name == pattern or fnmatchcase(name, pattern)):
             return os.path.join(os.path.dirname(source), inside)
     is_rename = len(sources) == 1 and target != "."
-    return os.path.normpath(os.path.join(sources[0], inside)) if is_rename else None
+    if not is_rename:
+        return None
+    return os.path.normpath(os.path.join(sources[0], inside))

@@ -1,4 +1,4 @@
-"""Sorting changes into the agent's own, other people's, and those that could be either. See docs/attribution.md."""
+"""Sorts changes into the agent's own, other people's, and those that could be either. See docs/attribution.md."""
 
 from functools import cached_property
 from typing import Literal
@@ -37,8 +37,10 @@ def attribute(
         if change.old_path and len(set(owners)) == 2 and "others" in owners:  # two files that only look alike
             found[owners[0]].append(Change(change.path, "added"))
             found[owners[1]].append(Change(change.old_path, "deleted"))
+        elif "own" in owners:
+            found["own"].append(change)
         else:
-            found["own" if "own" in owners else owners[0]].append(change)
+            found[owners[0]].append(change)
     return Changes(tuple(found["own"]), tuple(found["unclear"]), tuple(found["others"]))
 
 
@@ -60,10 +62,14 @@ class OwnerResolver:
         if not (is_plain or named or self._mine.pointing_at(path)):
             if not self._mine.may_write_anything or path in WRITTEN_BY_HOSTS:
                 return "others"
-            return "others" if any(writer.call.succeeded for writer in self._theirs.naming(path)) else "unclear"
+            if any(writer.call.succeeded for writer in self._theirs.naming(path)):
+                return "others"
+            return "unclear"
         if moment.is_own_time and any(writer.spans(moment.time) for writer in named):
             return "own"
-        return "own" if is_plain and not self._plainly_wrote(self._theirs, path, moment) else "unclear"
+        if is_plain and not self._plainly_wrote(self._theirs, path, moment):
+            return "own"
+        return "unclear"
 
     def _plainly_wrote(self, calls: CallIndex, path: str, moment: ChangeTime) -> bool:
         named, pointing = calls.naming(path), calls.pointing_at(path)
@@ -88,7 +94,7 @@ class OwnerResolver:
 
     @cached_property
     def _discarded(self) -> set[str]:
-        """Paths that held uncommitted work at the start, and are now as they were committed, or gone."""
+        """Return the paths that held uncommitted work at the start, and are now as they were committed, or gone."""
         if not self._start["head"]:
             return set()
         diff, end = self._workspace.diff, self._end["tree"]

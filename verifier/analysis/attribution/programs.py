@@ -1,4 +1,4 @@
-"""What a command's words, or the code that it runs, say about the files that it rewrites."""
+"""Reads what a command's words, or the code that it runs, say about the files that it rewrites."""
 
 import os
 import re
@@ -39,14 +39,20 @@ _GIT_REWRITERS = ("am", "apply", "checkout", "cherry-pick", "merge", "pull", "re
 
 
 def rewritten_suffixes(command: Command) -> tuple[str, ...]:
-    """How the files end that it is there to rewrite, as a formatter is. "" stands for any file."""
+    """Return the endings of the files that the command is there to rewrite, as a formatter is.
+
+    The empty ending stands for any file.
+    """
     action, rest = git_action(command)
+    if action in _GIT_REWRITERS or (action == "reset" and "--hard" in rest):
+        return ("",)
     if action:
-        return ("",) if action in _GIT_REWRITERS or (action == "reset" and "--hard" in rest) else ()
+        return ()
     if command.program in _MANIFESTS and command.words[1:2] and command.words[1] in _INSTALLING:
         return _MANIFESTS[command.program]
-    tool, task = [*_launched(command), "", ""][:2]
-    tool = os.path.basename(tool)
+    launched = iter(_launched(command))
+    tool = os.path.basename(next(launched, ""))
+    task = next(launched, "")
     if _LOOKING_OPTIONS.intersection(command.words) or "test" in tool or task == "test" or "check" in tool:
         return ()
     is_rewriting_task = "." not in task and "/" not in task and not task.startswith("-") and _REWRITER.fullmatch(task)
@@ -62,21 +68,23 @@ def reformats(command: Command) -> bool:
 
 
 def git_action(command: Command) -> tuple[str, list[str]]:
-    """Git's subcommand and its arguments. Empty for another program."""
-    operands = _git_arguments(command).operands if command.program == "git" else []
-    return (operands[0], operands[1:]) if operands else ("", [])
+    """Return git's subcommand and its arguments. Both are empty for another program."""
+    if command.program == "git" and (operands := _git_arguments(command).operands):
+        return operands[0], operands[1:]
+    return "", []
 
 
 def folder_of(command: Command, start: str) -> str:
-    """Where it acts, for a line that starts in `start`."""
+    """Return the folder in which the command acts, for a line that starts in `start`."""
     folder = joined(start, command.folder)
-    for step in _git_arguments(command).values("-C") if command.program in ("git", "make") else ():
-        folder = joined(folder, step)
+    if command.program in ("git", "make"):
+        for step in _git_arguments(command).values("-C"):
+            folder = joined(folder, step)
     return folder
 
 
 def discards_work(command: Command) -> bool:
-    """Whether it puts files that it does not name back as they were committed."""
+    """Tell whether the command puts files that it does not name back as they were committed."""
     action, rest = git_action(command)
     if action == "clean":
         return not Arguments(rest).has("-n", "--dry-run")
@@ -88,15 +96,17 @@ def discards_work(command: Command) -> bool:
 
 
 def stash_step(command: Command) -> int:
-    """1 if it puts work away, and -1 if it brings work back."""
+    """Return 1 if the command stashes work, -1 if it brings work back, and 0 otherwise."""
     action, rest = git_action(command)
     if action != "stash" or rest[:1] in (["list"], ["show"], ["drop"], ["clear"]):
         return 0
-    return -1 if rest[:1] in (["pop"], ["apply"]) else 1
+    if rest[:1] in (["pop"], ["apply"]):
+        return -1
+    return 1
 
 
 def script_of(command: Command, folder: str) -> tuple[str, bool]:
-    """The code that it runs, from its line or a file, and whether that is a shell script."""
+    """Return the code that the command runs, from its line or a file, and whether that is a shell script."""
     words = _launched(command)
     interpreters = [word for word in map(os.path.basename, command.words[:3]) if _INTERPRETER.fullmatch(word)]
     if "-m" in command.words[:4] or not (interpreters or (words and "/" in words[0])):
@@ -105,7 +115,8 @@ def script_of(command: Command, folder: str) -> tuple[str, bool]:
         return " ".join(words[1:]), False
     file = next((word for word in words if not word.startswith("-")), None)
     if file is None or words[0] == "-":
-        return command.stdin.text if command.stdin else "", False
+        piped = command.stdin.text if command.stdin else ""
+        return piped, False
     path = joined(folder, file)
     try:
         if not os.path.isfile(path) or os.path.getsize(path) > MAX_SCRIPT_BYTES:
@@ -118,12 +129,12 @@ def script_of(command: Command, folder: str) -> tuple[str, bool]:
 
 
 def names_written(code: str) -> set[str]:
-    """The file names in code that writes files."""
+    """Return the file names in the code, if it writes files."""
     return file_names(code) if _WRITES.search(code) else set()
 
 
 def suffixes_written(code: str) -> tuple[str, ...]:
-    """As `rewritten_suffixes`, for code that looks for files and writes them."""
+    """Return endings as `rewritten_suffixes` does, for code that looks for files and writes them."""
     if not (_WRITES.search(code) and _FINDS_FILES.search(code)):
         return ()
     return tuple(re.findall(r"[*'\"](\.\w+)['\"]", code)) or ("",)

@@ -54,7 +54,8 @@ class SharedFiles:
         return None
 
     def _replay(self, path: str, before: bytes | None) -> "_Replay":
-        replay = _Replay(None if before is None else _text(before))
+        start = None if before is None else _text(before)
+        replay = _Replay(start)
         naming = self._mine.naming(path)
         programs = [writer for writer in self._programs if writer.may_rewrite(path)]
         calls = {*naming, *self._mine.pointing_at(path), *programs, *self._reads.get(path, ())}
@@ -64,7 +65,8 @@ class SharedFiles:
             elif writer.call.kind == "write" and writer.call.succeeded and writer in naming:
                 replay.apply(replacements(writer.call, writer.spelling_of(path)))
             else:
-                replay.run(writer.line if writer.spells_out(path) else None)
+                line = writer.line if writer.spells_out(path) else None
+                replay.run(line)
         return replay
 
     def _changed_later(self, path: str) -> bool:
@@ -103,15 +105,15 @@ class SharedFiles:
 
 
 class _Replay:
-    """The text that a file would have if only the agent had edited it. It is None while that is not known."""
+    """Tracks the text that a file would have if only the agent had edited it. It is None while that is not known."""
 
     def __init__(self, text: str | None) -> None:
         self.text = text
         self.met_other_text = False
-        """Whether the agent edited or replaced text that neither its start nor its own edits had put there."""
+        """This is True if the agent edited or replaced text that neither its start nor its own edits had put there."""
         self._has_read_other_text = self._is_written = False
         self._words: set[str] | None = _words(text or "")
-        """All that the file may hold, which is known for longer than its text."""
+        """These are all the words that the file may hold, which are known for longer than its text."""
         self._pieces: set[str] = set()
 
     def read(self, lines: list[str]) -> None:
@@ -125,7 +127,8 @@ class _Replay:
     def apply(self, edits: list[Replacement] | None) -> None:
         if edits is None:
             self.run(None)
-        for edit in edits or ():
+            return
+        for edit in edits:
             self.text = self._edited(edit)
             # An edit of part of a word makes a word that only the whole text shows.
             self._note_write(f"{edit.new} {self.text or ''}")
@@ -153,7 +156,7 @@ class _Replay:
         return sorted(self.text.translate(_LAYOUT)) != sorted(actual.translate(_LAYOUT))
 
     def _has_own_piece(self, word: str) -> bool:
-        """`sed` may replace a part of a word."""
+        """Tell whether the word holds a piece of one of the agent's lines, since `sed` may replace a part of a word."""
         return any(piece in word for piece in self._pieces)
 
     def _edited(self, edit: Replacement) -> str | None:
@@ -163,8 +166,10 @@ class _Replay:
         if self.text is None:
             return None
         old = edit.old.replace("\r\n", "\n")
+        if old in self.text and edit.everywhere:
+            return self.text.replace(old, new)
         if old in self.text:
-            return self.text.replace(old, new, -1 if edit.everywhere else 1)
+            return self.text.replace(old, new, 1)
         self.met_other_text |= old.translate(_LAYOUT) not in self.text.translate(_LAYOUT)
         return None
 

@@ -1,4 +1,4 @@
-"""In which work trees an agent wrote and committed."""
+"""Tells in which work trees an agent wrote and committed."""
 
 import os
 from functools import cached_property, partial
@@ -20,14 +20,14 @@ class Whereabouts:
 
     @cached_property
     def worktrees(self) -> list[str]:
-        """The workspace's folder in each other work tree of its repository that the agent may have changed."""
+        """Return the workspace's folder in each other work tree of its repository that the agent may have changed."""
         places = self._written.union(*(writer.folders for writer in self._writers))
         roots = {locate(self._root, place) for place in places if _is_known(place)}
         return sorted(root for root in roots - {self._root} if os.path.isdir(root))
 
     @cached_property
     def other_repositories(self) -> list[str]:
-        """Those that it wrote or committed in, and that no snapshot holds."""
+        """Return the repositories that the agent wrote or committed in, and that no snapshot holds."""
         places = self._written | {folder for folder, _ in self._commits}
         tops = {_top(place) for place in places if _is_known(place) and os.path.isdir(os.path.dirname(place))}
         judged = {_top(root) for root in (self._root, *self.worktrees)}
@@ -50,8 +50,10 @@ class Whereabouts:
         committed: list[str] = []
         staged: list[str] = []
         for action, rest in (git_action(command) for writer in self._writers for command in writer.commands):
-            if action in ("merge", "pull") and "--squash" in rest:
-                staged += Arguments(rest, "-m -s -X").operands if action == "merge" else ["FETCH_HEAD"]
+            if action == "merge" and "--squash" in rest:
+                staged += Arguments(rest, "-m -s -X").operands
+            elif action == "pull" and "--squash" in rest:
+                staged.append("FETCH_HEAD")
             elif action == "commit":
                 committed, staged = committed + staged, []
             elif action == "reset" and Arguments(rest).has("--hard", "--merge"):
@@ -60,14 +62,21 @@ class Whereabouts:
 
     @cached_property
     def _unlogged(self) -> list[WritingCall]:
-        """Calls that committed where no reflog of this repository tells of it: in a clone, or a worktree now gone."""
+        """Return the calls that committed where no reflog of this repository tells of it.
+
+        That is in a clone, or in a worktree that is now gone.
+        """
         logged = {_top(root) for root in (self._root, *self.worktrees)}
         return [writer for folder, writer in self._commits if not os.path.isdir(folder) or _top(folder) not in logged]
 
     @cached_property
     def _commits(self) -> list[tuple[str, WritingCall]]:
-        commands = ((each, writer) for writer in self._writers for each in writer.commands)
-        return [(folder_of(each, by.folder), by) for each, by in commands if git_action(each)[0] in _COMMITTING]
+        commits = []
+        for writer in self._writers:
+            for command in writer.commands:
+                if git_action(command)[0] in _COMMITTING:
+                    commits.append((folder_of(command, writer.folder), writer))
+        return commits
 
     @cached_property
     def _written(self) -> set[str]:
@@ -76,7 +85,8 @@ class Whereabouts:
 
 def _made_by(writers: list[WritingCall], commit: LoggedCommit) -> bool:
     return any(
-        int(each.started) <= commit.time <= each.ended or _gives_subject(each, commit.subject) for each in writers
+        int(writer.started) <= commit.time <= writer.ended or _gives_subject(writer, commit.subject)
+        for writer in writers
     )
 
 

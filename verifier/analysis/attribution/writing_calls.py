@@ -1,4 +1,4 @@
-"""Tool calls that could have changed the workspace, and what each says of the files that it writes."""
+"""Reads the tool calls that could have changed the workspace, and what each says of the files that it writes."""
 
 import copy
 import math
@@ -38,24 +38,26 @@ class WritingCall:
         self.ended = call.ended or math.inf
 
     def spans(self, moment: float) -> bool:
-        """Whether the call itself was under way, whatever it left running."""
+        """Tell whether the call itself was under way at that moment, whatever it left running."""
         return self.started - slack_at(moment) <= moment <= self.ended + CLOCK_SLACK
 
     @cached_property
     def commands(self) -> list[Command]:
+        if not self.line:
+            return []
         try:
-            return parse(self.line) if self.line else []
+            return parse(self.line)
         except Unreadable:
             return [Command([UNKNOWN])]
 
     @cached_property
     def written(self) -> set[str]:
-        """The files, folders and globs that it writes by name."""
+        """Return the files, folders and globs in the workspace that the call writes by name."""
         return {path for place in self.places_written for path in self._inside(place)}
 
     @cached_property
     def places_written(self) -> set[str]:
-        """The same as absolute paths, in the workspace or not."""
+        """Return the absolute paths that the call writes by name, in the workspace or not."""
         if self.call.kind == "write":
             return {place for named in self.call.paths for place in self._places(os.path.expanduser(named))}
         return {place for command in self.commands for place in self._places_written_by(command)}
@@ -65,9 +67,11 @@ class WritingCall:
 
     @cached_property
     def mentioned(self) -> set[str]:
-        """The names, with no folder, of the files that its scripts or its tool seem to write."""
+        """Return the names, with no folder, of the files that the call's scripts or its tool seem to write."""
         if self.call.kind == "other":
-            return programs.file_names(str(self.call.input)) if _WRITING_TOOL.search(self.call.name) else set()
+            if not _WRITING_TOOL.search(self.call.name):
+                return set()
+            return programs.file_names(str(self.call.input))
         names: set[str] = set()
         for script in self._scripts.values():
             if isinstance(script, str):
@@ -81,14 +85,17 @@ class WritingCall:
         return self.call.kind in ("other", "spawn") or bool(self._open_ended or self._targets) or "." in self.written
 
     def sweeps(self, path: str) -> bool:
-        """Whether it is there to rewrite such files, and runs nothing else, such as tests, during which to save one."""
+        """Tell whether the call is there to rewrite such files, and runs nothing else.
+
+        While something else runs, such as tests, someone could save the file.
+        """
         if any(path.startswith(f"{target}/") for target in self._targets):
             return True
         swept = [self._suffixes_swept(command) for command in self._open_ended if not command.wraps]
         return all(swept) and any(path.endswith(suffixes) for suffixes in swept)
 
     def may_rewrite(self, path: str) -> bool:
-        """Whether any part of it is there to rewrite such files, whatever else it runs."""
+        """Tell whether any part of the call is there to rewrite such files, whatever else it runs."""
         if self.call.kind == "spawn" or self.discards_work or self.stashes:
             return True
         return path.endswith(self._all_suffixes_swept) or any(path.startswith(f"{to}/") for to in self._targets)
@@ -128,13 +135,19 @@ class WritingCall:
 
     @cached_property
     def folders(self) -> set[str]:
-        """Where it runs programs that may write anything."""
-        return {programs.folder_of(each, self.folder) for each in self.commands if not _writes_only_by_name(each)}
+        """Return the folders in which the call runs programs that may write anything."""
+        return {
+            programs.folder_of(command, self.folder) for command in self.commands if not _writes_only_by_name(command)
+        }
 
     @cached_property
     def _open_ended(self) -> list[Command]:
-        """Its commands that may write files of this workspace without naming them."""
-        return [each for each in self.commands if not _writes_only_by_name(each) and self._reaches_workspace(each)]
+        """Return the call's commands that may write files of this workspace without naming them."""
+        return [
+            command
+            for command in self.commands
+            if not _writes_only_by_name(command) and self._reaches_workspace(command)
+        ]
 
     def _reaches_workspace(self, command: Command) -> bool:
         folder = programs.folder_of(command, self.folder)
@@ -161,8 +174,10 @@ class WritingCall:
     def _suffixes_swept(self, command: Command) -> tuple[str, ...]:
         script = self._scripts.get(command, "")
         if not isinstance(script, str):
-            inner = [script._suffixes_swept(each) for each in script._open_ended if not each.wraps]
-            return sum(inner, ()) if all(inner) else ()
+            inner = [script._suffixes_swept(step) for step in script._open_ended if not step.wraps]
+            if not all(inner):
+                return ()
+            return sum(inner, ())
         if _is_file_program(command):  # Its operands are only known at run time.
             return ("",)
         suffixes = programs.suffixes_written(script) or programs.rewritten_suffixes(command)
@@ -172,14 +187,23 @@ class WritingCall:
         given = [joined(folder, word) for word in command.arguments if os.path.exists(joined(folder, word))]
         files = tuple(os.path.basename(path) for path in given if path.endswith(suffixes) and os.path.isfile(path))
         has_options = any(word.startswith("--c") for word in command.arguments)  # such as `--config FILE`
-        return files if files and len(files) == len(given) and not has_options else suffixes
+        if files and len(files) == len(given) and not has_options:
+            return files
+        return suffixes
 
     @cached_property
     def _targets(self) -> set[str]:
-        """Where `mv` and `cp` put things depends on what was there at the time."""
-        moves = (each for each in self.commands if each.program in ("mv", "cp") or "mv" in each.words[:2])
-        places = (place for each in moves for place in self._places(joined(each.folder, each.words[-1])))
-        return {path for place in places if os.path.isdir(place) for path in self._inside(place)}
+        """Return the folders of the workspace that the call moves or copies to.
+
+        Where `mv` and `cp` put things in them depends on what was there at the time.
+        """
+        targets: set[str] = set()
+        for command in self.commands:
+            if command.program in ("mv", "cp") or "mv" in command.words[:2]:
+                for place in self._places(joined(command.folder, command.words[-1])):
+                    if os.path.isdir(place):
+                        targets.update(self._inside(place))
+        return targets
 
     def _places_written_by(self, command: Command) -> set[str]:
         try:
@@ -189,31 +213,40 @@ class WritingCall:
         return {place for write in found for place in self._places(write.path, write.follows_link)}
 
     def _places(self, path: str, follows_link: bool = True) -> set[str]:
-        """Its absolute path, and perhaps that of its target."""
+        """Return the absolute path and, with `follows_link`, that of its target. An unknown path gives none."""
         if UNKNOWN in path or "\0" in path:
             return set()
         folder, name = os.path.split(os.path.join(self.folder, path).rstrip("/"))
         place = os.path.normpath(os.path.join(os.path.realpath(folder), name))
-        return {place, os.path.realpath(place)} if follows_link else {place}
+        if follows_link:
+            return {place, os.path.realpath(place)}
+        return {place}
 
     def _inside(self, place: str) -> list[str]:
-        return [place[len(self._root) + 1 :] or "."] if f"{place}/".startswith(f"{self._root}/") else []
+        if not f"{place}/".startswith(f"{self._root}/"):
+            return []
+        return [place[len(self._root) + 1 :] or "."]
 
 
 def slack_at(moment: float) -> float:
-    """Some file systems keep whole seconds."""
+    """Return how far a file's time may lag behind its write. Some file systems keep whole seconds."""
     return CLOCK_SLACK if moment % 1 else 2
 
 
 def writing_calls(calls: Iterable[ToolCall], root: str, *, with_spawning: bool = False) -> list[WritingCall]:
-    """A spawning call stands for its agent's calls only where those cannot be read."""
-    kinds = ("shell", "write", "other", "spawn") if with_spawning else ("shell", "write", "other")
+    """Return the calls that could have written files.
+
+    A spawning call stands for its agent's calls only where those cannot be read.
+    """
+    kinds = ["shell", "write", "other"]
+    if with_spawning:
+        kinds.append("spawn")
     made = (call for call in calls if not (call.kind == "write" and call.succeeded is False))
     return [WritingCall(call, root) for call in made if call.kind in kinds]
 
 
 def written_by_name(workspace: Workspace, transcript: Transcript) -> set[str]:
-    """What the agent's successful calls plainly wrote or removed, whether or not snapshots hold it."""
+    """Return what the agent's successful calls plainly wrote or removed, whether or not snapshots hold it."""
     root = workspace.root
     writers = writing_calls((call for call in transcript.calls if call.succeeded), root)
     written = {path for writer in writers for path in writer.written if locate(root, f"{root}/{path}") == root}
@@ -232,7 +265,8 @@ def _is_file_program(command: Command) -> bool:
 def _writes_only_by_name(command: Command) -> bool:
     if only_reads(command):
         return True
-    takes_paths = command.program in (*_FILE_PROGRAMS, "sed", "perl", "git")
-    named = (command.folder, *command.outputs, *(command.arguments if takes_paths else ()))
+    named = [command.folder, *command.outputs]
+    if command.program in (*_FILE_PROGRAMS, "sed", "perl", "git"):
+        named += command.arguments
     is_search = command.program == "find" and not only_reads(Command(command.words))
     return _is_file_program(command) and not is_search and not any(UNKNOWN in word for word in named)
