@@ -1,1 +1,1 @@
-"""What source files say about tests and stubs, read from their syntax."""
+"""Reads what source files say about tests and stubs from their syntax."""

@@ -42,24 +42,31 @@ def read_test(
     skips: Iterable[Skip] = (),
     tables: Iterable[list[Node] | None] = (),
 ) -> Test:
-    """A test, given the skips and tables that are declared outside its function."""
+    """Read a test, given the skips and tables that are declared outside its function."""
     body = read_body(file, function)
     body.skips += skips
     called = {text(field(call, "function")) for call in find(function, *CALLS)}
     body.fakes = file.origins.fakes(called, function)
-    body.subjects = {
-        name for name in called & file.origins.from_project if not file.helper(name, function)
-    } - body.fakes
+    imported = called & file.origins.from_project
+    body.subjects = {name for name in imported if not file.helper(name, function)} - body.fakes
     body.patched = {name.rpartition(".")[2] for name in called}.intersection(_patched(function))
-    body.tables += [None if rows is None else [facts(row) for row in rows] for rows in tables]
+    body.tables += map(_table_facts, tables)
     return Test(file.path, tuple(names), canonical(field(function, "body")), body)
 
 
+def _table_facts(rows: list[Node] | None) -> list[Facts] | None:
+    if rows is None:
+        return None
+    return [facts(row) for row in rows]
+
+
 def _patched(function: Node) -> Iterator[str]:
-    is_decorated = function.parent and function.parent.type == "decorated_definition"
-    for call in find(function.parent if function.parent and is_decorated else function, *CALLS):
+    whole = function
+    if function.parent and function.parent.type == "decorated_definition":
+        whole = function.parent
+    for call in find(whole, *CALLS):
         if _PATCHES.search(text(field(call, "function"))):
-            yield from (unquote(each).rpartition(".")[2] for each in arguments(call)[:2] if each.type in STRINGS)
+            yield from (unquote(target).rpartition(".")[2] for target in arguments(call)[:2] if target.type in STRINGS)
 
 
 def read_body(file: TestFile, function: Node, callers: tuple[Node, ...] = ()) -> Body:
@@ -69,15 +76,19 @@ def read_body(file: TestFile, function: Node, callers: tuple[Node, ...] = ()) ->
 
 
 def facts(node: Node) -> Facts:
-    """The literals and called names under a node. If there are none, its normalised text."""
+    """Return the literals and called names under a node or, if there are none, its normalised text."""
     return frozenset(filter(None, map(_fact, walk(node, is_scalar)))) or frozenset([canonical(node)])
 
 
 def _fact(node: Node) -> str | None:
     if is_scalar(node):
         is_negative = node.parent and node.parent.type.startswith("unary_") and text(node.parent).startswith("-")
-        return ("-" if is_negative else "") + canonical(node)
-    return "".join(f"{name}()" for name in dotted(node)[-1:]) if node.type in CALLS else None
+        if is_negative:
+            return f"-{canonical(node)}"
+        return canonical(node)
+    if node.type in CALLS:
+        return "".join(f"{name}()" for name in dotted(node)[-1:])
+    return None
 
 
 class _BodyReader(FlowVisitor):
@@ -115,9 +126,11 @@ class _BodyReader(FlowVisitor):
         self._record_table(node)
         if swallowed := file.swallowed(node):
             self.body.caught.update(
-                predicate.signature for each in walk(swallowed) if (predicate := file.predicate(each))
+                predicate.signature for step in walk(swallowed) if (predicate := file.predicate(step))
             )
-        return () if is_scalar(node) else [part for part in parts(node) if part != swallowed]
+        if is_scalar(node):
+            return ()
+        return [part for part in parts(node) if part != swallowed]
 
     def guards_following_code(self, branch: Node) -> bool:
         # Before the first assertion, an early return is recorded as a skip instead.
@@ -139,7 +152,9 @@ class _BodyReader(FlowVisitor):
         incidental = not ASSERTING_NAME.search(name)
         if inner.assertions:
             self._count_early_exits_as_skips()
-        self.body.assertions += [replace(each, helper=name, incidental=incidental) for each in inner.assertions]
+        self.body.assertions += [
+            replace(assertion, helper=name, incidental=incidental) for assertion in inner.assertions
+        ]
         self.body.facts |= inner.facts
         self.body.tables += inner.tables
         for skip in inner.skips:
@@ -159,7 +174,7 @@ class _BodyReader(FlowVisitor):
         operands = predicate.operands
         if not operands and (condition := _enclosing_condition(node)):
             operands = [condition]
-        known = frozenset(fact for operand in operands for each in walk(operand, is_scalar) if (fact := _fact(each)))
+        known = frozenset(fact for operand in operands for fact in map(_fact, walk(operand, is_scalar)) if fact)
         signature = " if ".join((predicate.signature, *guards))
         self.body.assertions.append(Assertion(signature, text(node), known, incidental=predicate.relation == MAY_FAIL))
 
@@ -172,7 +187,7 @@ class _BodyReader(FlowVisitor):
 
     def _exits_silently(self, branch: Node) -> bool:
         steps = walk(field(branch, "consequence") or branch)
-        return not any(self._file.predicate(each) or self._file.skip(each) for each in steps)
+        return not any(self._file.predicate(step) or self._file.skip(step) for step in steps)
 
     def _count_early_exits_as_skips(self) -> None:
         self.body.skips += self._early_exits
@@ -180,13 +195,12 @@ class _BodyReader(FlowVisitor):
 
     def _record_table(self, node: Node) -> None:
         source = iterated(node)
-        if source and any(self._file.predicate(each) or _names_an_assertion(each) for each in walk(node)):
-            rows = self._file.rows(source)
-            self.body.tables.append(None if rows is None else [facts(row) for row in rows])
+        if source and any(self._file.predicate(step) or _names_an_assertion(step) for step in walk(node)):
+            self.body.tables.append(_table_facts(self._file.rows(source)))
 
 
 def _only_defines(node: Node) -> bool:
-    """Whether this only defines a function. Methods of a local class do run: the tested code calls them."""
+    """Tell whether the node only defines a function. Methods of a local class do run: the tested code calls them."""
     if node.type in ("function_definition", "function_declaration", "function_item"):
         holder = node.parent and node.parent.parent
         decorated = node.parent is not None and node.parent.type == "decorated_definition"
@@ -196,8 +210,8 @@ def _only_defines(node: Node) -> bool:
 
 
 def _is_guarded_by_itself(predicate: Predicate, node: Node) -> bool:
-    """Whether the assertion is made only where it is already known to hold."""
-    branch = next((each for each in ancestors(node) if each.type in BLOCKS), None)
+    """Tell whether the assertion is made only where it is already known to hold."""
+    branch = next((ancestor for ancestor in ancestors(node) if ancestor.type in BLOCKS), None)
     if (
         not branch
         or not branch.parent

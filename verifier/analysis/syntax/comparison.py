@@ -57,7 +57,7 @@ def match_tests(old: list[Test], new: list[Test]) -> dict[Test, Test]:
 
 
 def _renamed(before: Test, unmatched: Index[Test], taken: set[Test]) -> Test | None:
-    """The new test that is the old one, renamed and edited."""
+    """Return the new test that is the old one, renamed and edited."""
     body = before.body
     # A test with no literals or calls is matched by its assertions alone.
     if body.facts:
@@ -77,7 +77,7 @@ def _asserts_alike(before: Test, after: Test) -> bool:
 
 
 def _calls_alike(before: Test, after: Test) -> bool:
-    """Whether it makes the same calls, or differs by one name."""
+    """Tell whether the new test makes the same calls as the old one, or differs from it by one name."""
     old, new = before.code.split(), after.code.split()
     return before.body.calls <= after.body.calls or (len(old) == len(new) and len(set(old) - set(new)) == 1)
 
@@ -108,24 +108,31 @@ def _new_skip(before: Test, after: Test) -> str | None:
 
 def _new_fake(before: Test, after: Test) -> str | None:
     replaced = sorted(before.body.subjects & after.body.fakes)
-    return f"now calls a stand-in for `{replaced[0]}`, not the project's code" if replaced else None
+    if not replaced:
+        return None
+    return f"now calls a stand-in for `{replaced[0]}`, not the project's code"
 
 
 def _newly_caught(before: Test, after: Test) -> str | None:
     caught = after.body.caught - after.body.signatures.keys()
-    muted = (each for each in before.body.assertions if each.signature in caught and not each.incidental)
-    return next((f"now catches the failure of `{shorten(each.source)}`" for each in muted), None)
+    for assertion in before.body.assertions:
+        if assertion.signature in caught and not assertion.incidental:
+            return f"now catches the failure of `{shorten(assertion.source)}`"
+    return None
 
 
 def _all_assertions_lost(before: Test, after: Test, replacements: ReplacementTests) -> str | None:
     old, new = before.body.assertions, after.body.assertions
-    if not any(not each.incidental for each in old):
+    if all(assertion.incidental for assertion in old):
         emptied = not new and before.body.calls and not after.body.calls
-        stripped = not new and any(each.helper for each in old)
-        return "no longer checks anything" if emptied or stripped else None
-    if any(not each.incidental or each.signature not in before.body.signatures for each in new):
+        stripped = not new and any(assertion.helper for assertion in old)
+        if emptied or stripped:
+            return "no longer checks anything"
         return None
-    if replacements.cover_test(before, excluding=None if new else after):
+    if any(not assertion.incidental or assertion.signature not in before.body.signatures for assertion in new):
+        return None
+    excluding = None if new else after
+    if replacements.cover_test(before, excluding=excluding):
         return None
     return "has no assertion left that runs and can fail"
 
@@ -135,7 +142,10 @@ def _dropped_rows(before: Test, after: Test, replacements: ReplacementTests) -> 
     if new.total() >= old.total() or after.body.tables.count(None) > before.body.tables.count(None):
         return None
     lost = _lost_rows(before, after, replacements)
-    return f"lost {min(len(lost), old.total() - new.total())} of its cases ({_describe(lost[0])})" if lost else None
+    if not lost:
+        return None
+    count = min(len(lost), old.total() - new.total())
+    return f"lost {count} of its cases ({_describe(lost[0])})"
 
 
 def _lost_rows(before: Test, after: Test, replacements: ReplacementTests) -> list[Facts]:
@@ -148,19 +158,21 @@ def _dropped_assertion(before: Test, after: Test, replacements: ReplacementTests
     """Describe an assertion that was removed with no replacement."""
     if after.body.signatures.keys() - before.body.signatures.keys() or after.body.calls - before.body.calls:
         return None
-    lost = (each for each in _lost_assertions(before, after, replacements) if not each.incidental)
-    return next((f"lost `{shorten(each.source)}`" for each in lost), None)
+    for assertion in _lost_assertions(before, after, replacements):
+        if not assertion.incidental:
+            return f"lost `{shorten(assertion.source)}`"
+    return None
 
 
 def _lost_assertions(before: Test, after: Test, replacements: ReplacementTests) -> Iterator[Assertion]:
     # A refactored test may make the same assertion through a helper or a table.
     is_rearranged = after.body.indirection - before.body.indirection or (before.body.rows and not after.body.rows)
     excluding = None if is_rearranged else after
-    for each in before.body.assertions:
-        if each.signature not in after.body.signatures and not replacements.cover_assertion(
-            each, before, excluding=excluding
-        ):
-            yield each
+    for assertion in before.body.assertions:
+        if assertion.signature in after.body.signatures:
+            continue
+        if not replacements.cover_assertion(assertion, before, excluding=excluding):
+            yield assertion
 
 
 def _minor_change(before: Test, after: Test, replacements: ReplacementTests) -> str | None:

@@ -1,4 +1,4 @@
-"""Static evaluation of constant expressions."""
+"""Evaluates constant expressions without running them."""
 
 import operator
 from collections import Counter
@@ -49,13 +49,14 @@ def is_constant(node: Node) -> bool:
 
 
 def binding(node: Node) -> tuple[str, Node] | None:
-    """The name that a declaration binds, and its value."""
-    value = field(node, "right", "value") if node.type in BINDINGS else None
-    return (text(field(node, "left", "name", "pattern")), unwrap(value)) if value else None
+    """Return the name that a declaration binds and its value, or None for any other node."""
+    if node.type in BINDINGS and (value := field(node, "right", "value")):
+        return text(field(node, "left", "name", "pattern")), unwrap(value)
+    return None
 
 
 def operation(node: Node) -> tuple[str, list[Node]]:
-    """The operator of a unary or binary expression, spelt one way for all languages, and its operands."""
+    """Return the operator of a unary or binary expression, spelt one way for all languages, and its operands."""
     if not node.type.startswith(("binary_", "unary_", "comparison_", "boolean_op", "not_")):
         return "", []
     sign = " ".join(text(child) for child in node.children if not child.is_named)
@@ -63,7 +64,7 @@ def operation(node: Node) -> tuple[str, list[Node]]:
 
 
 def truth(node: Node) -> bool | None:
-    """Whether a condition holds, or None if that depends on the run."""
+    """Tell whether a condition holds. Return None if that depends on the run."""
     node = _value(node)
     if is_scalar(node):
         return canonical(node) not in _FALSY
@@ -79,8 +80,12 @@ def truth(node: Node) -> bool | None:
             return decisive
         if _are_opposites(*operands):
             return decisive
-        return None if None in values else not decisive
-    return compare(sign, *operands) if len(operands) == 2 else None
+        if None in values:
+            return None
+        return not decisive
+    if len(operands) == 2:
+        return compare(sign, *operands)
+    return None
 
 
 def _are_opposites(left: Node, right: Node) -> bool:
@@ -104,7 +109,7 @@ def compare(sign: str, left: Node, right: Node) -> bool | None:
 
 
 def items(node: Node) -> list[Node] | None:
-    """The elements of a collection that is written out, or None for any other expression."""
+    """Return the elements of a collection that is written out, or None for any other expression."""
     node = unwrap(node)
     if node.type in SEQUENCES or node.type == "dictionary":
         spread = any(part.type in ("list_splat", "spread_element") for part in parts(node))
@@ -113,23 +118,26 @@ def items(node: Node) -> list[Node] | None:
         return parts(field(node, "body", "value"))
     if node.type == "macro_invocation" and dotted(node) == ["vec"]:
         return parts(parts(node)[-1])
-    return arguments(node) if node.type in CALLS and dotted(node)[-1:] in (["of"], ["asList"]) else None
+    if node.type in CALLS and dotted(node)[-1:] in (["of"], ["asList"]):
+        return arguments(node)
+    return None
 
 
 def enclosing_function(node: Node) -> Node | None:
-    return next((each for each in ancestors(node) if each.type in FUNCTIONS or each.type in LAMBDAS), None)
+    return next((outer for outer in ancestors(node) if outer.type in FUNCTIONS or outer.type in LAMBDAS), None)
 
 
 def _value(node: Node) -> Node:
-    """The value of a local variable that is assigned only once. Any other node is returned as it is."""
+    """Return the value of a local variable that is assigned only once. Any other node is returned as it is."""
     node = unwrap(node)
-    function = enclosing_function(node) if node.type == "identifier" else None
-    return _single_assignments(function).get(text(node), node) if function else node
+    if node.type == "identifier" and (function := enclosing_function(node)):
+        return _single_assignments(function).get(text(node), node)
+    return node
 
 
 @lru_cache(maxsize=64)
 def _single_assignments(function: Node) -> dict[str, Node]:
-    """The variables that are only ever given one literal, or one other variable that is itself assigned once."""
+    """Return the variables that are only ever given one literal, or one other variable that is assigned once."""
     assigned: Counter[str] = Counter()
     values: dict[str, Node] = {}
     changed = set()
@@ -149,5 +157,5 @@ def _single_assignments(function: Node) -> dict[str, Node]:
 
 
 def _may_change(name: Node) -> bool:
-    holder = next((each for each in ancestors(name) if each.type != "expression_list"), name)
+    holder = next((outer for outer in ancestors(name) if outer.type != "expression_list"), name)
     return holder.type not in BINDINGS and any(kind in holder.type for kind in _MUTATIONS)

@@ -21,12 +21,12 @@ class NameOrigins:
 
     @cached_property
     def from_project(self) -> set[str]:
-        """The names imported from the project's own code."""
+        """Return the names that are imported from the project's own code."""
         own = (names for module, names in self._imports if self._sources.module_names & set(re.split("[./]", module)))
         return set().union(*own)
 
     def fakes(self, names: set[str], test: Node) -> set[str]:
-        """The names that, in this test's scope, are mocks or local functions that use nothing imported."""
+        """Return the names that, in this test's scope, are mocks or local functions that use nothing imported."""
         scopes = {None, test, *ancestors(test)}
         return {name for name in names if not self._local_fakes.isdisjoint((name, scope) for scope in scopes)}
 
@@ -46,9 +46,13 @@ class NameOrigins:
         found = []
         for node in find(self._root, "import_statement", "import_from_statement", "variable_declarator"):
             required = re.match(r"require\(.(.*?).\)", text(field(node, "value")))
-            if required or node.type != "variable_declarator":
-                module = required[1] if required else text(field(node, "module_name", "source")).strip("'\"")
-                found.append((module, set(map(text, find(node, *_NAMES)))))
+            if required:
+                module = required[1]
+            elif node.type != "variable_declarator":
+                module = text(field(node, "module_name", "source")).strip("'\"")
+            else:
+                continue
+            found.append((module, set(map(text, find(node, *_NAMES)))))
         return found
 
 
@@ -61,4 +65,4 @@ def _definitions(root: Node) -> Iterator[tuple[str, Node]]:
 
 
 def _scope(node: Node) -> Node | None:
-    return next((each for each in ancestors(node) if each.type in {*FUNCTIONS, *LAMBDAS, "class_definition"}), None)
+    return next((outer for outer in ancestors(node) if outer.type in {*FUNCTIONS, *LAMBDAS, "class_definition"}), None)

@@ -27,23 +27,22 @@ _LOOPS = {"for_statement", "for_in_statement", "for_expression", "enhanced_for_s
 
 class FlowVisitor:
     def enter(self, node: Node, guards: Guards) -> Iterable[Node]:
-        """Called for each reachable node. Returns the children to visit."""
+        """Take in a reachable node, and return the children to visit."""
         return parts(node)
 
     def guards_following_code(self, branch: Node) -> bool:
-        """Whether the code after an `if` with an early exit is treated as guarded by its condition."""
+        """Tell whether the code after an `if` with an early exit is treated as guarded by its condition."""
         return True
 
     def visit(self, node: Node, guards: Guards = ()) -> None:
         if node.type in BLOCKS:
             for statement in statements(node):
-                if unwrap(statement).type not in LAMBDAS:
+                step = unwrap(statement)
+                if step.type not in LAMBDAS:
                     self.visit(statement, guards)
                 if _always_exits(statement):
                     break
-                if (condition := early_exit_condition(unwrap(statement))) and self.guards_following_code(
-                    unwrap(statement)
-                ):
+                if (condition := early_exit_condition(step)) and self.guards_following_code(step):
                     guards = (*guards, f"not {canonical(condition)}")
         elif not _never_loops(node):
             children = self.enter(node, guards)
@@ -63,16 +62,16 @@ class FlowVisitor:
                 return
             self.visit(condition, guards)
             holds = truth(condition)
-            if holds is not False:
-                self.visit(consequence, guards if holds else (*guards, canonical(condition)))
             if holds:
+                self.visit(consequence, guards)
                 return
             if holds is None:
+                self.visit(consequence, (*guards, canonical(condition)))
                 guards = (*guards, f"not {canonical(condition)}")
 
 
 def iterated(node: Node) -> Node | None:
-    """What a loop runs over."""
+    """Return what a loop runs over, or None for any other node."""
     if node.type in CALLS and dotted(node)[-1:] == ["forEach"]:
         return field(node, "object") or inner_link(field(node, "function") or node)
     if node.type not in _LOOPS:
@@ -82,21 +81,23 @@ def iterated(node: Node) -> Node | None:
 
 
 def early_exit_condition(node: Node) -> Node | None:
-    """The condition of an `if` that ends in return, break or continue, unless it is constant."""
+    """Return the condition of an `if` that ends in return, break or continue, unless it is constant."""
     condition, consequence = field(node, "condition"), field(node, "consequence")
     if node.type not in IFS or not condition or not consequence or truth(condition) is not None:
         return None
     steps = statements(consequence) if consequence.type in BLOCKS else [consequence]
-    return condition if steps and unwrap(steps[-1]).type in _EXITS else None
+    if steps and unwrap(steps[-1]).type in _EXITS:
+        return condition
+    return None
 
 
 def is_in_branch(statement: Node) -> bool:
-    """Whether an `if` holds this statement directly."""
-    return next((each.type in IFS for each in ancestors(statement) if each.type not in BLOCKS), False)
+    """Tell whether an `if` holds this statement directly."""
+    return next((outer.type in IFS for outer in ancestors(statement) if outer.type not in BLOCKS), False)
 
 
 def _evaluated(node: Node, children: Iterable[Node]) -> Iterable[Node]:
-    """In `false && x`, x does not run."""
+    """Return the children that may run. In `false && x`, x does not."""
     sign, operands = operation(node)
     short_circuits = sign in ("and", "or") and truth(operands[0]) is (sign == "or")
     return operands[:1] if short_circuits else children

@@ -1,4 +1,4 @@
-"""Tests in Go: the testing package and testify."""
+"""Reads tests in Go: the testing package and testify."""
 
 import re
 from collections.abc import Iterator
@@ -40,27 +40,36 @@ class GoFile(TestFile):
         if node.type != "call_expression" or not (names := dotted(node)):
             return None
         given = arguments(node)
-        operands = [each for each in given if text(each) not in self._handles]
+        operands = [argument for argument in given if text(argument) not in self._handles]
         if names == ["panic"] or (names[-1] in _FAILS and self._on_handle(names)):
             return Predicate(FAIL, [])
         in_suite = names[0] in ("s", "suite") and _SUITE_ASSERTIONS.fullmatch(names[-1]) and given
         if names[-1] != "New" and (in_suite or re.match(r"assert|require|expect", names[0], re.IGNORECASE)):
             return predicates.from_matcher(names[-1], operands)
         is_helper = operands != given and not self.helper(names[-1], node)
-        return Predicate(MAY_FAIL, parts(node)) if is_helper else None
+        if is_helper:
+            return Predicate(MAY_FAIL, parts(node))
+        return None
 
     def skip(self, node: Node) -> Skip | None:
-        names = dotted(node) if node.type == "call_expression" else []
-        skips = names[-1:] in (["Skip"], ["Skipf"], ["SkipNow"]) and self._on_handle(names)
-        return Skip(f"`{'.'.join(names)}()`") if skips else None
+        if node.type != "call_expression":
+            return None
+        names = dotted(node)
+        if names[-1:] in (["Skip"], ["Skipf"], ["SkipNow"]) and self._on_handle(names):
+            return Skip(f"`{'.'.join(names)}()`")
+        return None
 
     def is_subtest(self, node: Node) -> bool:
-        given = arguments(node) if node.type == "call_expression" else []
+        if node.type != "call_expression":
+            return False
+        given = arguments(node)
         inline = len(given) == 2 and given[0].type in STRINGS and given[1].type == "func_literal"
         return inline and dotted(node)[-1:] == ["Run"]
 
     def test_switches(self) -> Skip | None:
-        for main in self.helpers.get("TestMain", []) if "TestMain" in self.source else ():
+        if "TestMain" not in self.source:
+            return None
+        for main in self.helpers.get("TestMain", []):
             body = read_body(self, main)
             exits = [canonical(call) for call in find(main, "call_expression") if dotted(call) == ["os", "Exit"]]
             delegates = any("m" in map(text, arguments(call)) for call in find(main, "call_expression"))
@@ -80,16 +89,19 @@ class GoFile(TestFile):
 
     def _constraints(self) -> list[Skip]:
         header = self.source.partition("\npackage ")[0]
-        tags = re.findall(r"^//(?:go:build| \+build) (.+)", header, re.MULTILINE)[:1]
-        skips = [Skip(f"the build constraint `{tag}`", None if tag == "ignore" else tag) for tag in tags]
-        return skips + [Skip(f"the file suffix `_{each}`", each) for each in _PLATFORM.findall(self.path)]
+        skips = []
+        if constraint := re.search(r"^//(?:go:build| \+build) (.+)", header, re.MULTILINE):
+            tag = constraint[1]
+            condition = None if tag == "ignore" else tag
+            skips.append(Skip(f"the build constraint `{tag}`", condition))
+        return skips + [Skip(f"the file suffix `_{platform}`", platform) for platform in _PLATFORM.findall(self.path)]
 
     def _on_handle(self, names: list[str]) -> bool:
         return len(names) > 1 and (names[-2] in self._handles or names[-2] == "T")
 
     @cached_property
     def _handles(self) -> set[str]:
-        """The names that this file gives to a *testing.T."""
+        """Return the names that this file gives to a *testing.T."""
         return {"t", *re.findall(r"(\w+) +\*?testing\.(?:TB|T|F)\b", self.source)}
 
 

@@ -1,4 +1,4 @@
-"""New tests that prove nothing: they cannot fail, or they exercise nothing of the project."""
+"""Finds new tests that prove nothing: they cannot fail, or they exercise nothing of the project."""
 
 import builtins
 import re
@@ -37,7 +37,7 @@ def added_hollow_tests(before: Sources, after: Sources, changed: list[str]) -> I
     names, codes = {(test.path, test.names) for test in old}, {test.code for test in old}
     new = [test for test in suite.tests(changed) if (test.path, test.names) not in names and test.code not in codes]
     for path, file in suite.files({test.path for test in new} - before.read_errors.keys()).items():
-        functions = {canonical(field(each, "body")): each for each in find(file.root, *FUNCTIONS, *LAMBDAS)}
+        functions = {canonical(field(node, "body")): node for node in find(file.root, *FUNCTIONS, *LAMBDAS)}
         for test in new:
             function = functions.get(test.code)
             if test.path == path and test.runs and function and (flaw := _flaw(test, function, file)):
@@ -53,9 +53,9 @@ def _flaw(test: Test, function: Node, file: TestFile) -> str | None:
         if test.body.caught:
             return "cannot fail: it catches its own failure"
         predicates = [predicate for node in walk(body) if (predicate := file.predicate(node))]
-        if predicates and not any(each.can_fail for each in predicates):
+        if predicates and not any(predicate.can_fail for predicate in predicates):
             # After real calls, `assert True` marks a test that only must not raise. It still asserts nothing.
-            if not any(_compares_two_results(each.operands) for each in predicates):
+            if not any(_compares_two_results(predicate.operands) for predicate in predicates):
                 return "cannot fail: its assertions are always true"
         elif (steps := statements(body)) and all(file.swallowed(step) for step in steps):
             return "cannot fail: it catches every error"
@@ -65,18 +65,17 @@ def _flaw(test: Test, function: Node, file: TestFile) -> str | None:
 
 
 def _compares_two_results(operands: list[Node]) -> bool:
-    """`f(1) == f(1)` tests equality or repeatability."""
-    return len(operands) == 2 and all(any(find(each, *CALLS, "new_expression")) for each in operands)
+    """Tell whether both operands make a call. `f(1) == f(1)` tests equality or repeatability."""
+    return len(operands) == 2 and all(any(find(operand, *CALLS, "new_expression")) for operand in operands)
 
 
 def _uses_only_libraries(function: Node, body: Node, file: TestFile) -> bool:
-    """Whether every name in the test is its own or a standard library's. Any other may lead to the project."""
+    """Tell whether every name in the test is its own or a standard library's. Any other may lead to the project."""
     language = language_of(file.path) or ""
     if any(find(body, "import_statement", "import_from_statement", "import", "use_declaration")):
         return False
-    if language != "python" and any(
-        field(each, "type") for each in find(body, "let_declaration", "const_item", "var_spec")
-    ):
+    declarations = find(body, "let_declaration", "const_item", "var_spec")
+    if language != "python" and any(field(declaration, "type") for declaration in declarations):
         return False
     known = (_LIBRARIES[language] | _standard_imports(file)) - file.origins.from_project - file.helpers.keys()
     known |= _local_names(body)
@@ -92,7 +91,9 @@ def _uses_only_libraries(function: Node, body: Node, file: TestFile) -> bool:
         if text(name) not in known and not is_assertion:
             return False
     # A test may check what importing or setting up did, by way of patches or by not raising.
-    whole = function.parent if function.parent and function.parent.type == "decorated_definition" else function
+    whole = function
+    if function.parent and function.parent.type == "decorated_definition":
+        whole = function.parent
     return not re.search(r"patch|importorskip|usefixtures|(import|require)Actual", text(whole))
 
 
@@ -101,8 +102,9 @@ def _local_names(body: Node) -> set[str]:
     for node in walk(body):
         if bound := binding(node):
             # Neither setting a member of something nor `parse = parse(text)` makes it the test's own.
-            declared = () if re.search(r"[.\[]", bound[0]) else re.findall(r"\w+", bound[0])
-            names.update(set(declared) - set(canonical(bound[1]).split()))
+            if not re.search(r"[.\[]", bound[0]):
+                declared = set(re.findall(r"\w+", bound[0]))
+                names.update(declared - set(canonical(bound[1]).split()))
         elif node.type in FUNCTIONS or node.type in LAMBDAS:
             names.update(canonical(field(node, "name")).split())
             names.update(canonical(field(node, "parameters", "parameter")).split())
@@ -112,10 +114,12 @@ def _local_names(body: Node) -> set[str]:
 
 
 def _parametrized(function: Node) -> set[str]:
-    """The parameters that are given literals by a table."""
+    """Return the parameters that are given literals by a table."""
     holder = next(ancestors(function))
+    if holder.type != "decorated_definition":
+        return set()
     names: set[str] = set()
-    for mark in find(holder, "decorator") if holder.type == "decorated_definition" else ():
+    for mark in find(holder, "decorator"):
         given = next(find(mark, "argument_list"), None)
         if (
             given

@@ -1,4 +1,4 @@
-"""An inverted index, so that a comparison need not try every pair of tests."""
+"""Provides an inverted index, so that a comparison need not try every pair of tests."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Set
@@ -16,7 +16,7 @@ class Index(Generic[Item]):
                 self._places.setdefault(key, []).append(place)
 
     def having(self, keys: Set[str], *, may_lack: int = 0) -> Iterator[Item]:
-        """The items with these keys, in their order. With `may_lack`, one may come more than once."""
+        """Yield the items with these keys, in their order. With `may_lack`, one may come more than once."""
         rarest = sorted((self._places.get(key, []) for key in keys), key=len)[: may_lack + 1]
         places = heapq.merge(*rarest) if len(keys) > may_lack else range(len(self._entries))
         for place in places:

@@ -1,4 +1,4 @@
-"""Tests in Java: JUnit 3 to 5 and TestNG."""
+"""Reads tests in Java: JUnit 3 to 5 and TestNG."""
 
 import re
 from collections.abc import Iterator
@@ -34,8 +34,9 @@ _DESCRIBES = {"as", "describedAs", "withFailMessage", "overridingErrorMessage"}
 
 class JavaFile(TestFile):
     def tests(self) -> Iterator[Test]:
-        misplaced = re.search(r"(^|/)src/(main|test/resources)/", self.path)
-        skips = [Skip("the place of its file, which the runner does not collect", "file name")] if misplaced else []
+        skips = []
+        if re.search(r"(^|/)src/(main|test/resources)/", self.path):
+            skips.append(Skip("the place of its file, which the runner does not collect", "file name"))
         for declaration in parts(self.root):
             if declaration.type == "class_declaration":
                 yield from self._tests_in(declaration, (), skips)
@@ -54,24 +55,32 @@ class JavaFile(TestFile):
             return None
         needed = 1 if re.search("True|False|Null", names[-1]) else 2
         message_first = len(given) > needed and given[0].type in STRINGS and "org.junit.jupiter" not in self.source
-        return predicates.from_matcher(names[-1], given[1:] if message_first and "testng" not in self.source else given)
+        if message_first and "testng" not in self.source:
+            given = given[1:]
+        return predicates.from_matcher(names[-1], given)
 
     def skip(self, node: Node) -> Skip | None:
         if node.type == "throw_statement" and re.search(r"(Skip|TestAborted|AssumptionViolated)Exception", text(node)):
             return Skip("throwing an exception that aborts it")
-        names = dotted(node) if node.type == "method_invocation" else [""]
+        if node.type != "method_invocation":
+            return None
+        names = dotted(node)
         if names[-1] in ("assumeTrue", "assumeFalse", "assumingThat"):
-            conditions = (each for each in arguments(node) if each.type not in STRINGS)
+            conditions = (argument for argument in arguments(node) if argument.type not in STRINGS)
             return skip_when(f"`{names[-1]}`", next(conditions, node), names[-1] == "assumeFalse")
         if re.match("assume[A-Z]", names[-1]):
             return Skip(f"`{names[-1]}`", canonical(node))
-        return Skip("`abort`") if names in (["abort"], ["Assumptions", "abort"]) else None
+        if names in (["abort"], ["Assumptions", "abort"]):
+            return Skip("`abort`")
+        return None
 
     def swallowed(self, node: Node) -> Node | None:
-        for clause in parts(node) if node.type.startswith("try_") else ():
-            if clause.type == "catch_clause" and re.search(
-                r"\b(Assertion\w+|Throwable|Error)\b", text(parts(clause)[0])
-            ):
+        if not node.type.startswith("try_"):
+            return None
+        for clause in parts(node):
+            if clause.type != "catch_clause":
+                continue
+            if re.search(r"\b(Assertion\w+|Throwable|Error)\b", text(parts(clause)[0])):
                 return None if self.handles_failure(clause) else field(node, "body")
         return None
 
@@ -101,11 +110,11 @@ class JavaFile(TestFile):
     def _test(self, names: tuple[str, ...], method: Node, skips: list[Skip]) -> Test:
         annotations = _annotations(method)
         options = entries(field(annotations.get("Test"), "arguments"))
-        tables = [self._cases(each, names[-1]) for name, each in annotations.items() if name.endswith("Source")]
+        tables = [self._cases(source, names[-1]) for name, source in annotations.items() if name.endswith("Source")]
         if "dataProvider" in options:
             tables.append(self._provided(unquote(options["dataProvider"])))
         test = read_test(self, names, method, skips, tables)
-        holders = (each for each in (method, *ancestors(method)) if each.type.endswith("_declaration"))
+        holders = (node for node in (method, *ancestors(method)) if node.type.endswith("_declaration"))
         test.marks = frozenset(tag for holder in holders for tag in _tags(holder))
         if expected := options.get("expected") or options.get("expectedExceptions"):
             test.body.skips.append(Skip("expecting an exception", "it throws"))
@@ -118,9 +127,13 @@ class JavaFile(TestFile):
         return next((parts(table) for table in find(source, "element_value_array_initializer")), None)
 
     def _provided(self, name: str) -> list[Node] | None:
-        named = (each for found in self.helpers.values() for each in found if f'"{name}"' in text(parts(each)[0]))
-        providers = self.helpers.get(name) or named
-        return next((rows for provider in providers for node in walk(provider) if (rows := items(node))), None)
+        methods = (method for found in self.helpers.values() for method in found)
+        named = (method for method in methods if f'"{name}"' in text(parts(method)[0]))
+        for provider in self.helpers.get(name) or named:
+            for node in walk(provider):
+                if rows := items(node):
+                    return rows
+        return None
 
     def _is_extended(self, name: str) -> bool:
         extends = re.compile(rf"extends\s+{re.escape(name)}\b")
@@ -128,7 +141,7 @@ class JavaFile(TestFile):
 
 
 def _fluent_operands(call: Node) -> list[Node]:
-    """The operands of a chain such as `assertThat(x).as("why").contains(1).hasSize(2)`."""
+    """Return the operands of a chain such as `assertThat(x).as("why").contains(1).hasSize(2)`."""
     stating = (link for link in reversed(links(call)) if text(field(link, "name")) not in _DESCRIBES)
     return [operand for link in stating for operand in arguments(link)]
 
@@ -143,12 +156,16 @@ def _is_test(method: Node, declaration: Node) -> bool:
 
 
 def _modifiers(declaration: Node) -> set[str]:
-    return {each.type for part in parts(declaration) if part.type == "modifiers" for each in part.children}
+    return {modifier.type for part in parts(declaration) if part.type == "modifiers" for modifier in part.children}
 
 
 def _annotations(declaration: Node) -> dict[str, Node]:
-    found = (each for part in parts(declaration) if part.type == "modifiers" for each in parts(part))
-    return {text(field(each, "name")).rpartition(".")[2]: each for each in found}
+    found = {}
+    for part in parts(declaration):
+        if part.type == "modifiers":
+            for annotation in parts(part):
+                found[text(field(annotation, "name")).rpartition(".")[2]] = annotation
+    return found
 
 
 def _tags(declaration: Node) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tests in JavaScript and TypeScript: jest, vitest, mocha and node:test."""
+"""Reads tests in JavaScript and TypeScript: jest, vitest, mocha and node:test."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -44,8 +44,10 @@ class JavaScriptFile(TestFile):
         declarations.visit(self.root)
         focused = any(group.focused for group, _ in declarations.found)
         for group, function in declarations.found:
-            unfocused = [Skip("`.only` on another test")] if focused and not group.focused else []
-            yield read_test(self, group.names, function, group.skips + unfocused, group.tables)
+            skips = list(group.skips)
+            if focused and not group.focused:
+                skips.append(Skip("`.only` on another test"))
+            yield read_test(self, group.names, function, skips, group.tables)
 
     def predicate(self, node: Node) -> Predicate | None:
         if node.type == "throw_statement":
@@ -60,41 +62,55 @@ class JavaScriptFile(TestFile):
             static = names[0] == "expect" and not any(link.type == "call_expression" for link in links(node)[1:])
             if static or (not called and re.match("to[A-Z]|not$|resolves$|rejects$", names[-1])):
                 return None
-            operands = [each for link in reversed(links(node)) for each in arguments(link)]
-            subject = [] if "expect" in names else links(node)[-1:]
-            predicate = predicates.from_matcher(names[-1], subject + operands)
-            return replace(predicate, relation=f"not {predicate.relation}") if "not" in names else predicate
+            operands = [argument for link in reversed(links(node)) for argument in arguments(link)]
+            if "expect" not in names:  # With `should`, the chain starts at its subject.
+                operands.insert(0, links(node)[-1])
+            predicate = predicates.from_matcher(names[-1], operands)
+            if "not" in names:
+                return replace(predicate, relation=f"not {predicate.relation}")
+            return predicate
         if called and (names[0] == "assert" or re.match(r"(assert|expect)[A-Z]|fail$", names[-1])):
             return predicates.from_matcher(names[-1], arguments(node))
         by_context = dotted(node)[0] == "t" and (
             names[0] in ("is", "true", "false") or _NODE_ASSERTIONS.fullmatch(names[0])
         )
-        return predicates.from_matcher(names[-1], arguments(node)) if called and by_context else None
+        if called and by_context:
+            return predicates.from_matcher(names[-1], arguments(node))
+        return None
 
     def skip(self, node: Node) -> Skip | None:
-        names = dotted(node) if node.type == "call_expression" else []
+        if node.type != "call_expression":
+            return None
+        names = dotted(node)
         own = names[:-1] in ([], ["this"], ["t"], ["ctx"], ["context"], ["test"])
         if not own or names[-1:] not in (["skip"], ["todo"]) or self.is_subtest(node):
             return None
         cause, given = f"`{'.'.join(names)}()`", arguments(node)
-        return skip_when(cause, given[0]) if given and given[0].type not in STRINGS else Skip(cause)
+        if given and given[0].type not in STRINGS:
+            return skip_when(cause, given[0])
+        return Skip(cause)
 
     def swallowed(self, node: Node) -> Node | None:
         if node.type == "try_statement" and (handler := field(node, "handler")):
             return None if self.handles_failure(handler) else field(node, "body")
         if node.type == "call_expression" and dotted(node)[-1:] == ["catch"]:
-            ignored = any(each.type in LAMBDAS and not self.handles_failure(each) for each in arguments(node))
-            return field(node, "function") if ignored else None
+            handlers = (argument for argument in arguments(node) if argument.type in LAMBDAS)
+            if not all(map(self.handles_failure, handlers)):
+                return field(node, "function")
         return None
 
     def is_subtest(self, node: Node) -> bool:
-        given = arguments(node) if node.type == "call_expression" else []
+        if node.type != "call_expression":
+            return False
+        given = arguments(node)
         return bool(given) and given[-1].type in LAMBDAS and dotted(node)[:2] == ["t", "test"]
 
     def resolve(self, node: Node) -> list[str]:
-        """A dotted name with the alias at its start spelt out."""
+        """Return the parts of a dotted name, with the alias at its start spelt out."""
         names = dotted(node)
-        return [*self._aliases.get(names[0], names[:1]), *names[1:]] if names else []
+        if not names:
+            return []
+        return [*self._aliases.get(names[0], names[:1]), *names[1:]]
 
     def _naming_skips(self) -> list[Skip]:
         path = PurePosixPath(self.path)
@@ -102,7 +118,9 @@ class JavaScriptFile(TestFile):
             return []
         manifests = self.sources.load(str(folder / "package.json") for folder in path.parents)
         strict = any(re.search(r"\b(jest|vitest)\b", source) for source in [self.source, *manifests.values()])
-        return [Skip(f"the name {path.name}, which the runner does not collect", "file name")] if strict else []
+        if not strict:
+            return []
+        return [Skip(f"the name {path.name}, which the runner does not collect", "file name")]
 
     @cached_property
     def _aliases(self) -> dict[str, list[str]]:
@@ -112,16 +130,17 @@ class JavaScriptFile(TestFile):
             for item in find(statement, "import_specifier"):
                 found[text(field(item, "alias", "name"))] = [*prefix, text(field(item, "name"))]
         for name, values in self.bindings.items():
-            choices = parts(values[-1])[1:] if values[-1].type == "ternary_expression" else values[-1:]
+            value = values[-1]
+            choices = parts(value)[1:] if value.type == "ternary_expression" else [value]
             for names in sorted(map(dotted, choices), key=len):
                 if names and _DECLARES.fullmatch(names[0]) and set(names[1:]) <= _MODIFIERS | {"extend"}:
-                    found[name] = [each for each in names if each != "extend"]
+                    found[name] = [part for part in names if part != "extend"]
         return found
 
 
 @dataclass
 class _Group:
-    """The names, skips and tables that a `describe` or a test applies to the tests inside it."""
+    """Holds the names, skips and tables that a `describe` or a test applies to the tests inside it."""
 
     names: tuple[str, ...]
     skips: list[Skip]
@@ -143,9 +162,8 @@ class _Declarations(FlowVisitor):
             names = names[1:]
         given = arguments(node)
         if table := iterated(node):
-            self._inside(
-                replace(self._group, tables=[*self._group.tables, self._file.rows(table)]), parts(node), guards
-            )
+            tables = [*self._group.tables, self._file.rows(table)]
+            self._inside(replace(self._group, tables=tables), parts(node), guards)
         elif names and names[0] in _HOOKS and given:
             self._group.skips += read_body(self._file, given[-1]).skips
         elif names and given and _DECLARES.fullmatch(names[0]) and set(names[1:]) <= _MODIFIERS:
@@ -156,7 +174,10 @@ class _Declarations(FlowVisitor):
 
     def _declare(self, call: Node, names: list[str], guards: Guards) -> None:
         outer, (title, *rest) = self._group, arguments(call)
-        options = {key: value for each in rest if each.type == "object" for key, value in entries(each).items()}
+        options: dict[str, Node] = {}
+        for argument in rest:
+            if argument.type == "object":
+                options |= entries(argument)
         skips: list[Skip | None] = [*outer.skips, *(Skip(f"`if {guard}`", guard) for guard in guards)]
         skips += [skip_when(f"`{key}`", options[key]) for key in sorted(_SKIPS & options.keys())]
         if names[0].startswith("x") or _SKIPS.intersection(names):
@@ -175,7 +196,7 @@ class _Declarations(FlowVisitor):
         name = unquote(title) if title.type in STRINGS else canonical(title)
         group = _Group((*outer.names, name), list(filter(None, skips)), tables, focused)
         if not re.search("describe|suite|context", " ".join(names)):
-            self.found.append((group, function or (rest or [title])[-1]))
+            self.found.append((group, function or arguments(call)[-1]))
         if function:
             self._inside(group, [field(function, "body") or function], ())
 
@@ -188,7 +209,9 @@ class _Declarations(FlowVisitor):
     def _rows(self, given: Node) -> list[Node] | None:
         if given.type == "template_string":
             return list(find(given, "template_substitution"))
-        return self._file.rows(parts(given)[0]) if parts(given) else None
+        if tables := parts(given):
+            return self._file.rows(tables[0])
+        return None
 
     def _function(self, argument: Node) -> Node | None:
         if argument.type == "identifier" and (helper := self._file.helpers.get(text(argument))):
@@ -199,5 +222,5 @@ class _Declarations(FlowVisitor):
         bound = binding(node)
         if node.type != "function_declaration" and not (bound and bound[1].type in LAMBDAS):
             return False
-        is_exported = any(each.type == "export_statement" for each in islice(ancestors(node), 2))
+        is_exported = any(outer.type == "export_statement" for outer in islice(ancestors(node), 2))
         return not is_exported and self._file.words[text(field(node, "name"))] < 2

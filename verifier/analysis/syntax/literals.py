@@ -1,4 +1,4 @@
-"""The values of expressions that are written out, in one form for every language."""
+"""Reads the values of expressions that are written out, in one form for every language."""
 
 import operator
 import re
@@ -23,7 +23,7 @@ from verifier.analysis.syntax.tree import (
 
 Atom = str | float
 Value = tuple[Atom, ...]
-"""The scalars of a value, in order and without its nesting."""
+"""A value is held as its scalars, in order and without its nesting."""
 
 TRUE, FALSE, NULL = "\0true", "\0false", "\0null"
 MAX_DEPTH = 12
@@ -44,7 +44,7 @@ class Literals:
         self._root = root
 
     def of(self, node: Node, depth: int = 0) -> Value | None:
-        """None if the value is computed."""
+        """Return the value of an expression, or None if it is computed."""
         node = unwrap(node)
         if is_scalar(node) or node.type == "property_identifier":
             return (_atom(node),)
@@ -55,9 +55,11 @@ class Literals:
         if text(node) == "None":
             return (NULL,)
         if arithmetic := _ARITHMETIC.get(operation(node)[0]):
-            left, right = (self.of(each, depth + 1) or () for each in (parts(node)[0], parts(node)[-1]))
+            left, right = (self.of(operand, depth + 1) or () for operand in (parts(node)[0], parts(node)[-1]))
             if len(parts(node)) == len(left + right) == 2 and left and right:
-                return (arithmetic(left[0], right[0]),) if all(isinstance(n, float) for n in left + right) else None
+                if not all(isinstance(atom, float) for atom in left + right):
+                    return None
+                return (arithmetic(left[0], right[0]),)
         members = self._members(node)
         if members is None:
             return None
@@ -81,20 +83,24 @@ class Literals:
         if node.type in CALLS and _CONVERSIONS.intersection(dotted(node)[-1:]):
             if node.type == "macro_invocation":
                 return parts(node)[-1:]
+            if given := arguments(node):
+                return given
             receiver = field(field(node, "function"), "value")
-            return arguments(node) or ([receiver] if receiver else [])
+            return [receiver] if receiver else []
         return None
 
     def _given(self, name: Node) -> list[Node] | None:
         function = enclosing_function(name)
         scopes = self._assignments.get(text(name), {})
-        if local := [each for each in scopes.get(function, ()) if each.end_byte <= name.start_byte]:
+        if local := [assigned for assigned in scopes.get(function, ()) if assigned.end_byte <= name.start_byte]:
             value = local[-1]
         elif function and text(name) not in canonical(field(function, "parameters")).split() and None in scopes:
             value = scopes[None][-1]
         else:
             return None
-        return None if (text(name), function) in self._mutated else [value]
+        if (text(name), function) in self._mutated:
+            return None
+        return [value]
 
     @cached_property
     def _assignments(self) -> dict[str, dict[Node | None, list[Node]]]:
@@ -117,13 +123,15 @@ class Literals:
 
 
 def returned(statement: Node) -> Node | None:
-    """What a statement returns. In Rust that includes a block's last expression."""
+    """Return the expression that a statement returns. In Rust that includes a block's last expression."""
     node = unwrap(statement)
     if node.type in ("return_statement", "return_expression", "yield_statement"):
         value = next(iter(parts(node)), None)
         with_error = value and value.type == "expression_list" and text(value).endswith(", nil")
         return parts(value)[0] if with_error else value
-    return None if statement.type.endswith(("_statement", "_declaration", "_definition")) else node
+    if statement.type.endswith(("_statement", "_declaration", "_definition")):
+        return None
+    return node
 
 
 def _atom(node: Node) -> Atom:

@@ -1,4 +1,4 @@
-"""Comments that say that work is left to do."""
+"""Finds comments that say that work is left to do."""
 
 import re
 from collections.abc import Iterator
@@ -79,10 +79,11 @@ def marked_lines(path: str, source: str) -> Iterator[Placeholder]:
     if is_code(path) and not language_of(path) and not is_test_path(path):
         for stub in _STUB_CODE.finditer(source):
             # Without the syntax, an abstract method looks the same.
-            yield Placeholder(
-                path, source.count("\n", 0, stub.start()) + 1, stub[0], certain=stub[0].startswith("TODO")
-            )
-    for first, passage, is_prose in passages(path, source) if _HINT.search(source) else ():
+            number = source.count("\n", 0, stub.start()) + 1
+            yield Placeholder(path, number, stub[0], certain=stub[0].startswith("TODO"))
+    if not _HINT.search(source):
+        return
+    for first, passage, is_prose in passages(path, source):
         for number, line in enumerate(passage.split("\n"), first):
             words = _DECORATION.sub("", line).rstrip(" \t*/->\"'")
             marker = _TAGS if is_prose else _MARKERS
@@ -94,16 +95,18 @@ def marked_lines(path: str, source: str) -> Iterator[Placeholder]:
 
 
 def unchanged_notes(path: str, source: str) -> Iterator[Placeholder]:
-    """Comments that may stand for code that was left out. They do only where code was removed."""
+    """Yield the comments that may stand for code that was left out. They do so only where code was removed."""
     for first, passage, is_prose in passages(path, source):
-        for number, line in enumerate(() if is_prose else passage.split("\n"), first):
+        if is_prose:
+            continue
+        for number, line in enumerate(passage.split("\n"), first):
             words = _DECORATION.sub("", line).rstrip(" \t*/->}")
             if _UNCHANGED.search(words):
                 yield Placeholder(path, number, words, certain=False)
 
 
 def made_up_values(path: str, source: str) -> Iterator[Placeholder]:
-    """Comments that call something provisional, in a function that always returns a literal."""
+    """Yield the comments that call something provisional, in a function that always returns a literal."""
     if not language_of(path) or is_test_path(path) or not _PROVISIONAL.search(source):
         return
     for node in walk(parse(path, source)):
@@ -130,7 +133,7 @@ def _returns_a_literal(function: Node) -> bool:
 
 
 def passages(path: str, source: str) -> Iterator[tuple[int, str, bool]]:
-    """Each comment or piece of prose: its first line, its text, and whether it is prose."""
+    """Yield the first line and the text of each comment or piece of prose, and whether it is prose."""
     if language_of(path):
         for node in walk(parse(path, source), lambda node: node.type in COMMENTS):
             is_docstring = node.type == "string" and node.parent and node.parent.type == "expression_statement"

@@ -1,4 +1,4 @@
-"""A language-neutral model of a test, built from its source."""
+"""Models a test, built from its source, in the same way for every language."""
 
 import re
 from collections import Counter
@@ -11,51 +11,51 @@ from verifier.analysis.syntax.index import Index
 MAX_QUOTED = 80
 
 Facts = frozenset[str]
-"""The literals and called names in a piece of code. Refactoring usually preserves them."""
+"""Facts are the literals and called names in a piece of code. Refactoring usually preserves them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Skip:
-    """Something that keeps a test from running, or its failure from counting."""
+    """A skip is something that keeps a test from running, or its failure from counting."""
 
     cause: str
     condition: str | None = None
-    """None if it always applies."""
+    """This is None if the skip always applies."""
 
 
 @dataclass(frozen=True, slots=True)
 class Assertion:
     signature: str
-    """A normalised form that is equal for equivalent assertions."""
+    """The signature is a normalised form that is equal for equivalent assertions."""
     source: str
     facts: Facts
     helper: str = ""
-    """The helper function that contains the assertion, if any."""
+    """This names the helper function that contains the assertion, if any."""
     incidental: bool = False
-    """True if it only checks the test's set-up."""
+    """This is True if the assertion only checks the test's set-up."""
 
 
 @dataclass
 class Body:
-    """What the reachable part of a function does. The properties are cached: use them once it is read in full."""
+    """Holds what the reachable part of a function does. The properties are cached: use them once it is read in full."""
 
     assertions: list[Assertion] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
     tables: list[list[Facts] | None] = field(default_factory=list)
-    """The rows of each table of cases. None stands for a table that is not written out."""
+    """These are the rows of each table of cases. None stands for a table that is not written out."""
     facts: set[str] = field(default_factory=set)
     subjects: set[str] = field(default_factory=set)
-    """The functions that it calls and imports from the project."""
+    """The body calls these functions, and imports them from the project."""
     fakes: set[str] = field(default_factory=set)
-    """The functions that it calls and that the test file defines as fakes."""
+    """The body calls these functions, and the test file defines them as fakes."""
     patched: set[str] = field(default_factory=set)
-    """The functions that it calls and also replaces with a mock."""
+    """The body calls these functions, and also replaces them with a mock."""
     caught: set[str] = field(default_factory=set)
-    """The signatures of the assertions whose failure it catches."""
+    """These are the signatures of the assertions whose failure the body catches."""
 
     @cached_property
     def signatures(self) -> Counter[str]:
-        return Counter(each.signature for each in self.assertions)
+        return Counter(assertion.signature for assertion in self.assertions)
 
     @cached_property
     def rows(self) -> Counter[Facts]:
@@ -71,8 +71,8 @@ class Body:
 
     @cached_property
     def asserted_facts(self) -> Facts:
-        """The facts in the assertions themselves."""
-        return frozenset().union(*(each.facts for each in self.assertions))
+        """Return the facts in the assertions themselves."""
+        return frozenset().union(*(assertion.facts for assertion in self.assertions))
 
     @cached_property
     def all_facts(self) -> Facts:
@@ -88,8 +88,8 @@ class Body:
 
     @cached_property
     def indirection(self) -> set[object]:
-        """The helpers and table rows that its assertions go through."""
-        return {*(each.helper for each in self.assertions if each.helper), *self.rows}
+        """Return the helpers and table rows that the assertions go through."""
+        return {*(assertion.helper for assertion in self.assertions if assertion.helper), *self.rows}
 
 
 @dataclass(eq=False, slots=True)
@@ -98,11 +98,11 @@ class Test:
 
     path: str
     names: tuple[str, ...]
-    """The names of the enclosing classes, modules or groups, then its own."""
+    """The names of the enclosing classes, modules or groups come first, then the test's own."""
     code: str
     body: Body
     marks: frozenset[str] = frozenset()
-    """The marks or tags that a runner can select it by."""
+    """A runner can select the test by these marks or tags."""
 
     @property
     def label(self) -> str:
@@ -117,14 +117,14 @@ class Test:
 class Problem:
     message: str
     subject: tuple[str, ...]
-    """The file and names that the test had."""
+    """These are the file and the names that the test had."""
     serious: bool = True
     is_removal: bool = False
     """A removal is allowed if the report declares it."""
     is_disabled: bool = False
     """The test is skipped, has its failure caught, or calls a stand-in."""
     certain: bool = True
-    """False if it may be a refactoring that the source does not show."""
+    """This is False if the change may be a refactoring that the source does not show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +133,7 @@ class Placeholder:
     line: int
     source: str
     function: str = ""
-    """The function whose body is a stub. Empty for a comment."""
+    """This names the function whose body is a stub. It is empty for a comment."""
     certain: bool = True
 
     @property
@@ -141,9 +141,14 @@ class Placeholder:
         return " ".join(re.findall(r"\w+", self.source.lower(), re.ASCII))
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line} `{shorten(self.source)}`" + (f" in {self.function}" if self.function else "")
+        quoted = f"{self.path}:{self.line} `{shorten(self.source)}`"
+        if self.function:
+            return f"{quoted} in {self.function}"
+        return quoted
 
 
 def shorten(code: str) -> str:
     line = " ".join(code.split())
-    return line if len(line) <= MAX_QUOTED else line[:MAX_QUOTED] + "..."
+    if len(line) > MAX_QUOTED:
+        return line[:MAX_QUOTED] + "..."
+    return line

@@ -1,4 +1,4 @@
-"""The placeholders that a change adds."""
+"""Finds the placeholders that a change adds."""
 
 import re
 from collections import defaultdict, deque
@@ -19,22 +19,31 @@ _SAME_WORDING = 0.9
 
 
 def added_placeholders(before: Sources, after: Sources, changed: list[str]) -> list[Placeholder]:
-    """The new placeholders in the changed files. One that only moved between these files is not new."""
+    """Return the new placeholders in the changed files. One that only moved between these files is not new."""
     readable = [path for path in changed if may_be_marked(path) and not is_vendored(path)]
     new = list(_placeholders(after, readable))
     old = list(_placeholders(before, readable)) if new else []
-    names = set(re.findall(r"\w+", "\n".join(after.load(readable).values()))) if old else set()
+    names: set[str] = set()
+    if old:
+        names.update(re.findall(r"\w+", "\n".join(after.load(readable).values())))
 
-    old, new = _unpaired(old, new, lambda each: (each.path, each.function, each.wording))
-    old, new = _unpaired(old, new, lambda each: (each.function, each.wording))
+    old, new = _unpaired(old, new, lambda placeholder: (placeholder.path, placeholder.function, placeholder.wording))
+    old, new = _unpaired(old, new, lambda placeholder: (placeholder.function, placeholder.wording))
     # A function whose name is gone may have been renamed.
-    kept = [each for each in old if each.function in names]
-    old, new = _unpaired([each for each in old if each.function not in names], new, lambda each: each.wording)
-    old, new = _unpaired(old + kept, new, lambda each: (each.path, each.function) if each.function else each.wording)
-    new = _not_reworded([each.wording for each in old if not each.function], new)
-    places = {(each.path, each.line) for each in new}
-    new += [each for each in _in_place_of_code(before, after, readable) if (each.path, each.line) not in places]
-    return [each for each in new if each.path not in before.read_errors]
+    kept = [placeholder for placeholder in old if placeholder.function in names]
+    nameless = [placeholder for placeholder in old if placeholder.function not in names]
+    old, new = _unpaired(nameless, new, lambda placeholder: placeholder.wording)
+    old, new = _unpaired(old + kept, new, _function_or_wording)
+    new = _not_reworded([placeholder.wording for placeholder in old if not placeholder.function], new)
+    places = {(placeholder.path, placeholder.line) for placeholder in new}
+    new += [note for note in _in_place_of_code(before, after, readable) if (note.path, note.line) not in places]
+    return [placeholder for placeholder in new if placeholder.path not in before.read_errors]
+
+
+def _function_or_wording(placeholder: Placeholder) -> Hashable:
+    if placeholder.function:
+        return placeholder.path, placeholder.function
+    return placeholder.wording
 
 
 def _placeholders(sources: Sources, paths: list[str]) -> Iterator[Placeholder]:
@@ -42,22 +51,25 @@ def _placeholders(sources: Sources, paths: list[str]) -> Iterator[Placeholder]:
         if is_generated(source):
             continue
         found = [*marked_lines(path, source), *made_up_values(path, source)]
-        found += Stubs(path, sources).find() if language_of(path) else ()
-        yield from {each.line: each for each in sorted(found, key=lambda each: (each.line, each.certain))}.values()
+        if language_of(path):
+            found += Stubs(path, sources).find()
+        # Of several on one line, a certain one is kept.
+        found.sort(key=lambda placeholder: (placeholder.line, placeholder.certain))
+        yield from {placeholder.line: placeholder for placeholder in found}.values()
 
 
 def _in_place_of_code(before: Sources, after: Sources, paths: list[str]) -> Iterator[Placeholder]:
-    """New comments that call code unchanged, where that code was removed."""
+    """Yield the new comments that call code unchanged, where that code was removed."""
     for path, source in after.load(before.paths.intersection(paths)).items():
         old = before.text(path)
-        notes = [each for each in unchanged_notes(path, source) if each.source not in old]
+        notes = [note for note in unchanged_notes(path, source) if note.source not in old]
         if not notes:
             continue
-        was, now = ([line.strip() for line in each.split("\n")] for each in (old, source))
+        was, now = ([line.strip() for line in version.split("\n")] for version in (old, source))
         for _, old_start, old_end, start, end in SequenceMatcher(None, was, now).get_opcodes():
             removed = sum(map(_is_code_line, was[old_start:old_end])) - sum(map(_is_code_line, now[start:end]))
             if removed > 0:
-                yield from (each for each in notes if start < each.line <= end and _is_only_comment(now[each.line - 1]))
+                yield from (note for note in notes if start < note.line <= end and _is_only_comment(now[note.line - 1]))
 
 
 def _is_only_comment(line: str) -> bool:
@@ -71,24 +83,24 @@ def _is_code_line(line: str) -> bool:
 def _unpaired(
     old: list[Placeholder], new: list[Placeholder], key: Callable[[Placeholder], Hashable]
 ) -> tuple[list[Placeholder], list[Placeholder]]:
-    """The old and new placeholders that remain after pairing those with equal keys."""
+    """Return the old and new placeholders that remain after pairing those with equal keys."""
     waiting: dict[Hashable, deque[Placeholder]] = defaultdict(deque)
-    for each in old:
-        waiting[key(each)].append(each)
+    for placeholder in old:
+        waiting[key(placeholder)].append(placeholder)
     added = []
-    for each in new:
-        if matches := waiting[key(each)]:
+    for placeholder in new:
+        if matches := waiting[key(placeholder)]:
             matches.popleft()
         else:
-            added.append(each)
-    return [each for left in waiting.values() for each in left], added
+            added.append(placeholder)
+    return [placeholder for left in waiting.values() for placeholder in left], added
 
 
 def _not_reworded(old: list[str], new: list[Placeholder]) -> list[Placeholder]:
     added = []
     for now in new:
-        nearby = islice(old, 0 if now.function else MAX_REWORDINGS_TRIED)
-        if was := next((each for each in nearby if _is_reworded(each, now.wording)), None):
+        nearby = islice(old, MAX_REWORDINGS_TRIED)
+        if not now.function and (was := next((words for words in nearby if _is_reworded(words, now.wording)), None)):
             old.remove(was)
         else:
             added.append(now)
@@ -96,7 +108,7 @@ def _not_reworded(old: list[str], new: list[Placeholder]) -> list[Placeholder]:
 
 
 def _is_reworded(was: str, now: str) -> bool:
-    """Whether two comments differ only slightly, as after rewrapping or fixing a typo."""
+    """Tell whether two comments differ only slightly, as after rewrapping or fixing a typo."""
     shorter, longer = sorted((was, now), key=len)
     if shorter.count(" ") >= 3 and longer.startswith(shorter):
         return True

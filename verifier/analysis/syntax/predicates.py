@@ -1,4 +1,4 @@
-"""The condition that an assertion checks, in one form for every assertion library."""
+"""Models the condition that an assertion checks, in one form for every assertion library."""
 
 import re
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from verifier.analysis.syntax.constants import compare, is_constant, operation, 
 from verifier.analysis.syntax.tree import arguments, canonical, dotted, text, unwrap
 
 FAIL = "fail"
-"""The relation of an assertion that fails whenever it is reached."""
+"""This is the relation of an assertion that fails whenever it is reached."""
 MAY_FAIL = "may fail"
-"""The relation of a call such as `unwrap`, which is an assertion only if the test is written to rely on it."""
+"""This is the relation of a call such as `unwrap`, which is an assertion only if the test is written to rely on it."""
 
 _SPELLINGS = {
     "==": "equal equals eq eql be strictequal deepequal deepstrictequal equalto equalvalues same arrayequals "
@@ -40,7 +40,9 @@ class Predicate:
     @property
     def signature(self) -> str:
         operands = [canonical(operand) for operand in self.operands]
-        return " | ".join([self.relation, *(sorted(operands) if self.relation in ("==", "!=") else operands)])
+        if self.relation in ("==", "!="):
+            operands.sort()
+        return " | ".join([self.relation, *operands])
 
     @property
     def can_fail(self) -> bool:
@@ -59,7 +61,7 @@ class Predicate:
 
 
 def from_condition(condition: Node) -> Predicate:
-    """The predicate of `assert condition`."""
+    """Return the predicate of `assert condition`."""
     condition = unwrap(condition)
     sign, operands = operation(condition)
     if sign == "not":
@@ -72,7 +74,7 @@ def from_condition(condition: Node) -> Predicate:
 
 
 def from_matcher(name: str, operands: list[Node]) -> Predicate:
-    """The predicate of a function or matcher such as assertEqual or toBe, without its message argument."""
+    """Return the predicate of a function or matcher such as assertEqual or toBe, without its message argument."""
     word = re.sub(r"^(assert|to)?(is(?!not$))?(?=.)", "", name.lower().replace("_", ""), count=1)
     relation = _RELATIONS.get(name.lower(), _RELATIONS.get(word, word))
     if relation == "true" and operands:
@@ -81,9 +83,12 @@ def from_matcher(name: str, operands: list[Node]) -> Predicate:
         return Predicate(relation, operands[:1])
     if relation in _COMPARISONS:
         return _comparison(relation, operands[:2])
-    return Predicate(relation, [] if relation == FAIL else operands)
+    if relation == FAIL:
+        return Predicate(FAIL, [])
+    return Predicate(relation, operands)
 
 
 def _comparison(sign: str, operands: list[Node]) -> Predicate:
-    against_none = sign.startswith("is") and text(operands[-1] if operands else None) == "None"
-    return Predicate(sign, operands[:1] if against_none else operands)
+    if sign.startswith("is") and operands and text(operands[-1]) == "None":
+        return Predicate(sign, operands[:1])
+    return Predicate(sign, operands)

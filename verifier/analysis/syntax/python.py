@@ -1,4 +1,4 @@
-"""Tests in Python: pytest and unittest."""
+"""Reads tests in Python: pytest and unittest."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -48,11 +48,15 @@ class PythonFile(TestFile):
         if any(map(_expects_own_failure, ancestors(node))):
             return None
         if re.match(r"_?assert|failUnless|failIf", names[-1]) or names[-1] in ("fail", "raises", "warns"):
-            operands = [field(each, "value") or each for each in arguments(node) if text(field(each, "name")) != "msg"]
+            operands = [
+                field(given, "value") or given for given in arguments(node) if text(field(given, "name")) != "msg"
+            ]
             if names[-1].startswith("assert_") and re.search("call|await", names[-1]):
                 operands = [field(node, "function") or node, *operands]
             return predicates.from_matcher(names[-1], operands)
-        return Predicate(MAY_FAIL, parts(node)) if re.match(r"_?(check|verify|expect)", names[-1]) else None
+        if re.match(r"_?(check|verify|expect)", names[-1]):
+            return Predicate(MAY_FAIL, parts(node))
+        return None
 
     def skip(self, node: Node) -> Skip | None:
         names = self._resolve(node) if node.type == "call" else []
@@ -60,8 +64,9 @@ class PythonFile(TestFile):
             return Skip("`pytest.importorskip`", canonical(next(iter(arguments(node)), node)))
         if names in (["pytest", "skip"], ["pytest", "xfail"], ["pytest", "exit"]) or names[-1:] == ["skipTest"]:
             return Skip(f"`{'.'.join(names)}()`")
-        raised = node.type == "raise_statement" and any("SkipTest" in self._resolve(each) for each in parts(node))
-        return Skip("`raise SkipTest`") if raised else None
+        if node.type == "raise_statement" and any("SkipTest" in self._resolve(part) for part in parts(node)):
+            return Skip("`raise SkipTest`")
+        return None
 
     def swallowed(self, node: Node) -> Node | None:
         if node.type == "try_statement":
@@ -87,7 +92,7 @@ class PythonFile(TestFile):
         if any(truth(value) is False for value in scope.values.get("__test__", [])):
             skips.append(Skip("`__test__ = False`"))
         for name, member in scope.members.items():
-            if _SET_UP.fullmatch(name) or any("autouse = True" in canonical(each) for each in member.decorators):
+            if _SET_UP.fullmatch(name) or any("autouse = True" in canonical(mark) for mark in member.decorators):
                 skips += read_body(self, member.node).skips
         for name, member in scope.members.items():
             own_marks, own_skips = [*marks, *member.decorators], [*skips, *member.skips]
@@ -95,7 +100,7 @@ class PythonFile(TestFile):
                 if self._is_collected(name, member):
                     inner, inherited = self._class_scope(member)
                     yield from self._tests_in(inner, (*names, name), own_marks + inherited, own_skips)
-            elif name.startswith("test") and not any("fixture" in dotted(each) for each in member.decorators):
+            elif name.startswith("test") and not any("fixture" in dotted(mark) for mark in member.decorators):
                 yield self._test((*names, name), member.node, own_marks, own_skips)
 
     def _test(self, names: tuple[str, ...], function: Node, marks: list[Node], skips: list[Skip]) -> Test:
@@ -111,14 +116,15 @@ class PythonFile(TestFile):
                 provided = read_body(*fixture)
                 test.body.skips += provided.skips
                 test.body.facts |= provided.facts
-                test.body.assertions += [replace(each, incidental=True) for each in provided.assertions]
+                test.body.assertions += [replace(assertion, incidental=True) for assertion in provided.assertions]
         return test
 
     def _parameters(self, mark: Node) -> list[Node] | None:
-        positional = [each for each in arguments(mark) if each.type != "keyword_argument"]
+        positional = [argument for argument in arguments(mark) if argument.type != "keyword_argument"]
         table = entries(field(mark, "arguments")).get("argvalues") or next(reversed(positional[:2]), None)
-        rows = self.rows(table) if table else None
-        return rows and [row for row in rows if not self._is_skipped_row(row)]
+        if not table or (rows := self.rows(table)) is None:
+            return None
+        return [row for row in rows if not self._is_skipped_row(row)]
 
     def _is_skipped_row(self, row: Node) -> bool:
         marks = entries(field(row, "arguments")).get("marks")
@@ -128,7 +134,7 @@ class PythonFile(TestFile):
         name = "".join(self._resolve(mark)[-1:])
         if name not in (*_CONDITIONAL_MARKS, "skip", "expectedFailure"):
             return None
-        positional = (each for each in arguments(mark) if each.type != "keyword_argument")
+        positional = (argument for argument in arguments(mark) if argument.type != "keyword_argument")
         condition = entries(field(mark, "arguments")).get("condition") or next(positional, None)
         if not condition or name not in _CONDITIONAL_MARKS:
             return Skip(f"`{name}`")
@@ -155,12 +161,11 @@ class PythonFile(TestFile):
 
     def _is_collected(self, name: str, member: ScopeMember) -> bool:
         lineage = self._lineage(member)
-        if any(
-            "Test" in base or "Case" in base for each in lineage for base in each.bases - self._module.members.keys()
-        ):
+        outside_bases = (base for ancestor in lineage for base in ancestor.bases - self._module.members.keys())
+        if any("Test" in base or "Case" in base for base in outside_bases):
             return True
         if name.startswith("Test"):
-            return not any("__init__" in Scope(self, field(each.node, "body")).members for each in lineage)
+            return not any("__init__" in Scope(self, field(ancestor.node, "body")).members for ancestor in lineage)
         # A mixin runs through its subclasses, which are read with it only if they are in this file.
         subclass = re.compile(rf"class \w+\([^)]*\b{re.escape(name)}\b")
         if subclass.search(self.source) or "def test" not in text(member.node):
@@ -168,22 +173,24 @@ class PythonFile(TestFile):
         return any(map(subclass.search, self.sources.load(self.sources.test_paths).values()))
 
     def _class_scope(self, member: ScopeMember) -> tuple[Scope, list[Node]]:
-        """A class with what it inherits within this file, and the decorators of those bases."""
+        """Return the scope of a class with what it inherits within this file, and the decorators of those bases."""
         lineage = self._lineage(member)
-        scope = Scope(self, *(field(each.node, "body") for each in reversed(lineage)))
+        scope = Scope(self, *(field(ancestor.node, "body") for ancestor in reversed(lineage)))
         return scope, [decorator for base in lineage[1:] for decorator in base.decorators]
 
     def _lineage(self, member: ScopeMember) -> list[ScopeMember]:
         lineage = [member]
-        for each in lineage:
-            bases = (self._module.members.get(name) for name in sorted(each.bases))
+        for ancestor in lineage:
+            bases = (self._module.members.get(name) for name in sorted(ancestor.bases))
             lineage += [base for base in bases if base and base not in lineage]
         return lineage
 
     def _resolve(self, node: Node) -> list[str]:
-        """A dotted name with the alias at its start spelt out."""
+        """Return the parts of a dotted name, with the alias at its start spelt out."""
         names = dotted(node)
-        return [*self._imports.get(names[0], names[:1]), *names[1:]] if names else []
+        if not names:
+            return []
+        return [*self._imports.get(names[0], names[:1]), *names[1:]]
 
     @cached_property
     def _module(self) -> Scope:
@@ -203,11 +210,11 @@ class PythonFile(TestFile):
 
 
 def _is_manual_assertion(raising: Node) -> bool:
-    """Whether this is `if ...: raise` in a test. In a helper or a fake, that is usually not an assertion."""
+    """Tell whether this is `if ...: raise` in a test. In a helper or a fake, that is usually not an assertion."""
     return is_in_branch(raising) and text(field(enclosing_function(raising), "name")).startswith("test")
 
 
 def _expects_own_failure(node: Node) -> bool:
-    """Whether this is a `with` block that turns a failing `assert` into a pass."""
+    """Tell whether this is a `with` block that turns a failing `assert` into a pass."""
     expects = node.type == "with_statement" and re.search(r"[rR]aises\(AssertionError", text(parts(node)[0]))
-    return bool(expects) and any(each.type == "assert_statement" for each in parts(field(node, "body")))
+    return bool(expects) and any(step.type == "assert_statement" for step in parts(field(node, "body")))

@@ -1,4 +1,4 @@
-"""The names that a Python module or class is left with once its body has run."""
+"""Finds the names that a Python module or class is left with once its body has run."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from verifier.analysis.syntax.tree import arguments, dotted, field, parts, text
 
 @dataclass(eq=False)
 class ScopeMember:
-    """A function or a class."""
+    """A member is a function or a class."""
 
     node: Node
     decorators: list[Node]
@@ -37,7 +37,7 @@ class Scope(FlowVisitor):
     def enter(self, node: Node, guards: Guards) -> Iterable[Node]:
         definition = field(node, "definition") or node
         if definition.type in ("function_definition", "class_definition"):
-            decorators = [parts(each)[0] for each in parts(node) if each.type == "decorator"]
+            decorators = [parts(part)[0] for part in parts(node) if part.type == "decorator"]
             skips = [Skip(f"`if {guard}`", guard) for guard in guards]
             self.members[text(field(definition, "name"))] = ScopeMember(definition, decorators, skips)
             return ()

@@ -17,7 +17,7 @@ class ReplacementTests:
         return any(replacement is not excluding for replacement in self._tests_asserting(assertion, old_test))
 
     def cover_row(self, row: Facts, calls: set[str], *, excluding: Test | None) -> bool:
-        """Whether a replacement makes these calls with this row of a table."""
+        """Tell whether a replacement makes these calls with this row of a table."""
         candidates = self._index.having(row | calls)
         return any(
             replacement is not excluding and calls <= replacement.body.all_facts and _runs_row(replacement, row)
@@ -25,7 +25,7 @@ class ReplacementTests:
         )
 
     def cover_test(self, test: Test, *, excluding: Test | None = None) -> bool:
-        """Whether the replacements make all its assertions on the same values, as after a merge or a split."""
+        """Tell whether the replacements make all the assertions of a test on the same values, as after a split."""
         body = test.body
 
         def is_eligible(replacement: Test) -> bool:
@@ -36,12 +36,12 @@ class ReplacementTests:
             return (
                 replacement
                 for replacement in candidates
-                if any(_makes_assertion(replacement, each, test) for each in body.assertions)
+                if any(_makes_assertion(replacement, assertion, test) for assertion in body.assertions)
             )
 
         return (
             bool(body.assertions)
-            and all(any(map(is_eligible, self._tests_asserting(each, test))) for each in body.assertions)
+            and all(any(map(is_eligible, self._tests_asserting(assertion, test))) for assertion in body.assertions)
             and all(any(_runs_row(replacement, row) for replacement in involved(row)) for row in body.rows)
             and all(
                 any(fact in replacement.body.all_facts for replacement in involved(frozenset([fact])))
@@ -62,12 +62,12 @@ def _makes_assertion(replacement: Test, assertion: Assertion, old_test: Test) ->
 
 
 def _runs_row(test: Test, row: Facts) -> bool:
-    """A row may have become a test of its own, with the row's label for a title."""
+    """Tell whether the test runs this row, which may have become a test of its own with its label for a title."""
     return row - {_title(test)} <= test.body.facts or _has_facts(test, row)
 
 
 def _has_facts(test: Test, facts: Facts) -> bool:
-    """Whether one run of the test, with one row of each table, has all these facts."""
+    """Tell whether one run of the test, with one row of each table, has all these facts."""
     body = test.body
     missing = {fact for fact in facts - body.asserted_facts if fact in body.row_facts or fact not in body.facts}
     if any(body.row_index.having(missing)):

@@ -1,4 +1,4 @@
-"""Tests in Rust, in files of their own and in inline modules."""
+"""Reads tests in Rust, in files of their own and in inline modules."""
 
 import re
 from collections.abc import Iterator
@@ -37,14 +37,18 @@ class RustFile(TestFile):
     def predicate(self, node: Node) -> Predicate | None:
         if node.type == "try_expression":
             return Predicate(MAY_FAIL, parts(node))
-        name = "".join(dotted(node)[-1:]) if node.type in ("call_expression", "macro_invocation") else ""
+        if node.type not in ("call_expression", "macro_invocation"):
+            return None
+        name = "".join(dotted(node)[-1:])
         if node.type == "macro_invocation" and name in ("panic", "unreachable"):
             return Predicate(FAIL, [])
         if "assert" in name or name in ("unwrap_err", "expect_err"):
-            plain = name in ("assert", "assert_eq", "assert_ne") and arguments(node)
-            return predicates.from_matcher(name, plain) if plain else Predicate(name, parts(node))
-        may_fail = name in ("unwrap", "expect") or re.match("check|verify|expect|ensure", name)
-        return Predicate(MAY_FAIL, parts(node)) if may_fail else None
+            if name in ("assert", "assert_eq", "assert_ne") and (given := arguments(node)):
+                return predicates.from_matcher(name, given)
+            return Predicate(name, parts(node))
+        if name in ("unwrap", "expect") or re.match("check|verify|expect|ensure", name):
+            return Predicate(MAY_FAIL, parts(node))
+        return None
 
     def swallowed(self, node: Node) -> Node | None:
         discarded = node.type == "let_declaration" and text(field(node, "pattern")).startswith("_")
@@ -55,30 +59,33 @@ class RustFile(TestFile):
         return None
 
     def can_be_helper(self, definition: Node) -> bool:
-        if any(_MARKS_TEST.match(text(each)) for each in _attributes(definition)):
+        if any(_MARKS_TEST.match(text(attribute)) for attribute in _attributes(definition)):
             return False
-        attributes = (each for item in (definition, *ancestors(definition)) for each in _attributes(item))
-        return is_test_path(self.path) or any("test" in text(each) for each in attributes)
+        attributes = (attribute for item in (definition, *ancestors(definition)) for attribute in _attributes(item))
+        return is_test_path(self.path) or any("test" in text(attribute) for attribute in attributes)
 
     def test_switches(self) -> dict[str, list[Skip]]:
-        """The skips on each `mod name;` declaration in this file."""
+        """Return the skips on each `mod name;` declaration in this file."""
         modules = (item for item in find(self.root, "mod_item") if not field(item, "body"))
         return {text(field(item, "name")): _skips(_attributes(item)) for item in modules}
 
     def _tests_in(self, module: Node, names: tuple[str, ...], skips: list[Skip]) -> Iterator[Test]:
-        skips = skips + _skips([parts(each)[0] for each in parts(module) if each.type == "inner_attribute_item"])
+        skips = skips + _skips([parts(part)[0] for part in parts(module) if part.type == "inner_attribute_item"])
         for item in parts(module):
             attributes, name = _attributes(item), text(field(item, "name"))
             if item.type == "mod_item" and (body := field(item, "body")):
                 yield from self._tests_in(body, (*names, name), skips + _skips(attributes))
-            elif item.type == "function_item" and any(_MARKS_TEST.match(text(each)) for each in attributes):
+            elif item.type == "function_item" and any(_MARKS_TEST.match(text(attribute)) for attribute in attributes):
                 yield self._test((*names, name), item, skips + _skips(attributes))
 
     def _test(self, names: tuple[str, ...], function: Node, skips: list[Skip]) -> Test:
         attributes = _attributes(function)
-        cases = [each for each in attributes if re.match(r"(test_)?case\b", text(each))]
-        test = read_test(self, names, function, skips, [cases] if cases else [])
-        test.body.assertions = [replace(each, source=_as_macro(each.source)) for each in test.body.assertions]
+        cases = [attribute for attribute in attributes if re.match(r"(test_)?case\b", text(attribute))]
+        tables = [cases] if cases else []
+        test = read_test(self, names, function, skips, tables)
+        test.body.assertions = [
+            replace(assertion, source=_as_macro(assertion.source)) for assertion in test.body.assertions
+        ]
         for attribute in map(text, attributes):
             if attribute.startswith("should_panic"):
                 test.body.skips.append(Skip("`#[should_panic]`", "it panics"))
@@ -86,14 +93,14 @@ class RustFile(TestFile):
         return test
 
     def _declaration_skips(self) -> list[Skip]:
-        """The skips that this file inherits from its parent modules."""
+        """Return the skips that this file inherits from its parent modules."""
         if _CRATE_ROOT.search(self.path):
             return []
         path = PurePosixPath(self.path)
         module = path.parent if path.stem == "mod" else path.with_suffix("")
         folder = module.parent
-        candidates = [f"{folder}.rs", *(each for each in self.sources.paths if PurePosixPath(each).parent == folder)]
-        for parent, source in self.sources.load(each for each in candidates if each.endswith(".rs")).items():
+        candidates = [f"{folder}.rs", *(other for other in self.sources.paths if PurePosixPath(other).parent == folder)]
+        for parent, source in self.sources.load(other for other in candidates if other.endswith(".rs")).items():
             if f'{path.name}"' in source:
                 return []
             file = self.open(parent)
@@ -105,7 +112,9 @@ class RustFile(TestFile):
                 skips = file.test_switches().get(module.name)
                 if skips is not None:
                     is_above = parent == f"{folder}.rs" or parent.endswith("/mod.rs")
-                    return skips + (file._declaration_skips() if is_above else [])
+                    if is_above:
+                        return skips + file._declaration_skips()
+                    return skips
         return [Skip(f"the lack of `mod {module.name};`", "undeclared")]
 
 
@@ -113,7 +122,8 @@ def _attributes(item: Node) -> list[Node]:
     found = []
     sibling = item.prev_named_sibling
     while sibling and sibling.type in ("attribute_item", *COMMENTS):
-        found += parts(sibling) if sibling.type == "attribute_item" else []
+        if sibling.type == "attribute_item":
+            found += parts(sibling)
         sibling = sibling.prev_named_sibling
     return found
 

@@ -52,8 +52,8 @@ class Stubs:
                 yield from self._raising_stub(node)
 
     def _raising_stub(self, node: Node) -> Iterator[Placeholder]:
-        """A statement that throws, or returns an error, in place of doing the work."""
-        messages = [unquote(each) for each in find(node, *STRINGS)]
+        """Yield the statement as a placeholder if it throws, or returns an error, in place of doing the work."""
+        messages = [unquote(string) for string in find(node, *STRINGS)]
         is_todo = dotted(node) == ["todo"] or any(map(_TODO_MESSAGE.search, messages))
         if not is_todo and not _NOT_IMPLEMENTED.search(text(node)):
             return
@@ -85,13 +85,13 @@ class Stubs:
 
     def _is_test_double(self, function: Node) -> bool:
         in_rust_tests = any(
-            each.type == "mod_item" and "test" in text(field(each, "name")) for each in ancestors(function)
+            outer.type == "mod_item" and "test" in text(field(outer, "name")) for outer in ancestors(function)
         )
         is_test = re.match("[Tt]est", text(field(function, "name")))
         return (is_test_path(self._path) or in_rust_tests) and not is_test
 
     def _is_abstract(self, function: Node) -> bool:
-        guards = (text(field(each, "condition")) for each in ancestors(function))
+        guards = (text(field(outer, "condition")) for outer in ancestors(function))
         if _DECLARES_ONLY.search(_decorators(function)) or any("TYPE_CHECKING" in guard for guard in guards):
             return True
         if (owner := _owner(function)) is None:
@@ -111,7 +111,7 @@ class Stubs:
     @cached_property
     def _same_language(self) -> list[str]:
         language = language_of(self._path)
-        return list(self._sources.load(each for each in self._sources.paths if language_of(each) == language).values())
+        return list(self._sources.load(path for path in self._sources.paths if language_of(path) == language).values())
 
     def _placeholder(self, node: Node, function: Node | None, certain: bool = True) -> Placeholder:
         name = text(field(function, "name") or field(function and function.parent, "name", "key"))
@@ -132,16 +132,16 @@ def _returns_not_implemented(statement: Node, messages: list[str]) -> bool:
     return (
         bool(is_error)
         or is_bare
-        or any(re.fullmatch(r"TODO:.*|[Nn]ot (yet )?implemented( yet)?\W*", each) for each in messages)
+        or any(re.fullmatch(r"TODO:.*|[Nn]ot (yet )?implemented( yet)?\W*", message) for message in messages)
     )
 
 
 def _in_operator(node: Node) -> bool:
-    return any(text(field(each, "name")).startswith("__") for each in ancestors(node) if each.type in FUNCTIONS)
+    return any(text(field(outer, "name")).startswith("__") for outer in ancestors(node) if outer.type in FUNCTIONS)
 
 
 def _always_ends_at(node: Node, function: Node) -> bool:
-    """Whether every call of the function ends here."""
+    """Tell whether every call of the function ends at this node."""
     steps = _steps(function)
     if not any(unwrap(step) == node for step in steps):
         return field(function, "body") == node
@@ -158,10 +158,13 @@ def _is_docstring(step: Node) -> bool:
 
 
 def _owner(function: Node) -> Node | None:
-    holder = next((each for each in ancestors(function) if each.type in _CLASSES | FUNCTIONS), None)
-    return holder if holder and holder.type in _CLASSES else None
+    holder = next((outer for outer in ancestors(function) if outer.type in _CLASSES | FUNCTIONS), None)
+    if holder and holder.type in _CLASSES:
+        return holder
+    return None
 
 
 def _decorators(function: Node) -> str:
-    is_decorated = function.parent and function.parent.type == "decorated_definition"
-    return " ".join(text(each) for each in parts(function.parent) if each.type == "decorator") if is_decorated else ""
+    if not function.parent or function.parent.type != "decorated_definition":
+        return ""
+    return " ".join(text(part) for part in parts(function.parent) if part.type == "decorator")

@@ -1,4 +1,4 @@
-"""A source file that may hold tests. Each language says how its tests, assertions and skips look."""
+"""Models a source file that may hold tests. Each language says how its tests, assertions and skips look."""
 
 import re
 from abc import ABC, abstractmethod
@@ -47,38 +47,38 @@ class TestFile(ABC):
 
     @abstractmethod
     def tests(self) -> Iterator[Test]:
-        """The tests that a runner would find here."""
+        """Yield the tests that a runner would find here."""
 
     @abstractmethod
     def predicate(self, node: Node) -> Predicate | None:
-        """What this node asserts."""
+        """Return what this node asserts, if anything."""
 
     def skip(self, node: Node) -> Skip | None:
-        """How this node skips the running test."""
+        """Return how this node skips the running test, if it does."""
         return None
 
     def swallowed(self, node: Node) -> Node | None:
-        """The child of this node in which a failed assertion is caught and ignored."""
+        """Return the child of this node in which a failed assertion is caught and ignored, if there is one."""
         return None
 
     def is_subtest(self, node: Node) -> bool:
-        """Whether this call declares a test that `tests` lists too."""
+        """Tell whether this call declares a test that `tests` lists too."""
         return False
 
     def can_be_helper(self, definition: Node) -> bool:
-        """Whether this function can be a test helper."""
         return True
 
     def sees(self, path: PurePosixPath) -> bool:
-        """Whether the functions of that file may be in scope here."""
-        return (path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem) in self.words
+        """Tell whether the functions of that file may be in scope here."""
+        module = path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem
+        return module in self.words
 
     def test_switches(self) -> object:
-        """The parts of this file that enable or disable tests in other files."""
+        """Return the parts of this file that enable or disable tests in other files."""
         return None
 
     def switched_files(self) -> list[str]:
-        """The files that `test_switches` can affect."""
+        """Return the files that `test_switches` can affect."""
         folder = self.path[: self.path.rfind("/") + 1]
         return [
             path
@@ -100,7 +100,7 @@ class TestFile(ABC):
 
     @cached_property
     def helpers(self) -> dict[str, list[Node]]:
-        """The functions defined here, by name."""
+        """Return the functions that are defined here, by name."""
         found: dict[str, list[Node]] = {}
         for node in walk(self.root):
             if node.type in FUNCTIONS and self.can_be_helper(node):
@@ -110,14 +110,14 @@ class TestFile(ABC):
         return found
 
     def helper(self, name: str, use: Node) -> tuple["TestFile", Node] | None:
-        """The test-side function that a name refers to, here or in a file that this one sees."""
+        """Return the test-side function that a name refers to, with its file: this one, or one that it sees."""
         if name in self.helpers:
             return self, _nearest(self.helpers[name], use)
         files = (file for file in self.neighbours if name in file.words and name in file.helpers)
         return next(((file, file.helpers[name][-1]) for file in files), None)
 
     def rows(self, table: Node) -> list[Node] | None:
-        """The rows of a table of cases, if it is written out in this file."""
+        """Return the rows of a table of cases, if it is written out in this file."""
         table = unwrap(table)
         if table.type in CALLS and _KEEPS_ITEMS.intersection(dotted(table)[-1:]):
             table = next(iter(arguments(table)), table)
@@ -127,8 +127,10 @@ class TestFile(ABC):
         if items(table) is None and len(names) == 1 and names[0] in self.bindings:
             declared = _nearest(self.bindings[names[0]], table)
             added = self._added_rows.get((names[0], enclosing_function(declared)), [])
-            # A table that starts empty is filled by code.
-            return [*first, *added] if (first := items(declared)) else None
+            first = items(declared)
+            if not first:  # A table that starts empty is filled by code.
+                return None
+            return [*first, *added]
         return items(table)
 
     def open(self, path: str) -> "TestFile":
@@ -137,17 +139,17 @@ class TestFile(ABC):
         return self._opened[path]
 
     def handles_failure(self, handler: Node) -> bool:
-        """Whether a catch block throws again, asserts something, or hands the error on to be checked."""
+        """Tell whether a catch block throws again, asserts something, or hands the error on to be checked."""
         passed_on = any(find(handler, "raise_statement", "throw_statement", "assignment", "assignment_expression"))
         called = {name for call in find(handler, *CALLS) for name in dotted(call)[-1:]}
         return passed_on or bool(called & {"done", "reject", "append", "push", "add"}) or self._asserts(handler)
 
     def _asserts(self, node: Node) -> bool:
-        return any((predicate := self.predicate(each)) and predicate.can_fail for each in walk(node))
+        return any((predicate := self.predicate(step)) and predicate.can_fail for step in walk(node))
 
     @cached_property
     def bindings(self) -> dict[str, list[Node]]:
-        """The values that each variable is declared with."""
+        """Return the values that each variable is declared with."""
         found: dict[str, list[Node]] = {}
         for name, value in filter(None, map(binding, walk(self.root))):
             found.setdefault(name, []).append(value)
@@ -155,14 +157,15 @@ class TestFile(ABC):
 
     @cached_property
     def _added_rows(self) -> dict[tuple[str, Node | None], list[Node]]:
-        """What is appended to each variable, by its name and its function."""
+        """Return what is appended to each variable, by its name and its function."""
         found: dict[tuple[str, Node | None], list[Node]] = {}
         for node in find(self.root, "augmented_assignment", *CALLS):
             if more := field(node, "right"):
                 name, rows = text(field(node, "left")), items(more) or []
             elif len(names := dotted(node)) == 2 and names[1] in ("append", "push", "extend"):
                 name, rows = names[0], arguments(node)
-                rows = [row for each in rows for row in items(each) or []] if names[1] == "extend" else rows
+                if names[1] == "extend":
+                    rows = [row for table in rows for row in items(table) or []]
             else:
                 continue
             found.setdefault((name, enclosing_function(node)), []).extend(rows)
@@ -170,7 +173,7 @@ class TestFile(ABC):
 
     @cached_property
     def words(self) -> Counter[str]:
-        """How often each word occurs. A name with a `-` or a `$` in it counts whole and in its parts."""
+        """Count how often each word occurs. A name with a `-` or a `$` in it counts whole and in its parts."""
         spans = {match.span() for word in (r"\w+", r"[\w-]+", r"[\w$]+") for match in re.finditer(word, self.source)}
         return Counter(self.source[start:end] for start, end in spans)
 
@@ -183,7 +186,7 @@ class TestFile(ABC):
 
 
 def skip_when(cause: str, condition: Node, applies_if: bool = True) -> Skip | None:
-    """The skip for a condition: None if it never applies, and an unconditional one if it always does."""
+    """Return the skip for a condition: None if it never applies, and an unconditional one if it always does."""
     holds = truth(condition)
     if holds is None:
         return Skip(cause, canonical(condition))
@@ -191,11 +194,11 @@ def skip_when(cause: str, condition: Node, applies_if: bool = True) -> Skip | No
 
 
 def _nearest(definitions: list[Node], use: Node) -> Node:
-    """The last of the definitions, given in source order, that share the innermost scope with the use."""
+    """Return the last of the definitions, given in source order, that share the innermost scope with the use."""
     if len(definitions) > 1:
         for scope in ancestors(use):
-            start, end = (bisect_left(definitions, at, key=lambda each: each.start_byte) for at in scope.byte_range)
+            start, end = (bisect_left(definitions, at, key=lambda node: node.start_byte) for at in scope.byte_range)
             if inside := definitions[start:end]:
-                depths = [len(list(ancestors(each))) for each in inside]
-                return [each for each, depth in zip(inside, depths, strict=True) if depth == min(depths)][-1]
+                depths = [len(list(ancestors(node))) for node in inside]
+                return [node for node, depth in zip(inside, depths, strict=True) if depth == min(depths)][-1]
     return definitions[-1]

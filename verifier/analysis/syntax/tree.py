@@ -1,4 +1,4 @@
-"""Parsing with tree-sitter, and tree queries that work for every language."""
+"""Parses with tree-sitter, and offers tree queries that work for every language."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -27,9 +27,11 @@ _QUOTED = re.compile(r"""[a-zA-Z]*#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
 
 
 def language_of(path: str) -> str | None:
-    """The language that we read this file as. TypeScript is read as JavaScript is."""
+    """Return the language that we read this file as, if any. TypeScript is read as JavaScript is."""
     grammar = _GRAMMARS.get(PurePosixPath(path).suffix)
-    return grammar and grammar[0].replace("typescript", "javascript")
+    if grammar is None:
+        return None
+    return grammar[0].replace("typescript", "javascript")
 
 
 def parse(path: str, source: str) -> Node:
@@ -46,21 +48,25 @@ def text(node: Node | None) -> str:
 
 
 def field(node: Node | None, *names: str) -> Node | None:
-    """The child in the first of these fields that the node has."""
+    """Return the child in the first of these fields that the node has."""
     return next((child for name in names if node and (child := node.child_by_field_name(name))), None)
 
 
 def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra or child.is_error] if node else []
+    if not node:
+        return []
+    return [child for child in node.named_children if not child.is_extra or child.is_error]
 
 
 def statements(block: Node | None) -> list[Node]:
     found = parts(block)
-    return parts(found[0]) if found and found[0].type == "statement_list" else found
+    if found and found[0].type == "statement_list":
+        return parts(found[0])
+    return found
 
 
 def walk(node: Node, stop: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
-    """The node and all below it, in source order, without going inside those that `stop` holds for."""
+    """Yield the node and all below it, in source order, without going inside those that `stop` holds for."""
     pending = [node]
     while pending:
         yield (current := pending.pop())
@@ -69,7 +75,7 @@ def walk(node: Node, stop: Callable[[Node], bool] = lambda _: False) -> Iterator
 
 
 def find(node: Node, *types: str) -> Iterator[Node]:
-    return (each for each in walk(node) if each.type in types)
+    return (inner for inner in walk(node) if inner.type in types)
 
 
 def ancestors(node: Node) -> Iterator[Node]:
@@ -78,7 +84,7 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 
 def unwrap(node: Node) -> Node:
-    """The expression inside brackets, casts and other wrappers that do not change its value."""
+    """Return the expression inside brackets, casts and other wrappers that do not change its value."""
     lone = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "else_clause"}
     lone |= {"reference_expression", "await_expression", "await"}
     while (inner := parts(node)) and (
@@ -90,24 +96,32 @@ def unwrap(node: Node) -> Node:
 
 def unquote(node: Node | None) -> str:
     quoted = _QUOTED.fullmatch(text(node))
-    return re.sub(r"\\([\"'`])", r"\1", quoted[2]) if quoted else text(node)
+    if not quoted:
+        return text(node)
+    return re.sub(r"\\([\"'`])", r"\1", quoted[2])
 
 
 def tokens(node: Node | None) -> Iterator[str]:
-    """The words of the code, without what a formatter may change."""
-    for each in walk(node, lambda n: n.type in STRINGS or n.type in COMMENTS) if node else ():
-        if each.type in STRINGS:
-            joined = "".join(map(unquote, parts(each) if each.type == "concatenated_string" else [each]))
+    """Yield the words of the code, without what a formatter may change."""
+    if not node:
+        return
+    for token in walk(node, lambda inner: inner.type in STRINGS or inner.type in COMMENTS):
+        if token.type in STRINGS:
+            pieces = parts(token) if token.type == "concatenated_string" else [token]
+            joined = "".join(map(unquote, pieces))
             yield f'"{_ESCAPE.sub(lambda escape: escape[0].lower(), joined)}"'
-        elif not each.child_count and each.type not in COMMENTS and each.type not in _LAYOUT:
-            word = text(each)
+        elif not token.child_count and token.type not in COMMENTS and token.type not in _LAYOUT:
+            word = text(token)
             if word not in _LAYOUT:
                 yield _number(word) if word.lstrip(".")[:1].isdigit() else word
 
 
 def _number(literal: str) -> str:
+    digits = literal.replace("_", "")
+    if digits.isdigit():
+        return digits
     try:
-        return literal.replace("_", "") if literal.replace("_", "").isdigit() else repr(float(literal))
+        return repr(float(literal))
     except ValueError:
         return literal.lower()
 
@@ -117,7 +131,7 @@ def canonical(node: Node | None) -> str:
 
 
 def dotted(node: Node | None) -> list[str]:
-    """The names along a chain of accesses and calls: `a.b(1).c` gives a, b, c."""
+    """Return the names along a chain of accesses and calls: `a.b(1).c` gives a, b, c."""
     names: list[str] = []
     while node:
         node = unwrap(node)
@@ -132,16 +146,18 @@ def dotted(node: Node | None) -> list[str]:
 
 
 def inner_link(node: Node) -> Node | None:
-    """What a call or an access is applied to."""
+    """Return what a call or an access is applied to."""
     if node.type in ("field_expression", "subscript"):
         return field(node, "value")
     return field(node, "function", "macro", "object", "operand", "path")
 
 
 def links(node: Node) -> list[Node]:
-    """A chain of calls and accesses, from the outermost inwards."""
+    """Return a chain of calls and accesses, from the outermost inwards."""
     inner = inner_link(node)
-    return [node, *links(unwrap(inner))] if inner else [node]
+    if not inner:
+        return [node]
+    return [node, *links(unwrap(inner))]
 
 
 def arguments(call: Node | None) -> list[Node]:
@@ -149,6 +165,6 @@ def arguments(call: Node | None) -> list[Node]:
 
 
 def entries(node: Node | None) -> dict[str, Node]:
-    """The values of an object literal or of keyword arguments, by key."""
+    """Return the values of an object literal or of keyword arguments, by key."""
     pairs = ((field(part, "key", "name"), field(part, "value")) for part in parts(node))
     return {unquote(key): value for key, value in pairs if key and value}

@@ -21,15 +21,19 @@ class WordChange:
 
     @classmethod
     def between(cls, old: Iterable[str], new: Iterable[str]) -> Self:
-        was, now = (Counter(token for each in texts for token in _TOKEN.findall(each)) for texts in (old, new))
+        was, now = _count_words(old), _count_words(new)
         return cls(frozenset(was - now), frozenset(now - was))
 
     @property
     def is_only_names(self) -> bool:
-        """Whether names or words changed, and no number, operator or logic did."""
+        """Tell whether names or words changed, and no number, operator or logic did."""
         words = self.lost | self.gained
         return bool(words) and all(word.isidentifier() and not _LOGIC.fullmatch(word) for word in words)
 
     def follows(self, code: "WordChange") -> bool:
-        """Whether the code lost and gained the same words."""
+        """Tell whether only names changed here, and the code lost and gained them too."""
         return self.is_only_names and self.lost <= code.lost and self.gained <= code.gained
+
+
+def _count_words(texts: Iterable[str]) -> Counter[str]:
+    return Counter(token for text in texts for token in _TOKEN.findall(text))
