@@ -1,8 +1,8 @@
-"""The failures that we expect. Anything else that is raised is a bug."""
+"""Defines the failures that we expect. Anything else that is raised is a bug."""
 
 
 class VerifierError(Exception):
-    """A failure whose message is written for the user."""
+    """The message of this failure is written for the user."""
 
 
 class ConfigError(VerifierError):

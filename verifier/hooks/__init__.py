@@ -1,1 +1,1 @@
-"""The way in for a host's events: gate.sh, the hook process, and the dispatch that SDK callbacks share."""
+"""Takes in a host's events, through gate.sh, the hook process, and the dispatch that SDK callbacks share."""

@@ -1,4 +1,4 @@
-"""The hook as a process: one event on stdin, the answer on stdout."""
+"""Runs the hook as a process, which reads one event on stdin and writes the answer on stdout."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From a host's payload to its answer. This is the hooks' one error boundary: a fault of ours never blocks the host."""
+"""Answers a host's payload. This is the hooks' one error boundary: a fault of ours never blocks the host."""
 
 from __future__ import annotations
 

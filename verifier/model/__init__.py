@@ -1,1 +1,1 @@
-"""The typed nouns that all other parts share. Hooks load the light ones, so this file imports nothing."""
+"""Holds the typed nouns that all other parts share. Hooks load the light ones, so this file imports nothing."""

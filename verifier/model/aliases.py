@@ -1,4 +1,4 @@
-"""Names for types. Hooks import this only for type checking."""
+"""Defines names for types. Hooks import this only for type checking."""
 
 from typing import Any, Literal
 
@@ -7,7 +7,7 @@ Mode = Literal["enforce", "observe"]
 Permission = Literal["allow", "deny", "ask", "defer"]
 
 ToolKind = Literal["shell", "write", "read", "fetch", "spawn", "hand-back", "other"]
-"""`read` is any tool that changes no file. `other` may do anything."""
+"""A `read` is any tool that changes no file. An `other` may do anything."""
 
 JobKind = Literal["stop", "handback", "late", "turn", "output", "team_check", "try", "incomplete"]
 """`stop` and `handback` judge the report that an agent hands in, and `late` an agent whose stop we missed. A main

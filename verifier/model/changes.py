@@ -1,4 +1,4 @@
-"""What changed in a workspace during a run, and whose doing it was."""
+"""Describes what changed in a workspace during a run, and whose doing it was."""
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from typing import Literal
 @dataclass(frozen=True, slots=True)
 class Change:
     path: str
-    """Relative to the workspace, with forward slashes."""
+    """The path is relative to the workspace, and has forward slashes."""
     kind: Literal["added", "modified", "deleted", "renamed"]
     old_path: str | None = None
-    """Where a renamed file was."""
+    """This is where a renamed file was."""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -32,7 +32,7 @@ class Changes:
         return self.own + self.unclear + self.others
 
     def claiming(self, paths: Set[str]) -> "Changes":
-        """A claim settles a doubt, and puts in doubt a change that seemed to be someone else's."""
+        """Apply a claim to these paths. It settles a doubt, and puts in doubt a change that seemed someone else's."""
         owned = tuple(change for change in self.unclear if not paths.isdisjoint(change.paths))
         disputed = tuple(change for change in self.others if not paths.isdisjoint(change.paths))
         unclear = tuple(change for change in self.unclear if paths.isdisjoint(change.paths))

@@ -1,4 +1,4 @@
-"""A contract as hooks read it: checked once, and kept as plain JSON."""
+"""Describes a contract as hooks read it: checked once, and kept as plain JSON."""
 
 from __future__ import annotations
 
@@ -13,32 +13,32 @@ if TYPE_CHECKING:
 
 
 MAIN = "main"
-"""The agent type by which a contract names the main thread."""
+"""This is the agent type by which a contract names the main thread."""
 BRANCH = "branch"
-"""The agent type in the verdict on a branch."""
+"""This is the agent type in the verdict on a branch."""
 
 
 class CompiledContract(Record):
-    """The defaults are those of a contract that cannot be used."""
+    """This is one compiled contract. The defaults are those of a contract that cannot be used."""
 
     name: str
     file: str
-    """From the project."""
+    """The path is relative to the project."""
     digest: str
     agents: list[str]
     version: int = 1
     mode: Mode = "enforce"
     verifies: bool = True
-    """False if it holds only rules, so that its agents get no verdict."""
+    """This is False if the contract holds only rules, so that its agents get no verdict."""
     judges_turns: bool = False
-    """Whether each turn of the main agent gets a verdict."""
+    """If this is set, each turn of the main agent gets a verdict."""
     max_attempts: int = 1
     budget: float = 0
-    """The most seconds that its checks may take."""
+    """The checks may take at most this many seconds."""
     schema: str = ""
-    """Of the report, as JSON."""
+    """This is the report's schema, as JSON text."""
     checked: Sequence[str] = ()
-    """A line for each check, for the agent's briefing."""
+    """The agent's briefing shows these lines, one for each check."""
     runs_suite: bool = False
     task_required: bool = False
     show_answer: bool = False
@@ -48,16 +48,16 @@ class CompiledContract(Record):
     team: CompiledTeam = {}
     source: Json = {}
     code: Mapping[str, str] = {}
-    """The source of its `python` checks, by path from the project."""
+    """This holds the source of the `python` checks, by path relative to the project."""
     code_stamps: Sequence[str] = ()
-    """The bytes of those files, by which the cache knows that they have changed."""
+    """These are the bytes of the files in `code`, by which the cache knows that they have changed."""
     problem: str | None = None
-    """Why it cannot be used. Its agents are then rejected."""
+    """This says why the contract cannot be used. Its agents are then rejected."""
     policy_lost: bool = False
-    """It cannot be used, and seems to hold a policy, so its agents' calls are refused."""
+    """The contract cannot be used, and seems to hold a policy, so its agents' calls are refused."""
     team_lost: bool = False
     has_vanished: bool = False
-    """Its folder is gone, and this is the contract as it was last seen."""
+    """The contract's folder is gone, and this is the contract as it was last seen."""
 
     @property
     def enforced(self) -> bool:

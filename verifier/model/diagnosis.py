@@ -1,4 +1,4 @@
-"""What `verifier doctor` finds."""
+"""Describes what `verifier doctor` finds."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +13,7 @@ class Diagnosis:
 
 @dataclass(frozen=True, slots=True)
 class ToolNeed:
-    """A tool without which an agent cannot meet its contract: one of a kind, or one that matches a glob."""
+    """An agent cannot meet its contract without this tool, which is given by its kind or by a glob."""
 
     needed_by: str
     kind: Literal["shell", "write", "fetch"] | None = None

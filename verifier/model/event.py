@@ -1,4 +1,4 @@
-"""What a host tells a hook, and what the hook answers, in terms that are the same for every host."""
+"""Describes what a host tells a hook, and what the hook answers, in terms that are the same for every host."""
 
 from __future__ import annotations
 
@@ -15,35 +15,35 @@ if TYPE_CHECKING:
 
 
 class AgentResult(Record):
-    """News of a subagent, on its way to the agent that the event is about."""
+    """This is news of a subagent, on its way to the agent that the event is about."""
 
     route: Literal["launch", "call", "failed_call", "poll", "notification", "hand_back", "found"]
-    """`launch` says only that it began in the background. A `poll` may come before it has ended. No event brought
-    one that was `found`."""
+    """A `launch` says only that the subagent began in the background. A `poll` may come before it has ended.
+    No event brought a result that was `found`."""
     agent_id: str = ""
-    """Empty for a `failed_call`."""
+    """This is empty for a `failed_call`."""
     workflow: str = ""
-    """Set in place of `agent_id` for the news of a whole workflow."""
+    """This is set in place of `agent_id` for the news of a whole workflow."""
     agent_type: str = ""
     failure: str | None = None
-    """Why it did not finish."""
+    """This says why the subagent did not finish."""
     is_interim: bool = False
-    """It has only stopped to wait, and will be woken."""
+    """The subagent has only stopped to wait, and will be woken."""
     mentioned_ids: tuple[str, ...] = ()
-    """Words of a failure that may be the agent's id."""
+    """Any of these words from a failure's text may be the agent's id."""
 
 
 class Event(Record):
     kind: EventKind
     payload: Json
-    """As the host sent it. Only that host's adapter reads it."""
+    """This is the event as the host sent it. Only that host's adapter reads it."""
     session_id: str
     agent_id: str | None = None
-    """None for the main thread."""
+    """This is None for the main thread."""
     agent_type: str = ""
     parent_agent_id: str | None = None
     depth: int = 0
-    """With `parent_agent_id`, for a host whose events say where the agent stands."""
+    """This and `parent_agent_id` are set only by a host whose events say where the agent stands."""
     cwd: str | None = None
     main_transcript: str | None = None
     agent_transcript: str | None = None
@@ -52,20 +52,20 @@ class Event(Record):
     is_interactive: bool = False
     """A person is at a terminal, so an agent that stops to wait is woken again."""
     message: str = ""
-    """The agent's last message, or the error that it ended on."""
+    """This is the agent's last message, or the error that it ended on."""
     prompt: str = ""
-    """What a person wrote to the main agent. Empty for a prompt that the host made."""
+    """This is what a person wrote to the main agent. It is empty for a prompt that the host made."""
     call: ToolCall | None = None
     duration_ms: int | None = None
     results: tuple[AgentResult, ...] = ()
     room: int = 0
-    """How many characters the host can put in place of an agent's prose. With 0 it can only attach a verdict."""
+    """The host can put this many characters in place of an agent's prose. With 0 it can only attach a verdict."""
     background_ids: list[str] | None = None
-    """The session's background tasks that are still at work, if the host says."""
+    """These are the session's background tasks that are still at work, if the host says."""
     awaits_agents: bool = False
     """Agents are at work whose results will wake the main agent."""
     teammate: str | None = None
-    """The name of the teammate that the event is about."""
+    """This is the name of the teammate that the event is about."""
     task_id: str = ""
     task_subject: str = ""
     task_description: str = ""
@@ -73,13 +73,13 @@ class Event(Record):
 
 class Answer(Record):
     context: str | None = None
-    """Added to what the agent sees."""
+    """This is added to what the agent sees."""
     notice: str | None = None
-    """Shown to the person."""
+    """This is shown to the person."""
     send_back: str | None = None
-    """Refuses a stop, a hand-back or a task, for this reason."""
+    """This refuses a stop, a hand-back or a task, and gives the reason."""
     halt: str | None = None
-    """Ends the agent, for this reason."""
+    """This ends the agent, and gives the reason."""
     permission: Permission | None = None
     """None leaves a tool call to the host."""
     reason: str | None = None
@@ -92,20 +92,20 @@ class Answer(Record):
     foreground: bool = False
     """The agent that is being spawned will get a verdict, so its result should take a route that can be replaced."""
     replacement: str | None = None
-    """Takes the place of an agent's prose."""
+    """This takes the place of an agent's prose."""
     fallback: str | None = None
-    """Is attached to the prose if it turns out that the prose cannot be replaced."""
+    """This is attached to the prose if it turns out that the prose cannot be replaced."""
     redact: Callable[[str], str] | None = None
-    """Applied to each text in the tool's output."""
+    """This is applied to each text in the tool's output."""
     wake: bool = False
-    """For a `wake` event: the matching `prompt` event will be answered with a replacement."""
+    """In the answer to a `wake` event, this says that the matching `prompt` event will get a replacement."""
 
 
 class HookOutput(Record):
-    """An answer in the host's own terms."""
+    """This is an answer in the host's own terms."""
 
     body: Json
     preface: Sequence[Json] = ()
-    """Lines to print before the body."""
+    """These lines are printed before the body."""
     status: int = 0
     stderr: str = ""

@@ -1,4 +1,4 @@
-"""The protocol behind which a host stands. A new host is one folder under `hosts/` that implements it."""
+"""Defines the protocol behind which a host stands. A new host is one folder under `hosts/` that implements it."""
 
 from __future__ import annotations
 
@@ -19,26 +19,26 @@ from verifier.model.transcript import OtherAgents, TranscriptFollower
 
 class HostAdapter(Protocol):
     name: str
-    """Its folder under `hosts/`."""
+    """This is the name of the host's folder under `hosts/`."""
     option: str
-    """What `init --host` calls it."""
+    """This is what `init --host` calls the host."""
     title: str
     signs: tuple[str, ...]
-    """Paths that show that a project is worked on with it."""
+    """These paths show that a project is worked on with this host."""
     config_folder: str
-    """Where a project keeps this host's settings."""
+    """A project keeps this host's settings here."""
     worktree_folders: tuple[str, ...]
-    """Where in a project it makes worktrees."""
+    """The host makes worktrees in these folders of a project."""
     self_written_files: tuple[str, ...]
-    """Files of a project that it changes by itself while a tool runs."""
+    """The host changes these files of a project by itself while a tool runs."""
     project_variable: str
-    """The variable that names the project to a hook."""
+    """This variable names the project to a hook."""
     variable_prefix: str
-    """Of the variables that differ from one hook to the next."""
+    """The variables that differ from one hook to the next start with this."""
     default_agent_type: str
     strips_otel_variables: bool
     replaces_results: bool
-    """False if a verdict can only be attached to an agent's prose."""
+    """This is False if a verdict can only be attached to an agent's prose."""
     polls_results: bool
     """No event says that a result has reached a parent, or that an agent has failed, so each event must look."""
     may_hide_prompts: bool
@@ -49,33 +49,33 @@ class HostAdapter(Protocol):
     # Events and answers
 
     def parse(self, project: Project, payload: Json, environment: Mapping[str, str], role: str) -> Event | None:
-        """None for an event that does not concern us. `role` is what the hook was registered with."""
+        """Return the event, or None if it does not concern us. `role` is what the hook was registered with."""
 
     def respond(self, project: Project, event: Event, answer: Answer) -> HookOutput: ...
 
     def report_fault(self, message: str) -> HookOutput:
-        """Tells the person, and blocks nothing."""
+        """Return an output that tells the person of the fault, and blocks nothing."""
 
     def working_folder(self, payload: Json) -> str | None: ...
 
     def was_interrupted(self, event: Event) -> bool:
-        """At a prompt: whether the person broke off the main agent's last turn."""
+        """Tell, at a prompt, whether the person broke off the main agent's last turn."""
 
     # Tools
 
     def summarize(self, call: ToolCall) -> str:
-        """The argument that best tells a person what the call does."""
+        """Return the argument that best tells a person what the call does."""
 
     def essential_input(self, call: ToolCall) -> Json:
-        """The arguments without those that only describe the call."""
+        """Return the arguments without those that only describe the call."""
 
     def shell_setup(self, session_id: str, environment: Mapping[str, str]) -> str:
-        """The script that it runs before each of an agent's shell lines, and not before a hook."""
+        """Return the script that the host runs before each of an agent's shell lines, and not before a hook."""
 
     # Permissions
 
     def permissions(self, project: Project, run: RunRecord, environment: Mapping[str, str]) -> Permissions:
-        """Return what it lets the agent run. A run with no id stands for any session. Raises ConfigError."""
+        """Return what the host lets the agent run, or raise ConfigError. A run with no id stands for any session."""
 
     def sandbox_command(self, sandbox: Sandbox, run: SandboxedRun) -> list[str]:
         """Return the words that run the command after them inside the sandbox."""
@@ -85,30 +85,33 @@ class HostAdapter(Protocol):
     def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo: ...
 
     def silent_end(self, run: RunRecord) -> str | None:
-        """With `polls_results`: why an agent ended with no stop, or "" if it only ended. None while it works."""
+        """Return why an agent ended with no stop, "" if it only ended, or None while it works.
+
+        Only a host with `polls_results` is asked.
+        """
 
     def is_own_worktree(self, folder: str, agent_id: str) -> bool: ...
 
     def follow_transcript(self, path: str, agent_id: str | None) -> TranscriptFollower:
-        """With no `agent_id`, it is the main thread's."""
+        """Return a follower of the agent's transcript, or of the main thread's if `agent_id` is None."""
 
     def other_agents(self, transcript: str, agent_id: str | None, main_transcript: str | None) -> OtherAgents: ...
 
     def agent_id_of(self, transcript: Path) -> str | None:
-        """None if the transcript is another host's."""
+        """Return the id of the transcript's agent, or None if the transcript is another host's."""
 
     # Registration
 
     def settings_files(self, roots: Sequence[str], environment: Mapping[str, str]) -> list[str]:
-        """The files in which our hooks could be switched off, or the environment of checks be changed."""
+        """Return the files in which our hooks could be switched off, or the environment of checks be changed."""
 
     def agent_file(self, name: str) -> str:
-        """Where a project defines an agent."""
+        """Return the path at which a project defines the agent."""
 
     def is_registered(self, root: Path) -> bool: ...
 
     def install(self, project: Project, *, shared: bool, mcp: bool, fail_closed: bool | None) -> list[str]:
-        """Says what it did. It writes nothing unless it can write everything."""
+        """Register the hooks, and return what was done. Write nothing unless everything can be written."""
 
     def keep_registration(self, project: Project) -> None:
         """Save what is needed to put the hooks back after a `git clean`."""
@@ -117,7 +120,7 @@ class HostAdapter(Protocol):
         """Put the hooks back if their file is gone, and return a notice that says so. Every event calls it."""
 
     def uninstall(self, project: Project) -> list[str]:
-        """Gives the files that changed."""
+        """Remove the hooks, and return the files that changed."""
 
     def left_after_uninstall(self, root: Path) -> str | None:
         """Say what may keep verifier on that `uninstall` cannot remove."""
@@ -125,15 +128,15 @@ class HostAdapter(Protocol):
     # Diagnosis
 
     def diagnose_hooks(self, project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:
-        """Whether the hooks are on for a session started in `start`, and can wait `budget` seconds for checks."""
+        """Check that the hooks are on for a session started in `start`, and can wait `budget` seconds for checks."""
 
     def agent_types(self, root: Path) -> tuple[set[str], list[Diagnosis]]:
-        """The built-in and the defined ones, and a diagnosis for each definition that cannot be read."""
+        """Return the built-in and the defined types, and a diagnosis for each definition that cannot be read."""
 
     def writing_agents(self, root: Path, *, personal: bool) -> list[str]:
-        """The built-in and the project's types that can change its files. `personal` adds this user's own."""
+        """Return the built-in and the project's types that can change its files. `personal` adds this user's own."""
 
     def diagnose_agents(
         self, root: Path, is_bound: Callable[[str], bool], needs: list[ToolNeed], policy: CompiledPolicy | None
     ) -> Iterator[Diagnosis]:
-        """Whether the policy and the definitions of a contract's agents give them the tools that it needs."""
+        """Check that the policy and the definitions of a contract's agents give them the tools that it needs."""

@@ -1,4 +1,4 @@
-"""What a host lets an agent run, and inside which sandbox."""
+"""Describes what a host lets an agent run, and inside which sandbox."""
 
 from __future__ import annotations
 
@@ -15,35 +15,35 @@ EVERY_COMMAND = "*"
 
 class Permissions(Record):
     denied: Mapping[str, str] = {}
-    """The setting that denies each pattern of command lines. In a pattern, only `*` is special."""
+    """This maps each pattern of command lines to the setting that denies it. In a pattern, only `*` is special."""
     unapproved: str | None = None
-    """Why nothing seems able to approve a command. It counts as a denial unless the agent has run one."""
+    """This says why nothing seems able to approve a command. It counts as a denial unless the agent has run one."""
     sandbox: Json | None = None
-    """A `Sandbox` as JSON, if the host's is on."""
+    """This is a `Sandbox` as JSON, if the host's sandbox is on."""
 
 
 class Sandbox(Record):
     host: str
     tool: str = ""
-    """The host's own program that runs a command in such a sandbox."""
+    """This is the host's own program that runs a command in such a sandbox."""
     rules: Json = {}
-    """Only the host's adapter reads them."""
+    """Only the host's adapter reads these rules."""
     writable: Sequence[str] = ()
-    """The folders that its rules let the agent write."""
+    """The rules let the agent write these folders."""
     problem: str | None = None
-    """Why an equal sandbox cannot be had, and how to mend that."""
+    """This says why an equal sandbox cannot be had, and how to mend that."""
 
 
 class SandboxedRun(Record):
-    """What one run needs of a sandbox, besides the agent's own rules."""
+    """This is what one run needs of a sandbox, besides the agent's own rules."""
 
     scratch: str
-    """A folder for the tool's settings."""
+    """The tool's settings go in this folder."""
     writable: Sequence[str]
-    """Our own folders: for results, for caches, and the copy if there is one."""
+    """These are our own folders: for results, for caches, and the copy if there is one."""
     hidden: Sequence[str]
     counterparts: Callable[[str], list[str]]
-    """Return the paths in the run's copy that a rule for this path or glob must also cover."""
+    """This returns the paths in the run's copy that a rule for the given path or glob must also cover."""
 
 
 def prefix_patterns(prefix: str) -> list[str]:

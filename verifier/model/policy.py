@@ -1,4 +1,4 @@
-"""The rules of a compiled contract. Hooks import this only for type checking."""
+"""Describes the rules of a compiled contract. Hooks import this only for type checking."""
 
 from typing import Literal, NotRequired, TypedDict
 
@@ -10,7 +10,7 @@ class CompiledGlob(TypedDict):
     regex: str
     include: bool
     fixed: NotRequired[str]
-    """Outside the workspace, the part of the glob before any wildcard. It may go through a link."""
+    """Outside the workspace, this is the part of the glob before any wildcard. It may go through a link."""
 
 
 CompiledRule = TypedDict(
@@ -38,7 +38,7 @@ class CompiledOutputRule(TypedDict):
 
 
 class Hiding(TypedDict):
-    """What all the rules on one call hide in its output."""
+    """This is what all the rules on one call hide in its output."""
 
     patterns: list[str]
     secrets: bool

@@ -1,4 +1,4 @@
-"""A user's project: its settings, and where our files for it lie."""
+"""Describes a user's project: its settings, and where our files for it lie."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ BROKER_VARIABLE = "VERIFIER_BROKER"
 
 
 class Settings(Record):
-    """`verifier.toml`, once it has been checked."""
+    """These are the settings of `verifier.toml`, once it has been checked."""
 
     contracts: str = "contracts"
     verified: str = "verified"
@@ -33,7 +33,7 @@ class Settings(Record):
     pause_seconds: float = 3600
     abandon_seconds: float = 21_600
     remote: Json = {}
-    """Read by `execution.remote.settings`, with the variables that override it."""
+    """`execution.remote.settings` reads this, with the variables that override it."""
 
 
 def user_folder(environment: Mapping[str, str]) -> str:
@@ -61,15 +61,15 @@ class Project:
         self.root = root
         self.settings = settings or Settings()
         self.problem = problem
-        """What is wrong with verifier.toml. The settings are then the last good ones."""
+        """This says what is wrong with verifier.toml. The settings are then the last good ones."""
         self.contracts = f"{root}/{self.settings.contracts}"
         self.verified = f"{root}/{self.settings.verified}"
         self.rejected = f"{root}/{self.settings.rejected}"
         self.user_folder = user_folder(environment)
         self.state = state_folder(self.user_folder, root)
-        """Outside the work tree, where no package takes it in and no `git clean` removes it."""
+        """The state lies outside the work tree, where no package takes it in and no `git clean` removes it."""
         self.default_contracts: Sequence[CompiledContract] = ()
-        """They bind agents while the project has no contract of its own."""
+        """These contracts bind agents while the project has none of its own."""
         self.compiled_contracts = f"{self.state}/contracts.json"
         self.compiled_settings = f"{self.state}/settings.json"
         """These two are caches, and stand in for files that git has taken away. gate.sh reads the first."""
@@ -79,26 +79,26 @@ class Project:
         self.snapshots = f"{self.state}/snapshots"
         self.sessions = f"{self.state}/sessions"
         self.turns = f"{self.state}/prompts"
-        """A file for each session whose main agent is judged, with its latest turn. gate.sh reads it."""
+        """This holds a file for each session whose main agent is judged, with its latest turn. gate.sh reads it."""
         self.active = f"{self.state}/active"
-        """An empty file for each run that has not ended."""
+        """This holds an empty file for each run that has not ended."""
         self.unwatched = f"{self.state}/free"
-        """An empty file for each agent whose tool calls need no Python. gate.sh reads it."""
+        """This holds an empty file for each agent whose tool calls need no Python. gate.sh reads it."""
         self.undelivered = f"{self.state}/undelivered"
-        """An empty file for each agent whose parent must be given its verdict at some later event. gate.sh reads it."""
+        """This holds an empty file for each agent whose parent must be given its verdict later. gate.sh reads it."""
         self.untraced = f"{self.state}/untraced"
-        """An empty file for each run whose spans have yet to be exported."""
+        """This holds an empty file for each run whose spans have yet to be exported."""
         self.workspace_locks = f"{self.state}/turns"
-        """A lock file for each workspace that a program has run in."""
+        """This holds a lock file for each workspace that a program has run in."""
 
     @property
     def generated(self) -> list[str]:
-        """The folders of ours that lie in the project."""
+        """Return the folders of ours that lie in the project."""
         folders = [self.settings.verified, self.settings.rejected]
         if self.user_folder.startswith(f"{self.root}/"):
             folders.append(self.user_folder.removeprefix(f"{self.root}/"))
         return folders
 
     def has_broker(self, environment: Mapping[str, str]) -> bool:
-        """Whether programs go to a pool. An empty variable overrides the file too."""
+        """Tell whether programs go to a pool. An empty variable overrides the file too."""
         return bool(environment.get(BROKER_VARIABLE, self.settings.remote.get("broker")))

@@ -1,4 +1,4 @@
-"""A stored verdict as the model that SDK programs get."""
+"""Presents a stored verdict as the model that SDK programs get."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""A class with declared fields that costs a hook nothing to import.
+"""Provides a class with declared fields that costs a hook nothing to import.
 
 `dataclasses` and `typing` each take longer to import than a hook takes to work.
 """
@@ -25,7 +25,7 @@ class Record:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        """A null stands for the default."""
+        """Build a record from JSON, in which a null stands for the default."""
         return cls(**{name: value for name, value in data.items() if value is not None})
 
     def to_json(self) -> Json:

@@ -1,4 +1,4 @@
-"""The record of one agent, from its start to its verdict, and the jobs that judge it."""
+"""Defines the record of one agent, from its start to its verdict, and the jobs that judge it."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ class RunRecord(Record):
     agent_type: str = ""
     contract_name: str | None = None
     state: Literal["running", "judging", "finished"] = "running"
-    """`judging` while a job for it is queued, then `running` again if it is sent back."""
+    """The state is `judging` while a job for the run is queued, then `running` again if the agent is sent back."""
 
     # Where it runs
     host: str | None = None
     host_pid: int | None = None
     registration: str | None = None
-    """Which way of registering the hooks saw it start. A project may have several at once."""
+    """This says which way of registering the hooks saw the agent start. A project may have several at once."""
     session_id: str = ""
     user_folder: str = ""
     permission_mode: str | None = None
@@ -33,98 +33,98 @@ class RunRecord(Record):
     main_transcript: str | None = None
     parent_agent_id: str | None = None
     depth: int = 0
-    """1 under the main thread. 0 until the host has said."""
+    """The depth is 1 under the main thread, and 0 until the host has said."""
     spawn_call_id: str | None = None
     workflow: str | None = None
-    """The id of the workflow that started it."""
+    """This is the id of the workflow that started the agent."""
     may_be_in_workflow: bool = False
     """A workflow has run in its session, and the host has yet to say what started this agent."""
     is_turn: bool = False
-    """It is one turn of the main agent."""
+    """The run is one turn of the main agent."""
     is_teammate: bool = False
     teammate_name: str | None = None
     is_team_check: bool = False
-    """It is no agent: it holds the verdicts of a team check."""
+    """The run is no agent's: it holds the verdicts of a team check."""
     is_for_lead: bool = False
-    """A team check on the whole tree, whoever changed it."""
+    """The run is a team check on the whole tree, whoever changed it."""
 
     # What it started from
     workspace: str = ""
     isolated: bool = False
-    """Nobody else works in its workspace."""
+    """Nobody else works in the agent's workspace."""
     adopted: bool = False
-    """No hook saw it start, so its snapshot is the last commit."""
+    """No hook saw the agent start, so its snapshot is the last commit."""
     start: Snapshot | None = None
     rule_digests: Mapping[str, str] = {}
     permissions: Json | None = None
-    """The `Permissions` that its host gave it."""
+    """These are the `Permissions` that the host gave the agent."""
     fault: str | None = None
-    """Why its start could not be recorded."""
+    """This says why the start could not be recorded."""
     started_at: float = 0
     resumed_at: float = 0
-    """When it last started or was resumed."""
+    """This is when the agent last started or was resumed."""
 
     # Judging
     task: Json | None = None
-    """The latest block that its parent sent after spawning it."""
+    """This is the latest block that the parent sent after spawning the agent."""
     task_problem: str | None = None
-    """Why the block in a person's prompt cannot be used."""
+    """This says why the block in a person's prompt cannot be used."""
     needs_task: bool = False
-    """Its parent's contract requires a block, and had no spawning call to refuse."""
+    """The parent's contract requires a block, and there was no spawning call to refuse."""
     attempt: int = 0
     job: str = ""
-    """The id of its latest job."""
+    """This is the id of the run's latest job."""
     is_trying: bool = False
-    """That job is a try, whose verdict only the agent gets."""
+    """The latest job is a try, whose verdict only the agent gets."""
     check: str | None = None
-    """The check that is running."""
+    """This names the check that is running."""
     message_checksum: int | None = None
-    """Of its last message, by which a repeated stop is known."""
+    """This checksum of the agent's last message is used to detect a repeated stop event."""
     finished_at: float | None = None
     awaited_commands: Sequence[str] = ()
-    """The background commands that it has stopped to wait for."""
+    """The agent has stopped to wait for these background commands."""
 
     # Delivery
     is_polled: bool = False
-    """Its host has no event for its result."""
+    """The host has no event for the agent's result."""
     is_ending: bool = False
-    """Its latest job will end it as `incomplete`."""
+    """The latest job will end the run as `incomplete`."""
     handed_back: bool = False
-    """Its verdict has replaced the message that it handed back."""
+    """The verdict has replaced the message that the agent handed back."""
     gave_output: bool = False
-    """It was judged at its structured output, so its stop hands in nothing."""
+    """The agent was judged at its structured output, so its stop hands in nothing."""
     delivered: bool = False
     reminded: bool = False
     has_stale_notification: bool = False
-    """It was resumed before its parent was told of its last result."""
+    """The agent was resumed before its parent was told of its last result."""
     background_agents: Sequence[str] = ()
-    """Those that it spawned, and whose verdicts it has yet to be given."""
+    """The agent spawned these, and has yet to be given their verdicts."""
 
     # Steering
     steered: bool = False
     paused: bool = False
     halted: str | None = None
-    """The reason."""
+    """This says why the agent was halted."""
     messages: Sequence[str] = ()
 
 
 class AgentInfo(Record):
-    """What a host tells of an agent only some time after its start."""
+    """A host tells these facts about an agent only some time after its start."""
 
     transcript: str
     parent_agent_id: str | None = None
     depth: int = 0
-    """0 if the host has yet to say. The parent and the call are then unknown too."""
+    """This is 0 if the host has yet to say. The parent and the call are then unknown too."""
     spawn_call_id: str | None = None
     agent_type: str = ""
     workflow: str | None = None
     session_has_workflows: bool = False
     spawn_name: str = ""
-    """The name that its parent gave it, for a host that does not say which call that was."""
+    """This is the name that the parent gave the agent, for a host that does not say which call spawned it."""
 
 
 class Turn(Record):
-    """What the main agent's turn started from."""
+    """This records what the main agent's turn started from."""
 
     version: int = 1
     run_id: str
@@ -133,7 +133,7 @@ class Turn(Record):
     host_pid: int | None = None
     started_at: float
     workspace: str = ""
-    """Empty until the start has been recorded."""
+    """This is empty until the start has been recorded."""
     start: Snapshot | None = None
     rule_digests: Mapping[str, str] = {}
     permissions: Json | None = None
@@ -141,12 +141,12 @@ class Turn(Record):
     task: Json | None = None
     task_problem: str | None = None
     writes: int = 0
-    """The session's count of calls that could write, when the turn began or was closed."""
+    """This is the session's count of calls that could write, when the turn began or was closed."""
     closed_at: float | None = None
 
 
 class Spawn(Record):
-    """A call that starts an agent which will get a verdict."""
+    """This records a call that starts an agent which will get a verdict."""
 
     call_id: str
     agent_type: str
@@ -155,7 +155,7 @@ class Spawn(Record):
     parent_agent_id: str | None = None
     task: Json | None = None
     agent_id: str | None = None
-    """Set once the call's result has named the agent."""
+    """This is set once the call's result has named the agent."""
 
 
 class Job(Record):
@@ -165,15 +165,15 @@ class Job(Record):
     kind: JobKind
     queued_at: float
     environment: dict[str, str]
-    """Of the hook that queued it."""
+    """This is the environment of the hook that queued the job."""
     message: str = ""
-    """What the event says that the agent handed in."""
+    """This is what the event says that the agent handed in."""
     cause: str = ""
-    """Why an `incomplete` agent ended."""
+    """This says why an `incomplete` agent ended."""
     last_call: str | None = None
-    """The id of its last tool call, by which we know that the transcript has caught up."""
+    """This is the id of the agent's last tool call, by which we know that the transcript has caught up."""
     end: Snapshot | None = None
-    """The workspace as the agent left it, if nobody waits for the verdict."""
+    """This is the workspace as the agent left it, if nobody waits for the verdict."""
 
     @property
     def hands_in(self) -> bool:

@@ -1,4 +1,4 @@
-"""What done means for one delegation: the `done-when` block of its prompt."""
+"""Defines what done means for one delegation: the `done-when` block of its prompt."""
 
 from typing import Annotated, Literal, Self
 
@@ -9,7 +9,7 @@ from verifier.model.strict import Strict
 MAX_ENTRIES = 100
 
 RequirementResult = tuple[Literal["met", "unmet", "unchecked"], str]
-"""A status, and what is so."""
+"""A result is a status, and a message that says what is so."""
 
 Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Entries = Annotated[

@@ -1,4 +1,4 @@
-"""A verdict as it is sealed and stored. `public_verdict` reads the same JSON for SDK programs."""
+"""Describes a verdict as it is sealed and stored. `public_verdict` reads the same JSON for SDK programs."""
 
 import time
 from collections.abc import Iterable
@@ -40,7 +40,7 @@ class StoredContract(TypedDict):
 
 
 class StoredTree(TypedDict):
-    """What an agent changed in one work tree."""
+    """This records what an agent changed in one work tree."""
 
     workspace: str
     start_tree: str
@@ -50,18 +50,18 @@ class StoredTree(TypedDict):
 
 
 class StoredRestore(TypedDict, total=False):
-    """What `verifier restore` must know about one work tree, besides the changes that snapshots show."""
+    """This is what `verifier restore` must know about one work tree, besides the changes that snapshots show."""
 
     ignored: list[str]
-    """The ignored files of the start that the agent changed, moved or removed."""
+    """These are the ignored files of the start that the agent changed, moved or removed."""
     perhaps_ignored: list[str]
-    """Those that changed in some other way, as a database does in a test run."""
+    """These ignored files changed in some other way, as a database does in a test run."""
     ignored_files: str
-    """The manifest of the ignored files as the agent left them."""
+    """This names the manifest of the ignored files as the agent left them."""
     moved: dict[str, str]
-    """The path at the start of each ignored file that it moved, by the new path."""
+    """This maps the new path of each ignored file that the agent moved to its path at the start."""
     shared: dict[str, str]
-    """For each of its files that someone else edited too, what shows that."""
+    """This maps each of the agent's files that someone else edited too to what shows that."""
 
 
 class StoredEvidence(TypedDict):
@@ -76,7 +76,7 @@ class StoredEvidence(TypedDict):
     perhaps_changed: NotRequired[list[str]]
     other_trees: NotRequired[list[StoredTree]]
     restore: NotRequired[dict[str, StoredRestore]]
-    """By the root of each work tree."""
+    """The keys are the roots of the work trees."""
     files: dict[str, str]
     message: str | None
     withheld: NotRequired[int | None]
@@ -140,7 +140,7 @@ def new_verdict(
     report: Json | None = None,
     checks: Iterable[StoredCheck] = (),
 ) -> StoredVerdict:
-    """With no evidence yet, and for nobody yet."""
+    """Return a verdict that has no evidence yet, and names no agent yet."""
     named: StoredContract = {"name": "", "digest": "", "version": 1, "mode": "enforce"}
     if contract:
         named = {"name": contract.name, "digest": contract.digest, "version": contract.version, "mode": contract.mode}
