@@ -79,5 +79,5 @@ def _is_code(value: str, following: str) -> bool:
 
 
 def _is_figure(value: str) -> bool:
-    """Tell whether it is a count, a ratio or a version, and not a long row of digits."""
+    """Tell whether the value is a count, a ratio or a version, and not a long row of digits."""
     return bool(re.fullmatch(r"v?[\d.,_/%kM-]{1,12}", value) or _MEASURE.fullmatch(value))

@@ -75,9 +75,9 @@ _ALL: tuple[tuple[tuple[str, ...], str], ...] = (*_KNOWN_FORMATS, *_PLACES)
 
 
 def redact(text: str, *, eager: bool = False, found: list[str] | None = None) -> str:
-    """With `eager`, whatever stands in a place for a secret is hidden, even a word or a variable.
+    """Hide the secrets in the text, and add each to `found`.
 
-    Each secret that is hidden is added to `found`.
+    With `eager`, whatever stands in a place for a secret is hidden, even a word or a variable.
     """
     lowered = text.lower()
     patterns = [pattern for hints, pattern in _ALL if any(hint in lowered for hint in hints)]

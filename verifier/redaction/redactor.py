@@ -17,13 +17,13 @@ _SECRET_FIELD = re.compile(rf"({SECRET_NAME}|_KEY|(?i:authorization|cookie))(?:s
 
 
 class Redactor:
-    """It knows the secrets in `environment`, and in the `.env` files under each folder."""
+    """A redactor knows the secrets in `environment`, and in the `.env` files under each folder."""
 
     def __init__(self, environment: Mapping[str, str], *folders: str) -> None:
         self._known = SecretValues(environment, *map(Path, dict.fromkeys(filter(None, folders))))
 
     def knowing(self, hand_in: object) -> Self:
-        """Return one that also knows the secrets in a hand-in, which a check may quote in part or with no name."""
+        """Return a redactor that also knows the secrets in a hand-in, which a check may quote in part or unnamed."""
         found: list[str] = []
         _cleaned(hand_in, lambda text: redact(text, found=found), found)
         if not found:

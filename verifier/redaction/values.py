@@ -40,10 +40,12 @@ _MAX_FILE_CHARACTERS = 1 << 20
 
 
 class SecretValues:
-    """The secrets in `environment`, and in the `.env` files under each of `roots`."""
+    """This holds the secrets in `environment`, and in the `.env` files under each of `roots`."""
 
     def __init__(self, environment: Mapping[str, str], *roots: Path) -> None:
-        in_files = [variable for root in roots for variable in _file_variables(root)]
+        in_files: list[tuple[str, str]] = []
+        for root in roots:
+            in_files.extend(_file_variables(root))
         found = set()
         for name, value in [*environment.items(), *in_files]:
             found.update(_URL_PASSWORD.findall(value))
@@ -93,7 +95,9 @@ def _hide_head(text: str, value: str) -> str:
 
 def _hide_tail(text: str, value: str) -> str:
     """Hide the end of `value` where it starts `text`."""
-    at = value.find(text[:_MIN_BESIDE_GAP]) if len(text) >= _MIN_BESIDE_GAP else -1
+    if len(text) < _MIN_BESIDE_GAP:
+        return text
+    at = value.find(text[:_MIN_BESIDE_GAP])
     while at != -1:
         tail = value[at:]
         if text.startswith(tail) and _is_cut_value(tail, text[len(tail) : len(tail) + 1]):
@@ -103,12 +107,12 @@ def _hide_tail(text: str, value: str) -> str:
 
 
 def _is_cut_value(part: str, neighbour: str) -> bool:
-    """A plain word beside an ellipsis is prose, unless it is quoted."""
+    """Tell whether the part is a piece of a value. A plain word beside an ellipsis is prose, unless it is quoted."""
     return neighbour in ("'", '"') or not part.isalpha() or len(part) >= _MIN_FRAGMENT
 
 
 def _fragment_starts(value: str) -> Iterator[int]:
-    """Where the value has a stretch that ordinary output would not have by chance."""
+    """Yield the start of each stretch of the value that ordinary output would not have by chance."""
     # In a URL, the host is no secret.
     first = value.rfind("/") if "://" in value else 0
     for start in range(first, len(value) - _MIN_FRAGMENT + 1):
@@ -129,7 +133,7 @@ def _hide_fragment(text: str, value: str, start: int) -> str:
 
 
 def _shared(one: Iterable[str], other: Iterable[str]) -> int:
-    """The length of their common start."""
+    """Return the length of the common start of the two."""
     return sum(takewhile(bool, map(eq, one, other)))
 
 
