@@ -1,4 +1,4 @@
-"""A contract's policy, applied to one tool call."""
+"""Applies a contract's policy to one tool call."""
 
 from verifier.policy.deciding import decide, requires_audit, spawn_refusal
 from verifier.policy.paths import AgentScope

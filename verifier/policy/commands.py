@@ -1,4 +1,4 @@
-"""Whether a simple command is one that a rule names. None means that it cannot be known before it runs."""
+"""Tells whether a simple command is one that a rule names. None means that it cannot be known before it runs."""
 
 from __future__ import annotations
 
@@ -19,11 +19,13 @@ def matches(rule: CompiledRule, command: Command) -> bool | None:
     if not command.words:
         return False
     named = any_of(_is_named(words, command) for words in rule["commands"])
-    return named is not False and _all_of([named, _has_arguments(rule, command)])
+    if named is False:
+        return False
+    return _all_of([named, _has_arguments(rule, command)])
 
 
 def surely_is(rule: CompiledRule, command: Command) -> bool:
-    """For `allow`: nothing may stand before the subcommand, and `./git` is not `git`."""
+    """Tell whether an `allow` rule names the command. Nothing may precede the subcommand, and `./git` is not `git`."""
     if command.assignments or not _has_arguments(rule, command):
         return False
     return any(
@@ -37,18 +39,27 @@ def surely_is(rule: CompiledRule, command: Command) -> bool:
 
 def any_of(answers: Iterable[bool | None]) -> bool | None:
     found = set(answers)
-    return True if True in found else None if None in found else False
+    if True in found:
+        return True
+    if None in found:
+        return None
+    return False
 
 
 def _all_of(answers: Iterable[bool | None]) -> bool | None:
     found = set(answers)
-    return False if False in found else None if None in found else True
+    if False in found:
+        return False
+    if None in found:
+        return None
+    return True
 
 
 def _is_named(globs: list[str], command: Command) -> bool | None:
-    program = None if UNKNOWN in command.program else name_matches(globs[0].rpartition("/")[2], command.program)
-    if not program:
-        return program
+    if UNKNOWN in command.program:
+        return None
+    if not name_matches(globs[0].rpartition("/")[2], command.program):
+        return False
     words = command.arguments
     if known := GLOBAL_OPTIONS.get(command.program):
         words = Arguments(words, known, in_order=True).operands
@@ -58,7 +69,7 @@ def _is_named(globs: list[str], command: Command) -> bool | None:
 
 
 def _leads(globs: list[str], words: list[str]) -> bool | None:
-    """Whether these are the first operands. A word after an option may be its value, or an operand."""
+    """Tell whether the globs match the first operands. A word after an option may be its value, or an operand."""
     if not globs:
         return True
     answers: list[bool | None] = []
@@ -67,9 +78,11 @@ def _leads(globs: list[str], words: list[str]) -> bool | None:
         if word.startswith(("-", "+")):
             may_be_value = "=" not in word
             continue
-        # What follows `-n "$space"` tells more than that the value could be anything.
-        answer = False if may_be_value and UNKNOWN in word else _word_fits(globs[0], word)
-        answers.append(answer and _leads(globs[1:], words[at + 1 :]))
+        if may_be_value and UNKNOWN in word:
+            # What follows `-n "$space"` tells more than that the value could be anything.
+            answers.append(False)
+        else:
+            answers.append(_word_fits(globs[0], word) and _leads(globs[1:], words[at + 1 :]))
         if not may_be_value or answers[-1]:
             break
         may_be_value = False
@@ -78,7 +91,12 @@ def _leads(globs: list[str], words: list[str]) -> bool | None:
 
 def _has_arguments(rule: CompiledRule, command: Command) -> bool | None:
     forbidden = any_of(_has(glob, command, switched_on=True) for glob in rule["without"])
-    return _all_of([*(_has(glob, command) for glob in rule["with"]), None if forbidden is None else not forbidden])
+    answers = [_has(glob, command) for glob in rule["with"]]
+    if forbidden is None:
+        answers.append(None)
+    else:
+        answers.append(not forbidden)
+    return _all_of(answers)
 
 
 def _has(glob: str, command: Command, *, switched_on: bool = False) -> bool | None:
@@ -98,7 +116,7 @@ def _has(glob: str, command: Command, *, switched_on: bool = False) -> bool | No
 
 
 def _is_cluster(word: str) -> bool:
-    """Such as `-rf`."""
+    """Tell whether the word could be a cluster of short options, such as `-rf`."""
     return word.startswith("-") and not word.startswith("--") and 1 < len(word) < 8
 
 
@@ -106,6 +124,13 @@ def _word_fits(glob: str, word: str) -> bool | None:
     if UNKNOWN not in word:
         return name_matches(glob, word)
     if not any(wild in glob for wild in "*?["):
-        return None if name_matches(word.replace(UNKNOWN, "*").replace("[", "*"), glob) else False
-    head, fixed = word.partition(UNKNOWN)[0], glob.replace("?", "*").replace("[", "*").partition("*")[0]
-    return name_matches(glob, word) or (None if head.startswith(fixed) or fixed.startswith(head) else False)
+        if name_matches(word.replace(UNKNOWN, "*").replace("[", "*"), glob):
+            return None
+        return False
+    if name_matches(glob, word):
+        return True
+    head = word.partition(UNKNOWN)[0]
+    fixed = glob.replace("?", "*").replace("[", "*").partition("*")[0]
+    if head.startswith(fixed) or fixed.startswith(head):
+        return None
+    return False

@@ -1,4 +1,4 @@
-"""A rule's conditions on a tool's name and input, judged without the imports that would double a hook's time."""
+"""Judges a rule's conditions on a tool's name and input, without the imports that would double a hook's time."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def names_tool(globs: list[str], call: ToolCall, *, or_its_shell: bool = False) -> bool:
-    """With `or_its_shell`, a glob that names the main shell tool counts too."""
+    """Tell whether a glob names the call's tool. With `or_its_shell`, one that names the main shell tool counts too."""
     names = [call.contract_name]
     if or_its_shell:
         names.append(hosts.DEFAULT.shell_tools[0])
@@ -23,7 +23,7 @@ def names_tool(globs: list[str], call: ToolCall, *, or_its_shell: bool = False) 
 
 
 def input_matches(schema: Json | None, value: Json) -> bool:
-    """Raises CannotJudge if a pattern takes too long."""
+    """Tell whether the value satisfies the schema. Raise CannotJudge if a pattern takes too long."""
     if schema is None or _is_simple(schema):
         return _simply_satisfies(schema or {}, value)
     from verifier.analysis.schemas import validator

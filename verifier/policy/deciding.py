@@ -1,4 +1,4 @@
-"""The decision on one tool call."""
+"""Decides on one tool call."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _VERBS = {"deny": "forbids", "defer": "defers", "ask": "needs approval for", "al
 def decide(
     policy: CompiledPolicy | None, call: ToolCall, scope: AgentScope, permission_mode: str | None = None
 ) -> Answer:
-    """With no policy, this still guards the protected paths."""
+    """Return the policy's answer to the call. With no policy, still guard the protected paths."""
     if call.kind == "hand-back":
         return Answer()
     if policy and (reason := _tool_refusal(policy, call, permission_mode)):
@@ -34,7 +34,9 @@ def decide(
     if policy and call.kind == "spawn" and (reason := spawn_refusal(policy, call.spawned_type, scope)):
         return Answer(permission="deny", reason=reason)
     answer = _RuleEvaluation(policy, call, scope).answer()
-    return close_unseen_routes(policy, call, answer) if policy else answer
+    if not policy:
+        return answer
+    return close_unseen_routes(policy, call, answer)
 
 
 def requires_audit(policy: CompiledPolicy | None, call: ToolCall) -> bool:
@@ -63,13 +65,16 @@ def spawn_refusal(policy: CompiledPolicy, spawned: str, scope: AgentScope) -> st
 
 class _RuleEvaluation:
     def __init__(self, policy: CompiledPolicy | None, call: ToolCall, scope: AgentScope) -> None:
-        self._rules = policy["rules"] if policy else []
-        self._on_error: Permission = policy["on_error"] if policy else "allow"
+        self._rules: list[CompiledRule] = []
+        self._on_error: Permission = "allow"
+        if policy:
+            self._rules = policy["rules"]
+            self._on_error = policy["on_error"]
         self._call = call
         self._cwd = call.cwd or scope.workspace
         self._paths = WritablePaths(scope, policy)
         self._reasons: dict[Permission, str] = {}
-        """The first reason for each decision."""
+        """This holds the first reason for each decision."""
         self._new_path: str | None = None
 
     def answer(self) -> Answer:
@@ -86,14 +91,15 @@ class _RuleEvaluation:
             redirect = next((rule["redirect"] for rule in rules if rule["redirect"]), None)
             for path in self._call.paths:
                 self._judge_file(path, redirect)
-        permission = next((each for each in _MOST_RESTRICTIVE_FIRST if each in self._reasons), None)
+        permission = next((decision for decision in _MOST_RESTRICTIVE_FIRST if decision in self._reasons), None)
         if permission is None:
             return Answer(path=self._new_path)
         if permission == "defer" and self._new_path:
             conflict = "One rule redirects this call and another defers it, which would drop that."
             return Answer(permission="deny", reason=conflict)
-        new_path = None if permission == "deny" else self._new_path
-        return Answer(permission=permission, reason=self._reasons[permission], path=new_path)
+        if permission == "deny":
+            return Answer(permission="deny", reason=self._reasons["deny"], path=None)
+        return Answer(permission=permission, reason=self._reasons[permission], path=self._new_path)
 
     def _applies(self, rule: CompiledRule) -> bool:
         call = self._call
@@ -102,10 +108,12 @@ class _RuleEvaluation:
             return False
         if rule["redirect"] and call.kind != "write" and call.name not in rule["tools"]:
             return False
+        matching = (input_matches(rule["input"], arguments) for arguments in call.inputs or (call.input,))
         try:
             # A rule that allows must hold for every file of a patch. One that limits need only meet one.
-            holds = all if rule["decision"] == "allow" else any
-            return holds(input_matches(rule["input"], each) for each in call.inputs or (call.input,))
+            if rule["decision"] == "allow":
+                return all(matching)
+            return any(matching)
         except CannotJudge as error:
             self._cannot_judge(str(error))
             return False
@@ -167,7 +175,7 @@ class _RuleEvaluation:
                 self._cannot_judge(str(error))
 
     def _judge_powershell(self, text: str, rules: list[CompiledRule]) -> None:
-        """We cannot parse the line, so no rule vouches for it."""
+        """Apply the limits to a PowerShell line. We cannot parse it, so no rule vouches for it."""
         from verifier.policy.powershell import PowerShellLine
 
         limiting = [rule for rule in rules if rule["decision"] != "allow"]
@@ -186,7 +194,7 @@ class _RuleEvaluation:
 
 
 def _limits_every_shell(rule: CompiledRule) -> bool:
-    """A limit on what the main shell tool runs holds for every tool that runs a shell line."""
+    """Tell whether the rule limits what the main shell tool runs, and so holds for every tool that runs a line."""
     is_limit = bool(rule["commands"] or rule["sql"]) and rule["decision"] != "allow"
     return is_limit and hosts.DEFAULT.shell_tools[0] in rule["tools"]
 

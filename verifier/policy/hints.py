@@ -1,4 +1,4 @@
-"""Whether a shell line is worth parsing. Most are not, and parsing costs a tenth of a hook's time."""
+"""Tells whether a shell line is worth parsing. Most are not, and parsing costs a tenth of a hook's time."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ WRITERS = frozenset(
     "tee touch truncate unlink shred sponge cp mv ln install rsync curl wget sort rm chmod chown chgrp sed perl dd "  # noqa: SIM905
     "-delete clean restore checkout".split()
 )
-"""A word of each command for which `shell.writes` finds a path."""
+"""This holds a word of each command for which `shell.writes` finds a path."""
 
 _SEPARATORS = str.maketrans(dict.fromkeys(";&|()/=", " ") | dict.fromkeys("'\"\\"))
 
@@ -23,7 +23,7 @@ def may_write(line: str) -> bool:
 
 
 def may_meet(rule: CompiledRule, line: str) -> bool:
-    """False only for a line of plain words in which the rule's program is not named."""
+    """Tell whether the rule may apply. Only a line of plain words that does not name its program is ruled out."""
     if not _is_plain(line) or any(feeder in line for feeder in ("xargs", "parallel", "/dev/")):
         return True
     if not rule["commands"]:

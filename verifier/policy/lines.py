@@ -1,4 +1,4 @@
-"""A policy applied to a shell line."""
+"""Applies a policy to a shell line."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Line:
-    """Raises Unreadable. What cannot be known about a line that parses is noted in `doubts`."""
+    """This parses a shell line, or raises Unreadable. What cannot be known about the line is noted in `doubts`."""
 
     def __init__(self, text: str, cwd: str) -> None:
         self.commands = parse(text)
@@ -24,17 +24,21 @@ class Line:
         self.doubts: list[str] = []
 
     def meets(self, rule: CompiledRule) -> str | None:
-        """What in the line a rule with `command` or `sql` applies to."""
+        """Return what in the line a rule with `command` or `sql` applies to."""
         for command in self.commands:
-            named = matches(rule, command) if rule["commands"] else True
+            named: bool | None = True
+            if rule["commands"]:
+                named = matches(rule, command)
             if named is None or (named and UNKNOWN in command.program):
                 self.doubts.append(f"what `{shown(' '.join(command.words))}` runs cannot be known beforehand")
-            elif named and (found := self._sql_write(command) if rule["sql"] else " ".join(command.words)):
-                return shown(found)
+            elif named:
+                found = self._sql_write(command) if rule["sql"] else " ".join(command.words)
+                if found:
+                    return shown(found)
         return None
 
     def is_allowed(self, rules: list[CompiledRule]) -> bool:
-        """Allow rules vouch for a line only if they name all its commands and it redirects into no file."""
+        """Tell whether the allow rules name all the line's commands, and it redirects into no file."""
         return bool(self.commands) and all(
             all(map(is_device, command.outputs)) and any(self._vouches(rule, command) for rule in rules)
             for command in self.commands
@@ -43,21 +47,26 @@ class Line:
     def _vouches(self, rule: CompiledRule, command: Command) -> bool:
         if rule["sql"] and not self._sql_write(command):
             return False
+        if rule["commands"]:
+            return surely_is(rule, command)
         # A rule on `input` sees the line as text, so it can speak for only one command.
-        return surely_is(rule, command) if rule["commands"] else bool(rule["sql"]) or len(self.commands) == 1
+        return bool(rule["sql"]) or len(self.commands) == 1
 
     def _sql_write(self, command: Command) -> str | None:
         from verifier.analysis.shell.clients import ADMINISTRATORS, CLIENTS, dialect, scripts
 
         if command.program not in CLIENTS:
-            return command.program if command.program in ADMINISTRATORS else None
+            if command.program in ADMINISTRATORS:
+                return command.program
+            return None
         from verifier.analysis.shell.effects import only_reads
         from verifier.analysis.shell.sql import first_write
 
         # An earlier command may write the very file that this one reads.
         earlier = self.commands[: self.commands.index(command)]
         settled = all(only_reads(other) or (other.wraps and not other.outputs) for other in earlier)
-        for script in scripts(command, self.cwd if settled else None):
+        folder = self.cwd if settled else None
+        for script in scripts(command, folder):
             try:
                 if found := first_write(script, dialect(command)):
                     return found
@@ -66,7 +75,7 @@ class Line:
         return None
 
     def forbidden_write(self, paths: WritablePaths) -> str | None:
-        """Why a path that the line writes is refused."""
+        """Return why a path that the line writes is refused, or None if none is."""
         for command in self.commands:
             for write in writes(command, self.cwd) + writes(self._stranded(command), self.cwd):
                 known, unknown, rest = write.path.partition(UNKNOWN)
@@ -84,7 +93,7 @@ class Line:
         return None
 
     def _stranded(self, command: Command) -> Command:
-        """The command as it runs if the `cd` before it fails."""
+        """Return the command as it runs if the `cd` before it fails."""
         stranded = Command([])
         if (
             command.folder != "."

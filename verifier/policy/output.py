@@ -1,4 +1,4 @@
-"""Rules on what an agent sees of a tool's output."""
+"""Applies the rules on what an agent sees of a tool's output."""
 
 from __future__ import annotations
 
@@ -21,15 +21,17 @@ WITHHELD = f"[withheld: redacting this output took more than {PATTERN_SECONDS} s
 
 
 def after(policy: CompiledPolicy, call: ToolCall) -> tuple[str | None, Callable[[str], str] | None]:
-    """The context to add, and the function that redacts each text of the output. Either may be None."""
+    """Return the context to add, and the function that redacts each text of the output. Either may be None."""
     rules = [rule for rule in policy["after"] if _applies(rule, call)]
     context = "\n".join(dict.fromkeys(rule["context"] for rule in rules if rule["context"]))[:MAX_CONTEXT] or None
     hiding = hiding_for(policy, call)
-    return context, redaction(hiding) if hiding else None
+    if hiding is None:
+        return context, None
+    return context, redaction(hiding)
 
 
 def hiding_for(policy: CompiledPolicy, call: ToolCall) -> Hiding | None:
-    """What a rule hides of a command's output is hidden too where that output is streamed, or read later."""
+    """Return what the rules hide of the call's output. They hold too where output is streamed, or read later."""
     rules = []
     for rule in policy["after"]:
         # Such a call does not say which command printed it, so the rule's `input` cannot be asked.
@@ -38,7 +40,9 @@ def hiding_for(policy: CompiledPolicy, call: ToolCall) -> Hiding | None:
             rules.append(rule)
     patterns = [pattern for rule in rules for pattern in rule["redact"]]
     secrets = any(rule["secrets"] for rule in rules)
-    return {"patterns": patterns, "secrets": secrets} if patterns or secrets else None
+    if not patterns and not secrets:
+        return None
+    return {"patterns": patterns, "secrets": secrets}
 
 
 def redaction(hiding: Hiding) -> Callable[[str], str]:
@@ -48,7 +52,9 @@ def redaction(hiding: Hiding) -> Callable[[str], str]:
     def clean(text: str) -> str:
         if hiding["patterns"] and text:
             text = _hidden(text, hiding["patterns"], deadline)
-        return redact(text, eager=True) if hiding["secrets"] else text
+        if hiding["secrets"]:
+            text = redact(text, eager=True)
+        return text
 
     return clean
 
@@ -65,11 +71,14 @@ def _applies(rule: CompiledOutputRule, call: ToolCall, *, or_its_shell: bool = F
 def _hidden(text: str, patterns: list[str], deadline: float) -> str:
     import regex
 
+    def hide(match: regex.Match[str]) -> str:
+        return HIDDEN if match[0] else ""
+
     try:
         for pattern in patterns:
             if (left := deadline - time.monotonic()) <= 0:
                 return WITHHELD
-            text = regex.sub(pattern, lambda match: match[0] and HIDDEN, text, flags=regex.MULTILINE, timeout=left)
+            text = regex.sub(pattern, hide, text, flags=regex.MULTILINE, timeout=left)
     except TimeoutError:
         return WITHHELD
     return text

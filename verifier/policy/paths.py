@@ -1,4 +1,4 @@
-"""Which paths an agent may write."""
+"""Decides which paths an agent may write."""
 
 from __future__ import annotations
 
@@ -18,26 +18,29 @@ MAX_PATH = 4096
 
 
 class AgentScope(Record):
-    """Where an agent works."""
+    """This says where an agent works."""
 
     workspace: str
     has_contract: Callable[[str], bool]
-    """Whether an agent type that it may want to spawn has one."""
+    """This tells whether an agent type that the agent may want to spawn has a contract."""
     protected: Sequence[str] = ()
-    """Absolute files and folders that it may never write. The last part may hold a `*`."""
+    """The agent may never write these absolute files and folders. The last part may hold a `*`."""
     depth: int = 0
-    """0 for the main thread."""
+    """This is 0 for the main thread."""
 
 
 class WritablePaths:
     def __init__(self, scope: AgentScope, policy: CompiledPolicy | None) -> None:
         self.scope = scope
-        self.globs = policy["write"] if policy else None
-        self._compiled = policy["write_globs"] if policy else []
+        self.globs: list[str] | None = None
+        self._compiled: list[CompiledGlob] = []
+        if policy:
+            self.globs = policy["write"]
+            self._compiled = policy["write_globs"]
         self._resolved = {"/": "/"}
 
     def resolve(self, path: str, *, follows_link: bool = True) -> str:
-        """`realpath`, which looks at each folder only once: the protected paths share most of theirs."""
+        """Return the real path, looking at each folder only once: the protected paths share most of theirs."""
         if len(path) > MAX_PATH or path.count("/") > 100 or not path.isprintable():
             return os.path.realpath(path.encode(errors="replace").decode().replace("\0", "")[:MAX_PATH])
         if not follows_link or path not in self._resolved:
@@ -51,11 +54,11 @@ class WritablePaths:
         return self._resolved[path]
 
     def inside(self, path: str) -> str | None:
-        """A resolved path, relative to the workspace."""
+        """Return a resolved path relative to the workspace, or None if it lies outside."""
         return relative(path, self.resolve(self.scope.workspace))
 
     def protection(self, path: str, *, whole_tree: bool = False, follows_link: bool = True) -> str | None:
-        """Why the path may never be written, if it is one of those by which agents are judged."""
+        """Return why the path may never be written, if it is one of those by which agents are judged."""
         targets = {self.resolve(path, follows_link=False), self.resolve(path, follows_link=follows_link)}
         for entry in self.scope.protected:
             for guarded in {self.resolve(entry), self.resolve(entry, follows_link=False)}:
@@ -67,26 +70,32 @@ class WritablePaths:
         return None
 
     def permits(self, path: str) -> bool:
-        """Whether the `write` globs cover a resolved path. A folder is covered if all that it could hold is."""
+        """Tell whether the `write` globs cover a resolved path. A folder is covered if all that it could hold is."""
         if self.globs is None:
             return True
         # No glob names this file, so only one that covers the whole folder matches it.
         probe = f"{path}/\0" if os.path.isdir(path) else path
         inside, ignore_case = self.inside(probe), ignores_case(probe)
         for glob in reversed(self._compiled):
-            spelled = inside if glob["base"] == "workspace" else None
-            if inside is None and glob["base"] != "workspace":
+            spelled = None
+            if glob["base"] == "workspace":
+                spelled = inside
+            elif inside is None:
                 spelled = self._spelled_for(glob, probe)
             if spelled is not None and glob_matches(glob, spelled, ignore_case=ignore_case):
                 return glob["include"]
         return False
 
     def _spelled_for(self, glob: CompiledGlob, path: str) -> str | None:
-        """A resolved path as a glob outside the workspace would name it: on macOS, /tmp is a link."""
-        base = os.path.expanduser("~").rstrip("/") if glob["base"] == "home" else ""
+        """Return a resolved path as a glob outside the workspace would name it: on macOS, /tmp is a link."""
+        base = ""
+        if glob["base"] == "home":
+            base = os.path.expanduser("~").rstrip("/")
         fixed = glob.get("fixed", "")
         rest = relative(path, self.resolve(f"{base}/{fixed}"))
-        return None if rest is None else f"{fixed}/{rest}".strip("/")
+        if rest is None:
+            return None
+        return f"{fixed}/{rest}".strip("/")
 
     def not_permitted(self, path: str) -> str:
         allowed = f"only {', '.join(self.globs)}" if self.globs else "nothing"
@@ -110,7 +119,9 @@ def _touches(target: str, guarded: str, *, whole_tree: bool) -> bool:
     if not (one.startswith(other) or other.startswith(one)):
         return False
     if whole_tree and relative(guarded, target):
-        return os.path.exists(folder if "*" in name else guarded)
+        if "*" in name:
+            return os.path.exists(folder)
+        return os.path.exists(guarded)
     if "*" not in name:
         return relative(target, guarded) is not None
     entry = relative(target, folder or "/")

@@ -1,4 +1,4 @@
-"""A policy applied to a PowerShell line. It is split into words, not parsed, so what is unclear becomes a doubt."""
+"""Applies a policy to a PowerShell line. It is split into words, not parsed, so what is unclear becomes a doubt."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ _OTHER_OPTIONS = ("-value", "-encoding", "-itemtype", "-type", "-erroraction", "
 
 
 class PowerShellLine:
-    """Raises Unreadable. What cannot be known about the line is noted in `doubts`."""
+    """This splits a line into commands, or raises Unreadable. What cannot be known about it is noted in `doubts`."""
 
     def __init__(self, text: str, cwd: str) -> None:
         if len(text) > MAX_LINE:
@@ -54,11 +54,15 @@ class PowerShellLine:
         self._read(text, 0)
 
     def meets(self, rule: CompiledRule) -> str | None:
-        """What in the line a rule with `command` or `sql` applies to."""
+        """Return what in the line a rule with `command` or `sql` applies to."""
         programs = {words[0] for words in rule["commands"]}
-        synonyms = {name for names in _SYNONYMS if programs.intersection(names) for name in names} - programs
+        synonyms: set[str] = set()
+        for names in _SYNONYMS:
+            if programs.intersection(names):
+                synonyms.update(names)
+        synonyms -= programs
         for command in self._commands:
-            named = matches(rule, command) if rule["commands"] else command.program in (*CLIENTS, *ADMINISTRATORS)
+            named = _is_named_by(rule, command)
             if named and not rule["sql"] and UNKNOWN not in command.program:
                 return shown(" ".join(command.words))
             # PowerShell spells options in its own way, under any of these names.
@@ -70,7 +74,7 @@ class PowerShellLine:
         return None
 
     def forbidden_write(self, paths: WritablePaths) -> str | None:
-        """Why a path that the line writes is refused."""
+        """Return why a path that the line writes is refused, or None if none is."""
         folder = self._cwd
         for command in self._commands:
             if command.program in _CHANGING_FOLDER:
@@ -78,8 +82,10 @@ class PowerShellLine:
             whole_tree = command.program in (*_REMOVING, *_MOVING)
             for target in _targets(command, folder):
                 path = _located(folder, target)
-                for each in (path, *glob(path)):
-                    if not each.startswith(UNKNOWN) and (reason := paths.protection(each, whole_tree=whole_tree)):
+                for written in (path, *glob(path)):
+                    if written.startswith(UNKNOWN):
+                        continue
+                    if reason := paths.protection(written, whole_tree=whole_tree):
                         return reason.replace(UNKNOWN, "$…")
                 if UNKNOWN in path:
                     self._doubt_path(paths)
@@ -87,8 +93,16 @@ class PowerShellLine:
                     return paths.not_permitted(path)
         if _WRITING_METHOD.search(self._text):
             self._doubt_path(paths)
-            named = (_located(folder, word) for command in self._commands for word in command.words)
-            return next(filter(None, (paths.protection(path) for path in named if UNKNOWN not in path)), None)
+            return self._named_protection(paths, folder)
+        return None
+
+    def _named_protection(self, paths: WritablePaths, folder: str) -> str | None:
+        """Return why a path that any word of the line names is protected, or None if none is."""
+        for command in self._commands:
+            for word in command.words:
+                path = _located(folder, word)
+                if UNKNOWN not in path and (reason := paths.protection(path)):
+                    return reason
         return None
 
     def _doubt_path(self, paths: WritablePaths) -> None:
@@ -108,7 +122,8 @@ class PowerShellLine:
                 self._add(command, depth, is_invoked=is_invoked)
                 command, is_invoked = Command([]), True
             elif kind == "word" and previous == "redirect":
-                command.outputs += [] if token[0].lower() in ("$null", "/dev/null") else [_value(token[0])]
+                if token[0].lower() not in ("$null", "/dev/null"):
+                    command.outputs.append(_value(token[0]))
             elif kind == "word":
                 if token[0].startswith('"') and "$(" in token[0]:
                     self._read(token[0][token[0].index("$(") + 2 : -1], depth + 1)
@@ -121,13 +136,18 @@ class PowerShellLine:
         words = command.words
         if words and words[0].startswith(UNKNOWN) and not is_invoked:
             # It is an expression, and runs only what it assigns.
-            assigned = " ".join(words).partition("=")[2].split()
-            words = [] if assigned and assigned[0].startswith(UNKNOWN) else assigned
-        command.words = [words[0].lower().replace("\\", "/").removesuffix(".exe"), *words[1:]] if words else []
+            words = " ".join(words).partition("=")[2].split()
+            if words and words[0].startswith(UNKNOWN):
+                words = []
+        command.words = list(words)
+        if words:
+            command.words[0] = words[0].lower().replace("\\", "/").removesuffix(".exe")
         self._commands.append(command)
         if command.program in _RUNNING_TEXT:
             is_encoded = any(word.lower() in ("-e", "-ec", "-enc", "-encodedcommand") for word in command.arguments)
-            script = "$" if is_encoded else " ".join(_operands(command)).removeprefix("/c ")
+            script = "$"
+            if not is_encoded:
+                script = " ".join(_operands(command)).removeprefix("/c ")
             self._read(f"& {script or '$'}", depth + 1)
             return
         for inner in wrapped(command):
@@ -135,6 +155,13 @@ class PowerShellLine:
                 self._read(inner, depth + 1)
             else:
                 self._add(inner, depth + 1)
+
+
+def _is_named_by(rule: CompiledRule, command: Command) -> bool | None:
+    """Tell whether the rule names the command. One with only `sql` names every database program."""
+    if rule["commands"]:
+        return matches(rule, command)
+    return command.program in (*CLIENTS, *ADMINISTRATORS)
 
 
 def _value(word: str) -> str:
@@ -150,7 +177,9 @@ def _has_long_option(command: Command) -> bool:
 
 def _located(folder: str, path: str) -> str:
     path = os.path.expanduser(path.replace("\\", "/").replace("\0", ""))
-    return path if path.startswith(UNKNOWN) else os.path.join(folder, path)
+    if path.startswith(UNKNOWN):
+        return path
+    return os.path.join(folder, path)
 
 
 def _values(command: Command, options: tuple[str, ...]) -> list[str]:
@@ -164,12 +193,14 @@ def _operands(command: Command) -> list[str]:
 
 
 def _targets(command: Command, folder: str) -> list[str]:
-    """The paths that it writes. One that comes through a pipe is unknown."""
+    """Return the paths that the command writes. One that comes through a pipe is unknown."""
     operands, outputs = _operands(command), _values(command, _OUTPUT_OPTIONS)
     if command.program in (*_REMOVING, *_MOVING):
         named = operands or [UNKNOWN]
+    elif command.program in _COPYING and outputs:
+        named = []
     elif command.program in _COPYING:
-        named = [] if outputs else operands[-1:] or [UNKNOWN]
+        named = operands[-1:] or [UNKNOWN]
     elif command.program in _FILLING:
         named = _values(command, _PATH_OPTIONS) or operands[:1] or [UNKNOWN]
     else:

@@ -20,7 +20,7 @@ NO_LINE = "The contract hides parts of this command's output, which needs bash o
 
 
 def main() -> NoReturn:
-    """The arguments are the rules, the shell, and its script, of which the first line started this program."""
+    """Run a script, less its first line, which started this program. The arguments are rules, shell and script."""
     rules, shell, script = sys.argv[1:]
     if not script:
         sys.exit(NO_LINE)
@@ -31,7 +31,9 @@ def main() -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
         _relay(process, lambda data: _show(redaction(hiding), data))
-    sys.exit(process.returncode if process.returncode >= 0 else 128 - process.returncode)
+    if process.returncode < 0:  # A signal ended it.
+        sys.exit(128 - process.returncode)
+    sys.exit(process.returncode)
 
 
 def _relay(process: subprocess.Popen[bytes], show: Callable[[bytes], None]) -> None:
@@ -61,7 +63,8 @@ def _safe_end(held: bytes) -> int:
     """Return where the last whole line ends, outside any key that has begun and not ended."""
     key = held.rfind(b"-----BEGIN ")
     is_in_key = key > held.rfind(b"-----END ") and len(held) - key < CHUNK_BYTES
-    return held.rfind(b"\n", 0, key if is_in_key else len(held)) + 1
+    end = key if is_in_key else len(held)
+    return held.rfind(b"\n", 0, end) + 1
 
 
 def _show(clean: Callable[[str], str], data: bytes) -> None:
