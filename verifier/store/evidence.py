@@ -1,4 +1,4 @@
-"""The append-only log of what each agent did."""
+"""Keeps the append-only log of what each agent did."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def note(run: AgentRun, event: str, **fields: object) -> None:
 
 
 class Follower:
-    """Reads the logs of one agent or of all, giving only what is new each time."""
+    """A follower reads the logs of one agent or of all, giving only what is new each time."""
 
     def __init__(self, project: Project, agent_id: str | None = None) -> None:
         self._project = project
@@ -45,7 +45,9 @@ class Follower:
     def read(self, agent_ids: list[str] | None = None) -> list[Json]:
         if agent_ids is None:
             agent_ids = [self._agent_id] if self._agent_id else names_in(self._project.runs)
-        events = [event for agent_id in agent_ids for event in self._read_one(agent_id) if "time" in event]
+        events = []
+        for agent_id in agent_ids:
+            events += [event for event in self._read_one(agent_id) if "time" in event]
         return sorted(events, key=lambda event: event["time"])
 
     def _read_one(self, agent_id: str) -> list[Json]:

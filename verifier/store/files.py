@@ -1,4 +1,4 @@
-"""Files that are never seen half-written, and locks that die with their holder."""
+"""Provides files that are never seen half-written, and locks that die with their holder."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ LOCK_SECONDS = 20
 
 
 def decode(data: bytes) -> Json:
-    """Raises ValueError for anything but one JSON object."""
+    """Return the JSON object that the data holds. Raise ValueError for anything else."""
     try:
         value = json.loads(data.decode(errors="replace"))
     except (ValueError, RecursionError):
@@ -28,7 +28,7 @@ def decode(data: bytes) -> Json:
 
 
 def encode(value: object, *, sort_keys: bool = False) -> bytes:
-    """One line of ASCII, so that lone surrogates and U+2028 survive. Seals depend on this exact form."""
+    """Return one line of ASCII JSON, so that lone surrogates and U+2028 survive. Seals depend on this exact form."""
     return json.dumps(value, separators=(",", ":"), sort_keys=sort_keys, default=str).encode()
 
 
@@ -42,8 +42,10 @@ def read_bytes(path: str) -> bytes | None:
 
 def read_json(path: str) -> Json | None:
     data = read_bytes(path)
+    if data is None:
+        return None
     try:
-        return None if data is None else decode(data)
+        return decode(data)
     except ValueError as error:
         raise CannotJudge(f"{path} is damaged: {error}") from None
 
@@ -82,14 +84,14 @@ def write_cache(path: str, value: Json) -> None:
 
 
 def append(path: str, data: bytes) -> None:
-    """One write, so that lines from parallel hooks do not mix."""
+    """Append the data in one write, so that lines from parallel hooks do not mix."""
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab", buffering=0) as file:
         if file.write(data) != len(data):
             raise OSError(f"{path}: the disk is full")
 
 
 def remove(path: str) -> bool:
-    """Whether this call removed the file."""
+    """Remove the file if it exists, and return whether this call removed it."""
     try:
         os.unlink(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -105,7 +107,7 @@ def names_in(folder: str) -> list[str]:
 
 
 def try_lock(path: str, flags: int = os.O_CREAT) -> int | None:
-    """A descriptor that holds the lock until it is closed, or None if someone else holds it."""
+    """Return a descriptor that holds the lock until it is closed, or None if someone else holds it."""
     descriptor = os.open(path, os.O_RDWR | flags, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -116,7 +118,7 @@ def try_lock(path: str, flags: int = os.O_CREAT) -> int | None:
 
 
 class Lock:
-    """Holds a lock for a moment's work. It gives up on a holder that is stuck, so that no hook hangs."""
+    """This holds a lock for a moment's work. It gives up on a holder that is stuck, so that no hook hangs."""
 
     def __init__(self, path: str) -> None:
         self._path = path

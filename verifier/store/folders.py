@@ -1,4 +1,4 @@
-"""Making our folders, and naming the files in them."""
+"""Makes our folders, and names the files in them."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def prepare(project: Project) -> None:
 
 
 def write_fault(project: Project) -> str | None:
-    """Why no run can be recorded, as on a disk that is full or read-only."""
+    """Return why no run can be recorded, as on a disk that is full or read-only, or None if one can."""
     probe = f"{project.runs}/.{os.urandom(4).hex()}.probe"
     try:
         prepare(project)
@@ -60,7 +60,7 @@ def ids_in(folder: str) -> list[str]:
 
 
 def folder_in_the_way(project: Project) -> str | None:
-    """Why a folder for verdicts cannot be taken: git and the checks would stop seeing the user's files in it."""
+    """Return why a folder for verdicts cannot be taken: git and the checks would stop seeing the user's files in it."""
     for key, name in (("verified", project.settings.verified), ("rejected", project.settings.rejected)):
         folder = f"{project.root}/{name}"
         is_ours = os.path.exists(f"{folder}/.gitignore")
@@ -70,12 +70,12 @@ def folder_in_the_way(project: Project) -> str | None:
 
 
 def is_work_tree(folder: str) -> bool:
-    """A sandbox can leave an empty `.git` folder behind, even in /tmp."""
+    """Tell whether the folder has a real `.git`. A sandbox can leave an empty one behind, even in /tmp."""
     return os.path.isfile(f"{folder}/.git") or os.path.exists(f"{folder}/.git/HEAD")
 
 
 def safe_name(identifier: object) -> str:
-    """An id from the host, as a file name that cannot leave its folder or pass for an option."""
+    """Return an id from the host as a file name that cannot leave its folder or pass for an option."""
     text = str(identifier)
     kept = "".join(map(_safe_character, text[:MAX_NAME])).lstrip("-")
     if kept and kept == text:

@@ -20,13 +20,15 @@ def keep_out_of_packages(project: Project, private_files: Iterable[str] = ()) ->
     ours = [f"{project.settings.verified}/", f"{project.settings.rejected}/", *private]
     wanted = {name: ours for name in (".dockerignore", ".vscodeignore") if (root / name).is_file()}
     if (root / "package.json").is_file():
-        wanted[".npmignore" if (root / ".npmignore").is_file() else ".gitignore"] = private
+        npm_reads = ".npmignore" if (root / ".npmignore").is_file() else ".gitignore"
+        wanted[npm_reads] = private
     # Hatchling reads the .gitignore at the top, and no other.
     if b"hatchling" in (read_bytes(f"{root}/pyproject.toml") or b""):
         wanted[".gitignore"] = ours
     done = []
     for name, paths in wanted.items():
-        if added := _ignore(root / name, paths, "" if name == ".vscodeignore" else "/"):
+        prefix = "" if name == ".vscodeignore" else "/"
+        if added := _ignore(root / name, paths, prefix):
             done.append(f"Added {', '.join(added)} to {name}, to be left out of packages")
     return done
 
@@ -37,12 +39,15 @@ def keep_out_of_git(root: Path, file: str) -> list[str]:
         return [f"Git tracks {file}, which holds this machine's paths. Run `git rm --cached {file}`"]
     exclude = _git(root, "rev-parse", "--git-path", "info/exclude")
     if not exclude:
-        is_added = bool(_ignore(root / ".gitignore", [file]))
-        return [f"Added {file} to .gitignore"] if is_added else []
+        if _ignore(root / ".gitignore", [file]):
+            return [f"Added {file} to .gitignore"]
+        return []
     was_ignored = bool(_git(root, "check-ignore", "--", file))
     # Unlike a .gitignore, this file holds on every branch, and no stash takes it away.
     _ignore(root / exclude, [file], "**/")
-    return [] if was_ignored else [f"Told git to ignore {file}"]
+    if was_ignored:
+        return []
+    return [f"Told git to ignore {file}"]
 
 
 def _ignore(file: Path, paths: list[str], prefix: str = "/") -> list[str]:

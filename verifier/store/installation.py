@@ -1,4 +1,4 @@
-"""Where this package is installed."""
+"""Knows where this package is installed."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 GATE = "verifier/hooks/gate.sh"
 """Registered hook commands name this path, so it cannot move."""
 LAUNCHER = "launcher"
-"""In a project's state. Portable hook commands name it too."""
+"""This file lies in a project's state. Portable hook commands name it too."""
 
 
 def installation_stamp() -> str:
-    """Changes whenever this package is installed again, upgraded or removed."""
+    """Return a stamp that changes whenever this package is installed again, upgraded or removed."""
     try:
         status = os.stat(f"{PACKAGE}/__init__.py")
     except OSError:

@@ -1,4 +1,4 @@
-"""What an earlier release stored, brought to today's form when it is read."""
+"""Brings what an earlier release stored to today's form when it is read."""
 
 from __future__ import annotations
 

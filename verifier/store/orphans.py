@@ -1,4 +1,4 @@
-"""State whose project has left its path. It follows a project that was moved, and is otherwise deleted in time."""
+"""Handles state whose project has left its path. It follows a project that moved, or is deleted in time."""
 
 from __future__ import annotations
 
@@ -18,10 +18,14 @@ MOST_VERDICTS_READ = 20
 
 def follow_move(project: Project) -> None:
     """Give a project that has no state the state of the folder in which its verdicts were made, if that is gone."""
-    files = [f"{folder}/{name}" for folder in (project.verified, project.rejected) for name in names_in(folder)]
+    files = []
+    for folder in (project.verified, project.rejected):
+        files += [f"{folder}/{name}" for name in names_in(folder)]
     for file in files[:MOST_VERDICTS_READ]:
         evidence = read_cache(file).get("evidence")
-        old_root = evidence.get("workspace") if isinstance(evidence, dict) else None
+        if not isinstance(evidence, dict):
+            continue
+        old_root = evidence.get("workspace")
         if not isinstance(old_root, str) or os.path.exists(old_root):
             continue
         old_state = state_folder(project.user_folder, old_root)

@@ -1,4 +1,4 @@
-"""The durable queue: one file a job, claimed under a lock that dies with its holder."""
+"""Keeps the durable queue: one file a job, claimed under a lock that dies with its holder."""
 
 from __future__ import annotations
 
@@ -63,8 +63,10 @@ def conclude(run: AgentRun, job_id: str, verdict: StoredVerdict) -> None:
     with run.lock():
         run.refresh()
         if is_awaited(run, job_id):
-            store = verdicts.keep_try if run.is_trying else verdicts.publish
-            store(run, verdict)
+            if run.is_trying:
+                verdicts.keep_try(run, verdict)
+            else:
+                verdicts.publish(run, verdict)
     drop(run.project, job_id)
 
 
@@ -93,7 +95,7 @@ def path_of(project: Project, job_id: str) -> str:
 
 
 def pending(project: Project) -> list[str]:
-    """The ids of the jobs that have not ended, oldest first."""
+    """Return the ids of the jobs that have not ended, oldest first."""
     return [name.removesuffix(".json") for name in names_in(project.queue) if name.endswith(".json")]
 
 
@@ -109,7 +111,7 @@ def read(project: Project, job_id: str) -> Job | None:
 
 
 def claim(project: Project, job_id: str) -> int | None:
-    """A descriptor that holds the job until it is closed, or None if the job is held or gone."""
+    """Return a descriptor that holds the job until it is closed, or None if the job is held or gone."""
     try:
         return try_lock(path_of(project, job_id), 0)
     except FileNotFoundError:
@@ -117,7 +119,7 @@ def claim(project: Project, job_id: str) -> int | None:
 
 
 def tries(project: Project, job_id: str) -> int:
-    """How many workers have begun this job."""
+    """Return how many workers have begun this job."""
     return len(read_bytes(_tries_path(project, job_id)) or b"")
 
 

@@ -1,4 +1,4 @@
-"""Bounding the disk: what ended long enough ago is deleted."""
+"""Bounds the use of the disk by deleting what ended long enough ago."""
 
 from __future__ import annotations
 
@@ -50,14 +50,14 @@ def collect(project: Project, days: float, *, dry_run: bool = False) -> list[str
 
 
 class InUse:
-    """What the turns, runs and verdicts still need from the store of snapshots."""
+    """This collects what the turns, runs and verdicts still need from the store of snapshots."""
 
     def __init__(self, project: Project) -> None:
         self.tree_pairs: set[tuple[str, str | None]] = set()
-        """Each starting tree with the tree that a verdict saw, or with None if any file may yet be restored."""
+        """This pairs each starting tree with the tree that a verdict saw, or with None if any file may be restored."""
         self.manifests: set[str] = set()
         self.ignored_paths: list[tuple[str, list[str] | None]] = []
-        """Each starting manifest with the files that its agent changed, or with None if any may yet be restored."""
+        """This pairs each starting manifest with the files that its agent changed, or None if any may be restored."""
         self.trees: set[str] = set()
         for session_id in names_in(project.turns):
             with suppress(CannotJudge):
@@ -95,7 +95,10 @@ class InUse:
             self.tree_pairs.add((start["tree"], None))
         if manifest := start.get("ignored_files"):
             self.manifests.add(manifest)
-            self.ignored_paths.append((manifest, [] if is_settled else None))
+            if is_settled:
+                self.ignored_paths.append((manifest, []))
+            else:
+                self.ignored_paths.append((manifest, None))
 
 
 def _newest(project: Project, agent_id: str) -> float:
@@ -114,6 +117,8 @@ def _sessions_in_use(project: Project) -> set[str]:
 
 
 def _remove_older(folder: str, cutoff: float, *, keep: set[str] | None = None, suffix: str = "") -> None:
-    for name in os.listdir(folder) if os.path.isdir(folder) else []:
+    if not os.path.isdir(folder):
+        return
+    for name in os.listdir(folder):
         if name.endswith(suffix) and name not in (keep or ()) and os.path.getmtime(f"{folder}/{name}") < cutoff:
             remove(f"{folder}/{name}")

@@ -1,4 +1,4 @@
-"""Run records on disk."""
+"""Keeps run records on disk."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _FIELDS = {key: field for field, key in _KEYS.items()}
 
 
 class AgentRun(RunRecord):
-    """A record with its folder. Change its fields inside `with run.editing()`."""
+    """This is a record with its folder. Change its fields inside `with run.editing()`."""
 
     # Slots keep these out of `vars`, which is what is stored.
     __slots__ = ("contract", "folder", "id", "project")
@@ -46,7 +46,7 @@ class AgentRun(RunRecord):
         self.id = record.agent_id
         self.folder = f"{project.runs}/{record.agent_id}"
         self.contract = contract
-        """Pinned when the agent first started."""
+        """The contract was pinned when the agent first started."""
 
     @classmethod
     def load(cls, project: Project, agent_id: str) -> AgentRun | None:
@@ -76,19 +76,19 @@ class AgentRun(RunRecord):
 
     @property
     def transcript_id(self) -> str | None:
-        """Whose part of a transcript is its own. None for the main thread's."""
+        """Return the id that marks this run's part of a transcript, or None for the main thread."""
         return None if self.is_turn else self.id
 
     @property
     def environment_file(self) -> str:
-        """The variables of the agent's shell. They may be secret, so it lasts only until the run ends."""
+        """Return the file with the variables of the agent's shell. They may be secret, so it goes when the run ends."""
         return f"{self.folder}/environment.json"
 
     def lock(self) -> Lock:
         return Lock(f"{self.folder}/lock")
 
     def editing(self) -> _Edit:
-        """Locks the record and reads it afresh. What has changed by the end of the block is saved."""
+        """Lock the record and read it afresh. What has changed by the end of the block is saved."""
         return _Edit(self)
 
     def refresh(self) -> None:
@@ -98,7 +98,7 @@ class AgentRun(RunRecord):
         self.__dict__ = vars(record)
 
     def save(self) -> None:
-        """Call this under the lock, after `refresh`."""
+        """Store the record, and update its markers. Call this under the lock, after `refresh`."""
         active = f"{self.project.active}/{self.id}"
         if self.state != "finished":
             append(active, b"")
@@ -121,7 +121,7 @@ class AgentRun(RunRecord):
             append(marker, b"")
 
     def create(self) -> None:
-        """Call this under the lock."""
+        """Store a new run with its contract, and list it in its session. Call this under the lock."""
         if self.contract:
             write_json(f"{self.folder}/contract.json", self.contract.to_json())
         append(f"{self.project.sessions}/{self.session_id}", f"{self.id}\n".encode())
@@ -174,7 +174,7 @@ def _read_record(folder: str) -> RunRecord | None:
 
 
 def load_all(project: Project, agent_ids: Iterable[str]) -> list[AgentRun]:
-    """The runs that can be read. One damaged record must not hide the others."""
+    """Return the runs that can be read. One damaged record must not hide the others."""
     runs = []
     for agent_id in agent_ids:
         try:
@@ -195,7 +195,7 @@ def session_runs(project: Project, session_id: str) -> list[AgentRun]:
 
 
 def resolve_id(project: Project, prefix: str) -> str:
-    """The one agent whose id is `prefix` or starts with it."""
+    """Return the one agent whose id is `prefix` or starts with it."""
     judged = ids_in(project.verified) + ids_in(project.rejected)
     matches = sorted({name for name in (*names_in(project.runs), *judged) if name.startswith(prefix)})
     if prefix in matches:

@@ -32,6 +32,7 @@ def pin_discovery(root: Path) -> list[str]:
         table = f'[tool.setuptools]\npy-modules = ["{name}"]\n'
     else:
         return ["setuptools will take verifier's folders for packages. Name your own in pyproject.toml"]
-    with file.open("a", encoding="utf-8", newline="\r\n" if "\r\n" in text else "\n") as opened:
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    with file.open("a", encoding="utf-8", newline=line_end) as opened:
         opened.write(f"\n{table}")
     return ["Named your package in pyproject.toml, since setuptools would take verifier's folders for packages too"]

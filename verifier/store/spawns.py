@@ -1,4 +1,4 @@
-"""What each spawning call asked for. It is kept from the call, because an agent's start does not carry its prompt."""
+"""Keeps what each spawning call asked for, because an agent's start does not carry its prompt."""
 
 from __future__ import annotations
 
@@ -24,12 +24,13 @@ def of_call(project: Project, session_id: str, call_id: str) -> Spawn | None:
 
 
 def of_session(project: Project, session_id: str) -> list[Spawn]:
-    """Oldest first."""
-    names = (
-        name for name in names_in(project.sessions) if name.startswith(f"{session_id}.") and name.endswith(_SUFFIX)
-    )
-    stored = (read_json(f"{project.sessions}/{name}") for name in names)
-    return sorted((Spawn.from_json(each) for each in stored if each), key=lambda spawn: spawn.time)
+    """Return the session's spawns, oldest first."""
+    spawns = []
+    for name in names_in(project.sessions):
+        is_of_session = name.startswith(f"{session_id}.") and name.endswith(_SUFFIX)
+        if is_of_session and (stored := read_json(f"{project.sessions}/{name}")):
+            spawns.append(Spawn.from_json(stored))
+    return sorted(spawns, key=lambda spawn: spawn.time)
 
 
 def link(project: Project, session_id: str, spawn: Spawn, agent_id: str) -> None:

@@ -1,4 +1,4 @@
-"""Disks that take several spellings of a name for one file, as those of macOS do. Tool hooks import this."""
+"""Handles disks that take several spellings of a name for one file, as those of macOS do. Tool hooks import this."""
 
 import os
 
@@ -12,16 +12,16 @@ def composed(text: str) -> str:
 
 
 def folded(path: str) -> str:
-    """Equal for paths that differ only in letter case or Unicode form."""
+    """Return a form that is equal for paths that differ only in letter case or Unicode form."""
     return composed(path.casefold())
 
 
 def ignores_case(path: str) -> bool:
-    """Whether the disk does, at an absolute path that need not exist. Nothing is written to find out."""
+    """Tell whether the disk ignores case at an absolute path, which need not exist. Nothing is written to find out."""
     while path != (folder := os.path.dirname(path)):
         try:
             with os.scandir(folder) as entries:
-                name = next((each.name for each in entries if each.name.isascii() and _has_case(each.name)), None)
+                name = next((entry.name for entry in entries if entry.name.isascii() and _has_case(entry.name)), None)
             if name:
                 other = name.swapcase()
                 return os.path.lexists(f"{folder}/{other}") and other not in os.listdir(folder)
@@ -32,7 +32,7 @@ def ignores_case(path: str) -> bool:
 
 
 def relative(path: str, folder: str) -> str | None:
-    """The way from a folder to a path at or under it, however each is spelled. Both are absolute and resolved."""
+    """Return the way from a folder to a path at or under it, however spelled. Both are absolute and resolved."""
     start = folder.rstrip("/") + "/"
     if f"{path}/".startswith(start):
         return path[len(start) :]

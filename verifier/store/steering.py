@@ -1,4 +1,4 @@
-"""Orders for a running agent, kept until its next tool call."""
+"""Keeps the orders for a running agent until its next tool call."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MAX_WAITING = 2 * MAX_REDIRECT
 
 
 def steer(project: Project, prefix: str, action: str, text: str = "") -> AgentRun:
-    """`action` is pause, resume, redirect or halt."""
+    """Give an order to the agent whose id starts with `prefix`. `action` is pause, resume, redirect or halt."""
     run = AgentRun.load(project, resolve_id(project, prefix))
     if action == "redirect" and not text.strip():
         raise ConfigError("a redirect needs a message")

@@ -1,4 +1,4 @@
-"""Whether the environment asks for runs to be exported as OpenTelemetry traces."""
+"""Tells whether the environment asks for runs to be exported as OpenTelemetry traces."""
 
 from __future__ import annotations
 
@@ -11,9 +11,13 @@ PREFIX = "VERIFIER_"
 
 
 def settings_in(environment: Mapping[str, str]) -> dict[str, str]:
-    """The OTEL_* variables, or none if they do not ask for traces over OTLP."""
+    """Return the OTEL_* variables, or none if they do not ask for traces over OTLP."""
     found = {name: environment[name] for name in environment if name.startswith("OTEL_")}
     found |= {name.removeprefix(PREFIX): environment[name] for name in environment if name.startswith(f"{PREFIX}OTEL_")}
     has_endpoint = found.get("OTEL_EXPORTER_OTLP_ENDPOINT") or found.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-    exporters = found.get("OTEL_TRACES_EXPORTER") or ("otlp" if has_endpoint else "")
-    return found if "otlp" in exporters and found.get("OTEL_SDK_DISABLED", "").lower() != "true" else {}
+    exporters = found.get("OTEL_TRACES_EXPORTER", "")
+    if not exporters and has_endpoint:
+        exporters = "otlp"
+    if "otlp" not in exporters or found.get("OTEL_SDK_DISABLED", "").lower() == "true":
+        return {}
+    return found

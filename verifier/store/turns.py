@@ -1,4 +1,4 @@
-"""The main agent's current turn. It becomes a run only if it has to be judged."""
+"""Keeps the main agent's current turn. It becomes a run only if it has to be judged."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading files that users write, with errors that name the file, the place and the fix."""
+"""Reads files that users write, with errors that name the file, the place and the fix."""
 
 import json
 import re
@@ -65,4 +65,6 @@ def _syntax_problem(error: json.JSONDecodeError) -> str:
 def suggest(word: object, known: Iterable[str]) -> str:
     choices = sorted(known)
     close = get_close_matches(str(word), choices, 1)
-    return f"did you mean {close[0]!r}?" if close else f"the choices are {', '.join(choices)}"
+    if close:
+        return f"did you mean {close[0]!r}?"
+    return f"the choices are {', '.join(choices)}"

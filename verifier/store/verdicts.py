@@ -1,4 +1,4 @@
-"""Verdict files, and the seal that tells ours from a forgery."""
+"""Keeps verdict files, and the seal that tells ours from a forgery."""
 
 from __future__ import annotations
 
@@ -63,7 +63,8 @@ def _mac(key: bytes, verdict: Mapping[str, object]) -> str:
 
 
 def path_of(project: Project, agent_id: str, status: str) -> str:
-    return f"{project.verified if status == 'verified' else project.rejected}/{agent_id}.json"
+    folder = project.verified if status == "verified" else project.rejected
+    return f"{folder}/{agent_id}.json"
 
 
 def assign(verdict: StoredVerdict, run: AgentRun) -> StoredVerdict:
@@ -82,7 +83,7 @@ def assign(verdict: StoredVerdict, run: AgentRun) -> StoredVerdict:
 
 
 def unjudged(run: AgentRun, reason: Reason, message: str) -> StoredVerdict:
-    """A rejection for a run that never reached the checks."""
+    """Return a rejection for a run that never reached the checks."""
     from verifier.model.verdict import new_verdict
 
     verdict = new_verdict(run.contract, reason, message)
@@ -99,7 +100,8 @@ def publish(run: AgentRun, verdict: StoredVerdict) -> None:
     os.makedirs(f"{run.folder}/attempts", exist_ok=True)
     write_bytes(f"{run.folder}/attempts/{run.job}.json", data)
     make_generated(os.path.dirname(path), run.project.root)
-    remove(path_of(run.project, run.id, "rejected" if verdict["status"] == "verified" else "verified"))
+    other_status = "rejected" if verdict["status"] == "verified" else "verified"
+    remove(path_of(run.project, run.id, other_status))
     write_bytes(path, data, durable=True)
     outcome = {"status": verdict["status"], "reason": verdict["reason"]}
     evidence.note(run, "verdict", **outcome, attempt=verdict["attempt"], final=verdict["final"])
@@ -112,7 +114,7 @@ def publish(run: AgentRun, verdict: StoredVerdict) -> None:
 
 
 def keep_try(run: AgentRun, verdict: StoredVerdict) -> None:
-    """As `publish`, for a verdict that is no attempt."""
+    """Seal and store the verdict of a try, which is no attempt, and let the run go on. Call this under its lock."""
     write_bytes(f"{run.folder}/try.json", encode(_redact_and_seal(run, verdict)))
     run.state, run.check = "running", None
     run.save()
@@ -131,7 +133,7 @@ def redactor_of(run: AgentRun) -> Redactor:
 
 
 def _redact_and_seal(run: AgentRun, verdict: StoredVerdict) -> StoredVerdict:
-    """Every verdict that is stored passes here, after the checks have seen the true report."""
+    """Redact and seal a verdict. Every one that is stored passes here, after the checks have seen the true report."""
     redactor = redactor_of(run)
     last_words = verdict["evidence"]["message"]
     if last_words and (words := read_bytes(last_words)):
@@ -145,7 +147,9 @@ def withdraw(project: Project, agent_id: str) -> None:
 
 
 def of_job(run: AgentRun, job: str) -> StoredVerdict:
-    path = f"{run.folder}/try.json" if run.is_trying else f"{run.folder}/attempts/{job}.json"
+    path = f"{run.folder}/attempts/{job}.json"
+    if run.is_trying:
+        path = f"{run.folder}/try.json"
     verdict = read_json(path)
     if verdict is None or verdict.get("job") != job or not Sealer(run.user_folder).is_authentic(verdict):
         raise CannotJudge(f"{path} is missing, or was not sealed by verifier")
@@ -153,14 +157,14 @@ def of_job(run: AgentRun, job: str) -> StoredVerdict:
 
 
 def attempts(project: Project, agent_id: str, sealer: Sealer) -> list[StoredVerdict]:
-    """The agent's authentic verdicts, oldest first."""
+    """Return the agent's authentic verdicts, oldest first."""
     folder = f"{project.runs}/{agent_id}/attempts"
     found = (read_json(f"{folder}/{name}") for name in names_in(folder))
     return [_upgraded(project, verdict, sealer) for verdict in found if verdict and sealer.is_authentic(verdict)]
 
 
 def current(project: Project, agent_id: str, sealer: Sealer) -> StoredVerdict | None:
-    """The agent's verdict. Raises CannotJudge for a file that is unsealed, altered or moved."""
+    """Return the agent's verdict, if it has one. Raise CannotJudge for a file that is unsealed, altered or moved."""
     for status in ("rejected", "verified"):
         path = path_of(project, agent_id, status)
         if (verdict := read_json(path)) is None:

@@ -1,4 +1,4 @@
-"""Looking for final verdicts, for those who wait outside a hook."""
+"""Looks for final verdicts, for those who wait outside a hook."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def final_verdict(project: Project, agent_id: str, environment: Mapping[str, str]) -> StoredVerdict | None:
-    """None while the agent is at work, or has yet to start."""
+    """Return the agent's final verdict, or None while the agent is at work or has yet to start."""
     run = AgentRun.load(project, agent_id)
     if run and not run.verifies:
         raise ConfigError(f"{agent_id} will get no verdict: no contract with a report or checks covers its type")
@@ -32,14 +32,19 @@ def final_verdict(project: Project, agent_id: str, environment: Mapping[str, str
         run.refresh()
         if run.state == "finished":
             raise ConfigError(f"{agent_id} has finished, but its verdict file is gone")
-    return verdict if verdict and verdict["final"] else None
+    if verdict and verdict["final"]:
+        return verdict
+    return None
 
 
 def new_verdicts(project: Project, agent_ids: list[str], given: set[str]) -> list[StoredVerdict]:
-    """The final verdicts of these agents whose files are not in `given`, to which they are added."""
+    """Return the final verdicts of these agents whose files are not in `given`, to which they are added."""
     sealer = verdicts.Sealer(project.user_folder)
-    folders = (f"{project.runs}/{agent_id}/attempts" for agent_id in agent_ids)
-    paths = [path for folder in folders for name in names_in(folder) if (path := f"{folder}/{name}") not in given]
+    paths = []
+    for agent_id in agent_ids:
+        folder = f"{project.runs}/{agent_id}/attempts"
+        paths += [f"{folder}/{name}" for name in names_in(folder)]
+    paths = [path for path in paths if path not in given]
     given.update(paths)
     found = (verdict for verdict in map(read_json, paths) if verdict and sealer.is_authentic(verdict))
     return sorted((verdict for verdict in found if verdict["final"]), key=lambda verdict: verdict["judged_at"])

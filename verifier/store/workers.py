@@ -1,4 +1,4 @@
-"""Starting and finding a project's worker, and waiting for its answer."""
+"""Starts and finds a project's worker, and waits for its answer."""
 
 from __future__ import annotations
 
@@ -32,13 +32,13 @@ def lock_path(project: Project) -> str:
 
 
 def command(*arguments: str) -> list[str]:
-    """This installation's `verifier`, run so that nothing in the user's project can shadow a module."""
+    """Return a command for this installation's `verifier`, in which nothing in the project can shadow a module."""
     launch = "import sys; sys.path.append(sys.argv.pop(1)); from verifier.worker.process import main; main()"
     return [sys.executable, "-EP", "-c", launch, os.path.dirname(PACKAGE), *arguments]
 
 
 def ensure(project: Project, environment: Mapping[str, str]) -> bool:
-    """Start a detached worker unless one is alive. Tells whether it started one."""
+    """Start a detached worker unless one is alive, and return whether one was started."""
     lock = try_lock(lock_path(project))
     if lock is None:
         return False
@@ -47,7 +47,8 @@ def ensure(project: Project, environment: Mapping[str, str]) -> bool:
     try:
         os.ftruncate(lock, 0)
         too_long = os.path.exists(project.worker_log) and os.path.getsize(project.worker_log) > MAX_LOG_BYTES
-        with open(project.worker_log, "wb" if too_long else "ab") as log:
+        mode = "wb" if too_long else "ab"
+        with open(project.worker_log, mode) as log:
             # The worker inherits the lock as its stdin, so no second one starts while it loads. The shell
             # leaves it to init, so that a long-lived SDK program collects no zombies.
             detach = ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", *command("verifier-worker", project.root)]
@@ -70,13 +71,15 @@ def is_alive(project: Project) -> bool:
 
 
 def pid(project: Project) -> int | None:
-    """The worker's process id. None if there is no worker, or it is still loading."""
-    written = read_bytes(lock_path(project)) if is_alive(project) else None
+    """Return the worker's process id, or None if there is no worker or it is still loading."""
+    if not is_alive(project):
+        return None
+    written = read_bytes(lock_path(project))
     return int(written) if written else None
 
 
 def stop(project: Project) -> bool:
-    """Whether there was a worker to stop."""
+    """Stop the worker, and return whether there was one to stop."""
     import signal
 
     deadline = time.monotonic() + STOP_SECONDS
@@ -98,7 +101,7 @@ def stop(project: Project) -> bool:
 def await_verdict(
     run: AgentRun, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool]
 ) -> StoredVerdict:
-    """The verdict of a job. If no worker gives one in time, the job ends as an `error`."""
+    """Wait for the verdict of a job, and return it. If no worker gives one in time, the job ends as an `error`."""
     import hmac  # noqa: F401 - checking the seal needs it, and now it loads while the worker works
 
     try:
