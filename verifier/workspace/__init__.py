@@ -1,4 +1,4 @@
-"""The folder that an agent works in, and snapshots of it as git trees. Standard library only."""
+"""Finds the folder that an agent works in, and records it as git trees. It uses only the standard library."""
 
 from verifier.model.snapshot import Snapshot
 from verifier.workspace.location import locate

@@ -1,4 +1,4 @@
-"""A branch against its base: where they parted, what its commits declare, and several branches merged on a copy."""
+"""Compares a branch with its base: where they parted and what its commits declare. Merges branches on a copy."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,9 @@ from verifier.workspace.git import Git, GitError, fields
 from verifier.workspace.location import common_folder
 from verifier.workspace.trees import Workspace
 
-_MERGER = {f"GIT_{role}_{key}": "verifier" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+_MERGER = dict.fromkeys(
+    ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"), "verifier"
+)
 _WHOLE_HISTORY = "`git fetch --unshallow origin`, or set `fetch-depth: 0` on actions/checkout"
 
 
@@ -21,18 +23,19 @@ class MergeConflict(VerifierError):
         super().__init__(f"{ref} conflicts in {', '.join(lines)}")
         self.ref = ref
         self.lines = lines
-        """Where the first conflict of each file is, by its path from the workspace."""
+        """This gives the line of each file's first conflict, by the file's path from the workspace."""
 
 
 def commit_of(workspace: Workspace, ref: str) -> str:
-    """A CI checkout has no local branches, so a name may also be that of origin's branch."""
+    """Return the commit that `ref` names. A CI checkout has no local branches, so origin's branch counts too."""
     if not workspace.is_repository:
         raise ConfigError(f"{workspace.root} is not in a git repository, so it has no branches")
     if commit := workspace.resolve(f"{ref}^{{commit}}") or workspace.resolve(f"origin/{ref}^{{commit}}"):
         return commit
     name = ref.removeprefix("origin/")
-    options = "--unshallow " if _is_shallow(workspace) else ""
-    clone = "this shallow clone" if options else "this repository"
+    options, clone = "", "this repository"
+    if _is_shallow(workspace):
+        options, clone = "--unshallow ", "this shallow clone"
     fetch = f"git fetch {options}origin {name}:refs/remotes/origin/{name}"
     raise ConfigError(f"{ref!r} is not a commit of {clone}. If it is a branch of the remote, run `{fetch}`")
 
@@ -47,7 +50,7 @@ def merge_base(workspace: Workspace, base: str, branch: str) -> str:
 
 
 def trailers(workspace: Workspace, base: str, tips: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Those of the commits that `tips` have and `base` lacks. The keys are in lower case.
+    """Yield the key, in lower case, and the value of each trailer of the commits that `tips` have and `base` lacks.
 
     Git reads only a message's last paragraph, but tools append paragraphs of their own, so any line counts.
     """
@@ -60,7 +63,7 @@ def trailers(workspace: Workspace, base: str, tips: Sequence[str]) -> Iterator[t
 
 @contextmanager
 def merged_copy(workspace: Workspace, base: str, branches: dict[str, str]) -> Iterator[str]:
-    """The workspace's folder in a temporary repository that has merged each commit. Raises MergeConflict."""
+    """Yield the workspace's folder in a temporary repository that has merged each commit, or raise MergeConflict."""
     with TemporaryDirectory(prefix="verifier-merge-", ignore_cleanup_errors=True) as scratch:
         top, store = Path(scratch, "in", Path(workspace.top).name).resolve(), Path(scratch, "git")
         top.mkdir(parents=True)
@@ -90,7 +93,9 @@ def _merge(git: Git, ref: str, commit: str, root: Path) -> None:
 
 
 def _first_conflict(path: Path) -> int:
-    lines = path.read_bytes().split(b"\n") if path.is_file() else []
+    if not path.is_file():
+        return 1
+    lines = path.read_bytes().split(b"\n")
     return next((number for number, line in enumerate(lines, 1) if line.startswith(b"<<<<<<< ")), 1)
 
 

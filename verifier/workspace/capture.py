@@ -1,4 +1,4 @@
-"""Recording a folder as a git tree. All the work is done on a copy of the index."""
+"""Records a folder as a git tree. All the work is done on a copy of the index."""
 
 import os
 import re
@@ -61,17 +61,17 @@ def _capture(checkout: Checkout, generated: tuple[str, ...], keep: bool) -> str:
 
 
 class _Plan:
-    """How an index differs from the files. Paths are from the top of the work tree."""
+    """A plan says how an index differs from the files. Paths are from the top of the work tree."""
 
     def __init__(self, checkout: Checkout, generated: tuple[str, ...]) -> None:
         self._checkout, self._generated = checkout, generated
         self.dropped: set[str] = set()
-        """Entries to take out first. That also clears their flags."""
+        """These entries are taken out first. That also clears their flags."""
         self.read: set[str] = set()
         self.large_tracked: set[str] = set()
         self.large_untracked: set[str] = set()
         self.nested: set[str] = set()
-        """Submodules and other repositories, whose files are recorded like any others."""
+        """These are submodules and other repositories, whose files are recorded like any others."""
 
     def survey(self, git: Git) -> None:
         scope = ("--", self._checkout.prefix or ".")
@@ -111,10 +111,13 @@ class _Plan:
             if os.path.isdir(f"{self._checkout.top}/{path}.git"):
                 self.nested.add(path[:-1])
         elif (size := self._size(path)) is not None and size <= MAX_UNTRACKED_BYTES:
-            (self.read if size <= large_files.LARGE_BYTES else self.large_untracked).add(path)
+            if size <= large_files.LARGE_BYTES:
+                self.read.add(path)
+            else:
+                self.large_untracked.add(path)
 
     def _flagged(self, tag: str, mode: str, path: str) -> None:
-        """A submodule, a conflict, or a file that git was told not to look at."""
+        """Plan for a submodule, a conflict, or a file that git was told not to look at."""
         place = f"{self._checkout.top}/{path}"
         is_outside_sparse_checkout = tag in "Ss" and not os.path.lexists(place)
         if is_outside_sparse_checkout or not self._counts(path):
@@ -127,7 +130,7 @@ class _Plan:
             self.nested.add(path)
 
     def _size(self, path: str) -> int | None:
-        """None for what git cannot record."""
+        """Return the file's size, or None for what git cannot record."""
         place = f"{self._checkout.top}/{path}"
         try:
             status = os.lstat(place)

@@ -1,4 +1,4 @@
-"""A folder as git sees it: through its own repository, or through our store if it has none."""
+"""Presents a folder as git sees it: through its own repository, or through our store if it has none."""
 
 import os
 from collections.abc import Mapping
@@ -39,11 +39,13 @@ class Checkout:
     ) -> None:
         self.root, self.store, self.session = root, store, session
         self.key = f"{crc32(os.fsencode(root)):08x}"
-        """Names what the store has for this folder alone."""
+        """This names what the store has for this folder alone."""
         self.prefix = ""
-        """The way from the top of the work tree to the root, as git spells it."""
+        """This is the way from the top of the work tree to the root, as git spells it."""
         objects.prepare(store)
-        found = None if as_plain_folder else _repository(Git(root, session=session))
+        found = None
+        if not as_plain_folder:
+            found = _repository(Git(root, session=session))
         self.is_repository = found is not None
         if found:
             self.top, self.prefix, git_folder, borrowed = found
@@ -56,7 +58,7 @@ class Checkout:
         self.git = Git(self.top, variables, session)
 
     def exclusions(self, generated: tuple[str, ...]) -> list[str]:
-        """Options for `git ls-files` that leave out what is not the project's own."""
+        """Return options for `git ls-files` that leave out what is not the project's own."""
         bulk = [name for name, signs in _BULK.items() if any(os.path.exists(f"{self.root}/{sign}") for sign in signs)]
         folders = [f"/{_escaped(self.prefix + folder)}/" for folder in (*generated, *bulk)]
         patterns = (*BY_PRODUCTS, *(f"**/{folder}/" for folder in hosts.WORKTREE_FOLDERS), *folders)
@@ -69,7 +71,7 @@ def is_generated(path: str, generated: tuple[str, ...]) -> bool:
 
 
 def _repository(git: Git) -> tuple[str, str, str, str] | None:
-    """The top of the work tree, the way from there to git's folder, the git folder and its objects."""
+    """Return the top of the work tree, the way from there to git's folder, the git folder and its objects."""
     root = git.folder
     if not next(work_trees_above(root), None):
         return None
@@ -91,15 +93,18 @@ def _repository(git: Git) -> tuple[str, str, str, str] | None:
 
 
 def _as_listed(top: str, prefix: str) -> str:
-    """The prefix in the letter case of the folders' own names. On Linux, git repeats the case that it was given."""
+    """Return the prefix in the letter case of the folders' own names.
+
+    On Linux, git repeats the case that it was given.
+    """
     listed = ""
     for name in prefix.split("/")[:-1]:
         names = os.listdir(f"{top}/{listed}")
         if composed(name) not in map(composed, names):
-            name = next((each for each in names if folded(each) == folded(name)), name)
+            name = next((spelling for spelling in names if folded(spelling) == folded(name)), name)
         listed += f"{name}/"
     return listed
 
 
 def _escaped(path: str) -> str:
-    return "".join(f"\\{character}" if character in "*?[\\ " else character for character in path)
+    return path.translate({ord(special): f"\\{special}" for special in "*?[\\ "})

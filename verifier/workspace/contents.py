@@ -1,4 +1,4 @@
-"""The content of files whose git object is not what the working tree held: filtered files and large ones."""
+"""Reads the content of files whose git object is not what the working tree held: filtered files and large ones."""
 
 import os
 import stat
@@ -14,7 +14,7 @@ FILTER_ATTRIBUTES = ("filter", "ident", "working-tree-encoding")
 
 
 class Contents:
-    """For some entries of one tree. Paths are relative to the workspace."""
+    """This gives the content of some entries of one tree. Paths are relative to the workspace."""
 
     def __init__(self, checkout: Checkout, entries: Mapping[str, Entry]) -> None:
         self._checkout = checkout
@@ -26,10 +26,10 @@ class Contents:
         self._present = {path for path in self.paths if _is_readable(f"{checkout.root}/{path}")}
         self._sources = self._exact_sources()
         self.lost = sorted(self.unstored - self._sources.keys())
-        """Large files of which this version is neither kept nor in the workspace."""
+        """These are large files of which this version is neither kept nor in the workspace."""
 
     def open(self, path: str) -> BinaryIO | None:
-        """A lost file gives the version that the workspace has now, or None if it has none."""
+        """Open the file's content. A lost file gives the version that the workspace has now, or None if it has none."""
         if path in self._sources:
             return open(self._sources[path], "rb")
         if path in self.filtered:
@@ -40,7 +40,10 @@ class Contents:
         return None
 
     def _exact_sources(self) -> dict[str, str]:
-        """The working file is preferred to a smudge filter, which may not undo all that the clean filter did."""
+        """Return the file on disk that holds each path's exact content, where there is one.
+
+        The working file is preferred to a smudge filter, which may not undo all that the clean filter did.
+        """
         checkout = self._checkout
         kept = large_files.kept_copies(checkout.store)
         sources = {path: kept[name] for path, name in self._names.items() if name in kept}
@@ -53,7 +56,7 @@ class Contents:
 
 
 def unstored(checkout: Checkout, files: Mapping[str, str]) -> set[str]:
-    """The large files that have no object, in the store or in the repository. `files` gives each path's hash."""
+    """Return the large files that have no object, in the store or in the repository. `files` gives each path's hash."""
     large = large_files.registered(checkout.store).intersection(files.values())
     if not large:
         return set()
@@ -75,6 +78,6 @@ def _filtered(checkout: Checkout, files: Mapping[str, str]) -> set[str]:
 
 
 def _is_readable(place: str) -> bool:
-    """Whether it is a regular file with no link on the way to it."""
+    """Tell whether this is a readable, regular file with no link on the way to it."""
     is_direct = os.access(place, os.R_OK) and os.path.realpath(place) == place
     return is_direct and stat.S_ISREG(os.lstat(place).st_mode)

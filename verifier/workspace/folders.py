@@ -21,7 +21,7 @@ _REPORTS = {".coverage", "coverage.xml", "coverage.out", "htmlcov", ".nyc_output
 
 
 def is_environment(folder: str | Path) -> bool:
-    """Whether this is a Python environment, whatever its name."""
+    """Tell whether this is a Python environment, whatever its name."""
     return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))
 
 
@@ -30,18 +30,18 @@ def is_dependency(folder: Path) -> bool:
 
 
 def is_build_cache(folder: Path) -> bool:
-    """Whether cargo or Maven fills this folder again by itself."""
+    """Tell whether cargo or Maven fills this folder again by itself."""
     return folder.name == "target" and any(folder.with_name(name).exists() for name in ("Cargo.toml", "pom.xml"))
 
 
 def is_by_product(path: str) -> bool:
-    """Whether test runs write this, and need nothing that is in it."""
+    """Tell whether test runs write this path, and need nothing that is in it."""
     is_named_so = path.endswith((".pyc", ".log")) or os.path.basename(path).startswith(".coverage.")
     return is_named_so or any(name in _CACHES or name in _REPORTS for name in path.split("/"))
 
 
 def own_folders(root: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each folder with the names of its files. Dependencies and agents' worktrees are left out."""
+    """Yield each folder with the names of its files. Dependencies and agents' worktrees are left out."""
     for folder, subfolders, files in os.walk(root):
         if "pyvenv.cfg" in files and folder != str(root):
             subfolders.clear()

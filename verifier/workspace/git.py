@@ -1,4 +1,4 @@
-"""Running git, untouched by the GIT_* variables that name a repository and by settings that would leave traces."""
+"""Runs git, untouched by the GIT_* variables that name a repository and by settings that would leave traces."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ from verifier.errors import CannotJudge
 TIMEOUT_SECONDS = 300
 
 Entry = tuple[str, str]
-"""The mode and the object of a path."""
+"""An entry is the mode and the object of a path."""
 
 # These give the user's configuration, such as `safe.directory`. Our own settings come later, and so win.
 _CONFIGURATION = "GIT_CONFIG_"
@@ -46,7 +46,7 @@ class _Process(subprocess.Popen[bytes]):
 
 
 class Git:
-    """Git in one folder. Calling it runs a command and gives its output.
+    """This runs git in one folder. Calling it runs a command and gives its output.
 
     `session` is the environment whose git configuration applies, if that is not this process's: a worker serves many.
     """
@@ -62,13 +62,15 @@ class Git:
         return Git(self.folder, self._variables | variables, self._session)
 
     def __call__(self, *arguments: str, stdin: bytes = b"", check: bool = True) -> bytes:
-        """With `check` off, a command that fails gives no output instead of raising GitError."""
+        """Run a command and return its output. With `check` off, a failure gives no output instead of GitError."""
         return self.start(*arguments).output(stdin, check=check)
 
     def start(self, *arguments: str) -> "Running":
         inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key == "GIT_EXEC_PATH"}
         inherited |= {key: self._session[key] for key in self._session if key.startswith(_CONFIGURATION)}
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        settings = []
+        for setting in _SETTINGS:
+            settings += ["-c", setting]
         try:
             process = _Process(
                 ["git", "-C", self.folder, *settings, *arguments],
@@ -100,13 +102,15 @@ class Running:
                 output, complaint = self._process.communicate(stdin, TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:
                 raise CannotJudge(f"{self._name} took more than {TIMEOUT_SECONDS} s") from None
-        if self._process.returncode and check:
+        if not self._process.returncode:
+            return output
+        if check:
             raise GitError(f"{self._name} failed: {complaint.decode(errors='replace').strip()[-1000:]}")
-        return b"" if self._process.returncode else output
+        return b""
 
 
 def fields(output: bytes) -> list[str]:
-    """The parts of what a command prints under `-z`."""
+    """Return the parts of what a command prints under `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
 
 
@@ -117,5 +121,5 @@ def set_entries(git: Git, entries: Mapping[str, Entry]) -> None:
 
 
 def records(items: Iterable[str]) -> bytes:
-    """Input for a command that reads under `-z`."""
+    """Return input for a command that reads under `-z`."""
     return os.fsencode("".join(f"{item}\0" for item in items))

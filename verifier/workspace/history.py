@@ -1,4 +1,4 @@
-"""The commits and stashes of an agent's start that the repository has since lost."""
+"""Finds the commits and stashes of an agent's start that the repository has since lost."""
 
 import shlex
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Dropped:
     commit: str
     what: str
     command: str | None
-    """What brings it back. None if git no longer has it."""
+    """This command brings it back. It is None if git no longer has the commit."""
     branches: tuple[str, ...] = ()
     was_head: bool = False
 
@@ -42,7 +42,7 @@ class EarlierHistory:
             return_dropped(self._workspace, commit)
 
     def dropped_commits(self) -> list[Dropped]:
-        """For each old tip, the commits that no ref reaches and whose work no new commit holds."""
+        """Return, for each old tip, the commits that no ref reaches and whose work no new commit holds."""
         if not self._tips:
             return []
         present = self._git("rev-list", "--no-walk", "--ignore-missing", *self._tips).split()
@@ -59,7 +59,7 @@ class EarlierHistory:
         return found
 
     def dropped_stashes(self, end_tree: str) -> list[Dropped]:
-        """Those that are off the list, and whose work is neither in the files nor in a commit."""
+        """Return the stashes that are off the list, and whose work is neither in the files nor in a commit."""
         present = stashes(self._workspace.top)
         found = []
         for stash in self._start.get("stashes", []):
@@ -77,19 +77,19 @@ class EarlierHistory:
         return not set(stashes(self._workspace.top)).issubset(self._start.get("stashes", ()))
 
     def new_stashes(self) -> dict[str, list[str]]:
-        """The trees of each stash made since the start, by the name that git now has for it."""
+        """Return the trees of each stash made since the start, by the name that git now has for it."""
         newest_first = enumerate(reversed(stashes(self._workspace.top)))
         old = self._start.get("stashes", [])
         return {f"stash@{{{at}}}": self._stashed(stash) for at, stash in newest_first if stash not in old}
 
     @cached_property
     def new_trees(self) -> list[str]:
-        """Of the commits made or fetched since the start: HEAD's first, then the newest."""
+        """Return the trees of the commits made or fetched since the start: HEAD's first, then the newest."""
         commits = sorted(self._new_commits, key=self._workspace.resolve("HEAD").__ne__)
         return [self.tree_of(commit) for commit in commits[:MAX_COMPARED]]
 
     def tree_of(self, commit: str | None) -> str:
-        """The empty tree if there is no such commit."""
+        """Return the commit's tree, or the empty tree if there is no such commit."""
         if commit and self._workspace.resolve(f"{commit}^{{commit}}"):
             return self._workspace.snapshot_at(commit)["tree"]
         return self._git("mktree")
@@ -124,16 +124,18 @@ class EarlierHistory:
         return True
 
     def _stashed(self, stash: str) -> list[str]:
-        """Its tracked files, and its untracked ones."""
+        """Return the trees of the stash's tracked files and of its untracked ones."""
         return [self.tree_of(stash), self.tree_of(f"{stash}^3")]
 
     def _missing(self, base: str, work: str, paths: set[str], trees: list[str]) -> set[str]:
         for tree in trees:
-            paths = paths and missing_from(self._workspace, base, work, tree, paths)
+            if not paths:
+                break
+            paths = missing_from(self._workspace, base, work, tree, paths)
         return paths
 
     def _log(self, *arguments: str) -> dict[str, str]:
-        """Each commit with its author, date and subject, which a rebase keeps."""
+        """Return each commit with its author, date and subject, which a rebase keeps."""
         output = self._workspace.git("log", "-z", "--no-show-signature", "--format=%H %ae %at %s", *arguments, "--")
         return dict(line.split(" ", 1) for line in fields(output))
 

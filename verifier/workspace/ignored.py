@@ -1,4 +1,4 @@
-"""Copies of the small files that git ignores and no tool makes again, such as `.env`.
+"""Keeps copies of the small files that git ignores and no tool makes again, such as `.env`.
 
 They are plain files in the store's `ignored/`, named by their SHA-256, and never git objects. So no filter changes
 them, and no diff or remote job can reach them. A manifest in `manifests/` lists the files of one moment.
@@ -20,20 +20,20 @@ MAX_SNAPSHOT_BYTES = 50_000_000
 MAX_STORED_BYTES = 500_000_000
 COPIES = "ignored"
 MIRRORS = "mirrors"
-"""The store's folder for the larger ignored data that a run may change."""
+"""This folder of the store holds the larger ignored data that a run may change."""
 
 
 class IgnoredFile(NamedTuple):
-    """A file, a link, or a folder that has too many files to list."""
+    """This is a file, a link, or a folder that has too many files to list."""
 
     mode: int
     size: int
     inode: int
     modified_ns: int
     changed_ns: int
-    """0 if the file was so new that a second write could leave its times the same."""
+    """This is 0 if the file was so new that a second write could leave its times the same."""
     digest: str = ""
-    """The name of its copy. Empty if none was made."""
+    """This names the file's copy. It is empty if none was made."""
 
     @property
     def is_folder(self) -> bool:
@@ -43,17 +43,19 @@ class IgnoredFile(NamedTuple):
         return self.changed_ns == status.st_ctime_ns and self.looks_like(status)
 
     def looks_like(self, status: os.stat_result) -> bool:
-        """Whether this is the same file with the same content, even if it has been moved."""
+        """Tell whether this is the same file with the same content, even if it has been moved."""
         return (self.inode, self.size, self.modified_ns) == (status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 class IgnoredFiles:
-    """The ignored files of one snapshot. With no `manifest`, or one that is gone, there are none."""
+    """These are the ignored files of one snapshot. With no `manifest`, or one that is gone, there are none."""
 
     def __init__(self, root: str, store: str, manifest: str | None) -> None:
         self._root, self._store = root, store
         self.manifest = manifest
-        self.files = read_manifest(f"{store}/manifests/{manifest}") if manifest else {}
+        self.files: dict[str, IgnoredFile] = {}
+        if manifest:
+            self.files = read_manifest(f"{store}/manifests/{manifest}")
 
     def changed(self) -> list[str]:
         """Return the paths that are gone or have other content now. Only files whose times have changed are read."""
@@ -72,7 +74,7 @@ class IgnoredFiles:
         return read_bytes(copy) if copy else None
 
     def covers(self, path: str) -> bool:
-        """Whether the path is listed, or is in a folder that stands for its files."""
+        """Tell whether the path is listed, or is in a folder that stands for its files."""
         while path and path not in self.files:
             path = os.path.dirname(path)
         return bool(path)
@@ -137,7 +139,7 @@ def digest_of(content: bytes) -> str:
 
 
 class _Copier:
-    """Makes the copies of one snapshot, within the limits."""
+    """A copier makes the copies of one snapshot, within the limits."""
 
     def __init__(self, store: str) -> None:
         self._store = store
@@ -149,7 +151,9 @@ class _Copier:
             return IgnoredFile(status.st_mode, 0, status.st_ino, 0, 0)
         # Some file systems keep whole seconds.
         clock_tick = 0.02 if status.st_ctime % 1 else 2
-        changed_ns = status.st_ctime_ns if status.st_ctime < time.time() - clock_tick else 0
+        changed_ns = 0
+        if status.st_ctime < time.time() - clock_tick:
+            changed_ns = status.st_ctime_ns
         file = IgnoredFile(status.st_mode, status.st_size, status.st_ino, status.st_mtime_ns, changed_ns)
         if file.size > min(MAX_FILE_BYTES, self._snapshot_room):
             return file

@@ -19,7 +19,7 @@ _ARRIVAL = re.compile(
     r"(checkout|reset|clone|Branch): |$|(merge|pull|cherry-pick)[^(]*: [Ff]ast-forward"
     r"|(rebase|pull)[^(]*(\((start|finish|abort|reset)\)|: (checkout|fast-forward))|(initial )?pull$"
 )
-"""Reflog actions that move HEAD to a commit that exists. Any other makes the commit."""
+"""These reflog actions move HEAD to a commit that exists. Any other makes the commit."""
 _CHECKOUT = re.compile(r"checkout: moving from (\S+) to (\S+)")
 
 
@@ -33,24 +33,24 @@ class LoggedCommit:
 
 @dataclass(frozen=True)
 class Authorship:
-    """What an agent's calls tell of its commits."""
+    """This is what an agent's calls tell of its commits."""
 
     tops: frozenset[str]
-    """The work trees in which it committed."""
+    """The agent committed in these work trees."""
     made_elsewhere: Callable[[LoggedCommit], bool]
     squashed: tuple[str, ...] = ()
-    """What it merged with `--squash`, which leaves no parent and no reflog entry to tell."""
+    """The agent merged these with `--squash`, which leaves no parent and no reflog entry to tell."""
 
 
 @dataclass(frozen=True)
 class Baseline:
     start: Snapshot
-    """What the workspace would hold if the agent had only brought in the work of others."""
+    """This is what the workspace would hold if the agent had only brought in the work of others."""
     commits: frozenset[str] = frozenset()
     paths: frozenset[str] = frozenset()
-    """The commits that came in, and the paths that they changed."""
+    """`commits` are those that came in, and `paths` are those that they changed."""
     original: Snapshot | None = None
-    """The start before it was moved, if it was."""
+    """This is the start before it was moved, if it was."""
 
 
 def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship: Authorship) -> Baseline:
@@ -65,7 +65,9 @@ def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship:
         steps += [(workspace, *step) for step in history.steps(switches_to_any_commit=False)]
         commits = history.incoming
     submodules = _submodules(workspace)
-    at_start = workspace.paths(start["tree"]) if submodules else []
+    at_start: list[str] = []
+    if submodules:
+        at_start = workspace.paths(start["tree"])
     for inner in submodules:
         if moves := reflogs.of(inner.top):
             first = moves[0].old or moves[0].new
@@ -82,33 +84,33 @@ def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship:
     for step in steps:
         tree.apply(*step)
     moved: Snapshot = {**start, "tree": tree.write()}
-    paths = (path for change in workspace.diff(start["tree"], moved["tree"]) for path in change.paths)
+    paths = paths_of(workspace.diff(start["tree"], moved["tree"]))
     return Baseline(moved, frozenset(commits), frozenset(paths), start)
 
 
 def start_of_worktree(workspace: Workspace, home: Snapshot, end: Snapshot, authorship: Authorship) -> Snapshot:
-    """For a work tree that no hook recorded: its commit at the time, and the edits that have not been touched since."""
+    """Return a start for a work tree that no hook recorded: its commit then, and the edits not touched since."""
     home = home.copy()
     home.pop("ignored_files", None)
     reflogs = Reflogs(workspace.top, home["reflogs"])
     moves = reflogs.of(workspace.top)
-    head = (moves[0].old or moves[0].new) if moves else end["head"]
+    head = end["head"]
+    if moves:
+        head = moves[0].old or moves[0].new
     if head is None:
         return {**home, "tree": workspace.git("mktree").decode().strip(), "head": None}
     if home["head"]:
         head = _NewCommits(workspace, home["head"], head, reflogs, authorship).before_own_work(head)
     committed = workspace.snapshot_at(head)["tree"]
-    older = [
-        path
-        for change in workspace.diff(committed, end["tree"])
-        if all(_last_changed(Path(workspace.root, path)) < home["time"] for path in change.paths)
-        for path in change.paths
-    ]
+    older: list[str] = []
+    for change in workspace.diff(committed, end["tree"]):
+        if all(_last_changed(Path(workspace.root, path)) < home["time"] for path in change.paths):
+            older += change.paths
     return {**home, "tree": workspace.overlay(committed, end["tree"], older), "head": head}
 
 
 class _NewCommits:
-    """The commits that a work tree has gained, parents first."""
+    """These are the commits that a work tree has gained, parents first."""
 
     def __init__(
         self,
@@ -123,26 +125,33 @@ class _NewCommits:
         self._moves = reflogs.of(workspace.top)
         merging = self._git("rev-parse", "--verify", "--quiet", "MERGE_HEAD", check=False).split()
         merging += squashed
-        self._commits = log(workspace, end, *merging, f"^{start}") if end != start or merging else {}
+        self._commits: dict[str, LoggedCommit] = {}
+        if end != start or merging:
+            self._commits = log(workspace, end, *merging, f"^{start}")
         common = common_folder(workspace.top)
         tops = {top for top in authorship.tops if top and common_folder(top) == common}
-        made = [move for top in {workspace.top, *tops} for move in reflogs.of(top) if not _ARRIVAL.match(move.action)]
-        own = {move.new for move in made} | {
-            name for name, it in self._commits.items() if authorship.made_elsewhere(it)
-        }
+        made: list[Move] = []
+        for top in {workspace.top, *tops}:
+            made += [move for move in reflogs.of(top) if not _ARRIVAL.match(move.action)]
+        own = {move.new for move in made}
+        own |= {name for name, commit in self._commits.items() if authorship.made_elsewhere(commit)}
         # After a squash, it is the agent's commit that is the copy.
-        originals = log(workspace, *squashed, f"^{start}") if squashed else {}
-        own |= self._copies_of(made, own) - originals.keys()
+        originals: set[str] = set()
+        if squashed:
+            originals = set(log(workspace, *squashed, f"^{start}"))
+        own |= self._copies_of(made, own) - originals
         # With no reflog, nothing shows that the agent did not make a commit.
         self._is_blind = not self._moves and end != start
-        self.incoming = set() if self._is_blind else self._commits.keys() - own
+        self.incoming: set[str] = set()
+        if not self._is_blind:
+            self.incoming = self._commits.keys() - own
         self._after_own: set[str] = set()
         for name, commit in self._commits.items():
             if name in own or self._after_own.intersection(commit.parents):
                 self._after_own.add(name)
 
     def steps(self, *, switches_to_any_commit: bool) -> list[tuple[str | None, str]]:
-        """Pairs of commits whose differences, applied in turn, are what came in."""
+        """Return pairs of commits whose differences, applied in turn, are what came in."""
         if self._is_blind:
             return []
         steps: list[tuple[str | None, str]] = []
@@ -167,17 +176,20 @@ class _NewCommits:
         return name
 
     def _switched_to(self, to_any_commit: bool) -> str | None:
-        """The commit that was checked out, if HEAD is now on another branch than at the start."""
+        """Return the commit that was checked out, if HEAD is now on another branch than at the start."""
         checkouts = [(move, found) for move in self._moves if (found := _CHECKOUT.match(move.action))]
         jumps = [move for move, _ in checkouts if move.old != move.new]
         if not jumps or checkouts[0][1][1] == checkouts[-1][1][2]:
             return None
         is_on_branch = bool(self._git("symbolic-ref", "--quiet", "HEAD", check=False))
+        target = jumps[-1].new
+        if to_any_commit or is_on_branch or target in self.incoming:
+            return target
         # Going back to an old commit undoes work, and brings none in.
-        return jumps[-1].new if to_any_commit or is_on_branch or jumps[-1].new in self.incoming else None
+        return None
 
     def _copies_of(self, made: list[Move], own: set[str]) -> set[str]:
-        """Commits that repeat the agent's own, as when a server has squashed or rebased them."""
+        """Return the commits that repeat the agent's own, as when a server has squashed or rebased them."""
         written = [move.new for move in made if re.match(r"commit( \(amend\))?:", move.action)]
         candidates = self._commits.keys() - own
         if not written or not candidates:
@@ -203,7 +215,7 @@ class _NewCommits:
 
 
 def log(workspace: Workspace, *revisions: str) -> dict[str, LoggedCommit]:
-    """Parents first."""
+    """Return the commits of these revisions by name, parents first."""
     options = ("--ignore-missing", "--topo-order", "--reverse", "--format=%ct%x00%P%x00%s")
     lines = workspace.git("rev-list", *options, *revisions, "--").decode(errors="replace").strip("\n").split("\n")
     commits = {}
@@ -214,7 +226,7 @@ def log(workspace: Workspace, *revisions: str) -> dict[str, LoggedCommit]:
 
 
 def _kept_squashes(workspace: Workspace, head: str, tree: str, refs: Sequence[str]) -> list[str]:
-    """Those of which `tree` has something, since a merge may have been undone."""
+    """Return the squashed commits of which `tree` has something, since a merge may have been undone."""
     kept = []
     for commit in filter(None, (workspace.resolve(f"{ref}^{{commit}}") for ref in refs)):
         base = workspace.git("merge-base", head, commit, check=False).decode().strip() or head
@@ -238,8 +250,8 @@ def _submodules(workspace: Workspace) -> list[Workspace]:
 
 
 def _last_changed(place: Path) -> float:
-    """For a file that is gone, the time of the nearest folder."""
-    for each in (place, *place.parents):
+    """Return when the file last changed. For a file that is gone, return the time of the nearest folder."""
+    for path in (place, *place.parents):
         with suppress(OSError):
-            return each.lstat().st_ctime
+            return path.lstat().st_ctime
     return float("inf")

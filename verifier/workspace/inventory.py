@@ -1,4 +1,4 @@
-"""The branches and ignored files at an agent's start. Git lists them while the snapshot is taken."""
+"""Lists the branches and ignored files at an agent's start. Git does this while the snapshot is taken."""
 
 import os
 from itertools import islice
@@ -45,7 +45,7 @@ def list_ignored(checkout: Checkout, generated: tuple[str, ...]) -> Running:
 
 
 def irreplaceable(checkout: Checkout, generated: tuple[str, ...], listing: bytes) -> list[str]:
-    """The ignored files that no tool makes again. Past the limit, a folder stands for its files."""
+    """Return the ignored files that no tool makes again. Past the limit, a folder stands for its files."""
 
     def counts(path: str) -> bool:
         return bool(path) and not (_is_rebuilt(path) or is_generated(path, generated))
@@ -77,7 +77,7 @@ def _is_rebuilt(path: str) -> bool:
 
 
 def _names_in(place: str) -> list[str] | None:
-    """One more than the limit at most. None for anything but a folder that can be read."""
+    """Return a folder's names, up to one past the limit, or None for anything but a folder that can be read."""
     if os.path.islink(place):
         return None
     try:

@@ -1,4 +1,4 @@
-"""Large files. A snapshot names one by its hash, as git would, but its content is not stored as an object.
+"""Handles large files. A snapshot names one by its hash, as git would, but its content is not stored as an object.
 
 The store has an empty file in `large/` for each such hash, and in `kept/` copies of those that may have to be put back.
 """
@@ -17,7 +17,7 @@ MAX_STORED_BYTES = 1_000_000_000
 
 
 def hash_files(checkout: Checkout, paths: Collection[str]) -> dict[str, Entry]:
-    """The entries that git would give these files. An index of their own saves reading an unchanged one again."""
+    """Return the entries that git would give these files. An index of their own saves rereading unchanged ones."""
     if not paths:
         return {}
     remembered = f"{checkout.store}/indexes/{checkout.key}.hashes"
@@ -75,7 +75,7 @@ def keep(checkout: Checkout, entries: Mapping[str, Entry]) -> None:
 
 
 def kept_copies(store: str) -> dict[str, str]:
-    """The path of each kept copy, by its hash."""
+    """Return the path of each kept copy, by its hash."""
     return {file.rpartition(".")[2]: f"{store}/kept/{file}" for file in _names_in(f"{store}/kept")}
 
 

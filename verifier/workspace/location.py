@@ -1,4 +1,4 @@
-"""Which folder is an agent's workspace."""
+"""Decides which folder is an agent's workspace."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from verifier.store.folders import is_work_tree
 
 
 def locate(project: str, cwd: str) -> str:
-    """The project's folder inside the work tree that holds `cwd`. For any other `cwd`, the project itself."""
+    """Return the project's folder inside the work tree that holds `cwd`, or the project itself for any other `cwd`."""
     project = os.path.realpath(project)
     if home := next(work_trees_above(project), None):
         for top in work_trees_above(os.path.realpath(cwd)):
@@ -17,7 +17,7 @@ def locate(project: str, cwd: str) -> str:
 
 
 def work_trees_above(folder: str) -> Iterator[str]:
-    """The folders at or above this one that hold a `.git`, nearest first."""
+    """Yield the folders at or above this one that hold a `.git`, nearest first."""
     while True:
         if is_work_tree(folder):
             yield folder
@@ -27,12 +27,12 @@ def work_trees_above(folder: str) -> Iterator[str]:
 
 
 def common_folder(top: str) -> str:
-    """The git folder that all work trees of one repository share."""
+    """Return the git folder that all work trees of one repository share."""
     return os.path.realpath(_follow(_follow(f"{top}/.git") + "/commondir").removesuffix("/commondir"))
 
 
 def git_folder(top: str) -> str:
-    """The git folder of this work tree alone."""
+    """Return the git folder of this work tree alone."""
     return os.path.realpath(_follow(f"{top}/.git"))
 
 

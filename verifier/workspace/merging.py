@@ -9,11 +9,11 @@ from verifier.workspace.objects import draft
 from verifier.workspace.trees import Workspace
 
 Entry = tuple[str, str]
-"""A mode and an object."""
+"""An entry is a mode and an object."""
 
 
 class TreeDraft:
-    """A tree of the workspace that is being changed."""
+    """This is a tree of the workspace that is being changed."""
 
     def __init__(self, workspace: Workspace, tree: str) -> None:
         self._workspace = workspace
@@ -21,7 +21,10 @@ class TreeDraft:
         self._entries: dict[str, Entry] = {path: (about[:6], about.split()[2]) for about, _, path in lines}
 
     def apply(self, repository: Workspace, old: str | None, new: str) -> None:
-        """`repository` is the workspace or one of its submodules. Where changes conflict, the tree's stay."""
+        """Apply the difference between two commits. Where changes conflict, the tree's stay.
+
+        `repository` is the workspace or one of its submodules.
+        """
         old = old or repository.git("mktree").decode().strip()
         words = fields(repository.git("diff-tree", "-r", "-z", "--no-renames", old, new))
         for about, name in zip(words[::2], words[1::2], strict=True):
@@ -62,7 +65,9 @@ class TreeDraft:
             # It refuses binary files, and leaves ours as it is.
             Git(self._workspace.top)("merge-file", "--ours", *files, check=False)
             merged = git("hash-object", "-w", "--no-filters", files[0]).decode().strip()
-        return (theirs if ours[0] == base[0] else ours)[0], merged
+        if ours[0] == base[0]:  # Our side left the mode alone.
+            return theirs[0], merged
+        return ours[0], merged
 
 
 def _entry(mode: str, name: str) -> Entry | None:

@@ -1,4 +1,4 @@
-"""The private store: our own git objects, which borrow from the user's repositories and add nothing to them."""
+"""Keeps the private store: our own git objects, which borrow from the user's repositories and add nothing to them."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from verifier.store.files import Lock, names_in
 
 
 def prepare(store: str) -> None:
-    """The store is also an empty repository, which serves folders that have none."""
+    """Make the store if there is none. It is also an empty repository, which serves folders that have none."""
     if os.path.exists(f"{store}/HEAD"):
         return
     os.makedirs(store, 0o700, exist_ok=True)
@@ -53,7 +53,7 @@ def _unquoted(line: bytes) -> bytes:
 
 
 def refresh(path: str) -> bool:
-    """Mark a stored file as just used, so that it is not pruned. Returns whether it exists."""
+    """Mark a stored file as just used, so that it is not pruned, and return whether it exists."""
     try:
         os.utime(path)
     except FileNotFoundError:
@@ -71,7 +71,7 @@ def bytes_in(folder: str) -> int:
 
 @contextmanager
 def draft(store: str) -> Iterator[str]:
-    """A path of our own for a short while, as for a temporary index."""
+    """Yield a path of our own for a short while, as for a temporary index."""
     path = f"{store}/drafts/{os.urandom(8).hex()}"
     try:
         yield path
@@ -81,7 +81,7 @@ def draft(store: str) -> Iterator[str]:
 
 
 def copy_index(source: str, target: str) -> None:
-    """The copy keeps the time, by which git knows the entries that are too young to trust."""
+    """Copy an index with its time, by which git knows the entries that are too young to trust."""
     try:
         with open(source, "rb") as original:
             status, content = os.fstat(original.fileno()), original.read()

@@ -14,7 +14,7 @@ MAX_BYTES = 100_000_000
 
 
 def pin(checkout: Checkout, tree: str) -> None:
-    """Only what differs from the tree that was last pinned is looked at, and what has been pushed is left out."""
+    """Copy what the tree borrows into the store, but for what was last pinned and what has been pushed."""
     marker = f"{checkout.store}/indexes/{checkout.key}.pinned"
     previous = (read_bytes(marker) or b"").decode()
     if tree == previous or not checkout.is_repository:

@@ -1,4 +1,4 @@
-"""Deleting from the store what nothing needs any more."""
+"""Deletes from the store what nothing needs any more."""
 
 import os
 import time
@@ -55,7 +55,9 @@ def make_room(store: str, tree_pairs: set[tuple[str, str | None]], digests: set[
     git = _git(store, {start for start, _ in tree_pairs})
     needed = set(digests)
     for start, end in tree_pairs:
-        changes = fields(git("diff-tree", "-r", "-z", start, end, check=False)) if end else []
+        changes: list[str] = []
+        if end:
+            changes = fields(git("diff-tree", "-r", "-z", start, end, check=False))
         if changes:
             needed.update(about.split()[2] for about in changes[::2])
         elif start != end:

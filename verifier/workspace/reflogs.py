@@ -1,4 +1,4 @@
-"""Where each HEAD of a repository went since a snapshot. Order tells what is new, since a date can be set."""
+"""Reads where each HEAD of a repository went since a snapshot. Order tells what is new, since a date can be set."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -10,23 +10,24 @@ _TAIL_BYTES = 8192
 
 
 class Move:
-    """One line of a reflog."""
+    """A move is one line of a reflog."""
 
     def __init__(self, line: bytes) -> None:
         about, _, self.action = line.decode(errors="replace").partition("\t")
-        old, self.new = [*about.split(" "), ""][:2]
+        old, _, rest = about.partition(" ")
+        self.new = rest.partition(" ")[0]
         self.old = old if old.strip("0") else None
 
 
 def mark_reflogs(top: str) -> dict[str, int]:
-    """A checksum of the last line of each HEAD's reflog: of the repository, its worktrees and its submodules."""
+    """Return a checksum of the last line of each HEAD's reflog: of the repository, its worktrees and submodules."""
     common = common_folder(top)
     ends = {folder: _lines(folder, _TAIL_BYTES)[-1:] for folder in _git_folders(common)}
     return {os.path.relpath(folder, common): crc32(last[0]) for folder, last in ends.items() if last}
 
 
 def stashes(top: str) -> list[str]:
-    """The commit of each stash, oldest first."""
+    """Return the commit of each stash, oldest first."""
     return [Move(line).new for line in _lines(common_folder(top), ref="refs/stash")]
 
 
@@ -35,7 +36,7 @@ class Reflogs:
         self._common, self._marks = common_folder(top), marks
 
     def of(self, top: str) -> list[Move]:
-        """The moves since the marks were made, oldest first."""
+        """Return the moves since the marks were made, oldest first."""
         folder = git_folder(top)
         mark = self._marks.get(os.path.relpath(folder, self._common))
         moves = []
@@ -50,8 +51,10 @@ def _git_folders(folder: str) -> Iterator[str]:
     if os.path.isfile(f"{folder}/HEAD"):
         yield folder
         names = ["worktrees", "modules"]
+    elif os.path.isdir(folder):
+        names = os.listdir(folder)
     else:
-        names = os.listdir(folder) if os.path.isdir(folder) else []
+        return
     for name in names:
         yield from _git_folders(f"{folder}/{name}")
 

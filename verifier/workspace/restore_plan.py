@@ -1,4 +1,4 @@
-"""The steps that undo an agent's changes to one work tree, and lose nothing that was not its own."""
+"""Plans the steps that undo an agent's changes to one work tree, and lose nothing that was not its own."""
 
 import os
 from collections.abc import Iterable
@@ -42,7 +42,9 @@ def steps_to_start(
     at_end = IgnoredFiles(workspace.root, workspace.store, facts.get("ignored_files"))
     changed_since = set(at_end.changed())
     # A folder that stands for its files comes back with them.
-    refilled = {str(folder) for origin in moved.values() for folder in Path(origin).parents}
+    refilled: set[str] = set()
+    for origin in moved.values():
+        refilled.update(map(str, Path(origin).parents))
     for step in steps_to_ignored(workspace, start, ignored_paths - refilled, staging / "ignored"):
         is_as_left = step.path in at_end.files and step.path not in changed_since
         step.has_changed = os.path.lexists(step.place) and not is_as_left
@@ -58,7 +60,7 @@ def steps_to_start(
 
 
 def _add_move(steps: dict[str, FileStep], root: str, path: str, origin: str, *, has_copy: bool) -> None:
-    """With a copy of the file as it was, the steps are already there. Without one, the file itself goes back."""
+    """Adjust the steps for a moved file. With a copy of it as it was, they are there. Without one, it moves back."""
     leaving = steps.get(path)
     if has_copy:
         if leaving:
@@ -87,5 +89,5 @@ def _ignored_at_start(workspace: Workspace, start_tree: str, paths: set[str], fo
 
 
 def _is_older(place: Path, moment: float) -> bool:
-    """Moving a file, or ceasing to ignore it, leaves the time of its last write as it was."""
+    """Tell whether the file was last written before `moment`. Moving it, or ceasing to ignore it, is no write."""
     return os.path.lexists(place) and place.lstat().st_mtime < moment

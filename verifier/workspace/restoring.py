@@ -1,4 +1,4 @@
-"""Putting files back. What is replaced is first copied as it is, so an undo depends on no snapshot and no filter."""
+"""Puts files back. What is replaced is first copied as it is, so an undo depends on no snapshot and no filter."""
 
 import hashlib
 import os
@@ -22,15 +22,15 @@ class FileStep:
     root: str
     path: str
     source: Path | None
-    """What is to be there. None removes the file."""
+    """This is what is to be there. None removes the file."""
     has_changed: bool = False
     refusal: str | None = None
     doubt: str | None = None
-    """A reason to refuse it, unless it is forced."""
+    """This is a reason to refuse the step, unless it is forced."""
     is_move: bool = False
     """The source is a file of the workspace, which is renamed."""
     needs: "FileStep | None" = None
-    """The step that saves the file which this one removes."""
+    """This is the step that saves the file which this one removes."""
 
     @property
     def place(self) -> Path:
@@ -40,7 +40,7 @@ class FileStep:
 def steps_to_snapshot(
     workspace: Workspace, start_tree: str, end_tree: str | None, paths: Iterable[str], staging: Path
 ) -> list[FileStep]:
-    """From the files as they are to `start_tree`. With no `end_tree`, any file may hold later work."""
+    """Return the steps from the present files to `start_tree`. With no `end_tree`, any file may hold later work."""
     start, now = workspace.entries(start_tree), workspace.entries(workspace.snapshot()["tree"])
     end = workspace.entries(end_tree) if end_tree else {}
     files = set(workspace.paths(start_tree))
@@ -50,7 +50,8 @@ def steps_to_snapshot(
     lost = workspace.export(workspace.overlay(empty, start_tree, wanted | attributes), staging)
     steps = []
     for path in sorted(wanted):
-        step = FileStep(workspace.root, path, staging / path if path in start else None)
+        source = staging / path if path in start else None
+        step = FileStep(workspace.root, path, source)
         is_ignored_now = path not in now and _fingerprint(step) is not None
         step.has_changed = now.get(path) != end.get(path) or is_ignored_now
         if path in lost:
@@ -89,7 +90,8 @@ def steps_to_undo(saved: Path) -> list[FileStep]:
         raise CannotJudge(f"{saved}/files.json is gone")
     steps = []
     for number, file in enumerate(record["files"]):
-        step = FileStep(file["root"], file["path"], saved / str(number) if file["before"] else None)
+        copy = saved / str(number) if file["before"] else None
+        step = FileStep(file["root"], file["path"], copy)
         present = _fingerprint(step)
         step.has_changed = present != file["after"]
         if present != file["before"]:
@@ -105,7 +107,8 @@ def refuse_unsafe(steps: list[FileStep], *, force: bool) -> None:
     for step in steps:
         doubt = CHANGED_SINCE if step.has_changed else step.doubt
         if doubt and not force:
-            step.refusal = step.refusal or f"{doubt}; --force {'replaces' if step.source else 'removes'} it"
+            verb = "replaces" if step.source else "removes"
+            step.refusal = step.refusal or f"{doubt}; --force {verb} it"
     # A refusal may keep a file in the way of another step, so this goes on until there is no new one.
     while refusals := _new_refusals(steps):
         for step, refusal in refusals:
@@ -158,17 +161,21 @@ def _new_refusals(steps: list[FileStep]) -> list[tuple[FileStep, str]]:
 
 def _obstacle(step: FileStep, removed: set[Path]) -> str | None:
     if blocker := _blocker(step):
-        return None if blocker in removed else f"{blocker} is a link or a file, not a folder"
+        if blocker in removed:
+            return None
+        return f"{blocker} is a link or a file, not a folder"
     if step.place.is_dir() and not step.place.is_symlink():
         inside = (path for path in step.place.rglob("*") if path.is_symlink() or not path.is_dir())
-        return None if step.source and removed.issuperset(inside) else "a folder with other files is in its place"
+        if step.source and removed.issuperset(inside):
+            return None
+        return "a folder with other files is in its place"
     if os.path.lexists(step.place) and _fingerprint(step) is None:
         return "something that is not a file is in its place"
     return None
 
 
 def _blocker(step: FileStep) -> Path | None:
-    """The first link or file on the way to the path."""
+    """Return the first link or file on the way to the path."""
     for folder in reversed(Path(step.path).parents):
         place = step.root / folder
         if place.is_symlink() or (place.exists() and not place.is_dir()):
@@ -177,7 +184,9 @@ def _blocker(step: FileStep) -> Path | None:
 
 
 def _fingerprint(step: FileStep) -> str | None:
-    return None if _blocker(step) else _fingerprint_of(step.place)
+    if _blocker(step):
+        return None
+    return _fingerprint_of(step.place)
 
 
 def _fingerprint_of(place: Path) -> str | None:
@@ -190,11 +199,15 @@ def _fingerprint_of(place: Path) -> str | None:
 
 
 def _keep_permissions(place: Path, source: Path) -> None:
-    """A snapshot knows only whether a file is executable. A private file must stay private."""
-    if all(each.is_file() and not each.is_symlink() for each in (place, source)):
+    """Give the source the file's present permissions, since a private file must stay private.
+
+    A snapshot knows only whether a file is executable.
+    """
+    if all(path.is_file() and not path.is_symlink() for path in (place, source)):
         mode = stat.S_IMODE(place.stat().st_mode) & 0o666
-        executable = (mode & 0o444) >> 2 if source.stat().st_mode & stat.S_IXUSR else 0
-        source.chmod(mode | executable)
+        if source.stat().st_mode & stat.S_IXUSR:
+            mode |= (mode & 0o444) >> 2  # Whoever may read it may run it.
+        source.chmod(mode)
 
 
 def _remove(root: str, place: Path, kept_folders: Collection[Path]) -> None:

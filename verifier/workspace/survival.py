@@ -1,4 +1,4 @@
-"""Whether the work between two trees is still there in a third."""
+"""Tells whether the work between two trees is still there in a third."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ Lines = Counter[bytes]
 
 
 def missing_from(workspace: Workspace, base: str, work: str, later: str, paths: Iterable[str]) -> set[str]:
-    """Those paths of `work` of which `later` holds less than half of what was done since `base`, in any file."""
+    """Return the paths of `work` of which `later` holds less than half of what was done since `base`, in any file."""
     before, done, after = (workspace.entries(tree) for tree in (base, work, later))
     objects = {name for path, (_, name) in after.items() if before.get(path) != after[path]}
     doubtful = {path for path in paths if path in done and done[path][1] not in objects}

@@ -1,4 +1,4 @@
-"""A workspace, and what can be done with its snapshots."""
+"""Defines a workspace, and what can be done with its snapshots."""
 
 from __future__ import annotations
 
@@ -43,7 +43,8 @@ class Workspace:
         self.excluded = tuple(os.path.normpath(folder) for folder in excluded)
         if self.store.startswith(f"{self.root}/"):
             own = os.path.relpath(self.store, self.root)
-            self.excluded += () if is_generated(own, self.excluded) else (own,)
+            if not is_generated(own, self.excluded):
+                self.excluded += (own,)
         self._diffs: dict[tuple[str, str], list[Change]] = {}
 
     @cached_property
@@ -59,7 +60,7 @@ class Workspace:
 
     @property
     def top(self) -> str:
-        """The top of the git work tree, or the root if there is none."""
+        """Return the top of the git work tree, or the root if there is none."""
         return self._checkout.top
 
     def git(self, *arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
@@ -67,7 +68,7 @@ class Workspace:
         return self._checkout.git.using(**variables)(*arguments, stdin=stdin, check=check)
 
     def snapshot(self, *, keep: bool = False) -> Snapshot:
-        """With `keep`, large files and small ignored ones are copied, so that they can be put back later."""
+        """Take a snapshot. With `keep`, copy large files and small ignored ones, so that they can be put back."""
         if not keep:
             return self._snapshot(keep=False)
         checkout = self._checkout
@@ -87,7 +88,7 @@ class Workspace:
             return {"tree": tree, "head": commit, "time": began, "reflogs": reflogs}
 
     def starting_snapshot(self) -> Snapshot:
-        """A snapshot for an agent's start. It also names what the agent could destroy without changing the tree."""
+        """Take a snapshot for an agent's start. It also names what the agent could destroy outside the tree."""
         with list_branches(self._checkout) as branches:
             start = self.snapshot(keep=True)
             start["branches"] = branch_tips(branches.output(check=False))
@@ -119,14 +120,15 @@ class Workspace:
         return {"tree": self._with_submodules(tree), "head": head, "time": 0}
 
     def uncommitted(self, snapshot: Snapshot) -> list[Change]:
-        """How a snapshot differs from the commit that it was taken on."""
+        """Return how a snapshot differs from the commit that it was taken on."""
         return self.diff(self.committed_tree(snapshot), snapshot["tree"])
 
     def committed_tree(self, snapshot: Snapshot) -> str:
         """Return the tree of a snapshot's commit. If git has pruned that commit, HEAD stands in for it."""
-        for ref in (snapshot["head"], "HEAD") if snapshot["head"] else ():
-            if self.resolve(f"{ref}^{{commit}}"):
-                return self.snapshot_at(ref)["tree"]
+        if snapshot["head"]:
+            for ref in (snapshot["head"], "HEAD"):
+                if self.resolve(f"{ref}^{{commit}}"):
+                    return self.snapshot_at(ref)["tree"]
         return self.git("mktree").decode().strip()
 
     def diff(self, tree_a: str, tree_b: str) -> list[Change]:
@@ -159,14 +161,18 @@ class Workspace:
         return self.read_many(tree, [path]).get(path)
 
     def read_many(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
-        """The bytes that the working tree held. A link gives the path that it holds.
+        """Return the bytes that the working tree held. A link gives the path that it holds.
 
         Paths that are not files of the tree are left out, and so are large files whose version is lost.
         """
         wanted = list(paths)
         # One path is looked up alone, if git would take it for one. For more, a listing of the tree is quicker.
         is_one = len(wanted) == 1 and not {"", ".."} & set(wanted[0].split("/")) and "\0" not in wanted[0]
-        entries = self.entries(tree, *wanted if is_one else ()) if wanted else {}
+        entries: dict[str, Entry] = {}
+        if is_one:
+            entries = self.entries(tree, wanted[0])
+        elif wanted:
+            entries = self.entries(tree)
         found = {path: entries[path][1] for path in wanted if path in entries and entries[path][0] != GITLINK}
         special = Contents(self._checkout, {path: entries[path] for path in found})
         contents = self._objects({path: name for path, name in found.items() if path not in special.paths})
@@ -177,17 +183,20 @@ class Workspace:
         return contents
 
     def lost_large_files(self, tree: str, paths: set[str]) -> set[str]:
-        """Those of the paths whose version in that tree is neither kept nor in the workspace."""
+        """Return those of the paths whose version in that tree is neither kept nor in the workspace."""
         entries = self.entries(tree)
         return set(Contents(self._checkout, {path: entries[path] for path in paths & entries.keys()}).lost)
 
     def overlay(self, start_tree: str, end_tree: str, paths: Iterable[str]) -> str:
-        """`start_tree` with those paths as they are in `end_tree`."""
+        """Return `start_tree` with these paths as they are in `end_tree`."""
         wanted, entries = set(paths), self.entries(end_tree)
         return self._edited(start_tree, wanted, {path: entries[path] for path in wanted & entries.keys()})
 
     def export(self, tree: str, folder: str | os.PathLike[str]) -> list[str]:
-        """Gives the large files whose version is lost. The folder has those as the workspace has them now."""
+        """Write the tree's files into the folder, and return the large files whose version is lost.
+
+        The folder gets those as the workspace has them now.
+        """
         from shutil import copyfileobj
 
         os.makedirs(folder, exist_ok=True)
@@ -207,7 +216,7 @@ class Workspace:
 
     @contextmanager
     def scratch(self) -> Iterator[Workspace]:
-        """This workspace with a temporary store, which can read ours."""
+        """Yield this workspace with a temporary store, which can read ours."""
         from tempfile import TemporaryDirectory
 
         with TemporaryDirectory(prefix="verifier-objects-") as folder:
@@ -217,7 +226,7 @@ class Workspace:
             yield scratch
 
     def materialize(self, tree: str, scratch: Workspace, paths: set[str] | None = None) -> tuple[str, list[str]]:
-        """A tree in `scratch` whose objects are what `export` would write, and the files whose version is lost."""
+        """Return a tree in `scratch` whose objects are what `export` would write, and the files that are lost."""
         entries = {path: entry for path, entry in self.entries(tree).items() if paths is None or path in paths}
         special = Contents(self._checkout, entries)
         if not special.paths:
@@ -231,7 +240,7 @@ class Workspace:
         return scratch._edited(tree, special.paths, written), special.lost
 
     def ignored(self) -> list[str]:
-        """The topmost files and folders that snapshots leave out, but for generated ones."""
+        """Return the topmost files and folders that snapshots leave out, but for generated ones."""
         checkout = self._checkout
         git = checkout.git.using(GIT_INDEX_FILE=checkout.index)
         listing = ("ls-files", "-z", "--others", *checkout.exclusions(self.excluded))
@@ -254,7 +263,7 @@ class Workspace:
         return list(_changes(iter(fields(self.git("diff-tree", "-r", "-z", renames, "--name-status", tree_a, tree_b)))))
 
     def _unstored_changes(self, tree_a: str, tree_b: str) -> set[str]:
-        """The paths that differ, and that are a large file with no object in either tree."""
+        """Return the paths that differ, and that are a large file with no object in either tree."""
         if not os.path.isdir(f"{self.store}/large"):
             return set()
         words = fields(self.git("diff-tree", "-r", "-z", tree_a, tree_b))
@@ -289,7 +298,7 @@ class Workspace:
         return {path: (about[:6], about.split()[2]) for about, _, path in lines}
 
     def _with_submodules(self, tree: str) -> str:
-        """The tree of a commit, with the files of each submodule that is checked out, as a snapshot has them."""
+        """Return a commit's tree with the files of each submodule that is checked out, as a snapshot has them."""
         entries = self.entries(tree).items()
         links = {path: name for path, (mode, name) in entries if mode == GITLINK}
         present = {path for path in links if os.path.exists(f"{self.root}/{path}/.git")}
@@ -323,7 +332,10 @@ def _changes(words: Iterator[str]) -> Iterator[Change]:
 
     for status in words:
         path = next(words)
-        yield Change(next(words), "renamed", path) if status[0] == "R" else Change(path, _KINDS.get(status, "modified"))
+        if status[0] == "R":
+            yield Change(next(words), "renamed", path)
+        else:
+            yield Change(path, _KINDS.get(status, "modified"))
 
 
 def _is_huge(path: str) -> bool:
