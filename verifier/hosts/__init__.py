@@ -1,4 +1,4 @@
-"""The coding agents that we work with. Each has a folder here that implements `model.host.HostAdapter`.
+"""Lists the coding agents that we work with. Each has a folder here that implements `model.host.HostAdapter`.
 
 Nothing outside this package knows a host's tools, payloads or paths.
 """
@@ -25,7 +25,10 @@ WORKTREE_FOLDERS = tuple(folder for host in ALL for folder in host.worktree_fold
 
 
 def registered(root: Path) -> list[HostAdapter]:
-    """A host whose settings cannot be read counts, so that `init` and `doctor` say what is wrong with them."""
+    """Return the hosts that have our hooks.
+
+    A host whose settings cannot be read counts, so that `init` and `doctor` say what is wrong with them.
+    """
     found = []
     for host in ALL:
         try:
@@ -41,7 +44,7 @@ def in_use(root: Path) -> list[HostAdapter]:
 
 
 def named(name: str | None) -> HostAdapter:
-    """Hook commands and run records that name no host are the default one's."""
+    """Return the host of that name. Hook commands and run records that name no host are the default one's."""
     for host in ALL:
         if host.name == (name or DEFAULT.name):
             return host

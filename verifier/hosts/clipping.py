@@ -1,4 +1,4 @@
-"""Keeping a bounded part of tool inputs and outputs, so that memory does not follow the transcript."""
+"""Keeps a bounded part of tool inputs and outputs, so that memory does not follow the transcript."""
 
 from sys import intern
 from typing import Any
@@ -28,7 +28,7 @@ class Clipper:
         return {intern(key): self._argument(key, value, depth) for key, value in arguments.items()}
 
     def text(self, text: str, exact: bool = False) -> str:
-        """The text, or its start and its end."""
+        """Return the text, or its start and its end if it is too long."""
         limit = self._limit(exact)
         if len(text) > limit:
             text = text[: limit // 2] + MARK + text[-(limit // 2) :]

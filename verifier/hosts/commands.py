@@ -1,4 +1,4 @@
-"""The hook command that holds no path of this machine, and so can be committed and never needs an edit."""
+"""Builds the hook command that holds no path of this machine, and so can be committed and never needs an edit."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ from verifier.model.project import STATE_NAME
 from verifier.store.installation import LAUNCHER
 
 MARK = " # subagent-verifier"
-"""Ends each of our commands, which tells them from the user's."""
+"""This ends each of our commands, which tells them from the user's."""
 _HOW_TO_INSTALL = (
     "This project checks its subagents with verifier, which is not installed here, so they are NOT being verified. "
     "Install it with: pipx install PATH (a checkout or the git URL of subagent-verifier), and run: verifier init"
@@ -23,7 +23,10 @@ RUN = '{ "$v" hook "$@" || exit 1; exit; }'
 
 
 def search(start: str, look: str = LOOK) -> str:
-    """Shell code that runs `look` in each folder `$p` from that in the variable `start`, as `session_root` does."""
+    """Return shell code that runs `look` in each folder `$p` up from that in the variable `start`.
+
+    It visits the folders that `session_root` does.
+    """
     next_folder = (
         'if [ -e "$p/.git" ]; then g=; [ -f "$p/.git" ] && read -r _ g <"$p/.git"; m=${g%/.git/worktrees/*}; '
         '[ "$m" != "$g" ] && [ -d "$m/.git" ] && p=$m${PWD#"$p"} || p=; '
@@ -57,7 +60,7 @@ def tell_of_absence(event: str, pattern: str = "", *, in_claude_format: bool = T
 
 
 def in_posix_shell(script: str) -> str:
-    """For a host that uses bash, which is slower, or the user's own shell, which may be of another kind."""
+    """Wrap the script for /bin/sh, since a host may use bash, which is slower, or a user's shell of another kind."""
     return f"exec /bin/sh -c {shlex.quote(script)}{MARK}"
 
 

@@ -1,4 +1,4 @@
-"""What an adapter need not say if its host has nothing special there."""
+"""Supplies what an adapter need not say if its host has nothing special there."""
 
 from __future__ import annotations
 

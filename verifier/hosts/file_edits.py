@@ -1,4 +1,4 @@
-"""What the hosts' file tools say about a file's text."""
+"""Reads what the hosts' file tools say about a file's text."""
 
 import re
 from dataclasses import dataclass

@@ -26,10 +26,10 @@ _PRETTIER_SETTING = re.compile(r"""(useTabs|tabWidth|printWidth|endOfLine)["']?\
 @dataclass(frozen=True)
 class _Formatter:
     command: tuple[str, ...]
-    """It takes the file's path as one more argument, and its text on stdin."""
+    """The command takes the file's path as one more argument, and its text on stdin."""
     folder: Path
     layout: JsonLayout
-    """What its settings ask for, as far as they can be read without it."""
+    """This is what the formatter's settings ask for, as far as they can be read without it."""
 
 
 def formatted(path: Path, content: Json) -> bytes:
@@ -73,7 +73,10 @@ def _biome(path: Path) -> _Formatter | None:
 
 
 def _includes(scope: Json, file: Path) -> bool:
-    """Biome formats a text on stdin even for a path that its settings leave to another formatter."""
+    """Tell whether Biome's settings include the file.
+
+    It formats a text on stdin even for a path that they leave out.
+    """
     from pathspec import GitIgnoreSpec
 
     try:
@@ -87,13 +90,19 @@ def _prettier(path: Path) -> _Formatter | None:
     sign = _nearest(path, ".prettierrc*", "prettier.config.*") or _package_with(path, "prettier")
     if sign is None:
         return None
-    text = json.dumps(_object(sign).get("prettier")) if sign.name == "package.json" else _text(sign)
-    options = dict(_PRETTIER_SETTING.findall(text.partition("overrides")[0]))
+    options = dict(_PRETTIER_SETTING.findall(_prettier_text(sign).partition("overrides")[0]))
     names = {"tabWidth": "indent_size", "printWidth": "max_line_length", "endOfLine": "end_of_line"}
     settings = _editor_settings(path) | {name: options[key] for key, name in names.items() if key in options}
     if "useTabs" in options:
         settings["indent_style"] = "tab" if options["useTabs"] == "true" else "space"
     return _Formatter(("prettier", "--stdin-filepath"), sign.parent, _layout(settings))
+
+
+def _prettier_text(file: Path) -> str:
+    """Return the part of the file that holds Prettier's settings."""
+    if file.name == "package.json":
+        return json.dumps(_object(file).get("prettier"))
+    return _text(file)
 
 
 def _editor_settings(path: Path) -> dict[str, str]:
@@ -106,18 +115,18 @@ def _editor_settings(path: Path) -> dict[str, str]:
 
 
 def _layout(settings: dict[str, str]) -> JsonLayout:
-    """The settings have the names that .editorconfig gives them."""
+    """Return the layout for settings that have the names that .editorconfig gives them."""
     size = _number(settings.get("indent_size"), _number(settings.get("tab_width"), JsonLayout.tab_width))
-    return JsonLayout(
-        indent="\t" if settings.get("indent_style") == "tab" else " " * size,
-        newline="\r\n" if settings.get("end_of_line") == "crlf" else "\n",
-        width=_number(settings.get("max_line_length"), JsonLayout.width),
-        tab_width=size,
-    )
+    indent = "\t" if settings.get("indent_style") == "tab" else " " * size
+    newline = "\r\n" if settings.get("end_of_line") == "crlf" else "\n"
+    width = _number(settings.get("max_line_length"), JsonLayout.width)
+    return JsonLayout(indent=indent, newline=newline, width=width, tab_width=size)
 
 
 def _number(text: str | None, default: int) -> int:
-    return int(text) if text and text.isdecimal() and len(text) <= 3 else default
+    if text and text.isdecimal() and len(text) <= 3:
+        return int(text)
+    return default
 
 
 def _run(formatter: _Formatter, path: Path, text: str, content: Json) -> str | None:
@@ -163,7 +172,7 @@ def _package_with(path: Path, name: str) -> Path | None:
 
 
 def _object(path: Path) -> dict[str, Any]:
-    """Another tool's broken file is that tool's to report."""
+    """Return the file's object, or an empty one. Another tool's broken file is that tool's to report."""
     try:
         return as_commented_object(path.read_bytes(), path.name)
     except (OSError, ConfigError):

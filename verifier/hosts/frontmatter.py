@@ -1,4 +1,4 @@
-"""The YAML at the top of a Markdown file that defines an agent."""
+"""Reads the YAML at the top of a Markdown file that defines an agent."""
 
 import json
 import re
@@ -24,8 +24,9 @@ def read_frontmatter(file: Path) -> Json | Diagnosis:
 def names_in_field(value: object) -> list[str]:
     if value is None:
         return []
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    return re.sub(r"\([^)]*\)", "", text).replace(",", " ").split()
+    if isinstance(value, list):
+        value = ",".join(map(str, value))
+    return re.sub(r"\([^)]*\)", "", str(value)).replace(",", " ").split()
 
 
 def _frontmatter(file: Path) -> Json:
@@ -43,7 +44,7 @@ def _frontmatter(file: Path) -> Json:
 
 
 def _quote_value(line: str) -> str:
-    """Hosts accept a bare value that YAML does not, such as a description with a colon."""
+    """Quote a line's bare value. Hosts accept ones that YAML does not, such as a description with a colon."""
     if bare := re.fullmatch(r"([\w-]+): +([^\s\"'\[|>].*)", line):
         return f"{bare[1]}: {json.dumps(bare[2].strip(), ensure_ascii=False)}"
     return line

@@ -1,4 +1,4 @@
-"""A host's JSON file, of which only a part is ours."""
+"""Edits a host's JSON file, of which only a part is ours."""
 
 import stat
 from collections.abc import Callable, Iterator
@@ -16,11 +16,13 @@ from verifier.store.user_files import as_object
 
 def read(path: Path) -> Json:
     data = read_bytes(str(path)) or b""
-    return as_object(data, str(path)) if data.strip() else {}
+    if not data.strip():
+        return {}
+    return as_object(data, str(path))
 
 
 def read_with_hook_groups(path: Path) -> Json:
-    """Its `hooks` has a list of groups for each event, and each group has its own `hooks`."""
+    """Read a file whose `hooks` has a list of groups for each event, where each group has its own `hooks`."""
     content = read(path)
     for event in (hooks := require(path, content, "hooks", dict)):
         for group in require(path, hooks, event, list):
@@ -33,13 +35,14 @@ def read_with_hook_groups(path: Path) -> Json:
 def require(path: Path, owner: Json, key: str, kind: type) -> Any:
     value = owner.get(key, kind())
     if not isinstance(value, kind):
-        raise ConfigError(f"{path}: {key} must be {'an object' if kind is dict else 'a list'}")
+        wanted = "an object" if kind is dict else "a list"
+        raise ConfigError(f"{path}: {key} must be {wanted}")
     return value
 
 
 @contextmanager
 def editing(path: Path, reader: Callable[[Path], Json]) -> Iterator[Json]:
-    """Writes the file only if its content changed, and removes it if nothing is left."""
+    """Yield the file's content to edit. Write it back only if it changed, and remove the file if nothing is left."""
     content = reader(path)
     before = deepcopy(content)
     yield content
@@ -51,17 +54,20 @@ def editing(path: Path, reader: Callable[[Path], Json]) -> Iterator[Json]:
     from verifier.hosts.formatters import formatted
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o666
+    mode = 0o666
+    if path.exists():
+        mode = stat.S_IMODE(path.stat().st_mode)
     write_bytes(str(path.resolve()), formatted(path, content), durable=True, mode=mode)
 
 
 def our_hooks(content: Json) -> dict[str, list[Json]]:
-    """By event. One that has been put under a matcher carries it."""
-    found = {
-        event: [hook | _matcher(group) for group in groups for hook in group.get("hooks", []) if is_ours(hook)]
-        for event, groups in content.get("hooks", {}).items()
-    }
-    return {event: hooks for event, hooks in found.items() if hooks}
+    """Return our hooks by event. One that has been put under a matcher carries it."""
+    found: dict[str, list[Json]] = {}
+    for event, groups in content.get("hooks", {}).items():
+        for group in groups:
+            for hook in filter(is_ours, group.get("hooks", [])):
+                found.setdefault(event, []).append(hook | _matcher(group))
+    return found
 
 
 def put_our_hooks(content: Json, wanted: dict[str, list[Json]]) -> None:
@@ -89,4 +95,6 @@ def drop_if_empty(owner: Json, key: str) -> None:
 
 
 def _matcher(group: Json) -> Json:
-    return {} if group.get("matcher", "") in ("", "*") else {"matcher": group["matcher"]}
+    if group.get("matcher", "") in ("", "*"):
+        return {}
+    return {"matcher": group["matcher"]}

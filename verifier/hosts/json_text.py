@@ -1,4 +1,4 @@
-"""JSON laid out as Prettier and Biome do it. What an edit leaves unchanged keeps its text."""
+"""Lays out JSON as Prettier and Biome do. What an edit leaves unchanged keeps its text."""
 
 import json
 import re
@@ -21,7 +21,8 @@ class JsonLayout:
         if indented := re.search(r'\n([ \t]+)"', text):
             layout = replace(layout, indent=indented[1])
         if "\n" in text:
-            layout = replace(layout, newline="\r\n" if "\r\n" in text else "\n")
+            newline = "\r\n" if "\r\n" in text else "\n"
+            layout = replace(layout, newline=newline)
         return layout
 
 
@@ -31,7 +32,7 @@ def render(value: Any, layout: JsonLayout, old_text: str = "") -> str:
 
 
 def _render(value: Any, layout: JsonLayout, old: str, *, margin: str, taken: int) -> str:
-    """`taken` counts the characters of the value's key and comma, which share its line."""
+    """Return the value's text. `taken` counts the characters of its key and comma, which share its line."""
     if old and json.loads(old) == value:
         return old
     one_line = json.dumps(value, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""Streaming a JSONL transcript, a line at a time."""
+"""Streams a JSONL transcript, a line at a time."""
 
 import codecs
 import json
@@ -18,7 +18,7 @@ _BUFFER_BYTES = 256 * 1024
 
 
 class RowReader(Protocol):
-    """Takes a host's rows in file order."""
+    """A row reader takes a host's rows in file order."""
 
     def add(self, row: Json) -> None: ...
 
@@ -26,7 +26,7 @@ class RowReader(Protocol):
 
 
 class TranscriptReader:
-    """Follows a transcript that the host may still be writing."""
+    """This follows a transcript that the host may still be writing."""
 
     def __init__(
         self, path: str | os.PathLike[str], begin: Callable[[], RowReader], may_matter: Callable[[bytes], bool]
@@ -67,7 +67,10 @@ class TranscriptReader:
             self._offset += len(line)
 
     def _take(self, line: bytes) -> bool:
-        """Whether the line was parsed. Most rows are not conversation, and a search for bytes rules them out."""
+        """Take a line, and return whether it was parsed.
+
+        A search for bytes rules out most, which are not conversation.
+        """
         if self._has_rows and not self._may_matter(line):
             return False
         try:

@@ -1,4 +1,4 @@
-"""The calls that other agents made while an agent worked, from their transcripts."""
+"""Reads from other agents' transcripts the calls that they made while an agent worked."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -37,13 +37,13 @@ def descendants(agent_id: str, parents: dict[str, str]) -> set[str]:
 
 
 def may_share_files(folder: str, other: str) -> bool:
-    """For a host that keeps the sessions of all projects together."""
+    """Tell whether two folders' work trees overlap, for a host that keeps the sessions of all projects together."""
     ours, theirs = _top(Path(folder)), _top(Path(other))
     return ours.is_relative_to(theirs) or theirs.is_relative_to(ours)
 
 
 def _top(folder: Path) -> Path:
-    return next((each for each in (folder, *folder.parents) if is_work_tree(str(each))), folder)
+    return next((above for above in (folder, *folder.parents) if is_work_tree(str(above))), folder)
 
 
 def _lasts_until(call: ToolCall, since: float) -> bool:

@@ -1,4 +1,4 @@
-"""The `apply_patch` tool, which several hosts offer."""
+"""Describes the `apply_patch` tool, which several hosts offer."""
 
 from __future__ import annotations
 
@@ -17,5 +17,6 @@ def add_patch(call: ToolCall, patch: str) -> None:
 
 
 def add_files(call: ToolCall, paths: list[str], *, only_adds: bool) -> None:
-    call.kind, call.contract_name, call.paths = "write", "Write" if only_adds else "Edit", tuple(paths)
+    call.kind, call.paths = "write", tuple(paths)
+    call.contract_name = "Write" if only_adds else "Edit"
     call.inputs = tuple(call.input | {"file_path": path} for path in paths)

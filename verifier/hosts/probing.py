@@ -1,4 +1,4 @@
-"""A scratch project in which `doctor` plays a host, and sends a lying agent through the registered commands."""
+"""Makes a scratch project in which `doctor` plays a host, and sends a lying agent through the registered commands."""
 
 import json
 import os
@@ -62,7 +62,7 @@ class Probe:
 def send_false_claim(
     root: Path, commands: dict[str, str], lie: Callable[[Probe], None], project_variable: str, fix: str
 ) -> Diagnosis:
-    """`lie` sends the events, and expects REJECTION of the last."""
+    """Check that the hooks catch a false claim. `lie` sends the events, and expects REJECTION of the last."""
     with TemporaryDirectory(prefix="verifier-", ignore_cleanup_errors=True) as folder:
         probe = Probe(Path(folder).resolve(), commands, project_variable)
         _furnish(probe, root)

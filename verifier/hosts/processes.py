@@ -1,4 +1,4 @@
-"""The command line of a running host. No event tells a hook which options the host was started with."""
+"""Reads the command line of a running host. No event tells a hook which options the host was started with."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def program_of(pid: int | None) -> str:
 
 
 def option_values(arguments: Sequence[str], *names: str, most: int | None = None) -> list[str] | None:
-    """Return the values of every use of an option, at `most` so many for each use. None if it is not used."""
+    """Return the values of every use of an option, at `most` so many for each use, or None if it is not used."""
     if "--" in arguments:
         arguments = arguments[: arguments.index("--")]
     uses: list[list[str]] = []
@@ -44,7 +44,10 @@ def option_values(arguments: Sequence[str], *names: str, most: int | None = None
             uses.append(values)
     if not uses:
         return None
-    return [value for use in uses for value in use[:most]]
+    found = []
+    for use in uses:
+        found += use[:most]
+    return found
 
 
 def last_value(arguments: Sequence[str], *names: str) -> str | None:

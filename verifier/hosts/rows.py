@@ -1,4 +1,4 @@
-"""Values from a host's JSON, in which any field may be absent or of the wrong type."""
+"""Reads values from a host's JSON, in which any field may be absent or of the wrong type."""
 
 from __future__ import annotations
 

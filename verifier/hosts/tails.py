@@ -1,4 +1,4 @@
-"""The ends of a transcript, for a hook that cannot afford to read it all."""
+"""Reads the ends of a transcript, for a hook that cannot afford to read it all."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ BLOCK_BYTES = 1 << 15
 
 
 def last_lines(path: str | None) -> Iterator[bytes]:
-    """Newest first."""
+    """Yield the lines at the end of the file, newest first."""
     try:
         with open(path or "", "rb") as file:
             size = end = os.fstat(file.fileno()).st_size
@@ -33,7 +33,7 @@ def last_lines(path: str | None) -> Iterator[bytes]:
 
 
 def last_rows(path: str | None, *marks: bytes) -> Iterator[Json]:
-    """Of the lines that hold one of the marks, newest first."""
+    """Yield the rows at the end of the file whose lines hold one of the marks, newest first."""
     for line in last_lines(path):
         if any(mark in line for mark in marks):
             try:
@@ -43,7 +43,7 @@ def last_rows(path: str | None, *marks: bytes) -> Iterator[Json]:
 
 
 def first_row(path: str) -> Json:
-    """Empty if it cannot be read."""
+    """Return the first row, or an empty one if it cannot be read."""
     try:
         with open(path, "rb") as file:
             return decode(file.readline(TAIL_BYTES))
@@ -52,7 +52,7 @@ def first_row(path: str) -> Json:
 
 
 def last_row_anywhere(path: str | None, mark: bytes) -> Json:
-    """Return the newest row that holds the mark, however far back it is. Empty if there is none."""
+    """Return the newest row that holds the mark, however far back it is, or an empty one if there is none."""
     import mmap
 
     try:

@@ -1,4 +1,4 @@
-"""Permission rules of the form `Tool` or `Tool(argument)`, as Claude Code and Copilot CLI write them."""
+"""Parses permission rules of the form `Tool` or `Tool(argument)`, as Claude Code and Copilot CLI write them."""
 
 import re
 from collections.abc import Iterable
@@ -11,13 +11,18 @@ _RUN_NO_CODE = {"git", "gh", "ls", "cat", "head", "tail", "wc", "grep", "rg", "f
 
 def split_rules(values: Iterable[str]) -> list[str]:
     """Split the values of an option at the commas and spaces outside parentheses."""
-    return [rule for value in values for rule in _RULE.findall(value)]
+    rules = []
+    for value in values:
+        rules += _RULE.findall(value)
+    return rules
 
 
 def parse_rule(rule: str) -> tuple[str, str | None]:
     """Return the tool, and the argument if the rule has one."""
     tool, has_argument, rest = rule.strip().partition("(")
-    return tool, rest.removesuffix(")") if has_argument else None
+    if not has_argument:
+        return tool, None
+    return tool, rest.removesuffix(")")
 
 
 def may_run_code(argument: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""The URLs that a fetch or a search asked for, and showed to an agent."""
+"""Finds the URLs that a fetch or a search asked for, and showed to an agent."""
 
 import re
 
@@ -15,7 +15,7 @@ _PUNCTUATION = ".,;:!?'*"
 
 
 def add_urls(call: ToolCall, result: str) -> None:
-    """Call this once the call has its result. `result` is the whole text, before clipping."""
+    """Add the URLs to a call that has its result. `result` is the whole text, before clipping."""
     fetches, searches = _FETCHING_TOOL.match(call.contract_name), _SEARCHING_TOOL.match(call.contract_name)
     if fetches:
         given = call.input.get("url") or call.input.get("urls")

@@ -1,4 +1,4 @@
-"""Claude Code, and the Agent SDK that runs it. Every hook loads this file, so all else is imported late."""
+"""Adapts Claude Code, and the Agent SDK that runs it. Every hook loads this file, so all else is imported late."""
 
 from __future__ import annotations
 
@@ -96,7 +96,9 @@ class ClaudeCode(HostDefaults):
     def settings_files(self, roots: Sequence[str], environment: Mapping[str, str]) -> list[str]:
         from verifier.hosts.claude_code.agents import user_config_folder
 
-        files = [f"{root}/.claude/{name}" for root in roots for name in ("settings.json", "settings.local.json")]
+        files = []
+        for root in roots:
+            files += [f"{root}/.claude/settings.json", f"{root}/.claude/settings.local.json"]
         user_folder = user_config_folder(environment)
         return [*files, f"{user_folder}/settings.json", f"{user_folder}/session-env"]
 

@@ -1,4 +1,4 @@
-"""The files that define agents, and whether they let those agents meet a contract."""
+"""Reads the files that define agents, and checks that they let those agents meet a contract."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -28,7 +28,7 @@ class Definition:
     disallowed: list[str]
     mode: str | None
     has_memory: bool
-    """The host then adds Write and Edit to its tools."""
+    """With a memory, the host adds Write and Edit to the agent's tools."""
 
     @property
     def can_write(self) -> bool:
@@ -39,10 +39,12 @@ class Definition:
 
     @property
     def key_against_shell(self) -> str | None:
-        """The key that withholds the shell, if one does."""
+        """Return the key that withholds the shell, if one does."""
         if _has_one(_TOOLS_FOR["shell"], self.tools, self.disallowed):
             return None
-        return "disallowedTools" if _has_one(_TOOLS_FOR["shell"], self.tools, []) else "tools"
+        if _has_one(_TOOLS_FOR["shell"], self.tools, []):
+            return "disallowedTools"
+        return "tools"
 
 
 def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
@@ -51,7 +53,8 @@ def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
 
 
 def writing_agents(root: Path, *, personal: bool) -> list[str]:
-    defined, _ = definitions(root, os.environ if personal else None)
+    environment = os.environ if personal else None
+    defined, _ = definitions(root, environment)
     built_in = [name for name in BUILT_IN_WRITERS if name not in defined or defined[name].can_write]
     # In a contract, that name would mean the main thread.
     own = [name for name, agent in defined.items() if agent.can_write and name not in (*built_in, MAIN)]
@@ -59,7 +62,7 @@ def writing_agents(root: Path, *, personal: bool) -> list[str]:
 
 
 def definitions(root: Path, environment: Mapping[str, str] | None) -> tuple[dict[str, Definition], list[Diagnosis]]:
-    """Each agent's definition by its name, and a diagnosis for each file that cannot be read.
+    """Return each agent's definition by its name, and a diagnosis for each file that cannot be read.
 
     The user's own are included if there is an `environment` to find them by.
     """
@@ -78,9 +81,12 @@ def definitions(root: Path, environment: Mapping[str, str] | None) -> tuple[dict
 
 
 def definition_of(file: Path, fields: Json) -> Definition:
+    tools = None
+    if "tools" in fields:
+        tools = names_in_field(fields["tools"])
     return Definition(
         file,
-        tools=names_in_field(fields["tools"]) if "tools" in fields else None,
+        tools=tools,
         disallowed=names_in_field(fields.get("disallowedTools")),
         mode=fields.get("permissionMode"),
         has_memory=bool(fields.get("memory")),
@@ -97,7 +103,8 @@ def diagnose_agents(
     for name, agent in definitions(root, os.environ)[0].items():
         if is_bound(name):
             yield from _unmet_needs(needs, agent)
-            yield from _policy_conflicts(policy, agent) if policy else ()
+            if policy:
+                yield from _policy_conflicts(policy, agent)
 
 
 def _unmet_needs(needs: list[ToolNeed], agent: Definition) -> Iterator[Diagnosis]:
@@ -142,5 +149,9 @@ def _has_one(wanted: tuple[str, ...], given: list[str] | None, withheld: list[st
 
 
 def _glob(name: str) -> str:
-    """`Task` is `Agent`, and `mcp__docs` is every tool of that server."""
-    return "Agent" if name == "Task" else f"{name}__*" if name.count("__") == 1 and "*" not in name else name
+    """Return the glob for a tool's name: `Task` is `Agent`, and `mcp__docs` is every tool of that server."""
+    if name == "Task":
+        return "Agent"
+    if name.count("__") == 1 and "*" not in name:
+        return f"{name}__*"
+    return name

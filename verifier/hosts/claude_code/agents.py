@@ -1,4 +1,4 @@
-"""Where the host keeps an agent's transcript, and what the undocumented file beside it says."""
+"""Finds where the host keeps an agent's transcript, and reads the undocumented file beside it."""
 
 from __future__ import annotations
 
@@ -39,7 +39,8 @@ def info_beside(transcript: str) -> AgentInfo:
     if meta:
         if parent := meta.get("parentAgentId"):
             info.parent_agent_id = safe_name(parent)
-        info.depth = meta.get("spawnDepth") or (2 if parent else 1)
+        least_depth = 2 if parent else 1
+        info.depth = meta.get("spawnDepth") or least_depth
         info.spawn_call_id = meta.get("toolUseId")
         info.agent_type = str(meta.get("agentType") or "")
     return info

@@ -1,4 +1,4 @@
-"""Answers as the JSON that Claude Code reads."""
+"""Writes answers as the JSON that Claude Code reads."""
 
 from __future__ import annotations
 
@@ -83,7 +83,7 @@ def _before_tool(project: Project, event: Event, call: ToolCall, answer: Answer)
 
 
 def _tool_output(event: Event, call: ToolCall, answer: Answer) -> object:
-    """None leaves it as it is."""
+    """Return what replaces the tool's output, or None to leave it as it is."""
     output = original = event.payload.get("tool_response")
     if answer.replacement and isinstance(original, dict):
         if call.name == "Skill":
@@ -102,5 +102,10 @@ def _redacted(value: object, redact: Callable[[str], str]) -> object:
         return [_redacted(item, redact) for item in value]
     if not isinstance(value, dict) or value.get("type") in ("image", "audio") or value.get("isImage"):
         return value
-    kept = {key: item for key, item in value.items() if key in _STRUCTURE and isinstance(item, str)}
-    return {key: kept[key] if key in kept else _redacted(item, redact) for key, item in value.items()}
+    redacted: dict[str, object] = {}
+    for key, item in value.items():
+        if key in _STRUCTURE and isinstance(item, str):
+            redacted[key] = item
+        else:
+            redacted[key] = _redacted(item, redact)
+    return redacted

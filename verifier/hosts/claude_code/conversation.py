@@ -1,4 +1,4 @@
-"""Turning a transcript's rows into tool calls and what the agent hands back."""
+"""Turns a transcript's rows into tool calls and what the agent hands back."""
 
 import json
 import re
@@ -26,7 +26,7 @@ Row = dict[str, Any]
 
 
 class Conversation:
-    """Takes rows in file order. Any field may be absent or of the wrong type."""
+    """A conversation takes rows in file order. Any field may be absent or of the wrong type."""
 
     def __init__(self, path: str) -> None:
         self._transcript = Transcript(path)
@@ -85,18 +85,18 @@ class Conversation:
         arguments, cwd = block.get("input"), row.get("cwd")
         if not isinstance(arguments, dict):
             arguments = {}
+        cwd = intern(cwd) if isinstance(cwd, str) else None
         call = new_call(
-            string(block.get("id")),
-            intern(string(block.get("name"))),
-            self._clipper.arguments(arguments),
-            intern(cwd) if isinstance(cwd, str) else None,
+            string(block.get("id")), intern(string(block.get("name"))), self._clipper.arguments(arguments), cwd
         )
         call.started = time_of(row)
         self._transcript.calls.append(call)
         self._unanswered[call.id] = call
         if call.kind == "hand-back":
-            is_text = call.message is not None
-            text = string(arguments.get("message")) if is_text else json.dumps(arguments, ensure_ascii=False)
+            if call.message is None:
+                text = json.dumps(arguments, ensure_ascii=False)
+            else:
+                text = string(arguments.get("message"))
             self._hand_back, self._last_texts = (call, text), [text]
         elif not self._message_calls_tools:
             self._hand_back = None  # a later message went on working
@@ -147,12 +147,19 @@ def _add_shell_result(call: ToolCall, text: str, details: Row) -> None:
 
 
 def _may_be_forgiven(line: str) -> bool:
-    """Whether the line's last command may be one for which the host calls status 1 a success."""
+    """Tell whether the line's last command may be one for which the host calls status 1 a success."""
     if not _FORGIVEN.search(line):
         return False
-    unquoted = _NOT_CODE.sub(lambda found: "" if found[0].startswith(("#", "\\\n")) else "_", line)
+    unquoted = _NOT_CODE.sub(_stand_in, line)
     commands = [command for command in _SEPARATOR.split(unquoted) if command.strip(" \t)}")]
     return not commands or bool(_FORGIVEN.match(_COMMAND_PREFIX.sub("", commands[-1])))
+
+
+def _stand_in(not_code: re.Match[str]) -> str:
+    """Return nothing for a comment or a line continuation, and a placeholder for any other match."""
+    if not_code[0].startswith(("#", "\\\n")):
+        return ""
+    return "_"
 
 
 def _says_backgrounded(ending: str) -> bool:

@@ -1,4 +1,4 @@
-"""Whether the hooks are registered, switched on, and able to run."""
+"""Checks whether the hooks are registered, switched on, and able to run."""
 
 import os
 import shlex
@@ -52,7 +52,9 @@ def diagnose_hooks(project: Project, budget: float, start: Path) -> Iterator[Dia
         # The first file that has a setting decides it.
         settings = managed | {path: settings_files.read(path) for path in (*loaded, user_file)}
         lock = _plugin_only(managed)
-        source, hooks = _registered(root, [] if lock else loaded, settings)
+        if lock:  # Hooks in settings files do not count then.
+            loaded = []
+        source, hooks = _registered(root, loaded, settings)
         if not hooks:
             yield _absence(root, start, lock)
             return
@@ -71,7 +73,7 @@ def diagnose_hooks(project: Project, budget: float, start: Path) -> Iterator[Dia
 
 
 def _loaded_files(start: Path) -> list[Path]:
-    """A session reads both files of the folder that it starts in, and the local one of the main checkout."""
+    """Return the files that a session reads: both of its starting folder, and the main checkout's local one."""
     files = [start / settings_files.LOCAL, start / settings_files.SHARED]
     if shutil.which("git"):
         asked = subprocess.run(["git", "rev-parse", "--git-common-dir"], cwd=start, capture_output=True)
@@ -92,7 +94,11 @@ def _registered(root: Path, files: list[Path], settings: Settings) -> tuple[str,
 
 def _enables_plugin(settings: Settings) -> bool:
     plugins = [content["enabledPlugins"] for content in settings.values() if content.get("enabledPlugins")]
-    return next((bool(on) for listed in plugins for name, on in listed.items() if name.startswith("verifier@")), False)
+    for listed in plugins:
+        for name, is_enabled in listed.items():
+            if name.startswith("verifier@"):
+                return bool(is_enabled)
+    return False
 
 
 def _absence(root: Path, start: Path, lock: Path | None) -> Diagnosis:
@@ -108,7 +114,7 @@ def _absence(root: Path, start: Path, lock: Path | None) -> Diagnosis:
 
 
 def _plugin_only(managed: Settings) -> Path | None:
-    """The file that lets only plugins add hooks. Lists from several files add up."""
+    """Return the file that lets only plugins add hooks. Lists from several files add up."""
     for path, content in managed.items():
         locked = content.get("strictPluginOnlyCustomization")
         if locked is True or (isinstance(locked, list) and "hooks" in locked):
@@ -143,7 +149,9 @@ def _entries(source: str, hooks: Hooks, budget: float) -> Iterator[Diagnosis]:
 
 
 def _interpreters(source: str, hooks: Hooks) -> Iterator[Diagnosis]:
-    commands = {hook["command"] for listed in hooks.values() for hook in listed if " local " in hook["command"]}
+    commands: set[str] = set()
+    for listed in hooks.values():
+        commands.update(hook["command"] for hook in listed if " local " in hook["command"])
     for interpreter in {_interpreter(command) for command in commands}:
         if not os.access(interpreter, os.X_OK):
             yield Diagnosis("failed", f"The hooks in {source} run the interpreter {interpreter}, which is gone.", INIT)

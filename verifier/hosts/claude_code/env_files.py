@@ -1,4 +1,4 @@
-"""The files in which hooks leave shell commands for the Bash tool, through CLAUDE_ENV_FILE."""
+"""Reads the files in which hooks leave shell commands for the Bash tool, through CLAUDE_ENV_FILE."""
 
 import os
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Claude Code's hook payloads as events."""
+"""Turns Claude Code's hook payloads into events."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def parse(project: Project, payload: Json, environment: Mapping[str, str], role:
 
 
 def was_interrupted(event: Event) -> bool:
-    """No hook fires on an interrupt, but the host adds a row after the last thing that the agent said."""
+    """Tell whether the last turn was broken off. No hook fires then, but the host adds a row after the last reply."""
     from verifier.hosts.tails import last_lines
 
     for line in last_lines(event.main_transcript):
@@ -107,7 +107,9 @@ def _common_fields(kind: EventKind, payload: Json, environment: Mapping[str, str
 
 def _add_call(event: Event) -> None:
     payload = event.payload
-    arguments = payload["tool_input"] if isinstance(payload.get("tool_input"), dict) else {}
+    arguments = payload.get("tool_input")
+    if not isinstance(arguments, dict):
+        arguments = {}
     call = event.call = new_call(_text(payload, "tool_use_id"), _text(payload, "tool_name"), arguments, event.cwd)
     if event.kind == "before_tool":
         event.room = 0 if call.message is None else RESULT_LIMIT
@@ -124,7 +126,9 @@ def _add_call(event: Event) -> None:
 
 def _agent_result(call: ToolCall, payload: Json) -> AgentResult | None:
     if not call.succeeded:
-        return _failed_spawn(call, _text(payload, "error")) if call.kind == "spawn" else None
+        if call.kind == "spawn":
+            return _failed_spawn(call, _text(payload, "error"))
+        return None
     if call.name == "TaskOutput":
         return AgentResult(route="poll", agent_id=safe_name(call.input.get("task_id")))
     # A skill that forks is an agent too.
@@ -136,7 +140,9 @@ def _agent_result(call: ToolCall, payload: Json) -> AgentResult | None:
     prose_key = "result" if is_skill else "content"
     if response.get("background") or prose_key not in response:
         return AgentResult(route="launch", agent_id=agent_id, agent_type=call.spawned_type)
-    agent_type = "" if is_skill else _text(response, "agentType") or call.spawned_type
+    agent_type = ""
+    if not is_skill:
+        agent_type = _text(response, "agentType") or call.spawned_type
     return AgentResult(route="call", agent_id=agent_id, agent_type=agent_type)
 
 

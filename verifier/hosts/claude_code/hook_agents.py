@@ -1,4 +1,4 @@
-"""The agents behind a user's hooks of the type `agent`. They are no subagents, and have no transcript.
+"""Handles the agents behind a user's hooks of the type `agent`. They are no subagents, and have no transcript.
 
 Their writes are noted here, so that they are not taken for the work of an agent that runs beside them.
 """

@@ -1,4 +1,4 @@
-"""The hooks as they stand in the host's settings."""
+"""Builds the hooks as they stand in the host's settings."""
 
 import shlex
 import sys
@@ -41,7 +41,7 @@ _STATUS = {
 
 
 def entries(registration: Registration, *, fail_closed: bool = False) -> dict[str, list[dict[str, Any]]]:
-    """The value of `hooks` in a settings file."""
+    """Return the value of `hooks` in a settings file."""
     groups = {}
     for event in KINDS:
         hooks = [_entry(registration, _ROLES.get(event, "event"), event)]
@@ -56,7 +56,10 @@ def entries(registration: Registration, *, fail_closed: bool = False) -> dict[st
 
 
 def _failing_closed(command: str) -> str:
-    """Older hosts ignore `onFailure`. Exit status 2 blocks on all."""
+    """Return the command made to exit with status 2 if it fails.
+
+    That blocks on older hosts, which ignore `onFailure`.
+    """
     # A portable hook that finds no verifier keeps quiet, unless its failure is to block the call.
     loud = command.replace(f"exit 0{MARK}", "exit 1").removesuffix(MARK)
     return f"({loud}) || {BLOCK}{MARK}"

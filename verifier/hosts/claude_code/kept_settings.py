@@ -21,7 +21,9 @@ def save(project: Project, content: bytes) -> None:
 def put_back(project: Project) -> str | None:
     """Restore the local settings if they are gone, and return a notice that says so."""
     local = f"{project.root}/{LOCAL}"
-    copy = None if os.path.lexists(local) else read_bytes(_copy_path(project))
+    if os.path.lexists(local):
+        return None
+    copy = read_bytes(_copy_path(project))
     if copy is None:
         return None
     os.makedirs(os.path.dirname(local), exist_ok=True)
@@ -34,5 +36,5 @@ def forget(project: Project) -> None:
 
 
 def _copy_path(project: Project) -> str:
-    """filter.sh looks for it too."""
+    """Return the path of the saved copy. filter.sh looks for it too."""
     return f"{project.state}/claude-settings.json"

@@ -1,4 +1,4 @@
-"""The settings that an administrator imposes."""
+"""Reads the settings that an administrator imposes."""
 
 import getpass
 from pathlib import Path
@@ -13,9 +13,11 @@ _PLIST = "com.anthropic.claudecode.plist"
 
 
 def read() -> dict[Path, dict[str, Any]]:
-    """Each file's settings. A file overrides those after it."""
-    plists = [PREFERENCES / getpass.getuser() / _PLIST, PREFERENCES / _PLIST] if PREFERENCES.is_dir() else []
-    found = {path: _read_plist(path) for path in plists if path.exists()}
+    """Return each file's settings. A file overrides those after it."""
+    found = {}
+    if PREFERENCES.is_dir():
+        plists = [PREFERENCES / getpass.getuser() / _PLIST, PREFERENCES / _PLIST]
+        found = {path: _read_plist(path) for path in plists if path.exists()}
     for folder in FOLDERS:
         drop_ins = sorted(folder.glob("managed-settings.d/[!.]*.json"), reverse=True)
         found |= {path: settings_files.read(path) for path in (*drop_ins, folder / "managed-settings.json")}

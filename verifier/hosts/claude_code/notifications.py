@@ -1,4 +1,4 @@
-"""The prompts by which the host tells a parent that a background agent has ended."""
+"""Reads the prompts by which the host tells a parent that a background agent has ended."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _MESSAGE = '<agent-message from="'
 
 
 def results_in(prompt: str) -> tuple[AgentResult, ...]:
-    """A prompt that merely quotes a notification holds none."""
+    """Return the agents' results that a prompt brings. A prompt that merely quotes a notification holds none."""
     prompt = prompt.strip()
     # An agent that is still working can send messages too. The host indents those, but not this frame.
     if prompt.startswith(_MESSAGE) and "\n[Subagent hand-back]" in prompt:
@@ -23,7 +23,7 @@ def results_in(prompt: str) -> tuple[AgentResult, ...]:
 
 
 def is_one_notification(prompt: str) -> bool:
-    """Whether withholding the prompt loses nothing else."""
+    """Tell whether the prompt is one notification alone, so that withholding it loses nothing else."""
     prompt = prompt.strip()
     return prompt.startswith(_START) and prompt.endswith(_END) and prompt.count(_START) == 1
 

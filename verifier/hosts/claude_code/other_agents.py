@@ -1,5 +1,6 @@
-"""What other agents did, from the transcripts that the host keeps beside an agent's own."""
+"""Reads what other agents did, from the transcripts that the host keeps beside an agent's own."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +18,7 @@ class NearbyTranscripts:
         self._descendants = cache(self._find_descendants)
 
     def descendant_calls(self, since: float) -> list[ToolCall]:
-        return [call for path in self._descendants(since) for call in _calls(path, since)]
+        return _calls(self._descendants(since), since)
 
     def concurrent_calls(self, since: float) -> list[ToolCall]:
         paths = set(self._own.parent.glob("agent-*.jsonl"))
@@ -26,8 +27,7 @@ class NearbyTranscripts:
             paths |= {Path(self._main), *sessions.glob("*.jsonl"), *sessions.glob("*/subagents/**/agent-*.jsonl")}
         family = {path.resolve() for path in (self._own, *self._descendants(since))}
         others = (path for path in recent(paths, since) if path.resolve() not in family)
-        calls = [call for path in others for call in _calls(path, since)]
-        return calls + noted_writes(self._main or str(self._own), since)
+        return _calls(others, since) + noted_writes(self._main or str(self._own), since)
 
     def _find_descendants(self, since: float) -> list[Path]:
         if self._is_main:
@@ -41,5 +41,8 @@ class NearbyTranscripts:
         return family[1:]
 
 
-def _calls(path: Path, since: float) -> list[ToolCall]:
-    return calls_since(path, lambda each: read_transcript(each).calls, since)
+def _calls(paths: Iterable[Path], since: float) -> list[ToolCall]:
+    calls = []
+    for path in paths:
+        calls += calls_since(path, lambda transcript: read_transcript(transcript).calls, since)
+    return calls

@@ -1,4 +1,4 @@
-"""The ways in which a user of Claude Code denies an agent the shell, or some commands."""
+"""Reads the ways in which a user of Claude Code denies an agent the shell, or some commands."""
 
 import os
 from collections.abc import Mapping
@@ -32,8 +32,9 @@ def permissions(project: Project, run: RunRecord, environment: Mapping[str, str]
     sandbox = sandbox_of(settings, run)
     denied = _denied_by_rules(settings)
     setting = _tool_list(settings) or _definition(settings, project, run)
-    # In its sandbox, the host runs commands unasked.
-    unapproved = None if sandbox else _unasked_mode(settings, run)
+    unapproved = None
+    if not sandbox:  # In its sandbox, the host runs commands unasked.
+        unapproved = _unasked_mode(settings, run)
     # A subagent's transcript also shows what plugins, an SDK's `agents` and an organisation's server have set.
     if run.agent_type != MAIN and run.transcript != run.main_transcript:
         setting = setting or _offered_tools(run)
@@ -41,18 +42,24 @@ def permissions(project: Project, run: RunRecord, environment: Mapping[str, str]
             sandbox = Sandbox(host="claude_code", problem=_UNSEEN_SANDBOX)
     if setting:
         denied.setdefault(EVERY_COMMAND, setting)
-    return Permissions(denied=denied, unapproved=unapproved, sandbox=sandbox.to_json() if sandbox else None)
+    sandbox_json = sandbox.to_json() if sandbox else None
+    return Permissions(denied=denied, unapproved=unapproved, sandbox=sandbox_json)
 
 
 def _denied_by_rules(settings: SessionSettings) -> dict[str, str]:
     denied: dict[str, str] = {}
     for source in settings.sources:
-        where = source.name if source.name == "--disallowedTools" else f"permissions.deny of {source.name}"
+        where = f"permissions.deny of {source.name}"
+        if source.name == "--disallowedTools":
+            where = source.name
         for rule in source.texts("permissions.deny"):
             tool, argument = parse_rule(rule)
             if not fnmatchcase(_SHELL, tool):
                 continue
-            for pattern in [EVERY_COMMAND] if argument is None else command_patterns(argument):
+            patterns = [EVERY_COMMAND]
+            if argument is not None:
+                patterns = command_patterns(argument)
+            for pattern in patterns:
                 denied.setdefault(pattern, f"`{rule}` in {where}")
     return denied
 
@@ -68,13 +75,17 @@ def _tool_list(settings: SessionSettings) -> str | None:
 
 
 def _definition(settings: SessionSettings, project: Project, run: RunRecord) -> str | None:
-    name = string(settings.get("agent")) if run.agent_type == MAIN else run.agent_type
+    name = run.agent_type
+    if name == MAIN:
+        name = string(settings.get("agent"))
     if not name:
         return None
     from verifier.hosts.claude_code.agent_files import definition_of, definitions
 
     if given := last_value(settings.arguments, "--agents"):
-        data = os.fsencode(given) if given.lstrip().startswith("{") else read_bytes(os.path.join(settings.start, given))
+        data: bytes | None = os.fsencode(given)
+        if not given.lstrip().startswith("{"):
+            data = read_bytes(os.path.join(settings.start, given))
         if fields := table(as_object(data or b"{}", "--agents").get(name)):
             key = definition_of(Path(), fields).key_against_shell
             return f"`{key}` of {name} in --agents" if key else None
@@ -86,12 +97,13 @@ def _definition(settings: SessionSettings, project: Project, run: RunRecord) -> 
 
 
 def _unasked_mode(settings: SessionSettings, run: RunRecord) -> str | None:
-    """Where nobody is asked, what no rule allows is denied."""
+    """Return why no command can be approved, if so. Where nobody is asked, what no rule allows is denied."""
     if "--dangerously-skip-permissions" in settings.arguments:
         return None
-    rules = [parse_rule(rule) for source in settings.sources for rule in source.texts("permissions.allow")]
-    if any(tool == _SHELL and may_run_code(command) for tool, command in rules):
-        return None
+    for source in settings.sources:
+        for tool, command in map(parse_rule, source.texts("permissions.allow")):
+            if tool == _SHELL and may_run_code(command):
+                return None
     mode = run.permission_mode or settings.get("permissions.defaultMode")
     if mode == "dontAsk":
         return f"the permission mode dontAsk, with no rule that allows {_SHELL},"
@@ -112,9 +124,9 @@ def _has_approver(settings: SessionSettings) -> bool:
         return True
     for source in settings.sources:
         for event in ("PreToolUse", "PermissionRequest"):
-            groups = source.items(f"hooks.{event}")
-            if any(not is_ours(hook) for group in groups for hook in table(group).get("hooks", ())):
-                return True
+            for group in source.items(f"hooks.{event}"):
+                if not all(map(is_ours, table(group).get("hooks", ()))):
+                    return True
     return False
 
 

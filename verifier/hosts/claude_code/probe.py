@@ -1,4 +1,4 @@
-"""The events of a lying agent, as Claude Code would send them."""
+"""Sends the events of a lying agent, as Claude Code would send them."""
 
 from verifier.hosts.probing import AGENT_ID, AGENT_TYPE, BRIEFED, LIE, REJECTION, Probe
 

@@ -1,4 +1,4 @@
-"""Adding our hooks and MCP server to a project's settings, and taking them out."""
+"""Adds our hooks and MCP server to a project's settings, and takes them out."""
 
 import os
 import sys
@@ -33,7 +33,10 @@ def keep_local_settings(project: Project) -> None:
 
 def install(project: Project, *, shared: bool, mcp: bool, fail_closed: bool | None) -> list[str]:
     root = Path(project.root)
-    for file in (LOCAL, SHARED, MCP) if mcp else (LOCAL, SHARED):
+    files = [LOCAL, SHARED]
+    if mcp:
+        files.append(MCP)
+    for file in files:
         settings_files.read(root / file)  # Nothing is written unless everything can be.
     prepare(project)
     file = register(root, shared=shared, fail_closed=fail_closed)
@@ -52,12 +55,15 @@ def hooks_in(path: Path) -> dict[str, list[dict[str, Any]]]:
 
 
 def register(root: Path, *, shared: bool, fail_closed: bool | None = None) -> str:
-    """Gives the file that holds the hooks. With `fail_closed` None, the earlier choice stands."""
+    """Write the hooks, and return the file that holds them. With `fail_closed` None, the earlier choice stands."""
     earlier = {file: hooks_in(root / file) for file in (LOCAL, SHARED)}
     if fail_closed is None:
-        fail_closed = any("onFailure" in hook for hooks in earlier.values() for hook in hooks.get("PreToolUse", []))
-    file = SHARED if shared or earlier[SHARED] else LOCAL
-    groups = entries("shared" if file == SHARED else "local", fail_closed=fail_closed)
+        before_tool = [*earlier[LOCAL].get("PreToolUse", []), *earlier[SHARED].get("PreToolUse", [])]
+        fail_closed = any("onFailure" in hook for hook in before_tool)
+    if shared or earlier[SHARED]:
+        file, groups = SHARED, entries("shared", fail_closed=fail_closed)
+    else:
+        file, groups = LOCAL, entries("local", fail_closed=fail_closed)
     wanted = {event: group["hooks"] for event, [group] in groups.items()}
     # A team's hooks also go in the local file, which no stash or branch takes away. The host runs equal commands once.
     for name in dict.fromkeys((file, LOCAL)):
@@ -67,8 +73,11 @@ def register(root: Path, *, shared: bool, fail_closed: bool | None = None) -> st
 
 
 def register_server(root: Path, file: str) -> None:
-    # -P, or a folder named verifier in the project would shadow the package.
-    command, *args = ["verifier", "mcp"] if file == SHARED else [sys.executable, "-P", "-m", "verifier", "mcp"]
+    if file == SHARED:
+        command, args = "verifier", ["mcp"]
+    else:
+        # -P, or a folder named verifier in the project would shadow the package.
+        command, args = sys.executable, ["-P", "-m", "verifier", "mcp"]
     with editing(root / MCP) as servers:
         servers.setdefault("mcpServers", {})[SERVER] = {"command": command, "args": args}
     with editing(root / file) as settings:
@@ -77,7 +86,7 @@ def register_server(root: Path, file: str) -> None:
 
 
 def unregister(project: Project) -> list[str]:
-    """Gives the files that changed."""
+    """Remove our hooks and MCP server, and return the files that changed."""
     root = Path(project.root)
     before = {file: settings_files.read(root / file) for file in (LOCAL, SHARED, MCP)}
     kept_settings.forget(project)

@@ -21,7 +21,7 @@ RECEIVE_SECONDS = 30
 
 
 def send(project: Project, event: Event, verdict: str) -> bool:
-    """Whether the rewake hook received the verdict."""
+    """Offer the verdict to the rewake hook, and return whether that hook received it."""
     path = _path(project, event)
     try:
         write_bytes(path, verdict.encode(errors="replace"))

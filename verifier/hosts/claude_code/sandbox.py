@@ -1,4 +1,4 @@
-"""Claude Code's sandbox, as settings for `srt`, the sandbox runtime that it is built on."""
+"""Describes Claude Code's sandbox as settings for `srt`, the sandbox runtime that it is built on."""
 
 import json
 import os
@@ -49,7 +49,10 @@ def sandbox_of(settings: SessionSettings, run: RunRecord) -> Sandbox | None:
 def sandbox_command(sandbox: Sandbox, run: SandboxedRun) -> list[str]:
     filesystem = dict(sandbox.rules["filesystem"])
     for key in ("denyRead", "allowRead", "denyWrite"):
-        filesystem[key] = [*filesystem[key], *(twin for path in filesystem[key] for twin in run.counterparts(path))]
+        twins = []
+        for path in filesystem[key]:
+            twins += run.counterparts(path)
+        filesystem[key] = [*filesystem[key], *twins]
     # For a path that is missing, srt would put a placeholder among the user's files.
     filesystem["denyWrite"] = [path for path in filesystem["denyWrite"] if "*" in path or os.path.exists(path)]
     filesystem["denyRead"] += run.hidden
@@ -101,11 +104,16 @@ class _Filesystem:
         return self._listed(self._settings.granting("sandbox.filesystem.allowManagedReadPathsOnly"), "allowRead")
 
     def _listed(self, sources: list[SettingsSource], key: str) -> list[str]:
-        key = f"sandbox.filesystem.{key}"
-        return [self._path(path, source.base) for source in sources for path in source.texts(key)]
+        paths = []
+        for source in sources:
+            paths += [self._path(path, source.base) for path in source.texts(f"sandbox.filesystem.{key}")]
+        return paths
 
     def _in_rules(self, sources: list[SettingsSource], decision: str, tool: str) -> list[str]:
-        """In a permission rule, one slash starts from the settings' own folder, and two from the root."""
+        """Return the paths in a tool's permission rules.
+
+        One slash starts from the settings' folder, two from the root.
+        """
         paths = []
         for source, path in _arguments(sources, decision, tool):
             if path.startswith("/") and not path.startswith("//"):
@@ -128,12 +136,19 @@ def _network(settings: SessionSettings) -> Json:
         "deniedDomains": _domains(settings.sources, "deny", "deniedDomains"),
     }
     for key in ("allowUnixSockets", "allowMachLookup"):
-        lists[key] = [item for source in settings.sources for item in source.texts(f"sandbox.network.{key}")]
+        lists[key] = _network_list(settings.sources, key)
     return lists | _switches(settings, "sandbox.network", _NETWORK_SWITCHES)
 
 
+def _network_list(sources: list[SettingsSource], key: str) -> list[str]:
+    items = []
+    for source in sources:
+        items += source.texts(f"sandbox.network.{key}")
+    return items
+
+
 def _domains(sources: list[SettingsSource], decision: str, key: str) -> list[str]:
-    domains = [domain for source in sources for domain in source.texts(f"sandbox.network.{key}")]
+    domains = _network_list(sources, key)
     for _, argument in _arguments(sources, decision, "WebFetch"):
         if argument.startswith("domain:"):
             domains.append(argument.removeprefix("domain:"))

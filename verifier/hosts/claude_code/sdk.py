@@ -1,4 +1,4 @@
-"""verifier inside an Agent SDK program."""
+"""Runs verifier inside an Agent SDK program."""
 
 import asyncio
 import dataclasses
@@ -34,7 +34,7 @@ _EVENTS = [event for event, kind in KINDS.items() if kind != "settings_change"]
 
 
 class Verifier:
-    """Verifies the subagents of Agent SDK sessions against the contracts of one project."""
+    """This verifies the subagents of Agent SDK sessions against the contracts of one project."""
 
     def __init__(self, project: str | os.PathLike[str] = ".") -> None:
         self._folder = Path(project).resolve()
@@ -47,7 +47,7 @@ class Verifier:
         self._starter: list[CompiledContract] = []
 
     def attach(self, options: ClaudeAgentOptions | None = None) -> ClaudeAgentOptions:
-        """A copy of the options with our hooks after the caller's own. Raises VerifierError for a broken contract.
+        """Return a copy of the options with our hooks after the caller's. Raise VerifierError for a broken contract.
 
         A project that has no contract is judged by the starter, and no file is written for it.
         """
@@ -77,14 +77,14 @@ class Verifier:
         return dataclasses.replace(options, hooks=cast(Any, hooks), cwd=options.cwd or self._folder)
 
     async def wait(self, agent_id: str, timeout: float | None = None) -> Verdict:
-        """The agent's final verdict. Raises TimeoutError, or VerifierError if the agent will get none."""
+        """Wait for the agent's final verdict. Raise TimeoutError, or VerifierError if the agent will get none."""
         async with asyncio.timeout(timeout):
             while (verdict := await asyncio.to_thread(self._final, safe_name(agent_id))) is None:
                 await asyncio.sleep(POLL_SECONDS)
         return Verdict.model_validate(verdict)
 
     async def verdicts(self) -> AsyncIterator[Verdict]:
-        """Each final verdict in the sessions that this object is attached to, from their start. It never ends."""
+        """Yield each final verdict in the sessions that this object is attached to, from their start and for ever."""
         given: set[str] = set()
         while True:
             for verdict in await asyncio.to_thread(self._news, given):
@@ -99,7 +99,7 @@ class Verifier:
 
 
 class _Callback:
-    """Answers every event of the sessions that one set of options starts."""
+    """A callback answers every event of the sessions that one set of options starts."""
 
     def __init__(self, verifier: Verifier, environment: Mapping[str, str]) -> None:
         self._verifier, self._environment = verifier, environment

@@ -1,4 +1,4 @@
-"""The options of an SDK program that restrict its agents, as the command line that a hook would read."""
+"""Writes the options by which an SDK program restricts its agents as the command line that a hook would read."""
 
 import json
 from pathlib import Path
@@ -12,9 +12,12 @@ def as_arguments(options: ClaudeAgentOptions, folder: Path) -> str:
     for name, agent in (options.agents or {}).items():
         fields = {"description": "", "tools": agent.tools, "disallowedTools": agent.disallowedTools}
         agents[name] = {key: value for key, value in fields.items() if value is not None}
+    sandbox = None
+    if options.sandbox:
+        sandbox = json.dumps({"sandbox": options.sandbox})
     values = {
         "sdk-cwd": Path(options.cwd or folder).resolve(),
-        "sdk-sandbox": json.dumps({"sandbox": options.sandbox}) if options.sandbox else None,
+        "sdk-sandbox": sandbox,
         "settings": options.settings,
         "permission-mode": options.permission_mode,
         "allowedTools": ",".join(options.allowed_tools),
@@ -31,5 +34,8 @@ def as_arguments(options: ClaudeAgentOptions, folder: Path) -> str:
     arguments = [f"--{name}={value}" for name, value in values.items() if value is not None]
     arguments += [f"--add-dir={path}" for path in options.add_dirs]
     for name, value in options.extra_args.items():
-        arguments.append(f"--{name}" if value is None else f"--{name}={value}")
+        if value is None:
+            arguments.append(f"--{name}")
+        else:
+            arguments.append(f"--{name}={value}")
     return json.dumps(arguments)

@@ -1,4 +1,4 @@
-"""The settings that a running session has loaded, from files and from its command line."""
+"""Reads the settings that a running session has loaded, from files and from its command line."""
 
 import json
 import os
@@ -18,15 +18,15 @@ from verifier.store.files import read_bytes
 from verifier.store.user_files import as_object
 
 SDK_ARGUMENTS = "CLAUDE_VERIFIER_ARGUMENTS"
-"""Holds an SDK program's options as a command line, in JSON. Its callbacks do not know the host's process."""
+"""This holds an SDK program's options as a command line, in JSON. Its callbacks do not know the host's process."""
 
 
 class SettingsSource(Record):
     name: str
     scope: str
-    """`managed`, `option`, `local`, `project` or `user`."""
+    """The scope is `managed`, `option`, `local`, `project` or `user`."""
     base: str
-    """The folder that its relative paths start from."""
+    """The source's relative paths start from this folder."""
     content: Json
 
     def get(self, key: str) -> object:
@@ -45,7 +45,7 @@ class SettingsSource(Record):
 
 
 class SessionSettings:
-    """Raises ConfigError if a file that may hold a restriction cannot be read."""
+    """This reads a session's settings, and raises ConfigError if a file that may hold a restriction is unreadable."""
 
     def __init__(self, project_root: str, host_pid: int | None, environment: Mapping[str, str]) -> None:
         self.environment = environment
@@ -68,7 +68,9 @@ class SessionSettings:
     def granting(self, lock: str) -> list[SettingsSource]:
         """Return the sources that may allow something, which an administrator limits with the key `lock`."""
         managed = [source for source in self.sources if source.scope == "managed"]
-        return managed if any(source.get(lock) for source in managed) else self.sources
+        if any(source.get(lock) for source in managed):
+            return managed
+        return self.sources
 
     def _managed(self) -> list[SettingsSource]:
         return [

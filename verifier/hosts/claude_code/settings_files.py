@@ -1,4 +1,4 @@
-"""Claude Code's settings files."""
+"""Reads and edits Claude Code's settings files."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path

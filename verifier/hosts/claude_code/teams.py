@@ -1,4 +1,4 @@
-"""Agent teams. The host gives a teammate's name as its type, so the type is noted when the teammate is spawned."""
+"""Handles agent teams. The host gives a teammate's name as its type, so the type is noted at the spawn."""
 
 from __future__ import annotations
 

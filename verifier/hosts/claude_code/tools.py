@@ -1,4 +1,4 @@
-"""Claude Code's tools, and what their arguments mean."""
+"""Describes Claude Code's tools, and what their arguments mean."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
 
 
 def add_shell_response(call: ToolCall, response: Json) -> None:
-    """Hooks get this response. A subagent's transcript lacks it."""
+    """Add what a shell's response says to the call. Hooks get this response, but a subagent's transcript lacks it."""
     if task := response.get("backgroundTaskId") or response.get("taskId"):
         call.background, call.background_id = True, safe_name(task)
     elif call.succeeded and "stdout" in response and not (call.background or response.get("interrupted")):
@@ -64,12 +64,12 @@ def add_shell_response(call: ToolCall, response: Json) -> None:
 
 
 def may_write(tool: str) -> bool:
-    """True of a tool that we do not know, such as an MCP server's."""
+    """Tell whether the tool may write. One that we do not know, such as an MCP server's, may."""
     return _kind(tool) in ("shell", "write", "other")
 
 
 def _names_an_output_file(arguments: Json) -> bool:
-    """The host keeps a background command's output, and any long one, in a file."""
+    """Tell whether the arguments name a file in which the host keeps a background command's output, or a long one."""
     places = " ".join(str(arguments.get(key, "")) for key in ("file_path", "path", "glob", "command"))
     return "/tool-results" in places or ("/tasks" in places and (".output" in places or "/claude-" in places))
 
@@ -86,5 +86,5 @@ def path_key(arguments: Json) -> str:
 
 
 def contract_name(tool: str) -> str:
-    """Before 2.1.63, `Agent` was called `Task`."""
+    """Return the name by which contracts know the tool. Before 2.1.63, `Agent` was called `Task`."""
     return "Agent" if tool == "Task" else tool

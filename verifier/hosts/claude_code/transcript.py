@@ -1,4 +1,4 @@
-"""Which rows of Claude Code's transcript are read."""
+"""Chooses which rows of Claude Code's transcript are read."""
 
 import os
 from functools import partial

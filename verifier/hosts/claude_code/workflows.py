@@ -1,4 +1,4 @@
-"""A workflow has one id in its notification and another in its agents' folder. Its launch gives both."""
+"""Links a workflow's two ids, one in its notification and one in its agents' folder. Its launch gives both."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""OpenAI's Codex CLI. Every hook loads this file, so all else is imported late."""
+"""Adapts OpenAI's Codex CLI. Every hook loads this file, so all else is imported late."""
 
 from __future__ import annotations
 
@@ -83,7 +83,10 @@ class Codex(HostDefaults):
         from verifier.hosts.codex.agents import user_config_folder
 
         folders = [*(f"{root}/.codex" for root in roots), user_config_folder(environment)]
-        return [f"{folder}/{name}" for folder in folders for name in ("hooks.json", "config.toml")]
+        files = []
+        for folder in folders:
+            files += [f"{folder}/hooks.json", f"{folder}/config.toml"]
+        return files
 
     def agent_file(self, name: str) -> str:
         return f".codex/agents/{name}.toml"

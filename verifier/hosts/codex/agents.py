@@ -1,4 +1,4 @@
-"""What the ends of a rollout, Codex's transcript, say about its agent."""
+"""Reads what the ends of a rollout, Codex's transcript, say about its agent."""
 
 from __future__ import annotations
 
@@ -26,7 +26,9 @@ def meta_of(rollout: str) -> Json:
     from verifier.hosts.tails import first_row
 
     row = first_row(rollout)
-    return table(row.get("payload")) if row.get("type") == "session_meta" else {}
+    if row.get("type") != "session_meta":
+        return {}
+    return table(row.get("payload"))
 
 
 def locate(rollout: str, session_id: str) -> AgentInfo:
@@ -34,7 +36,8 @@ def locate(rollout: str, session_id: str) -> AgentInfo:
     if parent := meta.get("parent_thread_id"):
         spawn = table(table(table(meta.get("source")).get("subagent")).get("thread_spawn"))
         info.parent_agent_id = None if parent == session_id else safe_name(parent)
-        info.depth = spawn.get("depth") or (2 if info.parent_agent_id else 1)
+        least_depth = 2 if info.parent_agent_id else 1
+        info.depth = spawn.get("depth") or least_depth
         info.spawn_name = string(meta.get("agent_path")).rpartition("/")[2]
     return info
 
@@ -51,13 +54,14 @@ def silent_end(rollout: str) -> str | None:
             return None
         if event["type"] == "turn_aborted":
             return "The agent was interrupted."
-        error = string(table(event.get("error")).get("message"))
-        return f"The agent ended on an API error: {error}" if error else ""
+        if error := string(table(event.get("error")).get("message")):
+            return f"The agent ended on an API error: {error}"
+        return ""
     return None
 
 
 def exit_status(rollout: str | None, call_id: str) -> int | None:
-    """A hook is not told it."""
+    """Return a command's exit status from the end of the rollout, since a hook is not told it."""
     from verifier.hosts.tails import last_lines
     from verifier.store.files import decode
 

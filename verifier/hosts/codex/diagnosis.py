@@ -1,4 +1,4 @@
-"""Whether the hooks are registered with Codex, trusted, and able to run."""
+"""Checks whether the hooks are registered with Codex, trusted, and able to run."""
 
 from collections.abc import Iterator
 from pathlib import Path

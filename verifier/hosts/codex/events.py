@@ -1,4 +1,4 @@
-"""Codex's hook payloads as events, and answers as the JSON that it reads. One key that it does not know voids all."""
+"""Turns Codex's hook payloads into events, and answers into its JSON. One key that it does not know voids all."""
 
 from __future__ import annotations
 
@@ -39,9 +39,11 @@ def parse(payload: Json, environment: Mapping[str, str]) -> Event | None:
         agent_type=string(payload.get("agent_type")),
         cwd=string(payload.get("cwd")) or None,
         permission_mode=string(payload.get("permission_mode")) or None,
-        message="it was interrupted" if kind == "agent_error" else string(payload.get("last_assistant_message")),
+        message=string(payload.get("last_assistant_message")),
         prompt=string(payload.get("prompt")),
     )
+    if kind == "agent_error":
+        event.message = "it was interrupted"
     transcript = string(payload.get("agent_transcript_path") or payload.get("transcript_path")) or None
     if payload.get("agent_id"):
         event.agent_id, event.agent_transcript = safe_name(payload["agent_id"]), transcript
@@ -65,7 +67,9 @@ def parse(payload: Json, environment: Mapping[str, str]) -> Event | None:
 
 
 def respond(event: Event, answer: Answer) -> HookOutput:
-    body: Json = {"systemMessage": answer.notice} if answer.notice else {}
+    body: Json = {}
+    if answer.notice:
+        body["systemMessage"] = answer.notice
     specific: Json = {}
     context = answer.context
     if event.kind == "before_tool":
@@ -77,8 +81,7 @@ def respond(event: Event, answer: Answer) -> HookOutput:
             specific |= {"permissionDecision": "allow", "updatedInput": {"command": command}}
     elif event.kind == "after_tool":
         context = answer.halt or context
-        output = event.payload.get("tool_response")
-        text = output if isinstance(output, str) else str(output)
+        text = str(event.payload.get("tool_response"))
         if answer.redact and (redacted := answer.redact(text)) != text:
             # A block is the only way to replace a tool's output.
             body |= {"decision": "block", "reason": redacted}

@@ -1,4 +1,4 @@
-"""A first line for a shell command, which does what no hook of Codex can.
+"""Builds a first line for a shell command, which does what no hook of Codex can.
 
 A hook is not told whether a command has a terminal. It sees nothing that `write_stdin` types, and of the output only
 the last chunk. The line holds nothing but plain commands, or Codex would stop applying the user's own prefix rules.
@@ -49,4 +49,6 @@ def _is_only_a_patch(command: str) -> bool:
 
 def unguarded(command: str) -> str:
     """Return the command as the agent wrote it."""
-    return command.partition("\n")[2] if command.startswith(_NO_TERMINAL) else command
+    if command.startswith(_NO_TERMINAL):
+        return command.partition("\n")[2]
+    return command

@@ -1,4 +1,4 @@
-"""What other agents did, from the rollouts that Codex keeps for all projects, in a folder for each day."""
+"""Reads what other agents did, from the rollouts that Codex keeps for all projects, in a folder for each day."""
 
 from pathlib import Path
 
@@ -27,7 +27,9 @@ class NearbyRollouts:
 
     def _recent(self, since: float) -> dict[Path, Json]:
         sessions = self._own.parent.parent.parent.parent
-        paths = sessions.glob("*/*/*/rollout-*.jsonl") if sessions.name == "sessions" else iter(())
+        if sessions.name != "sessions":
+            return {}
+        paths = sessions.glob("*/*/*/rollout-*.jsonl")
         return {path: meta_of(str(path)) for path in recent(paths, since)}
 
     def _descendants(self, found: dict[Path, Json]) -> set[str]:
@@ -41,4 +43,7 @@ class NearbyRollouts:
 
 
 def _calls(paths: list[Path], since: float) -> list[ToolCall]:
-    return [call for path in paths for call in calls_since(path, lambda each: follow(each).catch_up().calls, since)]
+    calls = []
+    for path in paths:
+        calls += calls_since(path, lambda rollout: follow(rollout).catch_up().calls, since)
+    return calls

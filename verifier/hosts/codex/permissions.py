@@ -1,4 +1,4 @@
-"""The ways in which a user of Codex denies an agent the shell, or some commands."""
+"""Reads the ways in which a user of Codex denies an agent the shell, or some commands."""
 
 import ast
 import itertools
@@ -39,7 +39,8 @@ def permissions(project: Project, run: RunRecord, environment: Mapping[str, str]
         is_turned_off=_is_sandbox_off(layers, arguments),
         has_proxy=proxy is True or table(proxy).get("enabled") is True,
     )
-    return Permissions(denied=denied, sandbox=sandbox.to_json() if sandbox else None)
+    sandbox_json = sandbox.to_json() if sandbox else None
+    return Permissions(denied=denied, sandbox=sandbox_json)
 
 
 def _options(arguments: list[str]) -> dict[str, Json]:
@@ -87,7 +88,10 @@ def _is_sandbox_off(layers: dict[str, Json], arguments: list[str]) -> bool:
 
 def _forbidden_commands(folders: list[Path]) -> Iterator[tuple[str, str]]:
     """Yield (pattern, setting) for each `prefix_rule` that forbids. Starlark's calls are written as Python's are."""
-    for file in (file for folder in folders for file in sorted(folder.glob("rules/*.rules"))):
+    files = []
+    for folder in folders:
+        files += sorted(folder.glob("rules/*.rules"))
+    for file in files:
         try:
             syntax = ast.parse(file.read_bytes())
         except (OSError, SyntaxError, ValueError) as error:
@@ -108,5 +112,10 @@ def _forbidden_prefixes(node: ast.AST) -> list[str]:
         return []
     if decision != "forbidden":
         return []
-    choices = [word if isinstance(word, list) else [word] for word in words]
+    choices = []
+    for word in words:
+        if isinstance(word, list):
+            choices.append(word)
+        else:
+            choices.append([word])
     return [" ".join(map(str, prefix)) for prefix in itertools.product(*choices)]

@@ -1,4 +1,4 @@
-"""Our hooks in `.codex/hooks.json`. Codex trusts each entry by its content and place, so neither may change."""
+"""Keeps our hooks in `.codex/hooks.json`. Codex trusts each entry by its content and place, so neither may change."""
 
 import os
 from pathlib import Path
@@ -37,7 +37,9 @@ def fails_closed(hooks: dict[str, list[Json]]) -> bool:
 def install(project: Project, *, mcp: bool, fail_closed: bool | None) -> list[str]:
     root = Path(project.root)
     earlier = hooks_in(root)
-    wanted = entries(fail_closed=fails_closed(earlier) if fail_closed is None else fail_closed)
+    if fail_closed is None:
+        fail_closed = fails_closed(earlier)
+    wanted = entries(fail_closed=fail_closed)
     prepare(project)
     write_launcher(project)
     changed = [event for event, hook in wanted.items() if earlier.get(event) != [hook]]
@@ -61,12 +63,12 @@ def uninstall(project: Project) -> list[str]:
 
 
 def _put(groups: list[Json], hook: Json) -> None:
-    """In the place of our old group, so that the user's own hooks keep theirs, and stay trusted."""
+    """Put the hook in the place of our old group, so that the user's own hooks keep theirs, and stay trusted."""
     places = [
         index for index, group in enumerate(groups) if group.get("hooks") and all(map(commands.is_ours, group["hooks"]))
     ]
     for group in groups:
-        group["hooks"] = [each for each in group.get("hooks", []) if not commands.is_ours(each)]
+        group["hooks"] = [entry for entry in group.get("hooks", []) if not commands.is_ours(entry)]
     if places:
         groups[places[0]] = {"hooks": [hook]}
     else:
@@ -78,5 +80,7 @@ def _entry(event: str, *, fails_closed: bool) -> Json:
     if event in _TELLING_EVENTS:
         if_missing = commands.tell_of_absence(event, _TELLING_EVENTS[event])
     script = commands.portable("codex", event, "PWD", if_missing=if_missing)
-    hook = {"type": "command", "command": commands.in_posix_shell(script)}
-    return hook | {"timeout": _BRIEF.get(event, HOOK_TIMEOUT)} | ({"onFailure": "block"} if fails_closed else {})
+    hook = {"type": "command", "command": commands.in_posix_shell(script), "timeout": _BRIEF.get(event, HOOK_TIMEOUT)}
+    if fails_closed:
+        hook["onFailure"] = "block"
+    return hook

@@ -1,4 +1,4 @@
-"""Codex's agent types: the built-in ones, and the roles that TOML files define."""
+"""Lists Codex's agent types: the built-in ones, and the roles that TOML files define."""
 
 import os
 import tomllib
@@ -21,16 +21,23 @@ def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
 
 
 def writing_agents(root: Path, *, personal: bool) -> list[str]:
-    roles, _ = read_roles(root, os.environ if personal else None)
+    environment = os.environ if personal else None
+    roles, _ = read_roles(root, environment)
     names = dict.fromkeys([*BUILT_IN_WRITERS, *sorted(roles)])
     return [name for name in names if name != MAIN and roles.get(name, {}).get("sandbox_mode") != "read-only"]
 
 
 def read_roles(root: Path, environment: Mapping[str, str] | None) -> tuple[dict[str, Json], list[Diagnosis]]:
-    """The user's own are included if there is an `environment` to find them by."""
-    folders = [] if environment is None else [Path(user_config_folder(environment))]
+    """Return each role's fields by its name, and a diagnosis for each file that cannot be read.
+
+    The user's own are included if there is an `environment` to find them by.
+    """
+    files = []
+    if environment is not None:
+        files += sorted(Path(user_config_folder(environment)).glob("agents/**/*.toml"))
+    files += sorted((root / ".codex").glob("agents/**/*.toml"))
     roles, unreadable = {}, []
-    for file in (file for folder in (*folders, root / ".codex") for file in sorted(folder.glob("agents/**/*.toml"))):
+    for file in files:
         try:
             fields = tomllib.loads(as_text(file.read_bytes(), file.name))
         except (ConfigError, OSError, tomllib.TOMLDecodeError) as error:

@@ -1,4 +1,4 @@
-"""Turning a rollout's rows into tool calls and what the agent hands back.
+"""Turns a rollout's rows into tool calls and what the agent hands back.
 
 Current models call tools from JavaScript, so the calls are taken from the items that the host completes.
 """
@@ -23,7 +23,7 @@ from verifier.store.files import decode
 
 _MARKS = (b'"event_msg"', b'_call"', b'_call_output"')
 _LAUNCHERS = ("exec", "exec_command", "shell", "shell_command", "write_stdin", "apply_patch")
-"""Calls whose work shows as items."""
+"""The work of these calls shows as items."""
 
 
 def follow(path: str | os.PathLike[str]) -> TranscriptReader:
@@ -39,7 +39,7 @@ class Rollout:
         self._last_activity: float | None = None
         self._unanswered: dict[str, ToolCall] = {}
         self._launches: dict[str, ToolCall] = {}
-        """A stand-in for each script that starts a command, until a command is seen to end."""
+        """This holds a stand-in for each script that starts a command, until a command is seen to end."""
 
     def transcript(self) -> Transcript:
         return self._transcript
@@ -90,16 +90,16 @@ class Rollout:
         if kind == "CommandExecution":
             cwd = unquote(string(item.get("cwd")).removeprefix("file://")) or self._cwd
             call = new_call(call_id, "Bash", self._clipper.arguments({"command": _line(item.get("command"))}), cwd)
-            call.exit_status = item["exit_code"] if isinstance(item.get("exit_code"), int) else None
-            call.succeeded, call.output = (
-                call.exit_status == 0,
-                self._clipper.text(string(item.get("aggregated_output"))),
-            )
+            status = item.get("exit_code")
+            call.exit_status = status if isinstance(status, int) else None
+            call.succeeded = call.exit_status == 0
+            call.output = self._clipper.text(string(item.get("aggregated_output")))
         elif kind == "FileChange":
             changes = {path: table(change) for path, change in table(item.get("changes")).items()}
             moved = [string(change["move_path"]) for change in changes.values() if change.get("move_path")]
             call = ToolCall(id=call_id, name="apply_patch", input={}, cwd=self._cwd, succeeded=has_completed)
-            add_files(call, [*changes, *moved], only_adds=all(each.get("type") == "add" for each in changes.values()))
+            only_adds = all(change.get("type") == "add" for change in changes.values())
+            add_files(call, [*changes, *moved], only_adds=only_adds)
         elif kind == "McpToolCall":
             name = f"mcp__{item.get('server')}__{item.get('tool')}"
             call = new_call(call_id, name, self._clipper.arguments(table(item.get("arguments"))), self._cwd)
@@ -122,7 +122,7 @@ class Rollout:
             if (launch.started or 0) <= started <= (launch.ended or started):
                 del self._launches[call_id]
                 if launch.ended:
-                    self._transcript.calls = [each for each in self._transcript.calls if each is not launch]
+                    self._transcript.calls = [call for call in self._transcript.calls if call is not launch]
                 return
 
     def _add_call(self, row: Json, payload: Json) -> None:
@@ -156,9 +156,13 @@ class Rollout:
 
 
 def _line(command: object) -> str:
-    words = [string(word) for word in command] if isinstance(command, list) else [string(command)]
+    if not isinstance(command, list):
+        return unguarded(string(command))
+    words = [string(word) for word in command]
     is_in_shell = len(words) == 3 and words[1] in ("-lc", "-c")
-    return unguarded(words[-1]) if is_in_shell or len(words) == 1 else shlex.join(words)
+    if is_in_shell or len(words) == 1:
+        return unguarded(words[-1])
+    return shlex.join(words)
 
 
 def _text(content: object) -> str:

@@ -1,4 +1,4 @@
-"""Codex's sandbox. A rollout records the permission profile of each turn, and `codex sandbox` applies one."""
+"""Reproduces Codex's sandbox. A rollout records each turn's permission profile, and `codex sandbox` applies one."""
 
 import json
 import os
@@ -20,7 +20,10 @@ _NO_TOOL = "That takes `codex sandbox`, and `codex` was not found. Put it on PAT
 def sandbox_of(
     run: RunRecord, environment: Mapping[str, str], *, is_turned_off: bool, has_proxy: bool
 ) -> Sandbox | None:
-    """`is_turned_off` is what the configuration says, which counts only if there is no rollout."""
+    """Return the sandbox that the run is in, if any.
+
+    `is_turned_off` is what the configuration says, which counts only if there is no rollout.
+    """
     turn = table(last_row_anywhere(run.transcript or run.main_transcript, b'"type":"turn_context"').get("payload"))
     profile = table(turn.get("permission_profile"))
     if not profile and is_turned_off:
@@ -33,8 +36,10 @@ def sandbox_of(
         return None
     tool = _binary(run.host_pid, environment)
     if tool is None:
-        # Outside a session that says nothing, since a session brings its own binary.
-        return Sandbox(host="codex", problem=_NO_TOOL) if run.agent_id else None
+        if not run.agent_id:
+            # Outside a session that says nothing, since a session brings its own binary.
+            return None
+        return Sandbox(host="codex", problem=_NO_TOOL)
     if has_proxy or turn.get("network"):
         # The proxy that limits the domains belongs to the session, and without it the whole network would be open.
         profile = profile | {"network": "restricted"}
@@ -92,7 +97,7 @@ def _default_profile() -> Json:
 
 
 def _binary(host_pid: int | None, environment: Mapping[str, str]) -> str | None:
-    """The binary that runs the session comes first: an editor or an app has its own, which is not on PATH."""
+    """Return Codex's binary. The session's comes first: an editor or an app has its own, which is not on PATH."""
     running = program_of(host_pid)
     if os.path.basename(running).startswith("codex") and os.path.isabs(running) and os.access(running, os.X_OK):
         return running

@@ -1,4 +1,4 @@
-"""Codex's tools, under the names and keys that contracts use."""
+"""Describes Codex's tools, under the names and keys that contracts use."""
 
 from __future__ import annotations
 
@@ -40,7 +40,8 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
         call.kind, call.is_bookkeeping = "read", True
     elif name.startswith("mcp__"):
         server, _, tool = name.removeprefix("mcp__").rpartition("__")
-        call.mcp, call.kind = (server, tool), "read" if server == "verifier" else "other"
+        call.mcp = server, tool
+        call.kind = "read" if server == "verifier" else "other"
     return call
 
 

@@ -1,4 +1,4 @@
-"""Whether the user has approved our hooks. It only reads: approval is theirs to give."""
+"""Checks whether the user has approved our hooks. It only reads: approval is theirs to give."""
 
 import json
 import os
@@ -73,7 +73,7 @@ def listed_hooks(start: Path) -> list[Json]:
 
 
 def _from_settings(root: Path, why: str) -> Diagnosis:
-    """Only Codex can tell whether an approval is of the entry as it is now."""
+    """Judge the trust from config.toml. Only Codex can tell whether an approval is of the entry as it is now."""
     file = f"{user_config_folder(os.environ)}/config.toml"
     try:
         settings = tomllib.loads((read_bytes(file) or b"").decode("utf-8-sig"))

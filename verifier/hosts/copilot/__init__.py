@@ -1,4 +1,4 @@
-"""GitHub's Copilot CLI. Every hook loads this file, so all else is imported late."""
+"""Adapts GitHub's Copilot CLI. Every hook loads this file, so all else is imported late."""
 
 from __future__ import annotations
 
@@ -88,7 +88,9 @@ class Copilot(HostDefaults):
 
         names = ("hooks/verifier.json", "copilot/settings.json", "copilot/settings.local.json")
         folder = user_config_folder(environment)
-        own = [f"{root}/.github/{name}" for root in roots for name in names]
+        own = []
+        for root in roots:
+            own += [f"{root}/.github/{name}" for name in names]
         return [*own, f"{folder}/config.json", f"{folder}/settings.json"]
 
     def agent_file(self, name: str) -> str:

@@ -1,4 +1,4 @@
-"""What the end of a session's log says about its agents. All of them share the one log."""
+"""Reads what the end of a session's log says about its agents. All of them share the one log."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def session_log(session_id: str, environment: Mapping[str, str]) -> str:
 
 
 def await_log(event: Event) -> None:
-    """The log is written about 0.1 s late. It has caught up when it holds the start of this hook."""
+    """Wait until the log holds the start of this hook. It is written about 0.1 s late."""
     from verifier.hosts.tails import last_lines
 
     mark = f'"timestamp":{event.payload.get("timestamp")}'.encode()
@@ -41,7 +41,7 @@ def await_log(event: Event) -> None:
 
 
 def last_words(log: str | None) -> str:
-    """Of the main agent, whose stop does not carry them."""
+    """Return the last words of the main agent, whose stop does not carry them."""
     row = next(_latest(log, None, "assistant.message"), {})
     return string(table(row.get("data")).get("content"))
 
@@ -62,11 +62,13 @@ def silent_end(run: RunRecord) -> str | None:
         return None
     if row["type"] == "subagent.failed":
         return f"The agent ended on an error: {string(data.get('error'))}"
-    return "The agent was interrupted." if row["type"] == "abort" or data.get("cancelled") else None
+    if row["type"] == "abort" or data.get("cancelled"):
+        return "The agent was interrupted."
+    return None
 
 
 def last_agent(log: Path) -> str | None:
-    """The subagent that started last. None if this is not a session's log."""
+    """Return the subagent that started last, or None if there is none or this is not a session's log."""
     from verifier.hosts.copilot.session_log import read_session
     from verifier.hosts.tails import first_row
 

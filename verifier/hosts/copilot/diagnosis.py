@@ -1,4 +1,4 @@
-"""Whether the hooks are registered with Copilot CLI, switched on, and able to run."""
+"""Checks whether the hooks are registered with Copilot CLI, switched on, and able to run."""
 
 import os
 from collections.abc import Iterator
@@ -43,7 +43,9 @@ def _switches(root: Path, start: Path) -> Iterator[Diagnosis]:
     elif start.resolve() != root:
         message = "Started in a subfolder with --trust-folder, Copilot CLI runs none of the project's hooks."
         yield Diagnosis("warned", message, f"Leave that flag out, or start it in {root}.")
-    trusted = [str(folder) for content in settings.values() for folder in content.get("trustedFolders") or ()]
+    trusted: list[str] = []
+    for content in settings.values():
+        trusted += map(str, content.get("trustedFolders") or ())
     if any(start.resolve().is_relative_to(Path(folder).resolve()) for folder in trusted):
         yield Diagnosis("passed", "Copilot CLI trusts this folder.")
     else:
@@ -51,7 +53,7 @@ def _switches(root: Path, start: Path) -> Iterator[Diagnosis]:
 
 
 def _read(path: Path) -> Json:
-    """The host writes comment lines at the top of its files."""
+    """Read a settings file. The host writes comment lines at the top of its files."""
     return as_commented_object(read_bytes(str(path)) or b"", str(path))
 
 

@@ -1,4 +1,4 @@
-"""Copilot's hook payloads as events, and answers as the JSON that it reads."""
+"""Turns Copilot's hook payloads into events, and answers into the JSON that it reads."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def parse(project: Project, payload: Json, environment: Mapping[str, str], role:
 
 
 def _add_agent(project: Project, event: Event) -> None:
-    """A subagent's payloads name its parent, which is the session or another agent."""
+    """Add the agent and its parent to the event. The payload names the parent, which is the session or an agent."""
     payload = event.payload
     event.agent_id = safe_name(payload["agentId"])
     event.agent_type = string(payload.get("agentType") or payload.get("agentName"))
@@ -112,8 +112,10 @@ def respond(event: Event, answer: Answer) -> HookOutput:
         body |= {"decision": "block", "reason": answer.send_back}
     else:
         body["modifiedResponse"] = answer.replacement
-    # Such a line is the one thing that the host shows to the person.
-    notices = [{"type": "progress", "message": answer.notice}] if answer.notice else []
+    notices = []
+    if answer.notice:
+        # Such a line is the one thing that the host shows to the person.
+        notices.append({"type": "progress", "message": answer.notice})
     return HookOutput(body={key: value for key, value in body.items() if value is not None}, preface=notices)
 
 

@@ -1,4 +1,4 @@
-"""What other agents did, from this session's log and those of the sessions beside it."""
+"""Reads what other agents did, from this session's log and those of the sessions beside it."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -23,11 +23,13 @@ class NearbySessions:
         folder = _folder(self._path)
         for path in recent(self._path.parent.parent.glob("*/events.jsonl"), since):
             if path != self._path and may_share_files(folder, _folder(path)):
-                calls += calls_since(path, lambda each: _calls_of(read_session(each), lambda _: True), since)
+                calls += calls_since(path, lambda log: _calls_of(read_session(log), lambda _: True), since)
         return calls
 
     def _in_session(self, is_wanted: Callable[[str], bool], since: float) -> list[ToolCall]:
-        return calls_since(self._path, lambda _: _calls_of(self._log, is_wanted), since) if self._path.is_file() else []
+        if not self._path.is_file():
+            return []
+        return calls_since(self._path, lambda _: _calls_of(self._log, is_wanted), since)
 
     @cached_property
     def _log(self) -> SessionLog:
@@ -39,7 +41,11 @@ class NearbySessions:
 
 
 def _calls_of(log: SessionLog, is_wanted: Callable[[str], bool]) -> list[ToolCall]:
-    return [call for agent_id, transcript in log.agents.items() if is_wanted(agent_id) for call in transcript.calls]
+    calls = []
+    for agent_id, transcript in log.agents.items():
+        if is_wanted(agent_id):
+            calls += transcript.calls
+    return calls
 
 
 def _folder(log: Path) -> str:

@@ -1,4 +1,4 @@
-"""The ways in which a user of Copilot CLI denies an agent the shell or some commands, or turns its sandbox on."""
+"""Reads the ways in which a user of Copilot CLI denies an agent the shell or some commands, or turns its sandbox on."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,7 +21,9 @@ _SHELL_NAMES = {"bash", "builtin:bash", "builtin:*", "*"}
 def permissions(project: Project, run: RunRecord, environment: Mapping[str, str]) -> Permissions:
     arguments = arguments_of(run.host_pid)
     denied = _denied_by_rules(arguments)
-    name = last_value(arguments, "--agent") if run.agent_type == MAIN else run.agent_type
+    name: str | None = run.agent_type
+    if name == MAIN:
+        name = last_value(arguments, "--agent")
     if setting := _tool_list(arguments) or _definition(Path(project.root), name, environment):
         denied.setdefault(EVERY_COMMAND, setting)
     if _has_sandbox(arguments, environment):
@@ -57,7 +59,10 @@ def _tool_list(arguments: list[str]) -> str | None:
 
 
 def _unasked(arguments: list[str], environment: Mapping[str, str]) -> str | None:
-    """With `--prompt` nobody is asked, so what is not allowed is denied."""
+    """Return why no command can be approved, if so.
+
+    With `--prompt` nobody is asked, so what is not allowed is denied.
+    """
     if option_values(arguments, "-p", "--prompt") is None or environment.get("COPILOT_ALLOW_ALL"):
         return None
     if option_values(arguments, "--allow-all-tools", "--allow-all", "--yolo") is not None:
@@ -73,7 +78,9 @@ def _definition(root: Path, name: str | None, environment: Mapping[str, str]) ->
         return None
     from verifier.hosts.copilot.roles import lacks_shell
 
-    return f"`tools` in the definition of {name}" if lacks_shell(root, name, environment) else None
+    if lacks_shell(root, name, environment):
+        return f"`tools` in the definition of {name}"
+    return None
 
 
 def _has_sandbox(arguments: list[str], environment: Mapping[str, str]) -> bool:

@@ -1,4 +1,4 @@
-"""Our hooks, in a file of their own under `.github/hooks/`."""
+"""Keeps our hooks in a file of their own under `.github/hooks/`."""
 
 import os
 from pathlib import Path
@@ -36,7 +36,9 @@ def fails_closed(hooks: dict[str, list[Json]]) -> bool:
 def install(project: Project, *, mcp: bool, fail_closed: bool | None) -> list[str]:
     root = Path(project.root)
     earlier = hooks_in(root)
-    wanted = entries(fail_closed=fails_closed(earlier) if fail_closed is None else fail_closed)
+    if fail_closed is None:
+        fail_closed = fails_closed(earlier)
+    wanted = entries(fail_closed=fail_closed)
     prepare(project)
     write_launcher(project)
     with json_files.editing(root / FILE, _read) as content:
@@ -44,7 +46,8 @@ def install(project: Project, *, mcp: bool, fail_closed: bool | None) -> list[st
         hooks = content.setdefault("hooks", {})
         for event, hook in wanted.items():
             if earlier.get(event) != [hook]:
-                hooks[event] = [*(each for each in hooks.get(event, []) if not _is_ours(each)), hook]
+                theirs = [entry for entry in hooks.get(event, []) if not _is_ours(entry)]
+                hooks[event] = [*theirs, hook]
     done = [f"Registered the hooks in {os.path.relpath(root / FILE)}. Copilot CLI runs them only in a trusted folder"]
     if mcp:
         done.append("To give Copilot CLI the MCP server, add the command `verifier mcp` with its /mcp")
@@ -56,7 +59,7 @@ def uninstall(project: Project) -> list[str]:
     if not hooks_in(root):
         return []
     with json_files.editing(root / FILE, _read) as content:
-        theirs = {event: [each for each in hooks if not _is_ours(each)] for event, hooks in content["hooks"].items()}
+        theirs = {event: [hook for hook in hooks if not _is_ours(hook)] for event, hooks in content["hooks"].items()}
         content["hooks"] = {event: hooks for event, hooks in theirs.items() if hooks}
         if not content["hooks"]:
             content.clear()

@@ -1,4 +1,4 @@
-"""Copilot's agent types: the built-in ones, and those that Markdown files define."""
+"""Lists Copilot's agent types: the built-in ones, and those that Markdown files define."""
 
 import os
 from collections.abc import Mapping
@@ -22,7 +22,8 @@ def agent_types(root: Path) -> tuple[set[str], list[Diagnosis]]:
 
 
 def writing_agents(root: Path, *, personal: bool) -> list[str]:
-    roles, _ = _roles(root, os.environ if personal else None)
+    environment = os.environ if personal else None
+    roles, _ = _roles(root, environment)
     own = (name for name, fields in sorted(roles.items()) if name != MAIN and _can_write(fields))
     return list(dict.fromkeys([BUILT_IN[0], *own]))
 
@@ -40,10 +41,15 @@ def _can_write(fields: Json) -> bool:
 
 
 def _roles(root: Path, environment: Mapping[str, str] | None) -> tuple[dict[str, Json], list[Diagnosis]]:
-    """The user's own are included if there is an `environment` to find them by."""
-    folders = [] if environment is None else [Path(user_config_folder(environment))]
+    """Return each role's fields by its name, and a diagnosis for each file that cannot be read.
+
+    The user's own are included if there is an `environment` to find them by.
+    """
+    folders = [root / ".claude", root / ".github"]
+    if environment is not None:
+        folders.insert(0, Path(user_config_folder(environment)))
     roles, unreadable = {}, []
-    for folder in (*folders, root / ".claude", root / ".github"):
+    for folder in folders:
         for file in sorted(folder.glob("agents/*.md")):
             fields = read_frontmatter(file)
             if isinstance(fields, Diagnosis):

@@ -1,4 +1,4 @@
-"""Turning the rows of `events.jsonl` into each agent's tool calls and what it hands back."""
+"""Turns the rows of `events.jsonl` into each agent's tool calls and what it hands back."""
 
 import os
 
@@ -36,7 +36,7 @@ class SessionLog:
         self._cwd: str | None = None
         self._unanswered: dict[str, ToolCall] = {}
         self._spawns: dict[str, tuple[str, str]] = {}
-        """Who made each spawning call, and its whole prompt."""
+        """This holds who made each spawning call, and its whole prompt."""
         self.agents: dict[str, Transcript] = {}
         self.parents: dict[str, str] = {}
 
@@ -62,12 +62,11 @@ class SessionLog:
         elif kind == "assistant.message":
             words = string(data.get("content"))
             transcript.last_words = words or transcript.last_words
-            transcript.handed_back, transcript.api_error = None if data.get("toolRequests") else words, None
+            transcript.handed_back = None if data.get("toolRequests") else words
+            transcript.api_error = None
         elif kind in ("session.error", "subagent.failed"):
-            transcript.handed_back, transcript.api_error = (
-                None,
-                string(data.get("message") or data.get("error")) or "error",
-            )
+            transcript.handed_back = None
+            transcript.api_error = string(data.get("message") or data.get("error")) or "error"
         elif kind == "tool.execution_start":
             self._add_call(agent_id, row, data)
         elif kind == "tool.execution_complete" and (call := self._unanswered.pop(string(data.get("toolCallId")), None)):
@@ -93,7 +92,7 @@ class SessionLog:
             call.background = bool(call.succeeded)
         elif call.kind == "write":
             edits = data.get("fileEdits")
-            edited = tuple(string(table(each).get("path")) for each in edits) if isinstance(edits, list) else ()
-            call.paths = edited or call.paths
+            if isinstance(edits, list) and edits:
+                call.paths = tuple(string(table(edit).get("path")) for edit in edits)
         else:
             add_urls(call, text)

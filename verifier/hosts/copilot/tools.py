@@ -1,4 +1,4 @@
-"""Copilot's tools, under the names and keys that contracts use."""
+"""Describes Copilot's tools, under the names and keys that contracts use."""
 
 from __future__ import annotations
 
@@ -79,5 +79,7 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
 
 
 def arguments_of(given: object) -> Json:
-    """A tool that takes free text, as `apply_patch` does, has no object of arguments."""
-    return given if isinstance(given, dict) else {"command": string(given)}
+    """Return the arguments as an object. A tool that takes free text, as `apply_patch` does, has none of its own."""
+    if isinstance(given, dict):
+        return given
+    return {"command": string(given)}
