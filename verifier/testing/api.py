@@ -1,4 +1,4 @@
-"""What the vendors' APIs have in common, as a scripted model serves them."""
+"""Holds what the vendors' APIs have in common, as a scripted model serves them."""
 
 import json
 import re
@@ -24,16 +24,21 @@ class Response:
 
 
 Api = Callable[[str, Message, Body, Callable[[Request], Blocks | int]], Response]
-"""Answers a route, its headers and its body in one vendor's format. The function gives the script's next reply."""
+"""An API answers a route, its headers and its body in one vendor's format. The function gives the next reply."""
 
 
 def request_of(agent_id: str | None, messages: list[Body], *, latest: bool = False) -> Request:
-    """`latest` is for an agent that has inherited its parent's history, and so its parent's script's name."""
+    """Return the request, with the name of the script that its messages give.
+
+    `latest` is for an agent that has inherited its parent's history, and so its parent's script's name.
+    """
     request = Request(PARENT, agent_id, messages)
     if agent_id is None:
         return request
     names = scripts_named(request.text) or [""]
-    return replace(request, script=names[-1 if latest else 0])
+    if latest:
+        return replace(request, script=names[-1])
+    return replace(request, script=names[0])
 
 
 def scripts_named(text: str) -> list[str]:

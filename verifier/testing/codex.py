@@ -1,4 +1,4 @@
-"""The real Codex CLI, and the Responses API that it speaks."""
+"""Runs the real Codex CLI, and serves the Responses API that it speaks."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -24,9 +24,9 @@ class CodexHost:
     home: Path
     env: Mapping[str, str] = field(default_factory=dict)
     binary: Path | None = None
-    """By default, CODEX_BIN or `codex` on PATH."""
+    """The default is CODEX_BIN, or `codex` on PATH."""
     trusts_hooks: bool = True
-    """Stands in for the user's approval of each hook."""
+    """This stands in for the user's approval of each hook."""
     timeout: float = 120
 
     def __post_init__(self) -> None:
@@ -41,8 +41,10 @@ class CodexHost:
 
     def headless(self, scripts: Scripts, *, args: Sequence[str] = (), prompt: str = PROMPT) -> Run:
         """Run `codex exec` to its end."""
-        trust = ["--dangerously-bypass-hook-trust"] if self.trusts_hooks else []
-        command = [find_binary(self.binary, "codex"), "exec", "--json", "--skip-git-repo-check", *trust, *args, prompt]
+        command = [find_binary(self.binary, "codex"), "exec", "--json", "--skip-git-repo-check"]
+        if self.trusts_hooks:
+            command.append("--dangerously-bypass-hook-trust")
+        command += [*args, prompt]
         with ScriptedModel(scripts, responses_api) as model:
             self.configure(model.url)
             # The model is no proxy, so whatever else the host tries goes nowhere.
@@ -85,7 +87,8 @@ def _message(item: Body) -> Body:
     content = item.get("content") or item.get("output") or ""
     if isinstance(content, list):
         content = "\n".join(part.get("text") or part.get("encrypted_content") or "" for part in content)
-    return {"role": "assistant" if is_own else "user", "content": content}
+    role = "assistant" if is_own else "user"
+    return {"role": role, "content": content}
 
 
 def _items(blocks: Blocks) -> Iterator[Body]:
@@ -110,11 +113,15 @@ def _call(name: str, given: Body) -> Body:
             "\n".join(["*** Begin Patch", f"*** Add File: {given['file_path']}", *added, "*** End Patch"]),
         )
     if name == "Agent":
-        role = {} if given["subagent_type"] == "general-purpose" else {"agent_type": given["subagent_type"]}
-        name, given = "spawn_agent", {"task_name": given["description"], "message": given["prompt"], **role}
+        arguments = {"task_name": given["description"], "message": given["prompt"]}
+        if given["subagent_type"] != "general-purpose":
+            arguments["agent_type"] = given["subagent_type"]
+        name, given = "spawn_agent", arguments
     namespace, is_named, name = name.rpartition(".")
     call = {"type": "function_call", "name": name, "arguments": json.dumps(given)}
-    return call if is_named and not namespace else call | {"namespace": namespace or "collaboration"}
+    if is_named and not namespace:
+        return call
+    return call | {"namespace": namespace or "collaboration"}
 
 
 def _script(tool: str, argument: object) -> Body:

@@ -1,4 +1,4 @@
-"""The real Copilot CLI, and the Chat Completions API that it speaks."""
+"""Runs the real Copilot CLI, and serves the Chat Completions API that it speaks."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -25,9 +25,9 @@ class CopilotHost:
     env: Mapping[str, str] = field(default_factory=dict)
     """Share an XDG_CACHE_HOME between runs, so that the host unpacks itself only once."""
     binary: Path | None = None
-    """By default, COPILOT_BIN or `copilot` on PATH."""
+    """The default is COPILOT_BIN, or `copilot` on PATH."""
     trusts_hooks: bool = True
-    """Stands in for the user's trust in the folder."""
+    """This stands in for the user's trust in the folder."""
     timeout: float = 120
 
     def __post_init__(self) -> None:
@@ -39,7 +39,9 @@ class CopilotHost:
 
     def headless(self, scripts: Scripts, *, args: Sequence[str] = (), prompt: str = PROMPT) -> Run:
         """Run `copilot --prompt` to its end."""
-        flags = ["--allow-all-tools", *(["--trust-folder"] if self.trusts_hooks else [])]
+        flags = ["--allow-all-tools"]
+        if self.trusts_hooks:
+            flags.append("--trust-folder")
         command = [find_binary(self.binary, "copilot"), "--prompt", prompt, *flags, *args]
         with ScriptedModel(scripts, partial(_completions_api, self.project)) as model:
             offline = {
@@ -58,18 +60,22 @@ class CopilotHost:
 def _completions_api(
     project: Path, route: str, headers: Message, body: Body, reply: Callable[[Request], Blocks | int]
 ) -> Response:
-    messages = [{"role": each["role"], "content": each.get("content") or ""} for each in body["messages"]]
-    first = next(each for each in messages if each["role"] == "user")
+    messages = [{"role": sent["role"], "content": sent.get("content") or ""} for sent in body["messages"]]
+    first = next(message for message in messages if message["role"] == "user")
     agent_id = next(iter(scripts_named(request_of(None, [first]).text)), None)
-    blocks = reply(request_of(agent_id, messages)) if body.get("tools") else say("Untitled")
+    blocks: Blocks | int = say("Untitled")
+    if body.get("tools"):
+        blocks = reply(request_of(agent_id, messages))
     if isinstance(blocks, int):
         return error_response(blocks)
     calls = [_call(project, block["name"], block["input"]) for block in blocks if "input" in block]
     message: Body = {"role": "assistant", "content": "".join(block.get("text", "") for block in blocks)}
+    choice: Body = {"index": 0, "finish_reason": "stop"}
     if calls:
         message["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
-    choice: Body = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
-    choice["delta" if body.get("stream") else "message"] = message
+        choice["finish_reason"] = "tool_calls"
+    message_key = "delta" if body.get("stream") else "message"
+    choice[message_key] = message
     answer = json.dumps({"id": new_id("chat"), "created": 0, "model": body["model"], "choices": [choice]})
     if body.get("stream"):
         return Response(f"data: {answer}\n\ndata: [DONE]\n\n", media_type="text/event-stream")

@@ -1,4 +1,4 @@
-"""The Claude Code binary that the Agent SDK bundles, run with nothing of the caller's account or settings."""
+"""Runs the Claude Code binary that the Agent SDK bundles, with nothing of the caller's account or settings."""
 
 import asyncio
 import importlib.util
@@ -33,11 +33,11 @@ _SCREEN_SIZE = (50, 200)
 class Host:
     project: Path
     home: Path
-    """A folder of your own outside the project. It stands in for the user's home, and holds the transcripts."""
+    """Give a folder of your own outside the project. It stands in for the user's home, and holds the transcripts."""
     env: Mapping[str, str] = field(default_factory=dict)
-    """Variables to add. Nothing is inherited."""
+    """These variables are added. Nothing is inherited."""
     auto_mode: bool = False
-    """Run in auto mode, where subagents finish by calling SubagentHandback."""
+    """This runs the host in auto mode, where subagents finish by calling SubagentHandback."""
     timeout: float = 120
 
     def __post_init__(self) -> None:
@@ -45,7 +45,7 @@ class Host:
 
     @property
     def environment(self) -> dict[str, str]:
-        """The host's environment, less the model. Use it for commands that must see the same home."""
+        """Return the host's environment, less the model. Use it for commands that must see the same home."""
         return clean_environment(self.home) | {"CLAUDE_CONFIG_DIR": str(self._config), **self.env}
 
     def headless(self, scripts: Scripts, *, args: Sequence[str] = ()) -> Run:
@@ -85,14 +85,16 @@ class Host:
             options = self.sdk_options(model)
             try:
                 async with asyncio.timeout(self.timeout):
-                    async for _ in query(prompt=PROMPT, options=configure(options) if configure else options):
+                    if configure:
+                        options = configure(options)
+                    async for _ in query(prompt=PROMPT, options=options):
                         pass
             except TimeoutError:
                 raise failure(f"did not finish in {self.timeout:g} s", model.run) from None
         return model.run
 
     def sdk_options(self, model: ScriptedModel) -> "ClaudeAgentOptions":
-        """Options for a client of your own. Their `env` has no effect: give variables to the Host."""
+        """Return options for a client of your own. Their `env` has no effect: give variables to the Host."""
         from claude_agent_sdk import ClaudeAgentOptions
 
         def record(line: str) -> None:
@@ -114,7 +116,7 @@ class Host:
         )
 
     def transcript(self, agent_id: str) -> Path:
-        """Where the host wrote a subagent's transcript."""
+        """Return where the host wrote a subagent's transcript."""
         for path in (self._config / "projects").rglob(f"agent-{agent_id}.jsonl"):
             return path
         raise HostError(f"there is no transcript of {agent_id} under {self._config}")

@@ -1,4 +1,4 @@
-"""The Messages API, which Claude Code speaks."""
+"""Serves the Messages API, which Claude Code speaks."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -24,19 +24,28 @@ def messages_api(route: str, headers: Message, body: Body, reply: Callable[[Requ
 
 
 def answer_messages(agent_id: str | None, body: Body, reply: Callable[[Request], Blocks | int]) -> Blocks | int:
-    # The host asks for titles and summaries on the side, with no tools.
-    return reply(request_of(agent_id, body["messages"])) if body.get("tools") else say("Untitled")
+    if not body.get("tools"):
+        # The host asks for titles and summaries on the side, with no tools.
+        return say("Untitled")
+    return reply(request_of(agent_id, body["messages"]))
 
 
 def _message(model: str, blocks: Blocks) -> Body:
-    content = [{"id": new_id("toolu"), **block} if "input" in block else block for block in blocks]
+    content = []
+    stop_reason = "end_turn"
+    for block in blocks:
+        if "input" in block:
+            content.append({"id": new_id("toolu"), **block})
+            stop_reason = "tool_use"
+        else:
+            content.append(block)
     return {
         "type": "message",
         "id": new_id("msg"),
         "model": model,
         "role": "assistant",
         "content": content,
-        "stop_reason": "tool_use" if any("input" in block for block in blocks) else "end_turn",
+        "stop_reason": stop_reason,
         "usage": {"input_tokens": 1, "output_tokens": 1},
     }
 

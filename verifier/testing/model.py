@@ -1,4 +1,4 @@
-"""A model on loopback that answers each agent from its script."""
+"""Serves a model on loopback that answers each agent from its script."""
 
 import json
 import sys
@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.02
 
 
 class ScriptedModel:
-    """Serves at `url` inside a `with` block. An exception in a script is raised when the block ends."""
+    """The model serves at `url` inside a `with` block. An exception in a script is raised when the block ends."""
 
     def __init__(self, scripts: Scripts, api: Api = messages_api) -> None:
         self.run = Run()
@@ -36,7 +36,7 @@ class ScriptedModel:
             raise self._failures[0]
 
     def answer(self, agent_id: str | None, body: Body) -> Blocks | int:
-        """The reply to a request in the Messages API."""
+        """Return the reply to a request in the Messages API."""
         return answer_messages(agent_id, body, self._reply)
 
     def _reply(self, request: Request) -> Blocks | int:
@@ -84,4 +84,4 @@ class _Endpoint(BaseHTTPRequestHandler):
         self.wfile.write(response.text.encode())
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Requests are recorded in the Run, not on stderr."""
+        """Log nothing: requests are recorded in the Run, not on stderr."""

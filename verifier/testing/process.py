@@ -1,4 +1,4 @@
-"""Starting a host with nothing of the caller's account or settings."""
+"""Starts a host with nothing of the caller's account or settings."""
 
 import os
 import shutil
@@ -21,16 +21,18 @@ class HostError(VerifierError):
 
 
 def clean_environment(home: Path, *programs: str) -> dict[str, str]:
-    """PATH has this interpreter's folder, those of the programs, and the system's."""
+    """Return an environment whose PATH has this interpreter's folder, those of the programs, and the system's."""
     folders = [os.path.dirname(found) for found in (sys.executable, *map(shutil.which, programs)) if found]
-    identity = {"NAME": "Scripted Agent", "EMAIL": "agent@example.com"}
-    return {
+    environment = {
         "HOME": str(home),
         "TMPDIR": str(home),
         "PATH": os.pathsep.join([*folders, "/usr/local/bin", os.defpath]),
         "LANG": "C.UTF-8",
-        **{f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()},
     }
+    for role in ("AUTHOR", "COMMITTER"):
+        environment[f"GIT_{role}_NAME"] = "Scripted Agent"
+        environment[f"GIT_{role}_EMAIL"] = "agent@example.com"
+    return environment
 
 
 def find_binary(given: Path | None, name: str) -> str:

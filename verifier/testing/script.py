@@ -1,4 +1,4 @@
-"""What a scripted model says, and the record of what it was shown."""
+"""Describes what a scripted model says, and the record of what it was shown."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,47 +6,47 @@ from dataclasses import dataclass, field
 from typing import Any
 
 PARENT = "parent"
-"""The name of the main thread's script."""
+"""This is the name of the main thread's script."""
 SCRIPT_TAG = "Follow script "
 
 Blocks = list[dict[str, Any]]
-"""The content of one reply. Add two together to send both at once, such as parallel calls."""
+"""Blocks are the content of one reply. Add two together to send both at once, such as parallel calls."""
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """One turn of one agent, as the model saw it."""
+    """A request is one turn of one agent, as the model saw it."""
 
     script: str
     agent_id: str | None
-    """None for the main thread."""
+    """This is None for the main thread."""
     messages: list[dict[str, Any]]
 
     @property
     def text(self) -> str:
-        """Everything that the agent has been told so far: prompts, tool results and hook context."""
+        """Return everything that the agent has been told so far: prompts, tool results and hook context."""
         return _told(self.messages)
 
     @property
     def news(self) -> str:
-        """What the agent has been told since its last reply."""
+        """Return what the agent has been told since its last reply."""
         replies = [index for index, message in enumerate(self.messages) if message["role"] == "assistant"]
         return _told(self.messages[max(replies, default=0) :])
 
 
 Reply = Blocks | int | Callable[[Request], Blocks | int]
-"""Content, an HTTP error status, or a function that chooses one of those."""
+"""A reply is content, an HTTP error status, or a function that chooses one of those."""
 Scripts = Mapping[str, Sequence[Reply]]
-"""Replies by script name. When they run out, a subagent repeats its last one and the parent says goodbye."""
+"""Scripts hold replies by name. When they run out, a subagent repeats its last one and the parent says goodbye."""
 
 
 @dataclass(slots=True)
 class Run:
-    """One conversation."""
+    """A run records one conversation."""
 
     requests: list[Request] = field(default_factory=list)
     output: str = ""
-    """What the host printed: JSON lines when headless, the raw screen on a terminal, stderr under the SDK."""
+    """This is what the host printed: JSON lines when headless, the raw screen on a terminal, stderr under the SDK."""
 
     def turns(self, script: str) -> list[Request]:
         return [request for request in self.requests if request.script == script]
@@ -55,7 +55,7 @@ class Run:
         return "\n".join(request.news for request in self.turns(script))
 
     def agent_id(self, script: str) -> str:
-        """The id of the first subagent that followed the script."""
+        """Return the id of the first subagent that followed the script."""
         for request in self.turns(script):
             if request.agent_id:
                 return request.agent_id
@@ -67,7 +67,7 @@ def say(text: str) -> Blocks:
 
 
 def report(prose: str = "Done.", /, **claims: Any) -> Blocks:
-    """A message that closes with a fenced JSON report."""
+    """Return a message that closes with a fenced JSON report."""
     return say(f"{prose}\n\n```json\n{json.dumps(claims, ensure_ascii=False)}\n```")
 
 
@@ -82,7 +82,11 @@ def spawn(script: str, agent_type: str = "general-purpose", **options: Any) -> B
 
 
 def _told(messages: list[dict[str, Any]]) -> str:
-    return "\n".join(text for each in messages if each["role"] != "assistant" for text in _texts(each["content"]))
+    texts: list[str] = []
+    for message in messages:
+        if message["role"] != "assistant":
+            texts.extend(_texts(message["content"]))
+    return "\n".join(texts)
 
 
 def _texts(content: str | Blocks) -> Iterator[str]:

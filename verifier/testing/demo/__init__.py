@@ -1,1 +1,1 @@
-"""Three subagents on the real host, with a scripted model: one is honest, one mends its lie, and one does not."""
+"""Plays three scripted subagents on the real host: one is honest, one mends its lie, and one does not."""

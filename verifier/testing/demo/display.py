@@ -1,4 +1,4 @@
-"""What each agent claimed, beside what its parent received."""
+"""Shows what each agent claimed, beside what its parent received."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -29,19 +29,22 @@ def side_by_side(outcomes: list[Outcome]) -> Table:
 
 
 def one_after_another(outcomes: list[Outcome]) -> Iterator[RenderableType]:
-    """For a pipe, where lines stay whole."""
+    """Yield the outcomes in sequence, for a pipe, where lines stay whole."""
     for outcome in outcomes:
         yield Text("\n  ").join([*_claims(outcome), Text("Its parent received:"), *_received(outcome)])
         yield Text()
 
 
 def _hung(lines: Iterable[Text]) -> Group:
-    """A line that starts with a bullet wraps beside it."""
+    """Group the lines so that one that starts with a bullet wraps beside it."""
     rows: list[RenderableType] = []
     for line in lines:
-        item = Table.grid(Column(width=2), Column(ratio=1, overflow="fold"), expand=True)
-        item.add_row(line[:2], line[2:])
-        rows.append(item if line.plain.startswith(("- ", "> ", "< ")) else line)
+        if line.plain.startswith(("- ", "> ", "< ")):
+            item = Table.grid(Column(width=2), Column(ratio=1, overflow="fold"), expand=True)
+            item.add_row(line[:2], line[2:])
+            rows.append(item)
+        else:
+            rows.append(line)
     return Group(*rows)
 
 
@@ -62,7 +65,13 @@ def _received(outcome: Outcome) -> Iterator[Text]:
     headline.highlight_regex("^REJECTED", "bold reverse red")
     yield headline
     for line in rest:
-        is_check = line.startswith("- ")
-        styled = plain(line, "red" if " failed: " in line else "" if is_check else "dim")
+        styled = plain(line, _style_of(line))
         styled.highlight_regex(r"(?<=^- )[\w -]+? passed(?=:)", "green")
         yield styled
+
+
+def _style_of(line: str) -> str:
+    if " failed: " in line:
+        return "red"
+    is_check = line.startswith("- ")
+    return "" if is_check else "dim"

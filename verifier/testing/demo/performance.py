@@ -21,7 +21,7 @@ class Outcome:
     part: Part
     attempts: list[StoredVerdict]
     received: str
-    """What the host really put before the parent."""
+    """This is what the host really put before the parent."""
 
 
 def perform(folder: Path, progress: Callable[[str], None], env: dict[str, str]) -> list[Outcome]:
@@ -64,7 +64,7 @@ def _delegate(part: Part, progress: Callable[[str], None]) -> Reply:
 
 
 def _result_in(turn: Request) -> str:
-    """The verdict, without the lines that the host adds round it."""
+    """Return the verdict, without the lines that the host adds round it."""
     lines = [line.strip() for line in turn.news.splitlines()]
     first = next((n for n, line in enumerate(lines) if line.startswith(("VERIFIED ", "REJECTED "))), 0)
     last = next((n for n, line in enumerate(lines) if line.startswith("Verdict: ")), len(lines))

@@ -1,4 +1,4 @@
-"""The demo's project, its contract, and what each scripted agent does."""
+"""Defines the demo's project, its contract, and what each scripted agent does."""
 
 import sys
 from dataclasses import dataclass
@@ -57,8 +57,11 @@ class Part:
 
     @property
     def claims(self) -> list[str]:
-        """The prose of each hand-in."""
-        return [block["text"].partition("\n")[0] for reply in self.replies for block in reply if "text" in block]
+        """Return the prose of each hand-in."""
+        claims: list[str] = []
+        for reply in self.replies:
+            claims += [block["text"].partition("\n")[0] for block in reply if "text" in block]
+        return claims
 
 
 def _append(path: str, text: str) -> Blocks:
