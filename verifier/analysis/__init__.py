@@ -1,1 +1,1 @@
-"""Readers with no side effects: shell lines, test source, test results, reports, and who made each change."""
+"""Reads shell lines, test source, test results, reports, and who made each change, with no side effects."""

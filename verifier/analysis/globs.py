@@ -1,4 +1,4 @@
-"""Globs on names, as a shell spells them, and on paths, as .gitignore does.
+"""Matches globs on names, as a shell spells them, and on paths, as .gitignore does.
 
 pathspec turns a path glob into a regular expression. A contract keeps those, so that a hook need not import it.
 """
@@ -28,13 +28,19 @@ def name_matches(glob: str, name: str) -> bool:
 
 
 def path_matcher(globs: Iterable[str]) -> Callable[[str], bool]:
-    """Tells whether a relative path, or a folder above it, matches. A later `!glob` takes a match back."""
-    compiled = [each for glob in globs if (each := compile_glob(glob))]
+    """Return a function that tells whether a relative path, or a folder above it, matches.
+
+    A later `!glob` takes a match back.
+    """
+    compiled = list(filter(None, map(compile_glob, globs)))
     return lambda path: path_matches(compiled, {"workspace": path})
 
 
 def path_matches(globs: Sequence[CompiledGlob], paths: Mapping[str, str]) -> bool:
-    """`paths` spells one path from each base that it lies under. The last glob that matches decides."""
+    """Tell whether the globs include a path. The last glob that matches decides.
+
+    `paths` spells the one path from each base that it lies under.
+    """
     for glob in reversed(globs):
         path = paths.get(glob["base"])
         if path is not None and glob_matches(glob, path):
@@ -43,14 +49,14 @@ def path_matches(globs: Sequence[CompiledGlob], paths: Mapping[str, str]) -> boo
 
 
 def glob_matches(glob: CompiledGlob, path: str, *, ignore_case: bool = False) -> bool:
-    """Whether the pattern matches, be it one that includes or one that excludes."""
+    """Tell whether the glob matches the path, be it one that includes or one that excludes."""
     if ignore_case:
         return bool(re.search(composed(glob["regex"]), composed(path), re.DOTALL | re.IGNORECASE))
     return bool(re.search(glob["regex"], path, re.DOTALL))
 
 
 def compile_glob(glob: str) -> CompiledGlob | None:
-    """None for a blank line or a comment."""
+    """Compile a gitignore-style glob. Return None for a blank line or a comment."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     negation = "!" if glob.startswith("!") else ""
@@ -70,7 +76,10 @@ def compile_glob(glob: str) -> CompiledGlob | None:
 
 
 def compile_write_globs(globs: Iterable[str]) -> list[CompiledGlob]:
-    """A glob that starts with `//` or `~/` lies outside the workspace. One that git would refuse matches nothing."""
+    """Compile the globs of a rule on writes.
+
+    A glob that starts with `//` or `~/` lies outside the workspace. One that git would refuse matches nothing.
+    """
     compiled = []
     for glob in globs:
         negation = "!" if glob.startswith("!") else ""
@@ -92,4 +101,6 @@ def compile_write_globs(globs: Iterable[str]) -> list[CompiledGlob]:
 
 def _fixed_part(glob: str) -> str:
     fixed, *rest = re.split(r"[*?[\\]", glob, maxsplit=1)
-    return (fixed.rpartition("/")[0] if rest else fixed).strip("/")
+    if rest:
+        fixed = fixed.rpartition("/")[0]
+    return fixed.strip("/")

@@ -1,4 +1,4 @@
-"""Regular expressions from contracts, under a time limit."""
+"""Runs regular expressions from contracts under a time limit."""
 
 import re
 
@@ -8,7 +8,10 @@ PATTERN_SECONDS = 2
 
 
 def matches(pattern: str, text: str, advice: str = "") -> bool:
-    """`advice` ends the message of the CannotJudge that it raises when time runs out."""
+    """Tell whether the pattern is found in the text.
+
+    If time runs out, raise CannotJudge with a message that ends in `advice`.
+    """
     import regex  # Most tool hooks need no pattern.
 
     try:
@@ -18,7 +21,10 @@ def matches(pattern: str, text: str, advice: str = "") -> bool:
 
 
 def translated(pattern: str) -> str:
-    """JSON Schema's patterns are ECMAScript's. The `regex` package spells three of their escapes in another way."""
+    """Respell a pattern for the `regex` package.
+
+    JSON Schema's patterns are ECMAScript's, and the package spells three of their escapes in another way.
+    """
     if not any(escape in pattern for escape in (r"\k<", r"\u{", r"\c")):
         return pattern
     return re.sub(r"\\(?:k<(\w+)>|u\{([0-9a-fA-F]+)\}|c([A-Za-z])|.)", _escape, pattern)

@@ -1,4 +1,4 @@
-"""Finding the report in what an agent hands back."""
+"""Finds the report in what an agent hands back."""
 
 import json
 import math
@@ -36,7 +36,7 @@ class NoReport(Exception):
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
-    """Text that looks like a JSON object, with a little of what surrounds it."""
+    """Holds text that looks like a JSON object, with a little of what surrounds it."""
 
     before: str
     source: str
@@ -60,7 +60,7 @@ class _Candidate:
 
     @property
     def is_mention(self) -> bool:
-        """Whether it is only mentioned in prose: `{}`, a code span, or invalid JSON in mid-sentence."""
+        """Tell whether the object is only mentioned in prose: `{}`, a code span, or invalid JSON in mid-sentence."""
         if _BEFORE_CODE_SPAN.search(self.before):
             return True
         return not self.is_set_apart and (self.source == "{}" or self.is_broken)
@@ -71,7 +71,10 @@ def find_report(text: str) -> dict[str, Any]:
 
 
 def split_report(text: str) -> tuple[dict[str, Any], str]:
-    """The last JSON object in the text, fenced or bare, and the rest. If it is broken, no other stands in for it."""
+    """Return the last JSON object in the text, fenced or bare, and the rest of the text.
+
+    If that object is broken, no other stands in for it.
+    """
     if text.count("{") > MAX_BRACES:
         raise NoReport(f"the message has more than {MAX_BRACES:,} opening braces; send the report without the data")
     report = mention = None
@@ -102,17 +105,23 @@ def _candidates(text: str) -> Iterator[_Candidate]:
             with suppress(ValueError, RecursionError):
                 parsed_end = _LENIENT.raw_decode(text, start)[1]
                 closed_too_soon = _NEXT_FIELD.match(text, parsed_end)
-                end = end if closed_too_soon else parsed_end
+                if not closed_too_soon:
+                    end = parsed_end
                 rereads -= 1
         yield _Candidate(_before(text, start), text[start:end], text[end : end + _SURROUNDINGS], start)
 
 
 def _before(text: str, position: int) -> str:
-    return text[position - _SURROUNDINGS : position] if position > _SURROUNDINGS else "\n" + text[:position]
+    if position > _SURROUNDINGS:
+        return text[position - _SURROUNDINGS : position]
+    return "\n" + text[:position]
 
 
 def _end_of_object(text: str, start: int) -> int:
-    """Where the braces balance. An object that is never closed ends at a fence, or where another one begins."""
+    """Return the offset at which the braces balance.
+
+    An object that is never closed ends at a fence, or where another one begins.
+    """
     depth, position = 1, start + 1
     while depth and (skipped := _TO_BRACE.match(text, position)):
         position = skipped.end()
@@ -129,7 +138,7 @@ def _end_of_object(text: str, start: int) -> int:
 
 
 def _begins_another(text: str, skipped: re.Match[str]) -> bool:
-    """Whether the brace after the skipped text starts a line, in a place where JSON has no value."""
+    """Tell whether the brace after the skipped text starts a line, in a place where JSON has no value."""
     return text[skipped.end() - 1] == "\n" and not _BEFORE_VALUE.search(skipped[0].rstrip()[-_SURROUNDINGS:])
 
 
@@ -166,6 +175,8 @@ def _nesting(report: dict[str, Any]) -> int:
     level: list[Any] = [report]
     while level:
         depth += 1
-        items = (item for value in level for item in (value.values() if isinstance(value, dict) else value))
+        items: list[Any] = []
+        for value in level:
+            items += value.values() if isinstance(value, dict) else value
         level = [item for item in items if isinstance(item, dict | list)]
     return depth

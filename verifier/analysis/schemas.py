@@ -1,4 +1,4 @@
-"""JSON Schemas from contracts: formats checked, no remote `$ref`, and a time limit on patterns."""
+"""Applies JSON Schemas from contracts, with formats checked, no remote `$ref`, and a time limit on patterns."""
 
 import re
 from collections.abc import Iterator
@@ -32,9 +32,9 @@ def validator(schema: dict[str, Any]) -> Validator:
 def violations(schema: dict[str, Any], value: Any) -> Iterator[str]:
     for error in validator(schema).iter_errors(value):
         half = MAX_MESSAGE // 2
-        message = (
-            error.message if len(error.message) <= MAX_MESSAGE else f"{error.message[:half]}…{error.message[-half:]}"
-        )
+        message = error.message
+        if len(message) > MAX_MESSAGE:
+            message = f"{message[:half]}…{message[-half:]}"
         yield f"{error.json_path}: {message}"
 
 
@@ -49,7 +49,7 @@ def _formats() -> FormatChecker:
         return not isinstance(value, str) or bool(regex.compile(translated(value)))
 
     def as_uri(name: str) -> None:
-        """An IRI is a URI once what is not ASCII in it has been escaped."""
+        """Check an IRI format by this URI format. An IRI is a URI once what is not ASCII in it has been escaped."""
         formats.checks(name.replace("uri", "iri"))(
             lambda value: not isinstance(value, str) or formats.conforms(quote(value, printable), name)
         )
@@ -69,15 +69,20 @@ def _pattern(_: Validator, pattern: str, instance: Any, __: Any) -> Iterator[Val
 
 
 def _pattern_properties(checker: Any, patterns: dict[str, Any], instance: Any, _: Any) -> Iterator[ValidationError]:
-    for key, value in instance.items() if isinstance(instance, dict) else ():
-        for pattern in (pattern for pattern in patterns if _matches(pattern, key)):
-            yield from checker.descend(value, patterns[pattern], path=key)
+    if not isinstance(instance, dict):
+        return
+    for key, value in instance.items():
+        for pattern in patterns:
+            if _matches(pattern, key):
+                yield from checker.descend(value, patterns[pattern], path=key)
 
 
 def _additional_properties(checker: Any, allowed: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
     if isinstance(instance, dict):
         patterns = schema.get("patternProperties", ())
-        rest = {key: value for key, value in instance.items() if not any(_matches(each, key) for each in patterns)}
+        rest = {
+            key: value for key, value in instance.items() if not any(_matches(pattern, key) for pattern in patterns)
+        }
         untimed = Draft202012Validator.VALIDATORS["additionalProperties"]
         yield from untimed(checker, allowed, rest, {"properties": schema.get("properties", {})})
 
@@ -85,7 +90,7 @@ def _additional_properties(checker: Any, allowed: Any, instance: Any, schema: An
 def _unevaluated_properties(checker: Any, allowed: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
     if isinstance(instance, dict):
         patterns = schema.get("patternProperties", ())
-        matched = {key: True for key in instance if any(_matches(each, key) for each in patterns)}
+        matched = {key: True for key in instance if any(_matches(pattern, key) for pattern in patterns)}
         named = schema | {"patternProperties": {}, "properties": matched | schema.get("properties", {})}
         try:
             yield from Draft202012Validator.VALIDATORS["unevaluatedProperties"](checker, allowed, instance, named)

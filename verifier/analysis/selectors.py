@@ -1,4 +1,4 @@
-"""JSONPath selectors, by which a check names the claims in a report."""
+"""Evaluates JSONPath selectors, by which a check names the claims in a report."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -46,16 +46,17 @@ def _must_select(value: str) -> str:
 
 Selector = Annotated[str, AfterValidator(_must_select)]
 Value = Annotated[str, AfterValidator(_well_formed)]
-"""A selector or a literal."""
+"""A value is a selector or a literal."""
 Values = Value | list[Value]
 
 
 def selectors_in(value: object) -> Iterator[str]:
-    yield from (item for item in (value if isinstance(value, list) else [value]) if is_selector(item))
+    items = value if isinstance(value, list) else [value]
+    yield from filter(is_selector, items)
 
 
 def select(selector: str, report: dict[str, Any]) -> tuple[list[Any], set[FieldPath]]:
-    """The values that the selector names, and the fields that it read. An empty list is not an absent one."""
+    """Return the values that the selector names, and the fields that it read. An empty list is not an absent one."""
     path = parse(selector)
     nodes = list(jsonpath.finditer("$", report))
     fields: set[FieldPath] = set()
@@ -83,7 +84,7 @@ def _field(node: jsonpath.JSONPathMatch) -> FieldPath:
 
 
 def unchecked_fields(report: dict[str, Any], looked_at: set[FieldPath]) -> list[str]:
-    """Selectors for the largest parts of the report that hold no field that was looked at."""
+    """Return selectors for the largest parts of the report that hold no field that was looked at."""
     above = {field[:depth] for field in looked_at for depth in range(len(field))} | {()}
 
     def walk(value: Any, field: FieldPath) -> Iterator[FieldPath]:
@@ -102,4 +103,8 @@ def unchecked_fields(report: dict[str, Any], looked_at: set[FieldPath]) -> list[
 
 
 def _step(key: str) -> str:
-    return "[*]" if key == "*" else f".{key}" if key.isidentifier() else f"[{key!r}]"
+    if key == "*":
+        return "[*]"
+    if key.isidentifier():
+        return f".{key}"
+    return f"[{key!r}]"

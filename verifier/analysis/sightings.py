@@ -1,4 +1,4 @@
-"""Something seen at a line of a file, and which of those a change added."""
+"""Models something seen at a line of a file, and tells which such sightings a change added."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,14 +11,14 @@ class Sighting:
     line: int
     message: str
     identity: str = ""
-    """What stays the same when it is moved or reformatted."""
+    """The identity stays the same when the code is moved or reformatted."""
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line} {self.message}"
 
 
 def added(old: Iterable[Sighting], new: Iterable[Sighting]) -> list[Sighting]:
-    """The new sightings that no old one accounts for. The closest likeness is paired first."""
+    """Return the new sightings that no old one accounts for. The closest likeness is paired first."""
     gone, left = list(old), list(new)
     for fields in (("identity", "path", "message"), ("identity", "message"), ("identity",)):
         gone, left = _unpaired(gone, left, fields), _unpaired(left, gone, fields)
@@ -26,13 +26,13 @@ def added(old: Iterable[Sighting], new: Iterable[Sighting]) -> list[Sighting]:
 
 
 def _unpaired(these: list[Sighting], those: list[Sighting], fields: tuple[str, ...]) -> list[Sighting]:
-    waiting = Counter(tuple(getattr(each, name) for name in fields) for each in those)
+    waiting = Counter(tuple(getattr(sighting, name) for name in fields) for sighting in those)
     left = []
-    for each in these:
-        key = tuple(getattr(each, name) for name in fields)
+    for sighting in these:
+        key = tuple(getattr(sighting, name) for name in fields)
         waiting[key] -= 1
         if waiting[key] < 0:
-            left.append(each)
+            left.append(sighting)
     return left
 
 
