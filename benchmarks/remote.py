@@ -17,7 +17,7 @@ from benchmarks.rig import timed
 from tests.execution.remote.cluster import SERVER, Cluster, Server
 from tests.execution.remote.judged import remote_runner
 from tests.support.scene import Scene
-from verifier.execution.model import Program, Runner
+from verifier.execution.model import Executor, Program
 
 JOBS = 16
 WAIT_SECONDS = 2
@@ -35,13 +35,13 @@ def project(folder: Path, files: int) -> Scene:
     return Scene(folder, {f"p{n // 250}/m{n // 25}/f{n}.py": f"value = {n}  # {folder}\n" * 20 for n in range(files)})
 
 
-def run(runner: Runner, *argv: str, tree: str | None = None) -> None:
+def run(runner: Executor, *argv: str, tree: str | None = None) -> None:
     # No two are alike, so none shares another's run.
     execution = runner.run(Program(argv, 60, env={"NONCE": os.urandom(8).hex()}), tree)
     assert execution.succeeded and not execution.reused
 
 
-def run_together(runners: list[Runner], *argv: str) -> None:
+def run_together(runners: list[Executor], *argv: str) -> None:
     with ThreadPoolExecutor(len(runners)) as threads:
         list(threads.map(lambda runner: run(runner, *argv), runners))
 
@@ -63,7 +63,7 @@ def overhead(server: Server, folder: Path, files: int) -> None:
     scene = project(folder / "large", files)
     setup = {"run": ["python", "-c", INSTALL]}
 
-    def one_job(make: Callable[[], Runner], *, on_copy: bool = False) -> float:
+    def one_job(make: Callable[[], Executor], *, on_copy: bool = False) -> float:
         scene.write("p0/m0/f0.py", f"value = {time.time()}\n")
         runner, tree = make(), scene.workspace.snapshot()["tree"]
         return timed(lambda: run(runner, "true", tree=tree if on_copy else None))

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.statements import read_statements
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/claims"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.scene import Scene
-from verifier.analysis.lint.reading import read_lint_output
+from verifier.runners.linting.reading import read_lint_output
 
 RUFF = {"type": "lint", "run": ["ruff", "check", "."]}
 FILES = {"ruff.toml": "fix = true\n[lint]\nselect = ['F']\n", "old.py": "import os\n\nprint(gone)\n"}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.execution.projects import CALC, IMPORT, PYTEST, QUICK, TEST_ADD, TEST_MUL
 from tests.support.scene import Scene, put, shell
-from verifier.execution.local import LocalRunner
+from verifier.execution.local import LocalExecutor
 
 TESTS = {"type": "tests", "run": PYTEST, "allow_failing_before": True, **QUICK}
 NO_REGRESSIONS = {"type": "no_regressions", "run": PYTEST, **QUICK}
@@ -61,8 +61,8 @@ def test_a_failure_that_only_copies_have_is_no_excuse(tmp_path, check, line):
 
 @BOTH
 def test_honest_work_beside_an_old_failure_takes_two_runs(tmp_path, check, monkeypatch):
-    runs, run = [], LocalRunner.run
-    monkeypatch.setattr(LocalRunner, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    runs, run = [], LocalExecutor.run
+    monkeypatch.setattr(LocalExecutor, "run", lambda *arguments: runs.append(1) or run(*arguments))
     scene = Scene(tmp_path, needing("raise OSError(os.getcwd(), object())"))
     scene.write("README.md", "words")
     assert (scene.check(check).status, len(runs)) == ("passed", 2)
@@ -116,9 +116,9 @@ def test_an_old_failure_explains_only_its_own_exit(tmp_path, before, now, status
 @pytest.fixture
 def commands(monkeypatch):
     """The arguments that each run adds to the contract's command."""
-    added, run = [], LocalRunner.run
+    added, run = [], LocalExecutor.run
     monkeypatch.setattr(
-        LocalRunner,
+        LocalExecutor,
         "run",
         lambda self, program, tree: added.append(program.argv[len(PYTEST) :]) or run(self, program, tree),
     )

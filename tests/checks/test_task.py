@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from tests.support.scene import Scene
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.contract.tasks import find_task
 from verifier.errors import ConfigError
 from verifier.model.task import Task
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 SUITE = {
     "type": "tests",

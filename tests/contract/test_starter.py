@@ -4,10 +4,10 @@ import pytest
 
 from tests.execution.projects import SRC_CALC, install
 from tests.support.scene import Scene, put
-from verifier.contract.detection import survey
 from verifier.contract.loading import build_contract
 from verifier.contract.starter import starter_contract
 from verifier.errors import ConfigError
+from verifier.runners.survey import survey
 
 
 def package(script, dependency):

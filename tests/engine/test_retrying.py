@@ -7,7 +7,7 @@ import pytest
 
 from tests.execution.projects import PYTEST, QUICK
 from tests.support.scene import Scene
-from verifier.engine.judging import local_runner
+from verifier.engine.judging import local_executor
 from verifier.execution.sharing import SharedRuns
 from verifier.model.task import Task
 
@@ -105,10 +105,10 @@ def test_the_verdict_reuses_every_run_of_a_try(tmp_path, condition):
 
     def runner(asker, queued_at, work, _):
         place = {"workspace": work.workspace.root, "tree": work.end["tree"], "environment": {}}
-        return shared.runner(partial(local_runner, work), agent_id=asker, last_action=0, queued_at=queued_at, **place)
+        return shared.runner(partial(local_executor, work), agent_id=asker, last_action=0, queued_at=queued_at, **place)
 
     def runs_after(asker, queued_at):
-        work = replace(scene.work(), make_runner=partial(runner, asker, queued_at))
+        work = replace(scene.work(), make_executor=partial(runner, asker, queued_at))
         assert scene.judge({"checks": [LENIENT]}, work).status == "verified"
         return runs(tmp_path, "odd")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from editables import EditableProject
 
 from tests.support.scene import environment
-from verifier.execution.local import LocalRunner
+from verifier.execution.local import LocalExecutor
 from verifier.execution.model import Program
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "--continue-on-collection-errors", "--junitxml={junit}"]
@@ -39,7 +39,7 @@ sys.meta_path.append(Finder)
 
 def runner(scene, project=None):
     end = scene.workspace.snapshot()
-    return LocalRunner(scene.workspace, scene.start, end, environment(), None, project=project or scene.root)
+    return LocalExecutor(scene.workspace, scene.start, end, environment(), None, project=project or scene.root)
 
 
 def sh(line, **keys):

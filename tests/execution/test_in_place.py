@@ -98,12 +98,12 @@ def kill_a_run(scene):
     line = f"rm .env; echo > out.txt; if mkdir {mark}; then sleep 60; fi"
     code = f"""
 from pathlib import Path
-from verifier.execution.local import LocalRunner
+from verifier.execution.local import LocalExecutor
 from verifier.execution.model import Program
 from verifier.workspace import Workspace
 workspace = Workspace({str(scene.root)!r}, {scene.workspace.store!r})
 end = workspace.snapshot()
-LocalRunner(workspace, end, end, {{}}, None, project=Path.cwd()).run(Program(("/bin/sh", "-c", {line!r}), 90))
+LocalExecutor(workspace, end, end, {{}}, None, project=Path.cwd()).run(Program(("/bin/sh", "-c", {line!r}), 90))
 """
     with subprocess.Popen([sys.executable, "-c", code], cwd=scene.root) as worker:
         while not mark.exists() and worker.poll() is None:

@@ -16,7 +16,7 @@ from tests.support.scene import Scene, environment, put, shell
 from tests.support.tools import from_npm
 from verifier.execution import private_copies
 from verifier.execution.installing import installs_packages
-from verifier.execution.local import LocalRunner
+from verifier.execution.local import LocalExecutor
 from verifier.execution.model import Program
 
 VERSION = "node -p \"require('dep/package.json').version\""
@@ -77,7 +77,7 @@ def test_pnpm_does_not_install_the_starts_packages(pnpm, large):
 def test_pnpm_does_not_install_in_the_workspace(pnpm):
     pnpm.edit("package.json", "dep-2", "dep-1")
     before, end = fingerprint(pnpm.root), pnpm.workspace.snapshot()
-    runner = LocalRunner(pnpm.workspace, pnpm.start, end, environment(), None, project=pnpm.root)
+    runner = LocalExecutor(pnpm.workspace, pnpm.start, end, environment(), None, project=pnpm.root)
     assert runner.run(Program(("pnpm", "run", "test"), 60)).output.endswith("2.0.0\n")
     assert fingerprint(pnpm.root) == before
 

@@ -20,7 +20,7 @@ from verifier.analysis.attribution import attribute
 from verifier.analysis.attribution.writing_calls import CLOCK_SLACK
 from verifier.checks.context import Context
 from verifier.engine import HandIn, Work, judge
-from verifier.engine.judging import local_runner
+from verifier.engine.judging import local_executor
 from verifier.hosts.claude_code.other_agents import NearbyTranscripts
 from verifier.hosts.claude_code.transcript import read_transcript
 from verifier.model.contract import CompiledContract
@@ -161,7 +161,7 @@ class Scene(Agent):
             report or {},
             transcript,
             *ends,
-            runner=local_runner(work),
+            runner=local_executor(work),
             attribute=partial(attribute, *ends, transcript, work.others, isolated=self.isolated),
             environment=environment(),
             code_root=self.root,

@@ -13,12 +13,11 @@ from verifier.analysis.shell.parsing import parse
 from verifier.analysis.shell.wrappers import DETACHING
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
+from verifier.runners.commands import without_presentation
+from verifier.runners.registry import OPTION_VARIABLES
 
 _PYTHON = re.compile(r"python[\d.]*")
-# For these programs, these options change only what is printed.
-_RUNNERS = ("pytest", "unittest", "mypy", "ruff", "go", "cargo", "mvn", "jest", "vitest")
-_PRESENTATION = re.compile(r"-[qv]+|--(quiet|verbose|no-header|no-colou?r|(colou?r|tb)=\w+)")
-_HIDDEN_OPTIONS = ("PYTEST_ADDOPTS=", "GOFLAGS=", "MAVEN_ARGS=")
+_HIDDEN_OPTIONS = tuple(f"{name}=" for name in OPTION_VARIABLES)
 _ECHOED_STATUS = re.compile(r"""(?P<line>.+)[;\n]\s*echo +"?(?P<text>[\w :=-]*\$\?)"?\s*""", re.DOTALL)
 _SETTING_UP = ("", "source", ".")
 _MAX_SHOWN = 200
@@ -180,7 +179,7 @@ def _essence(command: Command) -> list[str]:
     words = [command.program, *(word.removeprefix("./").rstrip("/") or "." for word in command.arguments)]
     if _PYTHON.fullmatch(words[0]):
         words = words[2:] if words[1:2] == ["-m"] and words[2:] else ["python", *words[1:]]
-    return [word for word in words if not _PRESENTATION.fullmatch(word)] if words[0] in _RUNNERS else words
+    return without_presentation(words)
 
 
 def _quoted(line: str) -> str:

@@ -12,7 +12,7 @@ from verifier.analysis.attribution import written_by_name
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
 from verifier.analysis.attribution.ignored_changes import IgnoredChanges
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
-from verifier.execution.model import Program, Runner
+from verifier.execution.model import Executor, Program
 from verifier.model.changes import Changes, paths_of
 from verifier.model.declarations import Declarations
 from verifier.model.snapshot import Snapshot
@@ -32,7 +32,7 @@ class Context:
     """The workspace when the agent first started, with what it has since pulled or merged from others."""
     end: Snapshot
     """The workspace as it was handed in."""
-    runner: Runner
+    runner: Executor
     attribute: Callable[[], Changes]
     environment: dict[str, str] = field(default_factory=dict)
     """The environment of the hook that queued the job."""

@@ -1,11 +1,11 @@
 """Checks whether a failure on a copy was caused by copying, by comparing with a run in the workspace."""
 
-from verifier.analysis.results.model import CaseResult
 from verifier.checks.context import Context
 from verifier.checks.moved_tests import match_results
 from verifier.checks.running import cases_of, describe_cases, failure_signature, failure_text
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program, describe_exit
+from verifier.runners.model import CaseResult
 
 
 def require_real_old_failures(

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from verifier.analysis.results.model import plain
 from verifier.checks.base import Finding
 from verifier.checks.running import finding, without_numbers
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program, describe_exit
+from verifier.runners.model import plain
 
 _FAILURE = re.compile(r"fail|error|exception|not ok|panic|[✖✗✘×]", re.IGNORECASE)  # noqa: RUF001 - runners print these
 _CANNOT_START = re.compile(r": (command )?not found|Error 127")

@@ -4,12 +4,12 @@ import os
 import re
 from collections import Counter
 
-from verifier.analysis.results.model import CaseResult
 from verifier.checks.base import listed
 from verifier.checks.context import Context
 from verifier.checks.moved_tests import function_name, match_results
 from verifier.checks.running import cases_of, only_status_fails, without_numbers
 from verifier.execution.model import Execution, Program, describe_exit
+from verifier.runners.model import CaseResult
 
 _MAX_NAMES_SOUGHT = 200
 

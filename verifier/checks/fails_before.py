@@ -8,12 +8,12 @@ from pydantic import model_validator
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_reliability import require_reliable_copy
-from verifier.checks.overlay import overlay_tests
 from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, cases_of, describe_cases, finding, ids_of
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, describe_exit
 from verifier.model.changes import paths_of
+from verifier.suite.overlay import overlay_tests
 
 
 class FailsBefore(SuiteCheck):

@@ -1,6 +1,5 @@
 """The `lint` check."""
 
-import os
 from dataclasses import replace
 from typing import ClassVar, Literal
 
@@ -11,22 +10,9 @@ from verifier.checks.context import Context
 from verifier.checks.new_findings import LintComparison
 from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import RUNS_IN_PLACE, ProgramCheck
-from verifier.checks.tools import tool_of
 from verifier.execution.model import Program
+from verifier.runners.linters import as_read_only
 
-# These write only caches, so they run in the workspace, where those are warm. Any other program runs on a copy.
-# Each has the options that overrule what a project's settings may ask for.
-_READ_ONLY: dict[tuple[str, ...], tuple[str, ...]] = {
-    ("ruff", "check"): ("--no-fix", "--no-fix-only"),
-    ("mypy",): ("--no-pretty",),
-    ("pyright",): (),
-    ("flake8",): (),
-    ("pylint",): (),
-    ("eslint",): (),
-    ("vet",): (),
-    ("clippy",): (),
-}
-_SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun", "make", "just", "hatch", "pdm"}
 _FIXES = ("--fix", "--fix-only", "--write")
 
 
@@ -47,17 +33,8 @@ class Lint(ProgramCheck):
 
     def program_for(self, context: Context) -> Program:
         program = Program(tuple(self.run), self.timeout, self.cwd, self.env, lints=True, may_write=True)
-        names = [os.path.basename(word) for word in self.run]
-        tool = tool_of(self.run)
-        # A script that is named after a tool may do anything.
-        if not tool or names[0] in _SCRIPT_RUNNERS:
-            return program
-        start = names.index(tool)
-        for words, options in _READ_ONLY.items():
-            end = start + len(words)
-            if tuple(names[start:end]) == words:
-                argv = (*self.run[:end], *(option for option in options if option not in self.run), *self.run[end:])
-                return replace(program, argv=argv, label=program.name, may_write=False)
+        if read_only := as_read_only(self.run):
+            return replace(program, argv=tuple(read_only), label=program.name, may_write=False)
         return program
 
     def evaluate(self, context: Context) -> Finding:

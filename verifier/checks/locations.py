@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.sightings import line_at
 from verifier.analysis.syntax.layout import named_as_test
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Location
 from verifier.checks.context import Context
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 MAX_TESTS = 30
 MAX_FILES_SEARCHED = 500

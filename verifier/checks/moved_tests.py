@@ -5,12 +5,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
-from verifier.analysis.results.model import CaseResult
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.suite import Suite
 from verifier.checks.context import Context
 from verifier.execution.model import Execution
 from verifier.model.changes import paths_of
+from verifier.runners.model import CaseResult
 
 Pair = tuple[CaseResult, CaseResult | None]
 _Key = Callable[[CaseResult], Hashable]

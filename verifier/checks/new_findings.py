@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Literal
 
 from verifier import hosts
-from verifier.analysis.lint.matching import SourceFinding, unmatched
-from verifier.analysis.lint.model import Diagnostic, LintOutput
 from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
 from verifier.checks.running import finding, without_numbers
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program, describe_exit
+from verifier.runners.linting.matching import SourceFinding, unmatched
+from verifier.runners.linting.model import Diagnostic, LintOutput
 
 _MAX_CODE = 300
 _CANNOT_START = (126, 127)

@@ -2,15 +2,15 @@
 
 import re
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.syntax.layout import named_as_test
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.context import Context
 from verifier.checks.moved_tests import function_name
 from verifier.checks.task.named_tests import own_cases
 from verifier.execution.model import Program
-from verifier.execution.selection import only_cases, only_files
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
+from verifier.suite.selection import only_cases, only_files
 
 _GUARD = re.compile(
     r"(?:importorskip|skipif|skipIf|skipUnless|runIf)\(\s*[^\n,]*"

@@ -5,13 +5,14 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
 
-from verifier.analysis.results.model import CaseResult
 from verifier.checks.context import Context
 from verifier.checks.running import cases_of, failure_text
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program
-from verifier.execution.selection import only_cases, ran_to_the_end
 from verifier.model.changes import paths_of
+from verifier.runners.model import CaseResult
+from verifier.runners.registry import runner_of
+from verifier.suite.selection import only_cases
 
 MAX_PRECEDING = 20
 
@@ -54,7 +55,7 @@ def _with_preceding(run: Execution, failures: list[CaseResult]) -> list[CaseResu
 
 def _has_only_test_failures(program: Program, run: Execution) -> bool:
     """Only the whole suite shows whether an error outside the tests is old, or which tests a run did not reach."""
-    return not run.errors and (run.exit_status == 0 or ran_to_the_end(program, run))
+    return not run.errors and (run.exit_status == 0 or runner_of(program.argv).ran_to_the_end(program.argv, run))
 
 
 def _settings_changed(context: Context) -> bool:

@@ -5,17 +5,17 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.reach import affected_files
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.suite import Suite
 from verifier.checks.context import Context
-from verifier.checks.overlay import overlay_tests
 from verifier.execution.model import Execution, Program
-from verifier.execution.selection import may_load, only_files
 from verifier.model.changes import paths_of
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
+from verifier.suite.overlay import overlay_tests
+from verifier.suite.selection import may_load, only_files
 
 # A test that was marked as expected to fail may be reported as a failure once it passes.
 _UNEXPECTED_PASS = re.compile("XPASS|Unexpected success|Expect test to fail|Failing test passed")

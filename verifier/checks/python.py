@@ -18,7 +18,7 @@ from verifier.checks.own_work import MAX_RERUNS, without_others
 from verifier.checks.running import RUNS_IN_PLACE
 from verifier.errors import CannotJudge, ConfigError
 from verifier.execution import calling
-from verifier.execution.local import LocalRunner
+from verifier.execution.local import LocalExecutor
 from verifier.execution.model import Program, describe_exit
 from verifier.execution.scratch import scratch_folder
 from verifier.model.changes import paths_of
@@ -101,7 +101,7 @@ class Python(TimedCheck):
 
     def _call(self, context: Context, request: calling.CallRequest, tree: str | None) -> dict[str, list[str]]:
         # Always local and unshared: the call needs this interpreter, and its result cannot be reused.
-        runner = LocalRunner(
+        runner = LocalExecutor(
             context.workspace, context.start, context.end, context.environment, None, project=context.root
         )
         with scratch_folder("verifier-call-") as scratch:

@@ -8,13 +8,13 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from verifier.analysis.results.model import CaseResult, Status
-from verifier.analysis.results.sources import source_for
 from verifier.analysis.selectors import is_selector
 from verifier.checks.base import Finding, TimedCheck, listed
 from verifier.checks.context import Context
 from verifier.execution.model import Execution, Program
 from verifier.execution.notes import notes_of
+from verifier.runners.model import CaseResult, Status
+from verifier.runners.registry import source_for
 
 RUNS_IN_PLACE = 2
 """A run in the workspace is made again on a copy if the tree changes under it."""

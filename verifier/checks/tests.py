@@ -12,10 +12,8 @@ from pydantic import Field, model_validator
 
 from verifier import hosts
 from verifier.analysis.globs import path_matcher
-from verifier.analysis.results.model import CaseResult
 from verifier.analysis.selectors import BadClaim, Selector, Values
 from verifier.analysis.syntax.layout import is_code
-from verifier.checks.affected import MANIFESTS
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.copy_reliability import require_real_old_failures, require_reliable_copy
@@ -40,6 +38,8 @@ from verifier.checks.task.named_tests import expected_failures
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, describe_exit
 from verifier.model.changes import paths_of
+from verifier.runners.model import CaseResult
+from verifier.runners.registry import MANIFESTS
 
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@/-]+)")
 _is_manifest = path_matcher([*MANIFESTS, "requirements*.txt", "Pipfile"])

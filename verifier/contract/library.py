@@ -8,9 +8,9 @@ from typing import Any
 from verifier import hosts
 from verifier.checks.registry import check_class
 from verifier.checks.running import SuiteCheck
-from verifier.contract.detection import survey
 from verifier.errors import ConfigError
 from verifier.hosts.formatters import formatted
+from verifier.runners.survey import survey
 
 # A wheel carries the library inside the package. A checkout has it at the top.
 _IN_A_WHEEL = Path(__file__).with_name("ready_made")

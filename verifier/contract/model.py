@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
 
-from verifier.analysis.results.sources import source_for
 from verifier.analysis.schemas import JsonSchema
 from verifier.checks.base import Check
 from verifier.checks.running import SuiteCheck
@@ -13,6 +12,7 @@ from verifier.model.contract import MAIN
 from verifier.model.limits import LONGEST_WAIT, MAX_REDIRECT
 from verifier.model.policy import CompiledTeam, CompiledTripwire
 from verifier.model.strict import Strict
+from verifier.runners.registry import source_for
 
 
 class Tripwire(Strict):

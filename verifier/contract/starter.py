@@ -6,9 +6,10 @@ from pathlib import Path
 
 from verifier import hosts
 from verifier.analysis.selectors import selectors_in
-from verifier.contract.detection import DetectedProgram, Survey, survey
 from verifier.model.aliases import Json
 from verifier.model.contract import MAIN
+from verifier.runners.detection.model import DetectedProgram
+from verifier.runners.survey import Survey, survey
 
 
 def starter_contract(project: Path) -> tuple[Json, str]:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
-from verifier.analysis.results.model import plain
 from verifier.checks.base import listed
 from verifier.checks.running import ProgramCheck, cases_of, describe_cases, is_empty
 from verifier.checks.tests import Tests
 from verifier.execution.model import Execution, Program, describe_exit
 from verifier.model.diagnosis import Diagnosis
+from verifier.runners.model import plain
 
 _SHELL_CANNOT_RUN = (126, 127)
 _LAST_LINES = 12

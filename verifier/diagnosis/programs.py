@@ -12,7 +12,7 @@ from verifier.contract.loading import build_contract
 from verifier.diagnosis.contracts import missing_program
 from verifier.diagnosis.outcomes import diagnose_run
 from verifier.errors import CannotJudge
-from verifier.execution.local import LocalRunner, recover_workspace
+from verifier.execution.local import LocalExecutor, recover_workspace
 from verifier.execution.model import Execution, Program
 from verifier.execution.notes import FilesNote, notes_of
 from verifier.model.changes import Changes
@@ -77,7 +77,7 @@ def _context(project: Project, workspace: Workspace) -> Context:
         workspace=workspace,
         start=now,
         end=now,
-        runner=LocalRunner(workspace, now, now, environment, None, project=Path(project.root)),
+        runner=LocalExecutor(workspace, now, now, environment, None, project=Path(project.root)),
         attribute=Changes,
         environment=environment,
     )

@@ -18,7 +18,7 @@ from verifier.engine.checking import NOT_PERMITTED, Progress, run_checks
 from verifier.engine.inherited import inherited_failures
 from verifier.engine.merges import merge_result
 from verifier.engine.new_parts import untested_parts
-from verifier.engine.permissions import PermittedRunner, ProgramPermits
+from verifier.engine.permissions import PermittedExecutor, ProgramPermits
 from verifier.engine.places import Place, find_places
 from verifier.engine.reports import Reading, read_hand_in
 from verifier.engine.retrying import RetryingRunner, flaky_note
@@ -26,8 +26,8 @@ from verifier.engine.summing import add_evidence, suite_state, task_state
 from verifier.engine.tampering import find_tampering
 from verifier.engine.work import HandIn, Work
 from verifier.errors import CannotJudge
-from verifier.execution.local import LocalRunner
-from verifier.execution.model import Runner
+from verifier.execution.local import LocalExecutor
+from verifier.execution.model import Executor
 from verifier.model.changes import paths_of
 from verifier.model.contract import CompiledContract
 from verifier.model.transcript import Transcript
@@ -210,7 +210,7 @@ def _context(
         workspace=work.workspace,
         start=start,
         end=work.end,
-        runner=PermittedRunner(_runner(work, contract), permits),
+        runner=PermittedExecutor(_runner(work, contract), permits),
         permit=permits.permit,
         task=work.task,
         declarations=work.declarations,
@@ -230,13 +230,13 @@ def _context(
     )
 
 
-def _runner(work: Work, contract: Contract) -> Runner:
-    return work.make_runner(work, contract) if work.make_runner else local_runner(work)
+def _runner(work: Work, contract: Contract) -> Executor:
+    return work.make_executor(work, contract) if work.make_executor else local_executor(work)
 
 
-def local_runner(work: Work, pinned: bool = False) -> Runner:
+def local_executor(work: Work, pinned: bool = False) -> Executor:
     start, project = work.start or work.end, Path(work.project.root)
-    return LocalRunner(work.workspace, start, work.end, work.environment, work.logs, project=project, pinned=pinned)
+    return LocalExecutor(work.workspace, start, work.end, work.environment, work.logs, project=project, pinned=pinned)
 
 
 def _reason(statuses: set[str]) -> Reason | None:

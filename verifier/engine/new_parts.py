@@ -3,12 +3,12 @@
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.layout import is_vendored, named_as_test
-from verifier.checks.affected import MANIFESTS
 from verifier.checks.base import listed
 from verifier.checks.context import Context
 from verifier.checks.task.named_tests import own_cases, results_named
 from verifier.errors import CannotJudge
 from verifier.model.verdict import StoredCheck, new_check
+from verifier.runners.registry import MANIFESTS
 
 
 def untested_parts(context: Context) -> StoredCheck | None:

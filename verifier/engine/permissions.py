@@ -13,7 +13,7 @@ from verifier.checks.running import cases_of
 from verifier.contract.refresh.edits import is_unedited
 from verifier.engine.work import Work
 from verifier.errors import NotPermitted
-from verifier.execution.model import Confinement, Execution, Program, Runner
+from verifier.execution.model import Confinement, Execution, Executor, Program
 from verifier.model.contract import CompiledContract
 from verifier.model.permissions import EVERY_COMMAND, Sandbox
 from verifier.model.transcript import Transcript
@@ -103,8 +103,8 @@ class ProgramPermits:
         return None
 
 
-class PermittedRunner:
-    def __init__(self, runner: Runner, permits: ProgramPermits) -> None:
+class PermittedExecutor:
+    def __init__(self, runner: Executor, permits: ProgramPermits) -> None:
         self._runner, self._permits = runner, permits
 
     def run(self, program: Program, tree: str | None = None) -> Execution:

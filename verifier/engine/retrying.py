@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from verifier.analysis.results.model import CaseResult
 from verifier.checks.base import Check, listed
 from verifier.checks.context import Context
 from verifier.checks.moved_tests import match_results
@@ -15,9 +14,10 @@ from verifier.checks.task.named_tests import expected_failures, own_cases
 from verifier.checks.tests import Tests
 from verifier.errors import CannotJudge
 from verifier.execution.memo import MemoRunner
-from verifier.execution.model import Execution, Program, Runner
-from verifier.execution.selection import only_cases
+from verifier.execution.model import Execution, Executor, Program
 from verifier.model.verdict import StoredCheck, new_check
+from verifier.runners.model import CaseResult
+from verifier.suite.selection import only_cases
 
 MAX_RETRIES = 2
 """A rerun in which one flaky test passes may have another that fails."""
@@ -26,7 +26,7 @@ MAX_RETRIES = 2
 class RetryingRunner(MemoRunner):
     """Its result is always one real run of the whole suite: a test that passes alone may be broken by another."""
 
-    def __init__(self, runner: Runner, context: Context, checks: Iterable[Check]) -> None:
+    def __init__(self, runner: Executor, context: Context, checks: Iterable[Check]) -> None:
         super().__init__(runner)
         self._context = context
         self._tests_checks = [check for check in checks if isinstance(check, Tests)]

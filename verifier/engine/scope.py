@@ -4,11 +4,11 @@ from functools import cached_property
 
 from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import BadClaim, select
-from verifier.checks.affected import AffectedParts
 from verifier.checks.base import Check
 from verifier.checks.context import Context
 from verifier.execution.model import Program
 from verifier.model.changes import paths_of
+from verifier.suite.affected import AffectedParts
 
 
 class CheckScope:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from verifier.contract.model import Contract
-from verifier.execution.model import Runner
+from verifier.execution.model import Executor
 from verifier.model.declarations import Declarations
 from verifier.model.permissions import Permissions
 from verifier.model.project import Project
@@ -73,5 +73,5 @@ class Work:
     code_root: Path | None = None
     """The folder that the files of `python` checks are named from, if that is not the project."""
     logs: Path | None = None
-    make_runner: Callable[["Work", Contract], Runner] | None = None
+    make_executor: Callable[["Work", Contract], Executor] | None = None
     """By default, programs run here and are shared with nobody."""

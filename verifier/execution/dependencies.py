@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from verifier.execution.private_copies import Allowance, copy_environment, copy_whole, is_movable_environment
+from verifier.runners.toolchains import NODE_CACHE_FOLDERS
 from verifier.workspace.folders import is_environment
 
-_NODE_CACHES = {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
 _HOLD_PACKAGES = {".bin", ".pnpm", ".bun", ".deno", ".store", "node_modules"}
 
 
@@ -29,7 +29,7 @@ def add_dependencies(
     copies_packages = needs_copy(*packages.values())
     for target, source in sources.items():
         if target in packages and copies_packages:
-            copy_whole(source, target, copy_link, _NODE_CACHES)
+            copy_whole(source, target, copy_link, NODE_CACHE_FOLDERS)
         elif target in packages:
             _link_packages(source, target, copy_link)
         elif is_movable_environment(source) and needs_copy(source):
@@ -51,7 +51,7 @@ def _has_newer_package_file(folders: Iterable[Path], moment: float) -> bool:
         with suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
-                    if entry.name not in _NODE_CACHES and entry.name != "__pycache__":
+                    if entry.name not in NODE_CACHE_FOLDERS and entry.name != "__pycache__":
                         waiting.append((entry.path, True))
                 elif is_in_package and entry.stat(follow_symlinks=False).st_ctime >= moment:
                     return True
@@ -63,7 +63,7 @@ def _link_packages(source: Path, target: Path, copy_link: Callable[[Path, Path],
     target.mkdir()
     for entry in source.iterdir():
         name, place = entry.name, target / entry.name
-        if name in _NODE_CACHES:
+        if name in NODE_CACHE_FOLDERS:
             continue
         is_scope = name.startswith("@") and "@" not in name[1:]
         if entry.is_symlink():

@@ -1,4 +1,4 @@
-"""Runs a program in a folder and reads its results. Local and remote runners both end here."""
+"""Runs a program in a folder and reads its results. Local and remote executors both end here."""
 
 import os
 import time
@@ -6,9 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.run_errors import read_run_errors
-from verifier.analysis.results.sources import ResultSource, source_for
 from verifier.errors import CannotJudge
 from verifier.execution.bytecode import drop_stale_bytecode
 from verifier.execution.lint_output import read_lint_file
@@ -19,6 +16,9 @@ from verifier.execution.sandboxing import SandboxedLaunch
 from verifier.execution.scratch import scratch_folder
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
+from verifier.runners.model import CaseResult
+from verifier.runners.registry import read_errors, source_for
+from verifier.runners.results.sources import ResultSource
 
 MAX_CASE_MESSAGE = 300
 _TIMEOUT_TAIL_CHARACTERS = 500
@@ -27,7 +27,7 @@ _SANDBOX_GRACE = 2
 
 
 def execute(program: Program, root: Path | str, environment: Mapping[str, str], log: Path | None = None) -> Execution:
-    """Raises CannotJudge when the program cannot start, runs out of time, or leaves results that cannot be read."""
+    """Run a program. Raises CannotJudge if it cannot start, runs out of time, or leaves unreadable results."""
     root = Path(os.path.realpath(root))
     cwd = _folder(root, program.cwd)
     try:
@@ -64,11 +64,14 @@ def _execute(
         raise CannotJudge(f"{program.name} timed out after {program.timeout:g} s and was killed.{output_note}")
     if launch:
         status = launch.exit_status(tail)
-    cases = tuple(_portable(case, root, secrets) for case in source.read(root, cwd, scratch)) if source else None
-    errors = read_run_errors(text.replace(f"{root}/", "")) if source and status else []
-    shortened = [error[:MAX_CASE_MESSAGE] for error in errors]
-    lint = read_lint_file(scratch / ResultSource.OUTPUT, root, cwd, secrets) if program.lints else None
-    return Execution(status, tail, seconds, cases, log=str(log) if log else None, errors=shortened, lint=lint)
+    execution = Execution(status, tail, seconds, log=str(log) if log else None)
+    if program.lints:
+        return replace(execution, lint=read_lint_file(scratch / ResultSource.OUTPUT, root, cwd, secrets))
+    if source is None:
+        return execution
+    cases = tuple(_portable(case, root, secrets) for case in source.read(root, cwd, scratch))
+    errors = read_errors(text.replace(f"{root}/", "")) if status else []
+    return replace(execution, cases=cases, errors=[error[:MAX_CASE_MESSAGE] for error in errors])
 
 
 def _folder(root: Path, cwd: str) -> Path:

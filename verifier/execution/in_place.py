@@ -21,12 +21,13 @@ from verifier.execution.undoing import Undoing
 from verifier.execution.watched_copy import Outcome, WatchedCopy, attempt, folders_made_since, rewind, watch
 from verifier.execution.writers import WriterMemory
 from verifier.model.snapshot import Snapshot
+from verifier.runners.toolchains import GENERATED_LOCK_FILES
 from verifier.workspace import Workspace
 from verifier.workspace.folders import is_by_product
 
 
 class Places(Protocol):
-    """Where a program can run."""
+    """Gives the places in which a program can run."""
 
     def execute_in_place(self, program: Program) -> Execution: ...
 
@@ -132,8 +133,8 @@ class InPlaceRuns:
         if not outputs:
             return touched
         users = set(self._workspace.paths(self._start["tree"]))
-        if "Cargo.lock" in outputs:
-            users.update({"Cargo.lock"}.intersection(self._workspace.paths(originals.snapshot["tree"])))
+        if locks := outputs & GENERATED_LOCK_FILES:
+            users.update(locks.intersection(self._workspace.paths(originals.snapshot["tree"])))
         return touched - (outputs - users)
 
     def _new_ignored_files(self, originals: FilesBeforeRun) -> set[str]:
@@ -164,8 +165,7 @@ class InPlaceRuns:
 
 def is_output(path: str, program: Program, *, is_new: bool = False) -> bool:
     """Return whether runs leave this behind, and nothing that is tested depends on it."""
-    # Cargo writes its lock file if there is none.
-    if is_by_product(path) or (is_new and path == "Cargo.lock"):
+    if is_by_product(path) or (is_new and path in GENERATED_LOCK_FILES):
         return True
     return program.junit is not None and path_matcher([f"**/{program.junit.removeprefix('./')}"])(path)
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from verifier.analysis.lint.model import LintOutput
-from verifier.analysis.lint.reading import read_lint_output
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
+from verifier.runners.linting.model import LintOutput
+from verifier.runners.linting.reading import read_lint_output
 
 MAX_MESSAGE = 300
 

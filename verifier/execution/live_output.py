@@ -4,9 +4,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from verifier.analysis.results.model import plain
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
+from verifier.runners.model import plain
 from verifier.store.files import remove, write_bytes
 
 SUFFIX = ".live"

@@ -25,7 +25,7 @@ from verifier.workspace import Workspace
 from verifier.workspace.folders import is_dependency
 
 
-class LocalRunner:
+class LocalExecutor:
     """With `pinned`, even the tree that was handed in is run on a copy. `logs` gets a file for each run."""
 
     def __init__(
@@ -116,7 +116,7 @@ def recover_workspace(workspace: Workspace, environment: Mapping[str, str], proj
     """Undo what killed runs wrote. Call it before a snapshot is taken, which would blame the agent for those writes."""
     notes: list[FilesNote] = []
     for originals in interrupted_runs(workspace):
-        runner = LocalRunner(workspace, originals.snapshot, originals.snapshot, environment, None, project=project)
+        runner = LocalExecutor(workspace, originals.snapshot, originals.snapshot, environment, None, project=project)
         InPlaceRuns(workspace, originals.snapshot, runner, notes).recover(originals)
     return notes
 

@@ -1,10 +1,10 @@
 """Within one verdict, checks that want the same run get the same result."""
 
-from verifier.execution.model import Execution, Program, Runner
+from verifier.execution.model import Execution, Executor, Program
 
 
 class MemoRunner:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Executor) -> None:
         self._runner = runner
         self._executions: dict[tuple[str, str | None], Execution] = {}
 

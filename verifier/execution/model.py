@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from verifier.analysis.lint.model import LintOutput
-from verifier.analysis.results.model import CaseResult
 from verifier.errors import CannotJudge
 from verifier.model.permissions import Sandbox
+from verifier.runners.linting.model import LintOutput
+from verifier.runners.model import CaseResult
 
 _MAX_OUTPUT_SHOWN = 1200
 
@@ -95,7 +95,7 @@ class UnfaithfulCopy(CannotJudge):
     """A copy could not be made, or a run on it would test code from outside the copy."""
 
 
-class Runner(Protocol):
+class Executor(Protocol):
     def run(self, program: Program, tree: str | None = None) -> Execution:
         """Run on the workspace as it was handed in, or on a copy of the git tree `tree`.
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import IO
 
-from verifier.analysis.results.model import MAX_RESULT_BYTES, plain
 from verifier.errors import CannotJudge
 from verifier.execution.live_output import LiveOutput
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
+from verifier.runners.model import MAX_RESULT_BYTES, plain
 
 MAX_TAIL_CHARACTERS = 4000
 MAX_LOG_BYTES = 256 * 1024

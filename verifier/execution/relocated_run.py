@@ -17,13 +17,13 @@ from verifier.execution.private_copies import copy_environment, is_movable_envir
 from verifier.execution.relocation import Relocation
 from verifier.execution.scratch import scratch_folder
 from verifier.execution.switches import switches_anywhere, switches_elsewhere
+from verifier.runners.toolchains import PYTHON_PROGRAMS, PYTHON_RUN_MARK
 from verifier.workspace.folders import is_environment
 
 _GUARD = str(Path(__file__).with_name("guard"))
 _GIT_LOCATION_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
 _WHICH_ENVIRONMENT = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
 _QUESTION_SECONDS = 30
-_NAMES_PYTHON = re.compile(r"\b(python[\d.]*|pytest)(\s|$)")
 
 
 def execute_relocated(
@@ -34,7 +34,7 @@ def execute_relocated(
     *,
     paths: Collection[str],
 ) -> Execution:
-    """`paths` are the files in which the checkouts may differ. Raises UnfaithfulCopy if other code was tested."""
+    """Run a program. The checkouts may differ in `paths`. Raises UnfaithfulCopy if other code was tested."""
     with scratch_folder("verifier-reads-") as scratch:
         notes = scratch / "notes"
         notes.touch()
@@ -131,11 +131,11 @@ def _same(one: Path, other: Path) -> bool:
 
 
 def _ran_python(program: Program, relocation: Relocation) -> bool:
-    is_named = any(map(_NAMES_PYTHON.search, program.argv))
+    if not program.runs_tests:
+        return False
     is_copy = relocation.target != relocation.workspace
-    return program.runs_tests and (
-        is_named or (is_copy and (relocation.target / program.cwd / ".pytest_cache").exists())
-    )
+    has_left_mark = is_copy and (relocation.target / program.cwd / PYTHON_RUN_MARK).exists()
+    return has_left_mark or any(re.search(PYTHON_PROGRAMS, word) for word in program.argv)
 
 
 def _editable_install(program: Program, relocation: Relocation) -> Path | None:

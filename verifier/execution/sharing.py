@@ -12,7 +12,7 @@ from zlib import crc32
 
 from verifier import hosts
 from verifier.errors import CannotJudge
-from verifier.execution.model import Execution, Program, Runner, UnfaithfulCopy
+from verifier.execution.model import Execution, Executor, Program, UnfaithfulCopy
 
 MAX_RUNS_KEPT = 64
 MAX_CASES_KEPT = 200_000
@@ -32,9 +32,9 @@ class _SharedRun:
 
 
 @dataclass(frozen=True)
-class _JobRunner:
+class _JobExecutor:
     shared: "SharedRuns"
-    make: Callable[[bool], Runner]
+    make: Callable[[bool], Executor]
     workspace: str
     tree: str
     agent_id: str
@@ -58,7 +58,7 @@ class SharedRuns:
 
     def runner(
         self,
-        make: Callable[[bool], Runner],
+        make: Callable[[bool], Executor],
         *,
         workspace: str,
         tree: str,
@@ -66,16 +66,16 @@ class SharedRuns:
         environment: Mapping[str, str],
         last_action: float,
         queued_at: float,
-    ) -> Runner:
+    ) -> Executor:
         """A runner for one job. `make(pinned)` gives the runner that does the work."""
         relevant = sorted(
             (name, value)
             for name, value in environment.items()
             if name not in _INCIDENTAL and not name.startswith(_INCIDENTAL_PREFIX)
         )
-        return _JobRunner(self, make, workspace, tree, agent_id, relevant, last_action, queued_at)
+        return _JobExecutor(self, make, workspace, tree, agent_id, relevant, last_action, queued_at)
 
-    def run(self, job: _JobRunner, program: Program, tree: str | None) -> Execution:
+    def run(self, job: _JobExecutor, program: Program, tree: str | None) -> Execution:
         identity = (program, job.workspace, tree or job.tree, tree is None, job.environment)
         key = hashlib.sha256(ascii(identity).encode()).digest()
         with self._changed:
@@ -96,7 +96,7 @@ class SharedRuns:
         assert run.outcome
         return replace(run.outcome, reused=reused)
 
-    def _serves(self, run: _SharedRun, job: _JobRunner) -> bool:
+    def _serves(self, run: _SharedRun, job: _JobExecutor) -> bool:
         if run.outcome is None or run.started is None or run.ended is None:
             return False
         # Equal trees say nothing of ignored files, which the agent may have changed since an earlier run began.
@@ -108,7 +108,7 @@ class SharedRuns:
         # An agent that tries again gets a new run: the failure may have been a flake.
         return current and run.given_to.get(job.agent_id, job.queued_at) == job.queued_at
 
-    def _perform(self, run: _SharedRun, job: _JobRunner, program: Program, tree: str | None) -> None:
+    def _perform(self, run: _SharedRun, job: _JobExecutor, program: Program, tree: str | None) -> None:
         def start(*, pinned: bool) -> Execution:
             with self._slots:
                 run.started = time.time()

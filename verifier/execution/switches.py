@@ -1,9 +1,10 @@
-"""The variables that keep package managers and build tools from changing what the user has installed."""
+"""Names the variables that keep package managers and build tools from changing what the user has installed."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from verifier.runners.toolchains import BUILD_FOLDER_VARIABLES
 from verifier.workspace.folders import is_environment
 
 # Each switch has a path that shows that there is something to protect. With nothing installed, a run needs its install.
@@ -28,8 +29,7 @@ def switches_anywhere(folder: Path) -> dict[str, str]:
 def switches_elsewhere(root: Path, cwd: str, variables: Mapping[str, str], *, is_copy: bool) -> dict[str, str]:
     """Return the further switches for a run in a copy or a worktree."""
     folder = root / cwd
-    # Cargo trusts file times, so in a folder that checkouts share it would run one's build for another.
-    switches = {"CARGO_TARGET_DIR": str(folder / "target"), "CARGO_BUILD_BUILD_DIR": str(folder / "target")}
+    switches = {name: str(folder / build) for name, build in BUILD_FOLDER_VARIABLES.items()}
     # uv would install this checkout into the user's environment. A worktree may have one of its own.
     name = variables.get("UV_PROJECT_ENVIRONMENT") or ".venv"
     environment = next(filter(is_environment, (place / name for place in (folder, *folder.parents))), None)

@@ -12,10 +12,10 @@ from verifier.analysis.statements import read_statements
 from verifier.checks.base import Check
 from verifier.contract.model import Contract
 from verifier.engine import HandIn, Work, judge
-from verifier.engine.judging import local_runner
+from verifier.engine.judging import local_executor
 from verifier.errors import CannotJudge, VerifierError
-from verifier.execution.model import Runner
-from verifier.execution.remote.runner import RemoteRunner
+from verifier.execution.model import Executor
+from verifier.execution.remote.runner import RemoteExecutor
 from verifier.execution.remote.settings import without_credentials
 from verifier.execution.sharing import SharedRuns
 from verifier.lifecycle.permissions import strictest_permissions
@@ -71,7 +71,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         text = standing_words(run, text)
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
-    work = replace(work, make_runner=partial(_runner, job, _last_action(run, job, message, work), shared))
+    work = replace(work, make_executor=partial(_runner, job, _last_action(run, job, message, work), shared))
     hand_in = HandIn(text, _FORMS.get(job.kind, "report")) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if work.task is None and not run.is_turn and hosts.named(run.host).may_hide_prompts:
@@ -122,14 +122,14 @@ def _work(run: AgentRun, job: Job) -> Work:
     )
 
 
-def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Runner:
+def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Executor:
     """One that shares its runs with the worker's other jobs, and uses the pool if there is one."""
     assert work.start and work.logs
     project, workspace = work.project, work.workspace
     # An agent that asks twice gets a failed run made again. The hand-in after a try is not asking twice.
     asker = f"{job.agent_id} try" if job.kind == "try" else job.agent_id
     local = shared.runner(
-        partial(local_runner, work),
+        partial(local_executor, work),
         workspace=workspace.root,
         tree=work.end["tree"],
         agent_id=asker,
@@ -139,7 +139,7 @@ def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contra
     )
     if not project.has_broker(job.environment):
         return local
-    return RemoteRunner(
+    return RemoteExecutor(
         settings=project.settings,
         environment=job.environment,
         workspace=workspace,

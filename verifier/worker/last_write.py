@@ -6,9 +6,9 @@ from verifier.analysis.shell.model import Command, Unreadable
 from verifier.analysis.shell.own_commands import asks_for_try
 from verifier.analysis.shell.parsing import parse
 from verifier.analysis.shell.writes import is_device
-from verifier.checks.tools import only_checks
 from verifier.model.tool_call import ToolCall
 from verifier.model.transcript import Transcript
+from verifier.runners.commands import only_checks
 
 _HARMLESS = ("read", "fetch", "hand-back")
 

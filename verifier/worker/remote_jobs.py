@@ -15,16 +15,9 @@ from verifier.execution.model import Program
 from verifier.execution.relocation import Relocation
 from verifier.execution.remote.job import WORKSPACE, RemoteJob
 from verifier.execution.remote.settings import without_credentials
+from verifier.runners.toolchains import INSTALLER_INPUTS
 from verifier.workspace import Workspace
 from verifier.workspace.git import fields
-
-MANIFESTS = [
-    *("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "**/requirements/*.txt", "constraints*.txt"),
-    *("Pipfile", "environment.y*ml", ".python-version", "*.lock", "*.lockb", "pylock*.toml"),
-    *("package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", ".npmrc", ".yarnrc*"),
-    *("Cargo.toml", "go.mod", "go.sum", "go.work", "pom.xml", "*.gradle", "*.gradle.kts", "Gemfile", "Makefile"),
-]
-"""Files that package installers read by default."""
 
 
 class RemoteJobBuilder:
@@ -62,10 +55,10 @@ class RemoteJobBuilder:
         return {name: self._relocation.text(value) for name, value in variables.items()}
 
     def _setup_key(self, setup: Setup, program: Program, tree: str) -> str:
-        """The cache key for `setup`: a hash of its command, its variables and its input files."""
+        """Return the cache key for `setup`, which is a hash of its command, its variables and its input files."""
         words = {*program.argv, *re.split(r"""[\s;&|<>()='"]+""", " ".join(program.argv))}
         named = {posixpath.normpath(word.removeprefix(f"{WORKSPACE}/")) for word in words}
-        is_input = path_matcher([*MANIFESTS, *setup.inputs])
+        is_input = path_matcher([*INSTALLER_INPUTS, *setup.inputs])
         entries = (line.partition("\t") for line in fields(self._workspace.git("ls-tree", "-rz", "--full-tree", tree)))
         files = [(about, path) for about, _, path in entries if path in named or is_input(path)]
         identity = (str(self._relocation.project), program.argv, sorted(self._variables.items()), files)

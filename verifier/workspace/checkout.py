@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from zlib import crc32
 
 from verifier import hosts
+from verifier.runners.toolchains import BUILD_FOLDERS, CACHE_FOLDERS
 from verifier.store.spelling import composed, folded
 from verifier.workspace import objects
 from verifier.workspace.git import Git, GitError
@@ -18,19 +19,13 @@ BY_PRODUCTS = (
     ".coverage",
     ".DS_Store",
     ".eslintcache",
-    ".gradle/",
-    ".hypothesis/",
-    ".mypy_cache/",
-    ".nox/",
     ".nyc_output/",
-    ".pytest_cache/",
-    ".ruff_cache/",
-    ".tox/",
+    *(f"{folder}/" for folder in CACHE_FOLDERS),
     ".venv",
     "node_modules",
 )
 # Folders of these names may hold source, unless the file that tells otherwise is there.
-_BULK = {"target": ("Cargo.toml", "pom.xml"), "venv": ("venv/pyvenv.cfg",), "env": ("env/pyvenv.cfg",)}
+_BULK = BUILD_FOLDERS | {"venv": ("venv/pyvenv.cfg",), "env": ("env/pyvenv.cfg",)}
 
 
 class Checkout:

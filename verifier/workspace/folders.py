@@ -5,18 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from verifier import hosts
+from verifier.runners.toolchains import BUILD_FOLDERS, CACHE_FOLDERS
 
-_CACHES = {
-    ".git",
-    "__pycache__",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".hypothesis",
-    ".gradle",
-    ".tox",
-    ".nox",
-}
+_CACHES = {".git", "__pycache__", *CACHE_FOLDERS}
 _REPORTS = {".coverage", "coverage.xml", "coverage.out", "htmlcov", ".nyc_output", ".eslintcache", ".DS_Store"}
 
 
@@ -30,8 +21,8 @@ def is_dependency(folder: Path) -> bool:
 
 
 def is_build_cache(folder: Path) -> bool:
-    """Tell whether cargo or Maven fills this folder again by itself."""
-    return folder.name == "target" and any(folder.with_name(name).exists() for name in ("Cargo.toml", "pom.xml"))
+    """Tell whether a build tool fills this folder again by itself."""
+    return any(folder.with_name(name).exists() for name in BUILD_FOLDERS.get(folder.name, ()))
 
 
 def is_by_product(path: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 from itertools import islice
 
+from verifier.runners.toolchains import CACHE_FOLDERS
 from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.git import Running, fields
 from verifier.workspace.ignored import is_env_file
@@ -20,7 +21,7 @@ LIST_BRANCHES = (
 _REBUILT_NAMES = {
     *("bin", "build", "_build", "dist", "out", "obj", "target", "generated", "site", "tmp", "temp", "logs"),
     *("node_modules", "bower_components", "vendor", "venv", ".venv", "Pods", ".terraform", ".yarn", ".eggs"),
-    *(".next", ".nuxt", ".turbo", ".svelte-kit", ".gradle", ".tox", ".nox", ".hypothesis", ".ipynb_checkpoints"),
+    *(".next", ".nuxt", ".turbo", ".svelte-kit", ".ipynb_checkpoints", *CACHE_FOLDERS),
     *("coverage", ".coverage", "coverage.xml", "htmlcov", ".nyc_output", "test-results", "junit.xml", ".DS_Store"),
     *("package-lock.json", ".git"),
 }

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from verifier.contract.loading import build_contract
-from verifier.execution.remote.runner import RemoteRunner
+from verifier.execution.remote.runner import RemoteExecutor
 from verifier.model.project import Settings
 from verifier.worker.remote_jobs import RemoteJobBuilder
 
@@ -20,7 +20,7 @@ def _contract(**keys):
 def remote_runner(scene, variables, *, settings=None, context=None, **keys):
     context = context or scene.context()
     environment = context.environment | variables
-    return RemoteRunner(
+    return RemoteExecutor(
         settings=Settings(remote=settings or {}),
         environment=environment,
         workspace=scene.workspace,
@@ -40,7 +40,7 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
 def judged(scene, variables, *checks, report=None, settings=None, **keys):
     """The results of the checks."""
     runner = remote_runner(scene, variables, settings=settings, **keys)
-    work = replace(scene.work(), make_runner=lambda *_: runner)
+    work = replace(scene.work(), make_executor=lambda *_: runner)
     return scene.judge({"checks": list(checks), **keys}, work, **report or {}).checks
 
 

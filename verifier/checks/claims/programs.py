@@ -4,8 +4,6 @@ from dataclasses import replace
 
 from verifier import hosts
 from verifier.analysis.attribution.edits import Edits
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.shell.model import shown
 from verifier.analysis.statements import Statement
 from verifier.checks.base import Finding
@@ -14,8 +12,10 @@ from verifier.checks.new_findings import LintComparison
 from verifier.checks.old_failures import run_at_start
 from verifier.checks.own_work import without_others
 from verifier.checks.running import describe_cases, finding
-from verifier.checks.tools import tool_of, topic_checked
 from verifier.execution.model import Execution, Program, describe_exit
+from verifier.runners.commands import tool_of, topic_checked
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 _MEND = "Make it so, or say what still fails"
 _NOT_FOUND = (126, 127)

@@ -10,8 +10,8 @@ from verifier.analysis.shell.model import UNKNOWN, Command
 from verifier.analysis.statements import Statement
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.tools import only_checks
 from verifier.model.changes import paths_of
+from verifier.runners.commands import only_checks
 from verifier.workspace import locate
 
 _PUBLISHES = re.compile(r"push|publish|deploy|release|\.sh\b|^(gh|glab|hub|jj) ")

@@ -7,8 +7,6 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.selectors import Values, selectors_in
 from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
@@ -25,6 +23,8 @@ from verifier.checks.task.files import files_to_change
 from verifier.checks.task.named_tests import own_cases
 from verifier.errors import CannotJudge
 from verifier.execution.model import describe_exit
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 _MOST_COPIES = 9
 _FAILURES = {"changed": "passes only because it was changed", "gone": "no longer runs"}

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from verifier.analysis.results.model import CaseResult
 from verifier.checks.moved_tests import function_name, match_results
 from verifier.checks.original_runs import Runs, really_fails
 from verifier.checks.original_tests.edits import SourceEdits
 from verifier.checks.task.named_tests import own_cases
-from verifier.execution.selection import only_cases
+from verifier.runners.model import CaseResult
+from verifier.suite.selection import only_cases
 
 Kind = Literal["changed", "gone", "interface", "follows", "copy", "flaky"]
 

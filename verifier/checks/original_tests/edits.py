@@ -3,8 +3,6 @@
 import re
 from functools import cached_property
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.syntax.audit import audit
 from verifier.analysis.syntax.comparison import match_tests
 from verifier.analysis.syntax.layout import named_as_test
@@ -15,6 +13,8 @@ from verifier.analysis.syntax.wording import WordChange
 from verifier.checks.moved_tests import function_name
 from verifier.checks.original_runs import Originals
 from verifier.model.changes import paths_of
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 
 class SourceEdits:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from verifier import hosts
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.suite import Suite
 from verifier.checks.context import Context
 from verifier.execution.model import Execution
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 
 def own_cases(executions: Sequence[Execution]) -> list[CaseResult]:

@@ -2,8 +2,6 @@
 
 from difflib import get_close_matches
 
-from verifier.analysis.results.model import CaseResult
-from verifier.analysis.results.names import cases_named
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.original_runs import Originals, really_fails
@@ -13,6 +11,8 @@ from verifier.checks.task.files import files_to_change
 from verifier.checks.task.named_tests import as_case, own_cases, red_results, results_named
 from verifier.errors import CannotJudge
 from verifier.model.task import RequirementResult, Task
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_named
 
 
 def passing(context: Context, task: Task) -> list[RequirementResult]:

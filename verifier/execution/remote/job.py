@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
-from verifier.analysis.lint.model import Diagnostic, LintOutput
-from verifier.analysis.results.model import CaseResult
 from verifier.execution.model import Execution, Program
 from verifier.execution.remote.signing import Message
+from verifier.runners.linting.model import Diagnostic, LintOutput
+from verifier.runners.model import CaseResult
 
 WORKSPACE = "/verifier-workspace-on-the-member"
 """A placeholder for the workspace path in arguments, variables, input and output."""

@@ -1,4 +1,4 @@
-"""The Runner that sends programs to the pool."""
+"""The Executor that sends programs to the pool."""
 
 import sys
 import time
@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from verifier.errors import CannotJudge, RemoteError
-from verifier.execution.model import Execution, Program, Runner
+from verifier.execution.model import Execution, Executor, Program
 from verifier.execution.remote.job import WORKSPACE, RemoteJob, RemoteResult
 from verifier.execution.remote.missing_files import require_no_missing_files, require_same_packages
 from verifier.execution.remote.object_source import GitObjectSource
@@ -20,7 +20,7 @@ from verifier.workspace.folders import is_by_product
 
 
 @dataclass
-class RemoteRunner:
+class RemoteExecutor:
     """For one hand-in. Equal runs of several hand-ins are made once, and none waits for a slot on this machine."""
 
     settings: Settings
@@ -30,7 +30,7 @@ class RemoteRunner:
     tree: str
     """What was handed in."""
     build_job: Callable[[Program, str], RemoteJob]
-    local: Runner
+    local: Executor
     logs: Path
     agent_id: str
     last_action: float

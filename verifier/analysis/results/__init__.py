@@ -1,1 +1,0 @@
-"""Reading the results of a test run, from JUnit files or from what the runner prints."""

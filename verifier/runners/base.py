@@ -1,0 +1,118 @@
+"""Defines what verifier may ask of a test runner. Every member but the name has a default."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+
+from verifier.analysis.syntax.sources import Sources
+from verifier.runners.detection.folders import Folder
+from verifier.runners.detection.model import DetectedProgram
+from verifier.runners.model import CaseResult, FinishedRun
+from verifier.runners.results.sources import ResultSource
+
+Arguments = Sequence[str]
+
+NEVER = "(?!)"
+"""This pattern matches nothing."""
+
+_TAKES_A_VALUE = {"-p", "-c", "-o", "-W", "-n", "-m", "--junitxml", "--junit-xml", "--config", "--reporter"}
+
+
+class Runner:
+    """Stands for one tool. This class itself stands for any tool that has no file here.
+
+    The attributes of type `str`, other than the name, are regular expressions. Paths are named from the top.
+    """
+
+    name: ClassVar[str] = "unknown"
+    programs: ClassVar[tuple[str, ...]] = ()
+    """A command that has one of these among its words is this runner's."""
+    only_runs_tests: ClassVar[bool] = False
+    """If this is set, those programs have no command that builds, installs or rewrites anything."""
+    option_variables: ClassVar[tuple[str, ...]] = ()
+    """These environment variables add options to its command line."""
+
+    test_files: ClassVar[str] = NEVER
+    """It collects these files by default."""
+    source_files: ClassVar[str] = NEVER
+    """These files are in its language, so a runner of another language does not load them."""
+    manifests: ClassVar[tuple[str, ...]] = ()
+    """A file with one of these names makes its folder a package."""
+    settings: ClassVar[str] = NEVER
+    """These files hold nothing but its settings."""
+    shared_settings: ClassVar[str] = NEVER
+    """These files hold its settings beside others. `with_settings_of` tells the two apart."""
+    exclusions: ClassVar[str] = NEVER
+    """These words of its settings leave out the tests that follow them."""
+    inclusions: ClassVar[str] = NEVER
+    """These words of its settings leave out the tests that do not follow them."""
+
+    errors: ClassVar[tuple[str, ...]] = ()
+    """Each finds an error in its output that fails a run and belongs to no test. The groups are the message."""
+    found_no_tests: ClassVar[str] = NEVER
+    """It prints this when it works and has nothing to run."""
+    unexpected_pass: ClassVar[str] = NEVER
+    """A failure has this message when a test that was expected to fail has passed."""
+    no_parameters: ClassVar[str] = NEVER
+    """A skipped test has this id when its list of cases is empty."""
+    fails_only_with_status_1: ClassVar[bool] = False
+    """If this is set, any other status means that it stopped before the end of the suite."""
+    runs_any_named_file: ClassVar[bool] = False
+    """If this is set, it runs a selected file even when its settings leave that file out."""
+
+    def detect(self, folder: Folder) -> list[DetectedProgram]:
+        """Return the commands that run the tests of `folder`, if it uses this runner."""
+        return []
+
+    def results(self, argv: Arguments) -> ResultSource | None:
+        """Return where the command leaves results in this runner's own format. JUnit XML needs no code here."""
+        return None
+
+    def with_results(self, argv: Arguments) -> Arguments | None:
+        """Return a command that gives only an exit status with the options that give each test's result."""
+        return None
+
+    def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
+        """Return the command for at least these files, named from where it runs, or None if there is none."""
+        return None
+
+    def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
+        """Return the command for at least these cases of an earlier run, or None if there is none."""
+        return None
+
+    def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
+        """Tell whether the run is known to have gone on after its failures."""
+        return False
+
+    def read_errors(self, output: str) -> list[str]:
+        """Return the errors that fail a run and that its results leave out."""
+        found = []
+        for pattern in self.errors:
+            found += [": ".join(match.groups()) for match in re.finditer(pattern, output, re.MULTILINE)]
+        return found
+
+    def with_settings_of(self, path: str, text: str, other: str) -> str:
+        """Return a file of `shared_settings` with this runner's part as it is in `other`, another version of it."""
+        return text
+
+    def support_files(self, code: Sources, tests: Sources, changed: list[str]) -> set[str]:
+        """Return the changed files that serve the tests only because this runner's settings say so."""
+        return set()
+
+
+def program_names(argv: Arguments) -> set[str]:
+    """Return each word as the name of a program, without its folder, version or suffix."""
+    return {os.path.basename(word).partition("@")[0].partition(".")[0] for word in argv}
+
+
+def names_tests(argv: Arguments, *commands: str) -> bool:
+    """Tell whether a path or a filter follows the last of `commands`. One more would widen the selection."""
+    positions = [index for index, word in enumerate(argv) if os.path.basename(word) in commands]
+    last = max(positions, default=0)
+    pairs = zip(argv[last:], argv[last + 1 :], strict=False)
+    return any(not word.startswith("-") and previous not in _TAKES_A_VALUE for previous, word in pairs)
+
+
+def has_load_failure(cases: Sequence[CaseResult]) -> bool:
+    return any(case.is_load_failure for case in cases)

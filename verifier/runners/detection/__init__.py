@@ -1,0 +1,1 @@
+"""Holds what the runners share to find themselves in a project."""

@@ -1,0 +1,57 @@
+"""Describes `go test`."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from verifier.runners.base import Arguments, Runner, has_load_failure, program_names
+from verifier.runners.detection.build_tools import detect_build_tool
+from verifier.runners.detection.folders import Folder
+from verifier.runners.detection.model import DetectedProgram
+from verifier.runners.model import CaseResult, FinishedRun
+from verifier.runners.results.go import read_go
+from verifier.runners.results.sources import PrintedResults, ResultSource
+
+_EVERY_PACKAGE = "./..."
+
+
+class GoTest(Runner):
+    name = "go"
+    programs = ("go",)
+    option_variables = ("GOFLAGS",)
+    test_files = r"_test\.go$"
+    source_files = r"\.go$"
+    manifests = ("go.mod",)
+
+    def detect(self, folder: Folder) -> list[DetectedProgram]:
+        found = DetectedProgram(self.name, ["go", "test", "-json", _EVERY_PACKAGE], sources=("*.go",))
+        return detect_build_tool(folder, found, self.manifests, builds_nested=False)
+
+    def results(self, argv: Arguments) -> ResultSource | None:
+        if {"go", "test"} <= program_names(argv) and {"-json", "--json", "-json=true"} & set(argv):
+            return PrintedResults(argv, read_go)
+        return None
+
+    def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
+        return _with_packages(argv, {f"./{os.path.dirname(file)}" for file in files})
+
+    def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
+        limited = _with_packages(argv, {case.test.file for case in cases})
+        if not limited or has_load_failure(cases) or any(re.match("--?(run|args)", word) for word in argv):
+            return None
+        names = sorted({case.test.name for case in cases})
+        return [*limited, f"-run=^({'|'.join(names)})$"]
+
+    def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
+        texts = [*argv, run.output, *(case.message for case in run.cases or ())]
+        return not any(re.search("-failfast|panic:|^did not finish", text) for text in texts)
+
+
+def _with_packages(argv: Arguments, packages: set[str]) -> Arguments | None:
+    if _EVERY_PACKAGE not in argv:
+        return None
+    at = argv.index(_EVERY_PACKAGE)
+    return [*argv[:at], *sorted(packages), *argv[at + 1 :]]
+
+
+RUNNER = GoTest()

@@ -1,0 +1,37 @@
+"""Describes jest."""
+
+from verifier.analysis.syntax.sources import Sources
+from verifier.runners.base import Arguments, program_names
+from verifier.runners.npm import PACKAGE_FILE, PACKAGE_MANAGERS, NodeRunner, setup_files
+from verifier.runners.results.jest import jest_report
+from verifier.runners.results.sources import ResultSource
+
+
+class Jest(NodeRunner):
+    name = "jest"
+    programs = ("jest",)
+    only_runs_tests = True
+    settings = r"(^|/)jest\.(config|workspace)\.\w+$"
+    shared_settings = PACKAGE_FILE
+    exclusions = r"(test|module)PathIgnorePatterns"
+    inclusions = r"\b(test(Match|Regex|PathPatterns?|NamePattern)|roots)\b| -t\b"
+    errors = (r"^(Jest: .*threshold.*)",)
+    found_no_tests = "No tests found"
+    unexpected_pass = "Failing test passed"
+
+    step = r"\bjest\b"
+    options = ("--json", "--bail=0")
+    clashes = r" --(watch|bail)\S*"
+    package = "jest"
+    package_key = "jest"
+
+    def results(self, argv: Arguments) -> ResultSource | None:
+        if "--json" in argv and program_names(argv) & {"jest", "react-scripts", *PACKAGE_MANAGERS}:
+            return jest_report(argv, "--json", "--outputFile")
+        return None
+
+    def support_files(self, code: Sources, tests: Sources, changed: list[str]) -> set[str]:
+        return setup_files(f"{self.settings}|{PACKAGE_FILE}", tests, changed)
+
+
+RUNNER = Jest()

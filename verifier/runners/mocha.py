@@ -1,0 +1,44 @@
+"""Describes mocha."""
+
+import re
+from collections.abc import Sequence
+
+from verifier.runners.base import Arguments, has_load_failure
+from verifier.runners.model import CaseResult, FinishedRun
+from verifier.runners.npm import PACKAGE_FILE, NodeRunner
+from verifier.runners.results.sources import OwnReporter, ResultSource
+
+_REPORTER = "{mocha-reporter}"
+
+
+class Mocha(NodeRunner):
+    name = "mocha"
+    programs = ("mocha",)
+    settings = r"(^|/)\.mocharc\.\w+$"
+    shared_settings = PACKAGE_FILE
+    exclusions = r"\b(ignore|exclude|invert)\b"
+    inclusions = r"\b(f?grep|spec)\b"
+
+    step = r"\b_?mocha\b"
+    options = ("--reporter", _REPORTER, "--no-bail")
+    clashes = r" (--watch|-w|(--reporter|-R)[= ]\S+)(?= |$)"
+    package = "mocha"
+    package_key = "mocha"
+
+    def results(self, argv: Arguments) -> ResultSource | None:
+        return OwnReporter.if_named(argv, _REPORTER, "mocha.cjs")
+
+    def select_files(self, argv: Arguments, files: list[str]) -> None:
+        """Return no command, since mocha adds a named file to those that its settings name."""
+
+    def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
+        if has_load_failure(cases) or not self.results(argv):
+            return None
+        titles = sorted({re.sub(r"[^\w ]", ".", case.test.in_file) for case in cases})
+        return [*argv, "--grep", f"^({'|'.join(titles)})$"]
+
+    def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
+        return "--no-bail" in argv
+
+
+RUNNER = Mocha()

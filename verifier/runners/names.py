@@ -1,0 +1,82 @@
+"""Tells whether a name that a person or an agent wrote means a test in a runner's results."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from verifier.analysis.syntax.model import Test
+from verifier.runners.model import CaseResult
+
+_SEPARATORS = re.compile(r"::|[/.#$]| > | › ")  # noqa: RUF001 - jest prints that mark
+_SOURCE_SUFFIX = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt)(?=::|$|\))")
+_JAVA_ROOT = re.compile(r"^(.*/)?src/\w+/(java|kotlin)/")
+
+
+def cases_named(name: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Return the cases of a test, a class, a file or a folder, in any runner's spelling. `*` stands for any text."""
+    name = name.strip().removeprefix("./").removesuffix("()")
+    if "*" in name:
+        glob = re.sub(r"[\[?]", r"[\g<0>]", ".".join(_parts(name.replace("**/", ""))))
+        return [case for case in cases if fnmatchcase(f".{'.'.join(_parts(case.id))}.", f"*.{glob}[.[]*")]
+    wanted = _parts(_JAVA_ROOT.sub("", name))
+    return [case for case in cases if wanted and _means(name, wanted, case)]
+
+
+def matches_any(case: CaseResult, patterns: Iterable[str]) -> bool:
+    """Tell whether a case has one of these ids. Only `*` is special, since ids hold brackets."""
+    return any(fnmatchcase(case.id, re.sub(r"[\[?]", r"[\g<0>]", pattern)) for pattern in patterns)
+
+
+def as_case(test: Test) -> CaseResult:
+    """Return a test from the source in the form that names are matched against."""
+    if test.path.endswith((".py", ".go", ".rs", ".java")):
+        return CaseResult(test.label, "skipped")
+    return CaseResult(f"{test.path}::{' '.join(test.names)}", "skipped", title=test.names[-1])
+
+
+def cases_of_test(test: Test, cases: list[CaseResult]) -> list[CaseResult]:
+    """Return the results of a test from the source. Go and cargo do not say which file a test is in."""
+    in_its_file = cases_named(f"{test.path.rpartition('/')[2]}::{test.names[-1]}", cases)
+    return in_its_file or cases_named(test.names[-1], cases)
+
+
+def cases_in_file(path: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Return the cases of a file by its name alone, since a runner names its folder from where it ran."""
+    return cases_named(path.rpartition("/")[2], cases)
+
+
+def _means(name: str, wanted: list[str], case: CaseResult) -> bool:
+    if name == case.title:
+        return True
+    place, _, test = case.id.partition("::")
+    if not wanted[-1].endswith("]"):
+        test = re.sub(r"\[.*\]$|\(.*\)(\[\d+\])?$", "", test)
+    if _is_in_order(wanted, [*_place_parts(place), *_parts(test)]):
+        return True
+    # jest joins the titles of groups and test with spaces.
+    file, _, titles = name.rpartition("::")
+    phrase = " ".join(re.split(" > | › ", titles))  # noqa: RUF001
+    groups = test.removesuffix(case.title)
+    is_test = f" {test}".endswith(f" {phrase}") and phrase.endswith(case.title)
+    is_group = f" {phrase} " in f" {groups}"
+    return bool(case.title) and (is_test or is_group) and _is_in_order(_parts(file), _place_parts(place))
+
+
+def _place_parts(place: str) -> list[str]:
+    """Split a test's file into words. cargo's are like `calc (tests/api.rs)`."""
+    return _parts(place.replace(" (", "/").removesuffix(")"))
+
+
+def _parts(text: str) -> list[str]:
+    name, bracket, parameters = text.partition("[")
+    if not parameters.endswith("]"):  # a folder such as `[id]`, and no parameters
+        name, bracket, parameters = text, "", ""
+    parts = [part for part in _SEPARATORS.split(_SOURCE_SUFFIX.sub("", name)) if part]
+    if parts and bracket:
+        parts[-1] += bracket + parameters
+    return parts
+
+
+def _is_in_order(wanted: list[str], parts: list[str]) -> bool:
+    remaining = iter(parts)
+    return all(part in remaining for part in wanted)

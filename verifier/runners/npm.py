@@ -1,0 +1,115 @@
+"""Describes a package's test script, and what the runners that such a script starts have in common."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import ClassVar
+
+from verifier.analysis.syntax.sources import Sources
+from verifier.runners.base import NEVER, Arguments, Runner, has_load_failure, names_tests
+from verifier.runners.detection.folders import Folder
+from verifier.runners.model import CaseResult, FinishedRun
+
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+PACKAGE_FILE = r"(^|/)package\.json$"
+
+_SCRIPT = r"\.[cm]?[jt]sx?$"
+_SETUP_FILES = re.compile(r"(?:setupFiles\w*|globalSetup)[\"']?\s*:\s*(\[[^\]]*\]|[^,\n]*)")
+_QUOTED_PATH = re.compile(r"[\"'](?:<rootDir>/|\./)?([\w@][\w./@-]*)[\"']")
+
+
+class NodeRunner(Runner):
+    """Stands for a runner of JavaScript. `detection.package_scripts` detects it by the attributes below."""
+
+    test_files = r"\.(test|spec)\.[cm]?[jt]sx?$"
+    source_files = f"{_SCRIPT}|{PACKAGE_FILE}"
+    manifests = ("package.json",)
+
+    step: ClassVar[str] = NEVER
+    """This finds the step of a script that starts it."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """These ask for each test's result, and to go on after a failure."""
+    clashes: ClassVar[str] = NEVER
+    """This finds the options that a step must lose to take ours."""
+    launcher: ClassVar[tuple[str, ...]] = ()
+    """These words go before the command, to set variables."""
+    package: ClassVar[str | None] = None
+    """A project that has this dependency and no test script is taken to use it."""
+    package_key: ClassVar[str | None] = None
+    """Its settings may be under this key of package.json."""
+
+    def unscripted(self, folder: Folder) -> list[str] | None:
+        """Return the command that starts it, if a package with no test script uses it."""
+        dependencies = folder.package_section("dependencies") | folder.package_section("devDependencies")
+        if self.package not in dependencies:
+            return None
+        return ["npx", "--no-install", *self.name.split()]
+
+    def with_results(self, argv: Arguments) -> Arguments | None:
+        if not re.search(self.step, " ".join(argv)) or re.search(self.clashes, " ".join(argv)):
+            return None
+        return [*self.launcher, *argv, *self.options]
+
+    def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
+        # jest reads a path as a regular expression and vitest as plain text. These paths suit both.
+        if not all(re.fullmatch(r"\w[\w./ @-]*", file) for file in files):
+            return None
+        if names_tests(argv, "jest", "vitest", "test", "run") or (argv[0] == "npm" and "--" not in argv):
+            return None
+        return [*argv, *files]
+
+    def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
+        if has_load_failure(cases):
+            return None
+        return self.select_files(argv, sorted({case.test.file for case in cases}))
+
+    def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
+        return "--bail=0" in argv
+
+    def with_settings_of(self, path: str, text: str, other: str) -> str:
+        if self.package_key is None:
+            return text
+        package, wanted = json.loads(text), json.loads(other or "{}")
+        if package.get(self.package_key) == wanted.get(self.package_key):
+            return text
+        package.pop(self.package_key, None)
+        if self.package_key in wanted:
+            package[self.package_key] = wanted[self.package_key]
+        return json.dumps(package, indent=2)
+
+
+class TestScript(NodeRunner):
+    """Stands for whichever runner the script `test` starts."""
+
+    __test__ = False
+
+    name = "test script"
+    programs = ("npm", "pnpm", "yarn")
+    shared_settings = PACKAGE_FILE
+
+    def with_settings_of(self, path: str, text: str, other: str) -> str:
+        package, wanted = json.loads(text), json.loads(other or "{}").get("scripts", {})
+        if "scripts" not in package or "test" not in wanted or package["scripts"].get("test") == wanted["test"]:
+            return text
+        package["scripts"]["test"] = wanted["test"]
+        return json.dumps(package, indent=2)
+
+
+def setup_files(settings: str, tests: Sources, changed: list[str]) -> set[str]:
+    """Return the changed scripts that the files which match `settings` name as set-up files."""
+    scripts = [path for path in changed if re.search(_SCRIPT, path)]
+    if not scripts:
+        return set()
+    named: set[str] = set()
+    for source in tests.load(path for path in tests.paths if re.search(settings, path)).values():
+        for value in _SETUP_FILES.findall(source):
+            named.update(f"/{_without_suffix(name)}" for name in _QUOTED_PATH.findall(value))
+    return {path for path in scripts if f"/{_without_suffix(path)}".endswith(tuple(named))}
+
+
+def _without_suffix(path: str) -> str:
+    return re.sub(_SCRIPT, "", str(PurePosixPath(path)))
+
+
+RUNNER = TestScript()

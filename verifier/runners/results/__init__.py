@@ -1,0 +1,1 @@
+"""Reads the results of a test run, from JUnit files or from what the runner prints."""

@@ -1,0 +1,140 @@
+"""Defines the places in which a test command may leave its results."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from verifier.analysis.globs import path_matcher
+from verifier.errors import CannotJudge
+from verifier.runners.model import MAX_RESULT_BYTES, CaseResult
+from verifier.runners.results.junit import read_junit
+from verifier.workspace.folders import own_folders
+
+JUNIT = "{junit}"
+
+
+class ResultSource:
+    """Gives the results of one run. `scratch` is a folder that is fresh for that run."""
+
+    OUTPUT = "output"
+    """This file in `scratch` gets the whole output, if `reads_output` is set."""
+    reads_output = False
+
+    def __init__(self, argv: Sequence[str]) -> None:
+        self.argv = list(argv)
+
+    def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
+        """Return the arguments to run."""
+        return self.argv
+
+    def read(self, root: Path, cwd: Path, scratch: Path) -> Iterable[CaseResult]:
+        raise NotImplementedError
+
+    def _filled(self, placeholder: str, value: object) -> list[str]:
+        return [word.replace(placeholder, str(value)) for word in self.argv]
+
+
+class PrintedResults(ResultSource):
+    """Reads the results from the lines that the runner prints."""
+
+    reads_output = True
+
+    def __init__(self, argv: Sequence[str], reader: Callable[[Iterable[str]], Iterable[CaseResult]]) -> None:
+        super().__init__(argv)
+        self._reader = reader
+
+    def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
+        with open(scratch / self.OUTPUT, encoding="utf-8", errors="replace") as lines:
+            yield from self._reader(lines)
+
+
+class ReportFile(ResultSource):
+    """Reads a file in the runner's own format, whose path takes the place of `placeholder`."""
+
+    def __init__(self, argv: Sequence[str], placeholder: str, reader: Callable[[Path], Iterable[CaseResult]]) -> None:
+        super().__init__(argv)
+        self._placeholder, self._reader = placeholder, reader
+
+    def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
+        return self._filled(self._placeholder, scratch / "report.json")
+
+    def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
+        if has_results(scratch / "report.json"):
+            yield from self._reader(scratch / "report.json")
+
+
+class OwnReporter(ResultSource):
+    """Reads what a file of `reporters/` writes. The path of a copy of it takes the place of `placeholder`."""
+
+    def __init__(self, argv: Sequence[str], placeholder: str, file: str) -> None:
+        super().__init__(argv)
+        self._placeholder, self._file = placeholder, file
+
+    @classmethod
+    def if_named(cls, argv: Sequence[str], placeholder: str, file: str) -> Self | None:
+        if any(placeholder in word for word in argv):
+            return cls(argv, placeholder, file)
+        return None
+
+    def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
+        copy = scratch / self._file
+        shutil.copy(Path(__file__).with_name("reporters") / self._file, copy)
+        # NODE_OPTIONS is split at spaces, and a URL has none.
+        spelling = copy.as_uri() if copy.suffix == ".mjs" else copy
+        return self._filled(self._placeholder, spelling)
+
+    def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
+        for file in filter(has_results, sorted(scratch.glob("results-*.json"))):
+            try:
+                yield from (CaseResult(**case) for case in json.loads(file.read_bytes()))
+            except (ValueError, TypeError) as error:
+                raise CannotJudge(f"the reporter's results cannot be read: {error!r}") from None
+
+
+class JUnitFiles(ResultSource):
+    """Reads the JUnit XML at `{junit}`, or else the files that match a glob and that this run wrote."""
+
+    def __init__(self, argv: Sequence[str], glob: str | None) -> None:
+        super().__init__(argv)
+        self._glob = glob
+        self._stale: set[tuple[Path, int]] = set()
+
+    def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
+        self._stale = set(self._matches(root, cwd))
+        return self._filled(JUNIT, scratch / "junit.xml")
+
+    def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
+        given = scratch / "junit.xml"
+        # Some runners take the path for a folder.
+        if given.is_dir():
+            files = sorted(given.rglob("*.xml"))
+        elif given.exists():
+            files = [given]
+        else:
+            files = sorted(path for path, _ in set(self._matches(root, cwd)) - self._stale)
+        for file in filter(has_results, files):
+            yield from read_junit(file)
+
+    def _matches(self, root: Path, cwd: Path) -> Iterator[tuple[Path, int]]:
+        """Yield each file with the time of its last change. The glob may start at the workspace or at `cwd`."""
+        if not self._glob:
+            return
+        matches = path_matcher([self._glob.removeprefix("./")])
+        for folder, names in own_folders(root):
+            for path in (os.path.join(folder, name) for name in names):
+                named = {path.removeprefix(f"{base}/") for base in (root, cwd) if path.startswith(f"{base}/")}
+                if path.endswith((".xml", self._glob[-4:])) and any(map(matches, named)):
+                    yield Path(path), os.lstat(path).st_ctime_ns
+
+
+def has_results(path: Path) -> bool:
+    """Tell whether a file is there and not empty. Raises CannotJudge if it is too large to read."""
+    if not path.is_file():
+        return False
+    size = path.stat().st_size
+    if size > MAX_RESULT_BYTES:
+        raise CannotJudge(f"{path.name} is larger than the limit of {MAX_RESULT_BYTES >> 20} MB for test results")
+    return size > 0

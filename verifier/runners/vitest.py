@@ -1,0 +1,68 @@
+"""Describes vitest."""
+
+import re
+
+from verifier.analysis.syntax.sources import Sources
+from verifier.runners.base import Arguments, program_names
+from verifier.runners.npm import PACKAGE_MANAGERS, NodeRunner, setup_files
+from verifier.runners.results.jest import jest_report
+from verifier.runners.results.sources import ResultSource
+
+_VITE_SETTINGS = r"(^|/)vite\.config\.\w+$"
+_FAILED_SUITES = re.compile(r"^⎯+ Failed Suites \d+ ⎯+$(.*?)(?:^⎯+ Failed Tests |\Z)", re.MULTILINE | re.DOTALL)
+_FAILED_GROUP = re.compile(r"^ FAIL +(.* > .*)", re.MULTILINE)
+
+
+class Vitest(NodeRunner):
+    name = "vitest"
+    programs = ("vitest",)
+    only_runs_tests = True
+    settings = r"(^|/)vitest\.(config|workspace)\.\w+$"
+    shared_settings = _VITE_SETTINGS
+    exclusions = r"\bexclude\b"
+    inclusions = r"\b(include|dir|testNamePattern)\b"
+    errors = (
+        r"^⎯+ (Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+\n+(.*)",
+        r"^(ERROR: (?:Coverage for|Uncovered) \w+ .*threshold.*)",
+    )
+    found_no_tests = "No test files found"
+    unexpected_pass = "Expect test to fail"
+
+    step = r"\bvitest\b"
+    options = ("--run", "--reporter=json", "--passWithNoTests", "--bail=0")
+    clashes = r" (--(run|watch|passWithNoTests|ui)\S*|-w|--(reporter|bail)[= ]\S+|watch|dev)(?= |$)"
+    package = "vitest"
+
+    def results(self, argv: Arguments) -> ResultSource | None:
+        flag = _json_flag(argv)
+        if flag is None or not program_names(argv) & {"vitest", *PACKAGE_MANAGERS}:
+            return None
+        if sum(word.startswith("--reporter") for word in argv) > 1:
+            return jest_report(argv, flag, "--outputFile.json")
+        # The JSON reporter says nothing of unhandled errors.
+        return jest_report(argv, flag, "--outputFile.json", "--reporter=default")
+
+    def read_errors(self, output: str) -> list[str]:
+        found = super().read_errors(output)
+        # The report has no place for the failure of a group's hook.
+        if suites := _FAILED_SUITES.search(output):
+            found += [f"FAIL: {group}" for group in _FAILED_GROUP.findall(suites[1])]
+        return found
+
+    def support_files(self, code: Sources, tests: Sources, changed: list[str]) -> set[str]:
+        found = setup_files(f"{self.settings}|{_VITE_SETTINGS}", tests, changed)
+        # Settings that are code cannot be merged, so a file that has a part for tests is taken whole.
+        for path in changed:
+            if re.search(_VITE_SETTINGS, path) and re.search(r"\btest\s*:", code.text(path) + tests.text(path)):
+                found.add(path)
+        return found
+
+
+def _json_flag(argv: Arguments) -> str | None:
+    for flag, value in zip(argv, [*argv[1:], ""], strict=True):
+        if flag == "--reporter=json" or (flag, value) == ("--reporter", "json"):
+            return flag
+    return None
+
+
+RUNNER = Vitest()

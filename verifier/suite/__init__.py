@@ -1,0 +1,1 @@
+"""Runs test commands and compares their results. No other code does either."""
