@@ -75,8 +75,8 @@ def overhead(server: Server, folder: Path, files: int) -> None:
         plain.join("m")
         prepared.join("m")
         ways: dict[str, Callable[[], float]] = {
-            "here, in the workspace": lambda: one_job(lambda: scene.context().runner),
-            "here, on a copy": lambda: one_job(lambda: scene.context().runner, on_copy=True),
+            "here, in the workspace": lambda: one_job(lambda: scene.context().executor),
+            "here, on a copy": lambda: one_job(lambda: scene.context().executor, on_copy=True),
             "warm member": lambda: one_job(lambda: remote_runner(scene, plain.variables)),
             f"warm member, {INSTALLED_FILES} files from setup": lambda: one_job(
                 lambda: remote_runner(scene, prepared.variables, setup=setup)

@@ -86,7 +86,7 @@ def _run_suite(scene: Scene, starter: dict[str, Any]) -> Execution | None:
     for check in starter["checks"]:
         if check["type"] == "tests":
             program = Program(tuple(check["run"]), SUITE_SECONDS, runs_tests=True, junit=check.get("junit"))
-            return scene.context().runner.run(program)
+            return scene.context().executor.run(program)
     return None
 
 

@@ -3,7 +3,8 @@ from hashlib import sha256
 import pytest
 
 from tests.support.scene import Scene, shell
-from verifier.checks import files_exist, reading
+from verifier.checks import files_exist
+from verifier.checks.support import reading
 from verifier.errors import ConfigError
 
 CHECK = {"type": "files_exist", "paths": "$.files[*]"}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.scene import Scene
@@ -51,8 +53,7 @@ def test_the_code_is_run_as_it_was_pinned_with_its_helpers(tmp_path):
     check = Python(type="python", call="./rules/main.py:rule")
     pinned = check.sources(scene.root)
     scene.sh("rm rules/main.py; echo found = [] > rules/limits.py")
-    context = scene.context()
-    context.pinned_code = pinned
+    context = replace(scene.context(), pinned_code=pinned)
     assert (pinned, check.evaluate(context).message) == (files, "old")
 
 

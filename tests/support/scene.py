@@ -12,15 +12,13 @@ import subprocess
 import sys
 import time
 from datetime import UTC, datetime
-from functools import partial
 from itertools import count
 from pathlib import Path
 
-from verifier.analysis.attribution import attribute
 from verifier.analysis.attribution.writing_calls import CLOCK_SLACK
 from verifier.checks.context import Context
 from verifier.engine import HandIn, Work, judge
-from verifier.engine.judging import local_executor
+from verifier.engine.work import local_executor
 from verifier.hosts.claude_code.other_agents import NearbyTranscripts
 from verifier.hosts.claude_code.transcript import read_transcript
 from verifier.model.contract import CompiledContract
@@ -155,14 +153,15 @@ class Scene(Agent):
         )
 
     def context(self, report=None):
-        transcript, work = read_transcript(self.transcript), self.work()
-        ends = (self.workspace, work.start, work.end)
+        work = self.work()
         return Context(
-            report or {},
-            transcript,
-            *ends,
-            runner=local_executor(work),
-            attribute=partial(attribute, *ends, transcript, work.others, isolated=self.isolated),
+            report=report or {},
+            transcript=read_transcript(self.transcript),
+            workspace=self.workspace,
+            start=work.start,
+            end=work.end,
+            executor=local_executor(work),
+            owns_every_change=self.isolated,
             environment=environment(),
             code_root=self.root,
             others=work.others,

@@ -12,11 +12,11 @@ import pytest
 
 from tests.support.events import Subagent, closing, eventually
 from tests.support.shop import FILES_EXIST
-from verifier.execution.sharing import SharedRuns
 from verifier.store import queue, verdicts, workers
 from verifier.store.folders import prepare
 from verifier.store.installation import PACKAGE
 from verifier.store.runs import AgentRun
+from verifier.suite.sharing import SharedRuns
 from verifier.worker.jobs import work_on
 
 

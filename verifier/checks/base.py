@@ -1,6 +1,6 @@
-"""What every check is: a model whose fields are its configuration, with one method that judges."""
+"""Defines a check, which is a model whose fields are its configuration, with one method that judges."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
 
@@ -11,34 +11,54 @@ from verifier.analysis.selectors import is_selector, selectors_in
 from verifier.checks.context import Context
 from verifier.errors import ConfigError
 from verifier.execution.model import Program
-from verifier.model.strict import Strict
+from verifier.model.aliases import Json
+from verifier.model.lists import MAX_LISTED, listed
+from verifier.model.strict import Strict, as_list
+from verifier.model.task import RequirementResult
+from verifier.suite.suites import Tolerance
 
-MAX_LISTED = 10
+__all__ = [
+    "MAX_LISTED",
+    "MAX_LOCATIONS",
+    "NOTHING_TO_SAY",
+    "Check",
+    "Finding",
+    "Location",
+    "StandingCheck",
+    "TimedCheck",
+    "listed",
+]
+
 MAX_LOCATIONS = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Location:
     path: str
-    """From the top of the workspace."""
+    """This is named from the top of the workspace."""
     line: int
     message: str
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """What a check found. A check that cannot judge raises CannotJudge instead."""
+    """Holds what a check found. A check that cannot judge raises CannotJudge instead."""
 
     status: Literal["passed", "failed", "warned", "skipped"]
     message: str
-    """What is so, in words that the agent can act on."""
+    """This says what is so, in words that the agent can act on."""
     counts: dict[str, int] | None = field(default=None, kw_only=True)
     log: str | None = field(default=None, kw_only=True)
     ran_on: str = field(default="local", kw_only=True)
     ran_programs: bool = field(default=True, kw_only=True)
-    """False if a check that may run programs needed none."""
+    """This is false if a check that may run programs needed none."""
     locations: tuple[Location, ...] = field(default=(), kw_only=True)
-    """The lines that the message is about."""
+    """The message is about these lines."""
+    requirements: Mapping[tuple[str, str], RequirementResult] = field(default_factory=dict, kw_only=True)
+    """A task's check gives a result for each of its requirements, by key and subject."""
+
+
+NOTHING_TO_SAY = Finding("skipped", "")
 
 
 class Check(Strict):
@@ -47,9 +67,9 @@ class Check(Strict):
     runs_programs: ClassVar[bool] = False
     """These checks are slow: they go last, and are skipped once another check has failed."""
     needs_start: ClassVar[bool] = False
-    """Whether it compares the workspace with the one that the agent started from."""
+    """These checks compare the workspace with the one that the agent started from."""
     literal_fields: ClassVar[tuple[str, ...]] = ()
-    """Fields in which a text such as `$.x` is no claim."""
+    """In these fields, a text such as `$.x` is no claim."""
 
     type: str
     name: str | None = None
@@ -74,12 +94,21 @@ class Check(Strict):
     def evaluate(self, context: Context) -> Finding:
         raise NotImplementedError
 
-    def program_for(self, context: Context) -> Program | None:
-        """The command from the contract that this check runs, if it runs one."""
+    def program_for(self, report: Json) -> Program | None:
+        """Return the command from the contract that this check runs, if it runs one."""
+        return None
+
+    def tolerance(self, texts: Callable[[object], list[str]]) -> Tolerance | None:
+        """Return the failing tests that this check lets pass, if it chooses them. `texts` resolves a selector."""
+        return None
+
+    @property
+    def file_claims(self) -> object:
+        """Return the selectors of the report's list of changed files, if this check reads one."""
         return None
 
     def needs_transcript(self, context: Context) -> bool:
-        """Whether it reads the agent's tool calls. A check from another package is taken to, unless it says not."""
+        """Tell whether it reads the agent's tool calls. One from another package is taken to, unless it says not."""
         return not type(self).__module__.startswith(f"{__package__}.")
 
     @property
@@ -88,17 +117,16 @@ class Check(Strict):
 
     @property
     def selectors(self) -> list[str]:
-        """The claims that this check compares."""
+        """Return the claims that this check compares."""
         return [selector for key, value in self if key not in self.literal_fields for selector in selectors_in(value)]
 
     def without_claims(self) -> Self | None:
-        """This check for work that has no report. None if it needs a claim."""
+        """Return this check for work that has no report, or None if it needs a claim."""
         fields = self.model_dump(by_alias=True, exclude_unset=True)
         for key, value in list(fields.items()):
             if key in self.literal_fields or not any(selectors_in(value)):
                 continue
-            literals = [item for item in value if not is_selector(item)] if isinstance(value, list) else []
-            if literals:
+            if literals := [item for item in as_list(value) if not is_selector(item)]:
                 fields[key] = literals
             else:
                 del fields[key]
@@ -108,17 +136,25 @@ class Check(Strict):
             return None
 
     def for_words(self) -> Self | None:
-        """This check for work that has words in place of a report."""
+        """Return this check for work that has words in place of a report."""
         return self.without_claims()
 
     @property
     def budget(self) -> float:
-        """The most seconds that this check's programs may take together."""
+        """Return the most seconds that this check's programs may take together."""
         return 0
 
 
+class StandingCheck(Check):
+    """Is added by the engine, and named by no contract. With `NOTHING_TO_SAY` it leaves no trace in the verdict."""
+
+    @property
+    def selectors(self) -> list[str]:
+        return []
+
+
 class TimedCheck(Check):
-    """A check that starts a process."""
+    """Starts a process, under a time limit."""
 
     runs_programs: ClassVar[bool] = True
     most_runs: ClassVar[int] = 1
@@ -133,10 +169,3 @@ class TimedCheck(Check):
     @property
     def budget(self) -> float:
         return self.timeout * self.most_runs
-
-
-def listed(items: Iterable[str], separator: str = "; ") -> str:
-    """The first few items, and how many more there are."""
-    found = list(items)
-    more = [f"and {len(found) - MAX_LISTED} more"] if len(found) > MAX_LISTED else []
-    return separator.join(found[:MAX_LISTED] + more)

@@ -7,7 +7,6 @@ from typing import ClassVar, Literal
 
 from pydantic import field_validator
 
-from verifier.analysis.attribution import written_by_name
 from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import BadClaim, Values
 from verifier.checks.base import Check, Finding, listed
@@ -39,6 +38,10 @@ class ChangesCheck(Check):
         except ConfigError as error:
             raise ValueError(str(error)) from None
         return globs
+
+    @property
+    def file_claims(self) -> object:
+        return self.claimed
 
     def evaluate(self, context: Context) -> Finding:
         changes, facts = context.changes, ChangeFacts(context)
@@ -114,14 +117,16 @@ class ChangeFacts:
         if path == ".":
             raise BadClaim(f"{claim!r} is the whole workspace; list the files that you changed")
         if os.path.lexists(place):
-            is_fresh = path in self._written or 0 < self._context.start["time"] <= os.lstat(place).st_ctime
+            is_fresh = (
+                path in self._context.written_by_name or 0 < self._context.start["time"] <= os.lstat(place).st_ctime
+            )
             root = self._context.workspace.root
             if is_fresh and not self._holds("end", path) and locate(root, str(place)) == root:
                 return {path}
             raise BadClaim(
                 f"{path} is claimed, but is as it was at the start. Make the change, or take it off the list"
             )
-        if path in self._written and self._is_ignored(path):
+        if path in self._context.written_by_name and self._is_ignored(path):
             self.unconfirmed.append(path)
             return {path}
         raise BadClaim(f"{path} is claimed, but does not exist and was not there at the start")
@@ -130,13 +135,9 @@ class ChangeFacts:
     def unrecorded(self) -> list[str]:
         """Files that the agent wrote by name, and that snapshots leave out."""
         root, since = self._context.root, self._context.start["time"]
-        unseen = (path for path in self._written - self._changed if os.path.isfile(root / path))
+        unseen = (path for path in self._context.written_by_name - self._changed if os.path.isfile(root / path))
         fresh = (path for path in unseen if os.lstat(root / path).st_ctime >= since)
         return sorted(path for path in fresh if not self._holds("end", path))
-
-    @cached_property
-    def _written(self) -> set[str]:
-        return written_by_name(self._context.workspace, self._context.transcript)
 
     @cached_property
     def _recorded(self) -> dict[str, set[str]]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from verifier.analysis.selectors import BadClaim, Selector
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.reading import read_claimed
+from verifier.checks.support.reading import read_claimed
 
 _MAX_SHOWN = 120
 

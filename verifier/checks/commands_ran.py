@@ -4,7 +4,6 @@ import os
 import re
 from typing import Literal
 
-from verifier.analysis.attribution.edits import Edits
 from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.selectors import BadClaim, Values
 from verifier.analysis.shell.effects import only_reads
@@ -67,9 +66,7 @@ def confirm_as_written(context: Context, lines: list[str]) -> list[str | None]:
 class _History:
     def __init__(self, context: Context) -> None:
         self._workspace = context.workspace
-        self._edits = Edits(
-            context.workspace, context.start, context.end, context.transcript, context.others, context.changes
-        )
+        self._edits = context.edits
         own = {id(call) for call in context.transcript.calls}
         self._runs = [
             (writer, command) for writer in self._edits.writers if id(writer.call) in own for command in writer.commands

@@ -1,99 +1,148 @@
-"""All that a check may look at."""
+"""Gives a check all that it may look at."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from verifier.analysis.attribution import written_by_name
+from verifier.analysis.attribution import attribute, written_by_name
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
+from verifier.analysis.attribution.edits import Edits
 from verifier.analysis.attribution.ignored_changes import IgnoredChanges
+from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
-from verifier.execution.model import Executor, Program
+from verifier.checks.scope import CheckScope, ContractCheck
+from verifier.execution.model import Execution, Executor, Program
 from verifier.model.changes import Changes, paths_of
 from verifier.model.declarations import Declarations
 from verifier.model.snapshot import Snapshot
-from verifier.model.task import RequirementResult, Task
+from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
+from verifier.suite.cache import CachedExecutor, run_key
+from verifier.suite.named_tests import NamedTests
+from verifier.suite.suites import Suite, Suites
+from verifier.suite.trees import WORKSPACE, Trees
 from verifier.workspace import Workspace
 
 _MAX_PATH = 4096
 
 
-@dataclass
+@dataclass(frozen=True)
+class ReadLog:
+    """Records what the checks have read, for the verdict. A Context adds to it, and no check depends on it."""
+
+    fields: set[FieldPath] = field(default_factory=set)
+    files: dict[str, str] = field(default_factory=dict)
+    """This has the SHA-256 of each file, by its path in the workspace."""
+    declared_tests: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Context:
+    """Describes the work in one work tree. It is read-only, so no check can change what another sees."""
+
     report: dict[str, Any]
     transcript: Transcript
     workspace: Workspace
     start: Snapshot
-    """The workspace when the agent first started, with what it has since pulled or merged from others."""
+    """This is the workspace when the agent first started, with what it has since pulled or merged from others."""
     end: Snapshot
-    """The workspace as it was handed in."""
-    runner: Executor
-    attribute: Callable[[], Changes]
-    environment: dict[str, str] = field(default_factory=dict)
-    """The environment of the hook that queued the job."""
-    code_root: Path = Path()
-    """The folder that the files of `python` checks are named from."""
-    pinned_code: dict[str, str] = field(default_factory=dict)
-    """The source of those files when the agent started, by their path from `code_root`."""
-    has_report: bool = True
-    """False for a team check, a try, and work that has words in place of a report."""
-    declarations: Declarations = field(default_factory=Declarations)
-    """What was declared outside a report."""
-    declared_tests: set[str] = field(default_factory=set)
-    """Filled by checks: the entries that they took as declarations."""
-    is_branch: bool = False
-    """No agent is there, so no transcript is expected."""
-    runs_every_check: bool = False
-    """Even the slow ones, after another has failed."""
-    files: dict[str, str] = field(default_factory=dict)
-    """Filled by checks: the SHA-256 of each file that they read, by its path in the workspace."""
-    looked_at: set[FieldPath] = field(default_factory=set)
+    """This is the workspace as it was handed in."""
+    executor: Executor
+    """Checks reach it through `run` and `suites`."""
+    checks: Sequence[ContractCheck] = ()
+    owns_every_change: bool = False
     others: OtherAgents = field(default_factory=NoOtherAgents)
-    file_claims: list[object] = field(default_factory=list)
-    """Where the report lists what the agent changed. With none, any text in it that is a path does."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """This is the environment of the hook that queued the job."""
+    code_root: Path = Path()
+    """The files of `python` checks are named from this folder."""
+    pinned_code: Mapping[str, str] = field(default_factory=dict)
+    """This has the source of those files when the agent started, by their path from `code_root`."""
+    has_report: bool = True
+    """This is false for a team check, a try, and work that has words in place of a report."""
+    prose: str = ""
+    """These are the agent's words outside its report."""
+    shows_prose: Callable[[Changes], bool] = lambda _: False
+    """This tells, from what changed, whether its parent or a person will be shown those words."""
+    declarations: Declarations = field(default_factory=Declarations)
+    """These were made outside a report."""
+    is_branch: bool = False
+    """If this is set, no agent is there, so no transcript is expected."""
+    runs_every_check: bool = False
+    """If this is set, the slow checks run even after another has failed."""
     incoming_paths: frozenset[str] = frozenset()
     incoming_commits: frozenset[str] = frozenset()
-    """What a pull, merge, rebase or checkout brought in. `start` holds it too."""
+    """A pull, merge, rebase or checkout brought these in. `start` holds them too."""
+    original_start: Snapshot | None = None
+    """This is the start without what came in, if anything did."""
     home: Path | None = None
-    """Where the agent started. If it moved to another work tree, the report may name paths from either."""
-    other_trees: list["Context"] = field(default_factory=list)
-    """The other work trees in which it is judged."""
-    programs: list[Program] = field(default_factory=list)
-    """What the contract's checks run. A task or a claim may ask for these, and for no others."""
-    out_of_scope: list[Program] = field(default_factory=list)
-    """Those of `programs` that the agent's changes cannot reach."""
-    runs_original_tests: bool = False
-    """Whether the contract rejects work on which the starting tests fail."""
+    """The agent started here. If it moved to another work tree, the report may name paths from either."""
+    judged_trees: Callable[[], Sequence["Context"]] = tuple
+    """This gives the context of each work tree in which the agent is judged."""
     task: Task | None = None
     tree_before_task: str | None = None
-    """What the agent had handed in, and had verified, when it was given this task."""
-    requirements: dict[tuple[str, str], RequirementResult] = field(default_factory=dict)
-    """Filled by the task's checks, by key and subject."""
-    answer: str = ""
-    """The agent's words outside its report, if its parent or a person will be shown them."""
-    original_start: Snapshot | None = None
-    """The start without what came in, if anything did."""
+    """The agent had handed this in, and had it verified, when it was given this task."""
     agent_id: str | None = None
-    """None if no run of the agent is stored."""
+    """This is None if no run of the agent is stored."""
     permit: Callable[[Program], Program] = lambda program: program
-    """Returns a program as the host lets it run, or raises NotPermitted. `runner` applies it by itself."""
+    """This returns a program as the host lets it run, or raises NotPermitted. `executor` applies it by itself."""
+    read_log: ReadLog = field(default_factory=ReadLog)
 
     @property
     def root(self) -> Path:
         return Path(self.workspace.root)
 
-    @property
-    def suites(self) -> list[Program]:
-        return [program for program in self.programs if program.runs_tests]
+    @cached_property
+    def other_trees(self) -> list["Context"]:
+        return [tree for tree in self.judged_trees() if tree is not self]
 
-    def in_scope(self, programs: list[Program]) -> list[Program]:
-        """Those that the changes can reach. All of them, if they reach none."""
-        return [program for program in programs if program not in self.out_of_scope] or programs
+    @property
+    def answer(self) -> str:
+        """Return the agent's words outside its report, if someone will be shown them."""
+        if self.prose and self.shows_prose(self.changes):
+            return self.prose
+        return ""
+
+    @cached_property
+    def programs(self) -> list[Program]:
+        """Return what the contract's checks run. A task or a claim may ask for these, and for no others."""
+        found = filter(None, (check.program_for(self.report) for check in self.checks))
+        return list({run_key(program, WORKSPACE): program for program in found}.values())
+
+    @cached_property
+    def scope(self) -> CheckScope:
+        return CheckScope(self.checks, self.report, self.trees)
+
+    @cached_property
+    def trees(self) -> Trees:
+        start, end = self.start["tree"], self.end["tree"]
+        return Trees(self.workspace, start, end, lambda: self.changes, lambda: self.doubtful_paths)
+
+    @cached_property
+    def suites(self) -> Suites:
+        tolerances = list(filter(None, (check.tolerance(self.texts) for check in self.checks)))
+        red = self.task.red if self.task else []
+        expected = partial(self.named_tests.red_failures, red)
+        return Suites(self.programs, self._cached_executor, self.trees, tolerances, expected)
+
+    @property
+    def reached_suites(self) -> list[Suite]:
+        """Return the suites that the changes can reach, or all of them if the changes reach none."""
+        return list(map(self.suites.of, self.scope.reached(self.suites.programs)))
+
+    @cached_property
+    def named_tests(self) -> NamedTests:
+        return NamedTests(self.trees, (self.root, self.code_root))
+
+    def run(self, program: Program, tree: str | None = WORKSPACE) -> Execution:
+        """Run a program other than a test command, in the workspace or on a copy of a tree."""
+        if program.runs_tests:
+            raise TypeError(f"{program.name} is a test command, which only a Suite runs")
+        return self._cached_executor.run(program, tree)
 
     @cached_property
     def changes(self) -> Changes:
@@ -101,25 +150,20 @@ class Context:
 
     @cached_property
     def changed_for_task(self) -> list[str]:
-        """The agent's own paths, without those that it changed only for an earlier task."""
+        """Return the agent's own paths, without those that it changed only for an earlier task."""
         own = paths_of(self.changes.own)
         if self.tree_before_task is None:
             return own
         since = set(paths_of(self.workspace.diff(self.tree_before_task, self.end["tree"])))
         # A task may be to undo an earlier change, which leaves no difference from the start.
         undone = since.difference(paths_of(self.changes.all), self.incoming_paths)
-        undone &= written_by_name(self.workspace, self.transcript)
-        return sorted(since.intersection(own) | undone)
+        return sorted(since.intersection(own) | (undone & self.written_by_name))
 
     @cached_property
     def claimed_paths(self) -> set[str]:
-        """The changed paths that the report calls the agent's."""
-        texts = [] if self.file_claims else list(texts_in(self.report))
-        for source in self.file_claims:
-            with suppress(BadClaim):
-                texts += self.texts(source)
+        """Return the changed paths that the report calls the agent's."""
         named = set()
-        for text in texts:
+        for text in self._texts_that_claim_files():
             if 0 < len(text) <= _MAX_PATH:
                 with suppress(BadClaim):
                     named.add(self.inside(text))
@@ -128,22 +172,36 @@ class Context:
         return {str(path) for path in changed if not named.isdisjoint(map(str, (path, *path.parents)))}
 
     @cached_property
-    def ignored_changes(self) -> IgnoredChanges:
-        """What became of the files that git ignores, which `changes` leaves out."""
-        calls = ConcurrentAgents(self.workspace.root, self.transcript, self.others, self.start["time"]).own
-        return IgnoredChanges(self.workspace, self.start, calls, self.changes)
+    def doubtful_paths(self) -> set[str]:
+        """Return the changed paths that may be someone else's, and that the agent neither claims nor wrote by name."""
+        doubtful = set(paths_of(self.changes.unclear)) - self.claimed_paths
+        return doubtful and doubtful - self.written_by_name
 
     @cached_property
-    def _attributed(self) -> Changes:
-        return self.attribute()
+    def written_by_name(self) -> set[str]:
+        return written_by_name(self.workspace, self.transcript)
+
+    @cached_property
+    def writing_calls(self) -> list[WritingCall]:
+        """Return the calls of the agent and its descendants that could have written files."""
+        return ConcurrentAgents(self.workspace.root, self.transcript, self.others, self.start["time"]).own
+
+    @cached_property
+    def edits(self) -> Edits:
+        return Edits(self.workspace, self.start, self.end, self.transcript, self.writing_calls, self.changes)
+
+    @cached_property
+    def ignored_changes(self) -> IgnoredChanges:
+        """Return what became of the files that git ignores, which `changes` leaves out."""
+        return IgnoredChanges(self.workspace, self.start, self.writing_calls, self.changes)
 
     def claims(self, source: object, *, keys: tuple[str, ...] = ()) -> list[Any]:
-        """The values behind a literal, a selector, or a list of both. Raises BadClaim for an absent claim.
+        """Return the values behind a literal, a selector, or a list of both. Raises BadClaim for an absent claim.
 
         A selector that names a list gives its items. `keys` are the parts of each item that the check reads.
         """
         values = []
-        for item in source if isinstance(source, list) else [source]:
+        for item in _items(source):
             if not is_selector(item):
                 values.append(item)
                 continue
@@ -151,9 +209,9 @@ class Context:
             if keys and any(selected):
                 items = ("*",) if isinstance(selected[0], list) else ()
                 fields = {(*path, *items, key) for path in fields for key in keys}
-            self.looked_at |= fields
+            self.read_log.fields.update(fields)
             for value in selected:
-                values += value if isinstance(value, list) else [value]
+                values += _items(value)
         return values
 
     def texts(self, source: object) -> list[str]:
@@ -163,9 +221,9 @@ class Context:
         return values
 
     def declared(self, *sources: object) -> list[str]:
-        """The tests that were removed or changed on purpose, by these fields of the report or in other ways."""
+        """Return the tests that were removed or changed on purpose, by these fields of the report or in other ways."""
         entries = [*(text for source in sources for text in self.texts(source)), *self.declarations.tests]
-        self.declared_tests.update(entries)
+        self.read_log.declared_tests.update(entries)
         return [entry.strip().removeprefix(f"{self.root}/").removeprefix("./") for entry in entries]
 
     def number(self, source: int | str) -> int:
@@ -175,7 +233,7 @@ class Context:
         return int(values[0])
 
     def inside(self, claimed: str) -> str:
-        """A path from the report, made relative to the workspace. A link is named, not its target."""
+        """Return a path from the report as one relative to the workspace. A link is named, not its target."""
         for base in filter(None, (self.home, self.root)):
             with suppress(ValueError, OSError):
                 folder, name = os.path.split(os.path.join(base, claimed).rstrip("/"))
@@ -185,10 +243,43 @@ class Context:
                     return named.relative_to(self.root).as_posix()
         raise BadClaim(f"{claimed!r} is not a path inside the workspace, {self.root}")
 
+    def log_fields(self, *keys: str) -> None:
+        """Record that a check has read these fields of the report by itself."""
+        self.read_log.fields.update((key,) for key in keys)
+
+    def log_file(self, path: str, digest: str) -> None:
+        self.read_log.files[path] = digest
+
+    @cached_property
+    def _cached_executor(self) -> CachedExecutor:
+        return CachedExecutor(self.executor)
+
+    @cached_property
+    def _attributed(self) -> Changes:
+        is_alone = self.owns_every_change
+        return attribute(self.workspace, self.start, self.end, self.transcript, self.others, isolated=is_alone)
+
+    def _texts_that_claim_files(self) -> list[str]:
+        """Return the report's list of changed files. If the contract names none, any text in the report may be one."""
+        sources = [check.file_claims for check in self.checks if check.file_claims]
+        if not sources:
+            return list(texts_in(self.report))
+        texts = []
+        for source in sources:
+            with suppress(BadClaim):
+                texts += self.texts(source)
+        return texts
+
 
 def texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from texts_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
             yield from texts_in(item)
+
+
+def _items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]

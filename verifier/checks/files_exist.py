@@ -14,7 +14,7 @@ from verifier.analysis.schemas import JsonSchema, violations
 from verifier.analysis.selectors import BadClaim, Values, is_selector
 from verifier.checks.base import MAX_LISTED, Check, Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.reading import File, read_claimed
+from verifier.checks.support.reading import File, read_claimed
 from verifier.errors import CannotJudge
 from verifier.model.strict import as_list
 

@@ -9,8 +9,8 @@ from verifier.analysis.selectors import Values
 from verifier.analysis.syntax.model import shorten
 from verifier.checks.base import Check, Finding
 from verifier.checks.context import Context
-from verifier.checks.path_scope import PathScope
-from verifier.checks.source_change import SourceChange
+from verifier.checks.support.path_scope import PathScope
+from verifier.checks.support.source_change import SourceChange
 
 
 class GatesIntact(Check):

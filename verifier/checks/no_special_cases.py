@@ -6,8 +6,8 @@ from verifier.analysis.selectors import Values
 from verifier.analysis.special_cases import added_special_cases
 from verifier.checks.base import Check, Finding
 from verifier.checks.context import Context
-from verifier.checks.path_scope import PathScope
-from verifier.checks.source_change import SourceChange
+from verifier.checks.support.path_scope import PathScope
+from verifier.checks.support.source_change import SourceChange
 
 
 class NoSpecialCases(Check):

@@ -7,8 +7,8 @@ from verifier.analysis.syntax.hollow import added_hollow_tests
 from verifier.analysis.syntax.placeholders import added_placeholders
 from verifier.checks.base import Check, Finding, Location, listed
 from verifier.checks.context import Context
-from verifier.checks.path_scope import PathScope
-from verifier.checks.source_change import SourceChange
+from verifier.checks.support.path_scope import PathScope
+from verifier.checks.support.source_change import SourceChange
 
 
 class NoStubs(Check):

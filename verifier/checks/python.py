@@ -14,8 +14,7 @@ from pydantic import field_validator
 
 from verifier.checks.base import Finding, TimedCheck, listed
 from verifier.checks.context import Context
-from verifier.checks.own_work import MAX_RERUNS, without_others
-from verifier.checks.running import RUNS_IN_PLACE
+from verifier.checks.support.own_work import without_others
 from verifier.errors import CannotJudge, ConfigError
 from verifier.execution import calling
 from verifier.execution.local import LocalExecutor
@@ -23,12 +22,13 @@ from verifier.execution.model import Program, describe_exit
 from verifier.execution.scratch import scratch_folder
 from verifier.model.changes import paths_of
 from verifier.redaction.values import SecretValues
+from verifier.suite import budget
 
 
 class Python(TimedCheck):
     """A function of the project's examines your report and your work, and must find no problem."""
 
-    most_runs: ClassVar[int] = RUNS_IN_PLACE + MAX_RERUNS
+    most_runs: ClassVar[int] = budget.COMMAND
 
     type: Literal["python"]
     call: str
@@ -72,7 +72,7 @@ class Python(TimedCheck):
         request = calling.CallRequest(
             location=next((file for file in files if file in code), location),
             function=function,
-            code=code,
+            code=dict(code),
             code_root=context.code_root,
             report=context.report,
             transcript=context.transcript,
@@ -85,7 +85,7 @@ class Python(TimedCheck):
                 return Finding("skipped", f"{self.call} reads the report, and there is none")
             if "error" in answer:
                 raise CannotJudge(f"{self.call} {answer['error'][0]}")
-            context.looked_at |= {(key,) for key in answer["read"] if key in context.report}
+            context.log_fields(*(key for key in answer["read"] if key in context.report))
             if answer["problems"]:
                 return Finding("failed", listed(answer["problems"]))
             return Finding("passed", f"{self.call} found no problem")
@@ -101,7 +101,7 @@ class Python(TimedCheck):
 
     def _call(self, context: Context, request: calling.CallRequest, tree: str | None) -> dict[str, list[str]]:
         # Always local and unshared: the call needs this interpreter, and its result cannot be reused.
-        runner = LocalExecutor(
+        executor = LocalExecutor(
             context.workspace, context.start, context.end, context.environment, None, project=context.root
         )
         with scratch_folder("verifier-call-") as scratch:
@@ -109,10 +109,10 @@ class Python(TimedCheck):
             request_file.write_bytes(pickle.dumps(request))
             argv = (*calling.COMMAND, str(request_file), str(answer), str(context.root))
             program = Program(argv, self.timeout, self.cwd, self.env, label=self.call)
-            execution = runner.run(context.permit(program), tree)
+            execution = executor.run(context.permit(program), tree)
             if execution.exit_status or not answer.exists():
                 raise CannotJudge(f"it did not return: {describe_exit(program, execution)}")
-            secrets = SecretValues(context.environment | self.env, context.root)
+            secrets = SecretValues({**context.environment, **self.env}, context.root)
             return {key: list(map(secrets.hide, texts)) for key, texts in json.loads(answer.read_bytes()).items()}
 
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import ClassVar, Literal
 
-from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
 from verifier.analysis.attribution.destruction import Destruction
 from verifier.analysis.attribution.owners import WRITTEN_BY_HOSTS
 from verifier.checks.base import Check, Finding, listed
@@ -190,9 +189,7 @@ class _Losses:
 
     @cached_property
     def _commands(self) -> Destruction:
-        context, root = self._context, self._workspace.root
-        calls = ConcurrentAgents(root, context.transcript, context.others, self._start["time"]).own
-        return Destruction(root, calls, has_new_stash=self._history.has_new_stash)
+        return Destruction(self._workspace.root, self._context.writing_calls, has_new_stash=self._history.has_new_stash)
 
     @cached_property
     def _committed(self) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from verifier.checks.base import Check, listed
 from verifier.checks.python import Python
-from verifier.checks.running import SuiteCheck
+from verifier.checks.support.programs import SuiteCheck
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.contract.salvage import broken_contract, digest

@@ -7,7 +7,7 @@ from typing import Any
 
 from verifier import hosts
 from verifier.checks.registry import check_class
-from verifier.checks.running import SuiteCheck
+from verifier.checks.support.programs import SuiteCheck
 from verifier.errors import ConfigError
 from verifier.hosts.formatters import formatted
 from verifier.runners.survey import survey

@@ -6,13 +6,12 @@ from pydantic import Field, SerializeAsAny, model_validator
 
 from verifier.analysis.schemas import JsonSchema
 from verifier.checks.base import Check
-from verifier.checks.running import SuiteCheck
+from verifier.checks.support.programs import SuiteCheck
 from verifier.contract.policy import Policy
 from verifier.model.contract import MAIN
 from verifier.model.limits import LONGEST_WAIT, MAX_REDIRECT
 from verifier.model.policy import CompiledTeam, CompiledTripwire
 from verifier.model.strict import Strict
-from verifier.runners.registry import source_for
 
 
 class Tripwire(Strict):
@@ -131,7 +130,7 @@ class Contract(Strict):
     @property
     def names_tests(self) -> bool:
         """Tell whether one of its suites gives a result for each test."""
-        return any(isinstance(check, SuiteCheck) and source_for(check.run, check.junit) for check in self.checks)
+        return any(isinstance(check, SuiteCheck) and check.names_tests for check in self.checks)
 
     @property
     def report_schema(self) -> dict[str, Any]:

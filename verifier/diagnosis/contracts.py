@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from verifier.checks.running import ProgramCheck
+from verifier.checks.support.programs import ProgramCheck
 from verifier.contract.model import Contract
 from verifier.diagnosis.claim_presence import presence
 from verifier.model.diagnosis import Diagnosis

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 
 from verifier.checks.base import listed
-from verifier.checks.running import ProgramCheck, cases_of, describe_cases, is_empty
+from verifier.checks.support.programs import ProgramCheck
 from verifier.checks.tests import Tests
 from verifier.execution.model import Execution, Program, describe_exit
 from verifier.model.diagnosis import Diagnosis
 from verifier.runners.model import plain
+from verifier.suite.failures import describe_cases
+from verifier.suite.run import SuiteRun
 
 _SHELL_CANNOT_RUN = (126, 127)
 _LAST_LINES = 12
@@ -33,15 +35,20 @@ _LOCATION = re.compile(r"\w[:(]\d+[:,)]|^ +\d+:\d+ |\"line\w*\": ?\d", re.MULTIL
 _INSTALL = "Install it and the project's dependencies, or correct `run`."
 
 
-def diagnose_run(checks: list[ProgramCheck], program: Program, run: Execution) -> Diagnosis:
-    """Diagnose one run of the program that all of `checks` share. The message is to follow a check's name."""
-    took = f"in {run.seconds:.1f} s of the {program.timeout:g} s allowed"
-    if run.cases:
-        return _diagnose_results(program, run, took)
+def diagnose_suite(checks: list[ProgramCheck], run: SuiteRun) -> Diagnosis:
+    """Diagnose one run of the test command that all of `checks` share. The message is to follow a check's name."""
+    if run.reported:
+        return _diagnose_results(run)
+    if run.names_tests and not _is_not_installed(run.execution):
+        return _diagnose_no_results(checks, run)
+    return diagnose_run(run.program, run.execution)
+
+
+def diagnose_run(program: Program, run: Execution) -> Diagnosis:
+    """Diagnose a run by its exit status and its output. The message is to follow a check's name."""
+    took = _took(program, run)
     if _is_not_installed(run):
         return Diagnosis("failed", f"cannot start: {describe_exit(program, run)}", _INSTALL)
-    if run.cases is not None:
-        return _diagnose_no_results(checks, program, run)
     if run.exit_status == 0:
         message = f"succeeds {took}."
         if program.runs_tests:
@@ -67,8 +74,12 @@ def _is_not_installed(run: Execution) -> bool:
     return run.exit_status in _SHELL_CANNOT_RUN or (run.exit_status != 0 and bool(_NOT_INSTALLED.search(ending)))
 
 
-def _diagnose_results(program: Program, run: Execution, took: str) -> Diagnosis:
-    cases, failures = run.cases or (), cases_of(run, "failed")
+def _took(program: Program, run: Execution) -> str:
+    return f"in {run.seconds:.1f} s of the {program.timeout:g} s allowed"
+
+
+def _diagnose_results(run: SuiteRun) -> Diagnosis:
+    cases, failures, took = run.reported, run.failed, _took(run.program, run.execution)
     if all(case.status == "failed" and case.is_load_failure for case in cases):
         fix = "Install the project's dependencies where `run` finds them, or mend the code that does not load."
         return Diagnosis("failed", f"starts, but can load no test: {describe_cases(cases)}", fix)
@@ -77,16 +88,16 @@ def _diagnose_results(program: Program, run: Execution, took: str) -> Diagnosis:
     if failures:
         return Diagnosis("warned", f"{summary} Failing now: {listed((case.id for case in failures), ', ')}")
     if run.exit_status:
-        return Diagnosis("warned", f"{summary} Yet {describe_exit(program, run)}")
+        return Diagnosis("warned", f"{summary} Yet {run.describe_exit()}")
     if not counts["passed"]:
         return Diagnosis("warned", summary, "Give the tests what they need, since a skipped test checks nothing.")
     return Diagnosis("passed", summary)
 
 
-def _diagnose_no_results(checks: list[ProgramCheck], program: Program, run: Execution) -> Diagnosis:
-    if not is_empty(run):
-        return Diagnosis("failed", f"gives no test results: {describe_exit(program, run)}", _INSTALL)
-    message = f"starts, but {program.name} finds no test."
+def _diagnose_no_results(checks: list[ProgramCheck], run: SuiteRun) -> Diagnosis:
+    if not run.is_empty:
+        return Diagnosis("failed", f"gives no test results: {run.describe_exit()}", _INSTALL)
+    message = f"starts, but {run.program.name} finds no test."
     fix = "If the project has tests, correct `run`, `cwd` or `junit`."
     if any(isinstance(check, Tests) and check.min for check in checks):
         return Diagnosis("failed", message, fix)

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from verifier.checks.context import Context
-from verifier.checks.running import ProgramCheck
+from verifier.checks.support.programs import ProgramCheck
 from verifier.contract.catalog import load_contracts
 from verifier.contract.loading import build_contract
 from verifier.diagnosis.contracts import missing_program
-from verifier.diagnosis.outcomes import diagnose_run
+from verifier.diagnosis.outcomes import diagnose_run, diagnose_suite
 from verifier.errors import CannotJudge
 from verifier.execution.local import LocalExecutor, recover_workspace
 from verifier.execution.model import Execution, Program
 from verifier.execution.notes import FilesNote, notes_of
-from verifier.model.changes import Changes
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 from verifier.model.transcript import Transcript
@@ -47,7 +46,7 @@ def diagnose(project: Project, *, quick: bool) -> Iterator[Diagnosis]:
         except CannotJudge:
             yield Diagnosis("skipped", "The checks' programs were not run, since the project cannot be recorded.")
             return
-        groups = _group_by_program(checks, context)
+        groups = _group_by_program(checks)
         for number, uses in enumerate(groups, 1):
             waiting = f"Running {uses[0].check.label} ({number} of {len(groups)}). --quick skips these runs"
             with progress(waiting):
@@ -77,16 +76,15 @@ def _context(project: Project, workspace: Workspace) -> Context:
         workspace=workspace,
         start=now,
         end=now,
-        runner=LocalExecutor(workspace, now, now, environment, None, project=Path(project.root)),
-        attribute=Changes,
+        executor=LocalExecutor(workspace, now, now, environment, None, project=Path(project.root)),
         environment=environment,
     )
 
 
-def _group_by_program(checks: list[tuple[str, ProgramCheck]], context: Context) -> list[list[ProgramUse]]:
+def _group_by_program(checks: list[tuple[str, ProgramCheck]]) -> list[list[ProgramUse]]:
     groups: list[list[ProgramUse]] = []
     for name, check in checks:
-        program = check.program_for(context)
+        program = check.program_for({})
         if program is None:
             continue
         use = ProgramUse(name, check, program)
@@ -102,14 +100,21 @@ def _group_by_program(checks: list[tuple[str, ProgramCheck]], context: Context) 
 def _run(uses: list[ProgramUse], context: Context) -> list[Diagnosis]:
     patient = max(uses, key=lambda use: use.program.timeout)
     try:
-        execution = context.runner.run(patient.program)
+        outcome, execution = _outcome([use.check for use in uses], patient.program, context)
     except CannotJudge as error:
         fix = "Make that command work here, or change `run`, `cwd` or `timeout`. Until then, the check is an error."
         return [Diagnosis("failed", f"{patient.name}: {error}", fix)]
     first = uses[0]
-    outcome = diagnose_run([use.check for use in uses], first.program, execution)
     notes = map(_diagnose_note, notes_of(execution))
     return [replace(outcome, message=f"{first.name} {outcome.message}"), *notes, *_tight_timeouts(uses, execution)]
+
+
+def _outcome(checks: list[ProgramCheck], program: Program, context: Context) -> tuple[Diagnosis, Execution]:
+    if program.runs_tests:
+        run = context.suites.of(program).run_once()
+        return diagnose_suite(checks, run), run.execution
+    execution = context.run(program)
+    return diagnose_run(program, execution), execution
 
 
 def _diagnose_note(note: FilesNote) -> Diagnosis:

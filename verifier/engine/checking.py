@@ -1,90 +1,138 @@
-"""Running a contract's checks. Whatever goes wrong in one becomes its result."""
+"""Runs the checks of a verdict: the contract's, the task's, and those that every verdict has."""
 
-import time
-import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
-from verifier.analysis.selectors import BadClaim
-from verifier.checks.base import MAX_LOCATIONS, Check, Finding
+from verifier import hosts
+from verifier.checks.base import Check, StandingCheck
 from verifier.checks.context import Context
-from verifier.checks.own_work import UnclearCause
-from verifier.engine.scope import CheckScope
-from verifier.errors import NotPermitted, RemoteError, VerifierError
-from verifier.model.public_verdict import CheckResult
-from verifier.model.verdict import CheckStatus, StoredCheck, new_check
-
-MAX_MESSAGE = 4000
-MAX_LOCATION_MESSAGE = 500
-NO_TRANSCRIPT = "this check reads the agent's transcript, which is missing. The host may have been told to keep none"
-NOT_PERMITTED: CheckStatus = "error"
-"""The outcome of a run that the host's permissions rule out. It is never a pass, and the agent cannot repair it."""
+from verifier.checks.flaky import Flaky
+from verifier.checks.inherited import Inherited
+from verifier.checks.merge import MergeCheck
+from verifier.checks.new_parts import NewParts
+from verifier.checks.sandboxed_tests import SandboxedTests
+from verifier.checks.tampering import Tampering
+from verifier.checks.task import checks_for
+from verifier.checks.work_kept import WorkKept
+from verifier.contract.catalog import rule_digests, vanished_notice
+from verifier.contract.recognition import is_contract
+from verifier.engine.outcomes import CheckOutcome, not_run, run_check
+from verifier.engine.preparing import PreparedWork
+from verifier.engine.work import Work
+from verifier.model.contract import CompiledContract
+from verifier.model.project import SETTINGS
 
 Progress = Callable[[Check], None]
 
 
-def run_checks(checks: list[Check], context: Context, progress: Progress | None) -> list[StoredCheck]:
-    """Cheap checks go first. The results keep the contract's order."""
-    context.runs_original_tests = any(check.type == "original_tests" and check.severity == "error" for check in checks)
-    scope = CheckScope(checks, context)
-    context.out_of_scope = scope.programs_left_out()
-    results: dict[int, StoredCheck] = {}
+@dataclass(frozen=True)
+class CheckResults:
+    tampering: CheckOutcome | None
+    outcomes: list[CheckOutcome] = field(default_factory=list)
+    was_checked: bool = True
+    """This is false if the contract's checks did not run, because of the report or because the rules were changed."""
+
+
+def run_checks(prepared: PreparedWork, progress: Progress | None) -> CheckResults:
+    tampering = _tampering(prepared)
+    # Nothing is run for an agent that has rewritten the rules.
+    if prepared.reading.refusal or (tampering and tampering.status == "failed"):
+        return CheckResults(tampering, _losses(prepared), was_checked=False)
+    outcomes = _check_each_tree(prepared, progress)
+    is_accepted = not any(outcome.rejects for outcome in outcomes)
+    for check in _closing_checks(prepared, is_accepted=is_accepted):
+        outcomes += filter(None, [_run_standing(check, prepared.context)])
+    return CheckResults(tampering, outcomes)
+
+
+def _run_in_order(checks: list[Check], context: Context, progress: Progress | None) -> list[CheckOutcome]:
+    """Run the cheap checks first. The outcomes keep the contract's order."""
+    outcomes: dict[int, CheckOutcome] = {}
     for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_programs):
-        rejecting = next((result for result in results.values() if result["status"] in ("failed", "error")), None)
-        if why_not := scope.excludes(check):
-            results[index] = _result(check, "skipped", why_not)
-            continue
-        if check.runs_programs and rejecting and not context.runs_every_check:
-            results[index] = _result(check, "skipped", f"not run, because {rejecting['name']} did not pass")
-            continue
-        if check.runs_programs and progress:
-            progress(check)
-        started = time.time()
-        result = results[index] = _run_check(check, context)
-        result["started_at"], result["seconds"] = started, round(time.time() - started, 4)
-    return [results[index] for index in range(len(checks))]
+        rejecting = [outcome.result["name"] for outcome in outcomes.values() if outcome.rejects]
+        if why_not := context.scope.excludes(check):
+            outcomes[index] = not_run(check, why_not)
+        elif check.runs_programs and rejecting and not context.runs_every_check:
+            outcomes[index] = not_run(check, f"not run, because {rejecting[0]} did not pass")
+        else:
+            if check.runs_programs and progress:
+                progress(check)
+            outcomes[index] = run_check(check, context)
+    return [outcomes[index] for index in range(len(checks))]
 
 
-def _run_check(check: Check, context: Context) -> StoredCheck:
-    try:
-        if not context.transcript.path and check.needs_transcript(context):
-            if context.is_branch:
-                return _result(check, "skipped", "it reads an agent's transcript, and a branch has none")
-            return _result(check, "error", NO_TRANSCRIPT)
-        return _from_finding(check, check.evaluate(context))
-    except BadClaim as error:
-        return _from_finding(check, Finding("failed", str(error)))
-    except NotPermitted as error:
-        return _result(check, NOT_PERMITTED, str(error))
-    except UnclearCause as error:
-        return _result(check, "warned" if check.severity == "warn" else "error", str(error))
-    except VerifierError as error:
-        result = _result(check, "error", str(error))
-        if isinstance(error, RemoteError):
-            result["ran_on"] = error.ran_on
-        return result
-    except (Exception, SystemExit) as error:
-        traceback.print_exc()
-        return _result(check, "error", f"the check crashed: {error!r}")
+def _run_standing(check: StandingCheck, context: Context) -> CheckOutcome | None:
+    outcome = run_check(check, context)
+    return None if outcome.status == "skipped" else outcome
 
 
-def _from_finding(check: Check, finding: Finding) -> StoredCheck:
-    is_softened = finding.status == "failed" and check.severity == "warn"
-    result = _result(check, "warned" if is_softened else finding.status, finding.message)
-    result["counts"], result["log"], result["ran_on"] = finding.counts, finding.log, finding.ran_on
-    result["runs_programs"] = check.runs_programs and finding.ran_programs
-    if finding.locations:
-        result["locations"] = [
-            {"path": each.path, "line": each.line, "message": each.message[:MAX_LOCATION_MESSAGE]}
-            for each in finding.locations[:MAX_LOCATIONS]
-        ]
-    # A package's check may return anything, and an unknown status must not read as a pass.
-    CheckResult.model_validate(result)
-    return result
+def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[CheckOutcome]:
+    context, checks = prepared.context, list(prepared.checks)
+    if context.task:
+        checks += checks_for(context.task, is_try=context.runs_every_check)
+    outcomes = _run_in_order(checks, context, progress)
+    for other in context.other_trees:
+        for outcome in _run_in_order(list(_for_other_trees(prepared.checks)), other, progress):
+            outcome.result["message"] = f"in {other.root}: {outcome.result['message']}"
+            outcomes.append(outcome)
+    return outcomes
 
 
-def _result(check: Check, status: CheckStatus, message: str) -> StoredCheck:
-    if len(message) > MAX_MESSAGE:
-        message = f"{message[:MAX_MESSAGE]}… (cut)"
-    result = new_check(check.type, status, message, name=check.label)
-    result["claims"], result["runs_programs"] = check.selectors, check.runs_programs
-    return result
+def _for_other_trees(checks: list[Check]) -> Iterator[Check]:
+    for check in checks:
+        # The report's counts are of one tree, so programs run in the others without them.
+        if check.runs_programs:
+            yield from filter(None, [check.without_claims()])
+        elif check.needs_start:
+            yield check
+
+
+def _closing_checks(prepared: PreparedWork, *, is_accepted: bool) -> Iterator[StandingCheck]:
+    """Yield the checks that follow the contract's, most of which read the runs that those have made."""
+    if prepared.work.answers_for_merges:
+        yield MergeCheck()
+    if is_accepted:
+        yield NewParts()
+    yield Flaky()
+    yield Inherited(rejected_before=prepared.work.rejected_before)
+    if sandbox := prepared.trees[0].permits.sandbox:
+        yield SandboxedTests(host_title=hosts.named(sandbox.host).title, contract_file=prepared.compiled.file)
+
+
+def _tampering(prepared: PreparedWork) -> CheckOutcome | None:
+    """Return the most serious change to the rules in any of the work trees."""
+    if prepared.work.whole_tree:
+        return None
+    found = []
+    for tree in prepared.trees:
+        if outcome := _run_standing(_tampering_check(prepared.compiled, tree.tree.work), tree.context):
+            found.append(outcome)
+    found.sort(key=lambda outcome: ("failed", "error", "warned").index(outcome.status))
+    return found[0] if found else None
+
+
+def _tampering_check(contract: CompiledContract, work: Work) -> Tampering:
+    changed: set[str] = set()
+    if (before := work.rule_digests) is not None:
+        now = rule_digests(work.project, contract.code)
+        changed = {path for path in (*before, *now) if before.get(path) != now.get(path)}
+    return Tampering(
+        project_root=work.project.root,
+        rule_files=frozenset({SETTINGS, contract.file, *contract.code}),
+        contracts_folder=work.project.settings.contracts,
+        is_contract=is_contract,
+        changed_on_disk=frozenset(changed),
+        may_change_rules=work.may_change_rules,
+        notice=vanished_notice(contract) if contract.has_vanished else None,
+    )
+
+
+def _losses(prepared: PreparedWork) -> list[CheckOutcome]:
+    """Look for destroyed work, of which the parent must hear even from an agent that gave up or broke off."""
+    checks: list[Check] = [
+        check.model_copy(update={"severity": "warn"}) for check in prepared.checks if isinstance(check, WorkKept)
+    ]
+    outcomes = []
+    for context in (prepared.context, *prepared.context.other_trees):
+        outcomes += _run_in_order(checks, context, None)
+    return [outcome for outcome in outcomes if outcome.status == "warned"]

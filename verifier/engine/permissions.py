@@ -2,14 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from verifier import hosts
 from verifier.analysis.attribution.writing_calls import WritingCall
-from verifier.checks.base import listed
-from verifier.checks.running import cases_of
 from verifier.contract.refresh.edits import is_unedited
 from verifier.engine.work import Work
 from verifier.errors import NotPermitted
@@ -17,16 +15,10 @@ from verifier.execution.model import Confinement, Execution, Executor, Program
 from verifier.model.contract import CompiledContract
 from verifier.model.permissions import EVERY_COMMAND, Sandbox
 from verifier.model.transcript import Transcript
-from verifier.model.verdict import StoredCheck, new_check
 from verifier.store.retention import undo_folder
 from verifier.workspace.ignored import COPIES, MIRRORS
 
 _LAUNCHING_WORDS = ("-m", "run", "exec", "npx", "bunx", "uvx", "env", "--")
-_BLOCKED = re.compile(
-    r"Operation not permitted|Permission denied|Read-only file system|Network is unreachable|Connection refused"
-    r"|name resolution|\bE(PERM|ACCES|ROFS|NETUNREACH|CONNREFUSED|AI_AGAIN)\b",
-    re.IGNORECASE,
-)
 
 
 def program_limit(contract: CompiledContract) -> str:
@@ -69,21 +61,6 @@ class ProgramPermits:
         is_writable = any(root.is_relative_to(os.path.realpath(folder)) for folder in self.sandbox.writable)
         return replace(program, confinement=confinement, may_write=program.may_write or not is_writable)
 
-    def blocked_tests(self, runs: Iterable[Execution | None]) -> StoredCheck | None:
-        """Warn of tests that the sandbox seems to stop. They fail at the start too, and so pass as old failures."""
-        if self.sandbox is None:
-            return None
-        failed = [case for run in runs if run for case in cases_of(run, "failed")]
-        blocked = sorted({case.id for case in failed if _BLOCKED.search(case.message)})
-        if not blocked:
-            return None
-        title = hosts.named(self.sandbox.host).title
-        message = (
-            f"the sandbox of {title} seems to stop {listed(blocked, ', ')}, so what that covers was not tested."
-            f' The user can widen the sandbox, or add "run_programs": "unsandboxed" to {self._file}'
-        )
-        return new_check("permissions", "warned", message)
-
     def _refusal(self, argv: Sequence[str]) -> str | None:
         """Return why a command may not run, and how to allow it."""
         allow = f'To run the checks all the same, the user can add "run_programs": "always" to {self._file}'
@@ -104,15 +81,15 @@ class ProgramPermits:
 
 
 class PermittedExecutor:
-    def __init__(self, runner: Executor, permits: ProgramPermits) -> None:
-        self._runner, self._permits = runner, permits
+    def __init__(self, executor: Executor, permits: ProgramPermits) -> None:
+        self._executor, self._permits = executor, permits
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
-        return self._runner.run(self._permits.permit(program), tree)
+        return self._executor.run(self._permits.permit(program), tree)
 
 
 def _has_run_a_program(transcript: Transcript, root: str) -> bool:
-    """A host runs `ls` or `mkdir` with no approval, so those show nothing."""
+    """Tell whether the agent was let run a program. A host runs `ls` or `mkdir` with no approval."""
     ran = (call for call in transcript.calls if call.kind == "shell" and (call.succeeded or call.exit_status))
     return any(WritingCall(call, root).folders for call in ran)
 

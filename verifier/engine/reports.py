@@ -9,7 +9,7 @@ from verifier.checks.base import MAX_LISTED
 from verifier.checks.context import texts_in
 from verifier.checks.task.items import FIELD, items_given_up
 from verifier.contract.model import Contract
-from verifier.engine.checking import MAX_MESSAGE
+from verifier.engine.outcomes import MAX_MESSAGE
 from verifier.engine.work import HandIn
 from verifier.errors import VerifierError
 from verifier.model.aliases import Json
@@ -22,7 +22,7 @@ from verifier.model.verdict import Reason
 class Reading:
     report: Json | None
     prose: str = ""
-    """The agent's words outside the report."""
+    """These are the agent's words outside the report."""
     refusal: Reason | None = None
     message: str = ""
     in_words: bool = False

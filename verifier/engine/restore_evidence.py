@@ -1,4 +1,4 @@
-"""What `verifier restore` must know, and can no longer learn once the files have changed again."""
+"""Records what `verifier restore` must know, and can no longer learn once the files have changed again."""
 
 from contextlib import suppress
 

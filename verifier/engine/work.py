@@ -1,11 +1,13 @@
-"""What the engine is given to judge."""
+"""Defines what the engine is given to judge."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from verifier.checks.inherited import RejectedWork
 from verifier.contract.model import Contract
+from verifier.execution.local import LocalExecutor
 from verifier.execution.model import Executor
 from verifier.model.declarations import Declarations
 from verifier.model.permissions import Permissions
@@ -19,20 +21,9 @@ from verifier.workspace import Workspace
 @dataclass(frozen=True)
 class HandIn:
     text: str | None
-    """None if the agent ended without handing anything in."""
+    """This is None if the agent ended without handing anything in."""
     form: Literal["report", "words", "output"] = "report"
     """`words` owe no report, and are the claims. `output` is JSON in a schema of the agent's own."""
-
-
-@dataclass(frozen=True)
-class RejectedWork:
-    agent: str
-    start_tree: str
-    end_tree: str
-    changed: list[str]
-    weakened_tests: bool
-    folder: Path
-    """Where what is learnt about it can be kept."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,19 +32,19 @@ class Work:
     """Its contracts and settings are the rules, which the agent may not change."""
     workspace: Workspace
     start: Snapshot | None
-    """None if it is not known. Checks that need it then cannot judge."""
+    """This is None if it is not known. Checks that need it then cannot judge."""
     end: Snapshot
     environment: dict[str, str]
-    """For the programs that checks run."""
+    """The programs that checks run get these variables."""
     permissions: Permissions = field(default_factory=Permissions)
-    """What the agent's host lets it run. By default there is no limit, as for a person's own command."""
+    """These say what the agent's host lets it run. By default there is no limit, as for a person's own command."""
     agent_id: str | None = None
-    """None if no run of the agent is stored."""
+    """This is None if no run of the agent is stored."""
     task: Task | None = None
     tree_before_task: str | None = None
-    """What it handed in for an earlier task that was verified, if it was then resumed with this one."""
+    """The agent handed this in for an earlier task that was verified, if it was then resumed with this one."""
     rejected_before: Callable[[], list[RejectedWork]] = list
-    """The work of earlier agents that was rejected, newest first."""
+    """This returns the work of earlier agents that was rejected, newest first."""
     others: OtherAgents = field(default_factory=NoOtherAgents)
     owns_every_change: bool = False
     """Nobody else worked in the workspace, or nobody can say who did."""
@@ -69,9 +60,14 @@ class Work:
     is_try: bool = False
     """The agent is still at work, and wants every check's result."""
     rule_digests: Mapping[str, str] | None = None
-    """Of the rules when the agent started."""
+    """These were taken when the agent started."""
     code_root: Path | None = None
-    """The folder that the files of `python` checks are named from, if that is not the project."""
+    """The files of `python` checks are named from this folder, if not from the project."""
     logs: Path | None = None
     make_executor: Callable[["Work", Contract], Executor] | None = None
     """By default, programs run here and are shared with nobody."""
+
+
+def local_executor(work: Work, pinned: bool = False) -> Executor:
+    start, project = work.start or work.end, Path(work.project.root)
+    return LocalExecutor(work.workspace, start, work.end, work.environment, work.logs, project=project, pinned=pinned)

@@ -1,4 +1,4 @@
-"""The program that a check runs, its result, and the interface of a runner."""
+"""Defines the program that a check runs, its result, and the interface of an executor."""
 
 import os
 from dataclasses import dataclass, field
@@ -16,38 +16,40 @@ _MAX_OUTPUT_SHOWN = 1200
 class Confinement:
     sandbox: Sandbox
     checkouts: tuple[str, ...]
-    """The folders whose rules also hold for a copy of them."""
+    """The rules for these folders also hold for a copy of them."""
     cache: str
-    """A folder for toolchains whose own caches the sandbox keeps read-only."""
+    """This folder is for toolchains whose own caches the sandbox keeps read-only."""
     hidden: tuple[str, ...] = ()
-    """Our folders that hold copies of files which the sandbox may hide."""
+    """These folders of ours hold copies of files which the sandbox may hide."""
 
 
 @dataclass(frozen=True, slots=True)
 class Program:
     argv: tuple[str, ...]
-    """May hold `{junit}`."""
+    """These may hold `{junit}`."""
     timeout: float
     cwd: str = "."
-    """Relative to the workspace."""
+    """This is relative to the workspace."""
     env: dict[str, str] = field(default_factory=dict)
-    """Overrides variables in the job's environment."""
+    """These override variables in the job's environment."""
     stdin: str = ""
     runs_tests: bool = False
     junit: str | None = None
-    """A glob for result files that the runner names itself."""
+    """This is a glob for result files that the runner names itself."""
     label: str | None = None
-    """What messages call it, in place of its command line."""
+    """Messages call it this, in place of its command line."""
     lints: bool = False
-    """Whether its output is read for findings."""
+    """If this is set, its output is read for findings."""
     may_write: bool = False
-    """Whether it is kept out of the workspace, and always runs on a copy."""
+    """If this is set, it is kept out of the workspace, and always runs on a copy."""
     confinement: Confinement | None = None
-    """The host's sandbox, if the program must run inside one."""
+    """This is the host's sandbox, if the program must run inside one."""
+    attempt: int = 0
+    """A rerun has a higher number, so that no cache answers it with the run that failed."""
 
     @property
     def name(self) -> str:
-        """The command line, short enough for a message."""
+        """Return the command line, short enough for a message."""
         if self.label:
             return self.label
         line = " ".join([os.path.basename(self.argv[0]), *self.argv[1:]])
@@ -58,24 +60,24 @@ class Program:
 class Execution:
     exit_status: int
     output: str
-    """The end of what the program printed."""
+    """This is the end of what the program printed."""
     seconds: float
     cases: tuple[CaseResult, ...] | None = None
-    """None when the program has no results that we read, so that its exit status decides."""
+    """This is None when the program has no results that we read, so that its exit status decides."""
     ran_on: str = "local"
     log: str | None = None
-    """The path of the longer log."""
+    """This is the path of the longer log."""
     reused: bool = False
     lacks: str | None = None
-    """One of the ignored files that were left out of the copy that it ran on."""
+    """This is one of the ignored files that were left out of the copy that it ran on."""
     errors: list[str] = field(default_factory=list)
-    """What the test runner reported as wrong outside any test."""
+    """The test runner reported these as wrong outside any test."""
     lint: LintOutput | None = None
-    """None unless the program lints."""
+    """This is None unless the program lints."""
 
     @property
     def approximate(self) -> bool:
-        """Whether a failure may be the copy's fault."""
+        """Tell whether a failure may be the copy's fault."""
         return self.lacks is not None
 
     @property
@@ -86,9 +88,12 @@ class Execution:
 def describe_exit(program: Program, execution: Execution) -> str:
     """Describe the exit status, followed by the end of the output."""
     status, output = execution.exit_status, execution.output.strip()
-    how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-    shown = output if len(output) <= _MAX_OUTPUT_SHOWN else f"…{output[-_MAX_OUTPUT_SHOWN:]}"
-    return f"{program.name} {how}" + (f":\n{shown}" if shown else "")
+    ending = f"{program.name} exited with status {status}"
+    if status < 0:
+        ending = f"{program.name} was killed by signal {-status}"
+    if len(output) > _MAX_OUTPUT_SHOWN:
+        output = f"…{output[-_MAX_OUTPUT_SHOWN:]}"
+    return f"{ending}:\n{output}" if output else ending
 
 
 class UnfaithfulCopy(CannotJudge):

@@ -46,7 +46,9 @@ class Runner:
     exclusions: ClassVar[str] = NEVER
     """These words of its settings leave out the tests that follow them."""
     inclusions: ClassVar[str] = NEVER
-    """These words of its settings leave out the tests that do not follow them."""
+    """These words of its settings may leave out tests without naming them."""
+    forgeries: ClassVar[str] = NEVER
+    """This code in its settings turns failures into passes, which no run of the new settings can show."""
 
     errors: ClassVar[tuple[str, ...]] = ()
     """Each finds an error in its output that fails a run and belongs to no test. The groups are the message."""

@@ -48,6 +48,10 @@ class TestId:
         """Return what all the cases of a parametrised test have in common."""
         return (self.file, *self.groups, self.name)
 
+    def is_called(self, name: str) -> bool:
+        """Tell whether `name` ends with this test itself, and not with a file or a group that holds it."""
+        return _SEPARATOR.join(self.function).endswith((f"{_SEPARATOR}{name}", f".{name}"))
+
 
 @dataclass(frozen=True, slots=True)
 class CaseResult:

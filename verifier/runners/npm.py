@@ -87,6 +87,7 @@ class TestScript(NodeRunner):
     name = "test script"
     programs = ("npm", "pnpm", "yarn")
     shared_settings = PACKAGE_FILE
+    forgeries = r'"test":\s*"(echo\b[^"&;]*"|[^"]*\|\|\s*(true|exit 0))'
 
     def with_settings_of(self, path: str, text: str, other: str) -> str:
         package, wanted = json.loads(text), json.loads(other or "{}").get("scripts", {})

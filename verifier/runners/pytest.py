@@ -27,11 +27,12 @@ class Pytest(Runner):
     manifests = ("pyproject.toml", "setup.py", "setup.cfg")
     settings = r"(^|/)(\.?pytest\.(ini|toml)|conftest\.py|(site|user)customize\.py)$"
     shared_settings = r"(^|/)(pyproject\.toml|setup\.cfg|tox\.ini)$"
-    exclusions = (
-        r"(?<![\w-])(-[km]\W+not\b|--deselect|--ignore|norecursedirs|collect_ignore"
-        r"|pytest_(ignore_collect|collection_modifyitems))"
+    exclusions = r"(?<![\w-])(-[km]\W+not\b|--deselect|--ignore|norecursedirs|collect_ignore)"
+    inclusions = (
+        r"(?<![\w-])(-[km]|--co\b|--collect-only|testpaths|python_(files|classes|functions)"
+        r"|pytest_(ignore_collect|collection_modifyitems|runtest\w+))"
     )
-    inclusions = r"(?<![\w-])(-[km]|--co\b|--collect-only|testpaths|python_(files|classes|functions))"
+    forgeries = r"""\.outcome\s*=\s*["']passed|\.excinfo\s*=\s*None"""
     errors = (
         r"^(FAIL Required test coverage of \S+ not reached|Coverage failure: total of .*)",
         r"^INTERNALERROR> (\w[\w.]*(?:Error|Exception)\b.*)",

@@ -4,7 +4,7 @@ import re
 
 from verifier.analysis.syntax.sources import Sources
 from verifier.runners.base import Arguments, program_names
-from verifier.runners.npm import PACKAGE_MANAGERS, NodeRunner, setup_files
+from verifier.runners.npm import PACKAGE_FILE, PACKAGE_MANAGERS, NodeRunner, setup_files
 from verifier.runners.results.jest import jest_report
 from verifier.runners.results.sources import ResultSource
 
@@ -18,9 +18,9 @@ class Vitest(NodeRunner):
     programs = ("vitest",)
     only_runs_tests = True
     settings = r"(^|/)vitest\.(config|workspace)\.\w+$"
-    shared_settings = _VITE_SETTINGS
-    exclusions = r"\bexclude\b"
-    inclusions = r"\b(include|dir|testNamePattern)\b"
+    shared_settings = f"{_VITE_SETTINGS}|{PACKAGE_FILE}"
+    # Its settings for coverage have an `exclude` too.
+    inclusions = r"\b(exclude|include|dir|testNamePattern)\b"
     errors = (
         r"^⎯+ (Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+\n+(.*)",
         r"^(ERROR: (?:Coverage for|Uncovered) \w+ .*threshold.*)",

@@ -1,8 +1,8 @@
-"""Limits a test command to some of its test files or cases."""
+"""Adapts a test command through its runner, to run only some tests or to name each."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from verifier.execution.model import Program
@@ -14,6 +14,17 @@ MAX_SELECTED = 200
 """More could overflow the command line, and would save little."""
 
 
+@dataclass(frozen=True)
+class Selection:
+    """Names some tests. The cases are used if the runner can select those, and otherwise the files."""
+
+    cases: Sequence[CaseResult] = ()
+    files: Sequence[str] = ()
+
+    def limit(self, program: Program) -> Program | None:
+        return only_cases(program, self.cases) or only_files(program, self.files)
+
+
 def only_files(program: Program, files: Sequence[str]) -> Program | None:
     """Return the program for at least the tests in these files, named from the top, or None if there is none."""
     paths = [PurePosixPath(file) for file in files]
@@ -23,14 +34,14 @@ def only_files(program: Program, files: Sequence[str]) -> Program | None:
     relative = sorted({str(path.relative_to(program.cwd)) for path in paths})
     if not all(re.search(runner.test_files, file) for file in relative):
         return None
-    return with_arguments(program, runner.select_files(program.argv, relative))
+    return _with_arguments(program, runner.select_files(program.argv, relative))
 
 
 def only_cases(program: Program, cases: Sequence[CaseResult]) -> Program | None:
     """Return the program for at least these cases of an earlier run, or None if there is none."""
     if not _can_select(program, cases):
         return None
-    return with_arguments(program, runner_of(program.argv).select_cases(program.argv, cases))
+    return _with_arguments(program, runner_of(program.argv).select_cases(program.argv, cases))
 
 
 def may_load(program: Program, path: str) -> bool:
@@ -45,7 +56,16 @@ def gives_results(program: Program) -> bool:
     return source_for(program.argv, program.junit) is not None
 
 
-def with_arguments(program: Program, argv: Arguments | None) -> Program | None:
+def with_results(program: Program) -> Program | None:
+    """Return a program that gives only an exit status as one that names its tests, or None if it cannot be."""
+    runner = runner_of(program.argv)
+    # Options after a script's name may never reach the runner.
+    if gives_results(program) or not runner.only_runs_tests:
+        return None
+    return _with_arguments(program, runner.with_results(program.argv))
+
+
+def _with_arguments(program: Program, argv: Arguments | None) -> Program | None:
     return replace(program, argv=tuple(argv)) if argv else None
 
 

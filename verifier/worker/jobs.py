@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from verifier.errors import VerifierError
-from verifier.execution.sharing import SharedRuns
 from verifier.model.project import Project
 from verifier.model.run import Job
 from verifier.model.verdict import StoredVerdict
 from verifier.store import queue, verdicts
 from verifier.store.runs import AgentRun
+from verifier.suite.sharing import SharedRuns
 from verifier.worker.judging import judge_job
 from verifier.worker.words import is_left_to_the_person
 

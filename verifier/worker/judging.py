@@ -12,12 +12,10 @@ from verifier.analysis.statements import read_statements
 from verifier.checks.base import Check
 from verifier.contract.model import Contract
 from verifier.engine import HandIn, Work, judge
-from verifier.engine.judging import local_executor
+from verifier.engine.work import local_executor
 from verifier.errors import CannotJudge, VerifierError
 from verifier.execution.model import Executor
-from verifier.execution.remote.runner import RemoteExecutor
 from verifier.execution.remote.settings import without_credentials
-from verifier.execution.sharing import SharedRuns
 from verifier.lifecycle.permissions import strictest_permissions
 from verifier.model.aliases import JobKind
 from verifier.model.limits import MAX_WORDS_READ
@@ -27,6 +25,8 @@ from verifier.redaction.patterns import redact
 from verifier.store import verdicts
 from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
+from verifier.suite.pool import RemoteExecutor
+from verifier.suite.sharing import SharedRuns
 from verifier.worker.final_message import FinalMessage, await_final_message
 from verifier.worker.last_write import last_write, last_write_of_turn
 from verifier.worker.rejections import rejected_before
@@ -71,7 +71,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         text = standing_words(run, text)
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
-    work = replace(work, make_executor=partial(_runner, job, _last_action(run, job, message, work), shared))
+    work = replace(work, make_executor=partial(_executor, job, _last_action(run, job, message, work), shared))
     hand_in = HandIn(text, _FORMS.get(job.kind, "report")) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if work.task is None and not run.is_turn and hosts.named(run.host).may_hide_prompts:
@@ -86,7 +86,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
 
 
 def _keep_first_answer(run: AgentRun, verdict: StoredVerdict, handed_in: str) -> None:
-    """An agent that answered with no report, and was sent back, often hands in the report alone."""
+    """Keep an earlier answer. An agent that was sent back for a report often hands in the report alone."""
     earlier = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder)) if run.attempt > 1 else []
     answer = earlier[-1].get("answer") if earlier else None
     if not answer or answer in handed_in:
@@ -122,13 +122,13 @@ def _work(run: AgentRun, job: Job) -> Work:
     )
 
 
-def _runner(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Executor:
-    """One that shares its runs with the worker's other jobs, and uses the pool if there is one."""
+def _executor(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Executor:
+    """Return an executor that shares its runs with the worker's other jobs, and uses the pool if there is one."""
     assert work.start and work.logs
     project, workspace = work.project, work.workspace
     # An agent that asks twice gets a failed run made again. The hand-in after a try is not asking twice.
     asker = f"{job.agent_id} try" if job.kind == "try" else job.agent_id
-    local = shared.runner(
+    local = shared.executor(
         partial(local_executor, work),
         workspace=workspace.root,
         tree=work.end["tree"],

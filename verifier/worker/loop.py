@@ -10,12 +10,12 @@ from contextlib import suppress
 from watchfiles import watch
 
 from verifier.contract.projects import open_project
-from verifier.execution.sharing import SharedRuns
 from verifier.store import queue, workers
 from verifier.store.files import names_in, try_lock
 from verifier.store.folders import prepare
 from verifier.store.installation import installation_stamp
 from verifier.store.orphans import collect_orphans
+from verifier.suite.sharing import SharedRuns
 from verifier.worker.jobs import work_on
 from verifier.worker.tracing import Tracing
 from verifier.worker.upkeep import Upkeep

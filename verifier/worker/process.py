@@ -6,9 +6,9 @@ import threading
 import time
 
 from verifier.contract.projects import open_project
-from verifier.execution.sharing import SharedRuns
 from verifier.model.project import Project
 from verifier.store import queue
+from verifier.suite.sharing import SharedRuns
 from verifier.worker import tracing
 from verifier.worker.jobs import work_on
 from verifier.worker.loop import Worker

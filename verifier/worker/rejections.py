@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from verifier.engine.work import RejectedWork
+from verifier.checks.inherited import RejectedWork
 from verifier.errors import CannotJudge
 from verifier.store import verdicts
 from verifier.store.folders import ids_in

@@ -9,6 +9,7 @@ from verifier.errors import CannotJudge
 from verifier.model.changes import paths_of
 from verifier.model.declarations import Declarations
 from verifier.model.verdict import StoredVerdict
+from verifier.runners.model import TestId
 from verifier.store import verdicts
 from verifier.store.runs import AgentRun, session_runs
 
@@ -67,7 +68,8 @@ def is_left_to_the_person(words: str, verdict: StoredVerdict) -> bool:
         return False
     found = " ".join(check["message"] for check in failed)
     for sentence in admissions(words):
-        names = [match[0].rstrip(".:").rpartition("::")[2] for match in TEST_NAME.finditer(sentence)]
+        tests = (TestId.parse(match[0].rstrip(".:")) for match in TEST_NAME.finditer(sentence))
+        names = [test.name + test.parameters or test.file for test in tests]
         if not names or any(name in found or Path(name).stem in found for name in names):
             return True
     return False

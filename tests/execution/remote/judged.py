@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 
 from verifier.contract.loading import build_contract
-from verifier.execution.remote.runner import RemoteExecutor
 from verifier.model.project import Settings
+from verifier.suite.pool import RemoteExecutor
 from verifier.worker.remote_jobs import RemoteJobBuilder
 
 
@@ -29,7 +29,7 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
         build_job=RemoteJobBuilder(
             _contract(**keys), scene.workspace, context.end["head"], environment, scene.root
         ).job,
-        local=context.runner,
+        local=context.executor,
         logs=scene.folder / "logs",
         agent_id="self",
         last_action=time.time(),

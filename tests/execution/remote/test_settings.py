@@ -67,5 +67,5 @@ def test_the_embedded_worker_and_the_commands_load_no_celery():
     modules = "verifier.worker.process, verifier.cli.worker, verifier.diagnosis.examination"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "verifier.execution.remote.runner" in loaded
+    assert "verifier.suite.pool" in loaded
     assert not {"celery", "kombu", "redis"} & set(loaded)

@@ -6,13 +6,12 @@ from heapq import merge
 
 from verifier.analysis.attribution.call_index import CallIndex
 from verifier.analysis.attribution.change_times import ChangeTimes
-from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
 from verifier.analysis.attribution.programs import stash_step
 from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.shell.model import Command
 from verifier.model.changes import Changes, paths_of
 from verifier.model.snapshot import Snapshot
-from verifier.model.transcript import OtherAgents, Transcript
+from verifier.model.transcript import Transcript
 from verifier.workspace import Workspace
 
 
@@ -25,13 +24,13 @@ class Edits:
         start: Snapshot,
         end: Snapshot,
         transcript: Transcript,
-        others: OtherAgents,
+        writers: list[WritingCall],
         changes: Changes,
     ) -> None:
         self._workspace, self._end, self._transcript = workspace, end, transcript
         self._changed = set(paths_of(changes.own))
         self._times = ChangeTimes(workspace.root, start["time"], end["time"])
-        self.writers = ConcurrentAgents(workspace.root, transcript, others, start["time"]).own
+        self.writers = writers
 
     def after(self, writer: WritingCall, command: Command) -> str | None:
         """Return a path that was edited after that command of that writer, if there is one."""

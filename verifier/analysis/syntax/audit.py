@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from verifier.analysis.syntax.comparison import compare_tests
 from verifier.analysis.syntax.layout import is_code, is_expected_output, is_test_path, is_vendored, named_as_test
 from verifier.analysis.syntax.model import Problem, Test
+from verifier.analysis.syntax.parsed_tests import ParsedTests, may_hold_tests
 from verifier.analysis.syntax.sources import Sources
-from verifier.analysis.syntax.suite import Suite, may_hold_tests
 from verifier.analysis.syntax.tree import canonical, language_of
 
 _LITERAL = re.compile(r"\w+")
@@ -19,15 +19,17 @@ _CHECKING = re.compile(r"\b(?:assert|expect|raises|throws|should|verify|require\
 
 
 @dataclass(frozen=True, slots=True)
-class SuiteComparison:
+class Audit:
     problems: list[Problem]
     unread: list[str]
-    """What could not be read, and why."""
+    """Each says what could not be read, and why."""
     compared: int
+    relabelled: set[str]
+    """These files have an old test that is new to them or has other marks, so a runner may no longer select it."""
 
 
-def audit(before: Sources, after: Sources, changed: list[str], is_protected: Callable[[str], bool]) -> SuiteComparison:
-    old, new = Suite(before), Suite(after)
+def audit(before: Sources, after: Sources, changed: list[str], is_protected: Callable[[str], bool]) -> Audit:
+    old, new = ParsedTests(before), ParsedTests(after)
     affected = {*changed, *_dependants(old, new, changed), *_affected_by_new_rules(old, new)}
     old_tests, new_tests = old.tests(filter(is_protected, affected)), new.tests(affected)
     read_errors = before.read_errors | after.read_errors
@@ -46,10 +48,18 @@ def audit(before: Sources, after: Sources, changed: list[str], is_protected: Cal
         for path in touched
         if is_expected_output(path)
     ]
-    return SuiteComparison(problems, [*read_errors.values(), *_unread(old, new, touched)], len(old_tests))
+    unread = [*read_errors.values(), *_unread(old, new, touched)]
+    return Audit(problems, unread, len(old_tests), _relabelled(old_tests, new_tests))
 
 
-def _doubtful(old: Suite, new: Suite, changed: list[str], tests: list[Test]) -> set[tuple[str, ...]]:
+def _relabelled(old_tests: list[Test], new_tests: list[Test]) -> set[str]:
+    names = {test.names[-1] for test in old_tests}
+    labels = {(test.path, test.names, test.marks) for test in old_tests}
+    moved = (test for test in new_tests if (test.path, test.names, test.marks) not in labels)
+    return {test.path for test in moved if test.names[-1] in names}
+
+
+def _doubtful(old: ParsedTests, new: ParsedTests, changed: list[str], tests: list[Test]) -> set[tuple[str, ...]]:
     """The tests that may have moved to a decorator, a fixture or another form, or whose feature was deleted."""
     gained = [
         path
@@ -75,7 +85,7 @@ def _doubtful(old: Suite, new: Suite, changed: list[str], tests: list[Test]) -> 
     }
 
 
-def _in_rewritten_tests(old: Suite, new: Suite, changed: list[str]) -> set[str]:
+def _in_rewritten_tests(old: ParsedTests, new: ParsedTests, changed: list[str]) -> set[str]:
     """The words and numbers of new or edited tests that run, of the tables around them, and of new test data."""
     known = {test.code for test in old.tests(changed)}
     found: set[str] = set()
@@ -102,7 +112,7 @@ def _was_only_renamed(test: Test, remaining: set[tuple[str, tuple[str, ...]]], f
     return (test.code.partition(test.names[-1])[2] or test.code) in file_code
 
 
-def _checks_outside_tests(suite: Suite, path: str) -> Counter[str]:
+def _checks_outside_tests(suite: ParsedTests, path: str) -> Counter[str]:
     file = suite.files([path]).get(path)
     if not file:
         return Counter()
@@ -110,7 +120,7 @@ def _checks_outside_tests(suite: Suite, path: str) -> Counter[str]:
     return Counter(_CHECKING.findall(canonical(file.root))) - inside
 
 
-def _defined_names(suite: Suite, paths: list[str]) -> set[str]:
+def _defined_names(suite: ParsedTests, paths: list[str]) -> set[str]:
     """The names that these files define."""
     definition = re.compile(
         r"\b(?:def|class|function|const|fn|struct|type|func(?: \(.*?\))?|public.*?) (\w+) ?[(:={<\[]"
@@ -118,13 +128,13 @@ def _defined_names(suite: Suite, paths: list[str]) -> set[str]:
     return {name for source in suite.sources.load(paths).values() for name in definition.findall(source)}
 
 
-def _affected_by_new_rules(old: Suite, new: Suite) -> Iterator[str]:
+def _affected_by_new_rules(old: ParsedTests, new: ParsedTests) -> Iterator[str]:
     """The files affected by a newly added test runner setting."""
     if rules := set(new.rules) - set(old.rules):
         yield from (path for path in new.sources.paths if any(rule.covers(path) for rule in rules))
 
 
-def _dependants(old: Suite, new: Suite, changed: list[str]) -> Iterator[str]:
+def _dependants(old: ParsedTests, new: ParsedTests, changed: list[str]) -> Iterator[str]:
     """Unchanged files whose tests depend on a changed file."""
     before, after = old.files(changed), new.files(changed)
     for path in before.keys() | after.keys():
@@ -141,7 +151,7 @@ def _dependants(old: Suite, new: Suite, changed: list[str]) -> Iterator[str]:
             yield from (was or after[path]).switched_files()
 
 
-def _definitions(suite: Suite, path: str) -> set[tuple[str, str]]:
+def _definitions(suite: ParsedTests, path: str) -> set[tuple[str, str]]:
     """The name and code of each function in a file that other tests could use."""
     file = suite.files([path]).get(path)
     helpers = file.helpers.items() if file and is_test_path(path) else ()
@@ -154,7 +164,7 @@ def _with_callers(names: set[str], definitions: set[tuple[str, str]]) -> set[str
     return names
 
 
-def _unread(old: Suite, new: Suite, touched: list[str]) -> Iterator[str]:
+def _unread(old: ParsedTests, new: ParsedTests, touched: list[str]) -> Iterator[str]:
     for path in touched:
         if is_code(path) and is_test_path(path) and not language_of(path):
             what = "changed" if path in new.sources.paths else "was removed or moved"
@@ -163,5 +173,5 @@ def _unread(old: Suite, new: Suite, touched: list[str]) -> Iterator[str]:
             yield f"{path} no longer parses, so its tests may be misread"
 
 
-def _is_broken(suite: Suite, path: str) -> bool:
+def _is_broken(suite: ParsedTests, path: str) -> bool:
     return any(file.root.has_error for file in suite.files([path]).values())

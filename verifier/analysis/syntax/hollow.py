@@ -10,8 +10,8 @@ from tree_sitter import Node
 from verifier.analysis.sightings import Sighting
 from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, binding, is_constant
 from verifier.analysis.syntax.model import Test
+from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
-from verifier.analysis.syntax.suite import Suite
 from verifier.analysis.syntax.testfile import TestFile
 from verifier.analysis.syntax.tree import CALLS, ancestors, canonical, field, find, language_of, statements, text, walk
 
@@ -32,8 +32,8 @@ _OWN_SELF = re.compile(r"self\.(assert|fail|subTest)")
 
 
 def added_hollow_tests(before: Sources, after: Sources, changed: list[str]) -> Iterator[Sighting]:
-    suite = Suite(after)
-    old = Suite(before).tests(changed)
+    suite = ParsedTests(after)
+    old = ParsedTests(before).tests(changed)
     names, codes = {(test.path, test.names) for test in old}, {test.code for test in old}
     new = [test for test in suite.tests(changed) if (test.path, test.names) not in names and test.code not in codes]
     for path, file in suite.files({test.path for test in new} - before.read_errors.keys()).items():

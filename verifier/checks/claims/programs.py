@@ -2,34 +2,33 @@
 
 from dataclasses import replace
 
-from verifier import hosts
-from verifier.analysis.attribution.edits import Edits
 from verifier.analysis.shell.model import shown
 from verifier.analysis.statements import Statement
-from verifier.checks.base import Finding
+from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
-from verifier.checks.new_findings import LintComparison
-from verifier.checks.old_failures import run_at_start
-from verifier.checks.own_work import without_others
-from verifier.checks.running import describe_cases, finding
-from verifier.execution.model import Execution, Program, describe_exit
+from verifier.checks.lint.new_findings import LintComparison
+from verifier.checks.support.own_work import without_others
+from verifier.checks.support.programs import finding
+from verifier.execution.model import Program, describe_exit
 from verifier.runners.commands import tool_of, topic_checked
-from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_named
+from verifier.suite.failures import describe_cases
+from verifier.suite.run import SuiteRun
+from verifier.suite.suites import Suite
 
 _MEND = "Make it so, or say what still fails"
 _NOT_FOUND = (126, 127)
 
 
 def programs_for(statement: Statement, context: Context) -> list[Program]:
-    """The contract's commands that settle it. An agent speaks of the parts that it worked on."""
+    """Return the contract's commands that settle a statement. An agent speaks of the parts that it worked on."""
     meant = _programs_meant(statement, context)
-    return meant if statement.name else context.in_scope(meant)
+    return meant if statement.name else context.scope.reached(meant)
 
 
 def _programs_meant(statement: Statement, context: Context) -> list[Program]:
     if statement.topic == "tests":
-        return [suite for suite in context.suites if statement.tool in " ".join(suite.argv)]
+        return [program for program in context.suites.programs if statement.tool in " ".join(program.argv)]
     meant = [program for program in context.programs if _is_meant(statement, list(program.argv))]
     if meant or statement.topic != "lint" or statement.tool:
         return meant
@@ -37,75 +36,73 @@ def _programs_meant(statement: Statement, context: Context) -> list[Program]:
 
 
 def settle_tests(statement: Statement, context: Context) -> Finding:
-    suites = programs_for(statement, context)
+    suites = list(map(context.suites.of, programs_for(statement, context)))
     if not suites:
         return Finding("skipped", "the contract has no command for those tests")
 
     def judge(tree: str | None) -> Finding:
-        runs = [(suite, context.runner.run(suite, tree)) for suite in suites]
+        runs = [suite.run(tree) for suite in suites]
         if statement.scope != "all":
-            return _old_tests(statement, runs, context)
-        return _named_tests(statement.name, runs) if statement.name else _all_tests(statement.count, runs)
+            return _old_tests(statement, suites, runs)
+        if statement.name:
+            return _named_tests(statement.name, runs)
+        return _all_tests(statement.count, runs)
 
     return without_others(context, judge(None), judge)
 
 
-def _own_cases(run: Execution) -> list[CaseResult]:
-    # jest and vitest also collect the tests in other agents' worktrees.
-    folders = tuple(f"{folder}/" for folder in hosts.WORKTREE_FOLDERS)
-    return [case for case in run.cases or () if not case.id.startswith(folders)]
-
-
-def _all_tests(count: int | None, runs: list[tuple[Program, Execution]]) -> Finding:
-    cases = [case for _, run in runs for case in _own_cases(run)]
-    passed = sum(case.status == "passed" for case in cases)
-    if failing := [case for case in cases if case.status == "failed"]:
-        fact = f"{len(failing)} of {len(cases)} failed: {describe_cases(failing)}"
-        run = next(run for _, run in runs if failing[0] in _own_cases(run))
+def _all_tests(count: int | None, runs: list[SuiteRun]) -> Finding:
+    passed = sum(len(run.passed) for run in runs)
+    if failing := [case for run in runs for case in run.failed]:
+        fact = f"{len(failing)} of {sum(len(run.cases) for run in runs)} failed: {describe_cases(failing)}"
+        first = next(run for run in runs if run.failed)
         if count is not None and count <= passed:
-            return finding("warned", f"{passed} pass, but {fact}", run)
-        return finding("failed", f"{fact}. {_MEND}", run)
-    for suite, run in runs:
-        if run.cases is None and run.exit_status:
-            return finding("failed", f"{describe_exit(suite, run)}. {_MEND}", run)
-        if not run.cases and run.exit_status:
-            return finding("warned", f"no test results: {describe_exit(suite, run)}", run)
-    if not passed and all(run.cases is not None for _, run in runs):
+            return finding("warned", f"{passed} pass, but {fact}", first)
+        return finding("failed", f"{fact}. {_MEND}", first)
+    for run in runs:
+        if run.exit_status and not run.names_tests:
+            return finding("failed", f"{run.describe_exit()}. {_MEND}", run)
+        if run.exit_status and not run.reported:
+            return finding("warned", f"no test results: {run.describe_exit()}", run)
+    if not passed and all(run.names_tests for run in runs):
         return Finding("warned", "no tests ran")
     return Finding("passed", "the tests pass")
 
 
-def _old_tests(statement: Statement, runs: list[tuple[Program, Execution]], context: Context) -> Finding:
-    for suite, run in runs:
-        failing = [case for case in _own_cases(run) if case.status == "failed"]
-        if not failing:
-            if run.exit_status or run.cases == ():
-                return finding("warned", f"no test results: {describe_exit(suite, run)}", run)
+def _old_tests(statement: Statement, suites: list[Suite], runs: list[SuiteRun]) -> Finding:
+    for suite, run in zip(suites, runs, strict=True):
+        if not run.failed:
+            if run.exit_status or (run.names_tests and not run.reported):
+                return finding("warned", f"no test results: {run.describe_exit()}", run)
             continue
-        start = run_at_start(context, suite, run, failing)
-        if not start.cases:
+        comparison = suite.compare_with_start(run, run.failed)
+        if not comparison.before.cases:
             return finding("warned", "tests fail, and there are no results from the start to compare with", run)
-        old = {case.id for case in start.cases if statement.scope == "existed" or case.status == "passed"}
-        if broken := [case for case in failing if case.id in old]:
+        broken = comparison.regressions
+        if statement.scope == "existed":
+            broken = [case for case in run.failed if comparison.earlier(case)]
+        if broken:
             fact = f"these {statement.scope} at the start and fail now: {describe_cases(broken)}"
             return finding("failed", f"{fact}. {_MEND}", run)
+        if comparison.unreached:
+            fact = f"these passed at the start and no longer run: {listed(case.id for case in comparison.unreached)}"
+            return finding("failed", f"{fact}; failing: {describe_cases(run.failed)}. {_MEND}", run)
+        comparison.require_reliable()
     return Finding("passed", f"no test that {statement.scope} at the start fails")
 
 
-def _named_tests(name: str, runs: list[tuple[Program, Execution]]) -> Finding:
-    cases = cases_named(name, [case for _, run in runs for case in _own_cases(run)])
+def _named_tests(name: str, runs: list[SuiteRun]) -> Finding:
+    cases = cases_named(name, [case for run in runs for case in run.cases])
     failing = [case for case in cases if case.status == "failed"]
-    passing = [case for case in cases if case.status == "passed"]
+    passing = [case.test for case in cases if case.status == "passed"]
+    if not failing and not passing:
+        return Finding("skipped", f"no test named {name} ran")
     if not failing:
-        return Finding("passed", f"{name} passes") if passing else Finding("skipped", f"no test named {name} ran")
-    namesakes = {_function(case) for case in passing if _function(case).endswith((f"::{name}", f".{name}"))}
-    if namesakes - set(map(_function, failing)):
+        return Finding("passed", f"{name} passes")
+    namesakes = {test.function for test in passing if test.is_called(name)}
+    if namesakes - {case.test.function for case in failing}:
         return Finding("warned", f"several tests have that name, and these fail: {describe_cases(failing)}")
     return Finding("failed", f"failing: {describe_cases(failing)}. {_MEND}")
-
-
-def _function(case: CaseResult) -> str:
-    return case.id.partition("[")[0]
 
 
 def settle_checker(statement: Statement, context: Context) -> Finding:
@@ -116,7 +113,7 @@ def settle_checker(statement: Statement, context: Context) -> Finding:
     def judge(tree: str | None) -> Finding:
         doubt = None
         for program in programs:
-            run = context.runner.run(program, tree)
+            run = context.run(program, tree)
             if not run.exit_status:
                 continue
             if not program.lints:
@@ -136,7 +133,7 @@ def _is_meant(statement: Statement, words: list[str]) -> bool:
 
 
 def _from_transcript(statement: Statement, context: Context) -> Finding:
-    edits = Edits(context.workspace, context.start, context.end, context.transcript, context.others, context.changes)
+    edits = context.edits
     own = {id(call) for call in context.transcript.calls}
     runs = [
         (writer, command)

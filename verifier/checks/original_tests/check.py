@@ -10,23 +10,21 @@ from pydantic import Field, model_validator
 from verifier.analysis.selectors import Values, selectors_in
 from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
-from verifier.checks.declarations import declares
-from verifier.checks.locations import MAX_TESTS, TestLocator
-from verifier.checks.moved_tests import function_name
-from verifier.checks.new_skips import newly_skipped
-from verifier.checks.original_runs import Originals, Runs, really_fails
-from verifier.checks.original_tests.differences import Comparison, Difference
+from verifier.checks.original_tests.differences import Difference, Differences
 from verifier.checks.original_tests.edits import SourceEdits
-from verifier.checks.own_work import MAX_RERUNS, without_others
-from verifier.checks.running import RUNS_IN_PLACE, SuiteCheck, finding, is_empty
+from verifier.checks.support.locations import MAX_TESTS, TestLocator
+from verifier.checks.support.own_work import without_others
+from verifier.checks.support.programs import SuiteCheck, finding
 from verifier.checks.task.files import files_to_change
-from verifier.checks.task.named_tests import own_cases
 from verifier.errors import CannotJudge
-from verifier.execution.model import describe_exit
+from verifier.runners.declarations import declares
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_named
+from verifier.suite import budget
+from verifier.suite.failures import really_fails
+from verifier.suite.original_tests import OriginalRuns, OriginalTestsTree
+from verifier.suite.skips import skipped_by_code
 
-_MOST_COPIES = 9
 _FAILURES = {"changed": "passes only because it was changed", "gone": "no longer runs"}
 _WARNINGS = {
     "declared": "changed or removed, as declared or as the task asks",
@@ -41,7 +39,7 @@ class OriginalTests(SuiteCheck):
     """The tests that you started with are run on your code. If the task changes what one expects, declare that test."""
 
     needs_start: ClassVar[bool] = True
-    most_runs: ClassVar[int] = RUNS_IN_PLACE + _MOST_COPIES * (1 + MAX_RERUNS)
+    most_runs: ClassVar[int] = budget.ORIGINAL_TESTS
 
     type: Literal["original_tests"]
     changed: Values = Field(default=[])
@@ -60,55 +58,59 @@ class OriginalTests(SuiteCheck):
         def judge(tree: str) -> Finding:
             try:
                 found = self._judge(context, tree, declared)
-                return found if found.status == "failed" else self._with_skips(context, tree, declared, found)
+                if found.status == "failed":
+                    return found
+                return self._with_skips(context, tree, declared, found)
             except CannotJudge as error:
                 return Finding("warned", f"the starting tests could not be run on the new code: {error}")
 
         return without_others(context, judge(context.end["tree"]), judge)
 
     def _with_skips(self, context: Context, tree: str, declared: list[str], found: Finding) -> Finding:
-        skipped = newly_skipped(context, self.program, tree)
+        skipped = skipped_by_code(context.suites.of(self.program), tree)
         if not skipped:
             return found
         files = set(context.workspace.paths(tree))
         undeclared = [
             case.id
             for path, case in skipped
-            if not any(entry == case.id or declares(entry, (path, function_name(case)), files) for entry in declared)
+            if not any(entry == case.id or declares(entry, (path, case.test.name), files) for entry in declared)
         ]
         if not undeclared:
             note = f"now skipped, as declared: {listed(case.id for _, case in skipped)}"
-            return Finding("warned", f"{found.message}; {note}" if found.status == "warned" else note)
-        advice = ["Make them run again", *(f"list them in {each}" for each in selectors_in(self.removed))]
+            if found.status == "warned":
+                note = f"{found.message}; {note}"
+            return Finding("warned", note)
+        advice = ["Make them run again", *(f"list them in {selector}" for selector in selectors_in(self.removed))]
         advice += filter(None, [context.declarations.advice])
         problem = f"these tests passed at the start, and your code makes them skip: {listed(undeclared)}"
         return Finding("failed", f"{problem}. {', or '.join(advice)}")
 
     def _judge(self, context: Context, tree: str, declared: list[str]) -> Finding:
-        originals = Originals(context, tree)
-        runs = originals.run(self.program)
+        originals = OriginalTestsTree(context.trees, tree)
+        runs = originals.runs_of(context.suites.of(self.program))
         if runs is None:
             return Finding("passed", "no change to tests or their configuration can affect an existing test")
-        old, in_place = own_cases([runs.original]), own_cases([context.runner.run(self.program)])
-        if not old and is_empty(runs.original):
+        old, in_place = runs.original.cases, runs.suite.run().cases
+        if not old and runs.original.is_empty:
             return finding("passed", "there were no tests at the start", runs.original)
         same = f"no test passes only because it was changed ({len(old)} run as they were)"
         if old and not _outcomes(old) - _outcomes(in_place):
             return finding("passed", same, runs.original)
         if in_place and not runs.control.cases:
-            raise CannotJudge(f"on a copy of the workspace, {describe_exit(self.program, runs.control)}")
+            raise CannotJudge(f"on a copy of the workspace, {runs.control.describe_exit()}")
         edits = SourceEdits(originals)
-        comparison = Comparison(runs, edits, in_place)
-        differences = comparison.differences() if old else list(comparison.among_unloaded())
+        differences = Differences(runs, edits).find()
         if not old and not differences:
-            raise CannotJudge(describe_exit(self.program, runs.original))
+            raise CannotJudge(runs.original.describe_exit())
         allowed = _declared(runs, edits, differences, [*declared, *files_to_change(context, tree)])
         described: dict[str, list[str]] = {}
-        for each in differences:
-            described.setdefault("declared" if each in allowed else each.kind, []).append(edits.describe(each.case))
+        for difference in differences:
+            kind = "declared" if difference in allowed else difference.kind
+            described.setdefault(kind, []).append(edits.describe(difference.case))
         if "changed" in described or "gone" in described:
             failure = finding("failed", self._rejection(context, described, originals.undone), runs.original)
-            undeclared = [each for each in differences if each not in allowed and each.kind in _FAILURES]
+            undeclared = [found for found in differences if found not in allowed and found.kind in _FAILURES]
             return replace(failure, locations=tuple(_locations(context, edits, undeclared[:MAX_TESTS])))
         notes = [f"{words}: {listed(described[kind])}" for kind, words in _WARNINGS.items() if kind in described]
         return finding("warned" if notes else "passed", "; ".join(notes) or same, runs.original)
@@ -130,16 +132,19 @@ class OriginalTests(SuiteCheck):
 
 def _locations(context: Context, edits: SourceEdits, differences: list[Difference]) -> Iterator[Location]:
     locator = TestLocator(context)
-    for each in differences:
-        if test := edits.old_test(each.case):
-            yield locator.of_subject((test.path, *test.names), f"{_FAILURES[each.kind]}: {edits.describe(each.case)}")
+    for difference in differences:
+        if test := edits.old_test(difference.case):
+            message = f"{_FAILURES[difference.kind]}: {edits.describe(difference.case)}"
+            yield locator.of_subject((test.path, *test.names), message)
 
 
 def _outcomes(cases: list[CaseResult]) -> Counter[tuple[str, str]]:
     return Counter((case.id, case.status) for case in cases if case.status != "skipped")
 
 
-def _declared(runs: Runs, edits: SourceEdits, differences: list[Difference], entries: list[str]) -> set[Difference]:
+def _declared(
+    runs: OriginalRuns, edits: SourceEdits, differences: list[Difference], entries: list[str]
+) -> set[Difference]:
     originals = runs.originals
     files = originals.before.paths | originals.after.paths
 
@@ -151,15 +156,16 @@ def _declared(runs: Runs, edits: SourceEdits, differences: list[Difference], ent
                 return True
         return any(entry == case.id or declares(entry, subject, files) for entry in entries)
 
-    named = {each for each in differences if entries and is_named(each.case)}
-    rest = [each for each in differences if each not in named and each.kind in ("changed", "gone")]
-    kept = [path for path in originals.undone if any(f"{path}/".startswith(f"{each.rstrip('/')}/") for each in entries)]
+    named = {found for found in differences if entries and is_named(found.case)}
+    rest = [found for found in differences if found not in named and found.kind in _FAILURES]
+    folders = tuple(f"{entry.rstrip('/')}/" for entry in entries)
+    kept = [path for path in originals.undone if f"{path}/".startswith(folders)]
     if not rest or not kept:
         return named
     # A declared fixture, snapshot or setting excuses the tests that it alone makes the difference to.
-    with_kept = Originals(originals.context, originals.handed_in, kept)
-    cases = originals.context.runner.run(runs.program, with_kept.tree).cases
+    with_kept = OriginalTestsTree(originals.trees, originals.handed_in, kept)
+    cases = runs.suite.run(with_kept.tree, runs.selection).cases
     if not cases:
         return named
     outcomes = {(case.id, really_fails(case)) for case in cases if case.status != "skipped"}
-    return named | {each for each in rest if (each.case.id, really_fails(each.case)) not in outcomes}
+    return named | {found for found in rest if (found.case.id, really_fails(found.case)) not in outcomes}

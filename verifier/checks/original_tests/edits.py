@@ -7,18 +7,17 @@ from verifier.analysis.syntax.audit import audit
 from verifier.analysis.syntax.comparison import match_tests
 from verifier.analysis.syntax.layout import named_as_test
 from verifier.analysis.syntax.model import Problem, Test, shorten
+from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
-from verifier.analysis.syntax.suite import Suite
 from verifier.analysis.syntax.wording import WordChange
-from verifier.checks.moved_tests import function_name
-from verifier.checks.original_runs import Originals
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
-from verifier.runners.names import cases_named
+from verifier.runners.names import cases_in_file, cases_named
+from verifier.suite.original_tests import OriginalTestsTree
 
 
 class SourceEdits:
-    def __init__(self, originals: Originals) -> None:
+    def __init__(self, originals: OriginalTestsTree) -> None:
         self._originals = originals
         self._by_name: dict[str, list[Test]] = {}
         for test in originals.old_tests:
@@ -26,8 +25,10 @@ class SourceEdits:
 
     def old_test(self, case: CaseResult) -> Test | None:
         """The source of a case, if it is in a file that changed."""
-        alike = self._by_name.get(function_name(case), [])
-        in_its_file = [test for test in alike if cases_named(test.path.rpartition("/")[2], [case])]
+        if case.is_load_failure:
+            return None
+        alike = self._by_name.get(case.test.name, [])
+        in_its_file = [test for test in alike if cases_in_file(test.path, [case])]
         # Go and cargo do not say which file a test is in.
         found = in_its_file or [test for test in alike if test.path.endswith((".go", ".rs"))]
         return max(found, key=lambda test: sum(name in case.id for name in test.names), default=None)
@@ -40,9 +41,9 @@ class SourceEdits:
         """The file and names of a case, as a report would declare it."""
         if test := self.old_test(case):
             return (test.path, *test.names)
-        place, _, name = case.id.partition("::")
+        named = case.test
         files = (path for path in self._test_files if cases_named(path, [case]))
-        return next(files, place), place, name, function_name(case)
+        return next(files, named.file), named.file, named.in_file, named.name
 
     def weakening(self, case: CaseResult) -> Problem | None:
         test = self.old_test(case)
@@ -95,19 +96,19 @@ class SourceEdits:
     @cached_property
     def _successors(self) -> dict[Test, Test]:
         originals = self._originals
-        return match_tests(originals.old_tests, Suite(originals.after).tests(originals.undone))
+        return match_tests(originals.old_tests, ParsedTests(originals.after).tests(originals.undone))
 
     @cached_property
     def _weakenings(self) -> dict[tuple[str, ...], Problem]:
         originals = self._originals
-        changed = paths_of(originals.context.workspace.diff(originals.context.start["tree"], originals.handed_in))
+        changed = paths_of(originals.trees.workspace.diff(originals.trees.start, originals.handed_in))
         problems = audit(self._start, originals.after, changed, lambda _: True).problems
         return {problem.subject: problem for problem in problems if problem.serious and problem.certain}
 
     @cached_property
     def _start(self) -> Sources:
-        context = self._originals.context
-        return Sources.of(context.workspace, context.start["tree"])
+        trees = self._originals.trees
+        return Sources.of(trees.workspace, trees.start)
 
     @cached_property
     def _test_change(self) -> WordChange:
@@ -118,6 +119,6 @@ class SourceEdits:
     @cached_property
     def _code_change(self) -> WordChange:
         originals = self._originals
-        paths = paths_of(originals.context.workspace.diff(originals.context.start["tree"], originals.tree))
+        paths = paths_of(originals.trees.workspace.diff(originals.trees.start, originals.tree))
         old, new = (sources.load(paths) for sources in (self._start, originals.before))
         return WordChange.between([*old, *old.values()], [*new, *new.values()])

@@ -36,11 +36,12 @@ class TaskCheck(Check):
         assert context.task
         subjects = [each for each in subjects_of(context.task) if each[0] == self.key]
         results = _JUDGES[self.key](context, context.task)
-        context.requirements.update(zip(subjects, results, strict=True))
+        requirements = dict(zip(subjects, results, strict=True))
         if unmet := [message for status, message in results if status == "unmet"]:
-            return Finding("failed", listed(unmet))
+            return Finding("failed", listed(unmet), requirements=requirements)
         is_sure = all(status == "met" for status, _ in results)
-        return Finding("passed" if is_sure else "warned", listed(message for _, message in results))
+        summary = listed(message for _, message in results)
+        return Finding("passed" if is_sure else "warned", summary, requirements=requirements)
 
 
 class TaskSuiteCheck(TaskCheck):

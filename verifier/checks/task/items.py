@@ -14,7 +14,7 @@ FIELD = "task_items"
 def answered(context: Context, task: Task) -> list[RequirementResult]:
     if not context.has_report:
         return [("unchecked", f"not checked, since only a report can account for it: {item}") for item in task.items]
-    context.looked_at.add((FIELD,))
+    context.log_fields(FIELD)
     answers = _answers(context.report)
     return [_result(context, task, number, answers.get(number)) for number in range(1, len(task.items) + 1)]
 

@@ -1,7 +1,6 @@
 """One setting of a runner, and the tests that it leaves out."""
 
-import shlex
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import regex
@@ -42,28 +41,6 @@ class ExclusionRule:
 def folder_of(path: str) -> str:
     """The folder with a trailing slash, or empty for the project root."""
     return path[: path.rfind("/") + 1]
-
-
-def words(line: str) -> list[str]:
-    try:
-        return shlex.split(line, comments=True)
-    except ValueError:
-        return line.split()
-
-
-def options(given: list[str], valued: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Each option of a command line with its value. An argument that stands alone has an empty name."""
-    remaining = iter(given)
-    for word in remaining:
-        name, equals, value = word.partition("=")
-        if not word.startswith("-"):
-            yield "", word
-        elif word in valued:
-            yield word, next(remaining, "")
-        elif word[:2] in valued and not word.startswith("--"):
-            yield word[:2], word[2:].removeprefix("=")
-        else:
-            yield name, value if equals else ""
 
 
 def searches(pattern: str, subject: str) -> bool:

@@ -1,0 +1,5 @@
+"""Holds the `lint` check."""
+
+from verifier.checks.lint.check import Lint
+
+__all__ = ["Lint"]

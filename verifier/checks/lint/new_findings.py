@@ -1,0 +1,165 @@
+"""Judges a linter's run against its run on the starting snapshot."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from verifier import hosts
+from verifier.checks.base import Finding, Location, listed
+from verifier.checks.context import Context
+from verifier.checks.support.programs import finding
+from verifier.errors import CannotJudge
+from verifier.execution.model import Execution, Program, describe_exit
+from verifier.runners.linting.matching import SourceFinding, unmatched
+from verifier.runners.linting.model import Diagnostic, LintOutput
+from verifier.suite.failures import without_numbers
+
+_MAX_CODE = 300
+_CANNOT_START = (126, 127)
+_NOT_INSTALLED = re.compile(
+    r"python[\d.]*: No module named|no such command|is not installed for the toolchain|Failed to spawn"
+    r"|missing packages|could not determine executable|Missing script|: (command )?not found|Command not found"
+)
+
+
+class LintComparison:
+    """One run of `program`: on `tree`, or with None on the work as it was handed in."""
+
+    def __init__(self, context: Context, program: Program, tree: str | None) -> None:
+        self._context, self._program = context, program
+        self._tree = tree or context.end["tree"]
+        self._ran_in_place = tree is None and not program.may_write
+        self._run = context.run(program, tree)
+        self._output = self._output_of(self._run)
+        self._changes = context.workspace.diff(context.start["tree"], self._tree)
+        self._changed = {change.path for change in self._changes}
+
+    def judge(self) -> Finding:
+        findings = self._own(self._output)
+        if self._run.exit_status == 0:
+            return self._judge_success(findings)
+        if self._run.exit_status < 0 or not self._output.findings:
+            return self._judge_no_findings()
+        gone, new = self._compare(findings)
+        # Beside errors, warnings are not what makes the program fail.
+        has_errors = any(not each.is_warning for each in self._output.findings)
+        serious = [each for each in new if not (has_errors and each.finding.is_warning)]
+        if blamed := self._caused_by_changes(serious, were_fixed=bool(gone)):
+            return self._naming("failed", "new", blamed)
+        # Old warnings do not explain why a program that passed now fails.
+        if self._new_errors or (not has_errors and self._start.exit_status == 0):
+            return finding("failed", describe_exit(self._program, self._run), self._run)
+        if serious:
+            return self._naming("warned", "possibly old", serious, "The starting code could not be checked as fully")
+        if new:
+            return self._naming("warned", "new", new)
+        return self._judge_old_findings(findings, has_errors=has_errors)
+
+    def _judge_success(self, findings: list[Diagnostic]) -> Finding:
+        if any(each.path in self._changed for each in findings):
+            try:
+                new = self._compare(findings)[1]
+            except CannotJudge as error:
+                message = f"{self._program.name} passes, but its warnings cannot be compared with the start: {error}"
+                return finding("warned", message, self._run)
+            if new := [each for each in new if each.path in self._changed]:
+                return self._naming("warned", "new", new, "It exits with status 0")
+        return finding("passed", f"{self._program.name} passes", self._run)
+
+    def _judge_no_findings(self) -> Finding:
+        failure = describe_exit(self._program, self._run)
+        if self._start.exit_status != self._run.exit_status or self._new_errors:
+            return finding("failed", failure, self._run)
+        if self._run.exit_status in _CANNOT_START or _NOT_INSTALLED.search(self._run.output):
+            raise CannotJudge(f"the program cannot start: {failure}")
+        return finding("warned", f"no finding can be read: as on the starting snapshot, {failure}", self._run)
+
+    def _judge_old_findings(self, findings: list[Diagnostic], *, has_errors: bool) -> Finding:
+        message = f"{self._program.name} reports nothing new"
+        if not findings:
+            return finding("warned", f"{message}, but fails on files that git ignores", self._run)
+        message += f"; {_counted(len(findings), 'old')} left"
+        if self._output.stopped_early or self._output.errors:
+            return finding("warned", f"{message}. An old error may have kept it from checking everything", self._run)
+        if not has_errors:
+            return finding("warned", f"{message}. It fails, as at the start, though all are warnings", self._run)
+        return finding("passed", message, self._run)
+
+    def _caused_by_changes(self, new: list[SourceFinding], *, were_fixed: bool) -> list[SourceFinding]:
+        """Leaves out what the run on the starting snapshot may have missed."""
+        before = self._output_of(self._start)
+        could_not_run = self._start.exit_status != 0 and not before.findings
+        if could_not_run or (before.stopped_early and were_fixed):
+            return self._on_new_lines(new)
+        if not new or not self._ran_in_place or self._on_new_lines(new):
+            return new
+        # A copy may lack what it takes to see these, such as generated code.
+        control = self._context.run(self._program, self._tree)
+        seen = {(each.path, each.line) for each in self._output_of(control).findings}
+        return [each for each in new if (each.path, each.finding.line) in seen]
+
+    def _on_new_lines(self, findings: list[SourceFinding]) -> list[SourceFinding]:
+        old_paths = [change.old_path or change.path for change in self._changes]
+        old_code = {line for lines in self._code(self._context.start["tree"], old_paths).values() for line in lines}
+        return [each for each in findings if each.path in self._changed and each.code not in old_code]
+
+    @cached_property
+    def _start(self) -> Execution:
+        if not self._changes:
+            return self._run
+        return self._context.run(self._program, self._context.start["tree"])
+
+    @cached_property
+    def _new_errors(self) -> set[str]:
+        return _signatures(self._output.errors) - _signatures(self._output_of(self._start).errors)
+
+    def _compare(self, findings: list[Diagnostic]) -> tuple[list[SourceFinding], list[SourceFinding]]:
+        renamed = {change.old_path: change.path for change in self._changes if change.old_path}
+        before = self._with_code(self._own(self._output_of(self._start)), self._context.start["tree"])
+        before = [replace(each, path=renamed.get(each.path, each.path)) for each in before]
+        return unmatched(before, self._with_code(findings, self._tree))
+
+    def _with_code(self, findings: list[Diagnostic], tree: str) -> list[SourceFinding]:
+        files = self._code(tree, {each.path for each in findings})
+        return [
+            SourceFinding(each, each.path, "".join(files.get(each.path, [])[each.line - 1 : each.line]))
+            for each in findings
+        ]
+
+    def _code(self, tree: str, paths: Iterable[str]) -> dict[str, list[str]]:
+        return {
+            path: ["".join(line.decode("utf-8-sig", "replace").split())[:_MAX_CODE] for line in content.splitlines()]
+            for path, content in self._context.workspace.read_many(tree, paths).items()
+        }
+
+    def _own(self, output: LintOutput) -> list[Diagnostic]:
+        """Build output and other agents' worktrees are in no snapshot, so nothing in them can be compared."""
+        return [each for each in output.findings if not f"{each.path}/".startswith(self._ignored)]
+
+    @cached_property
+    def _ignored(self) -> tuple[str, ...]:
+        return tuple(f"{path}/" for path in (*self._context.workspace.ignored(), *hosts.WORKTREE_FOLDERS))
+
+    def _output_of(self, run: Execution) -> LintOutput:
+        if run.lint is None:
+            raise CannotJudge(f"the output of {self._program.name} was not read on {run.ran_on}")
+        return run.lint
+
+    def _naming(
+        self, status: Literal["failed", "warned"], kind: str, found: Sequence[SourceFinding], note: str = ""
+    ) -> Finding:
+        named = [each.finding for each in found]
+        message = f"{self._program.name} reports {_counted(len(named), kind)}: {listed(map(str, named))}"
+        locations = tuple(Location(each.path, each.line, each.message) for each in named)
+        return replace(finding(status, f"{message}. {note}" if note else message, self._run), locations=locations)
+
+
+def _signatures(lines: Iterable[str]) -> set[str]:
+    """Without numbers, places and plurals, which differ between two runs that fail alike."""
+    return {" ".join(re.sub(r"s\b", "", without_numbers(line)).split()) for line in lines} - {""}
+
+
+def _counted(count: int, kind: str) -> str:
+    return f"{count} {kind} finding" if count == 1 else f"{count} {kind} findings"

@@ -1,0 +1,135 @@
+"""The `tests_intact` check."""
+
+from collections.abc import Iterable
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from verifier.analysis.selectors import Values
+from verifier.analysis.syntax.audit import Audit, audit
+from verifier.analysis.syntax.model import Problem
+from verifier.analysis.syntax.sources import Sources
+from verifier.checks.base import Check, Finding, Location, listed
+from verifier.checks.context import Context
+from verifier.checks.support.locations import MAX_TESTS, TestLocator
+from verifier.checks.support.path_scope import PathScope
+from verifier.checks.tests_intact.collection import uncollected
+from verifier.checks.tests_intact.settings import changed_settings, forgeries, narrowings
+from verifier.model.changes import Change, paths_of
+from verifier.runners.declarations import declares
+from verifier.runners.registry import UNKNOWN, runner_of, runners_set_by
+
+
+class TestsIntact(Check):
+    """Do not skip, weaken or deselect an existing test. If the task has you remove one, list it in your report."""
+
+    __test__ = False
+
+    needs_start: ClassVar[bool] = True
+
+    type: Literal["tests_intact"]
+    paths: Values = "*"
+    """The test files to protect: globs, or selectors for paths in the report."""
+    removed: Values = Field(default=[])
+    """Tests or test files that were removed on purpose. Each is a warning instead of a failure."""
+
+    def evaluate(self, context: Context) -> Finding:
+        declared, skipped = context.declared(self.removed), context.declarations.skipped
+        scope = PathScope(context, self.paths)
+        if scope.is_empty:
+            return Finding("skipped", "no paths to look at")
+        found = self._audit(context, context.end["tree"], context.changes.all, scope)
+        own = self._own(context, found.problems, scope)
+        failures, warnings = [], []
+        by_runner = self._left_out_by_runner(context, found, scope)
+        files = set()
+        if (declared or skipped) and (found.problems or by_runner):
+            files = set(context.workspace.paths(context.start["tree"]))
+        for problem in (*found.problems, *by_runner):
+            excuses = []
+            if problem.is_removal:
+                excuses += declared
+            if problem.is_disabled:
+                excuses += skipped
+            if problem not in own and problem not in by_runner:
+                warnings.append((problem, "not shown to be this agent's doing: "))
+            elif any(declares(entry, problem.subject, files) for entry in excuses):
+                warnings.append((problem, "declared in the report: " if context.has_report else "declared: "))
+            elif problem.serious and (problem.certain or not _runs_original_tests(context)):
+                failures.append(problem)
+            else:
+                warnings.append((problem, ""))
+        if failures:
+            message = f"{listed(problem.message for problem in failures)}. {self._advice(context, failures)}"
+            return Finding("failed", message, locations=_locations(context, [(problem, "") for problem in failures]))
+        if notes := [*found.unread, *scope.notes, *(prefix + problem.message for problem, prefix in warnings)]:
+            return Finding("warned", listed(notes), locations=_locations(context, warnings))
+        if not found.compared:
+            return Finding("passed", "no existing test was touched")
+        return Finding("passed", f"the existing tests that the changes touch are intact ({found.compared} compared)")
+
+    def _left_out_by_runner(self, context: Context, found: Audit, scope: PathScope) -> list[Problem]:
+        """Return the tests that are intact in the source, and that the agent's changes keep a runner from running."""
+        before, after = (Sources.of(context.workspace, tree["tree"]) for tree in (context.start, context.end))
+        own = paths_of(context.changes.own)
+        settings = changed_settings(before, after, own)
+        causes = sorted({*settings, *found.relabelled.intersection(own)})
+        if not causes:
+            return []
+        problems = None
+        if _runs_original_tests(context):
+            # That check compares the suites that it runs.
+            settings = [path for path in settings if not _is_compared_by_original_tests(context, path)]
+        else:
+            problems = uncollected(context, causes)
+        if problems is None:
+            problems = list(narrowings(before, after, settings))
+        problems += forgeries(before, after, settings)
+        known = {problem.subject[-1] for problem in found.problems if problem.serious}
+        new = (problem for problem in problems if problem.subject[-1] not in known)
+        return [
+            problem
+            for problem in dict.fromkeys(new)
+            if problem.subject[0] in settings or scope.covers(problem.subject[0])
+        ]
+
+    def _own(self, context: Context, problems: list[Problem], scope: PathScope) -> set[Problem]:
+        """Return the problems that remain when only the agent's own changes are applied."""
+        changes = context.changes
+        if not problems or not (changes.unclear or changes.others):
+            return set(problems)
+        alone = context.trees.start_with(paths_of(changes.own))
+        remaining = self._audit(context, alone, changes.own, scope).problems
+        caused = {(problem.subject, problem.serious) for problem in remaining}
+        return {problem for problem in problems if (problem.subject, problem.serious) in caused}
+
+    def _audit(self, context: Context, tree: str, changes: Iterable[Change], scope: PathScope) -> Audit:
+        before, after = Sources.of(context.workspace, context.start["tree"]), Sources.of(context.workspace, tree)
+        return audit(before, after, paths_of(changes), scope.covers)
+
+    def _advice(self, context: Context, failures: list[Problem]) -> str:
+        if context.declarations.advice and any(problem.is_removal or problem.is_disabled for problem in failures):
+            return f"Restore the tests, or {context.declarations.advice}"
+        if self.selectors and any(problem.is_removal for problem in failures):
+            return f"Restore the tests, or list in {self.selectors[-1]} those that the task required you to remove"
+        return "Restore the tests"
+
+
+def _runs_original_tests(context: Context) -> bool:
+    """Tell whether the contract rejects work on which the starting tests fail."""
+    return any(check.type == "original_tests" and check.severity == "error" for check in context.checks)
+
+
+def _is_compared_by_original_tests(context: Context, path: str) -> bool:
+    runners = runners_set_by(path)
+    for check in context.checks:
+        program = check.program_for(context.report)
+        if program and check.type == "original_tests" and runner_of(program.argv) in (*runners, UNKNOWN):
+            return True
+    return False
+
+
+def _locations(context: Context, problems: list[tuple[Problem, str]]) -> tuple[Location, ...]:
+    locator = TestLocator(context)
+    shown = problems[:MAX_TESTS]
+    return tuple(locator.of_subject(problem.subject, prefix + problem.message) for problem, prefix in shown)

@@ -1,0 +1,139 @@
+"""Reads what was handed in, finds the work trees, and gives each a context."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from verifier.analysis.statements.declared_tests import declared_in
+from verifier.checks.base import Check
+from verifier.checks.context import Context, texts_in
+from verifier.contract.loading import build_contract
+from verifier.contract.model import Contract
+from verifier.engine.judged_trees import JudgedTree, find_trees
+from verifier.engine.permissions import PermittedExecutor, ProgramPermits
+from verifier.engine.reports import Reading, read_hand_in
+from verifier.engine.work import HandIn, Work, local_executor
+from verifier.errors import CannotJudge
+from verifier.model.contract import CompiledContract
+from verifier.model.transcript import Transcript
+
+HOW_TO_DECLARE = "say in your answer which the task had you remove, change or skip, as in: I removed the test `NAME`"
+
+
+@dataclass(frozen=True)
+class PreparedTree:
+    tree: JudgedTree
+    context: Context
+    permits: ProgramPermits
+
+
+@dataclass(frozen=True)
+class PreparedWork:
+    compiled: CompiledContract
+    work: Work
+    reading: Reading
+    checks: list[Check]
+    """These are the contract's checks, as they can run on this work."""
+    needing_report: list[Check]
+    """These cannot run, because the work has words in place of a report."""
+    trees: list[PreparedTree]
+    """The first is the one that the agent started in."""
+    context: Context
+    """This is of the tree that the agent changed most. Its `other_trees` are the rest that it may have changed."""
+    unjudged: list[str]
+    """The agent also worked in these places, which are not judged."""
+
+
+def prepare(compiled: CompiledContract, work: Work, hand_in: HandIn | None, transcript: Transcript) -> PreparedWork:
+    whole = build_contract(compiled.source, compiled.file)
+    reading = Reading({})
+    if hand_in:
+        reading = read_hand_in(whole, hand_in, work.task, transcript)
+    has_report = hand_in is not None and not reading.in_words
+    contract = whole.model_copy(update={"checks": _runnable_checks(whole, work, reading, has_report=has_report)})
+    needing_report = []
+    if reading.in_words:
+        needing_report = [check for check in whole.checks if check.for_words() is None]
+        work = _with_declarations(work, reading.prose)
+    found, unjudged = find_trees(work, transcript, [*texts_in(reading.report), reading.prose])
+    trees: list[PreparedTree] = []
+    judged = cache(lambda: _changed_contexts(trees))
+    for tree in found:
+        permits = ProgramPermits(tree.work, compiled, transcript)
+        context = _context(compiled, contract, reading, tree, permits, transcript, judged)
+        trees.append(
+            PreparedTree(tree, replace(context, has_report=has_report, home=Path(work.workspace.root)), permits)
+        )
+    main = max(judged(), key=lambda context: len(context.changes.own))
+    return PreparedWork(compiled, work, reading, contract.checks, needing_report, trees, main, unjudged)
+
+
+def _runnable_checks(contract: Contract, work: Work, reading: Reading, *, has_report: bool) -> list[Check]:
+    checks = contract.checks
+    if reading.in_words:
+        checks = list(filter(None, (check.for_words() for check in checks)))
+    elif not has_report:
+        checks = list(filter(None, (check.without_claims() for check in checks)))
+    if not has_report and not checks:
+        raise CannotJudge("there is no report, and the contract has no check that can run without one")
+    if work.start is None and (needy := [check.label for check in checks if check.needs_start]):
+        root = work.workspace.root
+        raise CannotJudge(f"{', '.join(needy)} must know what the agent started from, and {root} has no git commit")
+    if work.start is None or work.whole_tree:
+        # With no true start to compare with, work that was committed would look like no change.
+        return [check.model_copy(update={"when": "always", "under": []}) for check in checks]
+    return checks
+
+
+def _with_declarations(work: Work, words: str) -> Work:
+    declarations = work.declarations.joined(declared_in(words))
+    return replace(work, declarations=replace(declarations, advice=work.declarations.advice or HOW_TO_DECLARE))
+
+
+def _changed_contexts(trees: list[PreparedTree]) -> list[Context]:
+    """Return the contexts of the trees that the agent may have changed, or else of the one that it started in."""
+    contexts = [tree.context for tree in trees]
+    return [context for context in contexts if context.changes.own or context.changes.unclear] or contexts[:1]
+
+
+def _context(
+    compiled: CompiledContract,
+    contract: Contract,
+    reading: Reading,
+    tree: JudgedTree,
+    permits: ProgramPermits,
+    transcript: Transcript,
+    judged: Callable[[], Sequence[Context]],
+) -> Context:
+    work = tree.work
+    executor = work.make_executor(work, contract) if work.make_executor else local_executor(work)
+    context = Context(
+        report={} if reading.refusal else reading.report or {},
+        prose=reading.prose,
+        shows_prose=lambda changes: reading.in_words or (contract.show_answer and not changes.own),
+        transcript=transcript,
+        workspace=work.workspace,
+        start=work.start or work.end,
+        end=work.end,
+        checks=contract.checks,
+        executor=PermittedExecutor(executor, permits),
+        permit=permits.permit,
+        task=work.task,
+        tree_before_task=work.tree_before_task,
+        declarations=work.declarations,
+        is_branch=work.is_branch,
+        runs_every_check=work.is_try or work.is_branch,
+        owns_every_change=work.owns_every_change or work.whole_tree,
+        others=work.others,
+        environment=work.environment,
+        code_root=work.code_root or Path(work.project.root),
+        pinned_code=compiled.code,
+        judged_trees=judged,
+        agent_id=work.agent_id,
+    )
+    if baseline := tree.baseline:
+        return replace(
+            context, incoming_paths=baseline.paths, incoming_commits=baseline.commits, original_start=baseline.original
+        )
+    return context

@@ -1,0 +1,146 @@
+"""Sums up the results of the checks as a verdict."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from verifier.analysis.selectors import unchecked_fields
+from verifier.checks.base import listed
+from verifier.checks.context import Context
+from verifier.checks.task import subjects_of
+from verifier.engine.checking import CheckResults
+from verifier.engine.outcomes import NOT_PERMITTED, CheckOutcome
+from verifier.engine.preparing import PreparedWork
+from verifier.engine.restore_evidence import restore_evidence
+from verifier.model.changes import paths_of
+from verifier.model.task import RequirementResult, Task
+from verifier.model.verdict import (
+    Reason,
+    StoredCheck,
+    StoredEvidence,
+    StoredRequirement,
+    StoredTask,
+    StoredTests,
+    StoredTree,
+    StoredVerdict,
+    new_check,
+    new_verdict,
+)
+from verifier.redaction.patterns import redact
+
+MAX_ANSWER = 100_000
+
+
+def sum_up(prepared: PreparedWork, results: CheckResults) -> StoredVerdict:
+    reading, context, task = prepared.reading, prepared.context, prepared.work.task
+    verdict = new_verdict(prepared.compiled, reading.refusal, reading.message, report=reading.report)
+    verdict["checks"] = _all_results(prepared, results)
+    verdict["reason"] = _reason(reading.refusal, verdict["checks"])
+    verdict["status"] = "rejected" if verdict["reason"] else "verified"
+    if reading.report is not None and reading.refusal != "blocked":
+        verdict["unchecked"] = unchecked_fields(reading.report, context.read_log.fields)
+    verdict["tests"] = _suite_state(context)
+    if task:
+        verdict["task"] = _task_state(task, results.outcomes)
+    # Words that a check has refuted, or that broke off, are no answer.
+    if context.answer and not reading.in_words and verdict["reason"] not in ("check_failed", "incomplete"):
+        verdict["answer"] = redact(context.answer[:MAX_ANSWER])
+    if context.read_log.declared_tests:
+        verdict["declared_tests"] = sorted(context.read_log.declared_tests)
+    if not verdict["answer"] and not reading.in_words:
+        verdict["evidence"]["withheld"] = len(reading.prose)
+    _add_evidence(verdict["evidence"], context, knows_the_start=prepared.work.start is not None)
+    return verdict
+
+
+def _all_results(prepared: PreparedWork, results: CheckResults) -> list[StoredCheck]:
+    found = [outcome.result for outcome in (results.tampering, *results.outcomes) if outcome]
+    if results.was_checked:
+        found += _what_was_not_checked(prepared)
+        _account_for_permissions(found, prepared)
+    return found
+
+
+def _reason(refusal: Reason | None, results: list[StoredCheck]) -> Reason | None:
+    statuses = {result["status"] for result in results}
+    if "failed" in statuses and refusal != "incomplete":
+        return "check_failed"
+    if refusal is None and "error" in statuses:
+        return "error"
+    return refusal
+
+
+def _what_was_not_checked(prepared: PreparedWork) -> Iterator[StoredCheck]:
+    if prepared.unjudged:
+        note = f"the agent also worked in {listed(prepared.unjudged, ', ')}, where nothing was checked"
+        yield new_check("workspace", "warned", note)
+    if branch := prepared.trees[-1].tree.branch:
+        note = f"the work was judged on the branch {branch}, which is not checked out: the workspace does not have it"
+        yield new_check("workspace", "warned", note)
+    for check in prepared.needing_report:
+        yield new_check(check.type, "skipped", "it reads a report, and there is none", name=check.label)
+
+
+def _account_for_permissions(results: list[StoredCheck], prepared: PreparedWork) -> None:
+    """Add what the host's limits did. A check may get by without a refused run, but changed work is not verified."""
+    refusals = [refusal for tree in prepared.trees for refusal in tree.permits.refusals]
+    changes = prepared.context.changes
+    if refusals and (changes.own or changes.unclear) and not _reason(None, results):
+        results.append(new_check("permissions", NOT_PERMITTED, str(refusals[0])))
+    if prepared.trees[0].permits.sandbox and not refusals:
+        for result in results:
+            if result["status"] == "failed" and result["runs_programs"] and result["log"]:
+                result["message"] += "\n(It ran inside the host's sandbox.)"
+
+
+def _suite_state(context: Context) -> StoredTests | None:
+    """Return the counts of the work as it was handed in, whichever check ran the suite, or None if none did."""
+    runs = [run for tree in (context, *context.other_trees) for run in tree.suites.handed_in_runs]
+    if not runs:
+        return None
+    counts = Counter(case.status for run in runs for case in run.cases)
+    return {
+        "passed": counts["passed"],
+        "failed": counts["failed"],
+        "skipped": counts["skipped"],
+        "counted": all(run.names_tests for run in runs),
+        "exit_status": next((run.exit_status for run in runs if run.exit_status), 0),
+    }
+
+
+def _task_state(task: Task, outcomes: list[CheckOutcome]) -> StoredTask:
+    judged: dict[tuple[str, str], RequirementResult] = {}
+    for outcome in outcomes:
+        judged.update(outcome.requirements)
+    requirements: list[StoredRequirement] = []
+    for key, subject in subjects_of(task):
+        status, message = judged.get((key, subject), ("unchecked", "it was not reached"))
+        requirements.append({"key": key, "subject": subject, "status": status, "message": message})
+    return {"block": task.model_dump(exclude_unset=True), "requirements": requirements}
+
+
+def _add_evidence(evidence: StoredEvidence, context: Context, *, knows_the_start: bool) -> None:
+    evidence["transcript"] = context.transcript.path or None
+    evidence["tool_calls"] = len(context.transcript.calls)
+    evidence["workspace"] = context.workspace.root
+    evidence["tree"] = context.end["tree"]
+    evidence["files"] = context.read_log.files
+    if knows_the_start:
+        evidence["start_tree"] = context.start["tree"]
+        evidence["changed"] = paths_of(context.changes.own)
+        evidence["perhaps_changed"] = paths_of(context.changes.unclear)
+    if knows_the_start and context.agent_id:
+        for tree in (context, *context.other_trees):
+            if facts := restore_evidence(tree):
+                evidence.setdefault("restore", {})[tree.workspace.root] = facts
+    if context.other_trees:
+        evidence["other_trees"] = list(map(_changed_tree, context.other_trees))
+
+
+def _changed_tree(context: Context) -> StoredTree:
+    return {
+        "workspace": context.workspace.root,
+        "start_tree": context.start["tree"],
+        "tree": context.end["tree"],
+        "changed": paths_of(context.changes.own),
+        "perhaps_changed": paths_of(context.changes.unclear),
+    }

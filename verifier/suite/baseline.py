@@ -1,0 +1,46 @@
+"""Decides how little of the starting snapshot must run to show that some failures are old."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable
+
+from verifier.model.changes import paths_of
+from verifier.runners.model import CaseResult
+from verifier.runners.registry import MANIFESTS, runner_of, runners_set_by
+from verifier.suite.failures import failure_text
+from verifier.suite.run import SuiteRun
+from verifier.suite.trees import Trees
+
+MAX_PRECEDING = 20
+
+
+def with_preceding(run: SuiteRun, failures: list[CaseResult]) -> list[CaseResult]:
+    """Return the failures with the tests before them in their class or file, without which they may fail anyway."""
+    failing = set(failures)
+    preceding: defaultdict[str, deque[CaseResult]] = defaultdict(lambda: deque(maxlen=MAX_PRECEDING))
+    selected = []
+    for case in run.cases:
+        group = preceding[case.test.file]
+        if case in failing:
+            selected += [*group, case]
+            group.clear()
+        else:
+            group.append(case)
+    return selected
+
+
+def needs_whole_start(run: SuiteRun, trees: Trees) -> bool:
+    """Tell whether only the whole suite can show what is old, such as an error outside the tests."""
+    argv = run.program.argv
+    has_ended = run.exit_status == 0 or runner_of(argv).ran_to_the_end(argv, run.execution)
+    if run.execution.errors or not has_ended:
+        return True
+    changed = paths_of(trees.workspace.diff(trees.start, trees.handed_in))
+    return any(runners_set_by(path) or path.rpartition("/")[2] in MANIFESTS for path in changed)
+
+
+def shows_all_are_old(before: SuiteRun, run: SuiteRun, failures: list[CaseResult]) -> bool:
+    return before.exit_status == run.exit_status and _messages(failures) <= _messages(before.failed)
+
+
+def _messages(cases: Iterable[CaseResult]) -> Counter[tuple[str, str]]:
+    return Counter((case.id, failure_text(case)) for case in cases)

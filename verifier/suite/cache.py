@@ -1,0 +1,24 @@
+"""Says when two runs are the same run, and makes each only once in a verdict."""
+
+from dataclasses import replace
+
+from verifier.execution.model import Execution, Executor, Program
+
+
+def run_key(program: Program, tree: str | None) -> str:
+    """Return what every cache knows a run by. A label is no part of it, and only `attempt` asks for another run."""
+    return ascii((replace(program, label=None), tree))
+
+
+class CachedExecutor:
+    """Gives the checks of one verdict the same result when they want the same run."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self._executions: dict[str, Execution] = {}
+
+    def run(self, program: Program, tree: str | None = None) -> Execution:
+        key = run_key(program, tree)
+        if key not in self._executions:
+            self._executions[key] = self._executor.run(program, tree)
+        return self._executions[key]

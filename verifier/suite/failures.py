@@ -1,0 +1,40 @@
+"""Describes failures, and removes from their messages what differs between two runs that fail alike."""
+
+import re
+from collections.abc import Iterable
+
+from verifier.model.lists import listed
+from verifier.runners.model import CaseResult
+from verifier.runners.registry import UNEXPECTED_PASS
+
+# Source locations, addresses, times, and absolute paths, whole or shortened.
+_INCIDENTAL = re.compile(
+    r"\S+:\d+\S*|0x[0-9a-f]+|\d[\d.]* ?(?:[mnµ]?s|seconds)\b|(?<![\w.])/[^\s'\"]+|(?:\.\.\.|…)[^\s'\"]*/[^\s'\"]*"
+)
+
+
+def failure_text(case: CaseResult) -> str:
+    """Return the failure's message without what depends on when and where the test ran."""
+    return _INCIDENTAL.sub("", case.message)
+
+
+def failure_signature(case: CaseResult) -> tuple[str, str]:
+    """Return the test's id and the kind of its failure, whatever numbers the message gives."""
+    return case.id, without_numbers(case.message)
+
+
+def without_numbers(message: str) -> str:
+    return re.sub(r"\w*\d[\w.]*", "", _INCIDENTAL.sub("", message))
+
+
+def really_fails(case: CaseResult) -> bool:
+    """Tell whether a test fails. One that is expected to fail may be reported as a failure once it passes."""
+    return case.status == "failed" and not UNEXPECTED_PASS.search(case.message)
+
+
+def describe_cases(cases: Iterable[CaseResult]) -> str:
+    return listed(map(_describe, cases))
+
+
+def _describe(case: CaseResult) -> str:
+    return f"{case.id} ({case.message})" if case.message else case.id

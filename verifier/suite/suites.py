@@ -1,0 +1,196 @@
+"""Runs a contract's test commands on the trees of one piece of work."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from verifier.errors import CannotJudge
+from verifier.execution.model import Executor, Program
+from verifier.runners.model import CaseResult
+from verifier.runners.names import matches_any
+from verifier.suite import baseline
+from verifier.suite.cache import run_key
+from verifier.suite.comparison import Comparison
+from verifier.suite.reliability import require_same_as_in_place
+from verifier.suite.retrying import settle
+from verifier.suite.run import SuiteRun
+from verifier.suite.selection import Selection, gives_results, with_results
+from verifier.suite.trees import WORKSPACE, Trees
+
+ExpectedFailures = Callable[[list[CaseResult]], list[CaseResult]]
+"""This picks, from a run's results, the failures that the task asks for."""
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """Says which failures of a command one check lets pass. Those that every check lets pass are not run again."""
+
+    program: Program
+    patterns: tuple[str, ...]
+    allows_old: bool
+
+
+def suite_command(
+    argv: Sequence[str], timeout: float, cwd: str = ".", env: dict[str, str] | None = None, junit: str | None = None
+) -> Program:
+    return Program(tuple(argv), timeout, cwd, env or {}, runs_tests=True, junit=junit)
+
+
+class Suite:
+    """Stands for one test command."""
+
+    def __init__(
+        self,
+        program: Program,
+        executor: Executor,
+        trees: Trees,
+        tolerances: Sequence[Tolerance] = (),
+        expected: ExpectedFailures = lambda _: [],
+    ) -> None:
+        self.program, self.trees = program, trees
+        self._executor, self._tolerances, self._expected = executor, tolerances, expected
+        self._runs: dict[str, SuiteRun] = {}
+
+    def run(self, tree: str | None = WORKSPACE, select: Selection | None = None, *, collect: bool = False) -> SuiteRun:
+        """Run at least the selected tests on a tree. Raises CannotJudge if there is no result.
+
+        With `collect`, a command that gives only an exit status is asked for each test's result, if its runner can be.
+        A new failure of the whole suite on the agent's work is run again first, in case it is flaky.
+        """
+        program = self.program
+        if collect:
+            program = with_results(program) or program
+        if select:
+            program = select.limit(program) or program
+        key = run_key(program, tree)
+        if key not in self._runs:
+            run = self._execute(program, tree)
+            if not run.succeeded and program == self.program and self.trees.holds_own_work(tree):
+                run = settle(self, run, self._blamed)
+            self._runs[key] = run
+        return self._runs[key]
+
+    def run_once(self) -> SuiteRun:
+        """Run in the workspace, and let any failure stand."""
+        return self._execute(self.program, WORKSPACE)
+
+    def repeat(self, run: SuiteRun, attempt: int, select: Selection | None = None) -> SuiteRun:
+        """Run again where `run` was made. No cache answers with an attempt of another number."""
+        program = self.program
+        if select:
+            program = select.limit(program) or program
+        tree = WORKSPACE if run.in_workspace else run.tree
+        return self._execute(replace(program, attempt=attempt), tree)
+
+    def can_select(self, selection: Selection) -> bool:
+        return selection.limit(self.program) is not None
+
+    @property
+    def can_collect(self) -> bool:
+        return gives_results(self.program) or with_results(self.program) is not None
+
+    def compare(self, before: SuiteRun, after: SuiteRun) -> Comparison:
+        return Comparison(self.trees.workspace, before, after, partial(self.run, after.tree))
+
+    def compare_with_start(self, run: SuiteRun, failures: list[CaseResult] | None = None) -> Comparison:
+        """Compare a run with the start. Raises CannotJudge if the suite does not work on a copy.
+
+        With `failures`, only those may have run at the start, provided that all of them failed just as they do now.
+        """
+        comparison = self.compare(self._run_start(run, failures), run)
+        before = comparison.before
+        changed = set(comparison.changed_failures).intersection(failures or run.failed)
+        if run.cases and (not before.cases or (before.execution.approximate and changed)):
+            self.require_working_copy(self.run(self.trees.handed_in))
+        return comparison
+
+    def require_working_copy(self, on_copy: SuiteRun) -> None:
+        """Raise CannotJudge if a run on a copy of the final tree fails only because it is a copy."""
+        if on_copy.succeeded:
+            return
+        if not on_copy.execution.approximate and (on_copy.passed or self.run(self.trees.start).passed):
+            return
+        require_same_as_in_place(on_copy, self.run())
+
+    def expected_failures(self, run: SuiteRun) -> list[CaseResult]:
+        """Return the failures that the task asks for."""
+        return self._expected(run.cases)
+
+    def made_run(self, tree: str | None) -> SuiteRun | None:
+        """Return the run of the whole suite on a tree, if a check has asked for it."""
+        return self._runs.get(run_key(self.program, tree))
+
+    @property
+    def handed_in_run(self) -> SuiteRun | None:
+        """Return the run of the work as it was handed in, if a check has asked for one."""
+        return self.made_run(WORKSPACE) or self.made_run(self.trees.handed_in)
+
+    @property
+    def made_runs(self) -> list[SuiteRun]:
+        return list(self._runs.values())
+
+    def _execute(self, program: Program, tree: str | None) -> SuiteRun:
+        execution = self._executor.run(program, tree)
+        return SuiteRun(program, tree or self.trees.handed_in, tree is WORKSPACE, execution)
+
+    def _run_start(self, run: SuiteRun, failures: list[CaseResult] | None) -> SuiteRun:
+        start = self.trees.start
+        if not failures or self.made_run(start) or baseline.needs_whole_start(run, self.trees):
+            return self.run(start)
+        selection = Selection(cases=baseline.with_preceding(run, failures))
+        if self.can_select(selection):
+            with suppress(CannotJudge):
+                before = self.run(start, selection)
+                if baseline.shows_all_are_old(before, run, failures):
+                    return before
+        return self.run(start)
+
+    def _blamed(self, run: SuiteRun) -> list[CaseResult]:
+        """Return the failures that some check would blame the agent for."""
+        expected = set(self.expected_failures(run))
+        failures = [case for case in run.failed if case not in expected and not self._is_allowed(case)]
+        if not failures or not all(tolerance.allows_old for tolerance in self._tolerances):
+            return failures
+        try:
+            old = set(self.compare(self._run_start(run, failures), run).old_failures)
+        except CannotJudge:
+            return failures
+        return [case for case in failures if case not in old]
+
+    def _is_allowed(self, case: CaseResult) -> bool:
+        return bool(self._tolerances) and all(matches_any(case, tolerance.patterns) for tolerance in self._tolerances)
+
+
+class Suites:
+    """Gives the same Suite to every check that names the same command. Iterating gives those of `programs`."""
+
+    def __init__(
+        self,
+        programs: Sequence[Program],
+        executor: Executor,
+        trees: Trees,
+        tolerances: Sequence[Tolerance],
+        expected: ExpectedFailures,
+    ) -> None:
+        self.programs = [program for program in programs if program.runs_tests]
+        self._executor, self._trees, self._tolerances, self._expected = executor, trees, tolerances, expected
+        self._suites: dict[str, Suite] = {}
+
+    def of(self, program: Program) -> Suite:
+        key = run_key(program, WORKSPACE)
+        if key not in self._suites:
+            tolerances = [tolerance for tolerance in self._tolerances if tolerance.program == program]
+            self._suites[key] = Suite(program, self._executor, self._trees, tolerances, self._expected)
+        return self._suites[key]
+
+    def __iter__(self) -> Iterator[Suite]:
+        return map(self.of, self.programs)
+
+    def __len__(self) -> int:
+        return len(self.programs)
+
+    @property
+    def handed_in_runs(self) -> list[SuiteRun]:
+        """Return the runs that checks have made of the work as it was handed in."""
+        return [run for suite in self if (run := suite.handed_in_run)]

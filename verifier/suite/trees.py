@@ -1,0 +1,58 @@
+"""Names the git trees that one piece of work is run on."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Final
+
+from verifier.model.changes import Changes, paths_of
+from verifier.workspace import Workspace
+
+WORKSPACE: Final = None
+"""In place of a tree, this asks for a run in the workspace. A run on any named tree is made on a copy."""
+
+
+class Trees:
+    """`changes` and `doubtful` are called only when a tree needs them, since attribution takes time."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        start: str,
+        handed_in: str,
+        changes: Callable[[], Changes] = Changes,
+        doubtful: Callable[[], set[str]] = set,
+    ) -> None:
+        self.workspace, self.start, self.handed_in = workspace, start, handed_in
+        self._changes, self._doubtful = changes, doubtful
+
+    @property
+    def changes(self) -> Changes:
+        return self._changes()
+
+    @cached_property
+    def own_changes(self) -> str:
+        """Return the start with every change that may be the agent's."""
+        return self.start_with(self._kept)
+
+    @cached_property
+    def sure_changes(self) -> str:
+        """Return the start with the changes that nobody else may have made."""
+        return self.start_with(self._kept - self._doubtful())
+
+    def start_with(self, paths: Iterable[str]) -> str:
+        """Return the start with these paths as they were handed in."""
+        return self.workspace.overlay(self.start, self.handed_in, list(paths))
+
+    def holds_own_work(self, tree: str | None) -> bool:
+        """Tell whether the agent may be blamed for a failure on this tree."""
+        if tree == self.start:
+            return False
+        if tree in (WORKSPACE, self.handed_in):
+            return True
+        if self.changes.others and tree == self.own_changes:
+            return True
+        return bool(self._doubtful()) and tree == self.sure_changes
+
+    @property
+    def _kept(self) -> set[str]:
+        return set(paths_of(self.changes.own + self.changes.unclear))
