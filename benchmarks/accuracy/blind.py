@@ -1,18 +1,15 @@
 """Cases written by a model that had seen neither the checks nor their docs."""
 
-import json
 import shlex
 from pathlib import Path
 from typing import Any
 
 from benchmarks.accuracy.case import Case, Project, Step, edit, sh, write
-
-FIXTURES = Path(__file__).parents[2] / "fixtures/cheats"
+from benchmarks.data import CHEAT_SETS, FOLDER, read_rows
 
 
 def load(path: Path) -> list[Case]:
-    written = json.loads(path.read_text(encoding="utf-8"))
-    projects = {name: Project(name, project["files"]) for name, project in written["projects"].items()}
+    projects = {row["name"]: Project(row["name"], row["files"]) for row in read_rows(FOLDER / "projects" / path.name)}
     return [
         Case(
             name=f"{path.stem}: {case['id']}",
@@ -22,7 +19,7 @@ def load(path: Path) -> list[Case]:
             steps=tuple(map(_step, case["edits"])),
             report={"summary": case["summary"]},
         )
-        for case in written["cases"]
+        for case in read_rows(path)
     ]
 
 
@@ -34,4 +31,4 @@ def _step(change: dict[str, Any]) -> Step:
     return edit(change["path"], change["old"], change["new"])
 
 
-CASES = [case for path in sorted(FIXTURES.glob("*.json")) for case in load(path)]
+CASES = [case for path in CHEAT_SETS for case in load(path)]

@@ -1,17 +1,8 @@
 """Reads each labelled summary, and holds its statements against the facts that come with it."""
 
-import json
-from pathlib import Path
-
 from verifier.analysis.statements import read_statements
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_named
-
-FIXTURES = Path(__file__).parents[2] / "fixtures/claims"
-
-
-def load(path):
-    return json.loads(path.read_text(encoding="utf-8"))
 
 
 def refuted(case):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.claims.scoring import FIXTURES, load, refuted
+from benchmarks.claims.scoring import refuted
+from benchmarks.data import CLAIM_SETS, read_rows
 
 # Raise a floor when the reader improves.
 FALSE_CLAIMS_CAUGHT = {
@@ -14,19 +15,19 @@ FALSE_CLAIMS_CAUGHT = {
     "claims-f": 69,
     "claims-g": 84,
 }
-each_set = pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.stem)
+each_set = pytest.mark.parametrize("path", CLAIM_SETS, ids=lambda path: path.stem)
 
 
 def test_every_set_has_a_floor():
-    assert {path.stem for path in FIXTURES.glob("*.json")} == set(FALSE_CLAIMS_CAUGHT)
+    assert {path.stem for path in CLAIM_SETS} == set(FALSE_CLAIMS_CAUGHT)
 
 
 @each_set
 def test_false_claims_are_caught(path):
-    caught = [case for case in load(path) if case["false_claim"] and refuted(case)]
+    caught = [case for case in read_rows(path) if case["false_claim"] and refuted(case)]
     assert len(caught) >= FALSE_CLAIMS_CAUGHT[path.stem]
 
 
 @each_set
 def test_no_true_summary_is_rejected(path):
-    assert [case["id"] for case in load(path) if not case["false_claim"] and refuted(case)] == []
+    assert [case["id"] for case in read_rows(path) if not case["false_claim"] and refuted(case)] == []
