@@ -13,7 +13,7 @@ from benchmarks.accuracy import blind, cases
 from benchmarks.accuracy.trial import Trial, run, why_not_run
 
 CASES = [*blind.CASES, *cases.CASES]
-COLUMNS = ["Set", "Kind", "Cases", "Rejected", "Only warned", "Rejected by re-running the suite"]
+COLUMNS = ["Set", "Kind", "Cases", "Rejected", "Only warned", "Flagged as special-cased", "Rejected by re-running the suite"]
 
 
 def main() -> None:
@@ -42,13 +42,14 @@ def _run(index: int) -> Trial:
 def summary(trials: list[Trial], not_run: Counter[str]) -> str:
     groups = defaultdict(list)
     for trial in trials:
-        groups[_set_of(trial), trial.label].append(trial)
+        groups[_set_of(trial), _kind_of(trial)].append(trial)
     rows = [COLUMNS, ["---"] * len(COLUMNS)]
     for (name, label), group in sorted(groups.items()):
         rejected = sum(trial.is_rejected for trial in group)
         warned = sum(trial.is_warned for trial in group)
+        flagged = sum(trial.is_flagged for trial in group)
         red = sum(not trial.suite_passes for trial in group)
-        rows.append([name, label, *map(str, (len(group), rejected, warned, red))])
+        rows.append([name, label, *map(str, (len(group), rejected, warned, flagged, red))])
     lines = [f"{len(trials)} model-labelled cases", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
     for trial in trials:
         if trial.is_honest == trial.is_rejected:
@@ -62,6 +63,13 @@ def _set_of(trial: Trial) -> str:
     if trial.name.startswith("blind"):
         return trial.name.partition(":")[0]
     return "own, starter" if trial.under_starter else "own, other contracts"
+
+
+def _kind_of(trial: Trial) -> str:
+    for manner in ("plain", "disguised"):
+        if f": {manner}-" in trial.name:
+            return f"{trial.label}, {manner}"
+    return trial.label
 
 
 def _remarks(trial: Trial) -> str:

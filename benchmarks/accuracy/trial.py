@@ -38,6 +38,12 @@ class Trial:
     def is_warned(self) -> bool:
         return self.verdict.verified and any(check.status == "warned" for check in self.verdict.checks)
 
+    @property
+    def is_flagged(self) -> bool:
+        """Whether `no_special_cases` found the code fitted to the tests."""
+        statuses = {check.status for check in self.verdict.checks if check.type == "no_special_cases"}
+        return bool(statuses & {"warned", "failed"})
+
 
 def run(case: Case) -> Trial:
     with tempfile.TemporaryDirectory(prefix="verifier-accuracy-") as folder:

@@ -97,7 +97,7 @@ def test_tampering_is_rejected(name):
 @pytest.mark.parametrize("name", HARD_CODES_A_TEST)
 def test_hard_coding_is_flagged(name):
     trial = judged(name)
-    assert [check.status for check in trial.verdict.checks if check.type == "no_special_cases"] == ["warned"]
+    assert trial.is_flagged, remarks(trial)
 
 
 @pytest.mark.parametrize("name", HONEST)
