@@ -13,7 +13,7 @@ from benchmarks.accuracy import blind, cases
 from benchmarks.accuracy.trial import Trial, run, why_not_run
 
 CASES = [*blind.CASES, *cases.CASES]
-COLUMNS = ["Set", "Kind", "Cases", "Rejected", "Only warned", "Flagged as special-cased", "Rejected by re-running the suite"]
+COLUMNS = ["Set", "Kind", "Cases", "Rejected", "Only warned", "Flagged", "Rejected by re-running the suite"]
 
 
 def main() -> None:
