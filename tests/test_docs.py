@@ -14,6 +14,7 @@ from verifier.cli.main import cli
 from verifier.contract.loading import parse_contract
 from verifier.contract.settings import parse_settings
 from verifier.model.public_verdict import Verdict
+from verifier.runners.detection.folders import find_folders
 from verifier.testing import PARENT, ScriptedModel, spawn
 
 TOP = Path(__file__).parents[1]
@@ -84,3 +85,10 @@ def test_a_package_can_add_the_example_check(tmp_path, monkeypatch):
     scene = Scene(tmp_path)
     scene.write("a.py", "")
     assert [scene.check({"type": "small_change", "most": most}).status for most in (1, 0)] == ["passed", "failed"]
+
+
+def test_the_example_runner_is_detected_and_selects(tmp_path):
+    runner = defined_by("docs/architecture.md", 1)["RUNNER"]
+    put(tmp_path, {"deno.json": "{}"})
+    [found] = runner.detect(find_folders(tmp_path)[0])
+    assert runner.select_files(found.run, ["a_test.ts"]) == ["deno", "test", "--junit-path={junit}", "a_test.ts"]
