@@ -154,3 +154,10 @@ def test_a_doctest_is_a_test():
     new = old + "    if n == 12:\n        return 144\n"
     [each] = added_special_cases(sources({"m.py": old}), sources({"m.py": new}), ["m.py"])
     assert str(each) == "m.py:6 `if n == 12:` special-cases the input of the test at m.py:3"
+
+
+def test_an_example_in_rust_documentation_keeps_its_line():
+    code = "\n\n\n/// assert_eq!(f(1234), 5678);\npub fn f(n: u32) -> u32 {\n%s    n\n}\n"
+    before, after = (sources({"src/lib.rs": code % arm}) for arm in ("", "    if n == 1234 { return 5678; }\n"))
+    [found] = added_special_cases(before, after, ["src/lib.rs"], "")
+    assert "src/lib.rs:4" in found.message

@@ -7,7 +7,9 @@ import pytest
 
 from verifier import hosts
 from verifier.hosts.codex.tools import new_call
+from verifier.hosts.copilot.agents import silent_end
 from verifier.hosts.tails import BLOCK_BYTES, last_lines
+from verifier.model.run import RunRecord
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/transcripts/other-hosts"
 each_host = pytest.mark.parametrize("name", ["codex", "copilot"])
@@ -64,3 +66,7 @@ def test_lines_are_read_backwards_across_blocks(tmp_path):
     lines = [b"first", b"x" * (2 * BLOCK_BYTES), b"last"]
     (tmp_path / "t").write_bytes(b"\n".join(lines))
     assert list(last_lines(str(tmp_path / "t"))) == lines[::-1]
+
+
+def test_an_agent_with_no_row_yet_has_not_ended():
+    assert silent_end(RunRecord(agent_id="new", transcript=str(FIXTURES / "copilot.jsonl"))) is None

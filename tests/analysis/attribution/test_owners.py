@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.scene import Agent, Scene, shell
 from verifier.analysis.attribution import written_by_name
+from verifier.analysis.attribution.programs import stash_step
+from verifier.analysis.shell.parsing import parse
 from verifier.hosts.claude_code.transcript import read_transcript
 from verifier.model.changes import Change
 
@@ -235,3 +237,8 @@ def test_in_its_own_worktree_every_change_is_the_agents(scene):
     scene.person("echo 2 > a.py")
     scene.isolated = True
     assert owners(scene) == {"a.py": "own"}
+
+
+@pytest.mark.parametrize(("words", "step"), [("-u", 1), ("create", 0), ("store abc", 0), ("branch x", -1), ("pop", -1)])
+def test_which_stash_commands_take_work_away(words, step):
+    assert stash_step(parse(f"git stash {words}")[0]) == step

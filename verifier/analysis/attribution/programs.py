@@ -98,9 +98,9 @@ def discards_work(command: Command) -> bool:
 def stash_step(command: Command) -> int:
     """Return 1 if the command stashes work, -1 if it brings work back, and 0 otherwise."""
     action, rest = git_action(command)
-    if action != "stash" or rest[:1] in (["list"], ["show"], ["drop"], ["clear"]):
+    if action != "stash" or rest[:1] in (["list"], ["show"], ["drop"], ["clear"], ["create"], ["store"]):
         return 0
-    if rest[:1] in (["pop"], ["apply"]):
+    if rest[:1] in (["pop"], ["apply"], ["branch"]):
         return -1
     return 1
 

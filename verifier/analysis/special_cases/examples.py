@@ -133,7 +133,7 @@ def _examples(path: str, source: str) -> Iterator[Example]:
         return
     if path.endswith(".rs"):
         # Documentation holds tests too, and the grammar leaves the arguments of a macro unparsed.
-        source = re.sub(r"(?m)^\s*?//[/!] *(assert.*;)$", r"mod test { fn doc() { \1 } }", source)
+        source = re.sub(r"(?m)^[ \t]*//[/!] *(assert.*;)$", r"mod test { fn doc() { \1 } }", source)
         source = _ASSERT_MACRO.sub(r"\1 ", source)
     root = parse(path, source)
     literals = Literals(root)

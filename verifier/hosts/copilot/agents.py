@@ -58,7 +58,7 @@ def silent_end(run: RunRecord) -> str | None:
     kinds = ("assistant.message", "user.message", "abort", "subagent.failed", "subagent.completed")
     row = next(_latest(run.transcript, run.agent_id, *kinds), {})
     data = table(row.get("data"))
-    if (time_of(row) or 0) < run.resumed_at:
+    if not row or (time_of(row) or 0) < run.resumed_at:
         return None
     if row["type"] == "subagent.failed":
         return f"The agent ended on an error: {string(data.get('error'))}"
