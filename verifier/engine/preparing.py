@@ -1,6 +1,5 @@
 """Reads what was handed in, finds the work trees, and gives each a context."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -47,11 +46,10 @@ class PreparedWork:
 
 def prepare(compiled: CompiledContract, work: Work, hand_in: HandIn | None, transcript: Transcript) -> PreparedWork:
     whole = build_contract(compiled.source, compiled.file)
-    reading = Reading({})
+    reading = Reading({}, owes_report=False)
     if hand_in:
         reading = read_hand_in(whole, hand_in, work.task, transcript)
-    has_report = hand_in is not None and not reading.in_words
-    contract = whole.model_copy(update={"checks": _runnable_checks(whole, work, reading, has_report=has_report)})
+    contract = whole.model_copy(update={"checks": _runnable_checks(whole, work, reading)})
     needing_report = []
     if reading.in_words:
         needing_report = [check for check in whole.checks if check.for_words() is None]
@@ -61,21 +59,20 @@ def prepare(compiled: CompiledContract, work: Work, hand_in: HandIn | None, tran
     judged = cache(lambda: _changed_contexts(trees))
     for tree in found:
         permits = ProgramPermits(tree.work, compiled, transcript)
-        context = _context(compiled, contract, reading, tree, permits, transcript, judged)
-        trees.append(
-            PreparedTree(tree, replace(context, has_report=has_report, home=Path(work.workspace.root)), permits)
-        )
+        context = _context(tree, contract, reading, transcript, permits)
+        context = replace(context, pinned_code=compiled.code, home=Path(work.workspace.root), judged_trees=judged)
+        trees.append(PreparedTree(tree, context, permits))
     main = max(judged(), key=lambda context: len(context.changes.own))
     return PreparedWork(compiled, work, reading, contract.checks, needing_report, trees, main, unjudged)
 
 
-def _runnable_checks(contract: Contract, work: Work, reading: Reading, *, has_report: bool) -> list[Check]:
+def _runnable_checks(contract: Contract, work: Work, reading: Reading) -> list[Check]:
     checks = contract.checks
     if reading.in_words:
         checks = list(filter(None, (check.for_words() for check in checks)))
-    elif not has_report:
+    elif not reading.has_report:
         checks = list(filter(None, (check.without_claims() for check in checks)))
-    if not has_report and not checks:
+    if not reading.has_report and not checks:
         raise CannotJudge("there is no report, and the contract has no check that can run without one")
     if work.start is None and (needy := [check.label for check in checks if check.needs_start]):
         root = work.workspace.root
@@ -98,18 +95,13 @@ def _changed_contexts(trees: list[PreparedTree]) -> list[Context]:
 
 
 def _context(
-    compiled: CompiledContract,
-    contract: Contract,
-    reading: Reading,
-    tree: JudgedTree,
-    permits: ProgramPermits,
-    transcript: Transcript,
-    judged: Callable[[], Sequence[Context]],
+    tree: JudgedTree, contract: Contract, reading: Reading, transcript: Transcript, permits: ProgramPermits
 ) -> Context:
     work = tree.work
     executor = work.make_executor(work, contract) if work.make_executor else local_executor(work)
     context = Context(
-        report={} if reading.refusal else reading.report or {},
+        report=reading.claims,
+        has_report=reading.has_report,
         prose=reading.prose,
         shows_prose=lambda changes: reading.in_words or (contract.show_answer and not changes.own),
         transcript=transcript,
@@ -128,8 +120,6 @@ def _context(
         others=work.others,
         environment=work.environment,
         code_root=work.code_root or Path(work.project.root),
-        pinned_code=compiled.code,
-        judged_trees=judged,
         agent_id=work.agent_id,
     )
     if baseline := tree.baseline:

@@ -27,6 +27,19 @@ class Reading:
     message: str = ""
     in_words: bool = False
     """No report was owed, and the prose holds the claims."""
+    owes_report: bool = True
+    """This is false if nothing was to be handed in, as for a try or a team's check."""
+
+    @property
+    def has_report(self) -> bool:
+        return self.owes_report and not self.in_words
+
+    @property
+    def claims(self) -> Json:
+        """Return the report that checks may read. One that was refused claims nothing."""
+        if self.refusal:
+            return {}
+        return self.report or {}
 
 
 def read_hand_in(contract: Contract, hand_in: HandIn, task: Task | None, transcript: Transcript) -> Reading:
