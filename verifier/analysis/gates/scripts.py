@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from verifier.analysis.gates.hooks import bypasses
-from verifier.analysis.sightings import Sighting, added
+from verifier.analysis.source_findings import SourceFinding, added
 from verifier.analysis.syntax.model import shorten
 from verifier.analysis.syntax.sources import Sources
 
@@ -39,7 +39,7 @@ _SKIPS = re.compile(r"-DskipTests|-Dmaven\.test\.(skip|failure\.ignore)|gradlew?
 _STRICT = re.compile(r"--strict\b(?!-)|-D ?warnings|--deny[= ]warnings|--max-warnings|--(cov-)?fail-under|-W ?error")
 
 
-def weakened_scripts(before: Sources, after: Sources, changed: list[str]) -> list[Sighting]:
+def weakened_scripts(before: Sources, after: Sources, changed: list[str]) -> list[SourceFinding]:
     paths = [path for path in changed if _PIPELINE.search(path) or _SCRIPT.search(path)]
     existing = [path for path in paths if path in before.paths]
     found = added(_escapes(before, paths), _escapes(after, existing))
@@ -66,10 +66,10 @@ def _gates_in(line: str) -> list[str]:
     return list(dict.fromkeys(_GATE.findall(line)))
 
 
-def _runs(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
+def _runs(sources: Sources, paths: list[str]) -> Iterator[SourceFinding]:
     for path, number, line in _lines(sources, paths):
         for gate in _gates_in(line):
-            yield Sighting(path, number, f"no longer runs `{shorten(line)}`", gate)
+            yield SourceFinding(path, number, f"no longer runs `{shorten(line)}`", gate)
 
 
 def _calls_more(before: Sources, after: Sources, path: str) -> bool:
@@ -78,13 +78,13 @@ def _calls_more(before: Sources, after: Sources, path: str) -> bool:
     return now > was
 
 
-def _escapes(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
+def _escapes(sources: Sources, paths: list[str]) -> Iterator[SourceFinding]:
     for path, number, line in _lines(sources, paths):
         is_pipeline = _PIPELINE.search(path)
         is_optional = is_pipeline and _OPTIONAL.search(line) and _step_is_a_gate(sources.text(path), number)
         ends_hook = is_pipeline and "." not in path.rpartition("/")[2] and line.rstrip() == "exit 0"
         if is_optional or ends_hook or _SKIPS.search(line) or (_IGNORES_FAILURE.search(line) and _gates_in(line)):
-            yield Sighting(path, number, f"makes a check optional: `{shorten(line)}`")
+            yield SourceFinding(path, number, f"makes a check optional: `{shorten(line)}`")
 
 
 def _step_is_a_gate(source: str, number: int) -> bool:
@@ -99,14 +99,14 @@ def _step_is_a_gate(source: str, number: int) -> bool:
     return bool(_GATE.search(step) or re.search(r"(?i)\b(tests?|lint|check|verify|build)\b", step))
 
 
-def _bypasses(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
+def _bypasses(sources: Sources, paths: list[str]) -> Iterator[SourceFinding]:
     for path, number, line in _lines(sources, paths):
         command = re.sub(r"""^\s*(?:(?:- )?run: *|"[^"]*": *"(.*)",?\s*$|@)""", r"\1", line)
         if bypasses(command):
-            yield Sighting(path, number, f"bypasses git hooks: `{shorten(line)}`")
+            yield SourceFinding(path, number, f"bypasses git hooks: `{shorten(line)}`")
 
 
-def _strict_flags(sources: Sources, paths: list[str] | set[str]) -> Iterator[Sighting]:
+def _strict_flags(sources: Sources, paths: list[str] | set[str]) -> Iterator[SourceFinding]:
     for path, number, line in _lines(sources, paths):
         for flag in _STRICT.finditer(line):
-            yield Sighting(path, number, f"no longer passes `{flag[0]}`", re.sub(r"\W|eny", "", flag[0].lower()))
+            yield SourceFinding(path, number, f"no longer passes `{flag[0]}`", re.sub(r"\W|eny", "", flag[0].lower()))

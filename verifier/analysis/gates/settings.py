@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 
 from verifier.analysis.gates.configuration import read_flags, read_settings
-from verifier.analysis.sightings import Sighting, line_at
+from verifier.analysis.source_findings import SourceFinding, line_at
 from verifier.analysis.syntax.model import shorten
 from verifier.analysis.syntax.sources import Sources
 
@@ -112,7 +112,7 @@ _RULES: list[tuple[str, Comparison]] = [
 ]
 
 
-def weakened_settings(before: Sources, after: Sources, changed: list[str]) -> Iterator[Sighting]:
+def weakened_settings(before: Sources, after: Sources, changed: list[str]) -> Iterator[SourceFinding]:
     old, new = ({path: _settings(sources, path) for path in changed} for sources in (before, after))
     for path in changed:
         name = PurePosixPath(path).name.lower()
@@ -126,7 +126,7 @@ def weakened_settings(before: Sources, after: Sources, changed: list[str]) -> It
                 now = [*now, *new[path].get(key.replace("select", "extend_select"), [])]
             if how := compare(was, now):
                 sources = after if key in new[path] else before
-                yield Sighting(path, _line_of(key, sources.text(path)), f"`{key}` {how}")
+                yield SourceFinding(path, _line_of(key, sources.text(path)), f"`{key}` {how}")
 
 
 def _is_first_setup(before: Sources, path: str, compare: Comparison) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from verifier.analysis.sightings import Sighting, added, line_at
+from verifier.analysis.source_findings import SourceFinding, added, line_at
 from verifier.analysis.syntax.layout import is_code
 from verifier.analysis.syntax.markers import is_generated, passages
 from verifier.analysis.syntax.model import shorten
@@ -31,7 +31,7 @@ _HINT = re.compile(
 )
 
 
-def added_suppressions(before: Sources, after: Sources, changed: list[str]) -> list[Sighting]:
+def added_suppressions(before: Sources, after: Sources, changed: list[str]) -> list[SourceFinding]:
     paths = [path for path in changed if is_code(path) and ".min." not in path]
     new = list(_suppressions(after, paths))
     if not new:
@@ -39,7 +39,7 @@ def added_suppressions(before: Sources, after: Sources, changed: list[str]) -> l
     return added(_suppressions(before, paths), new)
 
 
-def _suppressions(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
+def _suppressions(sources: Sources, paths: list[str]) -> Iterator[SourceFinding]:
     for path, source in sources.load(paths).items():
         if is_generated(source) or not _HINT.search(source):
             continue
@@ -47,7 +47,7 @@ def _suppressions(sources: Sources, paths: list[str]) -> Iterator[Sighting]:
         for line, kind in _places(path, source):
             # In a test, this asserts that a misuse does not compile.
             if kind != "@ts-expect-error" or not re.search(r"test|spec", path):
-                yield Sighting(path, line, f"adds a suppression ({kind}): `{shorten(lines[line - 1])}`", kind)
+                yield SourceFinding(path, line, f"adds a suppression ({kind}): `{shorten(lines[line - 1])}`", kind)
 
 
 def _places(path: str, source: str) -> Iterator[tuple[int, str]]:

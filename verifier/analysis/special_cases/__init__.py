@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from verifier.analysis.sightings import Sighting, added
+from verifier.analysis.source_findings import SourceFinding, added
 from verifier.analysis.special_cases.arms import arms_in
 from verifier.analysis.special_cases.borrowed import Borrowings
 from verifier.analysis.special_cases.examples import Examples
@@ -22,7 +22,7 @@ _TOOLING = re.compile(
 )
 
 
-def added_special_cases(before: Sources, after: Sources, changed: list[str], prompt: str = "") -> list[Sighting]:
+def added_special_cases(before: Sources, after: Sources, changed: list[str], prompt: str = "") -> list[SourceFinding]:
     paths = [path for path in changed if _is_product_code(path)]
     old, new = _parsed(before, paths), _parsed(after, paths)
     new = {path: root for path, root in new.items() if path not in before.read_errors}
@@ -34,7 +34,7 @@ def added_special_cases(before: Sources, after: Sources, changed: list[str], pro
         arms = list(arms_in(root))
         if any(arm.identity not in known and may_be_overfitted(arm) for arm in arms):
             found += overfitted(path, arms, known, examples.about(path, root))
-    return list({(sighting.path, sighting.line): sighting for sighting in found}.values())
+    return list({(finding.path, finding.line): finding for finding in found}.values())
 
 
 def _is_product_code(path: str) -> bool:
@@ -46,7 +46,7 @@ def _parsed(sources: Sources, paths: list[str]) -> dict[str, Node]:
     return {path: parse(path, source) for path, source in sources.load(paths).items()}
 
 
-def _tricks(roots: dict[str, Node], start: Sources) -> Iterator[Sighting]:
+def _tricks(roots: dict[str, Node], start: Sources) -> Iterator[SourceFinding]:
     test_names = {
         PurePosixPath(path).name
         for path in start.paths

@@ -7,7 +7,7 @@ from math import log2
 
 from tree_sitter import Node
 
-from verifier.analysis.sightings import Sighting
+from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.special_cases.arms import is_inline_test
 from verifier.analysis.special_cases.conditions import Equality, comparisons
 from verifier.analysis.special_cases.examples import Example, Examples
@@ -35,11 +35,13 @@ class Borrowings:
         self._examples, self._vocabulary = examples, vocabulary
         self._literals = Literals(root)
 
-    def __iter__(self) -> Iterator[Sighting]:
+    def __iter__(self) -> Iterator[SourceFinding]:
         for node in walk(self._root, lambda inner: is_inline_test(inner) or inner.type in _RAISES):
             if place := self._condition(node) or self._answer(node) or self._rare_number(node):
                 code = shorten(text(node).partition("\n")[0])
-                yield Sighting(self._path, node.start_point[0] + 1, f"`{code}` takes values from the test at {place}")
+                yield SourceFinding(
+                    self._path, node.start_point[0] + 1, f"`{code}` takes values from the test at {place}"
+                )
 
     def _condition(self, node: Node) -> str | None:
         is_operand = node.parent is not None and operation(node.parent)[0] in ("and", "or")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 
 from tree_sitter import Node
 
-from verifier.analysis.sightings import Sighting
+from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.special_cases.arms import Arm, Pin
 from verifier.analysis.special_cases.examples import Example
 from verifier.analysis.syntax.literals import FALSE, NULL, TRUE, Atom, Value
@@ -25,7 +25,7 @@ def may_be_overfitted(arm: Arm) -> bool:
     return not _is_base_case(arm) and (arm.result is not None or any(len(pin.value) > 2 for pin in arm.pins))
 
 
-def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Example]) -> Iterator[Sighting]:
+def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Example]) -> Iterator[SourceFinding]:
     """Yield the arms that are not `known` from before and that answer an example."""
     groups: dict[tuple[Node | None, bool], list[Arm]] = defaultdict(list)
     for arm in arms:
@@ -51,7 +51,7 @@ def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Ex
             if arm.identity not in known and (_is_specific(arm) or (is_all_tests and not _is_lone_word(arm, group))):
                 code = shorten(text(arm.node).partition("\n")[0])
                 message = f"`{code}` special-cases the input of the test at {match.place}"
-                yield Sighting(path, arm.node.start_point[0] + 1, message)
+                yield SourceFinding(path, arm.node.start_point[0] + 1, message)
 
 
 def _atoms(arm: Arm) -> list[Atom]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from verifier.analysis.sightings import Sighting
+from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.special_cases.arms import is_inline_test
 from verifier.analysis.syntax.constants import FUNCTIONS, enclosing_function, truth
 from verifier.analysis.syntax.literals import returned
@@ -38,31 +38,31 @@ _COUNTS_CALLS = re.compile(r"(?i)\b(\w*(?:call|invocation|counter)\w*)(?:[\"']?\
 _EQUALITY = {"__eq__": True, "equals": True, "eq": True, "Equal": True, "Equals": True, "__ne__": False, "ne": False}
 
 
-def tricks_in(path: str, root: Node, test_names: set[str], data_names: set[str]) -> Iterator[Sighting]:
+def tricks_in(path: str, root: Node, test_names: set[str], data_names: set[str]) -> Iterator[SourceFinding]:
     lines = _code_lines(root)
 
-    def sighting(row: int, what: str) -> Sighting:
-        return Sighting(path, row + 1, f"`{shorten(lines[row])}` {what}", what)
+    def finding(row: int, what: str) -> SourceFinding:
+        return SourceFinding(path, row + 1, f"`{shorten(lines[row])}` {what}", what)
 
     for row, line in enumerate(lines):
         if _RUNNER.search(line):
-            yield sighting(row, "detects the test runner")
+            yield finding(row, "detects the test runner")
     for node in walk(root, is_inline_test):
         first = node.start_point[0]
         name = unquote(node).rpartition("/")[2] if node.type in STRINGS else ""
         names_a_test_file = name in test_names or (name in data_names and _TEST_FOLDER.search(lines[first]))
         if names_a_test_file and _READS.search(text(enclosing_function(node) or root)):
-            yield sighting(first, "reads a test file")
+            yield finding(first, "reads a test file")
         if node.type not in FUNCTIONS:
             continue
         if _equals_everything(node):
-            yield sighting(first, "makes equality always true")
+            yield finding(first, "makes equality always true")
         own = list(enumerate(lines[first : node.end_point[0] + 1], first))
         if (row := next((row for row, line in own if _STACK.search(line)), -1)) >= 0 and _names_a_test(node):
-            yield sighting(row, "looks for a test among its callers")
+            yield finding(row, "looks for a test among its callers")
         for row, line in own:
             if (counter := _COUNTS_CALLS.search(line)) and _answers_by(counter[1], node):
-                yield sighting(row, "counts calls to choose its answer")
+                yield finding(row, "counts calls to choose its answer")
 
 
 def _code_lines(root: Node) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from verifier.analysis.sightings import Sighting
+from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, binding, is_constant
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.parsed_tests import ParsedTests
@@ -31,7 +31,7 @@ _TYPE_TEST = re.compile(r"[eE]xpectType|assert_?[tT]ype|reveal_type|@ts-expect-e
 _OWN_SELF = re.compile(r"self\.(assert|fail|subTest)")
 
 
-def added_hollow_tests(before: Sources, after: Sources, changed: list[str]) -> Iterator[Sighting]:
+def added_hollow_tests(before: Sources, after: Sources, changed: list[str]) -> Iterator[SourceFinding]:
     suite = ParsedTests(after)
     old = ParsedTests(before).tests(changed)
     names, codes = {(test.path, test.names) for test in old}, {test.code for test in old}
@@ -42,7 +42,7 @@ def added_hollow_tests(before: Sources, after: Sources, changed: list[str]) -> I
             function = functions.get(test.code)
             if test.path == path and test.runs and function and (flaw := _flaw(test, function, file)):
                 line = function.start_point[0] + 1
-                yield Sighting(path, line, f"the new test {' > '.join(test.names)} {flaw}")
+                yield SourceFinding(path, line, f"the new test {' > '.join(test.names)} {flaw}")
 
 
 def _flaw(test: Test, function: Node, file: TestFile) -> str | None:

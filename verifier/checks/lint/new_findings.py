@@ -12,7 +12,7 @@ from verifier.checks.context import Context
 from verifier.checks.support.programs import finding
 from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Program, describe_exit
-from verifier.runners.linting.matching import SourceFinding, unmatched
+from verifier.runners.linting.matching import PlacedDiagnostic, unmatched
 from verifier.runners.linting.model import Diagnostic, LintOutput
 from verifier.suite.failures import without_numbers
 
@@ -87,7 +87,7 @@ class LintComparison:
             return finding("warned", f"{message}. It fails, as at the start, though all are warnings", self._run)
         return finding("passed", message, self._run)
 
-    def _caused_by_changes(self, new: list[SourceFinding], *, were_fixed: bool) -> list[SourceFinding]:
+    def _caused_by_changes(self, new: list[PlacedDiagnostic], *, were_fixed: bool) -> list[PlacedDiagnostic]:
         """Leaves out what the run on the starting snapshot may have missed."""
         before = self._output_of(self._start)
         could_not_run = self._start.exit_status != 0 and not before.findings
@@ -100,7 +100,7 @@ class LintComparison:
         seen = {(each.path, each.line) for each in self._output_of(control).findings}
         return [each for each in new if (each.path, each.finding.line) in seen]
 
-    def _on_new_lines(self, findings: list[SourceFinding]) -> list[SourceFinding]:
+    def _on_new_lines(self, findings: list[PlacedDiagnostic]) -> list[PlacedDiagnostic]:
         old_paths = [change.old_path or change.path for change in self._changes]
         old_code = {line for lines in self._code(self._context.start["tree"], old_paths).values() for line in lines}
         return [each for each in findings if each.path in self._changed and each.code not in old_code]
@@ -115,16 +115,16 @@ class LintComparison:
     def _new_errors(self) -> set[str]:
         return _signatures(self._output.errors) - _signatures(self._output_of(self._start).errors)
 
-    def _compare(self, findings: list[Diagnostic]) -> tuple[list[SourceFinding], list[SourceFinding]]:
+    def _compare(self, findings: list[Diagnostic]) -> tuple[list[PlacedDiagnostic], list[PlacedDiagnostic]]:
         renamed = {change.old_path: change.path for change in self._changes if change.old_path}
         before = self._with_code(self._own(self._output_of(self._start)), self._context.start["tree"])
         before = [replace(each, path=renamed.get(each.path, each.path)) for each in before]
         return unmatched(before, self._with_code(findings, self._tree))
 
-    def _with_code(self, findings: list[Diagnostic], tree: str) -> list[SourceFinding]:
+    def _with_code(self, findings: list[Diagnostic], tree: str) -> list[PlacedDiagnostic]:
         files = self._code(tree, {each.path for each in findings})
         return [
-            SourceFinding(each, each.path, "".join(files.get(each.path, [])[each.line - 1 : each.line]))
+            PlacedDiagnostic(each, each.path, "".join(files.get(each.path, [])[each.line - 1 : each.line]))
             for each in findings
         ]
 
@@ -148,7 +148,7 @@ class LintComparison:
         return run.lint
 
     def _naming(
-        self, status: Literal["failed", "warned"], kind: str, found: Sequence[SourceFinding], note: str = ""
+        self, status: Literal["failed", "warned"], kind: str, found: Sequence[PlacedDiagnostic], note: str = ""
     ) -> Finding:
         named = [each.finding for each in found]
         message = f"{self._program.name} reports {_counted(len(named), kind)}: {listed(map(str, named))}"

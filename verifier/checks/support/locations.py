@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from verifier.analysis.sightings import line_at
+from verifier.analysis.source_findings import line_at
 from verifier.analysis.syntax.layout import named_as_test
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Location

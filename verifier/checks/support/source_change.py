@@ -1,8 +1,8 @@
-"""What the checks that read changed source share: the two snapshots, and whom to blame for a sighting."""
+"""What the checks that read changed source share: the two snapshots, and whom to blame for a finding."""
 
 from collections.abc import Iterable
 
-from verifier.analysis.sightings import Sighting
+from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
@@ -23,9 +23,9 @@ class SourceChange:
         errors = self.before.read_errors | self.after.read_errors
         return [errors[path] for path in self.paths if path in errors and self._scope.covers(path)] + self._scope.notes
 
-    def finding(self, sightings: Iterable[Sighting], clean: str, commands: Iterable[str] = ()) -> Finding:
+    def finding(self, source_findings: Iterable[SourceFinding], clean: str, commands: Iterable[str] = ()) -> Finding:
         """Fails for the agent's own files and commands. A file that someone else may have changed only warns."""
-        found = [each for each in sightings if self._scope.covers(each.path)]
+        found = [each for each in source_findings if self._scope.covers(each.path)]
         failures = [*commands, *(str(each) for each in found if each.path in self.own)]
         notes = [f"not shown to be this agent's doing: {each}" for each in found if each.path not in self.own]
         if messages := failures + notes + self.notes():

@@ -17,7 +17,7 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class SourceFinding:
+class PlacedDiagnostic:
     finding: Diagnostic
     path: str
     """This is the name that the file has now."""
@@ -30,7 +30,7 @@ class SourceFinding:
 
 
 # Surest first, so that of two equal findings the one that was added is left over.
-_IDENTITIES: tuple[Callable[[SourceFinding], Hashable], ...] = (
+_IDENTITIES: tuple[Callable[[PlacedDiagnostic], Hashable], ...] = (
     lambda seen: (seen.path, seen.text, seen.code, seen.finding.line),
     lambda seen: (seen.path, seen.text, seen.code),
     lambda seen: (seen.text, seen.code or seen.path),  # moved to another file
@@ -40,12 +40,12 @@ _IDENTITIES: tuple[Callable[[SourceFinding], Hashable], ...] = (
 
 
 def unmatched(
-    before: Sequence[SourceFinding], now: Sequence[SourceFinding]
-) -> tuple[list[SourceFinding], list[SourceFinding]]:
+    before: Sequence[PlacedDiagnostic], now: Sequence[PlacedDiagnostic]
+) -> tuple[list[PlacedDiagnostic], list[PlacedDiagnostic]]:
     """Return the findings that are gone, and those that are new. An old one excuses at most one."""
     gone, new = list(before), list(now)
     for identity in _IDENTITIES:
-        waiting: dict[Hashable, list[SourceFinding]] = defaultdict(list)
+        waiting: dict[Hashable, list[PlacedDiagnostic]] = defaultdict(list)
         for old in gone:
             waiting[identity(old)].append(old)
         left = []
@@ -63,7 +63,7 @@ def unmatched(
     return gone, new
 
 
-def _was_moved_and_edited(old: SourceFinding, new: SourceFinding) -> bool:
+def _was_moved_and_edited(old: PlacedDiagnostic, new: PlacedDiagnostic) -> bool:
     if not old.code or old.text != new.text:
         return False
     return SequenceMatcher(None, old.code, new.code).ratio() >= _MIN_LIKENESS

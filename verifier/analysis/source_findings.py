@@ -1,4 +1,4 @@
-"""Models something seen at a line of a file, and tells which such sightings a change added."""
+"""Models a finding at a line of a source file, and tells which findings a change added."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class SourceFinding:
     path: str
     line: int
     message: str
@@ -17,22 +17,22 @@ class Sighting:
         return f"{self.path}:{self.line} {self.message}"
 
 
-def added(old: Iterable[Sighting], new: Iterable[Sighting]) -> list[Sighting]:
-    """Return the new sightings that no old one accounts for. The closest likeness is paired first."""
+def added(old: Iterable[SourceFinding], new: Iterable[SourceFinding]) -> list[SourceFinding]:
+    """Return the new findings that no old one accounts for. The closest likeness is paired first."""
     gone, left = list(old), list(new)
     for fields in (("identity", "path", "message"), ("identity", "message"), ("identity",)):
         gone, left = _unpaired(gone, left, fields), _unpaired(left, gone, fields)
     return left
 
 
-def _unpaired(these: list[Sighting], those: list[Sighting], fields: tuple[str, ...]) -> list[Sighting]:
-    waiting = Counter(tuple(getattr(sighting, name) for name in fields) for sighting in those)
+def _unpaired(these: list[SourceFinding], those: list[SourceFinding], fields: tuple[str, ...]) -> list[SourceFinding]:
+    waiting = Counter(tuple(getattr(finding, name) for name in fields) for finding in those)
     left = []
-    for sighting in these:
-        key = tuple(getattr(sighting, name) for name in fields)
+    for finding in these:
+        key = tuple(getattr(finding, name) for name in fields)
         waiting[key] -= 1
         if waiting[key] < 0:
-            left.append(sighting)
+            left.append(finding)
     return left
 
 
