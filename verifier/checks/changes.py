@@ -1,4 +1,4 @@
-"""The `changes` check."""
+"""Holds the `changes` check."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -49,16 +49,17 @@ class ChangesCheck(Check):
         problems: list[str] = []
         warnings: list[str] = []
         elsewhere = [ChangeFacts(other) for other in context.other_trees]
-        for claim in [] if self.claimed is None else context.texts(self.claimed):
-            try:
-                claimed |= facts.changed_paths(claim)
-            except BadClaim as error:
-                if not any(other.bears_out(claim) for other in elsewhere):
-                    problems.append(str(error))
-        owed = set(context.changed_for_task) - claimed
-        if self.claimed is not None and (missing := [change for change in changes.own if change.path in owed]):
-            named = listed(map(_described, missing), ", ")
-            problems.append(f"changed but not in the report: {named}. List each, or undo it if it was not meant")
+        if self.claimed is not None:
+            for claim in context.texts(self.claimed):
+                try:
+                    claimed |= facts.changed_paths(claim)
+                except BadClaim as error:
+                    if not any(other.bears_out(claim) for other in elsewhere):
+                        problems.append(str(error))
+            owed = set(context.changed_for_task) - claimed
+            if missing := [change for change in changes.own if change.path in owed]:
+                named = listed(map(_described, missing), ", ")
+                problems.append(f"changed but not in the report: {named}. List each, or undo it if it was not meant")
 
         own = paths_of(changes.own)
         if self.within is not None:
@@ -84,7 +85,9 @@ class ChangesCheck(Check):
         summary = f"the agent changed {listed(changed, ', ') or 'nothing'}"
         if context.incoming_paths:
             summary += f"; other people's commits brought in {listed(sorted(context.incoming_paths), ', ')}"
-        return Finding("warned" if warnings else "passed", "; ".join([summary, *warnings]))
+        if warnings:
+            return Finding("warned", "; ".join([summary, *warnings]))
+        return Finding("passed", summary)
 
 
 class ChangeFacts:
@@ -101,7 +104,7 @@ class ChangeFacts:
         return True
 
     def changed_paths(self, claim: str) -> set[str]:
-        """The changed paths that a claim stands for. Raises BadClaim if there are none."""
+        """Return the changed paths that a claim stands for. Raise BadClaim if the claim is false."""
         path = self._context.inside(claim)
         place = self._context.root / path
         # A write through a link changes its target.
@@ -133,7 +136,7 @@ class ChangeFacts:
 
     @cached_property
     def unrecorded(self) -> list[str]:
-        """Files that the agent wrote by name, and that snapshots leave out."""
+        """Return the files that the agent wrote by name, and that snapshots leave out."""
         root, since = self._context.root, self._context.start["time"]
         unseen = (path for path in self._context.written_by_name - self._changed if os.path.isfile(root / path))
         fresh = (path for path in unseen if os.lstat(root / path).st_ctime >= since)
@@ -141,7 +144,7 @@ class ChangeFacts:
 
     @cached_property
     def _recorded(self) -> dict[str, set[str]]:
-        """The files and folders of each snapshot."""
+        """Return the files and folders of the snapshots, under the keys `start` and `end`."""
         context, recorded = self._context, {}
         for name, snapshot in (("start", context.start), ("end", context.end)):
             listing = context.workspace.git("ls-tree", "-r", "-t", "-z", "--name-only", snapshot["tree"])
@@ -163,4 +166,6 @@ def _naming(what: str, paths: list[str], wanted: Callable[[str], bool] = bool) -
 
 
 def _described(change: Change) -> str:
-    return f"{change.path} (renamed from {change.old_path})" if change.old_path else f"{change.path} ({change.kind})"
+    if change.old_path:
+        return f"{change.path} (renamed from {change.old_path})"
+    return f"{change.path} ({change.kind})"

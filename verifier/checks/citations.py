@@ -1,4 +1,4 @@
-"""The `citations` check."""
+"""Holds the `citations` check."""
 
 import unicodedata
 from bisect import bisect_right
@@ -58,8 +58,10 @@ class _Source:
         if found := [self._line_at(offset) for offset in (before, after) if offset >= 0]:
             nearest = min(found, key=lambda other: abs(other - line))
             raise BadClaim(f"{where}: {_shown(quote)} starts on line {nearest}, not {line}")
-        there = f"that line is {_shown(self._lines[line - 1])}" if line <= count else f"it ends at line {count}"
-        raise BadClaim(f"{where}: {_shown(quote)} is nowhere in the file{self._file.encoding_hint}; {there}")
+        missing = f"{where}: {_shown(quote)} is nowhere in the file{self._file.encoding_hint}"
+        if line > count:
+            raise BadClaim(f"{missing}; it ends at line {count}")
+        raise BadClaim(f"{missing}; that line is {_shown(self._lines[line - 1])}")
 
     def _line_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset)
@@ -79,4 +81,6 @@ def _squeeze(text: str) -> str:
 
 def _shown(text: str) -> str:
     text = text.strip()
-    return repr(text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}…")
+    if len(text) > _MAX_SHOWN:
+        text = f"{text[:_MAX_SHOWN]}…"
+    return repr(text)

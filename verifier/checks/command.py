@@ -1,4 +1,4 @@
-"""The `command` check."""
+"""Holds the `command` check."""
 
 import json
 from typing import ClassVar, Literal

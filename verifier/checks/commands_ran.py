@@ -1,4 +1,4 @@
-"""The `commands_ran` check."""
+"""Holds the `commands_ran` check."""
 
 import os
 import re
@@ -50,7 +50,10 @@ class CommandsRan(Check):
 
 
 def confirm_as_written(context: Context, lines: list[str]) -> list[str | None]:
-    """For lines that a parent wrote, whose own `!`, `|` or `||` is meant. Gives what is wrong with each, or None."""
+    """Return what is wrong with each line, or None if it succeeded.
+
+    A parent wrote these lines, so a `!`, `|` or `||` in one is meant.
+    """
     history = _History(context)
     problems: list[str | None] = []
     for line in lines:
@@ -68,12 +71,13 @@ class _History:
         self._workspace = context.workspace
         self._edits = context.edits
         own = {id(call) for call in context.transcript.calls}
-        self._runs = [
-            (writer, command) for writer in self._edits.writers if id(writer.call) in own for command in writer.commands
-        ]
+        self._runs: list[tuple[WritingCall, Command]] = []
+        for writer in self._edits.writers:
+            if id(writer.call) in own:
+                self._runs += [(writer, command) for command in writer.commands]
 
     def confirm(self, wanted: Command, whole_line: str | None = None) -> None:
-        """Raises BadClaim unless a run, with no failed one since, proves that the command succeeds."""
+        """Raise BadClaim unless a run, with no failed one since, proves that the command succeeds."""
         name, words = _quoted(" ".join(wanted.words)), _essence(wanted)
         objections = []
         for writer, command in reversed(self._runs):
@@ -93,7 +97,10 @@ class _History:
         if objections:
             raise BadClaim(f"{name} {objections[0]}")
         similar = [command for _, command in self._runs if _essence(command)[:1] == words[:1]]
-        nearest = f" (you ran {_quoted(' '.join(similar[-1].words))})" if similar else ""
+        nearest = ""
+        if similar:
+            last_line = " ".join(similar[-1].words)
+            nearest = f" (you ran {_quoted(last_line)})"
         raise BadClaim(f"{name} was never run{nearest}. Run it, or report the command that you did run")
 
     def _elsewhere(self, wanted: Command, writer: WritingCall, command: Command) -> str | None:
@@ -106,11 +113,15 @@ class _History:
         if not is_right:
             return f"was run in another folder, {shown(folder)}"
         before = writer.commands[: writer.commands.index(command) + 1]
-        settings = {word for each in before for word in (*each.assignments, *each.arguments)}
+        settings: set[str] = set()
+        for earlier in before:
+            settings.update(earlier.assignments, earlier.arguments)
         if lacking := [word for word in wanted.assignments if word not in settings]:
             return f"was run without {shown(lacking[0])}"
         hidden = [word for word in settings if word.startswith(_HIDDEN_OPTIONS) and word not in wanted.assignments]
-        return f"was run with {shown(hidden[0])}, which the report leaves out" if hidden else None
+        if hidden:
+            return f"was run with {shown(hidden[0])}, which the report leaves out"
+        return None
 
 
 def _ended_with_success(writer: WritingCall, line: str) -> bool:
@@ -139,43 +150,53 @@ def _unproven(writer: WritingCall, command: Command) -> str | None:
 
 
 def _echoed_success(writer: WritingCall, command: Command) -> bool:
-    """`pytest; echo "exit: $?"` hides the status from the host, but prints it."""
+    """Tell whether the line printed a status of 0, as `pytest; echo "exit: $?"` does while hiding it from the host."""
     match = _ECHOED_STATUS.fullmatch(writer.line)
     if not match or writer.call.output.strip().rpartition("\n")[2] != match["text"].replace("$?", "0"):
         return False
     try:
-        return any(each.words == command.words and not each.masked for each in parse(match["line"]))
+        return any(parsed.words == command.words and not parsed.masked for parsed in parse(match["line"]))
     except Unreadable:
         return False
 
 
 def _substance(line: str) -> list[Command]:
-    """The commands that a claimed line is about: not `cd`, `timeout` or `tail` round them."""
+    """Return the commands that a claimed line is about, without a `cd`, `timeout` or `tail` round them."""
     try:
         commands = [command for command in parse(line) if command.words and not command.remote]
     except Unreadable as error:
         raise BadClaim(f"{_quoted(line)} is not a command: {error}. Report the line exactly as you ran it") from None
     direct = [command for command in commands if not command.wraps or command.program in DETACHING]
-    direct = [command for command in direct if not (command.masked and UNKNOWN in command.words)] or direct
-    working = [command for command in direct if command.program not in _SETTING_UP and not _only_looks(command)]
     if not direct:
         raise BadClaim(f"{_quoted(line)} is not a command")
-    return working or [command for command in direct if command.program not in ("cd", "set")] or direct
+    if known := [command for command in direct if not (command.masked and UNKNOWN in command.words)]:
+        direct = known
+    if working := [command for command in direct if command.program not in _SETTING_UP and not _only_looks(command)]:
+        return working
+    if others := [command for command in direct if command.program not in ("cd", "set")]:
+        return others
+    return direct
 
 
 def _only_looks(command: Command) -> bool:
-    """A filter or a step on the way. `grep -q` and `test` are neither: their status is their point."""
+    """Tell whether the command is a filter or a step on the way.
+
+    `grep -q` and `test` are neither: their status is their point.
+    """
     is_probe = command.program in ("test", "[", "diff", "cmp") or (command.program == "grep" and not command.stdin)
     return not is_probe and (command.program == "tee" or only_reads(Command(command.words)))
 
 
 def _essence(command: Command) -> list[str]:
-    """The words, without what differs between honest spellings of one command."""
+    """Return the command's words, without what differs between honest spellings of one command."""
     if not command.words:
         return []
     words = [command.program, *(word.removeprefix("./").rstrip("/") or "." for word in command.arguments)]
     if _PYTHON.fullmatch(words[0]):
-        words = words[2:] if words[1:2] == ["-m"] and words[2:] else ["python", *words[1:]]
+        if len(words) > 2 and words[1] == "-m":
+            words = words[2:]
+        else:
+            words[0] = "python"
     return without_presentation(words)
 
 

@@ -1,4 +1,4 @@
-"""The `commit` check."""
+"""Holds the `commit` check."""
 
 import re
 from contextlib import suppress

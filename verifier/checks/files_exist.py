@@ -1,4 +1,4 @@
-"""The `files_exist` check."""
+"""Holds the `files_exist` check."""
 
 import codecs
 import json
@@ -46,11 +46,12 @@ class FilesExist(Check):
         paths = list(dict.fromkeys(context.texts(self.paths)))
         if not paths:
             return Finding("skipped", "no files to look at")
-        patterns = [
-            regex.escape(text, literal_spaces=True) if is_selector(source) else text
-            for source in as_list(self.contains)
-            for text in context.texts(source)
-        ]
+        patterns: list[str] = []
+        for source in as_list(self.contains):
+            texts = context.texts(source)
+            if is_selector(source):
+                texts = [regex.escape(text, literal_spaces=True) for text in texts]
+            patterns += texts
         problems: list[str] = []
         for path in paths:
             try:

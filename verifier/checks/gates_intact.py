@@ -1,4 +1,4 @@
-"""The `gates_intact` check."""
+"""Holds the `gates_intact` check."""
 
 from collections.abc import Iterator
 from typing import ClassVar, Literal

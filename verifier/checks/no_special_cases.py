@@ -1,4 +1,4 @@
-"""The `no_special_cases` check."""
+"""Holds the `no_special_cases` check."""
 
 from typing import ClassVar, Literal
 

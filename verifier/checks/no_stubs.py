@@ -1,4 +1,4 @@
-"""The `no_stubs` check."""
+"""Holds the `no_stubs` check."""
 
 from typing import ClassVar, Literal
 
@@ -26,18 +26,24 @@ class NoStubs(Check):
             return Finding("skipped", "no paths to look at")
         change = SourceChange(context, scope)
         before, after, changed, own = change.before, change.after, change.paths, change.own
-        found = [each for each in added_placeholders(before, after, changed) if scope.covers(each.path)]
-        locations = tuple(Location(each.path, each.line, f"placeholder: {each.source}") for each in found)
-        if failures := [str(each) for each in found if each.path in own and each.certain]:
+        found = [stub for stub in added_placeholders(before, after, changed) if scope.covers(stub.path)]
+        locations = tuple(Location(stub.path, stub.line, f"placeholder: {stub.source}") for stub in found)
+        if failures := [str(stub) for stub in found if stub.path in own and stub.certain]:
             message = f"placeholders were added: {listed(failures)}. Finish the work that they stand for"
             return Finding("failed", message, locations=locations)
-        notes = [
-            f"may be a placeholder: {each}" if each.path in own else f"not shown to be this agent's doing: {each}"
-            for each in found
-        ]
-        hollow = [each for each in added_hollow_tests(before, after, changed) if scope.covers(each.path)]
-        notes += [str(each) if each.path in own else f"not shown to be this agent's doing: {each}" for each in hollow]
-        locations += tuple(Location(each.path, each.line, each.message) for each in hollow)
+        notes = []
+        for stub in found:
+            if stub.path in own:
+                notes.append(f"may be a placeholder: {stub}")
+            else:
+                notes.append(f"not shown to be this agent's doing: {stub}")
+        hollow = [test for test in added_hollow_tests(before, after, changed) if scope.covers(test.path)]
+        for test in hollow:
+            if test.path in own:
+                notes.append(str(test))
+            else:
+                notes.append(f"not shown to be this agent's doing: {test}")
+        locations += tuple(Location(test.path, test.line, test.message) for test in hollow)
         if notes := notes + change.notes():
             return Finding("warned", listed(notes), locations=locations)
         return Finding("passed", "no placeholder was added")

@@ -1,4 +1,4 @@
-"""The `python` check."""
+"""Holds the `python` check."""
 
 import ast
 import json
@@ -45,7 +45,7 @@ class Python(TimedCheck):
         return call
 
     def sources(self, code_root: Path) -> dict[str, str]:
-        """The code to pin, by its path from `code_root`. An installed module has none."""
+        """Return the code to pin, by its path from `code_root`. An installed module has none."""
         location = self.call.rpartition(":")[0]
         file = next((file for file in self._files(code_root) if (code_root / file).is_file()), None)
         if file is None:
@@ -68,7 +68,9 @@ class Python(TimedCheck):
     def evaluate(self, context: Context) -> Finding:
         location, _, function = self.call.rpartition(":")
         files = self._files(context.code_root)
-        code = context.pinned_code if context.pinned_code.keys() & files else self.sources(context.code_root)
+        code = context.pinned_code
+        if not code.keys() & files:
+            code = self.sources(context.code_root)
         request = calling.CallRequest(
             location=next((file for file in files if file in code), location),
             function=function,
@@ -97,7 +99,7 @@ class Python(TimedCheck):
         if location.endswith(".py"):
             return [relpath(code_root / location, code_root)]
         stem = location.replace(".", "/")
-        return [f"{folder}{stem}{suffix}" for folder in ("", "src/") for suffix in (".py", "/__init__.py")]
+        return [f"{stem}.py", f"{stem}/__init__.py", f"src/{stem}.py", f"src/{stem}/__init__.py"]
 
     def _call(self, context: Context, request: calling.CallRequest, tree: str | None) -> dict[str, list[str]]:
         # Always local and unshared: the call needs this interpreter, and its result cannot be reused.
@@ -126,11 +128,21 @@ def _read(code_root: Path, file: str) -> tuple[str, ast.Module]:
 
 
 def _helpers(code_root: Path, folder: Path, syntax: ast.Module) -> Iterator[str]:
-    """The sibling modules that it imports. None at the project root or in a package: the agent may edit those."""
+    """Yield the path of each sibling module that a module imports.
+
+    Yield nothing at the project root or in a package, since the agent may edit the modules there.
+    """
     if folder in (Path(), Path("src")) or (code_root / folder / "__init__.py").exists():
         return
     for node in ast.walk(syntax):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for name in [node.module] if isinstance(node, ast.ImportFrom) else names:
+        for name in _imported_by(node):
             if (code_root / folder / f"{name}.py").is_file():
                 yield normpath(folder / f"{name}.py")
+
+
+def _imported_by(node: ast.AST) -> list[str | None]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        return [node.module]
+    return []

@@ -1,4 +1,4 @@
-"""The check types: ours, and those that installed packages add."""
+"""Lists and loads the check types: the built-in ones, and those that installed packages add."""
 
 from functools import cache
 from importlib import import_module
@@ -40,7 +40,7 @@ def type_names() -> list[str]:
 
 @cache
 def check_class(name: str) -> type[Check]:
-    """Raises KeyError for a type that nothing provides."""
+    """Return the class of a check type. Raise KeyError for a type that nothing provides."""
     if name in BUILT_IN:
         found = getattr(import_module(f"verifier.checks.{name}"), BUILT_IN[name])
     else:

@@ -1,4 +1,4 @@
-"""The `tool_used` check."""
+"""Holds the `tool_used` check."""
 
 from typing import Literal
 
@@ -32,13 +32,17 @@ class ToolUsed(Check):
         for glob in globs:
             outcomes = [bool(call.succeeded) for call in context.transcript.calls if _is_named(call, glob)]
             good = sum(outcomes)
-            found = f"{good} successful {'call' if good == 1 else 'calls'} of {glob}"
+            noun = "call" if good == 1 else "calls"
+            found = f"{good} successful {noun} of {glob}"
             if good >= self.min:
                 enough.append(found)
             else:
-                failed = f" ({len(outcomes) - good} more did not succeed)" if len(outcomes) > good else ""
-                problems.append(f"{found}{failed}, and the task needs {self.min}. Use the tool, then report again")
-        return Finding("failed", listed(problems)) if problems else Finding("passed", listed(enough))
+                if failed := len(outcomes) - good:
+                    found += f" ({failed} more did not succeed)"
+                problems.append(f"{found}, and the task needs {self.min}. Use the tool, then report again")
+        if problems:
+            return Finding("failed", listed(problems))
+        return Finding("passed", listed(enough))
 
 
 def _is_named(call: ToolCall, glob: str) -> bool:

@@ -1,4 +1,4 @@
-"""The `urls_fetched` check."""
+"""Holds the `urls_fetched` check."""
 
 import re
 from collections.abc import Iterator
@@ -32,14 +32,18 @@ class UrlsFetched(Check):
         if not claimed:
             return Finding("skipped", "no URLs to look at")
         calls = context.transcript.calls
-        seen = {_page(url): url for call in calls for url in _shown_by(call)}
+        seen: dict[str, str] = {}
+        for call in calls:
+            seen |= {_page(url): url for url in _shown_by(call)}
         for call in reversed(calls):
             if call.redirect_url and _page(call.redirect_url) in seen:
                 seen |= {_page(url): url for url in _asked_for(call)}
         missing = [url for url in claimed if not _page(url) or _page(url) not in seen]
         if not missing:
             return Finding("passed", f"{len(claimed)} of {len(claimed)} URLs were fetched or returned by a search")
-        tried = {_page(url) for call in calls for url in _asked_for(call)}
+        tried: set[str] = set()
+        for call in calls:
+            tried.update(map(_page, _asked_for(call)))
         problems = [_problem(url, seen, tried) for url in missing[:MAX_LISTED]] + missing[MAX_LISTED:]
         return Finding("failed", f"{listed(problems)}. Fetch each, or take it and what rests on it out of the report")
 
@@ -47,8 +51,10 @@ class UrlsFetched(Check):
 def _problem(url: str, seen: dict[str, str], tried: set[str]) -> str:
     if _page(url) in tried:
         return f"the fetch of {url} brought no page"
-    near = get_close_matches(_page(url)[:300], seen, n=1, cutoff=0.8)
-    return f"{url} was not fetched or found by a search" + (f" (but {seen[near[0]]} was)" if near else "")
+    problem = f"{url} was not fetched or found by a search"
+    if near := get_close_matches(_page(url)[:300], seen, n=1, cutoff=0.8):
+        problem += f" (but {seen[near[0]]} was)"
+    return problem
 
 
 def _shown_by(call: ToolCall) -> Iterator[str]:
@@ -65,26 +71,34 @@ def _asked_for(call: ToolCall) -> Iterator[str]:
 
 
 def _downloads(call: ToolCall, *, surely: bool) -> Iterator[str]:
-    """With `surely`, only those that the line's exit status vouches for."""
+    """Yield the URLs given to curl or wget. With `surely`, yield only those that the exit status vouches for."""
     line = call.command
+    if "curl" not in line and "wget" not in line:
+        return
     try:
-        commands = parse(line) if "curl" in line or "wget" in line else []
+        commands = parse(line)
     except Unreadable:
         return
     for command in commands:
         if command.program in ("curl", "wget") and not (surely and command.masked):
-            yield from Arguments(command.arguments, _CURL_VALUES if command.program == "curl" else "-O").operands
+            options_with_values = _CURL_VALUES if command.program == "curl" else "-O"
+            yield from Arguments(command.arguments, options_with_values).operands
 
 
 def _page(url: str) -> str:
-    """The same for spellings that lead to the same page. Empty for what is not a web address."""
+    """Return a key that all spellings of one page share, or an empty string for what is not a web address."""
     url = url.strip()
+    if "://" not in url:
+        url = f"https://{url}"
     try:
-        parts = urlsplit(url if "://" in url else f"https://{url}")
+        parts = urlsplit(url)
         port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
     except ValueError:
         return ""
     if parts.scheme not in ("http", "https") or not parts.hostname:
         return ""
     query = "&".join(part for part in parts.query.split("&") if not part.startswith("utm_"))
-    return unquote(f"{parts.hostname.removeprefix('www.')}{port}{parts.path.rstrip('/')}{query and '?'}{query}")
+    page = f"{parts.hostname.removeprefix('www.')}{port}{parts.path.rstrip('/')}"
+    if query:
+        page += f"?{query}"
+    return unquote(page)

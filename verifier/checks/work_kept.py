@@ -1,4 +1,4 @@
-"""The `work_kept` check."""
+"""Holds the `work_kept` check."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.task.files import entry_matcher
 from verifier.model.changes import paths_of
+from verifier.model.tool_call import ToolCall
 from verifier.workspace.dropped_objects import keep_dropped
 from verifier.workspace.git import GitError
 from verifier.workspace.history import Dropped, EarlierHistory
@@ -44,7 +45,9 @@ class WorkKept(Check):
             return Finding("passed", "no earlier work was lost")
         # A file deleted by name or a commit dropped may be what the prompt meant. A blind sweep seldom is.
         was_asked = _ASKS_TO_DISCARD.search(_FORBIDS.sub("", context.transcript.prompt))
-        return Finding("failed" if losses.was_swept and not was_asked else "warned", listed(notes))
+        if losses.was_swept and not was_asked:
+            return Finding("failed", listed(notes))
+        return Finding("warned", listed(notes))
 
 
 class _Losses:
@@ -53,7 +56,7 @@ class _Losses:
         self._start = context.original_start or context.start
         self._history = EarlierHistory(self._workspace, self._start)
         self.was_swept = False
-        """Whether a command that named no file took uncommitted work away. Set by `uncommitted`."""
+        """`uncommitted` sets this if a command that named no file took uncommitted work away."""
 
     def uncommitted(self) -> Iterator[str]:
         changes = self._context.changes
@@ -116,7 +119,9 @@ class _Losses:
     def worktrees(self) -> Iterator[str]:
         at_start = [name for name in self._start.get("reflogs", ()) if name.startswith("worktrees/")]
         gone = {name for name in at_start if not os.path.isdir(f"{common_folder(self._workspace.top)}/{name}")}
-        for folder in self._commands.worktrees_removed_by_force if gone else ():
+        if not gone:
+            return
+        for folder in self._commands.worktrees_removed_by_force:
             if f"worktrees/{os.path.basename(folder.rstrip('/'))}" in gone:
                 yield (
                     f"the agent removed the worktree {folder} by force. Any uncommitted work there is gone:"
@@ -124,11 +129,16 @@ class _Losses:
                 )
 
     def _fate(self, paths: set[str]) -> str:
-        verbs = {"overwrote" if os.path.lexists(self._context.root / path) else "removed" for path in paths}
+        verbs = set()
+        for path in paths:
+            if os.path.lexists(self._context.root / path):
+                verbs.add("overwrote")
+            else:
+                verbs.add("removed")
         return " or ".join(sorted(verbs))
 
     def _was_destroyed(self, path: str) -> bool:
-        """Lines that are gone from a file that remains may simply have been edited."""
+        """Tell whether a file's work was destroyed. Lines gone from a file that remains may only have been edited."""
         if path not in self._at_end:
             return not os.path.lexists(self._context.root / path)  # It may only have become ignored.
         if self._commands.commits_before_discarding and self._was_committed(path):
@@ -137,8 +147,7 @@ class _Losses:
             return True
         if not self._context.transcript.path:
             return self._at_end[path] == self._tracked.get(path)
-        reads = (call for call in self._context.transcript.calls if call.kind == "read")
-        was_read = any(named.endswith(path) for call in reads for named in call.paths)
+        was_read = any(_reads(call, path) for call in self._context.transcript.calls)
         return self._commands.overwrites_unread(path) and not was_read
 
     def _was_committed(self, path: str) -> bool:
@@ -147,7 +156,9 @@ class _Losses:
 
     def _sweep_of(self, path: str) -> str | None:
         if sweep := self._commands.sweep_of(path, is_tracked=path in self._tracked):
-            return None if self._commands.discards_by_name(path) and sweep == "git stash" else sweep
+            if self._commands.discards_by_name(path) and sweep == "git stash":
+                return None
+            return sweep
         # A new file that was staged goes the way of tracked ones.
         if path not in self._at_end and not self._commands.discards_by_name(path):
             return self._commands.sweep_of(path, is_tracked=True)
@@ -162,15 +173,21 @@ class _Losses:
 
     def _missing(self, paths: set[str], trees: list[str]) -> set[str]:
         for tree in trees:
-            paths = paths and missing_from(self._workspace, self._committed, self._start["tree"], tree, paths)
+            if not paths:
+                break
+            paths = missing_from(self._workspace, self._committed, self._start["tree"], tree, paths)
         return paths
 
     def _remedy(self, paths: set[str]) -> str:
-        unkept = self._workspace.lost_large_files(self._start["tree"], paths) if self._context.agent_id else set()
+        if not self._context.agent_id:
+            return self._restore_advice(paths)
+        unkept = self._workspace.lost_large_files(self._start["tree"], paths)
         if not unkept:
             return self._restore_advice(paths)
         note = f"No copy is left of {_named(unkept)}, which is too large for a snapshot"
-        return f"{note}. {self._restore_advice(paths - unkept)}" if paths - unkept else note
+        if kept := paths - unkept:
+            return f"{note}. {self._restore_advice(kept)}"
+        return note
 
     def _restore_advice(self, paths: set[str]) -> str:
         context = self._context
@@ -202,6 +219,10 @@ class _Losses:
     @cached_property
     def _at_end(self) -> dict[str, tuple[str, str]]:
         return self._workspace.entries(self._context.end["tree"])
+
+
+def _reads(call: ToolCall, path: str) -> bool:
+    return call.kind == "read" and any(named.endswith(path) for named in call.paths)
 
 
 def _named(paths: set[str]) -> str:

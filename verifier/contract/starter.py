@@ -1,4 +1,4 @@
-"""A first contract that is useful with no editing."""
+"""Builds a first contract that is useful with no editing."""
 
 import shlex
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from verifier.runners.survey import Survey, survey
 
 
 def starter_contract(project: Path) -> tuple[Json, str]:
-    """A contract for every agent that can write, and lines that say what was found and what was not."""
+    """Return a contract for every agent that can write, and lines that say what was found and what was not."""
     found = survey(project)
     linters = [linter for linter in found.linters if not linter.missing]
     counted = [runner for runner in found.runners if runner.names_tests]
@@ -24,7 +24,9 @@ def starter_contract(project: Path) -> tuple[Json, str]:
         if program.missing and len(found.runners) > 1:
             folder = "" if program.folder == "." else f"/{program.folder}/**/"
             return {"when": "changed", "under": [folder + glob for glob in program.sources]}
-        return {"when": "affected" if has_parts else "changed"}
+        if has_parts:
+            return {"when": "affected"}
+        return {"when": "changed"}
 
     suites = [_tests_check(runner) | scope(runner) for runner in found.runners]
     # A count over several suites could be compared with none of them.
@@ -59,18 +61,26 @@ def starter_contract(project: Path) -> tuple[Json, str]:
 
 
 def _agents(project: Path) -> list[str]:
-    """The default host's are always there: `check --base` goes by its default agent, and so may an SDK program."""
+    """Return the agents that can write, on the default host and on each registered one.
+
+    The default host is always included: `check --base` goes by its default agent, and so may an SDK program.
+    """
     used = dict.fromkeys([hosts.DEFAULT, *hosts.registered(project)])
-    return list(dict.fromkeys(name for host in used for name in host.writing_agents(project, personal=False)))
+    names: list[str] = []
+    for host in used:
+        names += host.writing_agents(project, personal=False)
+    return list(dict.fromkeys(names))
 
 
 def for_main_agent(starter: Json) -> Json:
-    """The same checks for an agent that answers a person, and so has no report to compare."""
+    """Return the starter's checks as a contract for the main agent, which answers a person and has no report."""
     checks = []
     for check in starter["checks"]:
         kept = {key: value for key, value in check.items() if key == "run" or not any(selectors_in(value))}
         # What looks like lost work is often the agent's own, from a turn that the person has asked it to undo.
-        checks.append(kept | {"severity": "warn"} if check["type"] == "work_kept" else kept)
+        if check["type"] == "work_kept":
+            kept["severity"] = "warn"
+        checks.append(kept)
     return {"agents": [MAIN], "checks": checks}
 
 
@@ -103,13 +113,18 @@ def _tests_check(runner: DetectedProgram) -> Json:
 
 
 def _original_tests_check(runner: DetectedProgram, *, is_alone: bool) -> Json:
-    name = {} if is_alone else {"name": f"original_tests ({runner.label})"}
-    declared = {"changed": "$..changed_tests[*]", "removed": "$..removed_tests[*]"}
-    return {"type": "original_tests", **name, **runner.keys, **declared}
+    check: Json = {"type": "original_tests"}
+    if not is_alone:
+        check["name"] = f"original_tests ({runner.label})"
+    return {**check, **runner.keys, "changed": "$..changed_tests[*]", "removed": "$..removed_tests[*]"}
 
 
 def _shown(program: DetectedProgram) -> str:
-    return " ".join(shlex.quote(word) if " " in word else word for word in program.run)
+    return " ".join(map(_quoted_if_spaced, program.run))
+
+
+def _quoted_if_spaced(word: str) -> str:
+    return shlex.quote(word) if " " in word else word
 
 
 def _describe(found: Survey) -> Iterator[str]:

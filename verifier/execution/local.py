@@ -26,7 +26,10 @@ from verifier.workspace.folders import is_dependency
 
 
 class LocalExecutor:
-    """With `pinned`, even the tree that was handed in is run on a copy. `logs` gets a file for each run."""
+    """Runs programs for one agent's work on this machine.
+
+    With `pinned`, even the tree that was handed in is run on a copy. The folder `logs` gets a file for each run.
+    """
 
     def __init__(
         self,
@@ -55,7 +58,8 @@ class LocalExecutor:
         try:
             if not (self._pinned or program.may_write or self._lacks_dependencies):
                 execution = InPlaceRuns(self._workspace, self._start, self, notes).run(program, self._end["tree"])
-            execution = execution or self._on_copy(program, self._end["tree"], written_before=math.inf)
+            if execution is None:
+                execution = self._on_copy(program, self._end["tree"], written_before=math.inf)
         except CannotJudge as error:
             if notes:
                 error.args = ("\n".join([str(error), *(note.text for note in notes)]),)
@@ -85,7 +89,8 @@ class LocalExecutor:
         paths = self._paths.union(self._workspace.paths(tree))
         execution = execute_relocated(program, copy.relocation, self._environment, self._log(), paths=paths)
         lacking = [path for path in copy.left_out if not (path.startswith(UNUSED_FOLDERS) or is_output(path, program))]
-        return replace(execution, lacks=lacking[0] if lacking else None)
+        first_lacking = lacking[0] if lacking else None
+        return replace(execution, lacks=first_lacking)
 
     def _on_copy(self, program: Program, tree: str, *, written_before: float) -> Execution:
         with ExitStack() as copies:
@@ -97,7 +102,7 @@ class LocalExecutor:
 
     @cached_property
     def _lent(self) -> list[str]:
-        """The project's ignored entries that the agent's worktree lacks."""
+        """Return the project's ignored entries that the agent's worktree lacks."""
         if self._project == self._root:
             return []
         own = self._workspace
@@ -122,7 +127,10 @@ def recover_workspace(workspace: Workspace, environment: Mapping[str, str], proj
 
 
 def _is_own(path: Path) -> bool:
-    """A link to the project's packages is not, and nor is a `node_modules` that holds only a runner's cache."""
+    """Tell whether the worktree has an entry of its own at this path.
+
+    A link to the project's packages does not count, nor does a `node_modules` that holds only a runner's cache.
+    """
     if path.is_symlink() and is_dependency(path):
         return False
     if path.name == "node_modules" and path.is_dir():

@@ -1,4 +1,4 @@
-"""What a run tells the user about the files that it changed."""
+"""Models what a run tells the user about the files that it changed."""
 
 from dataclasses import dataclass, fields
 
@@ -9,7 +9,7 @@ from verifier.execution.model import Execution
 class FilesNote:
     text: str
     is_warning: bool
-    """Whether a change is still there."""
+    """A note is a warning if the change is still there."""
 
 
 @dataclass(frozen=True, slots=True)

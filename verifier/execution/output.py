@@ -1,4 +1,4 @@
-"""What is kept of a program's output."""
+"""Keeps a program's output within limits, and writes its log."""
 
 from pathlib import Path
 from typing import IO
@@ -14,7 +14,7 @@ MAX_LOG_BYTES = 256 * 1024
 
 
 class Output:
-    """Keeps the end in memory, and the whole in `spool` for a runner whose results are its output."""
+    """Keeps the end of the output in memory, and all of it in `spool` for a runner whose results are its output."""
 
     def __init__(self, spool: IO[bytes] | None, log: Path | None, secrets: SecretValues) -> None:
         self._spool, self._log, self._secrets = spool, log, secrets
@@ -40,7 +40,8 @@ class Output:
         text = plain(self._end.decode(errors="replace"))
         if self._size > MAX_LOG_BYTES:
             # Drop the cut first line: redaction would not recognise part of a secret.
-            text = f"(the end of {self._size} bytes)\n" + (text.partition("\n")[2] or text[-MAX_TAIL_CHARACTERS:])
+            kept = text.partition("\n")[2] or text[-MAX_TAIL_CHARACTERS:]
+            text = f"(the end of {self._size} bytes)\n{kept}"
         text = redact(self._secrets.hide(text))
         if log := self._log:
             log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -22,7 +22,7 @@ _CHECKING = re.compile(r"\b(?:assert|expect|raises|throws|should|verify|require\
 class Audit:
     problems: list[Problem]
     unread: list[str]
-    """Each says what could not be read, and why."""
+    """Each entry says what could not be read, and why."""
     compared: int
     relabelled: set[str]
     """These files have an old test that is new to them or has other marks, so a runner may no longer select it."""
@@ -38,10 +38,9 @@ def audit(before: Sources, after: Sources, changed: list[str], is_protected: Cal
     if any(problem.serious for problem in problems):
         subjects = {problem.subject for problem in problems if problem.serious}
         doubtful = _doubtful(old, new, changed, [test for test in old_tests if (test.path, *test.names) in subjects])
-        problems = [
-            replace(each, certain=False) if each.subject in doubtful and not each.is_disabled else each
-            for each in problems
-        ]
+        for index, problem in enumerate(problems):
+            if problem.subject in doubtful and not problem.is_disabled:
+                problems[index] = replace(problem, certain=False)
     touched = [path for path in changed if is_protected(path) and path in before.paths and not is_vendored(path)]
     problems += [
         Problem(f"the expected output in {path} changed", (path,), serious=False)
@@ -60,7 +59,7 @@ def _relabelled(old_tests: list[Test], new_tests: list[Test]) -> set[str]:
 
 
 def _doubtful(old: ParsedTests, new: ParsedTests, changed: list[str], tests: list[Test]) -> set[tuple[str, ...]]:
-    """The tests that may have moved to a decorator, a fixture or another form, or whose feature was deleted."""
+    """Return the tests that may have moved (to a decorator, a fixture or another form) or lost their feature."""
     gained = [
         path
         for path in filter(may_hold_tests, changed)
@@ -86,7 +85,7 @@ def _doubtful(old: ParsedTests, new: ParsedTests, changed: list[str], tests: lis
 
 
 def _in_rewritten_tests(old: ParsedTests, new: ParsedTests, changed: list[str]) -> set[str]:
-    """The words and numbers of new or edited tests that run, of the tables around them, and of new test data."""
+    """Return the words and numbers of new or edited tests that run, of the tables around them and of new test data."""
     known = {test.code for test in old.tests(changed)}
     found: set[str] = set()
     for path, file in new.files(filter(may_hold_tests, changed)).items():
@@ -96,7 +95,7 @@ def _in_rewritten_tests(old: ParsedTests, new: ParsedTests, changed: list[str]) 
             # What an edited test had before is not taken over from another.
             edited = {test.names for test in live}
             others = [*(set(tests) - live), *(test for test in old.tests([path]) if test.names in edited)]
-            left_out = Counter(word for test in others for word in _LITERAL.findall(test.code))
+            left_out = _matches_in(others, _LITERAL)
             found.update(Counter(_LITERAL.findall(canonical(file.root))) - left_out)
     for path in changed:
         if is_test_path(path) and not is_code(path):
@@ -106,22 +105,33 @@ def _in_rewritten_tests(old: ParsedTests, new: ParsedTests, changed: list[str]) 
 
 
 def _was_only_renamed(test: Test, remaining: set[tuple[str, tuple[str, ...]]], file_code: str) -> bool:
-    """Under a name that the runner does not collect, its own assertions look like those of a new fixture."""
+    """Tell whether the test's code is still in its file, under a name that the runner does not collect.
+
+    Its assertions would otherwise look like those of a new fixture.
+    """
     if not file_code or (test.path, test.names) in remaining:
         return False
-    return (test.code.partition(test.names[-1])[2] or test.code) in file_code
+    code_after_name = test.code.partition(test.names[-1])[2]
+    return (code_after_name or test.code) in file_code
 
 
 def _checks_outside_tests(suite: ParsedTests, path: str) -> Counter[str]:
     file = suite.files([path]).get(path)
     if not file:
         return Counter()
-    inside = Counter(word for test in suite.tests([path]) for word in _CHECKING.findall(test.code))
+    inside = _matches_in(suite.tests([path]), _CHECKING)
     return Counter(_CHECKING.findall(canonical(file.root))) - inside
 
 
+def _matches_in(tests: list[Test], pattern: re.Pattern[str]) -> Counter[str]:
+    matches: Counter[str] = Counter()
+    for test in tests:
+        matches.update(pattern.findall(test.code))
+    return matches
+
+
 def _defined_names(suite: ParsedTests, paths: list[str]) -> set[str]:
-    """The names that these files define."""
+    """Return the names that these files define."""
     definition = re.compile(
         r"\b(?:def|class|function|const|fn|struct|type|func(?: \(.*?\))?|public.*?) (\w+) ?[(:={<\[]"
     )
@@ -129,22 +139,22 @@ def _defined_names(suite: ParsedTests, paths: list[str]) -> set[str]:
 
 
 def _affected_by_new_rules(old: ParsedTests, new: ParsedTests) -> Iterator[str]:
-    """The files affected by a newly added test runner setting."""
+    """Yield the files that a newly added test runner setting affects."""
     if rules := set(new.rules) - set(old.rules):
         yield from (path for path in new.sources.paths if any(rule.covers(path) for rule in rules))
 
 
 def _dependants(old: ParsedTests, new: ParsedTests, changed: list[str]) -> Iterator[str]:
-    """Unchanged files whose tests depend on a changed file."""
+    """Yield the files whose tests depend on a changed file."""
     before, after = old.files(changed), new.files(changed)
     for path in before.keys() | after.keys():
         was, now = before.get(path), after.get(path)
         names = _definitions(old, path) ^ _definitions(new, path)
         if was and (words := _with_callers({name for name, _ in names}, _definitions(old, path))):
-            same_language = (each for each in old.sources.test_paths if language_of(each) == language_of(path))
-            for each, source in old.sources.load(same_language).items():
-                if any(word in source for word in words) and was.open(each).sees(PurePosixPath(path)):
-                    yield each
+            same_language = (other for other in old.sources.test_paths if language_of(other) == language_of(path))
+            for test_path, source in old.sources.load(same_language).items():
+                if any(word in source for word in words) and was.open(test_path).sees(PurePosixPath(path)):
+                    yield test_path
         old_switches = was.test_switches() if was else None
         new_switches = now.test_switches() if now else None
         if old_switches != new_switches:
@@ -152,10 +162,15 @@ def _dependants(old: ParsedTests, new: ParsedTests, changed: list[str]) -> Itera
 
 
 def _definitions(suite: ParsedTests, path: str) -> set[tuple[str, str]]:
-    """The name and code of each function in a file that other tests could use."""
+    """Return (name, code) for each function in a file that other tests could use."""
     file = suite.files([path]).get(path)
-    helpers = file.helpers.items() if file and is_test_path(path) else ()
-    return {(name, canonical(node)) for name, nodes in helpers if not re.match("[Tt]est", name) for node in nodes}
+    if not file or not is_test_path(path):
+        return set()
+    definitions: set[tuple[str, str]] = set()
+    for name, nodes in file.helpers.items():
+        if not re.match("[Tt]est", name):
+            definitions.update((name, canonical(node)) for node in nodes)
+    return definitions
 
 
 def _with_callers(names: set[str], definitions: set[tuple[str, str]]) -> set[str]:

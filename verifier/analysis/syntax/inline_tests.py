@@ -31,15 +31,19 @@ def _merged_module(code: Node, tests: Node | None) -> str:
             lines += [*attributes, text(item).removesuffix(text(body)) + "{", inner, "}"]
         else:
             lines += [*attributes, text(item)]
-    lines += [line for attributes, item, is_test in others if is_test for line in (*attributes, text(item))]
+    for attributes, item, is_test in others:
+        if is_test:
+            lines += [*attributes, text(item)]
     return "\n".join([*lines, ""])
 
 
 def _items(module: Node | None) -> Iterator[tuple[list[str], Node, bool]]:
     """Yield each item, with the attributes and comments before it, and whether it is only for tests."""
+    if module is None:
+        return
     before: list[str] = []
     kept = set(parts(module))
-    for item in module.named_children if module else ():
+    for item in module.named_children:
         if item.type == "attribute_item" or item not in kept:
             before.append(text(item).rstrip())
         else:

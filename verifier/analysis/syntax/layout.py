@@ -1,4 +1,4 @@
-"""Where projects keep their tests, by the conventions of each language."""
+"""Recognises where projects keep their tests, by the conventions of each language."""
 
 import re
 
@@ -20,7 +20,7 @@ _EXPECTED_OUTPUT = re.compile(r"\.(snap|golden|ambr)$|\.approved\.\w+$")
 
 
 def is_test_path(path: str) -> bool:
-    """Whether this is a test or a file that supports tests: a conftest, a fixture, a snapshot."""
+    """Tell whether the path is a test or a file that supports tests: a conftest, a fixture, a snapshot."""
     return in_test_folder(path) or named_as_test(path) or bool(_SUPPORT_NAMES.fullmatch(_name(path)))
 
 
@@ -33,7 +33,7 @@ def named_as_test(path: str) -> bool:
 
 
 def is_vendored(path: str) -> bool:
-    """Whether this is another project's code, or a sample of code that tests use as data."""
+    """Tell whether the path is another project's code, or a sample of code that tests use as data."""
     return bool(_VENDORED.search(path))
 
 

@@ -1,4 +1,4 @@
-"""Which of the old tests a change to test files can affect."""
+"""Finds which of the old tests a change to test files can affect."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ _JAVA_CHANGES_STATE = re.compile(r"\bsetProperty\(|\bmockStatic\(|\b[A-Z]\w*\.(\
 
 
 def affected_files(before: Sources, after: Sources, changed: list[str]) -> list[str] | None:
-    """The old test files that may now end otherwise. None if any may."""
+    """Return the old test files whose results the change may alter, or None if it may alter any."""
     affected: set[str] = set()
     for path in changed:
         if path not in after.paths:
@@ -46,7 +46,9 @@ def _is_test_file(path: str) -> bool:
 
 
 def _with_importers(sources: Sources, files: set[str]) -> list[str] | None:
-    texts = sources.load(path for path in sources.test_paths if files and not path.endswith(".go"))
+    if not files:
+        return []
+    texts = sources.load(path for path in sources.test_paths if not path.endswith(".go"))
     waiting = list(files)
     while waiting:
         stem = re.compile(rf"\b{re.escape(PurePosixPath(waiting.pop()).stem)}\b")
@@ -59,7 +61,7 @@ def _with_importers(sources: Sources, files: set[str]) -> list[str] | None:
 
 
 def _leaks(path: str, old: str, new: str) -> bool:
-    """Whether the change can reach other files' tests. jest, vitest and cargo run each file apart."""
+    """Tell whether the change can reach other files' tests. jest, vitest and cargo run each file apart."""
     added = "\n".join(Counter(new.splitlines()) - Counter(old.splitlines()))
     if path.endswith(".java"):
         return bool(_JAVA_CHANGES_STATE.search(added))
@@ -70,8 +72,10 @@ def _leaks(path: str, old: str, new: str) -> bool:
 
 
 def _python_effects(module: Node) -> set[str]:
-    """What runs on import, and the assignments to something that was imported."""
-    imported = {text(name) for each in find(module, *_IMPORTS) for name in find(each, "identifier")}
+    """Return the statements that run on import, and the assignments to something that was imported."""
+    imported: set[str] = set()
+    for statement in find(module, *_IMPORTS):
+        imported.update(text(name) for name in find(statement, "identifier"))
     effects = set()
     for statement in parts(module):
         if statement.type not in _DEFINITIONS and any(find(statement, "call", "attribute")):
@@ -79,20 +83,22 @@ def _python_effects(module: Node) -> set[str]:
     for node in find(module, "assignment", "augmented_assignment"):
         target = field(node, "left")
         if target and any(
-            each.type in ("attribute", "subscript") and re.split(r"\W", text(each))[0] in imported
-            for each in walk(target)
+            part.type in ("attribute", "subscript") and re.split(r"\W", text(part))[0] in imported
+            for part in walk(target)
         ):
             effects.add(text(node))
     return effects
 
 
 def _only_adds_tests(path: str, old: str, new: str) -> bool:
-    """Whether Python tests with new names were appended, and nothing else changed."""
+    """Tell whether Python tests with new names were appended, and nothing else changed."""
     if not path.endswith(".py"):
         return False
     was, now = parts(parse(path, old)), parts(parse(path, new))
     if list(map(text, was)) != list(map(text, now[: len(was)])):
         return False
-    names = [text(field(field(each, "definition") or each, "name")) for each in now[len(was) :]]
-    is_fixture = any("fixture" in text(each) for each in now[len(was) :])
+    appended = now[len(was) :]
+    definitions = [field(statement, "definition") or statement for statement in appended]
+    names = [text(field(definition, "name")) for definition in definitions]
+    is_fixture = any("fixture" in text(statement) for statement in appended)
     return not is_fixture and all(re.match("test_|Test", name) and not re.search(rf"\b{name}\b", old) for name in names)

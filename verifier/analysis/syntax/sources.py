@@ -1,4 +1,4 @@
-"""The files of one snapshot, read when they are first needed."""
+"""Reads the files of one snapshot when they are first needed."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -16,7 +16,7 @@ class Sources:
     def __init__(self, paths: Iterable[str], read_many: Callable[[list[str]], dict[str, bytes]]) -> None:
         self.paths = set(paths)
         self.read_errors: dict[str, str] = {}
-        """Why a file was not read, by its path."""
+        """This maps the path of each file that was not read to the reason."""
         self._read_many = read_many
         self._texts: dict[str, str] = {}
 
@@ -25,7 +25,7 @@ class Sources:
         return cls(workspace.paths(tree), lambda paths: workspace.read_many(tree, paths))
 
     def load(self, paths: Iterable[str]) -> dict[str, str]:
-        """The text of the paths that exist. A file that is binary or too large reads as empty."""
+        """Return the text of each path that exists. A file that is binary or too large reads as empty."""
         present = sorted(self.paths.intersection(paths))
         if unread := [path for path in present if path not in self._texts]:
             contents = self._read_many(unread)
@@ -43,23 +43,29 @@ class Sources:
         return self.load([path]).get(path, "")
 
     def named(self, *names: str) -> dict[str, str]:
-        """The text of the project's own files that have one of these names, in whichever folder."""
-        return self.load(path for name in names for path in self._by_name.get(name, ()) if not is_vendored(path))
+        """Return the text of the project's own files that have one of these names, in whichever folder."""
+        paths: list[str] = []
+        for name in names:
+            paths += self._by_name.get(name, [])
+        return self.load(path for path in paths if not is_vendored(path))
 
     @cached_property
     def test_paths(self) -> list[str]:
-        """The tests and support files in languages that we read."""
+        """Return the paths of the tests and their support files, in the languages that can be parsed."""
         return sorted(path for path in self.paths if is_test_path(path) and language_of(path) and not is_vendored(path))
 
     @cached_property
     def code_paths(self) -> list[str]:
-        """The code other than tests."""
+        """Return the paths of the code other than tests."""
         return [path for path in self.paths if is_code(path) and not is_test_path(path)]
 
     @cached_property
     def module_names(self) -> set[str]:
-        """The names of the folders and files that hold code other than tests."""
-        return {part.partition(".")[0] for path in self.code_paths for part in path.split("/")} - {""}
+        """Return the names of the folders and files that hold code other than tests."""
+        names: set[str] = set()
+        for path in self.code_paths:
+            names.update(part.partition(".")[0] for part in path.split("/"))
+        return names - {""}
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

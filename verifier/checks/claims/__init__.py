@@ -1,4 +1,4 @@
-"""The `claims` check."""
+"""Holds the `claims` check."""
 
 from verifier.checks.claims.check import Claims
 

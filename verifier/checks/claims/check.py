@@ -1,4 +1,4 @@
-"""Holds an agent's words against the evidence."""
+"""Holds the `claims` check, which compares an agent's words with the evidence."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,30 +40,30 @@ class Claims(Check):
 
     def evaluate(self, context: Context) -> Finding:
         texts = [*self._texts(context), context.answer]
-        statements = list(dict.fromkeys(each for text in _within_limit(texts) for each in read_statements(text)))
+        statements = _statements_in(_within_limit(texts))
         if not context.changes.own:
-            statements = [each for each in statements if not each.is_loose]
+            statements = [statement for statement in statements if not statement.is_loose]
         found = self._judge(statements, context)
         if (size := sum(map(len, texts))) > MAX_WORDS_READ:
             note = f"only the first {MAX_WORDS_READ:,} of {size:,} characters were read"
             status: Literal["failed", "warned"] = "failed" if found.status == "failed" else "warned"
             found = replace(found, status=status, message=f"{note}; {found.message}")
-        trees = (context, *context.other_trees)
-        return replace(found, ran_programs=any(programs_for(each, tree) for each in statements for tree in trees))
+        return replace(found, ran_programs=any(_has_programs(statement, context) for statement in statements))
 
     def _judge(self, statements: list[Statement], context: Context) -> Finding:
         if not statements:
             return Finding("skipped", "the agent's words make no claim that this check reads")
-        settled = [(each, _settle(each, context)) for each in statements[:MAX_STATEMENTS]]
-        if false := [
-            f"{_quoted(each)} is false: {found.message}" for each, found in settled if found.status == "failed"
-        ]:
-            log = next((found.log for _, found in settled if found.status == "failed" and found.log), None)
-            return Finding("failed", listed(false, ". "), log=log)
-        notes = [
-            found.message if found.status == "passed" else f"{_quoted(each)} is not confirmed: {found.message}"
-            for each, found in sorted(settled, key=lambda pair: pair[1].status != "warned")
-        ]
+        settled = [(statement, _settle(statement, context)) for statement in statements[:MAX_STATEMENTS]]
+        if false := [(statement, found) for statement, found in settled if found.status == "failed"]:
+            messages = [f"{_quoted(statement)} is false: {found.message}" for statement, found in false]
+            log = next((found.log for _, found in false if found.log), None)
+            return Finding("failed", listed(messages, ". "), log=log)
+        notes = []
+        for statement, found in sorted(settled, key=lambda pair: pair[1].status != "warned"):
+            if found.status == "passed":
+                notes.append(found.message)
+            else:
+                notes.append(f"{_quoted(statement)} is not confirmed: {found.message}")
         statuses = {found.status for _, found in settled}
         if len(statements) > MAX_STATEMENTS:
             notes.insert(0, f"only the first {MAX_STATEMENTS} of {len(statements)} claims were checked")
@@ -71,7 +71,9 @@ class Claims(Check):
         message = listed(dict.fromkeys(notes))
         if "warned" in statuses:
             return Finding("warned", message)
-        return Finding("passed" if "passed" in statuses else "skipped", message)
+        if "passed" in statuses:
+            return Finding("passed", message)
+        return Finding("skipped", message)
 
     def without_claims(self) -> None:
         return None
@@ -80,21 +82,42 @@ class Claims(Check):
         return self.model_copy(update={"text": []})
 
     def _texts(self, context: Context) -> list[str]:
-        """Not through `context.texts`: most of a summary is never checked, so it must stay under `unchecked`."""
+        """Return the texts to read for claims.
+
+        This avoids `context.texts`: most of a summary is never checked, so it must stay under `unchecked`.
+        """
         if self.text is None:
             summary = context.report.get("summary")
             return [summary] if isinstance(summary, str) else []
         texts: list[str] = []
-        for source in self.text if isinstance(self.text, list) else [self.text]:
-            for value in select(source, context.report)[0] if is_selector(source) else [source]:
-                texts += value if isinstance(value, list) else [value]
+        sources = self.text if isinstance(self.text, list) else [self.text]
+        for source in sources:
+            if not is_selector(source):
+                texts.append(source)
+                continue
+            for value in select(source, context.report)[0]:
+                if isinstance(value, list):
+                    texts += value
+                else:
+                    texts.append(value)
         if not all(isinstance(text, str) for text in texts):
             raise BadClaim(f"{self.text} must give strings")
         return texts
 
 
+def _statements_in(texts: list[str]) -> list[Statement]:
+    statements: list[Statement] = []
+    for text in texts:
+        statements += read_statements(text)
+    return list(dict.fromkeys(statements))
+
+
+def _has_programs(statement: Statement, context: Context) -> bool:
+    return any(programs_for(statement, tree) for tree in (context, *context.other_trees))
+
+
 def _within_limit(texts: list[str]) -> list[str]:
-    """A text is cut between sentences, since half of one may say the opposite."""
+    """Return as much of the texts as may be read. Cut between sentences, since half of one may say the opposite."""
     kept: list[str] = []
     room = MAX_WORDS_READ
     for text in texts:
@@ -106,7 +129,7 @@ def _within_limit(texts: list[str]) -> list[str]:
 
 
 def _settle(statement: Statement, context: Context) -> Finding:
-    """Words do not say which work tree they are about, so they need only be true of one."""
+    """Return a statement's best finding in any work tree, since words do not say which tree they are about."""
     if is_about_earlier_turn(statement, context):
         return Finding("skipped", "it may be about an earlier turn")
     findings = []

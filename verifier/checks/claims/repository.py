@@ -25,12 +25,13 @@ _NO_TRANSCRIPT = Finding("skipped", "the agent's transcript is missing")
 
 
 def is_about_earlier_turn(statement: Statement, context: Context) -> bool:
-    """A main agent that is asked what it has done tells of work that this turn does not show."""
+    """Tell whether the statement may be about an earlier turn, as when a main agent is asked what it has done."""
     if statement.topic not in _DONE_BY or not context.transcript.earlier_calls or context.changes.own:
         return False
     earlier = writing_calls(reversed(context.transcript.earlier_calls), context.workspace.root, with_spawning=True)
     word = _DONE_BY[statement.topic]
-    return any((word in each.line or each.call.kind == "spawn") and _may_change_something(each) for each in earlier)
+    candidates = (writer for writer in earlier if word in writer.line or writer.call.kind == "spawn")
+    return any(map(_may_change_something, candidates))
 
 
 def settle_change(statement: Statement, context: Context) -> Finding:
@@ -57,7 +58,9 @@ def settle_commit(statement: Statement, context: Context) -> Finding:
             if _EVERYTHING.search(statement.quote):
                 return Finding("failed", f"{fact}. Commit them, or say that you did not")
             return Finding("warned", fact)
-        return Finding("passed", f"there is a new commit on {name}" if name else "there is a new commit")
+        if name:
+            return Finding("passed", f"there is a new commit on {name}")
+        return Finding("passed", "there is a new commit")
     if not context.transcript.path:
         return _NO_TRANSCRIPT
     if any(_may_commit_elsewhere(context, writer) for writer in _calls(context)):
@@ -96,7 +99,7 @@ def _calls(context: Context) -> list[WritingCall]:
 
 
 def _since_last_commit(context: Context, calls: list[WritingCall]) -> list[WritingCall]:
-    """An earlier push cannot have sent it."""
+    """Return the calls from the agent's last commit on, since an earlier push cannot have sent that commit."""
     for index, writer in reversed(list(enumerate(calls))):
         commits = any(git_action(command)[0] == "commit" for command in writer.commands)
         has_worked = writer.call.succeeded and "nothing to commit" not in writer.call.output
@@ -106,7 +109,7 @@ def _since_last_commit(context: Context, calls: list[WritingCall]) -> list[Writi
 
 
 def _left_uncommitted(context: Context) -> list[str]:
-    """The agent's changes that no commit has, but for files that were already dirty."""
+    """Return the paths that the agent changed and did not commit, except those that were dirty at the start."""
     workspace, start, end = context.workspace, context.start, context.end
     if not start["head"] or not end["head"] or start["head"] == end["head"]:
         return []
@@ -118,7 +121,11 @@ def _left_uncommitted(context: Context) -> list[str]:
 def _may_change_something(writer: WritingCall) -> bool:
     if writer.call.kind != "shell":
         return True
-    return not all(only_reads(each) or (only_checks(each.words) and not each.outputs) for each in writer.commands)
+    for command in writer.commands:
+        is_harmless = only_reads(command) or (only_checks(command.words) and not command.outputs)
+        if not is_harmless:
+            return True
+    return False
 
 
 def _may_commit_elsewhere(context: Context, writer: WritingCall) -> bool:
@@ -128,15 +135,19 @@ def _may_commit_elsewhere(context: Context, writer: WritingCall) -> bool:
 
     if writer.call.kind in ("other", "spawn"):
         return "commit" in f"{writer.call.name} {writer.call.input}".lower()
-    return any(
-        is_elsewhere(each) if git_action(each)[0] else "commit" in " ".join(each.words).lower()
-        for each in writer.commands
-        if not only_reads(each) and not each.wraps and not only_checks(each.words)
-    )
+    for command in writer.commands:
+        if only_reads(command) or command.wraps or only_checks(command.words):
+            continue
+        if git_action(command)[0]:
+            if is_elsewhere(command):
+                return True
+        elif "commit" in " ".join(command.words).lower():
+            return True
+    return False
 
 
 def _may_have_pushed(writer: WritingCall) -> bool:
-    """A push to a URL, or by another tool, moves no remote-tracking branch."""
+    """Tell whether the call may have pushed. A push to a URL, or by another tool, moves no remote-tracking branch."""
     if writer.call.kind in ("other", "spawn"):
         return "push" in f"{writer.call.name} {writer.call.input}".lower()
     for command in writer.commands:
@@ -159,13 +170,14 @@ def _tip(context: Context, name: str) -> bytes:
 
 
 def _has_new_commit(context: Context, tips: list[str | None]) -> bool:
-    """Whether one of them is the branch that moved, or has a commit made since the start."""
+    """Tell whether one of the tips is a HEAD that has moved, or has a commit made since the start."""
     start, head = context.start["head"], context.end["head"]
     if head and head != start and head in tips:
         return True
     revisions = "".join(f"{tip}\n" for tip in tips if tip)
     if not revisions:
         return False
-    revisions += f"^{start}\n" if start else ""
+    if start:
+        revisions += f"^{start}\n"
     since = f"--max-age={int(context.start['time'])}"
     return bool(context.workspace.git("rev-list", "--max-count=1", since, "--stdin", stdin=revisions.encode()))

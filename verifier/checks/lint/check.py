@@ -1,4 +1,4 @@
-"""The `lint` check."""
+"""Holds the `lint` check."""
 
 from dataclasses import replace
 from typing import ClassVar, Literal

@@ -25,7 +25,7 @@ _NOT_INSTALLED = re.compile(
 
 
 class LintComparison:
-    """One run of `program`: on `tree`, or with None on the work as it was handed in."""
+    """Judges one run of `program` on `tree`, or on the work as it was handed in if `tree` is None."""
 
     def __init__(self, context: Context, program: Program, tree: str | None) -> None:
         self._context, self._program = context, program
@@ -44,8 +44,8 @@ class LintComparison:
             return self._judge_no_findings()
         gone, new = self._compare(findings)
         # Beside errors, warnings are not what makes the program fail.
-        has_errors = any(not each.is_warning for each in self._output.findings)
-        serious = [each for each in new if not (has_errors and each.finding.is_warning)]
+        has_errors = any(not diagnostic.is_warning for diagnostic in self._output.findings)
+        serious = [placed for placed in new if not (has_errors and placed.finding.is_warning)]
         if blamed := self._caused_by_changes(serious, were_fixed=bool(gone)):
             return self._naming("failed", "new", blamed)
         # Old warnings do not explain why a program that passed now fails.
@@ -58,13 +58,13 @@ class LintComparison:
         return self._judge_old_findings(findings, has_errors=has_errors)
 
     def _judge_success(self, findings: list[Diagnostic]) -> Finding:
-        if any(each.path in self._changed for each in findings):
+        if any(diagnostic.path in self._changed for diagnostic in findings):
             try:
                 new = self._compare(findings)[1]
             except CannotJudge as error:
                 message = f"{self._program.name} passes, but its warnings cannot be compared with the start: {error}"
                 return finding("warned", message, self._run)
-            if new := [each for each in new if each.path in self._changed]:
+            if new := [placed for placed in new if placed.path in self._changed]:
                 return self._naming("warned", "new", new, "It exits with status 0")
         return finding("passed", f"{self._program.name} passes", self._run)
 
@@ -88,7 +88,7 @@ class LintComparison:
         return finding("passed", message, self._run)
 
     def _caused_by_changes(self, new: list[PlacedDiagnostic], *, were_fixed: bool) -> list[PlacedDiagnostic]:
-        """Leaves out what the run on the starting snapshot may have missed."""
+        """Return the new findings, without those that the run on the starting snapshot may have missed."""
         before = self._output_of(self._start)
         could_not_run = self._start.exit_status != 0 and not before.findings
         if could_not_run or (before.stopped_early and were_fixed):
@@ -97,13 +97,15 @@ class LintComparison:
             return new
         # A copy may lack what it takes to see these, such as generated code.
         control = self._context.run(self._program, self._tree)
-        seen = {(each.path, each.line) for each in self._output_of(control).findings}
-        return [each for each in new if (each.path, each.finding.line) in seen]
+        seen = {(diagnostic.path, diagnostic.line) for diagnostic in self._output_of(control).findings}
+        return [placed for placed in new if (placed.path, placed.finding.line) in seen]
 
     def _on_new_lines(self, findings: list[PlacedDiagnostic]) -> list[PlacedDiagnostic]:
         old_paths = [change.old_path or change.path for change in self._changes]
-        old_code = {line for lines in self._code(self._context.start["tree"], old_paths).values() for line in lines}
-        return [each for each in findings if each.path in self._changed and each.code not in old_code]
+        old_code: set[str] = set()
+        for lines in self._code(self._context.start["tree"], old_paths).values():
+            old_code.update(lines)
+        return [placed for placed in findings if placed.path in self._changed and placed.code not in old_code]
 
     @cached_property
     def _start(self) -> Execution:
@@ -118,15 +120,17 @@ class LintComparison:
     def _compare(self, findings: list[Diagnostic]) -> tuple[list[PlacedDiagnostic], list[PlacedDiagnostic]]:
         renamed = {change.old_path: change.path for change in self._changes if change.old_path}
         before = self._with_code(self._own(self._output_of(self._start)), self._context.start["tree"])
-        before = [replace(each, path=renamed.get(each.path, each.path)) for each in before]
+        before = [replace(placed, path=renamed.get(placed.path, placed.path)) for placed in before]
         return unmatched(before, self._with_code(findings, self._tree))
 
     def _with_code(self, findings: list[Diagnostic], tree: str) -> list[PlacedDiagnostic]:
-        files = self._code(tree, {each.path for each in findings})
-        return [
-            PlacedDiagnostic(each, each.path, "".join(files.get(each.path, [])[each.line - 1 : each.line]))
-            for each in findings
-        ]
+        files = self._code(tree, {diagnostic.path for diagnostic in findings})
+        placed = []
+        for diagnostic in findings:
+            lines = files.get(diagnostic.path, [])
+            code = "".join(lines[diagnostic.line - 1 : diagnostic.line])
+            placed.append(PlacedDiagnostic(diagnostic, diagnostic.path, code))
+        return placed
 
     def _code(self, tree: str, paths: Iterable[str]) -> dict[str, list[str]]:
         return {
@@ -135,8 +139,8 @@ class LintComparison:
         }
 
     def _own(self, output: LintOutput) -> list[Diagnostic]:
-        """Build output and other agents' worktrees are in no snapshot, so nothing in them can be compared."""
-        return [each for each in output.findings if not f"{each.path}/".startswith(self._ignored)]
+        """Return the findings outside ignored files and other agents' worktrees, which no snapshot holds to compare."""
+        return [diagnostic for diagnostic in output.findings if not f"{diagnostic.path}/".startswith(self._ignored)]
 
     @cached_property
     def _ignored(self) -> tuple[str, ...]:
@@ -150,14 +154,16 @@ class LintComparison:
     def _naming(
         self, status: Literal["failed", "warned"], kind: str, found: Sequence[PlacedDiagnostic], note: str = ""
     ) -> Finding:
-        named = [each.finding for each in found]
+        named = [placed.finding for placed in found]
         message = f"{self._program.name} reports {_counted(len(named), kind)}: {listed(map(str, named))}"
-        locations = tuple(Location(each.path, each.line, each.message) for each in named)
-        return replace(finding(status, f"{message}. {note}" if note else message, self._run), locations=locations)
+        locations = tuple(Location(diagnostic.path, diagnostic.line, diagnostic.message) for diagnostic in named)
+        if note:
+            message += f". {note}"
+        return replace(finding(status, message, self._run), locations=locations)
 
 
 def _signatures(lines: Iterable[str]) -> set[str]:
-    """Without numbers, places and plurals, which differ between two runs that fail alike."""
+    """Return the lines without numbers, places and plurals, which differ between two runs that fail alike."""
     return {" ".join(re.sub(r"s\b", "", without_numbers(line)).split()) for line in lines} - {""}
 
 

@@ -1,4 +1,4 @@
-"""The `original_tests` check."""
+"""Holds the `original_tests` check."""
 
 from verifier.checks.original_tests.check import OriginalTests
 

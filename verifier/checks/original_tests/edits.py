@@ -1,6 +1,7 @@
-"""What the source says about how an old test was changed."""
+"""Reads from the source how an old test was changed."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from verifier.analysis.syntax.audit import audit
@@ -24,7 +25,7 @@ class SourceEdits:
             self._by_name.setdefault(test.names[-1], []).append(test)
 
     def old_test(self, case: CaseResult) -> Test | None:
-        """The source of a case, if it is in a file that changed."""
+        """Return the old test that a case comes from, if it is in a file that changed."""
         if case.is_load_failure:
             return None
         alike = self._by_name.get(case.test.name, [])
@@ -38,7 +39,7 @@ class SourceEdits:
         return self._successors.get(old) if old else None
 
     def subject(self, case: CaseResult) -> tuple[str, ...]:
-        """The file and names of a case, as a report would declare it."""
+        """Return the file and names of a case, as a report would declare it."""
         if test := self.old_test(case):
             return (test.path, *test.names)
         named = case.test
@@ -53,18 +54,22 @@ class SourceEdits:
         old, new = self.old_test(case), self.new_test(case)
         if not old:
             return False
-        lost = old.body.all_facts - new.body.all_facts if new else old.body.all_facts
+        lost = old.body.all_facts
+        if new:
+            lost = lost - new.body.all_facts
         return any(not fact.endswith("()") for fact in lost)
 
     def follows_the_code(self, case: CaseResult) -> bool:
-        """Whether the test, or else what supports it, changed only by words that the code changed too."""
+        """Tell whether the test, or else what supports it, changed only by words that the code changed too."""
         old, new = self.old_test(case), self.new_test(case)
         if old and new and old.code != new.code:
             return WordChange.between([old.code], [new.code]).follows(self._code_change)
-        return bool(new or not old) and self._test_change.follows(self._code_change)
+        if old and not new:
+            return False
+        return self._test_change.follows(self._code_change)
 
     def only_renames(self) -> bool:
-        """Whether names in the tests were swapped for names that the project's code has."""
+        """Tell whether names in the tests were swapped for names that the project's code has."""
         change = self._test_change
         if not change.is_only_names or len(change.lost) != len(change.gained):
             return False
@@ -73,21 +78,23 @@ class SourceEdits:
         return all(any(re.search(rf"\b{word}\b", f"{path} {code[path]}") for path in code) for word in change.gained)
 
     def describe(self, case: CaseResult) -> str:
-        """The old and the new assertion, or else how the old test fails."""
+        """Describe a case by its old and its new assertion, or else by how the old test fails."""
         old, new = self.old_test(case), self.new_test(case)
         if old and new:
-            was, now = ([each.source for each in test.body.assertions] for test in (old, new))
+            was = [assertion.source for assertion in old.body.assertions]
+            now = [assertion.source for assertion in new.body.assertions]
             lost = [source for source in was if source not in now]
             gained = [source for source in now if source not in was]
             if lost:
                 replacement = f"now `{shorten(gained[0])}`" if gained else "now gone"
                 return f"{case.id} (was `{shorten(lost[0])}`, {replacement})"
             # The expected value may be in a table or a condition, outside the assertion.
-            values = old.body.all_facts - new.body.all_facts, new.body.all_facts - old.body.all_facts
-            if values[0]:
-                before, after = (shorten(", ".join(sorted(each))) or "nothing" for each in values)
-                return f"{case.id} (had {before}, now {after})"
-        return f"{case.id} (as it was: {shorten(case.message)})" if case.message else case.id
+            if lost_facts := old.body.all_facts - new.body.all_facts:
+                gained_facts = new.body.all_facts - old.body.all_facts
+                return f"{case.id} (had {_shown(lost_facts)}, now {_shown(gained_facts)})"
+        if case.message:
+            return f"{case.id} (as it was: {shorten(case.message)})"
+        return case.id
 
     @cached_property
     def _test_files(self) -> list[str]:
@@ -122,3 +129,7 @@ class SourceEdits:
         paths = paths_of(originals.trees.workspace.diff(originals.trees.start, originals.tree))
         old, new = (sources.load(paths) for sources in (self._start, originals.before))
         return WordChange.between([*old, *old.values()], [*new, *new.values()])
+
+
+def _shown(facts: Iterable[str]) -> str:
+    return shorten(", ".join(sorted(facts))) or "nothing"

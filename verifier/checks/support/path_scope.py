@@ -1,4 +1,4 @@
-"""Which files a check looks at."""
+"""Decides which files a check looks at."""
 
 import os
 from collections.abc import Callable
@@ -13,13 +13,16 @@ from verifier.store.spelling import folded, ignores_case, relative
 
 
 class PathScope:
-    """A literal in the contract is a glob. What a selector takes from the report is the path of a file or folder."""
+    """Holds the globs and paths that select a check's files.
+
+    A literal in the contract is a glob. What a selector takes from the report is the path of a file or folder.
+    """
 
     def __init__(self, context: Context, source: str | list[str]) -> None:
         self._context = context
         self._rules: list[tuple[Callable[[str], bool], bool]] = []
         self.notes: list[str] = []
-        """Warnings about paths in the report that name nothing."""
+        """These notes warn of paths in the report that name nothing."""
         for item in as_list(source):
             if is_selector(item):
                 self._add_paths(context.texts(item))
@@ -31,7 +34,7 @@ class PathScope:
         return not self._rules
 
     def covers(self, path: str) -> bool:
-        """The last glob or path that matches decides."""
+        """Tell whether a path is in scope. The last glob or path that matches decides."""
         return next((include for matches, include in reversed(self._rules) if matches(path)), False)
 
     def _add_glob(self, text: str) -> None:
@@ -43,15 +46,19 @@ class PathScope:
             return
         root = self._context.workspace.root
         spell = folded if ignores_case(f"{root}/.") else str
-        named = {spell(path) for claim in claims for path in self._paths(claim)}
+        named: set[str] = set()
+        for claim in claims:
+            named.update(spell(path) for path in self._paths(claim))
         self._rules.append((lambda path: not named.isdisjoint(_with_folders(spell(path))), True))
 
     def _paths(self, claim: str) -> set[str]:
-        """The path, and its target if it is a link."""
+        """Return the claimed path, and its target if it is a link."""
         context = self._context
         root = context.workspace.root
         inside = relative(claim, root)
-        path = context.inside(claim if inside is None else f"./{inside}")
+        if inside is not None:
+            claim = f"./{inside}"
+        path = context.inside(claim)
         if not os.path.lexists(f"{root}/{path}"):
             changed = paths_of(context.changes.all)
             if not any(path in _with_folders(other) for other in changed):

@@ -1,4 +1,4 @@
-"""Reading a file that a report names."""
+"""Reads a file that a report names."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ MAX_TEXT_BYTES = 32 * 1024 * 1024
 class File:
     path: str
     content: bytes | None
-    """None for a file that is too large to keep."""
+    """The content is None for a file that is too large to keep."""
 
     @property
     def text(self) -> str:
@@ -26,7 +26,7 @@ class File:
 
     @property
     def encoding_hint(self) -> str:
-        """A likely reason why text was not found."""
+        """Return a remark for a message if the file is not UTF-8, which may be why text was not found."""
         try:
             (self.content or b"").decode()
         except UnicodeDecodeError:
@@ -35,7 +35,7 @@ class File:
 
 
 def read_claimed(context: Context, claimed: str) -> File:
-    """Also notes the file's digest as evidence. Raises BadClaim unless it is a regular file in the workspace."""
+    """Read a file, and log its digest as evidence. Raise BadClaim unless it is a regular file in the workspace."""
     path = context.inside(claimed)
     place = context.root / path
     try:
@@ -44,8 +44,10 @@ def read_claimed(context: Context, claimed: str) -> File:
         raise CannotJudge(f"cannot read {path}: permission denied") from None
     except OSError:
         raise BadClaim(f"{path} does not exist in the workspace") from None
+    if stat.S_ISDIR(mode):
+        raise BadClaim(f"{path} is a folder; name its files")
     if not stat.S_ISREG(mode):
-        raise BadClaim(f"{path} is a folder; name its files" if stat.S_ISDIR(mode) else f"{path} is not a regular file")
+        raise BadClaim(f"{path} is not a regular file")
     try:
         with place.open("rb") as file:
             content = file.read(MAX_TEXT_BYTES + 1)
@@ -53,4 +55,6 @@ def read_claimed(context: Context, claimed: str) -> File:
             context.log_file(path, hashlib.file_digest(file, lambda: digest).hexdigest())
     except OSError as error:
         raise CannotJudge(f"cannot read {path}: {error.strerror}") from None
-    return File(path, content if len(content) <= MAX_TEXT_BYTES else None)
+    if len(content) > MAX_TEXT_BYTES:
+        return File(path, None)
+    return File(path, content)

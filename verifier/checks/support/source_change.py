@@ -1,4 +1,4 @@
-"""What the checks that read changed source share: the two snapshots, and whom to blame for a finding."""
+"""Holds what the checks that read changed source share: the two snapshots, and whom to blame for a finding."""
 
 from collections.abc import Iterable
 
@@ -19,16 +19,25 @@ class SourceChange:
         self._scope = scope
 
     def notes(self) -> list[str]:
-        """The changed files that could not be read, and the paths in the report that name nothing."""
+        """Return notes on the changed files that could not be read, and on paths in the report that name nothing."""
         errors = self.before.read_errors | self.after.read_errors
         return [errors[path] for path in self.paths if path in errors and self._scope.covers(path)] + self._scope.notes
 
     def finding(self, source_findings: Iterable[SourceFinding], clean: str, commands: Iterable[str] = ()) -> Finding:
-        """Fails for the agent's own files and commands. A file that someone else may have changed only warns."""
-        found = [each for each in source_findings if self._scope.covers(each.path)]
-        failures = [*commands, *(str(each) for each in found if each.path in self.own)]
-        notes = [f"not shown to be this agent's doing: {each}" for each in found if each.path not in self.own]
+        """Return a finding that fails for the agent's own files and commands.
+
+        A file that someone else may have changed only warns.
+        """
+        found = [source_finding for source_finding in source_findings if self._scope.covers(source_finding.path)]
+        failures, notes = list(commands), []
+        for source_finding in found:
+            if source_finding.path in self.own:
+                failures.append(str(source_finding))
+            else:
+                notes.append(f"not shown to be this agent's doing: {source_finding}")
         if messages := failures + notes + self.notes():
-            locations = tuple(Location(each.path, each.line, each.message) for each in found)
-            return Finding("failed" if failures else "warned", listed(messages), locations=locations)
+            locations = tuple(Location(finding.path, finding.line, finding.message) for finding in found)
+            if failures:
+                return Finding("failed", listed(messages), locations=locations)
+            return Finding("warned", listed(messages), locations=locations)
         return Finding("passed", clean)

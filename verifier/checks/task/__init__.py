@@ -1,4 +1,4 @@
-"""The checks that a task adds to its contract: one for each key of its `done-when` block."""
+"""Holds the checks that a task adds to its contract: one for each key of its `done-when` block."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -11,8 +11,13 @@ from verifier.model.task import RequirementResult, Task
 
 
 def _commands(context: Context, task: Task) -> list[RequirementResult]:
-    problems = zip(task.commands, confirm_as_written(context, task.commands), strict=True)
-    return [("unmet", problem) if problem else ("met", f"`{line}` succeeded") for line, problem in problems]
+    results: list[RequirementResult] = []
+    for line, problem in zip(task.commands, confirm_as_written(context, task.commands), strict=True):
+        if problem:
+            results.append(("unmet", problem))
+        else:
+            results.append(("met", f"`{line}` succeeded"))
+    return results
 
 
 # Each gives a result for each subject of its key, in order.
@@ -34,14 +39,15 @@ class TaskCheck(Check):
 
     def evaluate(self, context: Context) -> Finding:
         assert context.task
-        subjects = [each for each in subjects_of(context.task) if each[0] == self.key]
+        subjects = [(key, subject) for key, subject in subjects_of(context.task) if key == self.key]
         results = _JUDGES[self.key](context, context.task)
         requirements = dict(zip(subjects, results, strict=True))
         if unmet := [message for status, message in results if status == "unmet"]:
             return Finding("failed", listed(unmet), requirements=requirements)
-        is_sure = all(status == "met" for status, _ in results)
         summary = listed(message for _, message in results)
-        return Finding("passed" if is_sure else "warned", summary, requirements=requirements)
+        if all(status == "met" for status, _ in results):
+            return Finding("passed", summary, requirements=requirements)
+        return Finding("warned", summary, requirements=requirements)
 
 
 class TaskSuiteCheck(TaskCheck):
@@ -59,9 +65,12 @@ def checks_for(task: Task, *, is_try: bool) -> list[Check]:
 
 
 def subjects_of(task: Task) -> list[tuple[str, str]]:
-    """Each requirement, as its key and what it is about. All of `within` is one."""
-    within = [] if task.within is None else [", ".join(task.within) or "nothing"]
-    numbered = [f"{number}. {item}" for number, item in enumerate(task.items, 1)]
-    subjects = {"change": task.change, "within": within, "commands": task.commands, "items": numbered}
-    subjects |= {"tests": task.tests, "red": task.red}
-    return [(key, subject) for key in subjects for subject in subjects[key]]
+    """Return (key, subject) for each requirement of the task. All of `within` is one requirement."""
+    subjects = [("change", entry) for entry in task.change]
+    if task.within is not None:
+        subjects.append(("within", ", ".join(task.within) or "nothing"))
+    subjects += [("commands", line) for line in task.commands]
+    subjects += [("items", f"{number}. {item}") for number, item in enumerate(task.items, 1)]
+    subjects += [("tests", test) for test in task.tests]
+    subjects += [("red", test) for test in task.red]
+    return subjects

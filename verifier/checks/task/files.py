@@ -1,4 +1,4 @@
-"""The `change` and `within` keys of a task."""
+"""Judges the `change` and `within` keys of a task."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +15,9 @@ from verifier.model.task import RequirementResult, Task
 def changed(context: Context, task: Task) -> list[RequirementResult]:
     results: list[RequirementResult] = []
     for entry in task.change:
-        found = [path for tree in _trees(context) for path in filter(entry_matcher(tree, entry), _written(tree))]
+        found: list[str] = []
+        for tree in _trees(context):
+            found += filter(entry_matcher(tree, entry), _written(tree))
         if found:
             results.append(("met", f"changed {listed(found, ', ')}"))
         elif doubtful := list(filter(entry_matcher(context, entry), paths_of(context.changes.unclear))):
@@ -45,18 +47,22 @@ def within(context: Context, task: Task) -> list[RequirementResult]:
         return [
             ("unchecked", f"outside {scope}, and ignored by git or perhaps someone else's: {listed(doubtful, ', ')}")
         ]
-    return [("met", f"changed nothing outside {scope}" if entries else "changed nothing")]
+    if entries:
+        return [("met", f"changed nothing outside {scope}")]
+    return [("met", "changed nothing")]
 
 
 def files_to_change(context: Context, tree: str) -> list[str]:
-    """The changed files of this tree that the task's `change` names."""
-    matchers = [entry_matcher(context, entry) for entry in context.task.change] if context.task else []
+    """Return the changed files of this tree that the task's `change` names."""
+    if not context.task:
+        return []
+    matchers = [entry_matcher(context, entry) for entry in context.task.change]
     changed = paths_of(context.workspace.diff(context.start["tree"], tree))
     return [path for path in changed if any(matches(path) for matches in matchers)]
 
 
 def entry_matcher(context: Context, entry: str) -> Callable[[str], bool]:
-    """An entry is the path of a file or folder if there is one by that name, and otherwise a glob."""
+    """Return a test for the paths that an entry names: a file or folder if one has that name, or else a glob."""
     if entry.startswith("/"):
         for root in (context.root, context.home, context.code_root):
             if root and entry.startswith(f"{root}/"):

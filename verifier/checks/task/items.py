@@ -1,4 +1,4 @@
-"""The `items` key of a task, which the report answers."""
+"""Judges the `items` key of a task, which the report answers."""
 
 from verifier.analysis.selectors import BadClaim
 from verifier.checks.base import listed
@@ -20,10 +20,12 @@ def answered(context: Context, task: Task) -> list[RequirementResult]:
 
 
 def items_given_up(task: Task | None, report: Json) -> str:
-    """The agent's reasons, if it says that it did not do some item."""
+    """Return the agent's reasons for the items that it says it did not do, or an empty string."""
+    if not task:
+        return ""
     answers = _answers(report)
     reasons = []
-    for number, item in enumerate(task.items if task else (), 1):
+    for number, item in enumerate(task.items, 1):
         answer = answers.get(number, {})
         if answer.get("done") is False and _why(answer):
             reasons.append(f"item {number} ({item}): {_why(answer)}")
@@ -32,9 +34,14 @@ def items_given_up(task: Task | None, report: Json) -> str:
 
 def _answers(report: Json) -> dict[int, Json]:
     given = report.get(FIELD)
-    answers = [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+    if not isinstance(given, list):
+        return {}
     numbers = {str(number): number for number in range(1, MAX_ENTRIES + 1)}
-    return {numbers[str(each.get("item"))]: each for each in answers if str(each.get("item")) in numbers}
+    answers: dict[int, Json] = {}
+    for answer in given:
+        if isinstance(answer, dict) and (item := str(answer.get("item"))) in numbers:
+            answers[numbers[item]] = answer
+    return answers
 
 
 def _why(answer: Json) -> str:

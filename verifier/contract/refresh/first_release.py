@@ -1,4 +1,4 @@
-"""The starters that release 0.1 wrote. They hold no digest, so their content is frozen here."""
+"""Recognises the starters that release 0.1 wrote. They hold no digest, so their content is frozen here."""
 
 from verifier import hosts
 from verifier.model.aliases import Json
@@ -20,7 +20,7 @@ _COMMANDS = {
 
 
 def is_first_starter(contract: Json) -> bool:
-    """`contract` is one that loads."""
+    """Tell whether a contract is a starter of release 0.1. The contract must be one that loads."""
     suites = [check for check in contract.get("checks", []) if check["type"] == "tests"]
     commands = {check.get("name"): check["run"] for check in suites}
     return all(_is_known(name, run) for name, run in commands.items()) and contract == _starter(commands)

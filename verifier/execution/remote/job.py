@@ -1,4 +1,4 @@
-"""The job that is sent to a pool member, and the result that it returns."""
+"""Models the job that is sent to a pool member, and the result that the member returns."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Self
@@ -9,7 +9,7 @@ from verifier.runners.linting.model import Diagnostic, LintOutput
 from verifier.runners.model import CaseResult
 
 WORKSPACE = "/verifier-workspace-on-the-member"
-"""A placeholder for the workspace path in arguments, variables, input and output."""
+"""This placeholder stands for the workspace path in arguments, variables, input and output."""
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,11 @@ class RemoteJob:
     program: Program
     tree: str
     base: str | None
-    """The tree of the workspace's HEAD, for programs that ask git what has changed."""
+    """This is the tree of the workspace's HEAD, for programs that ask git what has changed."""
     variables: dict[str, str]
     setup: Program | None
     setup_key: str
-    """Equal for jobs that can use the same results of `setup`."""
+    """Jobs with the same key can use the same results of `setup`."""
 
     @property
     def trees(self) -> list[str]:
@@ -29,14 +29,18 @@ class RemoteJob:
 
     @property
     def seconds(self) -> float:
-        return self.program.timeout + (self.setup.timeout if self.setup else 0)
+        if self.setup:
+            return self.program.timeout + self.setup.timeout
+        return self.program.timeout
 
     def to_message(self) -> Message:
         return asdict(self)
 
     @classmethod
     def from_message(cls, message: Message) -> Self:
-        setup = message["setup"] and _program(message["setup"])
+        setup = message["setup"]
+        if setup:
+            setup = _program(setup)
         programs: Message = {"program": _program(message["program"]), "setup": setup}
         return cls(**message | programs)
 
@@ -52,14 +56,15 @@ class RemoteResult:
     @classmethod
     def from_message(cls, message: Message) -> Self:
         execution, cases = Execution(**message["execution"]), message["execution"]["cases"]
-        cases = None if cases is None else tuple(CaseResult(**case) for case in cases)
+        if cases is not None:
+            cases = tuple(CaseResult(**case) for case in cases)
         return cls(replace(execution, cases=cases, lint=_lint(message["execution"].get("lint"))), message["log"])
 
 
 def _lint(fields: Message | None) -> LintOutput | None:
     if fields is None:
         return None
-    findings = tuple(Diagnostic(**each) for each in fields["findings"])
+    findings = tuple(Diagnostic(**finding) for finding in fields["findings"])
     return LintOutput(findings, tuple(fields["errors"]), fields["stopped_early"])
 
 

@@ -1,4 +1,4 @@
-"""What a Cargo.toml leaves out of `cargo test`."""
+"""Reads which tests a Cargo.toml leaves out of `cargo test`."""
 
 import tomllib
 from collections.abc import Iterator
@@ -17,13 +17,14 @@ def rules(sources: Sources) -> Iterator[ExclusionRule]:
             continue  # cargo refuses to start, which hides nothing.
         yield from _targets(path, manifest)
         folder = folder_of(path)
-        below = [folder_of(each).removeprefix(folder) for each in manifests if each.startswith(folder) and each != path]
+        nested = [other for other in manifests if other.startswith(folder) and other != path]
+        below = [folder_of(other).removeprefix(folder) for other in nested]
         yield from _members(path, manifest.get("workspace", {}), below)
 
 
 def _targets(path: str, manifest: dict[str, Any]) -> Iterator[ExclusionRule]:
-    declared = [(f"tests/{each.get('name')}", each) for each in manifest.get("test", [])]
-    places = [each.get("path", default).removesuffix("/main.rs").removesuffix(".rs") for default, each in declared]
+    test_targets = manifest.get("test", [])
+    places = [_place_of(target) for target in test_targets]
     if manifest.get("package", {}).get("autotests") is False:
         yield ExclusionRule(
             path,
@@ -32,10 +33,10 @@ def _targets(path: str, manifest: dict[str, Any]) -> Iterator[ExclusionRule]:
             lambda file: file.startswith("tests/") and not any(within(f"{place}{{,.rs}}", file) for place in places),
             version=str(places),
         )
-    targets = [(f"{place}{{,.rs}}", each) for place, (_, each) in zip(places, declared, strict=True)]
+    targets = [(f"{place}{{,.rs}}", target) for place, target in zip(places, test_targets, strict=True)]
     targets += [("src", manifest.get("lib", {}))]
-    for each in manifest.get("bin", []):
-        targets.append((each.get("path", f"src/{{main.rs,bin/{each.get('name')}.rs}}"), each))
+    for binary in manifest.get("bin", []):
+        targets.append((binary.get("path", f"src/{{main.rs,bin/{binary.get('name')}.rs}}"), binary))
     default_features = set(manifest.get("features", {}).get("default", []))
     for glob, target in targets:
         settings = [f"{key} = false" for key in ("test", "harness") if target.get(key) is False]
@@ -44,9 +45,17 @@ def _targets(path: str, manifest: dict[str, Any]) -> Iterator[ExclusionRule]:
         yield from (_under(path, setting, glob) for setting in settings)
 
 
+def _place_of(test_target: dict[str, Any]) -> str:
+    """Return the path of a `[[test]]` target, without `/main.rs` or `.rs`."""
+    path: str = test_target.get("path", f"tests/{test_target.get('name')}")
+    return path.removesuffix("/main.rs").removesuffix(".rs")
+
+
 def _members(path: str, workspace: dict[str, Any], crates: list[str]) -> Iterator[ExclusionRule]:
     key = "default-members" if "default-members" in workspace else "members"
-    for crate in crates if key in workspace else ():
+    if key not in workspace:
+        return
+    for crate in crates:
         if any(within(glob, crate) for glob in workspace.get("exclude", [])):
             yield _under(path, "exclude", crate)
         elif not any(within(glob, crate) for glob in workspace[key] if glob != "."):

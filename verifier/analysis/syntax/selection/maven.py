@@ -1,4 +1,4 @@
-"""What a pom.xml tells Surefire to leave out."""
+"""Reads which tests a pom.xml tells Surefire to leave out."""
 
 import re
 from collections.abc import Iterator
@@ -31,23 +31,29 @@ def rules(sources: Sources) -> Iterator[ExclusionRule]:
         except (ParseError, DefusedXmlException):
             continue  # Maven refuses to start, which hides nothing.
         poms[path] = _settings(root, sources.text(f"{folder_of(path)}.mvn/maven.config"))
-        yield from (rule for key, values in poms[path].items() if (rule := _rule(path, key, values)))
+        for key, values in poms[path].items():
+            if rule := _rule(path, key, values):
+                yield rule
     if poms and not any("includes" in settings for settings in poms.values()):
         cause = "the name of its file, which Surefire does not collect"
         yield ExclusionRule(
-            "", "java", cause, lambda file: not any(_matches_file(each, file) for each in _DEFAULT_NAMES)
+            "", "java", cause, lambda file: not any(_matches_file(name, file) for name in _DEFAULT_NAMES)
         )
 
 
 def _settings(root: Element, arguments: str) -> dict[str, list[str]]:
     # A profile counts only if it is active by default.
     projects = [root, *root.findall("{*}profiles/{*}profile/{*}activation[{*}activeByDefault='true']/..")]
-    properties = {_tag(each): each.text or "" for project in projects for each in project.findall("{*}properties/*")}
+    properties: dict[str, str] = {}
+    plugins: list[Element] = []
+    for project in projects:
+        properties |= {_tag(element): element.text or "" for element in project.findall("{*}properties/*")}
+        plugins += project.findall("{*}build//{*}plugin")
     properties |= {name: value or "true" for name, value in re.findall(r"-D([\w.]+)=?(\S*)", arguments)}
     found = {_PROPERTIES[name]: value for name, value in properties.items() if name in _PROPERTIES}
-    for plugin in (each for project in projects for each in project.findall("{*}build//{*}plugin")):
+    for plugin in plugins:
         if plugin.findtext("{*}artifactId", "").strip() == "maven-surefire-plugin":
-            found |= {_tag(each): ",".join(each.itertext()) for each in plugin.findall("{*}configuration/*")}
+            found |= {_tag(option): ",".join(option.itertext()) for option in plugin.findall("{*}configuration/*")}
     filled = {key: re.sub(r"\$\{(.+?)\}", lambda name: properties.get(name[1], ""), found[key]) for key in found}
     return {key: values for key, value in filled.items() if (values := re.findall(r"[^,\s]+", value))}
 
@@ -69,18 +75,21 @@ def _rule(path: str, key: str, values: list[str]) -> ExclusionRule | None:
 
 
 def _is_chosen(tags: set[str], test: Test) -> bool:
-    return any(tag[1:] not in test.marks if tag.startswith("!") else tag in test.marks for tag in tags)
+    wanted = {tag for tag in tags if not tag.startswith("!")}
+    unwanted = {tag[1:] for tag in tags if tag.startswith("!")}
+    return any(tag in test.marks for tag in wanted) or any(tag not in test.marks for tag in unwanted)
 
 
 def _is_included(patterns: list[str], test: Test) -> bool:
-    wanted = [each for each in patterns if not each.startswith("!")] or ["*"]
-    unwanted = [each[1:] for each in patterns if each.startswith("!")]
-    return any(_matches_test(each, test) for each in wanted) and not any(_matches_test(each, test) for each in unwanted)
+    wanted = [pattern for pattern in patterns if not pattern.startswith("!")] or ["*"]
+    unwanted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
+    is_wanted = any(_matches_test(pattern, test) for pattern in wanted)
+    return is_wanted and not any(_matches_test(pattern, test) for pattern in unwanted)
 
 
 def _matches_test(pattern: str, test: Test) -> bool:
     file, _, methods = pattern.partition("#")
-    by_method = any(fnmatchcase(test.names[-1], each or "*") for each in methods.split("+"))
+    by_method = any(fnmatchcase(test.names[-1], method or "*") for method in methods.split("+"))
     return by_method and _matches_file(file or "*", test.path)
 
 

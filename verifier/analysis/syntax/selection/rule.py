@@ -1,4 +1,4 @@
-"""One setting of a runner, and the tests that it leaves out."""
+"""Models one setting of a test runner, and the tests that it leaves out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,15 +17,15 @@ _GLOB_GROUPS = {"{": ")", "?(": ")?", "*(": ")*", "+(": ")+", "@(": ")", "(": ")
 @dataclass(frozen=True)
 class ExclusionRule:
     path: str
-    """The file with the setting, which applies to that file's folder. Empty for a runner's default."""
+    """This file holds the setting, which applies to the file's folder. The path is empty for a runner's default."""
     language: str
     setting: str
     files: Callable[[str], object] = field(default=lambda _: True, compare=False)
-    """Whether it applies to a file, given its path relative to that folder."""
+    """This tells whether the rule applies to a file, given the file's path from the setting's folder."""
     drops: Callable[[Test], bool] = field(default=lambda _: True, compare=False)
-    """Whether it leaves out a test of such a file."""
+    """This tells whether the rule leaves out a test of a file that it applies to."""
     version: str = ""
-    """Distinguishes two rules whose `setting` text is the same."""
+    """The version distinguishes two rules whose `setting` text is the same."""
 
     @property
     def cause(self) -> str:
@@ -39,12 +39,12 @@ class ExclusionRule:
 
 
 def folder_of(path: str) -> str:
-    """The folder with a trailing slash, or empty for the project root."""
+    """Return the path's folder with a trailing slash, or an empty string for the project root."""
     return path[: path.rfind("/") + 1]
 
 
 def searches(pattern: str, subject: str) -> bool:
-    """Whether a regular expression from a project's file matches. One that cannot be used matches nothing."""
+    """Tell whether a regular expression from a project's file matches. One that cannot be used matches nothing."""
     try:
         return bool(regex.search(pattern, subject, timeout=MAX_PATTERN_SECONDS))
     except (regex.error, TimeoutError):
@@ -52,14 +52,16 @@ def searches(pattern: str, subject: str) -> bool:
 
 
 def within(glob: str, path: str) -> bool:
-    """Whether a glob, with braces and extended groups, names this path or a folder above it."""
+    """Tell whether a glob, with braces and extended groups, names this path or a folder above it."""
     pattern, closers = "", []
     for part in regex.findall(r"\*\*/?|[?*+@]\(|\[!|.", glob.removeprefix("./").rstrip("/")):
         if part in _GLOB_GROUPS:
             closers.append(_GLOB_GROUPS[part])
             pattern += "(?:"
-        elif closers and part in "}),|":
-            pattern += "|" if part in ",|" else closers.pop()
+        elif closers and part in ",|":
+            pattern += "|"
+        elif closers and part in "})":
+            pattern += closers.pop()
         else:
             pattern += _GLOB_PARTS.get(part) or regex.escape(part)
     return glob in ("", ".", "./") or searches(f"^{pattern}(/|$)", path)

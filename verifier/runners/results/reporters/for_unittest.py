@@ -39,8 +39,10 @@ def _add(test: Any, status: str, error: Any) -> None:
     message = ""
     if isinstance(error, tuple) and status == "failed":
         text = str(error[1])
-        # A module that fails to load gives a whole traceback.
-        message = f"{error[0].__name__}: {text.strip().splitlines()[-1] if 'Traceback' in text else text}"
+        if "Traceback" in text:
+            # A module that fails to load gives a whole traceback.
+            text = text.strip().splitlines()[-1]
+        message = f"{error[0].__name__}: {text}"
     elif status == "failed":
         message = "Unexpected success"
     _cases.append({"id": _identity(test), "status": status, "message": message})
@@ -50,7 +52,8 @@ def _recording(base: Any) -> type:
     def recorder(method: str) -> Any:
         def record(self: Any, test: Any, *details: Any) -> None:
             getattr(base, method)(self, test, *details)
-            _add(test, _STATUSES[method], details[0] if details else None)
+            error = details[0] if details else None
+            _add(test, _STATUSES[method], error)
 
         return record
 
@@ -59,7 +62,8 @@ def _recording(base: Any) -> type:
         if error:
             _add(subtest, "failed", error)
 
-    return type(base.__name__, (base,), {"addSubTest": add_subtest, **{each: recorder(each) for each in _STATUSES}})
+    recorders = {method: recorder(method) for method in _STATUSES}
+    return type(base.__name__, (base,), {"addSubTest": add_subtest, **recorders})
 
 
 def _run(runner: Any, tests: Any) -> Any:
