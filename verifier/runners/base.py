@@ -15,6 +15,8 @@ Arguments = Sequence[str]
 
 NEVER = "(?!)"
 """This pattern matches nothing."""
+ANY_FILE = "."
+"""A runner has this for its `source_files` if its tests start programs in any language."""
 
 _TAKES_A_VALUE = {"-p", "-c", "-o", "-W", "-n", "-m", "--junitxml", "--junit-xml", "--config", "--reporter"}
 
@@ -106,6 +108,10 @@ class Runner:
 def program_names(argv: Arguments) -> set[str]:
     """Return each word as the name of a program, without its folder, version or suffix."""
     return {os.path.basename(word).partition("@")[0].partition(".")[0] for word in argv}
+
+
+def has_placeholder(argv: Arguments, placeholder: str) -> bool:
+    return any(placeholder in word for word in argv)
 
 
 def names_tests(argv: Arguments, *commands: str) -> bool:

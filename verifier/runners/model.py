@@ -10,6 +10,7 @@ MAX_RESULT_BYTES = 64 << 20
 """This limits one file of results, or the output of a runner that prints them."""
 
 _SEPARATOR = "::"
+_PARAMETERS = re.compile(r"\[| with data set |\Z")
 _WHOLES = ("::(file)", "::(package)", "::(suite)", "::(target)")
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\(B)|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -26,7 +27,7 @@ class TestId:
     name: str
     """This is the name that the test has in its source."""
     parameters: str
-    """These keep their punctuation, as in `[1-2]` or `/subtest`."""
+    """These keep their punctuation, as in `[1-2]`, `/subtest` or ` with data set #0`."""
     in_file: str
     """This is all that follows the file, as the runner spelt it."""
 
@@ -37,10 +38,10 @@ class TestId:
         if title:
             group = in_file.removesuffix(title).strip()
             return cls(file, tuple(filter(None, [group])), title, "", in_file)
-        path, bracket, bracketed = in_file.partition("[")
+        path = _PARAMETERS.split(in_file)[0]
         *groups, last = re.split("::| > ", path)
         name = re.split(r"[(/]", last)[0].strip()
-        parameters = last.strip().removeprefix(name) + bracket + bracketed
+        parameters = last.strip().removeprefix(name) + in_file.removeprefix(path)
         return cls(file, tuple(groups), name, parameters, in_file)
 
     @property

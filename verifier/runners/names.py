@@ -7,8 +7,9 @@ from fnmatch import fnmatchcase
 from verifier.analysis.syntax.model import Test
 from verifier.runners.model import CaseResult
 
-_SEPARATORS = re.compile(r"::|[/.#$]| > | › ")  # noqa: RUF001 - jest prints that mark
-_SOURCE_SUFFIX = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt)(?=::|$|\))")
+_SEPARATORS = re.compile(r"::|[/.#$\\]| > | › ")  # noqa: RUF001 - jest prints that mark
+_SOURCE_SUFFIX = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|rb|php)(?=::|$|\))")
+_DATA_SET = " with data set "
 _JAVA_ROOT = re.compile(r"^(.*/)?src/\w+/(java|kotlin)/")
 
 
@@ -51,6 +52,8 @@ def _means(name: str, wanted: list[str], case: CaseResult) -> bool:
     place, _, test = case.id.partition("::")
     if not wanted[-1].endswith("]"):
         test = re.sub(r"\[.*\]$|\(.*\)(\[\d+\])?$", "", test)
+    if _DATA_SET not in name:
+        test = test.partition(_DATA_SET)[0]
     if _is_in_order(wanted, [*_place_parts(place), *_parts(test)]):
         return True
     # jest joins the titles of groups and test with spaces.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from importlib import import_module
 
-from verifier.runners.base import Arguments, Runner
+from verifier.runners.base import ANY_FILE, Arguments, Runner
 from verifier.runners.results.sources import JUNIT, JUnitFiles, ResultSource
 
 # Each module has a RUNNER. Where two could claim a command or a script, the earlier one has it.
@@ -40,7 +40,7 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 # A script may start any runner, so these are not narrowed to the one that a command names.
 MANIFESTS = tuple(dict.fromkeys(name for runner in RUNNERS for name in runner.manifests))
 OPTION_VARIABLES = tuple(name for runner in RUNNERS for name in runner.option_variables)
-SOURCE_FILES = _any_of(runner.source_files for runner in RUNNERS)
+SOURCE_FILES = _any_of(runner.source_files for runner in RUNNERS if runner.source_files != ANY_FILE)
 SETTINGS = _any_of(runner.settings for runner in RUNNERS)
 SHARED_SETTINGS = _any_of(runner.shared_settings for runner in RUNNERS)
 FOUND_NO_TESTS = _any_of(runner.found_no_tests for runner in RUNNERS)

@@ -1,13 +1,11 @@
 """Reads the JSON report of jest, which vitest writes too."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from verifier.errors import CannotJudge
 from verifier.runners.model import CaseResult, Status, plain
-from verifier.runners.results.sources import ReportFile
+from verifier.runners.results.sources import ReportFile, read_json
 
 _REPORT = "{jest-report}"
 _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
@@ -26,10 +24,7 @@ def jest_report(argv: Sequence[str], flag: str, option: str, *more: str) -> Repo
 
 
 def read_jest(path: Path) -> list[CaseResult]:
-    try:
-        return [case for file in json.loads(path.read_bytes())["testResults"] for case in _cases(file)]
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise CannotJudge(f"the runner's JSON report cannot be read: {error!r}") from None
+    return read_json(path, lambda report: [case for file in report["testResults"] for case in _cases(file)])
 
 
 def _cases(file: dict[str, Any]) -> Iterator[CaseResult]:

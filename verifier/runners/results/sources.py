@@ -5,15 +5,16 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from verifier.analysis.globs import path_matcher
 from verifier.errors import CannotJudge
-from verifier.runners.model import MAX_RESULT_BYTES, CaseResult
+from verifier.runners.model import MAX_RESULT_BYTES, CaseResult, plain
 from verifier.runners.results.junit import read_junit
 from verifier.workspace.folders import own_folders
 
 JUNIT = "{junit}"
+SCRATCH = "{scratch}"
 
 
 class ResultSource:
@@ -32,6 +33,10 @@ class ResultSource:
 
     def read(self, root: Path, cwd: Path, scratch: Path) -> Iterable[CaseResult]:
         raise NotImplementedError
+
+    def _printed(self, scratch: Path) -> str:
+        """Return the whole output, without colours. It needs `reads_output`."""
+        return plain((scratch / self.OUTPUT).read_text(encoding="utf-8", errors="replace"))
 
     def _filled(self, placeholder: str, value: object) -> list[str]:
         return [word.replace(placeholder, str(value)) for word in self.argv]
@@ -52,18 +57,24 @@ class PrintedResults(ResultSource):
 
 
 class ReportFile(ResultSource):
-    """Reads a file in the runner's own format, whose path takes the place of `placeholder`."""
+    """Reads a file in the runner's own format, whose path takes the place of `placeholder`.
+
+    In the command, `{scratch}` stands for a folder for whatever else the run writes.
+    """
+
+    REPORT = "report.json"
 
     def __init__(self, argv: Sequence[str], placeholder: str, reader: Callable[[Path], Iterable[CaseResult]]) -> None:
         super().__init__(argv)
         self._placeholder, self._reader = placeholder, reader
 
     def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
-        return self._filled(self._placeholder, scratch / "report.json")
+        argv = self._filled(self._placeholder, scratch / self.REPORT)
+        return [word.replace(SCRATCH, str(scratch)) for word in argv]
 
     def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
-        if has_results(scratch / "report.json"):
-            yield from self._reader(scratch / "report.json")
+        if has_results(scratch / self.REPORT):
+            yield from self._reader(scratch / self.REPORT)
 
 
 class OwnReporter(ResultSource):
@@ -128,6 +139,14 @@ class JUnitFiles(ResultSource):
                 named = {path.removeprefix(f"{base}/") for base in (root, cwd) if path.startswith(f"{base}/")}
                 if path.endswith((".xml", self._glob[-4:])) and any(map(matches, named)):
                     yield Path(path), os.lstat(path).st_ctime_ns
+
+
+def read_json(path: Path, cases_of: Callable[[Any], Iterable[CaseResult]]) -> list[CaseResult]:
+    """Return the cases of a JSON report. Raises CannotJudge if it does not have the shape that `cases_of` expects."""
+    try:
+        return list(cases_of(json.loads(path.read_bytes())))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise CannotJudge(f"the runner's JSON report cannot be read: {error!r}") from None
 
 
 def has_results(path: Path) -> bool:
