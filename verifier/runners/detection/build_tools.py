@@ -17,11 +17,12 @@ def detect_build_tool(
     *,
     wrapper: str | None = None,
     builds_nested: bool = True,
+    needs: str | None = None,
 ) -> list[DetectedProgram]:
     """Return `program` as it runs in `folder`, if that has one of the manifests.
 
     `wrapper` is a script in the project that takes the program's place. With `builds_nested`, a run also covers the
-    manifests in the folders below.
+    manifests in the folders below. `needs` is the program that must be installed, if it is not the command's first word.
     """
 
     def has_manifest(candidate: Folder) -> bool:
@@ -32,6 +33,7 @@ def detect_build_tool(
     found = replace(program, folder=folder.name, sources=(*program.sources, *manifests))
     if wrapper and os.access(folder.path / wrapper, os.X_OK):
         return [replace(found, run=[wrapper, *program.run[1:]])]
-    if not shutil.which(program.run[0]):
-        return [replace(found, missing=f"{program.run[0]} is not installed")]
+    needs = needs or program.run[0]
+    if not shutil.which(needs):
+        return [replace(found, missing=f"{needs} is not installed")]
     return [found]
