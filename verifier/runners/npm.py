@@ -55,7 +55,9 @@ class NodeRunner(Runner):
         # jest reads a path as a regular expression and vitest as plain text. These paths suit both.
         if not all(re.fullmatch(r"\w[\w./ @-]*", file) for file in files):
             return None
-        if names_tests(argv, *self.name.split(), "jest", "vitest", "test", "run") or (argv[0] == "npm" and "--" not in argv):
+        if names_tests(argv, *self.name.split(), "jest", "vitest", "test", "run") or (
+            argv[0] == "npm" and "--" not in argv
+        ):
             return None
         return [*argv, *files]
 

@@ -22,7 +22,11 @@ _MODULES = (
     "mocha",
     "node",
     "bun",
+    "playwright",
     "npm",
+    "rspec",
+    "phpunit",
+    "ctest",
 )
 RUNNERS: tuple[Runner, ...] = tuple(import_module(f"{__package__}.{name}").RUNNER for name in _MODULES)
 UNKNOWN = Runner()
