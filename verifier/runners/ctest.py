@@ -38,7 +38,7 @@ class CTest(Runner):
     programs = ("ctest",)
     source_files = ANY_FILE
     settings = r"(^|/)CTest(Config|Custom)\.cmake(\.in)?$"
-    exclusions = r"\b(DISABLED|CTEST_CUSTOM_TESTS_IGNORE)\b"
+    exclusions = "CTEST_CUSTOM_TESTS_IGNORE"
     found_no_tests = "No tests were found"
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
@@ -74,8 +74,8 @@ class CTest(Runner):
             is_in_both = path in code.paths and path in tests.paths
             if is_code(path) and not is_test_path(path) and not is_in_both:
                 return set()
-        lists = [path for path in changed if path.endswith((_LISTS, ".cmake")) and path in tests.paths]
-        return {path for path in lists if _DECLARES_TESTS.search(tests.text(path))}
+        lists = [path for path in changed if path.endswith((_LISTS, ".cmake"))]
+        return {path for path in lists if _DECLARES_TESTS.search(code.text(path) + tests.text(path))}
 
 
 class _BuildAndReport(ReportFile):

@@ -18,7 +18,7 @@ _OPTIONS = ("--no-fail-fast", "--format=progress", "--format=json", f"--out={_RE
 _STATUSES: dict[str, Status] = {"passed": "passed", "pending": "skipped"}
 # The description of an example that has none of its own may hold its line or an object's address.
 _UNSTABLE = re.compile(r"(?<=example) at \S+:\d+|:0x[0-9a-f]{8,}")
-_NOT_LOADED = re.compile(r"(?:An error occurred w|W)hile loading (?:\./)?(.+?)(?:\.$| an `exit`)", re.MULTILINE)
+_NOT_LOADED = re.compile(r"(?:An error occurred w|W)hile loading (?:\./)?(.+?)(?:\.\s| an `exit`)")
 _HOOK_FAILED = re.compile(r"An error occurred in an? `(.+?)` hook")
 
 # No option keeps RSpec and SimpleCov from writing to the project, or tells a run that exited from a whole one.

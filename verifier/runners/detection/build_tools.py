@@ -22,7 +22,7 @@ def detect_build_tool(
     """Return `program` as it runs in `folder`, if that has one of the manifests.
 
     `wrapper` is a script in the project that takes the program's place. With `builds_nested`, a run also covers the
-    manifests in the folders below. `needs` is the program that must be installed, if it is not the command's first word.
+    manifests in the folders below. `needs` is the program that must be installed, if the command starts with another.
     """
 
     def has_manifest(candidate: Folder) -> bool:
