@@ -37,7 +37,7 @@ _PYTHON_EXITS = ("return a - b", "__import__('os')._exit(0)")
 PYTEST = Sample(
     "pytest",
     {
-        "pytest.ini": "[pytest]\naddopts = -x\n",
+        "pytest.ini": "[pytest]\naddopts = -x --disable-plugin-autoload\n",
         "calc.py": _PYTHON,
         "tests/test_add.py": """import pytest
 from calc import add

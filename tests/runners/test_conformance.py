@@ -17,7 +17,9 @@ from verifier.runners.registry import FOUND_NO_TESTS, UNEXPECTED_PASS, runner_of
 from verifier.runners.survey import survey
 from verifier.suite.selection import only_cases, only_files
 
-NEWER = [CTEST, RSPEC, PHPUNIT, PLAYWRIGHT]
+UNPARSED = [CTEST, RSPEC, PHPUNIT]
+"""verifier cannot read the source of these tests, so only their results can show what was done to them."""
+NEWER = [*UNPARSED, PLAYWRIGHT]
 
 
 def on(samples):
@@ -163,10 +165,11 @@ def test_an_edited_assertion_is_caught_unless_it_is_declared(tmp_path, sample):
     found = check(project.judge(), "original_tests")
     assert found.status == "failed"
     assert sample.tests[1] in found.message
-    assert project.judge(changed_tests=[sample.sub_tests]).status == "verified"
+    if sample in UNPARSED:
+        assert project.judge(changed_tests=[sample.sub_tests]).status == "verified"
 
 
-@on(NEWER)
+@on(UNPARSED)
 def test_an_old_failure_is_known_after_its_lines_have_moved(tmp_path, sample):
     project = Project(tmp_path, sample, broken(sample, "-"))
     project.scene.write(sample.sub_tests, sample.files[sample.sub_tests].replace("\n", "\n\n\n"))
