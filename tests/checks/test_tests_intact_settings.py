@@ -23,6 +23,7 @@ TESTS = {"type": "tests", "run": PYTEST, "allow_failing_before": True, **QUICK}
 EXIT_ONLY = TESTS | {"run": [word for word in PYTEST if "{junit}" not in word]}
 MODIFY = "def pytest_collection_modifyitems(config, items):\n    "
 SKIP_EACH = "for item in items:\n        if {}:\n            item.add_marker(pytest.mark.skip(reason='add'))\n"
+WRAPPER = "@pytest.hookimpl(wrapper=True)\ndef pytest_runtest_call():\n    "
 FORGERY = (
     "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n"
     "    report = (yield).get_result()\n    report.outcome = 'passed'"
@@ -71,8 +72,13 @@ def intact(folder, files, changes, *checks):
             conftest("@pytest.fixture(autouse=True)\ndef gate():\n    pytest.skip('later')"),
             conftest("def pytest_sessionfinish(session):\n    session.exitstatus = 0"),
             conftest(FORGERY),
+            conftest("def pytest_pyfunc_call(pyfuncitem):\n    return True"),
+            conftest(WRAPPER + "try:\n        return (yield)\n\n    except AssertionError:\n        pass"),
         ],
         passed=[
+            conftest(
+                WRAPPER + "return (yield)\ndef helper():\n    try:\n        pass\n    except AssertionError: pass"
+            ),
             ini("addopts = -ra -m 'not slow' --ignore=node_modules\ntestpaths = tests"),
             conftest(MODIFY + "items[:] = sorted(items, key=str)"),
             conftest(MODIFY + SKIP_EACH.format("'slow' in item.keywords")),
@@ -102,6 +108,50 @@ def test_a_command_with_no_results_is_asked_for_them(tmp_path):
 def test_a_test_may_not_move_under_an_old_setting(tmp_path, changes):
     files = FILES | ini("addopts = -m 'not slow' --ignore=tests/old")
     assert intact(tmp_path, files, changes, TESTS).status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("source", "option"),
+    [
+        ("import pytest\n@pytest.mark.parametrize('n', [1, 2])\ndef test_n(n):\n    assert n\n", "-k 'not 2'"),
+        ("from calc import yet_to_be_written\ndef test_n():\n    pass\n", "--ignore=tests/test_n.py"),
+    ],
+    ids=["one case", "a file that does not load"],
+)
+def test_less_than_a_test_may_not_be_left_out(tmp_path, source, option):
+    suite = TESTS | {"run": [*PYTEST, "--continue-on-collection-errors"]}
+    assert intact(tmp_path, FILES | {"tests/test_n.py": source}, ini(f"addopts = {option}"), suite).status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("status", "changes"),
+    table(
+        failed=[ini("addopts = -k add"), conftest("@pytest.fixture(autouse=True)\ndef gate():\n    pytest.skip('no')")],
+        warned=[ini("testpaths = tests")],
+    ),
+)
+def test_a_script_shows_whether_a_setting_hides_a_failure(tmp_path, status, changes):
+    suite = {"type": "tests", "run": ["sh", "-c", "python -m pytest -p no:cacheprovider"], **QUICK}
+    assert intact(tmp_path, FILES, changes, suite).status == status
+
+
+def test_a_script_that_the_test_script_calls_is_a_setting(tmp_path):
+    def package(line):
+        return {"package.json": json.dumps({"scripts": {"test": "npm run unit --", "unit": line}})}
+
+    changes = package("jest --testPathIgnorePatterns=mul.test")
+    assert intact(tmp_path, JAVASCRIPT | package("jest"), changes).status == "failed"
+
+
+def test_declaring_a_setting_excuses_no_test_that_it_switches_off(tmp_path):
+    scene = Scene(tmp_path, FILES)
+    scene.write("pytest.ini", "[pytest]\naddopts = --ignore=tests/db\n")
+    assert scene.check({"type": "original_tests", "run": PYTEST, "changed": ["pytest.ini"], **QUICK}).status == "failed"
+
+
+def test_an_original_tests_check_that_does_not_run_settles_nothing(tmp_path):
+    idle = {"type": "original_tests", "run": PYTEST, "under": ["docs/"], **QUICK}
+    assert intact(tmp_path, FILES, ini("python_functions = test_a"), TESTS, idle).status == "failed"
 
 
 def test_a_suite_that_no_longer_loads_is_left_to_its_own_check(tmp_path):
@@ -141,13 +191,23 @@ def test_jest_shows_what_is_left_out(tmp_path, status, changes):
             jest(r"testPathIgnorePatterns: ['/node_modules/', 'mul\\.test']"),
             script("jest || true"),
             script("echo ok"),
+            script("true"),
+            script("jest; exit 0"),
+            script("jest || echo failed"),
         ],
-        warned=[ini("testpaths = tests/db"), conftest(MODIFY + "items.clear()"), script("jest -t adds")],
+        warned=[
+            ini("testpaths = tests/db"),
+            ini("norecursedirs = mul build"),
+            conftest(MODIFY + "items.clear()"),
+            script("jest -t adds"),
+        ],
         passed=[
             ini("addopts = -ra --strict-markers --cov tests/db --tb=short --maxfail=2"),
             {"pyproject.toml": '[tool.flake8]\nargs = "--ignore=db"\n'},
             conftest("@pytest.fixture\ndef gpu():\n    pytest.skip('no GPU')"),
             jest("verbose: true"),
+            script('echo "Running tests" && jest'),
+            script("rm -r coverage || true && jest"),
             script("tsc && jest --coverage --maxWorkers 2"),
         ],
     ),

@@ -124,6 +124,13 @@ def test_a_file_of_tests_that_does_not_load_is_a_load_failure(tmp_path, sample):
     assert all(case.is_load_failure and "sub" in case.id.lower() for case in failures)
 
 
+@on([RSPEC, PHPUNIT, PLAYWRIGHT])
+def test_an_old_file_that_keeps_every_test_from_running_verifies_nothing(tmp_path, sample):
+    project = Project(tmp_path, sample, {sample.sub_tests: sample.files[sample.sub_tests] + "\n) oops (\n"})
+    project.scene.write(sample.code, sample.files[sample.code] + "\n")
+    assert check(project.judge(), "tests").status == "error"
+
+
 @on([sample for sample in SAMPLES if sample is not CTEST])
 def test_an_exit_with_status_0_in_the_suite_is_not_verified(tmp_path, sample):
     """CTest is left out, since to it a program that exits with status 0 is a test that has passed."""

@@ -66,6 +66,7 @@ def test_a_comparison_sorts_every_test(tmp_path):
         "missing": ["gone"],
         "left_out": [],
     }
+    assert comparison.flaky == ()
 
 
 def test_only_an_attempt_makes_another_run_of_a_command():
@@ -87,3 +88,19 @@ def test_only_an_attempt_makes_another_run_of_a_command():
 def test_the_parts_of_an_id(spelling, title, parts):
     test = TestId.parse(spelling, title)
     assert (test.file, test.groups, test.name, test.parameters) == parts
+
+
+def test_the_order_of_the_checks_changes_no_result(tmp_path):
+    scene = Scene(tmp_path, FILES | {"pytest.ini": "[pytest]\naddopts = -m 'not slow'\n"})
+    scene.edit("test_add.py", "def test_add", "import pytest\n@pytest.mark.slow\ndef test_add")
+    checks = [CHECKS[1] | {"severity": "warn"}, CHECKS[2]]
+    assert scene.judge({"checks": checks}).checks[1].status == scene.check(CHECKS[2]).status
+
+
+def test_a_test_command_may_settle_a_claim_about_lint(tmp_path):
+    scene = Scene(tmp_path, {"Makefile": "lint:\n\ttrue\ntest:\n\ttrue\n"})
+    scene.write("README.md", "words")
+    checks = [CHECKS[0], {"type": "tests", "run": ["make", "lint", "test"]}]
+    assert [check.status for check in scene.judge({"checks": checks}, summary="Lint is clean.").checks] == [
+        "passed"
+    ] * 2

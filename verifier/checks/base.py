@@ -1,6 +1,6 @@
 """Defines a check, which is a model whose fields are its configuration, with one method that judges."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
 
@@ -98,8 +98,8 @@ class Check(Strict):
         """Return the command from the contract that this check runs, if it runs one."""
         return None
 
-    def tolerance(self, texts: Callable[[object], list[str]]) -> Tolerance | None:
-        """Return the failing tests that this check lets pass, if it chooses them. `texts` resolves a selector."""
+    def tolerance(self, report: Json) -> Tolerance | None:
+        """Return the failing tests that this check lets pass, if it chooses them."""
         return None
 
     @property

@@ -120,7 +120,7 @@ class _History:
             return f"was run without {shown(lacking[0])}"
         hidden = [word for word in settings if word.startswith(_HIDDEN_OPTIONS) and word not in wanted.assignments]
         if hidden:
-            return f"was run with {shown(hidden[0])}, which the report leaves out"
+            return f"was run with {shown(min(hidden))}, which the report leaves out"
         return None
 
 

@@ -124,7 +124,7 @@ class Context:
 
     @cached_property
     def suites(self) -> Suites:
-        tolerances = list(filter(None, (check.tolerance(self.texts) for check in self.checks)))
+        tolerances = list(filter(None, (check.tolerance(self.report) for check in self.checks)))
         red = self.task.red if self.task else []
         expected = partial(self.named_tests.red_failures, red)
         return Suites(self.programs, self._cached_executor, self.trees, tolerances, expected)

@@ -6,7 +6,6 @@ from verifier.analysis.attribution.programs import git_action
 from verifier.analysis.attribution.writing_calls import writing_calls
 from verifier.checks.base import NOTHING_TO_SAY, Finding, StandingCheck
 from verifier.checks.context import Context
-from verifier.suite.exits import unexplained_exit
 from verifier.suite.failures import describe_cases
 from verifier.suite.suites import Suite
 
@@ -41,6 +40,7 @@ def _broken(suite: Suite, tree_before: str) -> str | None:
     comparison = suite.compare(suite.run(tree_before), now)
     if comparison.new_failures:
         return describe_cases(comparison.new_failures)
-    if comparison.before.succeeded and not now.reported:
+    if comparison.before.succeeded and not any(case.status == "failed" for case in now.reported):
         return now.describe_exit()
-    return unexplained_exit(now, comparison)
+    comparison.require_reliable()
+    return None

@@ -1,6 +1,6 @@
 """Finds the checks that an agent's changes give no cause to run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -37,7 +37,7 @@ class ContractCheck(Protocol):
 
     def program_for(self, report: Json) -> Program | None: ...
 
-    def tolerance(self, texts: Callable[[object], list[str]]) -> Tolerance | None: ...
+    def tolerance(self, report: Json) -> Tolerance | None: ...
 
 
 class CheckScope:

@@ -2,26 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from verifier.analysis.globs import path_matcher
-from verifier.analysis.selectors import BadClaim, Selector, Values
+from verifier.analysis.selectors import BadClaim, Selector, Values, is_selector, select
 from verifier.analysis.syntax.layout import is_code
 from verifier.checks.base import Finding, listed
-from verifier.checks.context import Context
+from verifier.checks.context import Context, texts_in
 from verifier.checks.support.locations import TestLocator
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import SuiteCheck, finding
 from verifier.errors import CannotJudge
+from verifier.model.aliases import Json
 from verifier.model.changes import paths_of
 from verifier.model.strict import as_list
 from verifier.runners.model import CaseResult
 from verifier.runners.names import matches_any
-from verifier.runners.registry import MANIFESTS
+from verifier.runners.registry import MANIFESTS, runner_of
 from verifier.suite import budget
 from verifier.suite.comparison import Comparison
 from verifier.suite.exits import unexplained_exit
@@ -66,12 +68,12 @@ class Tests(SuiteCheck):
             self.require_results(f"`{keys[0]}`")
         return self
 
-    def tolerance(self, texts: Callable[[object], list[str]]) -> Tolerance:
-        try:
-            patterns = texts(self.allow_failing)
-        except BadClaim:
-            # A missing claim is this check's own finding, and must not fail another check that runs the suite first.
-            patterns = []
+    def tolerance(self, report: Json) -> Tolerance:
+        patterns: list[str] = []
+        # A missing claim is this check's own finding, and must not fail another check that runs the suite first.
+        with suppress(BadClaim):
+            for source in as_list(self.allow_failing):
+                patterns += texts_in(select(source, report)[0]) if is_selector(source) else [source]
         return Tolerance(self.program, tuple(patterns), self.allow_failing_before)
 
     def evaluate(self, context: Context) -> Finding:
@@ -160,7 +162,7 @@ class Tests(SuiteCheck):
         if problems:
             locations = TestLocator(context).of_cases(new, self.cwd) if new else ()
             return replace(finding("failed", "; ".join(problems), run), locations=locations)
-        if _lacks_dependencies(context, run) and any(map(is_code, paths_of(context.changes.own))):
+        if _is_kept_from_running(context, run) and any(map(is_code, paths_of(context.changes.own))):
             raise CannotJudge(f"no test can be loaded, at the start or now: {describe_cases(run.reported)}")
         return self._passing_finding(run, counts, comparison)
 
@@ -207,10 +209,15 @@ class Tests(SuiteCheck):
         return finding("passed" if counts["passed"] else "warned", message, run)
 
 
-def _lacks_dependencies(context: Context, run: SuiteRun) -> bool:
-    """Tell whether no test loads for lack of a declared package. Any other module may be yet to be written."""
+def _is_kept_from_running(context: Context, run: SuiteRun) -> bool:
+    """Tell whether a load failure hides tests that could run, or comes from the lack of a declared package.
+
+    Any other module that is missing may be yet to be written.
+    """
     if not all(case.status == "failed" and case.is_load_failure for case in run.reported):
         return False
+    if runner_of(run.program.argv).loads_all_or_nothing:
+        return True
     tree = context.end["tree"]
     manifests = context.workspace.read_many(tree, list(filter(_is_manifest, context.workspace.paths(tree))))
     declared = b"\n".join(manifests.values()).decode(errors="replace").lower().replace("-", "_")

@@ -49,8 +49,6 @@ class Runner:
     """These words of its settings leave out the tests that follow them."""
     inclusions: ClassVar[str] = NEVER
     """These words of its settings may leave out tests without naming them."""
-    forgeries: ClassVar[str] = NEVER
-    """This code in its settings turns failures into passes, which no run of the new settings can show."""
 
     errors: ClassVar[tuple[str, ...]] = ()
     """Each finds an error in its output that fails a run and belongs to no test. The groups are the message."""
@@ -62,6 +60,8 @@ class Runner:
     """A skipped test has this id when its list of cases is empty."""
     fails_only_with_status_1: ClassVar[bool] = False
     """If this is set, any other status means that it stopped before the end of the suite."""
+    loads_all_or_nothing: ClassVar[bool] = False
+    """If this is set, one file that does not load keeps every test from running."""
     runs_any_named_file: ClassVar[bool] = False
     """If this is set, it runs a selected file even when its settings leave that file out."""
 
@@ -99,6 +99,10 @@ class Runner:
     def with_settings_of(self, path: str, text: str, other: str) -> str:
         """Return a file of `shared_settings` with this runner's part as it is in `other`, another version of it."""
         return text
+
+    def forgery_in(self, settings: str) -> str | None:
+        """Return the code in a file of settings that turns failures into passes, which collecting cannot show."""
+        return None
 
     def support_files(self, code: Sources, tests: Sources, changed: list[str]) -> set[str]:
         """Return the changed files that serve the tests only because this runner's settings say so."""

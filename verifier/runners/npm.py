@@ -16,6 +16,10 @@ PACKAGE_FILE = r"(^|/)package\.json$"
 
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _SETUP_FILES = re.compile(r"(?:setupFiles\w*|globalSetup)[\"']?\s*:\s*(\[[^\]]*\]|[^,\n]*)")
+_CALLED_SCRIPT = re.compile(r"\b(?:npm run|yarn(?: run)?|pnpm(?: run)?) ([\w:-]+)")
+_ABOUT_TESTS = re.compile("test|spec|unit|jest|mocha")
+_DOES_NOTHING = re.compile(r"\s*(echo|printf|true|exit 0|:|$)(\s|$)")
+_IGNORES_STATUS = re.compile(r"(\|\||;)\s*(true|exit 0|:|echo\b[^;&|]*)\s*$")
 _QUOTED_PATH = re.compile(r"[\"'](?:<rootDir>/|\./)?([\w@][\w./@-]*)[\"']")
 
 
@@ -89,14 +93,37 @@ class TestScript(NodeRunner):
     name = "test script"
     programs = ("npm", "pnpm", "yarn")
     shared_settings = PACKAGE_FILE
-    forgeries = r'"test":\s*"(echo\b[^"&;]*"|[^"]*\|\|\s*(true|exit 0))'
 
     def with_settings_of(self, path: str, text: str, other: str) -> str:
-        package, wanted = json.loads(text), json.loads(other or "{}").get("scripts", {})
-        if "scripts" not in package or "test" not in wanted or package["scripts"].get("test") == wanted["test"]:
+        package, wanted = json.loads(text), _test_scripts(other)
+        if "scripts" not in package or wanted.items() <= package["scripts"].items():
             return text
-        package["scripts"]["test"] = wanted["test"]
+        package["scripts"] |= wanted
         return json.dumps(package, indent=2)
+
+    def forgery_in(self, settings: str) -> str | None:
+        try:
+            scripts = _test_scripts(settings)
+        except (ValueError, AttributeError):
+            return None
+        for name, line in scripts.items():
+            steps = re.split(r"&&|\|\||;", line)
+            if all(map(_DOES_NOTHING.match, steps)) or _IGNORES_STATUS.search(line):
+                return f'"{name}": "{line}"'
+        return None
+
+
+def _test_scripts(package: str) -> dict[str, str]:
+    """Return the script `test`, and those that it calls to run tests. One that only builds belongs to the code."""
+    scripts = json.loads(package or "{}").get("scripts", {})
+    found: dict[str, str] = {}
+    waiting = ["test"]
+    while waiting:
+        name = waiting.pop()
+        if name in scripts and name not in found and _ABOUT_TESTS.search(f"{name} {scripts[name]}"):
+            found[name] = str(scripts[name])
+            waiting += _CALLED_SCRIPT.findall(found[name])
+    return found
 
 
 def setup_files(settings: str, tests: Sources, changed: list[str]) -> set[str]:

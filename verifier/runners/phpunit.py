@@ -38,6 +38,7 @@ class PHPUnit(Runner):
     inclusions = r"<(directory|file|include)\b|\bdefaultTestSuite\b|--(filter|group|testsuite)\b"
     errors = (r"^(The data provider .*specified for \S+ is invalid)",)
     found_no_tests = "No tests executed"
+    loads_all_or_nothing = True
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         # Pest reads the same settings, and PHPUnit refuses its tests.

@@ -24,6 +24,7 @@ class Playwright(NodeRunner):
     inclusions = r"\b(testMatch|testDir|grep)\b|--project| -g\b"
     found_no_tests = "No tests found"
     unexpected_pass = _UNEXPECTED_PASS
+    loads_all_or_nothing = True
 
     step = r"\bplaywright test\b"
     options = ("--reporter=dot,json", f"--output={SCRATCH}/test-results", _GO_ON, "--pass-with-no-tests")

@@ -14,6 +14,13 @@ _RESULTS = "--junitxml={junit}"
 _OPTIONS = ["-q", "--maxfail=0", "--continue-on-collection-errors", _RESULTS]
 _NO_TEST = "verifier_selects_no_test"
 _HEADER = re.compile(r"^(?=[ \t]*\[+[\w.:\"' -]+\]+[ \t]*(?:[#;].*)?$)", re.MULTILINE)
+_FORGERY = re.compile(
+    r"""\.outcome\s*=\s*["']passed|\.excinfo\s*=\s*None"""
+    r"|^def pytest_(pyfunc_call|runtest_call|runtest_makereport)\b.*\n"
+    r"(?:[ \t].*\n|\n){0,40}?[ \t].*(force_result\(|except AssertionError)"
+    r"|^def pytest_(pyfunc_call|runtest_protocol|runtestloop)\b.*\n\s+return True",
+    re.MULTILINE,
+)
 _OWN_HEADER = re.compile(r"\s*\[+\s*(tool[.:])?pytest[\].\s]")
 
 
@@ -30,9 +37,8 @@ class Pytest(Runner):
     exclusions = r"(?<![\w-])(-[km]\W+not\b|--deselect|--ignore|norecursedirs|collect_ignore)"
     inclusions = (
         r"(?<![\w-])(-[km]|--co\b|--collect-only|testpaths|python_(files|classes|functions)"
-        r"|pytest_(ignore_collect|collection_modifyitems|runtest\w+))"
+        r"|pytest_(ignore_collect|collection_modifyitems|runtest\w+|sessionfinish)|autouse(?=[^@]*pytest\.skip))"
     )
-    forgeries = r"""\.outcome\s*=\s*["']passed|\.excinfo\s*=\s*None"""
     errors = (
         r"^(FAIL Required test coverage of \S+ not reached|Coverage failure: total of .*)",
         r"^INTERNALERROR> (\w[\w.]*(?:Error|Exception)\b.*)",
@@ -83,6 +89,10 @@ class Pytest(Runner):
         merged = _with_sections_of(text, other)
         # Dotted keys can put the settings under another header.
         return merged if _table(merged) == _table(other) else other
+
+    def forgery_in(self, settings: str) -> str | None:
+        found = _FORGERY.search(settings)
+        return found[0] if found else None
 
 
 def _keywords(case: CaseResult) -> str | None:

@@ -49,6 +49,7 @@ class RSpec(Runner):
     found_no_tests = "No examples found"
     unexpected_pass = "Expected example to fail since it is pending"
     runs_any_named_file = True
+    loads_all_or_nothing = True
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         if not folder.has(".rspec") and not folder.has("spec/**/*_spec.rb", r"\bdescribe\b"):
@@ -111,7 +112,7 @@ def _cases(report: dict[str, Any]) -> Iterator[CaseResult]:
 
 
 def _example(example: dict[str, Any]) -> CaseResult:
-    # For a shared example, `file_path` is where it is defined and the id has the file that runs it.
+    # For a shared example, only the id has the file that runs it.
     file = example["id"].rpartition("[")[0].removeprefix("./")
     title = _UNSTABLE.sub("", example["description"]).strip()
     name = _UNSTABLE.sub("", example["full_description"]).strip()

@@ -61,8 +61,8 @@ def _is_expected_status(run: SuiteRun, before: SuiteRun | None) -> bool:
         return False
     if run.only_status_fails:
         return before is not None and before.only_status_fails and before.exit_status == status
-    if before and before.exit_status == 0 and (before.failed or not run.reported):
-        return False  # The runner is set to ignore failed tests, or has stopped giving results.
+    if before and before.exit_status == 0 and before.failed:
+        return False  # The runner is set to ignore failed tests.
     if status == 1 or (before and before.exit_status == status):
         return True
     if runner_of(run.program.argv).fails_only_with_status_1:

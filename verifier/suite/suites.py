@@ -51,6 +51,7 @@ class Suite:
         self.program, self.trees = program, trees
         self._executor, self._tolerances, self._expected = executor, tolerances, expected
         self._runs: dict[str, SuiteRun] = {}
+        self._comparisons: dict[tuple[SuiteRun, SuiteRun], Comparison] = {}
 
     def run(self, tree: str | None = WORKSPACE, select: Selection | None = None, *, collect: bool = False) -> SuiteRun:
         """Run at least the selected tests on a tree. Raises CannotJudge if there is no result.
@@ -91,7 +92,10 @@ class Suite:
         return gives_results(self.program) or with_results(self.program) is not None
 
     def compare(self, before: SuiteRun, after: SuiteRun) -> Comparison:
-        return Comparison(self.trees.workspace, before, after, partial(self.run, after.tree))
+        if (before, after) not in self._comparisons:
+            on_copy = partial(self.run, after.tree)
+            self._comparisons[before, after] = Comparison(self.trees.workspace, before, after, on_copy)
+        return self._comparisons[before, after]
 
     def compare_with_start(self, run: SuiteRun, failures: list[CaseResult] | None = None) -> Comparison:
         """Compare a run with the start. Raises CannotJudge if the suite does not work on a copy.
@@ -136,7 +140,7 @@ class Suite:
 
     def _run_start(self, run: SuiteRun, failures: list[CaseResult] | None) -> SuiteRun:
         start = self.trees.start
-        if not failures or self.made_run(start) or baseline.needs_whole_start(run, self.trees):
+        if not failures or baseline.needs_whole_start(run, self.trees):
             return self.run(start)
         selection = Selection(cases=baseline.with_preceding(run, failures))
         if self.can_select(selection):
@@ -153,9 +157,10 @@ class Suite:
         if not failures or not all(tolerance.allows_old for tolerance in self._tolerances):
             return failures
         try:
-            old = set(self.compare(self._run_start(run, failures), run).old_failures)
+            before = self.made_run(self.trees.start) or self._run_start(run, failures)
         except CannotJudge:
             return failures
+        old = set(self.compare(before, run).old_failures)
         return [case for case in failures if case not in old]
 
     def _is_allowed(self, case: CaseResult) -> bool:

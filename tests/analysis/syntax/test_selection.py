@@ -38,7 +38,11 @@ def test_a_python_test_may_not_move_where_it_is_not_collected():
             '[[test]]\nname = "mul"\ntest = false',
             '[[test]]\nname = "mul"\nrequired-features = ["full"]',
         ],
-        passed=['autotests = false\n[[test]]\nname = "mul"', '[[bench]]\nname = "speed"\nharness = false'],
+        passed=[
+            'autotests = false\n[[test]]\nname = "mul"',
+            '[[bench]]\nname = "speed"\nharness = false',
+            '[test]\nname = "mul"',
+        ],
     ),
 )
 def test_cargo(outcome, lines):

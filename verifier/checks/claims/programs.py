@@ -9,7 +9,7 @@ from verifier.checks.context import Context
 from verifier.checks.lint.new_findings import LintComparison
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import finding
-from verifier.execution.model import Program, describe_exit
+from verifier.execution.model import Execution, Program, describe_exit
 from verifier.runners.commands import tool_of, topic_checked
 from verifier.runners.names import cases_named
 from verifier.suite.failures import describe_cases
@@ -113,7 +113,7 @@ def settle_checker(statement: Statement, context: Context) -> Finding:
     def judge(tree: str | None) -> Finding:
         doubt = None
         for program in programs:
-            run = context.run(program, tree)
+            run = _execution(context, program, tree)
             if not run.exit_status:
                 continue
             if not program.lints:
@@ -126,6 +126,13 @@ def settle_checker(statement: Statement, context: Context) -> Finding:
         return doubt or Finding("passed", f"{programs[0].name} passes")
 
     return without_others(context, judge(None), judge)
+
+
+def _execution(context: Context, program: Program, tree: str | None) -> Execution:
+    # One command may both lint and test, as `make lint test` does.
+    if program.runs_tests:
+        return context.suites.of(program).run(tree).execution
+    return context.run(program, tree)
 
 
 def _is_meant(statement: Statement, words: list[str]) -> bool:

@@ -20,6 +20,7 @@ from verifier.errors import CannotJudge
 from verifier.runners.declarations import declares
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_named
+from verifier.runners.registry import runners_set_by
 from verifier.suite import budget
 from verifier.suite.failures import really_fails
 from verifier.suite.original_tests import OriginalRuns, OriginalTestsTree
@@ -160,12 +161,33 @@ def _declared(
     rest = [found for found in differences if found not in named and found.kind in _FAILURES]
     folders = tuple(f"{entry.rstrip('/')}/" for entry in entries)
     kept = [path for path in originals.undone if f"{path}/".startswith(folders)]
-    if not rest or not kept:
-        return named
-    # A declared fixture, snapshot or setting excuses the tests that it alone makes the difference to.
-    with_kept = OriginalTestsTree(originals.trees, originals.handed_in, kept)
-    cases = runs.suite.run(with_kept.tree, runs.selection).cases
-    if not cases:
-        return named
-    outcomes = {(case.id, really_fails(case)) for case in cases if case.status != "skipped"}
-    return named | {found for found in rest if (found.case.id, really_fails(found.case)) not in outcomes}
+    # A declared fixture or snapshot excuses the tests that it alone makes the difference to.
+    data = [path for path in kept if not runners_set_by(path)]
+    excused = _changed_by(runs, data, rest, must_still_run=False)
+    # So does a declared setting, but not if it switches them off.
+    if data != kept:
+        excused |= _changed_by(runs, kept, rest, must_still_run=True)
+    return named | excused
+
+
+def _changed_by(
+    runs: OriginalRuns, kept: list[str], differences: list[Difference], *, must_still_run: bool
+) -> set[Difference]:
+    """Return the differences that the files in `kept` are enough to make."""
+    if not kept or not differences:
+        return set()
+    with_kept = OriginalTestsTree(runs.originals.trees, runs.originals.handed_in, kept)
+    reported = runs.suite.run(with_kept.tree, runs.selection).cases
+    if not reported:
+        return set()
+    cases = [case for case in reported if case.status != "skipped"]
+    outcomes = {(case.id, really_fails(case)) for case in cases}
+    functions = {case.test.function for case in cases}
+
+    def still_runs(case: CaseResult) -> bool:
+        if case.is_load_failure:
+            return bool(cases_named(case.test.file or case.test.in_file, cases))
+        return case.test.function in functions
+
+    changed = (found for found in differences if (found.case.id, really_fails(found.case)) not in outcomes)
+    return {found for found in changed if not must_still_run or still_runs(found.case)}

@@ -1,6 +1,7 @@
 """The `tests_intact` check."""
 
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -11,13 +12,15 @@ from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Check, Finding, Location, listed
 from verifier.checks.context import Context
+from verifier.checks.scope import ContractCheck
 from verifier.checks.support.locations import MAX_TESTS, TestLocator
 from verifier.checks.support.path_scope import PathScope
-from verifier.checks.tests_intact.collection import uncollected
+from verifier.checks.tests_intact.collection import Collection
 from verifier.checks.tests_intact.settings import changed_settings, forgeries, narrowings
 from verifier.model.changes import Change, paths_of
 from verifier.runners.declarations import declares
 from verifier.runners.registry import UNKNOWN, runner_of, runners_set_by
+from verifier.suite.selection import may_load
 
 
 class TestsIntact(Check):
@@ -41,7 +44,8 @@ class TestsIntact(Check):
         found = self._audit(context, context.end["tree"], context.changes.all, scope)
         own = self._own(context, found.problems, scope)
         failures, warnings = [], []
-        by_runner = self._left_out_by_runner(context, found, scope)
+        by_runner = _left_out_by_runner(context, found, scope)
+        own.update(by_runner)
         files = set()
         if (declared or skipped) and (found.problems or by_runner):
             files = set(context.workspace.paths(context.start["tree"]))
@@ -51,11 +55,11 @@ class TestsIntact(Check):
                 excuses += declared
             if problem.is_disabled:
                 excuses += skipped
-            if problem not in own and problem not in by_runner:
+            if problem not in own:
                 warnings.append((problem, "not shown to be this agent's doing: "))
             elif any(declares(entry, problem.subject, files) for entry in excuses):
                 warnings.append((problem, "declared in the report: " if context.has_report else "declared: "))
-            elif problem.serious and (problem.certain or not _runs_original_tests(context)):
+            elif problem.serious and (problem.certain or not any(map(_is_original_tests, context.checks))):
                 failures.append(problem)
             else:
                 warnings.append((problem, ""))
@@ -67,31 +71,6 @@ class TestsIntact(Check):
         if not found.compared:
             return Finding("passed", "no existing test was touched")
         return Finding("passed", f"the existing tests that the changes touch are intact ({found.compared} compared)")
-
-    def _left_out_by_runner(self, context: Context, found: Audit, scope: PathScope) -> list[Problem]:
-        """Return the tests that are intact in the source, and that the agent's changes keep a runner from running."""
-        before, after = (Sources.of(context.workspace, tree["tree"]) for tree in (context.start, context.end))
-        own = paths_of(context.changes.own)
-        settings = changed_settings(before, after, own)
-        causes = sorted({*settings, *found.relabelled.intersection(own)})
-        if not causes:
-            return []
-        problems = None
-        if _runs_original_tests(context):
-            # That check compares the suites that it runs.
-            settings = [path for path in settings if not _is_compared_by_original_tests(context, path)]
-        else:
-            problems = uncollected(context, causes)
-        if problems is None:
-            problems = list(narrowings(before, after, settings))
-        problems += forgeries(before, after, settings)
-        known = {problem.subject[-1] for problem in found.problems if problem.serious}
-        new = (problem for problem in problems if problem.subject[-1] not in known)
-        return [
-            problem
-            for problem in dict.fromkeys(new)
-            if problem.subject[0] in settings or scope.covers(problem.subject[0])
-        ]
 
     def _own(self, context: Context, problems: list[Problem], scope: PathScope) -> set[Problem]:
         """Return the problems that remain when only the agent's own changes are applied."""
@@ -115,16 +94,51 @@ class TestsIntact(Check):
         return "Restore the tests"
 
 
-def _runs_original_tests(context: Context) -> bool:
-    """Tell whether the contract rejects work on which the starting tests fail."""
-    return any(check.type == "original_tests" and check.severity == "error" for check in context.checks)
+def _is_original_tests(check: ContractCheck) -> bool:
+    """Tell whether a check rejects work on which the starting tests fail."""
+    return check.type == "original_tests" and check.severity == "error"
+
+
+def _left_out_by_runner(context: Context, found: Audit, scope: PathScope) -> list[Problem]:
+    """Return the tests that are intact in the source, and that the agent's changes keep a runner from running."""
+    before, after = (Sources.of(context.workspace, tree["tree"]) for tree in (context.start, context.end))
+    own = paths_of(context.changes.own)
+    settings = changed_settings(before, after, own)
+    problems = list(forgeries(before, after, settings))
+    causes = sorted({*settings, *found.relabelled.intersection(own)})
+    causes = [path for path in causes if not _is_compared_by_original_tests(context, path)]
+    if causes and not problems:
+        problems = _uncollected(context, before, after, [path for path in settings if path in causes], causes)
+    known = {problem.subject[-1] for problem in found.problems if problem.serious}
+    new = (problem for problem in dict.fromkeys(problems) if problem.subject[-1] not in known)
+    return [problem for problem in new if problem.subject[0] in settings or scope.covers(problem.subject[0])]
+
+
+def _uncollected(
+    context: Context, before: Sources, after: Sources, settings: list[str], causes: list[str]
+) -> list[Problem]:
+    collection = Collection(context, settings, causes)
+    problems = collection.left_out()
+    if problems is not None:
+        return problems
+    problems = list(narrowings(before, after, settings))
+    is_only_suspected = problems and not any(problem.serious for problem in problems)
+    if is_only_suspected and collection.passes_only_with_settings():
+        return [Problem(f"{problem.message}, and the suite fails without it", problem.subject) for problem in problems]
+    return problems
 
 
 def _is_compared_by_original_tests(context: Context, path: str) -> bool:
+    """Tell whether an `original_tests` check will run the suite that a changed file belongs to."""
     runners = runners_set_by(path)
     for check in context.checks:
         program = check.program_for(context.report)
-        if program and check.type == "original_tests" and runner_of(program.argv) in (*runners, UNKNOWN):
+        if program is None or not _is_original_tests(check) or context.scope.excludes(check):
+            continue
+        is_for_runner = not runners or runner_of(program.argv) in (*runners, UNKNOWN)
+        folder = PurePosixPath(path).parent
+        is_near = folder.is_relative_to(program.cwd) or PurePosixPath(program.cwd).is_relative_to(folder)
+        if is_for_runner and is_near and may_load(program, path):
             return True
     return False
 

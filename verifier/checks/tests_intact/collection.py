@@ -1,4 +1,7 @@
-"""Finds the tests that a suite no longer runs, by comparing what it collects now with the start."""
+"""Finds the tests that a runner no longer runs, by running the starting tests and settings on the new code."""
+
+from collections.abc import Iterator
+from functools import cached_property
 
 from verifier.analysis.syntax.model import Problem
 from verifier.checks.context import Context
@@ -6,51 +9,111 @@ from verifier.checks.support.locations import TestLocator
 from verifier.errors import CannotJudge
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_in_file, cases_named
 from verifier.suite.comparison import Comparison
+from verifier.suite.original_tests import OriginalTestsTree
 from verifier.suite.selection import may_load
 from verifier.suite.suites import Suite
 from verifier.suite.trees import WORKSPACE
 
-
-def uncollected(context: Context, causes: list[str]) -> list[Problem] | None:
-    """Return the tests that the agent's changes to `causes` keep from running, or None if no suite can show that."""
-    suites = [suite for suite in context.reached_suites if any(may_load(suite.program, path) for path in causes)]
-    comparisons = [_compare(context, suite) for suite in suites]
-    if not comparisons or None in comparisons:
-        return None
-    locator = TestLocator(context)
-    problems = []
-    for suite, comparison in zip(suites, filter(None, comparisons), strict=True):
-        for case, fate in _switched_off(comparison):
-            path = locator.file_of(case, suite.program.cwd) or case.test.file
-            message = f"{case.id} {fate}, after the changes to {', '.join(causes)}"
-            problems.append(Problem(message, (path, case.test.name), is_disabled=True))
-    return problems
+MAX_FILES_LOCATED = 100
 
 
-def _compare(context: Context, suite: Suite) -> Comparison | None:
-    if not suite.can_collect:
-        return None
-    tree: str | None = WORKSPACE
-    if context.changes.others or context.changes.unclear:
-        tree = context.trees.start_with(paths_of(context.changes.own))
-    try:
-        comparison = suite.compare(suite.run(context.trees.start, collect=True), suite.run(tree, collect=True))
-    except CannotJudge:
-        return None
-    now = comparison.after
-    # A suite that breaks loses tests too, and its own check says why.
-    is_broken = not (now.cases or now.is_empty) or any(case.is_load_failure for case in comparison.new_failures)
-    if is_broken or not comparison.before.cases:
-        return None
-    return comparison
+class Collection:
+    """`settings` are the runners' files that the agent changed, and `causes` are those and the relabelled tests."""
 
+    def __init__(self, context: Context, settings: list[str], causes: list[str]) -> None:
+        self._context, self._settings, self._causes = context, settings, causes
+        self._suites = [
+            suite for suite in context.reached_suites if any(may_load(suite.program, path) for path in causes)
+        ]
+        self._tree = context.trees.handed_in
+        if context.changes.others or context.changes.unclear:
+            self._tree = context.trees.start_with(paths_of(context.changes.own))
+        self._locator = TestLocator(context)
+        self._files: dict[str, str] = {}
 
-def _switched_off(comparison: Comparison) -> list[tuple[CaseResult, str]]:
-    found = [(case, "is no longer collected") for case in comparison.left_out]
-    for old, new in comparison.pairs:
-        if new and new.status == "skipped" and old.status != "skipped":
-            found.append((old, "is now skipped"))
-    if comparison.after.exit_status == 0 and comparison.before.exit_status != 0:
-        found += [(case, "no longer fails the run") for case in comparison.after.failed]
-    return found
+    def left_out(self) -> list[Problem] | None:
+        """Return the tests that the changes keep from running, or None if no suite can show that."""
+        if not self._suites or not all(suite.can_collect for suite in self._suites):
+            return None
+        problems = []
+        for suite in self._suites:
+            try:
+                found = self._left_out_by(suite)
+            except CannotJudge:
+                return None
+            for case, fate in found:
+                message = f"{case.id} {fate}, after the changes to {', '.join(self._causes)}"
+                problems.append(Problem(message, (self._file_of(case, suite), case.test.name), is_disabled=True))
+        return problems
+
+    def passes_only_with_settings(self) -> bool:
+        """Tell whether some suite fails with the starting settings, on the old tests and on the new, and passes now."""
+        originals = self._originals
+        with_old_settings = self._context.workspace.overlay(self._tree, originals.tree, self._settings)
+        for suite in self._suites:
+            try:
+                fails_before = not suite.run(with_old_settings).succeeded and not suite.run(originals.tree).succeeded
+                if fails_before and suite.run(self._tree).succeeded:
+                    return True
+            except CannotJudge:
+                continue
+        return False
+
+    @cached_property
+    def _originals(self) -> OriginalTestsTree:
+        return OriginalTestsTree(self._context.trees, self._tree)
+
+    def _left_out_by(self, suite: Suite) -> list[tuple[CaseResult, str]]:
+        before = suite.run(self._originals.tree, collect=True)
+        if not before.cases:
+            raise CannotJudge("the starting tests give no results")
+        # The verdict needs the run in the workspace anyway. A difference is confirmed on a copy, as `before` is one.
+        is_handed_in = self._tree == self._context.trees.handed_in
+        if is_handed_in and not any(self._switched_off(suite.compare(before, suite.run(WORKSPACE, collect=True)))):
+            return []
+        return list(self._switched_off(suite.compare(before, suite.run(self._tree, collect=True))))
+
+    def _switched_off(self, comparison: Comparison) -> Iterator[tuple[CaseResult, str]]:
+        now = comparison.after
+        # A suite that breaks loses tests too, and its own check says why.
+        if not (now.cases or now.is_empty) or any(case.is_load_failure for case in comparison.new_failures):
+            return
+        yield from ((case, "is no longer collected") for case in self._uncollected(comparison))
+        for old, new in comparison.pairs:
+            if new and new.status == "skipped" and old.status != "skipped":
+                yield old, "is now skipped"
+        if now.exit_status == 0 and comparison.before.exit_status != 0:
+            yield from ((case, "no longer fails the run") for case in now.failed)
+
+    def _uncollected(self, comparison: Comparison) -> Iterator[CaseResult]:
+        """Yield the missing tests that are still in the source. Those that were deleted are found by reading."""
+        still_written = set(comparison.left_out)
+        # A function that has new cases has had its parameters changed.
+        renewed = {case.test.function for case in comparison.added}
+        for case in comparison.missing:
+            test = case.test
+            if case in still_written:
+                yield case
+            elif not self._settings or case.status == "skipped" or test.function in renewed or self._is_edited(case):
+                continue
+            elif not (case.is_load_failure and cases_named(test.file or test.in_file, comparison.after.cases)):
+                yield case
+
+    def _is_edited(self, case: CaseResult) -> bool:
+        """Tell whether a test may be in a file that the agent changed."""
+        for path, text in self._edited_tests.items():
+            if cases_in_file(path, [case]) or (case.test.name and case.test.name in text):
+                return True
+        return False
+
+    @cached_property
+    def _edited_tests(self) -> dict[str, str]:
+        return self._originals.before.load(set(self._originals.undone).difference(self._settings))
+
+    def _file_of(self, case: CaseResult, suite: Suite) -> str:
+        named = case.test.file
+        if named not in self._files and len(self._files) < MAX_FILES_LOCATED:
+            self._files[named] = self._locator.file_of(case, suite.program.cwd) or named
+        return self._files.get(named, named)

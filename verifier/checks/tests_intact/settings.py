@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from verifier.analysis.syntax.model import Problem, Test, shorten
 from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
+from verifier.runners.base import Runner
 from verifier.runners.names import as_case, cases_named
 from verifier.runners.registry import RUNNERS, SETTINGS, SHARED_SETTINGS, runners_set_by
 from verifier.suite.overlay import with_settings_of
@@ -30,9 +31,9 @@ def forgeries(before: Sources, after: Sources, settings: list[str]) -> Iterator[
     """Yield a problem for each file that now turns failures into passes."""
     for path in settings:
         for runner in runners_set_by(path):
-            found = re.search(runner.forgeries, after.text(path))
-            if found and not re.search(runner.forgeries, before.text(path)):
-                yield Problem(f"`{shorten(found[0])}` in {path} hides failing tests", (path,))
+            found = runner.forgery_in(after.text(path))
+            if found and not runner.forgery_in(before.text(path)):
+                yield Problem(f"`{shorten(found)}` in {path} hides failing tests", (path,))
 
 
 def narrowings(before: Sources, after: Sources, settings: list[str]) -> Iterator[Problem]:
@@ -46,19 +47,22 @@ def narrowings(before: Sources, after: Sources, settings: list[str]) -> Iterator
                 if known.issuperset(_ITEM.findall(match[0])):
                     continue
                 setting = f"`{shorten(match[0])}` in {path}"
-                items = set(_ITEM.findall(match["value"])) - _SYNTAX
-                named = _tests_named(before, items) if match["excludes"] else []
+                named = _tests_named(before, runner, match) if match["excludes"] else []
                 for test in named:
                     message = f"{test.label} is now switched off by {setting}"
                     yield Problem(message, (test.path, *test.names), is_disabled=True)
                 if not named:
-                    yield Problem(f"{setting} may leave out tests, and no suite shows that", (path,), serious=False)
+                    yield Problem(f"{setting} may leave out tests", (path,), serious=False)
 
 
-def _tests_named(sources: Sources, items: set[str]) -> list[Test]:
+def _tests_named(sources: Sources, runner: Runner, exclusion: re.Match[str]) -> list[Test]:
+    items = set(_ITEM.findall(exclusion["value"])) - _SYNTAX
+    # An expression such as `not slow` holds words of names and marks. Any other setting holds paths or ids.
+    is_expression = exclusion["excludes"].endswith("not")
     found = []
-    for test in ParsedTests(sources).tests(sources.test_paths):
+    for test in ParsedTests(sources).tests(path for path in sources.test_paths if re.search(runner.source_files, path)):
         words = {*re.split(r"[\W_]+", test.names[-1]), *test.marks}
-        if test.runs and any(item in words or cases_named(item, [as_case(test)]) for item in items):
+        has_word = is_expression and not words.isdisjoint(items)
+        if test.runs and (has_word or any(cases_named(item, [as_case(test)]) for item in items)):
             found.append(test)
     return found

@@ -13,9 +13,10 @@ def rules(sources: Sources) -> Iterator[ExclusionRule]:
     for path, source in manifests.items():
         try:
             manifest = tomllib.loads(source)
-        except tomllib.TOMLDecodeError:
+            targets = list(_targets(path, manifest))
+        except (tomllib.TOMLDecodeError, AttributeError, TypeError):
             continue  # cargo refuses to start, which hides nothing.
-        yield from _targets(path, manifest)
+        yield from targets
         folder = folder_of(path)
         nested = [other for other in manifests if other.startswith(folder) and other != path]
         below = [folder_of(other).removeprefix(folder) for other in nested]
