@@ -200,6 +200,7 @@ def test_jest_shows_what_is_left_out(tmp_path, status, changes):
             ini("norecursedirs = mul build"),
             conftest(MODIFY + "items.clear()"),
             script("jest -t adds"),
+            script("jest add"),
         ],
         passed=[
             ini("addopts = -ra --strict-markers --cov tests/db --tb=short --maxfail=2"),

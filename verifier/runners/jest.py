@@ -14,7 +14,7 @@ class Jest(NodeRunner):
     settings = r"(^|/)jest\.(config|workspace)\.\w+$"
     shared_settings = PACKAGE_FILE
     exclusions = r"(test|module)PathIgnorePatterns"
-    inclusions = r"\b(test(Match|Regex|PathPatterns?|NamePattern)|roots)\b| -t\b"
+    inclusions = r"\b(test(Match|Regex|PathPatterns?|NamePattern)|roots)\b| -t\b|\bjest (?=[\w./])"
     errors = (r"^(Jest: .*threshold.*)",)
     found_no_tests = "No tests found"
     unexpected_pass = "Failing test passed"

@@ -17,7 +17,7 @@ class Mocha(NodeRunner):
     settings = r"(^|/)\.mocharc\.\w+$"
     shared_settings = PACKAGE_FILE
     exclusions = r"\b(ignore|exclude|invert)\b"
-    inclusions = r"\b(f?grep|spec)\b"
+    inclusions = r"\b(f?grep|spec)\b|\bmocha (?=[\w./])"
 
     step = r"\b_?mocha\b"
     options = ("--reporter", _REPORTER, "--no-bail")

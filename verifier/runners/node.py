@@ -11,7 +11,7 @@ class NodeTest(NodeRunner):
     name = "node --test"
     shared_settings = PACKAGE_FILE
     exclusions = "--test-skip-pattern"
-    inclusions = "--test-name-pattern"
+    inclusions = r"--test-name-pattern|--test (?=[\w./])"
 
     step = r"^(?!.*NODE_OPTIONS).*\b(node|tsx)\b.* --test(?= |$)"
     clashes = r" (--watch|--test-reporter\S*?[= ]\S+)(?= |$)"

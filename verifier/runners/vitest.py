@@ -20,7 +20,7 @@ class Vitest(NodeRunner):
     settings = r"(^|/)vitest\.(config|workspace)\.\w+$"
     shared_settings = f"{_VITE_SETTINGS}|{PACKAGE_FILE}"
     # Its settings for coverage have an `exclude` too.
-    inclusions = r"\b(exclude|include|dir|testNamePattern)\b"
+    inclusions = r"\b(exclude|include|dir|testNamePattern)\b|\bvitest( run)? (?!run|watch)(?=[\w./])"
     errors = (
         r"^⎯+ (Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+\n+(.*)",
         r"^(ERROR: (?:Coverage for|Uncovered) \w+ .*threshold.*)",
