@@ -1,4 +1,4 @@
-"""The `tests_intact` check."""
+"""Holds the `tests_intact` check."""
 
 from collections.abc import Iterable
 from pathlib import PurePosixPath
