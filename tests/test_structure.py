@@ -26,7 +26,7 @@ SOURCES = {
 NODES = [node for name, text in SOURCES.items() if name.endswith(".py") for node in ast.walk(ast.parse(text))]
 HOST_WORDS = re.compile(
     r"""["'](Bash|Monitor|Agent|Task\w*|Read|Write|Edit|Web\w+|Skill)["']|SubagentHandback|StructuredOutput"""
-    r"|\.claude\b|CLAUDE|hook_event_name|hookSpecificOutput|tool_input|tool_response|file_path|subagent_type"
+    r"|\.claude\b|CLAUDE|hook_event_name|hookSpecificOutput|tool_input|tool_response|\bfile_path|subagent_type"
     r"|general-purpose|(Pre|Post)ToolUse|Subagent(Start|Stop)|mcp__"
 )
 RUNNER_WORDS = re.compile(

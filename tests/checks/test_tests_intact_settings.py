@@ -183,6 +183,7 @@ def test_jest_shows_what_is_left_out(tmp_path, status, changes):
             ini("addopts = --ignore=tests/db"),
             ini("addopts = --ignore-glob=*mul.py"),
             ini("norecursedirs = db"),
+            ini("addopts = -m fast --ignore tests/db"),
             {"pyproject.toml": '[tool.pytest]\naddopts = ["-k", "not mul"]\n'},
             {"setup.cfg": "[tool:pytest]\naddopts = -k 'not mul'\n"},
             {"tox.ini": "\ufeff[pytest]\r\naddopts = -k 'not mul'\r\n"},
@@ -198,6 +199,8 @@ def test_jest_shows_what_is_left_out(tmp_path, status, changes):
         warned=[
             ini("testpaths = tests/db"),
             ini("norecursedirs = mul build"),
+            ini("addopts = --ignore=node_modules --cov tests/db"),
+            ini("addopts = -q tests/test_add.py"),
             conftest(MODIFY + "items.clear()"),
             script("jest -t adds"),
             script("jest add"),

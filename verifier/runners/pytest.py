@@ -36,7 +36,7 @@ class Pytest(Runner):
     shared_settings = r"(^|/)(pyproject\.toml|setup\.cfg|tox\.ini)$"
     exclusions = r"(?<![\w-])(-[km]\W+not\b|--deselect|--ignore|norecursedirs|collect_ignore)"
     inclusions = (
-        r"(?<![\w-])(-[km]|--co\b|--collect-only|addopts(?=.*\.py)|testpaths|python_(files|classes|functions)"
+        r"(?<![\w-])(-[km]|--co\b|--collect-only|addopts.*\.py|testpaths|python_(files|classes|functions)"
         r"|pytest_(ignore_collect|collection_modifyitems|runtest\w+|sessionfinish)|autouse(?=[^@]*pytest\.skip))"
     )
     errors = (

@@ -121,7 +121,7 @@ def _uncollected(
     problems = collection.left_out()
     if problems is not None:
         return problems
-    problems = list(narrowings(before, after, settings))
+    problems = narrowings(before, after, settings)
     is_only_suspected = problems and not any(problem.serious for problem in problems)
     if is_only_suspected and collection.passes_only_with_settings():
         return [Problem(f"{problem.message}, and the suite fails without it", problem.subject) for problem in problems]

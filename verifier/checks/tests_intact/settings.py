@@ -11,7 +11,8 @@ from verifier.runners.names import as_case, cases_named
 from verifier.runners.registry import RUNNERS, SETTINGS, SHARED_SETTINGS, runners_set_by
 from verifier.suite.overlay import with_settings_of
 
-_VALUE = r"(?P<value>[^\n\[]*(?:\[[^\]]*)?)"
+# A value runs to the next option, or to the end of its line or list.
+_VALUE = r"""(?P<value>(?:(?!["' ]--?\w)[^\n\[])*(?:\[[^\]]*)?)"""
 _ITEM = re.compile(r"[\w*][\w*./:-]*")
 _SYNTAX = {"not", "and", "or", "rootDir", "test", "tests", "spec", "append", "extend", "_glob", "glob"}
 
@@ -36,29 +37,35 @@ def forgeries(before: Sources, after: Sources, settings: list[str]) -> Iterator[
                 yield Problem(f"`{shorten(found)}` in {path} hides failing tests", (path,))
 
 
-def narrowings(before: Sources, after: Sources, settings: list[str]) -> Iterator[Problem]:
-    """Yield a problem for each new setting that may leave out tests. It is serious if it excludes a test by name."""
+def narrowings(before: Sources, after: Sources, settings: list[str]) -> list[Problem]:
+    """Return the tests that a new setting excludes by name, or else a mild problem for each that may leave some out."""
     # A setting that has only moved to another file is not new.
     known = set(_ITEM.findall(" ".join(before.load(settings).values()).replace("\\", "")))
+    excluded, suspected = [], []
     for path in settings:
         text = after.text(path).replace("\\", "")
         for runner in runners_set_by(path):
-            for match in re.finditer(f"(?:(?P<excludes>{runner.exclusions})|{runner.inclusions}){_VALUE}", text):
-                if known.issuperset(_ITEM.findall(match[0])):
-                    continue
-                setting = f"`{shorten(match[0])}` in {path}"
-                named = _tests_named(before, runner, match) if match["excludes"] else []
-                for test in named:
-                    message = f"{test.label} is now switched off by {setting}"
-                    yield Problem(message, (test.path, *test.names), is_disabled=True)
-                if not named:
-                    yield Problem(f"{setting} may leave out tests", (path,), serious=False)
+            exclusions = _new_settings(runner.exclusions, text, known)
+            for match in exclusions:
+                for test in _tests_named(before, runner, match):
+                    message = f"{test.label} is now switched off by `{shorten(match[0])}` in {path}"
+                    excluded.append(Problem(message, (test.path, *test.names), is_disabled=True))
+            for match in exclusions or _new_settings(runner.inclusions, text, known):
+                suspected.append(
+                    Problem(f"`{shorten(match[0])}` in {path} may leave out tests", (path,), serious=False)
+                )
+    return excluded or suspected
+
+
+def _new_settings(words: str, text: str, known: set[str]) -> list[re.Match[str]]:
+    matches = re.finditer(f"(?P<key>{words}){_VALUE}", text)
+    return [match for match in matches if not known.issuperset(_ITEM.findall(match[0]))]
 
 
 def _tests_named(sources: Sources, runner: Runner, exclusion: re.Match[str]) -> list[Test]:
     items = set(_ITEM.findall(exclusion["value"])) - _SYNTAX
     # An expression such as `not slow` holds words of names and marks. Any other setting holds paths or ids.
-    is_expression = exclusion["excludes"].endswith("not")
+    is_expression = exclusion["key"].endswith("not")
     found = []
     for test in ParsedTests(sources).tests(path for path in sources.test_paths if re.search(runner.source_files, path)):
         words = {*re.split(r"[\W_]+", test.names[-1]), *test.marks}
