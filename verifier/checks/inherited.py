@@ -15,6 +15,7 @@ from verifier.model.changes import paths_of
 from verifier.store.files import read_cache, write_cache
 from verifier.suite.cache import run_key
 from verifier.suite.suites import Suite
+from verifier.suite.trees import WORKSPACE
 
 MOST_SUSPECTS = 5
 
@@ -39,7 +40,7 @@ class Inherited(StandingCheck):
 
     def evaluate(self, context: Context) -> Finding:
         notes: list[str] = []
-        if any(suite.made_run(None) for suite in context.suites):
+        if any(suite.made_run(WORKSPACE) for suite in context.suites):
             notes += self._weakened_tests(context)
         for suite in context.suites:
             notes += self._broken_tests(context, suite)

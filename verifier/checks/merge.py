@@ -40,7 +40,7 @@ def _broken(suite: Suite, tree_before: str) -> str | None:
     comparison = suite.compare(suite.run(tree_before), now)
     if comparison.new_failures:
         return describe_cases(comparison.new_failures)
-    if comparison.before.succeeded and not any(case.status == "failed" for case in now.reported):
+    if comparison.before.succeeded and not now.reported_failures:
         return now.describe_exit()
     comparison.require_reliable()
     return None

@@ -193,7 +193,7 @@ class Tests(SuiteCheck):
         # Nothing is new, so each failure that is not allowed by name is old.
         old = self._failures(run)
         known = set(old)
-        if allowed := [case.id for case in run.reported if case.status == "failed" and case not in known]:
+        if allowed := [case.id for case in run.reported_failures if case not in known]:
             message += f"; allowed to fail: {listed(allowed, ', ')}"
         if run.only_status_fails:
             note = f"exits with status {run.exit_status} though no test fails, as it does on the starting snapshot"

@@ -114,10 +114,6 @@ def program_names(argv: Arguments) -> set[str]:
     return {os.path.basename(word).partition("@")[0].partition(".")[0] for word in argv}
 
 
-def has_placeholder(argv: Arguments, placeholder: str) -> bool:
-    return any(placeholder in word for word in argv)
-
-
 def names_tests(argv: Arguments, *commands: str) -> bool:
     """Tell whether a path or a filter follows the last of `commands`. One more would widen the selection."""
     positions = [index for index, word in enumerate(argv) if os.path.basename(word) in commands]

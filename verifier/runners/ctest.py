@@ -10,12 +10,12 @@ from defusedxml.ElementTree import parse
 from verifier.analysis.syntax.layout import is_code, is_test_path
 from verifier.analysis.syntax.sources import Sources
 from verifier.errors import CannotJudge
-from verifier.runners.base import ANY_FILE, Arguments, Runner, has_load_failure, has_placeholder
+from verifier.runners.base import ANY_FILE, Arguments, Runner, has_load_failure
 from verifier.runners.detection.build_tools import detect_build_tool
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.model import CaseResult, FinishedRun, plain
-from verifier.runners.results.sources import ReportFile, ResultSource
+from verifier.runners.results.sources import ReportFile, ResultSource, has_placeholder
 
 _REPORT = "{ctest-report}"
 _LISTS = "CMakeLists.txt"

@@ -41,6 +41,12 @@ def cases_of_test(test: Test, cases: list[CaseResult]) -> list[CaseResult]:
     return in_its_file or cases_named(test.names[-1], cases)
 
 
+def cases_behind(load_failure: CaseResult, cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Return the cases, from another run, of the file or package that did not load."""
+    test = load_failure.test
+    return cases_named(test.file or test.in_file, cases)
+
+
 def cases_in_file(path: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
     """Return the cases of a file by its name alone, since a runner names its folder from where it ran."""
     return cases_named(path.rpartition("/")[2], cases)

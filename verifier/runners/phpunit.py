@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from verifier.runners.base import Arguments, Runner, has_load_failure, has_placeholder
+from verifier.runners.base import Arguments, Runner, has_load_failure
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.model import CaseResult, FinishedRun
 from verifier.runners.results.junit import read_junit
-from verifier.runners.results.sources import ReportFile, ResultSource, has_results
+from verifier.runners.results.sources import ReportFile, ResultSource, has_placeholder, has_results
 
 _REPORT = "{phpunit-report}"
 _OPTIONS = ("--do-not-cache-result", "--no-coverage", "--no-logging", f"--log-junit={_REPORT}")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from verifier.runners.base import ANY_FILE, Arguments, has_load_failure, has_placeholder
+from verifier.runners.base import ANY_FILE, Arguments, has_load_failure
 from verifier.runners.model import CaseResult, FinishedRun, Status, plain
 from verifier.runners.npm import NodeRunner
-from verifier.runners.results.sources import SCRATCH, ReportFile, ResultSource, read_json
+from verifier.runners.results.sources import SCRATCH, ReportFile, ResultSource, has_placeholder, read_json
 
 _REPORT = "{playwright-report}"
 _GO_ON = "--max-failures=0"

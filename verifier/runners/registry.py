@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from verifier.runners.base import ANY_FILE, Arguments, Runner
-from verifier.runners.results.sources import JUNIT, JUnitFiles, ResultSource
+from verifier.runners.results.sources import JUNIT, JUnitFiles, ResultSource, has_placeholder
 
 # Each module has a RUNNER. Where two could claim a command or a script, the earlier one has it.
 _MODULES = (
@@ -66,7 +66,7 @@ def runner_of(argv: Arguments) -> Runner:
 
 def source_for(argv: Arguments, junit: str | None) -> ResultSource | None:
     """Return where a command leaves each test's result, or None if it gives only an exit status."""
-    if junit or any(JUNIT in word for word in argv):
+    if junit or has_placeholder(argv, JUNIT):
         return JUnitFiles(argv, junit)
     return runner_of(argv).results(argv)
 

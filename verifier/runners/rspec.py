@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from verifier.runners.base import Arguments, Runner, has_load_failure, has_placeholder, names_tests
+from verifier.runners.base import Arguments, Runner, has_load_failure, names_tests
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.model import CaseResult, FinishedRun, Status, plain
-from verifier.runners.results.sources import ReportFile, ResultSource, read_json
+from verifier.runners.results.sources import ReportFile, ResultSource, has_placeholder, read_json
 
 _REPORT = "{rspec-report}"
 _OPTIONS = ("--no-fail-fast", "--format=progress", "--format=json", f"--out={_REPORT}")

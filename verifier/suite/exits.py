@@ -70,4 +70,4 @@ def _is_expected_status(run: SuiteRun, before: SuiteRun | None) -> bool:
     if before is None:
         return True
     # mocha exits with the number of failures, and PHPUnit with 2 only while some test raises.
-    return status == sum(case.status == "failed" for case in run.reported) or status < before.exit_status
+    return status == len(run.reported_failures) or status < before.exit_status

@@ -39,6 +39,10 @@ class SuiteRun:
         """Return all that the runner reported. Some also collect the tests in other agents' worktrees."""
         return self.execution.cases or ()
 
+    @property
+    def reported_failures(self) -> list[CaseResult]:
+        return [case for case in self.reported if case.status == "failed"]
+
     @cached_property
     def cases(self) -> list[CaseResult]:
         """Return the results of this tree's own tests."""
@@ -68,8 +72,7 @@ class SuiteRun:
     @property
     def only_status_fails(self) -> bool:
         """Tell whether the runner failed though no test did, as when a coverage threshold is missed."""
-        has_failure = any(case.status == "failed" for case in self.reported)
-        return self.exit_status != 0 and bool(self.reported) and not has_failure
+        return self.exit_status != 0 and bool(self.reported) and not self.reported_failures
 
     def describe_exit(self) -> str:
         return describe_exit(self.program, self.execution)

@@ -19,7 +19,7 @@ from verifier.checks.task.files import files_to_change
 from verifier.errors import CannotJudge
 from verifier.runners.declarations import declares
 from verifier.runners.model import CaseResult
-from verifier.runners.names import cases_named
+from verifier.runners.names import cases_behind, cases_named
 from verifier.runners.registry import runners_set_by
 from verifier.suite import budget
 from verifier.suite.failures import really_fails
@@ -186,7 +186,7 @@ def _changed_by(
 
     def still_runs(case: CaseResult) -> bool:
         if case.is_load_failure:
-            return bool(cases_named(case.test.file or case.test.in_file, cases))
+            return bool(cases_behind(case, cases))
         return case.test.function in functions
 
     changed = (found for found in differences if (found.case.id, really_fails(found.case)) not in outcomes)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from verifier.checks.original_tests.edits import SourceEdits
+from verifier.runners.base import has_load_failure
 from verifier.runners.model import CaseResult
 from verifier.suite.failures import really_fails
 from verifier.suite.original_tests import OriginalRuns
@@ -119,7 +120,7 @@ class Differences:
     @cached_property
     def _names_at_start(self) -> set[str]:
         cases = self._runs.at_start.cases
-        if any(case.is_load_failure for case in cases):
+        if has_load_failure(cases):
             return set()
         return {case.test.name for case in cases}
 

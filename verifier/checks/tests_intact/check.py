@@ -1,6 +1,5 @@
 """Holds the `tests_intact` check."""
 
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import ClassVar, Literal
 
@@ -17,7 +16,7 @@ from verifier.checks.support.locations import MAX_TESTS, TestLocator
 from verifier.checks.support.path_scope import PathScope
 from verifier.checks.tests_intact.collection import Collection
 from verifier.checks.tests_intact.settings import changed_settings, forgeries, narrowings
-from verifier.model.changes import Change, paths_of
+from verifier.model.changes import paths_of
 from verifier.runners.declarations import declares
 from verifier.runners.registry import UNKNOWN, runner_of, runners_set_by
 from verifier.suite.selection import may_load
@@ -41,14 +40,12 @@ class TestsIntact(Check):
         scope = PathScope(context, self.paths)
         if scope.is_empty:
             return Finding("skipped", "no paths to look at")
-        found = self._audit(context, context.end["tree"], context.changes.all, scope)
-        own = self._own(context, found.problems, scope)
+        before, after = (Sources.of(context.workspace, tree["tree"]) for tree in (context.start, context.end))
+        found = audit(before, after, paths_of(context.changes.all), scope.covers)
+        own = self._own(context, before, found.problems, scope)
         failures, warnings = [], []
-        by_runner = _left_out_by_runner(context, found, scope)
+        by_runner = _left_out_by_runner(context, before, after, found, scope)
         own.update(by_runner)
-        files = set()
-        if (declared or skipped) and (found.problems or by_runner):
-            files = set(context.workspace.paths(context.start["tree"]))
         for problem in (*found.problems, *by_runner):
             excuses = []
             if problem.is_removal:
@@ -57,7 +54,7 @@ class TestsIntact(Check):
                 excuses += skipped
             if problem not in own:
                 warnings.append((problem, "not shown to be this agent's doing: "))
-            elif any(declares(entry, problem.subject, files) for entry in excuses):
+            elif any(declares(entry, problem.subject, before.paths) for entry in excuses):
                 warnings.append((problem, "declared in the report: " if context.has_report else "declared: "))
             elif problem.serious and (problem.certain or not any(map(_is_original_tests, context.checks))):
                 failures.append(problem)
@@ -72,19 +69,16 @@ class TestsIntact(Check):
             return Finding("passed", "no existing test was touched")
         return Finding("passed", f"the existing tests that the changes touch are intact ({found.compared} compared)")
 
-    def _own(self, context: Context, problems: list[Problem], scope: PathScope) -> set[Problem]:
+    def _own(self, context: Context, before: Sources, problems: list[Problem], scope: PathScope) -> set[Problem]:
         """Return the problems that remain when only the agent's own changes are applied."""
         changes = context.changes
         if not problems or not (changes.unclear or changes.others):
             return set(problems)
-        alone = context.trees.start_with(paths_of(changes.own))
-        remaining = self._audit(context, alone, changes.own, scope).problems
+        own = paths_of(changes.own)
+        alone = Sources.of(context.workspace, context.trees.start_with(own))
+        remaining = audit(before, alone, own, scope.covers).problems
         caused = {(problem.subject, problem.serious) for problem in remaining}
         return {problem for problem in problems if (problem.subject, problem.serious) in caused}
-
-    def _audit(self, context: Context, tree: str, changes: Iterable[Change], scope: PathScope) -> Audit:
-        before, after = Sources.of(context.workspace, context.start["tree"]), Sources.of(context.workspace, tree)
-        return audit(before, after, paths_of(changes), scope.covers)
 
     def _advice(self, context: Context, failures: list[Problem]) -> str:
         if context.declarations.advice and any(problem.is_removal or problem.is_disabled for problem in failures):
@@ -99,9 +93,10 @@ def _is_original_tests(check: ContractCheck) -> bool:
     return check.type == "original_tests" and check.severity == "error"
 
 
-def _left_out_by_runner(context: Context, found: Audit, scope: PathScope) -> list[Problem]:
+def _left_out_by_runner(
+    context: Context, before: Sources, after: Sources, found: Audit, scope: PathScope
+) -> list[Problem]:
     """Return the tests that are intact in the source, and that the agent's changes keep a runner from running."""
-    before, after = (Sources.of(context.workspace, tree["tree"]) for tree in (context.start, context.end))
     own = paths_of(context.changes.own)
     settings = changed_settings(before, after, own)
     problems = list(forgeries(before, after, settings))

@@ -8,8 +8,9 @@ from verifier.checks.context import Context
 from verifier.checks.support.locations import TestLocator
 from verifier.errors import CannotJudge
 from verifier.model.changes import paths_of
+from verifier.runners.base import has_load_failure
 from verifier.runners.model import CaseResult
-from verifier.runners.names import cases_in_file, cases_named
+from verifier.runners.names import cases_behind, cases_in_file
 from verifier.suite.comparison import Comparison
 from verifier.suite.original_tests import OriginalTestsTree
 from verifier.suite.selection import may_load
@@ -78,7 +79,7 @@ class Collection:
     def _switched_off(self, comparison: Comparison) -> Iterator[tuple[CaseResult, str]]:
         now = comparison.after
         # A suite that breaks loses tests too, and its own check says why.
-        if not (now.cases or now.is_empty) or any(case.is_load_failure for case in comparison.new_failures):
+        if not (now.cases or now.is_empty) or has_load_failure(comparison.new_failures):
             return
         yield from ((case, "is no longer collected") for case in self._uncollected(comparison))
         for old, new in comparison.pairs:
@@ -98,7 +99,7 @@ class Collection:
                 yield case
             elif not self._settings or case.status == "skipped" or test.function in renewed or self._is_edited(case):
                 continue
-            elif not (case.is_load_failure and cases_named(test.file or test.in_file, comparison.after.cases)):
+            elif not (case.is_load_failure and cases_behind(case, comparison.after.cases)):
                 yield case
 
     def _is_edited(self, case: CaseResult) -> bool:

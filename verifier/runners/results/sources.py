@@ -86,7 +86,7 @@ class OwnReporter(ResultSource):
 
     @classmethod
     def if_named(cls, argv: Sequence[str], placeholder: str, file: str) -> Self | None:
-        if any(placeholder in word for word in argv):
+        if has_placeholder(argv, placeholder):
             return cls(argv, placeholder, file)
         return None
 
@@ -147,6 +147,10 @@ def read_json(path: Path, cases_of: Callable[[Any], Iterable[CaseResult]]) -> li
         return list(cases_of(json.loads(path.read_bytes())))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise CannotJudge(f"the runner's JSON report cannot be read: {error!r}") from None
+
+
+def has_placeholder(argv: Sequence[str], placeholder: str) -> bool:
+    return any(placeholder in word for word in argv)
 
 
 def has_results(path: Path) -> bool:
