@@ -17,6 +17,10 @@ class NotPermitted(CannotJudge):
     """Running a program would give the agent's code more than its host gives it."""
 
 
+class NotInstalled(CannotJudge):
+    """A check's program is not on this machine."""
+
+
 class Abandoned(Exception):
     """The host no longer wants a hook's answer."""
 

@@ -7,7 +7,7 @@ from tests.support.scene import Scene, put
 from verifier.contract.loading import build_contract
 from verifier.contract.starter import starter_contract
 from verifier.errors import ConfigError
-from verifier.runners.survey import survey
+from verifier.runners.survey import survey_folder
 
 
 def package(script, dependency):
@@ -68,11 +68,11 @@ def test_a_project_with_no_tests_is_told_so(tmp_path):
 def test_a_broken_manifest_is_named(tmp_path):
     put(tmp_path, {"package.json": "{"})
     with pytest.raises(ConfigError, match=r"package\.json"):
-        survey(tmp_path)
+        survey_folder(tmp_path)
 
 
 def test_the_projects_own_interpreter_is_used(scene):
-    assert survey(scene.root).runners[0].run[0] == ".venv/bin/python"
+    assert survey_folder(scene.root).runners[0].run[0] == ".venv/bin/python"
 
 
 def test_an_agent_that_only_answers_runs_no_tests(scene):

@@ -14,7 +14,7 @@ from verifier.execution.execute import execute
 from verifier.execution.model import Program
 from verifier.runners.names import cases_in_file, cases_named
 from verifier.runners.registry import FOUND_NO_TESTS, UNEXPECTED_PASS, runner_of
-from verifier.runners.survey import survey
+from verifier.runners.survey import survey_folder
 from verifier.suite.selection import only_cases, only_files
 
 UNPARSED = [CTEST, RSPEC, PHPUNIT]
@@ -42,7 +42,7 @@ class Project:
             self._link(f".bin/{program}")
             self.scene.begin()
         self.contract = starter_contract(self.root)[0]
-        [self.found] = survey(self.root).runners
+        [self.found] = survey_folder(self.root).runners
         self.program = Program(tuple(self.found.run), 300, self.found.folder, self.found.env, runs_tests=True)
 
     def _link(self, path):
@@ -367,4 +367,4 @@ def scripted(test, *dependencies):
 )
 def test_where_a_runner_is_found_and_what_starts_it(tmp_path, files, found):
     put(tmp_path, files)
-    assert {runner.label: runner.run[0] for runner in survey(tmp_path).runners} == found
+    assert {runner.label: runner.run[0] for runner in survey_folder(tmp_path).runners} == found

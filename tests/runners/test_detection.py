@@ -9,7 +9,7 @@ import pytest
 from tests.support.scene import Scene, put, shell
 from verifier.contract.loading import build_contract
 from verifier.contract.starter import starter_contract
-from verifier.runners.survey import survey
+from verifier.runners.survey import survey_folder
 
 needs_node = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
 SUM_TEST = "require('node:test')('sum', () => require('node:assert').equal(require('./sum')(2, 3), 5))\n"
@@ -71,7 +71,7 @@ def judged(scene, *files, summary="See the diff"):
 )
 def test_the_runners_that_are_found(tmp_path, files, labels):
     put(tmp_path, files)
-    assert [runner.label for runner in survey(tmp_path).runners] == labels
+    assert [runner.label for runner in survey_folder(tmp_path).runners] == labels
     build_contract(starter_contract(tmp_path)[0], "starter.json")
 
 
@@ -80,13 +80,13 @@ def test_a_workspace_uses_its_own_package_manager(tmp_path, monkeypatch, lock, m
     programs(tmp_path, f".bin/{manager}")
     monkeypatch.setenv("PATH", str(tmp_path / ".bin"))
     put(tmp_path, {lock: ""} | manifest() | manifest("apps/web", test="jest"))
-    assert survey(tmp_path).runners[0].run == [manager, "run", "test", "--json", "--bail=0"]
+    assert survey_folder(tmp_path).runners[0].run == [manager, "run", "test", "--json", "--bail=0"]
 
 
 def test_a_build_stays_before_the_runner_and_a_linter_gets_its_own_check(tmp_path):
     put(tmp_path, manifest(pretest="rollup -c", test="standard && mocha -R dot && tsd", lint="xo --fix"))
     (tmp_path / "node_modules").mkdir()
-    found = survey(tmp_path)
+    found = survey_folder(tmp_path)
     assert found.runners[0].run[2].endswith('; rollup -c && mocha "$@"')
     assert [linter.name for linter in found.linters] == ["standard", "tsd"]
 
@@ -94,7 +94,7 @@ def test_a_build_stays_before_the_runner_and_a_linter_gets_its_own_check(tmp_pat
 def test_linters_are_found_with_the_projects_arguments_and_never_fix(tmp_path):
     put(tmp_path, manifest(lint="eslint src --fix") | {"eslint.config.js": "", "tsconfig.json": "{}"})
     programs(tmp_path, "node_modules/.bin/eslint", "node_modules/.bin/tsc")
-    runs = [" ".join(linter.run) for linter in survey(tmp_path).linters]
+    runs = [" ".join(linter.run) for linter in survey_folder(tmp_path).linters]
     assert runs == ["node_modules/.bin/tsc --noEmit", "node_modules/.bin/eslint src"]
 
 
@@ -194,10 +194,10 @@ def test_a_new_package_that_no_check_runs_is_named(tmp_path):
 def test_mypy_gets_the_paths_that_the_project_gives_it(tmp_path, files, arguments):
     put(tmp_path, files | {"mypy.ini": "", "pkg/a.py": ""})
     programs(tmp_path, ".venv/bin/mypy")
-    assert [linter.run[1:] for linter in survey(tmp_path).linters] == [arguments]
+    assert [linter.run[1:] for linter in survey_folder(tmp_path).linters] == [arguments]
 
 
 def test_biome_is_run_without_its_scripts_fixes(tmp_path):
     put(tmp_path, manifest(lint="biome lint --write") | {"biome.json": "{}"})
     programs(tmp_path, "node_modules/.bin/biome")
-    assert [linter.run[1:] for linter in survey(tmp_path).linters] == [["lint", "--max-diagnostics=none", "."]]
+    assert [linter.run[1:] for linter in survey_folder(tmp_path).linters] == [["lint", "--max-diagnostics=none", "."]]

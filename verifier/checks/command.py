@@ -20,7 +20,8 @@ class CommandCheck(ProgramCheck):
     type: Literal["command"]
 
     def program_for(self, report: Json) -> Program:
-        return Program(tuple(self.run), self.timeout, self.cwd, self.env, stdin=json.dumps(report) + "\n")
+        program = Program(tuple(self.run), self.timeout, self.cwd, self.env, stdin=json.dumps(report) + "\n")
+        return self.as_configured(program)
 
     def evaluate(self, context: Context) -> Finding:
         program = self.program_for(context.report)

@@ -10,7 +10,7 @@ from verifier.checks.registry import check_class
 from verifier.checks.support.programs import SuiteCheck
 from verifier.errors import ConfigError
 from verifier.hosts.formatters import formatted
-from verifier.runners.survey import survey
+from verifier.runners.survey import survey_folder
 
 # A wheel carries the library inside the package. A checkout has it at the top.
 _IN_A_WHEEL = Path(__file__).with_name("ready_made")
@@ -47,7 +47,7 @@ def _use_own_runner(checks: list[dict[str, Any]], project: Path) -> None:
     suites = [check for check in checks if issubclass(check_class(check["type"]), SuiteCheck)]
     if not suites:
         return
-    if runners := [runner for runner in survey(project).runners if runner.names_tests and not runner.missing]:
+    if runners := [runner for runner in survey_folder(project).runners if runner.names_tests]:
         for check in suites:
             check.update(runners[0].keys)
 

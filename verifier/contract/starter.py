@@ -9,21 +9,17 @@ from verifier.analysis.selectors import selectors_in
 from verifier.model.aliases import Json
 from verifier.model.contract import MAIN
 from verifier.runners.detection.model import DetectedProgram
-from verifier.runners.survey import Survey, survey
+from verifier.runners.survey import Survey, survey_folder
 
 
 def starter_contract(project: Path) -> tuple[Json, str]:
     """Return a contract for every agent that can write, and lines that say what was found and what was not."""
-    found = survey(project)
-    linters = [linter for linter in found.linters if not linter.missing]
+    found = survey_folder(project)
+    linters = found.linters
     counted = [runner for runner in found.runners if runner.names_tests]
     has_parts = len({program.folder for program in (*found.runners, *linters)}) > 1
 
     def scope(program: DetectedProgram) -> Json:
-        # A runner that is missing must not stop the work on other languages.
-        if program.missing and len(found.runners) > 1:
-            folder = "" if program.folder == "." else f"/{program.folder}/**/"
-            return {"when": "changed", "under": [folder + glob for glob in program.sources]}
         if has_parts:
             return {"when": "affected"}
         return {"when": "changed"}
@@ -130,18 +126,13 @@ def _quoted_if_spaced(word: str) -> str:
 def _describe(found: Survey) -> Iterator[str]:
     for runner in found.runners:
         yield f"Recognised {runner.label} ({_shown(runner)})"
-        if runner.missing:
-            yield f"  {runner.missing}. Until it is, a change that needs these tests cannot be verified"
-        elif not runner.names_tests:
+        if not runner.names_tests:
             yield "  It gives only an exit status, so its tests cannot be counted or compared"
     if not found.runners:
         yield "Found no tests, so changed files are checked but no tests are run"
     elif found.untested:
         yield f"Found no tests in {', '.join(found.untested)}"
     for linter in found.linters:
-        if linter.missing:
-            yield f"Left out {linter.label}: {linter.missing}. Install it, and run `verifier init --refresh`"
-        else:
-            yield f"Recognised {linter.label} ({_shown(linter)})"
+        yield f"Recognised {linter.label} ({_shown(linter)})"
     if not found.linters:
         yield "Found no configured linter, type checker or build"

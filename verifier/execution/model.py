@@ -46,6 +46,16 @@ class Program:
     """This is the host's sandbox, if the program must run inside one."""
     attempt: int = 0
     """A rerun has a higher number, so that no cache answers it with the run that failed."""
+    look_up: bool = False
+    """If this is set, programs are looked for in the project's own environments first."""
+    before: tuple["Program", ...] = ()
+    """These build what it needs, in order, in the same checkout."""
+    defined_in: tuple[str, ...] = ()
+    """These files say what the command does. An agent's change to that is not used."""
+    runner: str | None = None
+    """This names the test runner that `argv` starts out of sight, which is reached through its environment."""
+    options: tuple[str, ...] = ()
+    """These arguments select tests of that runner."""
 
     @property
     def name(self) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from verifier.analysis.syntax.sources import Sources
@@ -72,6 +72,18 @@ class Runner:
     def results(self, argv: Arguments) -> ResultSource | None:
         """Return where the command leaves results in this runner's own format. JUnit XML needs no code here."""
         return None
+
+    def arguments_in(self, words: Arguments) -> Arguments | None:
+        """Return what a simple command gives this runner, or None if the command does not run its tests."""
+        return None
+
+    def command_for(self, words: Arguments) -> DetectedProgram | None:
+        """Return a project's own line for this runner as one that names each test and goes on after a failure."""
+        return None
+
+    def is_reachable(self, words: Arguments, variables: Mapping[str, str]) -> bool:
+        """Tell whether the environment gets results from this line of a script, which sets these variables."""
+        return False
 
     def with_results(self, argv: Arguments) -> Arguments | None:
         """Return a command that gives only an exit status with the options that give each test's result."""

@@ -24,7 +24,7 @@ class CargoTest(Runner):
     manifests = ("Cargo.toml",)
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
-        found = DetectedProgram(self.name, ["cargo", "test", "--workspace", _GO_ON], sources=("*.rs",))
+        found = DetectedProgram(self.name, ["cargo", "test", "--workspace", _GO_ON])
         return detect_build_tool(folder, found, self.manifests)
 
     def results(self, argv: Arguments) -> ResultSource | None:

@@ -19,7 +19,6 @@ from verifier.runners.results.sources import ReportFile, ResultSource, has_place
 
 _REPORT = "{ctest-report}"
 _LISTS = "CMakeLists.txt"
-_SOURCES = ("*.[ch]", "*.cc", "*.[ch]pp", "*.[ch]xx", "*.cmake")
 _CONFIGURE = 'cmake -S . -B "{scratch}/build" -G "Unix Makefiles"'
 # With -k, a target that does not build leaves the tests of the others to run.
 _BUILD = 'cmake --build "{scratch}/build" --parallel "$(getconf _NPROCESSORS_ONLN)" -- -k'
@@ -48,8 +47,8 @@ class CTest(Runner):
         configure = " ".join([_CONFIGURE, *switches])
         script = f"{configure} || exit; {_BUILD}; built=$?; {_TEST} && exit $built"
         command = ["sh", "-c", script, "ctest", "--output-on-failure", "--output-junit", _REPORT]
-        found = DetectedProgram(self.name, command, sources=_SOURCES)
-        return detect_build_tool(folder, found, (_LISTS,), needs="cmake")
+        found = DetectedProgram(self.name, command)
+        return detect_build_tool(folder, found, (_LISTS,))
 
     def results(self, argv: Arguments) -> ResultSource | None:
         if has_placeholder(argv, _REPORT):

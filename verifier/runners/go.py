@@ -24,7 +24,7 @@ class GoTest(Runner):
     manifests = ("go.mod",)
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
-        found = DetectedProgram(self.name, ["go", "test", "-json", _EVERY_PACKAGE], sources=("*.go",))
+        found = DetectedProgram(self.name, ["go", "test", "-json", _EVERY_PACKAGE])
         return detect_build_tool(folder, found, self.manifests, builds_nested=False)
 
     def results(self, argv: Arguments) -> ResultSource | None:

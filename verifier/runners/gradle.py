@@ -2,7 +2,7 @@
 
 from verifier.runners import maven
 from verifier.runners.base import Runner
-from verifier.runners.detection.build_tools import JVM_SOURCES, detect_build_tool
+from verifier.runners.detection.build_tools import detect_build_tool
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 
@@ -17,11 +17,11 @@ class Gradle(Runner):
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         # A build that is published with Maven has both manifests, and one set of tests.
-        if any(not found.missing for found in maven.RUNNER.detect(folder)):
+        if maven.RUNNER.detect(folder):
             return []
         # Tests that are up to date or cached write no results. A daemon would outlive the run and its timeout.
         command = ["gradle", "cleanTest", "test", "--continue", "--no-daemon", "--no-build-cache", "--console=plain"]
-        found = DetectedProgram(self.name, command, junit="**/build/test-results/**/TEST-*.xml", sources=JVM_SOURCES)
+        found = DetectedProgram(self.name, command, junit="**/build/test-results/**/TEST-*.xml")
         return detect_build_tool(folder, found, _BUILD_FILES, wrapper="./gradlew")
 
 

@@ -3,8 +3,7 @@
 import os
 import re
 import shlex
-import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from verifier.runners.commands import tool_of
@@ -51,17 +50,17 @@ def _mypy(folder: Folder) -> list[str]:
             return ["mypy"]
     if arguments := _mypy_as_scripted(folder):
         return ["mypy", *arguments]
-    return ["mypy", "src" if any(folder.path.glob("src/**/*.py")) else "."]
+    return ["mypy", "src" if folder.has("src/**/*.py") else "."]
 
 
 def _mypy_as_scripted(folder: Folder) -> list[str]:
     """Return the arguments that the project gives mypy. On other files it may be stricter, or stop."""
-    workflows = sorted(str(path) for path in folder.path.glob(".github/workflows/*.y*ml"))
+    workflows = folder.glob(".github/workflows/*.y*ml")
     for name in (*MAKEFILES, "justfile", "tox.ini", *workflows):
         for line in re.findall(r"^[^#\n]*?(?:^|[\s/@])mypy +([^#\n]+)", folder.text(name), re.MULTILINE):
             words = _plain_words(line)
             paths = [word for word in words if not word.startswith("-")]
-            are_paths = all((folder.path / path).exists() and not path.startswith("/") for path in paths)
+            are_paths = all(folder.holds(path) and not path.startswith("/") for path in paths)
             # Any other option may take the next word for its value.
             if paths and are_paths and all(word in paths or _MYPY_OPTION.fullmatch(word) for word in words):
                 return words
@@ -73,12 +72,6 @@ def _flake8(folder: Folder) -> list[str]:
     if any(folder.has(name, r"^extend[-_]exclude") for name in (".flake8", "setup.cfg", "tox.ini")):
         return ["flake8"]
     return ["flake8", "--extend-exclude=.venv,venv,node_modules"]
-
-
-def _pyright(folder: Folder) -> list[str]:
-    # Otherwise it looks for packages in whichever Python is on the PATH.
-    python = next(folder.installed("python", "python"), None)
-    return ["pyright", "--pythonpath", python] if python else ["pyright"]
 
 
 def _tsc(folder: Folder) -> list[str] | None:
@@ -132,7 +125,7 @@ _LINTERS = (
         "pyright",
         "python",
         {"pyrightconfig.json": "", "pyproject.toml": r"^\s*\[tool\.pyright\]"},
-        _pyright,
+        lambda _: ["pyright"],
         read_only=("pyright",),
     ),
     _LinterRow("pylint", "python", {}, lambda _: None, read_only=("pylint",)),
@@ -199,33 +192,12 @@ def detect_linters(folder: Folder) -> list[DetectedProgram]:
             continue
         if not (command := row.command(folder)):
             continue
-        if launcher := next(_launchers(folder, row, command[0]), None):
-            detected.append(DetectedProgram(row.name, [*launcher, *command[1:]], folder.name))
-        else:
-            detected.append(DetectedProgram(row.name, command, folder.name, missing=f"{row.name} is not installed"))
+        detected.append(DetectedProgram(row.name, command, folder.name))
     return detected
 
 
 def _is_configured(row: _LinterRow, folder: Folder) -> bool:
     return any(folder.has(glob, pattern) for glob, pattern in row.configured_by.items())
-
-
-def _launchers(folder: Folder, row: _LinterRow, program: str) -> Iterator[list[str]]:
-    """Yield the ways to start the program, best first."""
-    # pyright is also an npm package.
-    for path in (*folder.installed(row.language, program), *folder.installed("node", program)):
-        if folder.can_run([path, *row.probe]):
-            yield [path]
-    # These two are not tried, because they would create an environment.
-    for manager, options in (("uv", ["--frozen"]), ("poetry", [])):
-        locks = (parent.text(f"{manager}.lock") for parent in folder.and_parents)
-        if row.language == "python" and shutil.which(manager) and any(f'name = "{program}"' in lock for lock in locks):
-            yield [manager, "run", *options, program]
-    has_plug_n_play = row.language == "node" and any(parent.has(".pnp.cjs") for parent in folder.and_parents)
-    if has_plug_n_play and folder.can_run(["yarn", program, *row.probe]):
-        yield ["yarn", program]
-    if folder.can_run([program, *row.probe]):
-        yield [program]
 
 
 def _script_arguments(folder: Folder, program: str) -> list[str] | None:

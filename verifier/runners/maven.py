@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from verifier.runners.base import Arguments, Runner, has_load_failure
-from verifier.runners.detection.build_tools import JVM_SOURCES, detect_build_tool
+from verifier.runners.detection.build_tools import detect_build_tool
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.model import CaseResult
@@ -28,7 +28,7 @@ class Maven(Runner):
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         command = ["mvn", "--batch-mode", "test", "-Dmaven.test.failure.ignore=true"]
-        found = DetectedProgram(self.name, command, junit="**/target/surefire-reports/TEST-*.xml", sources=JVM_SOURCES)
+        found = DetectedProgram(self.name, command, junit="**/target/surefire-reports/TEST-*.xml")
         return detect_build_tool(folder, found, self.manifests, wrapper="./mvnw")
 
     def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:

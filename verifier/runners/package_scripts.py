@@ -1,9 +1,7 @@
 """Reads the scripts of a package.json: which steps run tests, and which check or build the code."""
 
-import os
 import re
 import shlex
-import shutil
 from dataclasses import replace
 
 from verifier.runners.detection.folders import Folder
@@ -55,11 +53,11 @@ def scripted_checks(
     folder: Folder, linters: list[DetectedProgram], suites: list[DetectedProgram]
 ) -> list[DetectedProgram]:
     """Return the steps that check or build the code, and that none of `linters` and `suites` runs."""
-    if not folder.has("package.json") or not _has_dependencies(folder):
+    if not folder.has("package.json"):
         return []
     steps = [step for name in _CHECKING_SCRIPTS for step in _steps(folder, name)]
     tests = _steps(folder, "test")
-    if any(suite.names_tests and suite.sources == _SOURCES for suite in suites):
+    if any(suite.names_tests for suite in suites):
         last = max((index for index, step in enumerate(tests) if _runner_of(step)), default=0)
         steps += [step for index, step in enumerate(tests) if index > last or _CHECKS_CODE.search(step)]
     known = "|".join(linter.name for linter in linters) or "(?!)"
@@ -134,7 +132,7 @@ def _workspace_prelude(folder: Folder) -> list[str]:
     builds = [
         step for step in steps[:-1] if re.search(r"\b(build|compile)\b", step) and not _NEEDS_A_SHELL.search(step)
     ]
-    top = shlex.quote(os.path.relpath(root.path, folder.path))
+    top = shlex.quote(folder.way_to(root))
     return [f"(cd {top} && {step})" for step in builds if not _has_plug_n_play(folder)]
 
 
@@ -148,19 +146,16 @@ def _unscripted(folder: Folder) -> list[DetectedProgram]:
 
 
 def _holds_tests(folder: Folder) -> bool:
-    return folder.has("*.test.*") or folder.has("*.spec.*") or folder.path.name == "__tests__"
+    return folder.has("*.test.*") or folder.has("*.spec.*") or folder.name.endswith("__tests__")
 
 
 def _detected(folder: Folder, runner: NodeRunner, run: list[str]) -> DetectedProgram:
-    program = runner.name.split()[0]
-    is_installed = any(folder.installed("node", program)) or shutil.which(program) or _has_plug_n_play(folder)
-    missing = None if is_installed else f"{program} is not installed"
-    return DetectedProgram(runner.name, run, folder.name, missing=missing, sources=_SOURCES)
+    return DetectedProgram(runner.name, run, folder.name)
 
 
 def _script(folder: Folder, name: str, *options: str) -> list[str]:
     for manager, lock in _LOCK_FILES.items():
-        if any(parent.has(lock) for parent in folder.and_parents) and shutil.which(manager):
+        if any(parent.has(lock) for parent in folder.and_parents):
             return [manager, "run", name, *options]
     command = ["npm", "test"] if name == "test" else ["npm", "run", name]
     if options:
@@ -173,7 +168,7 @@ def _shell(folder: Folder, line: str) -> list[str]:
     if _has_plug_n_play(folder):
         return ["sh", "-c", " && ".join(f"yarn exec {step}" for step in line.split(" && "))]
     packages = [parent for parent in folder.and_parents if parent.has("package.json")]
-    folders = (shlex.quote(os.path.relpath(package.path / "node_modules/.bin", folder.path)) for package in packages)
+    folders = (shlex.quote(f"{folder.way_to(package)}/node_modules/.bin".removeprefix("./")) for package in packages)
     path = "".join(f"$PWD/{programs}:" for programs in folders)
     return ["sh", "-c", f'PATH="{path}$PATH"; {line}']
 
@@ -184,7 +179,3 @@ def _has_members(folder: Folder) -> bool:
 
 def _has_plug_n_play(folder: Folder) -> bool:
     return any(parent.has(".pnp.cjs") for parent in folder.and_parents)
-
-
-def _has_dependencies(folder: Folder) -> bool:
-    return _has_plug_n_play(folder) or any((parent.path / "node_modules").is_dir() for parent in folder.and_parents)

@@ -1,7 +1,6 @@
 """Describes PHPUnit, with the options that versions 9 to 12 have in common."""
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -15,7 +14,6 @@ from verifier.runners.results.sources import ReportFile, ResultSource, has_place
 
 _REPORT = "{phpunit-report}"
 _OPTIONS = ("--do-not-cache-result", "--no-coverage", "--no-logging", f"--log-junit={_REPORT}")
-_VENDORED = "vendor/bin/phpunit"
 # PHPUnit reads the first of these that it finds.
 _SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
 _STOPS_EARLY = re.compile(rb"""\sstopOn\w+\s*=\s*["'](true|1)["']""")
@@ -44,13 +42,7 @@ class PHPUnit(Runner):
         # Pest reads the same settings, and PHPUnit refuses its tests.
         if not any(map(folder.has, _SETTINGS)) or folder.has("composer.json", '"pestphp/pest"'):
             return []
-        if folder.has(_VENDORED) or folder.has("composer.json", '"phpunit/phpunit"'):
-            program, is_installed = _VENDORED, folder.has(_VENDORED)
-        else:
-            program, is_installed = "phpunit", bool(shutil.which("phpunit"))
-        missing = None if is_installed else f"{program} is not installed"
-        sources = ("*.php", "composer.json", *_SETTINGS)
-        return [DetectedProgram(self.name, [program, *_OPTIONS], folder.name, missing=missing, sources=sources)]
+        return [DetectedProgram(self.name, ["phpunit", *_OPTIONS], folder.name)]
 
     def results(self, argv: Arguments) -> ResultSource | None:
         if has_placeholder(argv, _REPORT):

@@ -54,13 +54,9 @@ class Pytest(Runner):
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         if python.kind_of_tests(folder) != "pytest":
             return []
-        ignored = [f"--ignore={part.path.relative_to(folder.path)}" for part in python.nested_parts(folder)]
-        options = [*_OPTIONS, *ignored]
+        ignored = [f"--ignore={folder.way_to(part)}" for part in python.nested_parts(folder)]
         # `python -m` puts the project on the import path, which many suites rely on.
-        found = python.program("pytest", folder, "pytest", ["-m", "pytest", *options])
-        if found.missing and folder.can_run(["pytest", "--version"]):
-            return [DetectedProgram("pytest", ["pytest", *options], folder.name, sources=found.sources)]
-        return [found]
+        return [DetectedProgram(self.name, ["python", "-m", "pytest", *_OPTIONS, *ignored], folder.name)]
 
     def with_results(self, argv: Arguments) -> Arguments:
         return [*argv, _RESULTS]

@@ -1,7 +1,6 @@
 """Describes RSpec."""
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -58,10 +57,8 @@ class RSpec(Runner):
         signs = ("Gemfile", "Gemfile.lock", "*.gemspec", "spec/*.rb")
         if not folder.has(".rspec") and not any(folder.has(name, "(?i)rspec") for name in signs):
             return []
-        command = _launcher(folder)
-        missing = None if shutil.which(command[0]) else f"{command[0]} is not installed"
-        sources = ("*.rb", "*.gemspec", "Gemfile", ".rspec")
-        return [DetectedProgram(self.name, [*command, *_OPTIONS], folder.name, missing=missing, sources=sources)]
+        launcher = ["bundle", "exec"] if any(parent.has("Gemfile") for parent in folder.and_parents) else []
+        return [DetectedProgram(self.name, [*launcher, "rspec", *_OPTIONS], folder.name)]
 
     def results(self, argv: Arguments) -> ResultSource | None:
         if has_placeholder(argv, _REPORT):
@@ -91,14 +88,6 @@ class _ReportWithSetup(ReportFile):
         setup = scratch / "verifier_setup.rb"
         setup.write_text(_SETUP, encoding="utf-8")
         return [*super().prepare(root, cwd, scratch), f"--require={setup}"]
-
-
-def _launcher(folder: Folder) -> list[str]:
-    is_locked = any(parent.has("Gemfile.lock", r"\brspec-core\b") for parent in folder.and_parents)
-    # Until there is a lock file the bundle is not installed, and `bundle exec` would write one.
-    if is_locked or (folder.has("Gemfile") and not shutil.which("rspec")):
-        return ["bundle", "exec", "rspec"]
-    return ["rspec"]
 
 
 def _cases(report: dict[str, Any]) -> Iterator[CaseResult]:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from verifier.runners.detection.folders import Folder, find_folders
+from verifier.runners.detection.folders import Folder, ProjectFiles
 from verifier.runners.detection.makefiles import make_test
-from verifier.runners.detection.model import DetectedProgram
+from verifier.runners.detection.model import DetectedProgram, LeftOut
 from verifier.runners.linters import detect_linters
 from verifier.runners.package_scripts import scripted_checks, scripted_runners
 from verifier.runners.registry import RUNNERS
+from verifier.workspace import Workspace
 
 _SIGNS_OF_A_PART = ("package.json", "pyproject.toml", "setup.py", "composer.json", "Gemfile", "mix.exs", "*.csproj")
 
@@ -19,11 +21,12 @@ class Survey:
     linters: list[DetectedProgram]
     untested: list[str]
     """These folders look like a part, and no runner covers them."""
+    left_out: list[LeftOut]
 
 
-def survey(project: Path) -> Survey:
+def survey(project: ProjectFiles) -> Survey:
     """Look through a project. Raises ConfigError for a manifest that cannot be read."""
-    folders = find_folders(project)
+    folders = project.parts
     runners = _runners_in(folders)
     linters, untested = [], []
     for folder in folders:
@@ -31,7 +34,14 @@ def survey(project: Path) -> Survey:
         is_covered = any(_are_nested(folder.name, runner.folder) for runner in runners)
         if not is_covered and any(map(folder.has, _SIGNS_OF_A_PART)):
             untested.append(folder.name)
-    return Survey(runners, linters, untested)
+    return Survey(runners, linters, untested, [])
+
+
+def survey_folder(project: Path) -> Survey:
+    """Look through a project as it is now."""
+    with TemporaryDirectory(prefix="verifier-") as store:
+        workspace = Workspace(str(project), store)
+        return survey(ProjectFiles(workspace, workspace.snapshot()["tree"]))
 
 
 def _runners_in(folders: list[Folder]) -> list[DetectedProgram]:

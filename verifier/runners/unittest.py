@@ -25,10 +25,10 @@ class Unittest(Runner):
         kind = python.kind_of_tests(folder)
         if kind == "django":
             # Even with no tests, this runs Django's checks of models and settings.
-            return [python.program("django", folder, "django", [_REPORTER, "manage.py", "test", "--noinput"])]
+            return [DetectedProgram("django", ["python", _REPORTER, "manage.py", "test", "--noinput"], folder.name)]
         if kind == "unittest":
             discover = ["-m", "unittest", "discover", *_start_folder(folder)]
-            return [python.program("unittest", folder, "unittest", [_REPORTER, *discover])]
+            return [DetectedProgram(self.name, ["python", _REPORTER, *discover], folder.name)]
         return []
 
     def results(self, argv: Arguments) -> ResultSource | None:
@@ -48,13 +48,10 @@ class Unittest(Runner):
 
 
 def _start_folder(part: Folder) -> list[str]:
-    """Return the option that tells discovery where to start. It does not enter a folder that is no package."""
-    for folder in python.unittest_folders(part)[0].and_parents:
-        if folder is part:
-            break
-        if not folder.has("__init__.py"):
-            return ["-s", str(folder.path.relative_to(part.path))]
-    return []
+    start = python.discovery_start(part, python.unittest_folders(part)[0])
+    if start is part:
+        return []
+    return ["-s", part.way_to(start)]
 
 
 RUNNER = Unittest()

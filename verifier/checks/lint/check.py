@@ -34,7 +34,9 @@ class Lint(ProgramCheck):
         return run
 
     def program_for(self, report: Json) -> Program:
-        program = Program(tuple(self.run), self.timeout, self.cwd, self.env, lints=True, may_write=True)
+        program = self.as_configured(
+            Program(tuple(self.run), self.timeout, self.cwd, self.env, lints=True, may_write=True)
+        )
         if read_only := as_read_only(self.run):
             return replace(program, argv=tuple(read_only), label=program.name, may_write=False)
         return program

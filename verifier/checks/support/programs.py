@@ -1,5 +1,6 @@
 """Holds what the checks that run a command from the contract have in common."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import ClassVar, Literal
 
@@ -10,18 +11,35 @@ from verifier.checks.base import Finding, TimedCheck
 from verifier.execution.model import Execution, Program
 from verifier.execution.notes import notes_of
 from verifier.model.aliases import Json
+from verifier.model.strict import Strict
 from verifier.runners.registry import HOW_TO_GET_RESULTS
 from verifier.suite.run import SuiteRun
 from verifier.suite.selection import gives_results
 from verifier.suite.suites import suite_command
 
 
+class Build(Strict):
+    run: list[str] = Field(min_length=1)
+    cwd: str = "."
+
+
 class ProgramCheck(TimedCheck):
     # An argument such as jq's `$.x` is the program's business.
-    literal_fields: ClassVar[tuple[str, ...]] = ("run",)
+    literal_fields: ClassVar[tuple[str, ...]] = ("run", "before")
 
     run: list[str] = Field(min_length=1)
     """The program and its arguments. No shell reads them."""
+    look_up: bool = False
+    """Look for programs in the project's own environments first, such as `.venv` and `node_modules`."""
+    before: list[Build] = Field(default=[])
+    """Commands that build what this one needs. They run first, in order, and on a copy."""
+    defined_in: list[str] = Field(default=[])
+    """The files that say what `run` does, such as a Makefile. An agent's change to that is not used to judge it."""
+
+    def as_configured(self, program: Program) -> Program:
+        """Return the program with the keys that every such check has."""
+        builds = (Program(tuple(build.run), self.timeout, build.cwd, look_up=self.look_up) for build in self.before)
+        return replace(program, look_up=self.look_up, before=tuple(builds), defined_in=tuple(self.defined_in))
 
     @field_validator("run")
     @classmethod
@@ -45,10 +63,13 @@ class SuiteCheck(ProgramCheck):
     `{unittest-reporter}` stand for reporters that verifier brings."""
     junit: str | None = Field(default=None, min_length=1)
     """A glob for the JUnit files of a runner that names them itself. Files from earlier runs do not count."""
+    runner: str | None = None
+    """The test runner that `run` starts, if `run` is a script or a rule. Results are asked for in its environment."""
 
     @property
     def program(self) -> Program:
-        return suite_command(self.run, self.timeout, self.cwd, self.env, self.junit)
+        command = suite_command(self.run, self.timeout, self.cwd, self.env, self.junit)
+        return self.as_configured(replace(command, runner=self.runner))
 
     @property
     def names_tests(self) -> bool:

@@ -1,13 +1,9 @@
 """Detects a build tool that runs the tests of every folder that has its manifest."""
 
-import os
-import shutil
 from dataclasses import replace
 
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
-
-JVM_SOURCES = ("*.java", "*.kt", "*.groovy", "*.scala")
 
 
 def detect_build_tool(
@@ -17,12 +13,11 @@ def detect_build_tool(
     *,
     wrapper: str | None = None,
     builds_nested: bool = True,
-    needs: str | None = None,
 ) -> list[DetectedProgram]:
     """Return `program` as it runs in `folder`, if that has one of the manifests.
 
     `wrapper` is a script in the project that takes the program's place. With `builds_nested`, a run also covers the
-    manifests in the folders below. `needs` is the program that must be installed, if the command starts with another.
+    manifests in the folders below.
     """
 
     def has_manifest(candidate: Folder) -> bool:
@@ -30,10 +25,6 @@ def detect_build_tool(
 
     if not has_manifest(folder) or (builds_nested and any(map(has_manifest, folder.and_parents[1:]))):
         return []
-    found = replace(program, folder=folder.name, sources=(*program.sources, *manifests))
-    if wrapper and os.access(folder.path / wrapper, os.X_OK):
-        return [replace(found, run=[wrapper, *program.run[1:]])]
-    needs = needs or program.run[0]
-    if not shutil.which(needs):
-        return [replace(found, missing=f"{needs} is not installed")]
-    return [found]
+    if wrapper and folder.project.is_executable(folder.path(wrapper)):
+        return [replace(program, folder=folder.name, run=[wrapper, *program.run[1:]])]
+    return [replace(program, folder=folder.name)]

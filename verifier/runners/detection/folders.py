@@ -1,36 +1,100 @@
-"""Lists the folders of a project that may be parts of it, and answers questions about each."""
+"""Lists the folders of a snapshot that may be parts of a project, and answers questions about each.
+
+Nothing here looks at the machine, so one snapshot gives the same answers everywhere.
+"""
 
 import json
-import os
+import posixpath
 import re
-import subprocess
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import filter as matching
 from functools import cached_property
-from pathlib import Path
+from pathlib import PurePosixPath
 
+from verifier.analysis.globs import path_matcher
 from verifier.errors import ConfigError
 from verifier.model.aliases import Json
-from verifier.workspace.folders import is_environment
+from verifier.workspace import Workspace
+from verifier.workspace.capture import GITLINK
 
 MAX_DEPTH = 6
-MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
-_PROBE_SECONDS = 20
+_EXECUTABLE, _SYMLINK = "100755", "120000"
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "target", "third_party", "vendor", "venv", "__pycache__"}
 _SAMPLES = re.compile(r"examples?|samples?|templates?|(__)?fixtures?(__)?|test-?data|.*\{\{.*")
 _TESTS = {"test", "tests", "__tests__", "testing", "doc", "docs"}
-_PROGRAM_FOLDERS = {"python": (".venv/bin", "venv/bin", "env/bin"), "node": ("node_modules/.bin",)}
+_SUBMODULE = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
+
+
+class ProjectFiles:
+    """Gives the files of one snapshot, by their paths from the top of the project."""
+
+    def __init__(self, workspace: Workspace, tree: str) -> None:
+        self._workspace, self._tree = workspace, tree
+        self.entries = {path: entry for path, entry in workspace.entries(tree).items() if entry[0] != GITLINK}
+        """This has each file's mode and the id of its content."""
+        self.texts: dict[str, str] = {}
+        """This has the files that were read so far."""
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Read many files at the cost of one."""
+        wanted = [path for path in paths if path in self.entries and path not in self.texts]
+        contents = self._workspace.read_many(self._tree, wanted)
+        for path in wanted:
+            self.texts[path] = contents.get(path, b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def text(self, path: str) -> str:
+        """Return a file's text, or nothing if there is no such file. One link is followed."""
+        self.load([path])
+        if path in self.entries and self.entries[path][0] == _SYMLINK:
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), self.texts[path]))
+            self.load([path])
+        return self.texts.get(path, "")
+
+    def is_executable(self, path: str) -> bool:
+        return path in self.entries and self.entries[path][0] == _EXECUTABLE
+
+    @cached_property
+    def top(self) -> "Folder":
+        return self._folders["."]
+
+    def folder(self, name: str) -> "Folder | None":
+        return self._folders.get(posixpath.normpath(name))
+
+    @cached_property
+    def parts(self) -> list["Folder"]:
+        """Return the folders that may be parts, each before those inside it. The first is the project."""
+        return [folder for folder in self.top.and_below() if folder.may_be_a_part]
+
+    @cached_property
+    def _folders(self) -> dict[str, "Folder"]:
+        found = {".": Folder(self, ".")}
+        submodules = set(_SUBMODULE.findall(self.text(".gitmodules")))
+
+        def folder_at(name: str) -> Folder:
+            if name not in found:
+                parent = folder_at(posixpath.dirname(name) or ".")
+                found[name] = Folder(self, name, parent)
+                if name not in submodules and _is_own(name, self):
+                    parent.children.append(found[name])
+            return found[name]
+
+        for path in sorted(self.entries):
+            folder_at(posixpath.dirname(path) or ".").files.append(posixpath.basename(path))
+        return found
 
 
 @dataclass(eq=False)
 class Folder:
-    path: Path
-    files: list[str]
+    project: ProjectFiles
+    name: str
+    """This is its path from the top of the project."""
     parent: "Folder | None" = None
+    files: list[str] = field(default_factory=list)
     children: list["Folder"] = field(default_factory=list)
+    """Hidden folders, dependencies and submodules are left out."""
 
     @cached_property
     def and_parents(self) -> list["Folder"]:
@@ -38,14 +102,9 @@ class Folder:
         return [self, *self.parent.and_parents] if self.parent else [self]
 
     @property
-    def name(self) -> str:
-        """Return its path from the top of the project."""
-        return self.path.relative_to(self.and_parents[-1].path).as_posix()
-
-    @property
     def may_be_a_part(self) -> bool:
         """Tell whether it is outside tests and samples, where a manifest is only data."""
-        names = Path(self.name).parts
+        names = PurePosixPath(self.name).parts
         return not any(name in _TESTS or _SAMPLES.fullmatch(name) for name in names)
 
     def and_below(self) -> Iterator["Folder"]:
@@ -53,73 +112,51 @@ class Folder:
         for child in self.children:
             yield from child.and_below()
 
+    def path(self, name: str) -> str:
+        """Return the path, from the top of the project, of something that is named from this folder."""
+        return posixpath.normpath(posixpath.join(self.name, name))
+
+    def way_to(self, other: "Folder") -> str:
+        return posixpath.relpath(f"/{other.name}", f"/{self.name}")
+
+    def glob(self, glob: str) -> list[str]:
+        """Return the files that match, named from this folder."""
+        if "/" not in glob:
+            return matching(self.files, glob)
+        prefix = "" if self.parent is None else f"{self.name}/"
+        names = (path.removeprefix(prefix) for path in self.project.entries if path.startswith(prefix))
+        return sorted(filter(path_matcher([f"/{glob}"]), names))
+
     def has(self, glob: str, pattern: str = "") -> bool:
         """Tell whether it has a file of that name, with a line that matches."""
-        if "/" in glob:
-            names = [str(file) for file in self.path.glob(glob) if file.is_file()]
-        else:
-            names = matching(self.files, glob)
-        return any(not pattern or re.search(pattern, self.text(name), re.MULTILINE) for name in names)
+        return any(not pattern or re.search(pattern, self.text(name), re.MULTILINE) for name in self.glob(glob))
+
+    def holds(self, name: str) -> bool:
+        """Tell whether the snapshot has a file or a folder at this path, which may lead out of this folder."""
+        return self.path(name) in self.project.entries or self.project.folder(self.path(name)) is not None
 
     def text(self, name: str) -> str:
+        return self.project.text(self.path(name))
+
+    def json(self, name: str) -> Json:
+        """Return the object in a file, or an empty one. Raises ConfigError if the file is not JSON."""
         try:
-            return (self.path / name).read_text(encoding="utf-8-sig", errors="replace")
-        except FileNotFoundError:
-            return ""
-        except OSError as error:
-            raise ConfigError(f"{self.path / name}: {error.strerror}") from None
+            content = json.loads(self.text(name) or "{}")
+        except (ValueError, RecursionError) as error:
+            raise ConfigError(f"{self.path(name)}: {error}") from None
+        return content if isinstance(content, dict) else {}
+
+    @cached_property
+    def package(self) -> Json:
+        return self.json("package.json")
 
     def package_section(self, key: str) -> Json:
         """Return an object in its package.json."""
-        section = self._package.get(key) if isinstance(self._package, dict) else None
+        section = self.package.get(key)
         return section if isinstance(section, dict) else {}
 
-    @cached_property
-    def _package(self) -> object:
-        try:
-            return json.loads(self.text("package.json") or "{}")
-        except ValueError as error:
-            raise ConfigError(f"{self.path / 'package.json'}: {error}") from None
 
-    def installed(self, language: str, program: str) -> Iterator[str]:
-        """Yield the program's paths in the project's own environments, nearest first."""
-        for folder in self.and_parents:
-            for place in _PROGRAM_FOLDERS.get(language, ()):
-                if (folder.path / place / program).is_file():
-                    yield os.path.relpath(folder.path / place / program, self.path)
-
-    def can_run(self, command: list[str]) -> bool:
-        try:
-            subprocess.run(command, cwd=self.path, input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=True)
-        except (OSError, subprocess.SubprocessError):
-            return False
-        return True
-
-
-def find_folders(project: Path) -> list[Folder]:
-    """Return the folders that may be parts, each before those inside it. The first is the project."""
-    project = project.resolve()
-    ignored = _ignored_folders(project)
-    found: dict[Path, Folder] = {}
-    for name, subfolders, files in os.walk(project):
-        path = Path(name)
-        folder = found[path] = Folder(path, files, found.get(path.parent) if path != project else None)
-        if folder.parent:
-            folder.parent.children.append(folder)
-        if len(folder.and_parents) > MAX_DEPTH:
-            subfolders.clear()
-        subfolders[:] = [child for child in sorted(subfolders) if path / child not in ignored and _is_own(path / child)]
-    return [folder for folder in found.values() if folder.may_be_a_part]
-
-
-def _is_own(folder: Path) -> bool:
-    is_foreign = folder.name in _NOT_THE_PROJECTS or is_environment(folder) or (folder / ".git").exists()
-    return not is_foreign and not folder.name.startswith(".")
-
-
-def _ignored_folders(project: Path) -> set[Path]:
-    command = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-    with suppress(OSError):
-        listing = subprocess.run(command, cwd=project, capture_output=True, check=False).stdout
-        return {project / name for name in os.fsdecode(listing).split("\0") if name.endswith("/")}
-    return set()
+def _is_own(name: str, project: ProjectFiles) -> bool:
+    base = posixpath.basename(name)
+    is_foreign = base in _NOT_THE_PROJECTS or f"{name}/pyvenv.cfg" in project.entries
+    return not is_foreign and not base.startswith(".") and name.count("/") < MAX_DEPTH

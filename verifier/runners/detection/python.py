@@ -1,20 +1,15 @@
-"""Finds which folders are Python parts, which runner each uses, and in which environment."""
+"""Finds which folders are Python parts, and which runner each uses."""
 
-import os
 import re
-import shutil
-from collections.abc import Iterator
-from fnmatch import filter as matching
-from pathlib import Path
 from typing import Literal
 
 from verifier.runners.detection.folders import Folder
-from verifier.runners.detection.model import DetectedProgram
 
-_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "Pipfile", "requirements.txt")
-_PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py")
-_PYTEST_FILES = ("test_*.py", "*_test.py", "conftest.py", "pytest.ini")
-_SOURCES = ("*.py", *_MARKERS)
+_OWN_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "requirements.txt", *_OWN_SETTINGS)
+_PYTEST_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "conftest.py", *_OWN_SETTINGS)
+_PYTEST_FILES = ("test_*.py", "*_test.py", "conftest.py", *_OWN_SETTINGS)
+_DECLARATIONS = (*_MARKERS, "*requirements*.txt", "requirements/*.txt", "noxfile.py")
 _UNITTEST = re.compile(r"^\s*(import|from) unittest\b.*", re.MULTILINE)
 _PYTEST_STYLE = re.compile(r"^\s*(import|from) pytest\b|^(async )?def test_", re.MULTILINE)
 
@@ -26,18 +21,9 @@ def kind_of_tests(folder: Folder) -> Literal["django", "unittest", "pytest"] | N
     if folder.has("manage.py", "django") and not _runs_django_under_pytest(folder):
         return "django"
     has_pytest_files = any(any(map(own.has, _PYTEST_FILES)) for own in _own_folders(folder))
-    if unittest_folders(folder) and not (has_pytest_files and _has_pytest(folder)):
+    if (found := unittest_folders(folder)) and not (has_pytest_files and _needs_pytest(folder, found)):
         return "unittest"
     return "pytest" if has_pytest_files else None
-
-
-def program(name: str, folder: Folder, module: str, arguments: list[str]) -> DetectedProgram:
-    """Return a run of the Python that has `module`."""
-    if python := _python_with(module, folder):
-        return DetectedProgram(name, [*python, *arguments], folder.name, sources=_SOURCES)
-    nearest = next(folder.installed("python", "python"), "python3")
-    missing = f"{module} is not installed"
-    return DetectedProgram(name, [nearest, *arguments], folder.name, missing=missing, sources=_SOURCES)
 
 
 def nested_parts(part: Folder) -> list[Folder]:
@@ -49,7 +35,9 @@ def unittest_folders(part: Folder) -> list[Folder]:
     """Return where a part's tests are, if all of them are written for unittest."""
     found = []
     for folder in _own_folders(part):
-        texts = [folder.text(name) for name in matching(folder.files, "test*.py")]
+        names = folder.glob("test*.py")
+        folder.project.load(map(folder.path, names))
+        texts = list(map(folder.text, names))
         if folder.has("conftest.py") or any(map(_PYTEST_STYLE.search, texts)):
             return []
         if any(map(_UNITTEST.search, texts)):
@@ -57,14 +45,25 @@ def unittest_folders(part: Folder) -> list[Folder]:
     return found
 
 
+def discovery_start(part: Folder, tests: Folder) -> Folder:
+    """Return where unittest must start to find a folder's tests. It does not enter a folder that is no package."""
+    for folder in tests.and_parents:
+        if folder is part or not folder.has("__init__.py"):
+            return folder
+    return part
+
+
+def _needs_pytest(part: Folder, tests: list[Folder]) -> bool:
+    """Tell whether tests that are written for unittest are run with pytest, or cannot all be found without it."""
+    if any(map(part.has, _OWN_SETTINGS)) or any(part.has(name, r"\bpytest\b") for name in _DECLARATIONS):
+        return True
+    if any(folder.has("*_test.py") for folder in _own_folders(part)):
+        return True
+    return len({discovery_start(part, folder) for folder in tests}) > 1
+
+
 def _own_folders(part: Folder) -> list[Folder]:
     return [folder for folder in part.and_below() if _part_of(folder) is part]
-
-
-def _has_pytest(folder: Folder) -> bool:
-    if own_python := next(folder.installed("python", "python"), None):
-        return _has_module(folder, [own_python], "pytest")
-    return _python_with("pytest", folder) is not None
 
 
 def _is_part(folder: Folder) -> bool:
@@ -84,26 +83,3 @@ def _part_of(folder: Folder) -> Folder:
 def _runs_django_under_pytest(folder: Folder) -> bool:
     sign = r"DJANGO_SETTINGS_MODULE|--ds[= ]"
     return any(parent.has(name, sign) for parent in folder.and_parents for name in _PYTEST_SETTINGS)
-
-
-def _python_with(module: str, folder: Folder) -> list[str] | None:
-    for path in folder.installed("python", "python"):
-        if _has_module(folder, [path], module):
-            return [path]
-    # These are not tried, because they would create an environment.
-    for manager, lock in (("uv", "uv.lock"), ("poetry", "poetry.lock"), ("pipenv", "Pipfile.lock")):
-        if any(parent.has(lock) for parent in folder.and_parents) and shutil.which(manager):
-            return [manager, "run", "python"]
-    return next(([path] for path in _other_pythons(folder) if _has_module(folder, [path], module)), None)
-
-
-def _other_pythons(folder: Folder) -> Iterator[str]:
-    if active := os.environ.get("VIRTUAL_ENV"):
-        python = Path(active).resolve() / "bin/python"
-        is_in_project = python.is_relative_to(folder.and_parents[-1].path)
-        yield os.path.relpath(python, folder.path) if is_in_project else str(python)
-    yield from ("python", "python3")
-
-
-def _has_module(folder: Folder, python: list[str], module: str) -> bool:
-    return folder.can_run([*python, "-c", f"import {module}"])
