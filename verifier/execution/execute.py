@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,17 +32,24 @@ def execute(program: Program, root: Path | str, environment: Mapping[str, str], 
     root = Path(os.path.realpath(root))
     cwd = _folder(root, program.cwd)
     try:
-        with scratch_folder("verifier-run-") as scratch:
-            return _execute(program, root, cwd, _environment(environment, program, cwd), scratch, log)
+        with scratch_folder("verifier-run-") as scratch, ExitStack() as cleanup:
+            source = None
+            if program.runs_tests:
+                source = source_for(program.argv, program.junit, program.runner, program.options)
+            if source:
+                cleanup.callback(source.close)
+            return _execute(program, source, root, _environment(environment, program, cwd), scratch, log)
     except OSError as error:
         raise CannotJudge(f"cannot run {program.name}: {error}") from error
 
 
 def _execute(
-    program: Program, root: Path, cwd: Path, env: dict[str, str], scratch: Path, log: Path | None
+    program: Program, source: ResultSource | None, root: Path, env: dict[str, str], scratch: Path, log: Path | None
 ) -> Execution:
-    source = source_for(program.argv, program.junit) if program.runs_tests else None
-    argv = source.prepare(root, cwd, scratch) if source else list(program.argv)
+    cwd, argv = _folder(root, program.cwd), list(program.argv)
+    if source:
+        argv = source.prepare(root, cwd, scratch)
+        env = env | source.variables(env, scratch)
     drop_stale_bytecode(root)
     secrets = SecretValues(env, root)
     launch = None

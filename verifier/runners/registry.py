@@ -64,7 +64,9 @@ def runner_of(argv: Arguments) -> Runner:
     return UNKNOWN
 
 
-def source_for(argv: Arguments, junit: str | None) -> ResultSource | None:
+def source_for(
+    argv: Arguments, junit: str | None, runner: str | None = None, options: Arguments = ()
+) -> ResultSource | None:
     """Return where a command leaves each test's result, or None if it gives only an exit status."""
     if junit or has_placeholder(argv, JUNIT):
         return JUnitFiles(argv, junit)

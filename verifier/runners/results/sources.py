@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,6 +30,13 @@ class ResultSource:
     def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
         """Return the arguments to run."""
         return self.argv
+
+    def variables(self, environment: Mapping[str, str], scratch: Path) -> dict[str, str]:
+        """Return the variables to set for the run, given those that it would have."""
+        return {}
+
+    def close(self) -> None:
+        """Release what `prepare` took. It is called however the run ends."""
 
     def read(self, root: Path, cwd: Path, scratch: Path) -> Iterable[CaseResult]:
         raise NotImplementedError
