@@ -19,6 +19,8 @@ class Script:
     """The scripts of one job run in order, on one checkout."""
     left_out_because: str | None = None
     """If this is set, the script does not decide whether a change is accepted, so it is never run."""
+    files: Json = field(default_factory=dict)
+    """For a hook of pre-commit, this is the `files` key of a `lint` check."""
 
 
 @dataclass(frozen=True, slots=True)
