@@ -23,6 +23,7 @@ from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
 from verifier.suite.cache import CachedExecutor, run_key
 from verifier.suite.named_tests import NamedTests
+from verifier.suite.pinned_commands import PinnedCommands
 from verifier.suite.suites import Suite, Suites
 from verifier.suite.trees import WORKSPACE, Trees
 from verifier.workspace import Workspace
@@ -252,7 +253,7 @@ class Context:
 
     @cached_property
     def _cached_executor(self) -> CachedExecutor:
-        return CachedExecutor(self.executor)
+        return CachedExecutor(PinnedCommands(self.executor, self.trees))
 
     @cached_property
     def _attributed(self) -> Changes:

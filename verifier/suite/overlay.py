@@ -21,7 +21,7 @@ def overlay_tests(workspace: Workspace, code: str, tests: str) -> str:
     changed = paths_of(changes)
     whole = _only_for_tests(Sources.of(workspace, code), Sources.of(workspace, tests), changed)
     mixed = [path for path in changed if path not in whole and _is_mixed(path)]
-    ours, theirs = _texts(workspace, code, mixed), _texts(workspace, tests, mixed)
+    ours, theirs = texts_at(workspace, code, mixed), texts_at(workspace, tests, mixed)
     moved = {change.old_path: change.path for change in changes if change.old_path}
     merged = {}
     for path, source in ours.items():
@@ -65,7 +65,7 @@ def _merged(path: str, source: str, other: str | None) -> str:
     return with_tests_of(path, source, other)
 
 
-def _texts(workspace: Workspace, tree: str, paths: list[str]) -> dict[str, str]:
+def texts_at(workspace: Workspace, tree: str, paths: list[str]) -> dict[str, str]:
     contents = workspace.read_many(tree, paths)
     return {path: content.decode("utf-8-sig", "replace").replace("\r\n", "\n") for path, content in contents.items()}
 
@@ -74,10 +74,11 @@ def with_files(workspace: Workspace, tree: str, files: dict[str, bytes]) -> str:
     """Return `tree` with these files laid over it."""
     if not files:
         return tree
-    entries = [
-        f"100644 {workspace.git('hash-object', '-w', '--stdin', stdin=content).decode().strip()}\t{path}"
-        for path, content in files.items()
-    ]
+    entries = []
+    for path, content in files.items():
+        mode = "100755" if content.startswith(b"#!") else "100644"
+        blob = workspace.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+        entries.append(f"{mode} {blob}\t{path}")
     with draft(workspace.store) as index:
         workspace.git("read-tree", tree, GIT_INDEX_FILE=index)
         workspace.git("update-index", "-z", "--index-info", stdin=records(entries), GIT_INDEX_FILE=index)

@@ -1,0 +1,176 @@
+"""Decides which test commands run: CI's, the project's named ones, and a bare runner only where there is neither."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from verifier.runners.base import Runner
+from verifier.runners.choosing import sources
+from verifier.runners.choosing.builds import BuildOrder
+from verifier.runners.choosing.purposes import defined_in, purpose_of, purposes_of, runner_in
+from verifier.runners.choosing.suites import SuiteFinder, TestCommand
+from verifier.runners.detection.folders import Folder, ProjectFiles
+from verifier.runners.detection.model import DetectedProgram, Script
+from verifier.runners.npm import NodeRunner
+from verifier.runners.registry import RUNNERS
+from verifier.runners.steps.expansion import Expansion
+from verifier.runners.steps.model import Step
+
+
+class SuitePlan:
+    """`jobs` has the steps of each job of the project's CI."""
+
+    def __init__(self, project: ProjectFiles, expansion: Expansion, builds: BuildOrder, jobs: list[list[Step]]) -> None:
+        self._project, self._expansion, self._builds, self._jobs = project, expansion, builds, jobs
+        self.chosen: list[TestCommand] = []
+        self.covered: set[Step] = set()
+        """These programs run, or another command does what they do."""
+        self.refused: dict[Step, str] = {}
+        """This says why each of these steps is not run."""
+        self.named_steps: list[Step] = []
+        """These are the rules and scripts named `test`."""
+        self._choose()
+
+    @property
+    def unrun_by_name(self) -> list[tuple[Script, list[Step]]]:
+        """Return the rules and scripts named `test` whose tests no check runs."""
+        unrun = [step for step in self.named_steps if "tests" in purposes_of(step)]
+        unrun = [step for step in unrun if self.covered.isdisjoint(step.programs)]
+        return [(Script("", "".join(defined_in(step)[:1]).partition("#")[0]), [step]) for step in unrun]
+
+    @property
+    def programs(self) -> list[DetectedProgram]:
+        return [*(command.program for command in self.chosen), *self._bare()]
+
+    def _choose(self) -> None:
+        finder = SuiteFinder(self._builds, is_by_name=False)
+        from_ci = [command for steps in self._jobs for command in finder.find(steps)]
+        named = [command for folder in self._project.parts for command in self._named(folder)]
+        others = [command for folder in self._project.parts for command in self._others(folder, named, finder)]
+        from_ci = [command for command in from_ci if self._is_safe(command, [*named, *others])]
+        scripted = [command for command in from_ci if command.step.definition]
+        for command in scripted:
+            self._add(command)
+        for command in named:
+            self.covered.update(command.runs)
+            if not any(command.runner and command.runner is other.runner and _is_same_suite(command, other) for other in scripted):
+                self._add(command)
+        for command in from_ci:
+            self._add(command)
+        taken = list(self.chosen)
+        for command in others:
+            if not any(_is_same_suite(command, other) for other in taken):
+                self._add(command)
+
+    def _named(self, folder: Folder) -> list[TestCommand]:
+        finder = SuiteFinder(self._builds, is_by_name=True)
+        for name in sources.TEST_NAMES:
+            steps = [step for script in sources.named_commands(folder, (name,)) for step in self._expansion.steps(script)]
+            if steps := [step for step in steps if step.definition]:
+                self.named_steps += steps
+                found = [command for step in steps for command in finder.find([step])]
+                # Beside a build tool's own tests, a rule that we cannot read often only starts a demonstration.
+                if any(runner.builds_apart and runner.detect(folder) for runner in RUNNERS):
+                    return [command for command in found if command.runner]
+                return found
+        return []
+
+    def _others(self, folder: Folder, named: list[TestCommand], finder: SuiteFinder) -> list[TestCommand]:
+        if any(command.program.folder == folder.name for command in named):
+            return []
+        for script in sources.other_test_commands(folder):
+            if found := list(finder.find(self._expansion.steps(script))):
+                return found
+        return []
+
+    def _is_safe(self, command: TestCommand, own_commands: list[TestCommand]) -> bool:
+        """Tell whether CI's command is as safe here as the developer's. CI has no data to lose, so it may not be."""
+        for own in own_commands:
+            if not _is_same_suite(command, own):
+                continue
+            if lacking := sorted(own.safeguards - command.safeguards):
+                why = f"it does not set {', '.join(lacking)}"
+            elif own.runner and not command.step.definition and "unknown" in map(purpose_of, own.runs):
+                why = "it does not prepare for the tests"
+            else:
+                continue
+            if _does_the_same(own, command):
+                self.covered.update(command.runs)
+            self.refused[command.step] = f"{why}, as `{' '.join(own.step.command)}` does"
+            return False
+        return True
+
+    def _add(self, command: TestCommand) -> None:
+        self.covered.update(command.runs)
+        if not any(_does_the_same(other, command) for other in self.chosen):
+            self.chosen = [other for other in self.chosen if not _is_narrower(other, command)]
+            self.chosen.append(command)
+
+    def _bare(self) -> Iterator[DetectedProgram]:
+        found = [(runner, folder, program) for folder in self._project.parts for runner, program in _detect(folder)]
+        for runner, folder, program in found:
+            homes = {other for other_runner, other, _ in found if other_runner is runner}
+            if runner.builds_apart:
+                program = self._as_ci_builds(runner, program)
+            elif self._has_own_command(runner, folder, homes):
+                continue
+            above = [command for command in self.chosen if command.runner is runner]
+            inherited = [command.runs[-1].env for command in above if command.step.folder in folder.and_parents]
+            before = self._builds.before(folder, "test", ())
+            yield replace(program, env=next(iter(inherited), {}) | program.env, before=before)
+
+    def _has_own_command(self, runner: Runner, folder: Folder, homes: set[Folder]) -> bool:
+        """Tell whether the project starts these tests in its own way. `homes` are the folders that have such tests."""
+        if any(command.runner is None and command.step.folder is folder for command in self.chosen):
+            return True
+        steps = [*self.named_steps, *(command.step for command in self.chosen)]
+        for line in (program for step in steps for program in step.programs):
+            used = runner_in(line)
+            if used is None or used.source_files != runner.source_files:
+                continue
+            nearest = next((parent for parent in line.folder.and_parents if parent in homes), None)
+            if nearest is folder or (line.folder in folder.and_parents and nearest is None):
+                return True
+            if any(_leads_into(line, word, folder) for word in line.words[1:]):
+                return True
+        return False
+
+    def _as_ci_builds(self, runner: Runner, program: DetectedProgram) -> DetectedProgram:
+        return program
+
+
+def _leads_into(line: Step, word: str, folder: Folder) -> bool:
+    return folder.parent is not None and f"{line.folder.path(word)}/".startswith(f"{folder.name}/")
+
+
+def _detect(folder: Folder) -> Iterator[tuple[Runner, DetectedProgram]]:
+    for runner in RUNNERS:
+        for program in runner.detect(folder):
+            yield runner, program
+    if not folder.has("package.json") or not any(map(_holds_tests, folder.and_below())):
+        return
+    for runner in RUNNERS:
+        if isinstance(runner, NodeRunner) and (words := runner.unscripted(folder)):
+            yield runner, DetectedProgram(runner.name, [*runner.launcher, *words, *runner.options], folder.name)
+            return
+
+
+def _holds_tests(folder: Folder) -> bool:
+    return folder.has("*.test.*") or folder.has("*.spec.*") or folder.name.endswith("__tests__")
+
+
+def _is_same_suite(one: TestCommand, other: TestCommand) -> bool:
+    if one.program.folder != other.program.folder:
+        return False
+    return one.runner is other.runner or None in (one.runner, other.runner)
+
+
+def _does_the_same(one: TestCommand, other: TestCommand) -> bool:
+    """Tell whether `one` runs every test that `other` does."""
+    if other.runner:
+        return one.runner is other.runner and one.reach.covers(other.reach)
+    return {(step.folder, step.words) for step in other.runs} <= {(step.folder, step.words) for step in one.runs}
+
+
+def _is_narrower(one: TestCommand, other: TestCommand) -> bool:
+    """Tell whether `other` may take the place of `one`, which it does only for a line of the same standing."""
+    return bool(one.step.definition) == bool(other.step.definition) and _does_the_same(other, one)

@@ -1,0 +1,31 @@
+"""Puts back what a command does in a file that also holds other things."""
+
+import json
+import posixpath
+from collections.abc import Collection
+
+from verifier.runners.steps.rule_files import JUSTFILES, with_rules_of
+
+
+def with_definitions_of(path: str, text: str, other: str, names: Collection[str]) -> str:
+    """Return a file with these rules or scripts as they are in `other`, another version. With no names, all of it."""
+    if not names or not text:
+        return other
+    if not path.endswith(".json"):
+        return with_rules_of(text, other, names, is_justfile=posixpath.basename(path) in JUSTFILES)
+    try:
+        return _with_scripts_of(text, other, names)
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        # The run will show that the manifest is broken.
+        return text
+
+
+def _with_scripts_of(text: str, other: str, names: Collection[str]) -> str:
+    manifest = json.loads(text)
+    scripts, old = manifest.get("scripts", {}), json.loads(other).get("scripts", {})
+    # A script that runs before another may build the code, and may be added for that.
+    wanted = {name: old.get(name) for script in names for name in (script, f"post{script}")}
+    if all(scripts.get(name) == line for name, line in wanted.items()):
+        return text
+    manifest["scripts"] = {name: line for name, line in (scripts | wanted).items() if line is not None}
+    return json.dumps(manifest, indent=2)
