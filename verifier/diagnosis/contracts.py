@@ -9,6 +9,8 @@ from pathlib import Path
 from verifier.checks.support.programs import ProgramCheck
 from verifier.contract.model import Contract
 from verifier.diagnosis.claim_presence import presence
+from verifier.errors import CannotJudge, NotInstalled
+from verifier.execution.execute import require_installed
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 
@@ -26,10 +28,15 @@ def diagnose(contract: Contract, project: Project) -> Iterator[Diagnosis]:
                 message = f"{check.label} fails without {selector}, which the report schema makes optional."
                 yield Diagnosis("warned", message, "Add the field to `required`.")
         if isinstance(check, ProgramCheck) and (missing := missing_program(check, Path(project.root))):
-            yield Diagnosis("failed", f"{check.label} runs {missing}.", "Install it, or give its path in `run`.")
+            if check.look_up and check.program_for({}).lints:
+                yield Diagnosis("warned", f"{check.label} is skipped here: it runs {missing}.", "Install it.")
+            else:
+                yield Diagnosis("failed", f"{check.label} runs {missing}.", "Install it, or give its path in `run`.")
 
 
 def missing_program(check: ProgramCheck, root: Path) -> str | None:
+    if check.look_up:
+        return _not_found(check, root)
     name, *arguments = check.run
     folder, environment = root / check.cwd, os.environ | check.env
     if "/" in name:
@@ -42,4 +49,15 @@ def missing_program(check: ProgramCheck, root: Path) -> str | None:
         command = [str(program), "-B", "-c", FIND_MODULE, arguments[1].partition(".")[0]]
         if subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode:
             return f"the module {arguments[1]}, which {program} does not have"
+    return None
+
+
+def _not_found(check: ProgramCheck, root: Path) -> str | None:
+    program = check.program_for({})
+    try:
+        require_installed(program, root, os.environ)
+    except NotInstalled as error:
+        return f"{program.name}, and {error}"
+    except CannotJudge as error:
+        return f"{program.name}, which cannot be looked up: {error}"
     return None

@@ -1,4 +1,4 @@
-"""Gives a copy of the workspace its `node_modules` folders and Python environments."""
+"""Gives a copy of the workspace its folders of packages and its Python environments."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from verifier.execution.private_copies import Allowance, copy_environment, copy_whole, is_movable_environment
 from verifier.runners.toolchains import NODE_CACHE_FOLDERS
-from verifier.workspace.folders import is_environment
+from verifier.workspace.folders import is_environment, is_php_vendor
 
 _HOLD_PACKAGES = {".bin", ".pnpm", ".bun", ".deno", ".store", "node_modules"}
 
@@ -24,7 +24,9 @@ def add_dependencies(
     def needs_copy(*folders: Path) -> bool:
         return installs or Allowance.small().take(*folders) or _has_newer_package_file(folders, started)
 
-    packages = {target: source for target, source in sources.items() if not is_environment(source)}
+    packages = {
+        target: source for target, source in sources.items() if not (is_environment(source) or is_php_vendor(source))
+    }
     # All or none: a linked package loads the originals of its dependencies, and two instances of one do not mix.
     copies_packages = needs_copy(*packages.values())
     for target, source in sources.items():
@@ -32,6 +34,9 @@ def add_dependencies(
             copy_whole(source, target, copy_link, NODE_CACHE_FOLDERS)
         elif target in packages:
             _link_packages(source, target, copy_link)
+        elif is_php_vendor(source):
+            # Its autoloader finds the project's classes from its own real path.
+            copy_whole(source, target, copy_link)
         elif is_movable_environment(source) and needs_copy(source):
             copy_environment(source, target)
         else:

@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from verifier.errors import CannotJudge
+from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.bytecode import drop_stale_bytecode
 from verifier.execution.lint_output import read_lint_file
 from verifier.execution.model import Execution, Program
@@ -17,20 +18,84 @@ from verifier.execution.sandboxing import SandboxedLaunch
 from verifier.execution.scratch import scratch_folder
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
+from verifier.runners.look_up import Lookup, said_to_be_missing
 from verifier.runners.model import CaseResult
 from verifier.runners.registry import read_errors, source_for
 from verifier.runners.results.sources import ResultSource
+from verifier.workspace.folders import is_environment
 
 MAX_CASE_MESSAGE = 300
 _TIMEOUT_TAIL_CHARACTERS = 500
+_WHICH_ENVIRONMENT = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
+_QUESTION_SECONDS = 30
 _SANDBOX_GRACE = 2
 """Seconds in which a sandbox tool can remove its placeholders and sockets before it is killed."""
 
 
 def execute(program: Program, root: Path | str, environment: Mapping[str, str], log: Path | None = None) -> Execution:
-    """Run a program. Raises CannotJudge if it cannot start, runs out of time, or leaves unreadable results."""
+    """Run a program after its builds.
+
+    Raises CannotJudge if it cannot start, runs out of time, or leaves unreadable results.
+    """
     root = Path(os.path.realpath(root))
-    cwd = _folder(root, program.cwd)
+    spent = 0.0
+    for build in program.before:
+        step = replace(build, env=program.env | build.env, confinement=program.confinement, lints=program.lints)
+        built = _execute_alone(replace(step, timeout=program.timeout), root, environment, log, spent)
+        spent += built.seconds
+        if built.exit_status:
+            cases = () if program.runs_tests else None
+            return replace(built, seconds=spent, cases=cases, failed_build=build.name)
+    execution = _execute_alone(program, root, environment, log, spent)
+    return replace(execution, seconds=spent + execution.seconds)
+
+
+def require_installed(program: Program, root: Path, environment: Mapping[str, str]) -> None:
+    """Raise NotInstalled if a program with `look_up`, or one of its builds, cannot be found."""
+    root = Path(os.path.realpath(root))
+    for step in (*program.before, program):
+        env = _environment(environment, program, _folder(root, step.cwd))
+        _look_up(replace(step, lints=program.lints), root, env)[0].command(step.argv)
+
+
+def managed_environment(program: Program, root: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Return VIRTUAL_ENV for the environment that Poetry or Pipenv keeps for the checkout at `root`, if it has one."""
+    if "VIRTUAL_ENV" in env:
+        return {}
+    managers = [program.argv[0]]
+    if program.look_up:
+        lookup = Lookup(root, root / program.cwd, env, partial(_probe, program, root, env), may_install=False)
+        if not lookup.has_environment:
+            managers += lookup.managers()
+    for manager in dict.fromkeys(managers):
+        if question := _WHICH_ENVIRONMENT.get(os.path.basename(manager)):
+            with suppress(CannotJudge):
+                asked = _ask(program, root, env, [manager, *question])
+                folder = asked.output.strip().rpartition("\n")[2]
+                if asked.succeeded and is_environment(Path(folder)):
+                    return {"VIRTUAL_ENV": folder}
+    return {}
+
+
+def _look_up(program: Program, root: Path, env: dict[str, str]) -> tuple[Lookup, dict[str, str]]:
+    env = env | managed_environment(program, root, env)
+    probe = partial(_probe, program, root, env)
+    return Lookup(root, _folder(root, program.cwd), env, probe, may_install=not program.lints), env
+
+
+def _probe(program: Program, root: Path, env: Mapping[str, str], argv: list[str]) -> int:
+    return _ask(program, root, env, argv).exit_status
+
+
+def _ask(program: Program, root: Path, env: Mapping[str, str], argv: list[str]) -> Execution:
+    return execute(Program(tuple(argv), _QUESTION_SECONDS, program.cwd, confinement=program.confinement), root, env)
+
+
+def _execute_alone(
+    program: Program, root: Path, environment: Mapping[str, str], log: Path | None, spent: float
+) -> Execution:
+    """Run a program without its builds, which have `spent` some of its seconds."""
+    env = _environment(environment, program, _folder(root, program.cwd))
     try:
         with scratch_folder("verifier-run-") as scratch, ExitStack() as cleanup:
             source = None
@@ -38,32 +103,53 @@ def execute(program: Program, root: Path | str, environment: Mapping[str, str], 
                 source = source_for(program.argv, program.junit, program.runner, program.options)
             if source:
                 cleanup.callback(source.close)
-            return _execute(program, source, root, _environment(environment, program, cwd), scratch, log)
+            execution = _execute(program, source, root, env, scratch, log, spent)
     except OSError as error:
         raise CannotJudge(f"cannot run {program.name}: {error}") from error
+    has_results = execution.cases or (execution.lint and execution.lint.findings)
+    has_stopped = program.look_up and execution.exit_status and not has_results
+    # A script or a rule looks up its own programs.
+    if has_stopped and (missing := said_to_be_missing(execution.output)):
+        raise NotInstalled(f"{missing} is not installed")
+    return execution
 
 
 def _execute(
-    program: Program, source: ResultSource | None, root: Path, env: dict[str, str], scratch: Path, log: Path | None
+    program: Program,
+    source: ResultSource | None,
+    root: Path,
+    env: dict[str, str],
+    scratch: Path,
+    log: Path | None,
+    spent: float,
 ) -> Execution:
     cwd, argv = _folder(root, program.cwd), list(program.argv)
     if source:
         argv = source.prepare(root, cwd, scratch)
+    outer_path = env.get("PATH", os.defpath)
+    if program.look_up:
+        lookup, env = _look_up(program, root, env)
+        argv = lookup.command(argv)
+        env = env | lookup.variables(scratch) | {"PATH": lookup.path}
+    if source:
         env = env | source.variables(env, scratch)
     drop_stale_bytecode(root)
     secrets = SecretValues(env, root)
     launch = None
     if program.confinement:
-        launch = SandboxedLaunch(program.confinement, argv, root=root, cwd=cwd, env=env, scratch=scratch)
+        launch = SandboxedLaunch(
+            program.confinement, argv, root=root, cwd=cwd, env=env, scratch=scratch, outer_path=outer_path
+        )
+    seconds_left = program.timeout - spent
     started = time.monotonic()
     with open(scratch / ResultSource.OUTPUT, "wb") as spool:
         output = Output(spool if program.lints or (source and source.reads_output) else None, log, secrets)
         if launch:
             status = run_process(
-                launch.argv, launch.cwd, launch.env, program.stdin, program.timeout, output.add, grace=_SANDBOX_GRACE
+                launch.argv, launch.cwd, launch.env, program.stdin, seconds_left, output.add, grace=_SANDBOX_GRACE
             )
         else:
-            status = run_process(argv, cwd, env, program.stdin, program.timeout, output.add)
+            status = run_process(argv, cwd, env, program.stdin, seconds_left, output.add)
     seconds = time.monotonic() - started
     text = output.finish()
     tail = text[-MAX_TAIL_CHARACTERS:]

@@ -36,7 +36,9 @@ def installs_packages(program: Program, root: Path, paths: Iterable[str]) -> boo
         if _has_steps(path):
             for name, text in _named_steps(root / path):
                 steps[name].append(text)
-    waiting = [" ".join([os.path.basename(program.argv[0]), *program.argv[1:]]), program.argv[0]]
+    waiting = []
+    for name, *arguments in (step.argv for step in (*program.before, program)):
+        waiting += [" ".join([os.path.basename(name), *arguments]), name]
     seen: set[str] = set()
     while waiting:
         text = waiting.pop()

@@ -56,7 +56,7 @@ class LocalExecutor:
         notes = recover_workspace(self._workspace, self._environment, self._project)
         execution = None
         try:
-            if not (self._pinned or program.may_write or self._lacks_dependencies):
+            if not (self._pinned or program.may_write or program.before or self._lacks_dependencies):
                 execution = InPlaceRuns(self._workspace, self._start, self, notes).run(program, self._end["tree"])
             if execution is None:
                 execution = self._on_copy(program, self._end["tree"], written_before=math.inf)

@@ -1,10 +1,11 @@
 """Defines the program that a check runs, its result, and the interface of an executor."""
 
 import os
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from verifier.errors import CannotJudge
+from verifier.errors import CannotJudge, NotInstalled
 from verifier.model.permissions import Sandbox
 from verifier.runners.linting.model import LintOutput
 from verifier.runners.model import CaseResult
@@ -65,6 +66,11 @@ class Program:
         line = " ".join([os.path.basename(self.argv[0]), *self.argv[1:]])
         return f"`{line}`" if len(line) <= 80 else f"`{line[:80]}…`"
 
+    def with_words(self, change: Callable[[str], str]) -> "Program":
+        """Return the program with each word of its command and of its builds changed. Its name stays."""
+        builds = tuple(build.with_words(change) for build in self.before)
+        return replace(self, argv=tuple(map(change, self.argv)), before=builds, label=self.name)
+
 
 @dataclass(frozen=True, slots=True)
 class Execution:
@@ -84,6 +90,8 @@ class Execution:
     """The test runner reported these as wrong outside any test."""
     lint: LintOutput | None = None
     """This is None unless the program lints."""
+    failed_build: str | None = None
+    """This names the build that failed, so that the program never ran. The status and output are that build's."""
 
     @property
     def approximate(self) -> bool:
@@ -98,9 +106,12 @@ class Execution:
 def describe_exit(program: Program, execution: Execution) -> str:
     """Describe the exit status, followed by the end of the output."""
     status, output = execution.exit_status, execution.output.strip()
-    ending = f"{program.name} exited with status {status}"
+    name = program.name
+    if execution.failed_build:
+        name = f"the build {execution.failed_build}, which {program.name} needs,"
+    ending = f"{name} exited with status {status}"
     if status < 0:
-        ending = f"{program.name} was killed by signal {-status}"
+        ending = f"{name} was killed by signal {-status}"
     if len(output) > _MAX_OUTPUT_SHOWN:
         output = f"…{output[-_MAX_OUTPUT_SHOWN:]}"
     return f"{ending}:\n{output}" if output else ending
@@ -117,3 +128,10 @@ class Executor(Protocol):
         Raises CannotJudge when the program cannot start, runs out of time, or would not test that tree.
         """
         ...
+
+
+def same_kind(error: Exception, message: str) -> CannotJudge:
+    """Return a new error to pass on in place of one, by which a check can still tell that a program is missing."""
+    if isinstance(error, NotInstalled):
+        return NotInstalled(message)
+    return CannotJudge(message)

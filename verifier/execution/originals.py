@@ -3,6 +3,7 @@
 The record is on disk while the program runs. If this process is killed, a later one finds it.
 """
 
+import dataclasses
 import os
 import pickle
 import shutil
@@ -192,8 +193,15 @@ def interrupted_runs(workspace: Workspace) -> Iterator[FilesBeforeRun]:
             # Its owner may have just removed it, and another release may have written it.
             with suppress(Exception):
                 originals = pickle.loads(Path(folder, name).read_bytes())
+                originals.program = _with_defaults(originals.program)
             if originals:
                 yield originals
+
+
+def _with_defaults(program: Program) -> Program:
+    """Return a stored program with the fields that were not there when it was stored."""
+    names = (known.name for known in dataclasses.fields(Program))
+    return Program(**{name: getattr(program, name) for name in names if hasattr(program, name)})
 
 
 def parse_index(listing: bytes) -> IndexEntries:

@@ -5,12 +5,10 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from verifier.errors import CannotJudge
-from verifier.execution.execute import execute
+from verifier.execution.execute import execute, managed_environment
 from verifier.execution.installing import installs_packages
 from verifier.execution.model import Execution, Program, UnfaithfulCopy
 from verifier.execution.private_copies import copy_environment, is_movable_environment
@@ -22,8 +20,6 @@ from verifier.workspace.folders import is_environment
 
 _GUARD = str(Path(__file__).with_name("guard"))
 _GIT_LOCATION_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
-_WHICH_ENVIRONMENT = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
-_QUESTION_SECONDS = 30
 
 
 def execute_relocated(
@@ -38,7 +34,7 @@ def execute_relocated(
     with scratch_folder("verifier-reads-") as scratch:
         notes = scratch / "notes"
         notes.touch()
-        moved = replace(program, argv=tuple(map(relocation.text, program.argv)), env={}, label=program.name)
+        moved = replace(program.with_words(relocation.text), env={})
         variables = _environment({**environment, **program.env}, relocation, program.cwd, str(notes))
         variables |= _managed_environment(program, relocation, {**environment, **program.env})
         if (shared := _shared_environments(variables, relocation)) and installs_packages(
@@ -80,16 +76,9 @@ def _environment(inherited: Mapping[str, str], relocation: Relocation, cwd: str,
 
 def _managed_environment(program: Program, relocation: Relocation, inherited: Mapping[str, str]) -> dict[str, str]:
     """Poetry and Pipenv name an environment after the project's path, and would make an empty one for a copy."""
-    question = _WHICH_ENVIRONMENT.get(os.path.basename(program.argv[0]))
-    if question is None or "VIRTUAL_ENV" in inherited:
-        return {}
-    asking = Program((program.argv[0], *question), _QUESTION_SECONDS, program.cwd, confinement=program.confinement)
     for origin in relocation.origins:
-        with suppress(CannotJudge):
-            asked = execute(asking, origin, inherited)
-            folder = asked.output.strip().rpartition("\n")[2]
-            if asked.succeeded and is_environment(Path(folder)):
-                return {"VIRTUAL_ENV": folder}
+        if (origin / program.cwd).is_dir() and (variables := managed_environment(program, origin, inherited)):
+            return variables
     return {}
 
 
@@ -109,7 +98,7 @@ def _with_own_environments(
             copy_environment(environment, own.target)
         except OSError as error:
             raise UnfaithfulCopy(f"cannot copy {environment}, which {program.name} installs into: {error}") from error
-        program = replace(program, argv=tuple(map(own.text, program.argv)))
+        program = program.with_words(own.text)
         variables = {name: own.text(value) for name, value in variables.items()}
     return program, variables
 
@@ -150,4 +139,6 @@ def _editable_install(program: Program, relocation: Relocation) -> Path | None:
 def _environments(program: Program, relocation: Relocation) -> Iterator[Path]:
     for origin in relocation.origins:
         near = [*origin.iterdir(), *(origin / program.cwd / word / "../.." for word in program.argv if "/bin/" in word)]
+        if program.look_up:
+            near += (origin / program.cwd).glob("*env")
         yield from filter(is_environment, (Path(os.path.normpath(folder)) for folder in near))

@@ -17,7 +17,8 @@ _MAX_OUTPUT_SHOWN = 500
 # It runs inside the sandbox. Its status file tells the program's failure from the tool's, which exit statuses do not.
 # Go and uv cannot work without a cache that they may write.
 _LAUNCHER = """status=$1 cache=$2; cd "$3" || exit; export TMPDIR="$4" NODE_OPTIONS="$5"
-shift 5
+[ -z "$6" ] || export PATH="$6"
+shift 6
 export GOCACHE="$cache/go" GOLANGCI_LINT_CACHE="$cache/golangci-lint" STATICCHECK_CACHE="$cache/staticcheck"
 [ -w "${UV_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/uv}" ] || export UV_CACHE_DIR="$cache/uv"
 case $1 in */*) [ -x "$1" ] ;; *) command -v -- "$1" >/dev/null ;; esac || { echo missing >"$status"; exit; }
@@ -27,7 +28,10 @@ echo $? >"$status"
 
 
 class SandboxedLaunch:
-    """Holds the command, folder and variables that run `argv` in `cwd` inside the sandbox."""
+    """Holds the command, folder and variables that run `argv` in `cwd` inside the sandbox.
+
+    The sandbox tool itself gets `outer_path` for its PATH, so that it starts none of the project's programs.
+    """
 
     def __init__(
         self,
@@ -38,6 +42,7 @@ class SandboxedLaunch:
         cwd: Path,
         env: Mapping[str, str],
         scratch: Path,
+        outer_path: str,
     ) -> None:
         self._program = argv[0]
         self._host = hosts.named(confinement.sandbox.host)
@@ -55,10 +60,13 @@ class SandboxedLaunch:
         )
         # With it, a tool that runs on Node would load the project's code before the sandbox is up.
         self.env = {name: value for name, value in env.items() if name != "NODE_OPTIONS"}
+        inner_path = ""
+        if env.get("PATH", outer_path) != outer_path:
+            inner_path, self.env["PATH"] = env["PATH"], outer_path
         script = shutil.copy(Path(__file__).with_name("node_output.cjs"), scratch)
         preload = f" --require={json.dumps(script, ensure_ascii=False)}"
         argv = [_with_preload(word, preload) for word in argv]
-        settings = [self._status, cache, cwd, temporary, env.get("NODE_OPTIONS", "") + preload]
+        settings = [self._status, cache, cwd, temporary, env.get("NODE_OPTIONS", "") + preload, inner_path]
         launcher = ["/bin/sh", "-c", _LAUNCHER, "sh", *map(str, settings)]
         self.argv = [*self._host.sandbox_command(confinement.sandbox, run), *launcher, *argv]
 

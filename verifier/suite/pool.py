@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from verifier.errors import CannotJudge, RemoteError
+from verifier.errors import CannotJudge, NotInstalled, RemoteError
 from verifier.execution.model import Execution, Executor, Program
 from verifier.execution.remote.job import WORKSPACE, RemoteJob, RemoteResult
 from verifier.execution.remote.missing_files import require_no_missing_files, require_same_packages
@@ -66,6 +66,8 @@ class RemoteExecutor:
             at_start, now = self._runs.get((suite, self.start)), self._runs.get((suite, self.tree))
             if at_start and now and job.setup is None and execution.ran_on != "local":
                 require_same_packages(program, at_start, now)
+        except NotInstalled:
+            raise
         except CannotJudge as error:
             raise RemoteError(str(error).replace(WORKSPACE, self.workspace.root), self._place) from None
         return execution

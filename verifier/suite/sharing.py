@@ -12,7 +12,7 @@ from zlib import crc32
 
 from verifier import hosts
 from verifier.errors import CannotJudge
-from verifier.execution.model import Execution, Executor, Program, UnfaithfulCopy
+from verifier.execution.model import Execution, Executor, Program, UnfaithfulCopy, same_kind
 from verifier.suite.cache import run_key
 
 MAX_RUNS_KEPT = 64
@@ -93,7 +93,7 @@ class SharedRuns:
         if not reused:
             self._perform(run, job, program, tree)
         if isinstance(run.outcome, CannotJudge):
-            raise CannotJudge(str(run.outcome))
+            raise same_kind(run.outcome, str(run.outcome))
         assert run.outcome
         return replace(run.outcome, reused=reused)
 
@@ -118,7 +118,7 @@ class SharedRuns:
         try:
             run.outcome = start(pinned=False) if tree else self._in_workspace(job.workspace, program, start)
         except CannotJudge as error:
-            run.outcome = CannotJudge(str(error))
+            run.outcome = same_kind(error, str(error))
         finally:
             with self._changed:
                 run.ended = time.time()

@@ -44,11 +44,9 @@ class RemoteJobBuilder:
         # The input is a report, whose paths may be absolute.
         root = json.dumps(self._workspace.root)[1:-1]
         return replace(
-            program,
-            argv=tuple(map(self._relocation.text, program.argv)),
+            program.with_words(self._relocation.text),
             env=self._relocated(program.env),
             stdin=re.sub(f'(?<="){re.escape(root)}(?=[/"])', WORKSPACE, program.stdin),
-            label=program.name,
         )
 
     def _relocated(self, variables: Mapping[str, str]) -> dict[str, str]:

@@ -16,8 +16,12 @@ def is_environment(folder: str | Path) -> bool:
     return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))
 
 
+def is_php_vendor(folder: Path) -> bool:
+    return folder.name == "vendor" and os.path.isfile(folder / "composer/installed.json")
+
+
 def is_dependency(folder: Path) -> bool:
-    return is_environment(folder) or (folder.name == "node_modules" and folder.is_dir())
+    return is_environment(folder) or is_php_vendor(folder) or (folder.name == "node_modules" and folder.is_dir())
 
 
 def is_build_cache(folder: Path) -> bool:

@@ -11,7 +11,7 @@ from itertools import count
 
 from redis import RedisError
 
-from verifier.errors import CannotJudge
+from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.remote.broker import FINISHED, Broker, answers, reports
 from verifier.execution.remote.job import RemoteJob
 from verifier.execution.remote.signing import Message
@@ -57,7 +57,7 @@ class Delivery:
             raise
         except CannotJudge as error:
             logger.info("could not run %s: %s", job.program.name, error)
-            self._send_outcome("error", error=str(error))
+            self._send_outcome("error", error=str(error), not_installed=isinstance(error, NotInstalled))
         except Exception as error:
             logger.exception("crashed")
             self._send_outcome("error", error=f"verifier crashed: {error!r}")

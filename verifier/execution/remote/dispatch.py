@@ -9,7 +9,7 @@ from kombu.exceptions import OperationalError
 from redis import AuthenticationError, RedisError
 
 from verifier import __version__
-from verifier.errors import CannotJudge
+from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.remote.broker import FINISHED, UNCLAIMED, Broker, answers, reports
 from verifier.execution.remote.job import RemoteJob, RemoteResult
 from verifier.execution.remote.object_source import GitObjectSource
@@ -111,6 +111,8 @@ class Dispatch:
             return None
         if kind == "result":
             return RemoteResult.from_message(message["result"])
+        if kind == "error" and message.get("not_installed"):
+            raise NotInstalled(f"{message['error']} on {sender.member}")
         if kind == "error":
             raise CannotJudge(f"on {sender.member}: {message['error']}")
         if kind == "want":

@@ -69,4 +69,6 @@ def _lint(fields: Message | None) -> LintOutput | None:
 
 
 def _program(fields: Message) -> Program:
-    return replace(Program(**fields), argv=tuple(fields["argv"]))
+    sequences: Message = {name: tuple(value) for name, value in fields.items() if isinstance(value, list | tuple)}
+    sequences["before"] = tuple(map(_program, fields.get("before", ())))
+    return Program(**fields | sequences)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from verifier.errors import CannotJudge
 from verifier.execution.execute import execute
-from verifier.execution.model import Execution, Program, describe_exit
+from verifier.execution.model import Execution, Program, describe_exit, same_kind
 from verifier.execution.remote.job import WORKSPACE, RemoteJob, RemoteResult
 from verifier.execution.remote.object_cache import ObjectCache
 from verifier.execution.remote.signing import Message
@@ -57,7 +57,7 @@ class Slot:
                 log = self._folder / "log"
                 execution = self._execute(job.program, job, log)
         except (CannotJudge, OSError) as error:
-            raise CannotJudge(self._portable(str(error))) from None
+            raise same_kind(error, self._portable(str(error))) from None
         execution = replace(execution, output=self._portable(execution.output), ran_on=self._member, log=None)
         return RemoteResult(execution, self._portable(log.read_text(encoding="utf-8")))
 
@@ -98,7 +98,8 @@ class Slot:
 
     def _execute(self, program: Program, job: RemoteJob, log: Path | None) -> Execution:
         root = str(self._workdir.workspace)
-        argv = tuple(word.replace(WORKSPACE, root) for word in program.argv)
+        moved = program.with_words(lambda word: word.replace(WORKSPACE, root))
+        argv = moved.argv
         if program.argv[0] == argv[0] and os.path.isabs(argv[0]) and not os.path.exists(argv[0]):
             raise CannotJudge(
                 f"there is no {argv[0]} on this member; in `run`, name a program on the member's PATH,"
@@ -108,7 +109,7 @@ class Slot:
         stdin = program.stdin.replace(WORKSPACE, json.dumps(root)[1:-1])
         # Not in the work folder, whose path may be too long for a socket.
         with tempfile.TemporaryDirectory(prefix="verifier-", ignore_cleanup_errors=True) as scratch:
-            program = replace(program, argv=argv, env=variables, stdin=stdin)
+            program = replace(moved, env=variables, stdin=stdin)
             execution = execute(program, root, self._environment | {"TMPDIR": scratch}, log)
         if execution.exit_status in _KILLED:
             # At shutdown the program may be killed before this process. Wait, so that the job is retried, not failed.
