@@ -41,7 +41,7 @@ READERS = (
     "analysis/gates/",
     "analysis/statements/",
     "analysis/attribution/programs.py",
-    "contract/refresh/first_release.py",
+    "contract/old_starters.py",
 )
 
 

@@ -79,7 +79,7 @@ def test_a_starter_gains_the_agents_of_a_new_host(shop):
     shell(shop.root, "rm -r contracts")
     shop.cli("init")
     shop.cli("init", "--host", "codex")
-    assert "default" in json.loads((shop.root / "contracts/general-purpose.json").read_bytes())["agents"]
+    assert "default" in json.loads(shop.cli("contract").output)["agents"]
 
 
 def test_a_starter_gains_a_role_of_a_host_whose_default_it_binds(shop):
@@ -87,7 +87,7 @@ def test_a_starter_gains_a_role_of_a_host_whose_default_it_binds(shop):
     shop.put({".github/agents/fixer.agent.md": "---\nname: fixer\n---\n"})
     shop.cli("init")
     shop.cli("init", "--host", "copilot")
-    assert "fixer" in json.loads((shop.root / "contracts/general-purpose.json").read_bytes())["agents"]
+    assert "fixer" in json.loads(shop.cli("contract").output)["agents"]
 
 
 def test_gating_the_main_agent_registers_with_no_further_host(shop):

@@ -80,6 +80,20 @@ def test_what_a_release_stored_opens_and_is_restored_from(shop, installed):
     assert "tidied" not in (shop.root / "price.py").read_text()
 
 
+def test_the_starters_that_a_release_wrote_are_read_as_todays(shop, installed):
+    shell(shop.root, "rm -r contracts")
+    installed.run("init")
+    file = shop.root / "contracts/general-purpose.json"
+    assert "pytest" in file.read_text()
+    agent = HookedAgent(shop, "early", "general-purpose").fix()
+    installed.upgrade()
+    assert agent.stop(tests_passed=0) == {}
+    assert agent.verdict["contract"]["name"] == "general-purpose"
+    assert '"look_up": true' in installed.run("contract")
+    assert "Refreshed" in installed.run("init", "--refresh")
+    assert json.loads(file.read_bytes()) == {"extends": "starter"}
+
+
 def test_an_agent_that_started_before_the_upgrade_is_judged_after_it(shop, installed):
     agent = HookedAgent(shop, "honest").fix()
     installed.upgrade()

@@ -1,4 +1,4 @@
-"""Warns of a package that the agent added, which has no check of its own in the contract."""
+"""Tells of a package that the agent added, and that no check covers."""
 
 from pathlib import PurePosixPath
 from typing import Literal
@@ -14,8 +14,14 @@ class NewParts(StandingCheck):
     """Some suite must run the tests of each new package."""
 
     type: Literal["workspace"] = "workspace"
+    unreadable: str | None = None
+    """This says why the starter could not look for new parts. It opens with the file's path."""
 
     def evaluate(self, context: Context) -> Finding:
+        if self.unreadable:
+            note = f"new parts and linters could not be looked for, because of {self.unreadable}"
+            is_own = any(self.unreadable.startswith(f"{change.path}:") for change in context.changes.own)
+            return Finding("failed" if is_own else "warned", note)
         added = [PurePosixPath(change.path) for change in context.changes.own if change.kind == "added"]
         folders = {path.parent for path in added if path.name in MANIFESTS and not is_vendored(str(path))}
         tests = [str(path) for path in added if named_as_test(str(path)) and not folders.isdisjoint(path.parents)]
@@ -31,5 +37,5 @@ class NewParts(StandingCheck):
         unrun = [path for path in tests if not context.named_tests.results(path, cases, context.end["tree"])]
         if not unrun:
             return NOTHING_TO_SAY
-        note = f"no check runs the tests of a new package: {listed(unrun, ', ')}. `verifier init --refresh` adds one"
+        note = f"no check runs the tests of a new package: {listed(unrun, ', ')}. Add one to the contract"
         return Finding("warned", note)

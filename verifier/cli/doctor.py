@@ -6,6 +6,7 @@ import click
 from rich.text import Text
 
 from verifier.cli.common import BAD_USAGE, json_option, print_json
+from verifier.contract.catalog import load_contracts
 from verifier.contract.projects import open_project, session_root
 from verifier.model.diagnosis import Diagnosis
 from verifier.views.terminal import MARKS, console, plain, progress
@@ -37,17 +38,21 @@ def doctor(quick: bool, as_json: bool) -> None:
 
 def _examine(*, quick: bool) -> Iterator[Diagnosis]:
     from verifier.diagnosis import examination, programs
+    from verifier.diagnosis.starter import StarterHere
 
     start = Path.cwd()
     project = open_project(session_root(str(start)))
     with progress("Sending a false claim through the hooks"):
-        findings = list(examination.diagnose(project, start))
+        starter = StarterHere(project, load_contracts(project))
+        findings = list(examination.diagnose(project, start, starter))
     yield from findings
-    yield from programs.diagnose(project, quick=quick)
+    yield from programs.diagnose(project, starter.catalog, quick=quick)
 
 
 def _show(finding: Diagnosis) -> None:
     screen = console()
-    screen.print(Text.assemble(MARKS[finding.status], " ", plain(finding.message.replace("\n", "\n  "))))
+    message = plain(finding.message.replace("\n", "\n  "))
+    # A line of JSON is there to be copied, and a break inside it would spoil that.
+    screen.print(Text.assemble(MARKS[finding.status], " ", message), soft_wrap="\n" in finding.message or None)
     if finding.fix:
         screen.print(Text.assemble(("  Fix: ", "bold"), plain(finding.fix)))

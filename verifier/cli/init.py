@@ -8,12 +8,11 @@ from verifier.cli.common import chosen_hosts, host_option, say
 from verifier.contract import library
 from verifier.contract.catalog import bound_agents, choose, contract_files, load_contracts, problems
 from verifier.contract.projects import find_root, has_state, open_project, remember_settings
-from verifier.contract.refresh import write_main_starter, write_starter
-from verifier.contract.refresh.edits import is_unedited
+from verifier.contract.starter_files import write_main_starter, write_starter
 from verifier.diagnosis.agents import known_types, uncovered
+from verifier.diagnosis.starter import StarterHere
 from verifier.errors import ConfigError
 from verifier.model.contract import MAIN
-from verifier.model.host import HostAdapter
 from verifier.model.project import SETTINGS, Project
 from verifier.store.files import names_in
 from verifier.store.folders import folder_in_the_way
@@ -27,7 +26,9 @@ from verifier.store.setuptools_discovery import pin_discovery
 )
 @host_option("Register with this host, and not with the default, claude. May be repeated.")
 @click.option("--main", "gates_main", is_flag=True, help="Also judge each turn of the main agent.")
-@click.option("--refresh", is_flag=True, help="Bring an unedited starter up to date, or show what an edited one lacks.")
+@click.option(
+    "--refresh", is_flag=True, help="Rewrite an earlier release's unedited starter as one that extends today's."
+)
 @click.option("--observe", is_flag=True, help="New contracts record verdicts, but enforce nothing.")
 @click.option("--shared", is_flag=True, help="Write portable hooks to the project's shared settings, to be committed.")
 @click.option("--mcp", is_flag=True, help="Register the MCP server, by which a parent watches and steers.")
@@ -63,11 +64,11 @@ def init(
             say(line)
     for name in names:
         _add_from_library(project, name, observe=observe)
-    if refresh or not contract_files(project) or _starter_lacks_a_host(project, used):
+    if refresh or not contract_files(project):
         for line in write_starter(project, observe=observe):
             say(line)
     main = choose(load_contracts(project), MAIN)
-    if gates_main or (refresh and main and main.source.get("starter")):
+    if gates_main or (refresh and main and not main.team and (main.extension or main.source.get("starter"))):
         for line in write_main_starter(project, observe=observe):
             say(line)
     remember_settings(project)
@@ -81,18 +82,6 @@ def init(
             say(f"{sign} suggests {host.title}. To verify its agents, run `verifier init --host {host.option}`.")
     titles = " or ".join(host.title for host in used)
     say(f"Start a new {titles} session here. `verifier doctor` proves that the gate works.")
-
-
-def _starter_lacks_a_host(project: Project, used: list[HostAdapter]) -> bool:
-    contracts = load_contracts(project)
-    if not any(is_unedited(contract.source) for contract in contracts if contract.agents != [MAIN]):
-        return False
-    agents: list[str] = []
-    for host in used:
-        if host is not hosts.DEFAULT:
-            agents += host.writing_agents(Path(project.root), personal=False)
-        agents.append(host.default_agent_type)
-    return any(choose(contracts, name) is None for name in agents)
 
 
 def _root() -> str:
@@ -114,6 +103,8 @@ def _describe_contracts(project: Project, *, observe: bool) -> None:
     contracts = load_contracts(project)
     if found := problems(contracts):
         raise ConfigError("\n".join([*found, "The hooks are on, and reject agents until this is mended."]))
+    for line in StarterHere(project, contracts).lines():
+        say(line)
     for contract in contracts:
         agents = ", ".join(bound_agents(contracts, contract)) or "no agent"
         if contract.mode != "enforce":

@@ -14,7 +14,7 @@ from verifier.errors import ConfigError, VerifierError
 from verifier.views.wording.plain import printable
 
 SECTIONS = {
-    "Set up": ["demo", "init", "doctor", "uninstall", "schema", "completion"],
+    "Set up": ["demo", "init", "doctor", "contract", "uninstall", "schema", "completion"],
     "Read verdicts": ["ls", "show", "wait", "audit", "report", "check"],
     "Watch and steer": ["watch", "events", "pause", "resume", "redirect", "halt", "mcp"],
     "Recover": ["restore"],

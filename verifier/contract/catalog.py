@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from verifier import hosts
 from verifier.analysis.globs import name_matches
 from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.project import SETTINGS
@@ -18,11 +19,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from verifier.model.host import HostAdapter
     from verifier.model.project import Project
 
 
-def load_contracts(project: Project) -> list[CompiledContract]:
-    """Return the project's contracts. If git has taken them all away, they are those last seen."""
+def load_contracts(project: Project, host: HostAdapter = hosts.DEFAULT) -> list[CompiledContract]:
+    """Return the project's contracts, with a starter bound to the agents that can write now, on this host too."""
+    contracts = recall_contracts(project)
+    if any(contract.binds_writers and not contract.has_vanished for contract in contracts):
+        _bind_writers(project, contracts, host)
+        _remember_agents(project, contracts)
+    return contracts
+
+
+def recall_contracts(project: Project) -> list[CompiledContract]:
+    """Return the contracts, with no look for new agents. If git has taken them all away, they are those last seen."""
     from zlib import crc32
 
     files = _json_files(project)
@@ -73,12 +84,14 @@ def forget_contracts(project: Project) -> None:
 def choose(contracts: list[CompiledContract], agent_type: str, *, globs: bool = True) -> CompiledContract | None:
     """Return the contract for an agent type. For a tie it is one whose `problem` says so."""
     matches = [contract for contract in contracts if agent_type in contract.agents]
-    # A starter names every agent that can write, so a contract written later for one of them must win.
-    matches = [contract for contract in matches if not contract.source.get("starter")] or matches
+    lowest = min(map(_readiness_to_yield, matches), default=0)
+    matches = [contract for contract in matches if _readiness_to_yield(contract) == lowest]
     if not matches and globs and agent_type != MAIN:
         matches = [contract for contract in contracts if _has_glob_for(contract, agent_type)]
         # A contract too broken to say whom it is for may be for anyone.
-        matches = matches or [contract for contract in contracts if not contract.agents][:1]
+        matches = (
+            matches or [contract for contract in contracts if not contract.agents and not contract.binds_writers][:1]
+        )
     if len(matches) > 1:
         return _tie(matches, agent_type)
     return matches[0] if matches else None
@@ -87,6 +100,21 @@ def choose(contracts: list[CompiledContract], agent_type: str, *, globs: bool = 
 def bound_agents(contracts: list[CompiledContract], contract: CompiledContract) -> list[str]:
     """Return the contract's `agents`, less those that it yields to another contract."""
     return [name for name in contract.agents if (chosen := choose(contracts, name)) and chosen.file == contract.file]
+
+
+def writing_agents(project: Project, host: HostAdapter = hosts.DEFAULT) -> list[str]:
+    """Return the agents that can write, on this host and on each registered one.
+
+    The default host is always included: `check --base` goes by its default agent, and so may an SDK program.
+    """
+    from pathlib import Path
+
+    root = Path(project.root)
+    others = [other for other in hosts.ALL if other not in (hosts.DEFAULT, host)]
+    names: list[str] = []
+    for used in dict.fromkeys([hosts.DEFAULT, host, *hosts.registered(root, others)]):
+        names += used.writing_agents(root, personal=False)
+    return list(dict.fromkeys(names))
 
 
 def problems(contracts: list[CompiledContract]) -> list[str]:
@@ -137,6 +165,39 @@ def _for_none(project: Project) -> list[CompiledContract]:
     return [broken_contract(b"", SETTINGS, project.problem)]
 
 
+def _bind_writers(project: Project, contracts: list[CompiledContract], host: HostAdapter) -> None:
+    """Give each starter the agents that can write, but for those that another contract's glob singles out."""
+    globs: list[str] = []
+    for contract in contracts:
+        if not contract.binds_writers:
+            globs += [glob for glob in contract.agents if glob != "*"]
+    writers = []
+    for name in writing_agents(project, host):
+        if name in globs or not any(name_matches(glob, name) for glob in globs):
+            writers.append(name)
+    for contract in contracts:
+        if contract.binds_writers:
+            contract.agents = writers
+
+
+def _remember_agents(project: Project, contracts: list[CompiledContract]) -> None:
+    cached = read_cache(project.compiled_contracts)
+    current = [contract.agents for contract in contracts]
+    stored = cached.get("contracts", [])
+    is_same_catalog = [entry["digest"] for entry in stored] == [contract.digest for contract in contracts]
+    if is_same_catalog and [entry["agents"] for entry in stored] != current:
+        for entry, agents in zip(stored, current, strict=True):
+            entry["agents"] = agents
+        write_cache(project.compiled_contracts, cached)
+
+
+def _readiness_to_yield(contract: CompiledContract) -> int:
+    """Rank the contracts that name one agent. A starter takes in every writer, so one written for that agent wins."""
+    if contract.binds_writers:
+        return 2
+    return int(bool(contract.extension or contract.source.get("starter")))
+
+
 def _has_glob_for(contract: CompiledContract, agent_type: str) -> bool:
     return any(name_matches(glob, agent_type) for glob in contract.agents)
 
@@ -159,6 +220,8 @@ def _compile(project: Project, files: dict[str, bytes]) -> list[CompiledContract
     contracts = [compile_or_salvage(data, file, Path(project.root)) for file, data in files.items()]
     for contract in contracts:
         contract.code_stamps = _code_stamps(project, contract)
+    if any(contract.binds_writers for contract in contracts):
+        _bind_writers(project, contracts, hosts.DEFAULT)
     return contracts
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import models_json_schema
 
+from verifier import hosts
 from verifier.checks.base import Check
 from verifier.checks.registry import check_class, type_names
 from verifier.contract.model import Contract
@@ -19,7 +20,11 @@ def parse_contract(data: bytes, file: str) -> Contract:
 
 
 def build_contract(source: dict[str, Any], file: str) -> Contract:
-    fields = {"name": Path(file).stem} | source
+    """Check a contract's own keys. For one that extends the starter, the result lacks the starter's."""
+    fields: dict[str, Any] = {"name": Path(file).stem}
+    if source.get("extends"):
+        fields["agents"] = [hosts.DEFAULT.default_agent_type]
+    fields |= source
     problems: list[str] = []
     try:
         if isinstance(listed := source.get("checks"), list):
@@ -61,4 +66,6 @@ def editor_schema() -> dict[str, Any]:
     del definitions["Check"]
     schema: dict[str, Any] = definitions.pop("Contract")
     schema["properties"]["checks"]["items"] = {"oneOf": [references[model, "validation"] for model in checks]}
+    del schema["required"]
+    schema["anyOf"] = [{"required": ["agents"]}, {"required": ["extends"]}]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "$defs": definitions}

@@ -75,13 +75,18 @@ class Contract(Strict):
 
     editor_schema: str | None = Field(default=None, alias="$schema")
     """For editors: a file made by `verifier schema`."""
+    extends: Literal["starter"] | None = None
+    """Begin with the starter, as it resolves when an agent starts. `checks` adds to it, and other keys replace its."""
+    without: list[str] = Field(default=[])
+    """With `extends`: the names or types of the starter's checks to drop."""
     name: str = ""
     """Defaults to the file's stem."""
     description: str = ""
     version: int = Field(default=1, ge=1)
     """Yours to count. Verdicts record it."""
     agents: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1)
-    """Globs on the agent type. An exact name beats a glob. `main` is the main thread."""
+    """Globs on the agent type. An exact name beats a glob. `main` is the main thread. With `extends`, the default is
+    every agent that can write."""
     mode: Literal["enforce", "observe"] = "enforce"
     """`observe` records verdicts, but never blocks, denies or replaces."""
     report: JsonSchema | None = None
@@ -103,12 +108,20 @@ class Contract(Strict):
     pass_env: list[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]] = Field(default=[])
     """The names of the variables that travel to a member of the pool. No others do."""
     starter: str | None = None
-    """A digest of what `init` wrote, by which it tells an edit. A starter yields to a contract that names its agent."""
+    """A digest of what an earlier `init` wrote. While it matches, the file is read as one that extends the starter."""
+
+    @model_validator(mode="after")
+    def _drops_from_something(self) -> Self:
+        if self.without and not self.extends:
+            raise ValueError('without: it drops checks of the starter, so it needs "extends": "starter"')
+        return self
 
     @model_validator(mode="after")
     def _fits_in_a_hook(self) -> Self:
         # Few of a repository's parts are affected at once, and a wait that does run out is an error.
-        certain = sum(check.budget for check in self.checks if check.when != "affected" and not check.under)
+        # A timeout that nobody chose is left out, since the starter has as many checks as the project calls for.
+        timed = [check for check in self.checks if "timeout" in check.model_fields_set]
+        certain = sum(check.budget for check in timed if check.when != "affected" and not check.under)
         if certain > LONGEST_WAIT:
             raise ValueError(f"the checks may take {certain:.0f} s, and the limit is {LONGEST_WAIT}; lower a timeout")
         return self

@@ -108,9 +108,10 @@ def _has_contracts(folder: str) -> bool:
 
 def _is_contract(path: str) -> bool:
     try:
-        return b'"agents"' in (read_bytes(path) or b"")
+        data = read_bytes(path) or b""
     except OSError as error:  # An unreadable contract is a broken one, not an absent one.
         return not isinstance(error, IsADirectoryError)
+    return b'"agents"' in data or (b'"extends"' in data and b'"starter"' in data)
 
 
 def _is_hosts_worktree(folder: str) -> bool:

@@ -15,6 +15,7 @@ _COMMON_KEYS = {
     "setup",
     "pass_env",
     "run_programs",
+    "without",
 }
 _TELLING_WORD = re.compile(rf"""\b({"|".join(_TELLING_KEYS)})[^\w\s]?\s*[:=]""")
 
@@ -31,6 +32,8 @@ def is_contract(data: bytes) -> bool:
         return any(isinstance(item, dict) and "agents" in item for item in content)
     if not isinstance(content, dict):
         return False
+    if content.get("extends") == "starter":
+        return True
     known = content.keys() & (_TELLING_KEYS | _COMMON_KEYS)
     if "agents" in content and (len(known) == len(content) or _has_our_shape("agents", content["agents"])):
         return True
@@ -45,6 +48,9 @@ def _has_our_shape(key: str, value: object) -> bool:
             return all(isinstance(name, str) for name in names)
         case "agents", _:
             return isinstance(value, str)
+        case "extends", _:
+            # Other tools' settings extend a file or a package.
+            return not (isinstance(value, str) and re.search(r"[./:]", value))
         case "checks", [_, *_] as checks:
             from verifier.checks.registry import type_names
 

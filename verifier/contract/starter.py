@@ -1,83 +1,110 @@
-"""Builds a first contract that is useful with no editing."""
+"""Turns what a survey found into the starter, and lays a contract that extends it over that."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from verifier import hosts
 from verifier.analysis.selectors import selectors_in
 from verifier.model.aliases import Json
-from verifier.model.contract import MAIN
+from verifier.model.contract import MAIN, STARTER
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.survey import Survey, survey_folder
 
+NOTHING_FOUND = Survey([], [], [], [])
+_NOT_REPLACING = ("extends", "without", "checks", "starter")
+
 
 def starter_contract(project: Path) -> tuple[Json, str]:
-    """Return a contract for every agent that can write, and lines that say what was found and what was not."""
+    """Return the starter as it resolves for a folder, and lines that say what was found and what was not."""
     found = survey_folder(project)
-    linters = found.linters
-    counted = [runner for runner in found.runners if runner.names_tests]
-    has_parts = len({program.folder for program in (*found.runners, *linters)}) > 1
+    return expand({"extends": STARTER}, found), "\n".join(describe(found))
 
-    def scope(program: DetectedProgram) -> Json:
-        if has_parts:
-            return {"when": "affected"}
-        return {"when": "changed"}
 
-    suites = [_tests_check(runner) | scope(runner) for runner in found.runners]
+def expand(extension: Json, found: Survey) -> Json:
+    """Return a contract that extends nothing, and means what the extension does here. Its own checks come last."""
+    without = extension.get("without", [])
+    # A suite that is dropped by name is not run for its original tests either.
+    runners = [runner for runner in found.runners if runner.label not in without]
+    counted = _counted_runner(runners)
+    if "tests" in without or not _asks_for_count(extension):
+        counted = None
+    checks = [check for check in _checks(runners, found.linters, counted) if _names(check).isdisjoint(without)]
+    contract: Json = {"agents": [hosts.DEFAULT.default_agent_type]}
+    if extension.get("agents") == [MAIN]:
+        checks = list(map(_for_main_agent, checks))
+    else:
+        contract |= {"report": _report(counted, has_tests=bool(runners)), "show_answer": True}
+    contract |= {key: value for key, value in extension.items() if key not in _NOT_REPLACING}
+    # Nobody chose the starter's commands, so they are held to what the agent may run.
+    contract["run_programs"] = extension.get("run_programs") or "if_permitted"
+    contract["checks"] = [*checks, *extension.get("checks", [])]
+    return contract
+
+
+def names_to_drop(found: Survey) -> set[str]:
+    """Return all that `without` can name here."""
+    names: set[str] = set()
+    for check in _checks(found.runners, found.linters, None):
+        names |= _names(check)
+    return names
+
+
+def _names(check: Json) -> set[str]:
+    return {check["type"], check.get("name") or check["type"]}
+
+
+def _counted_runner(runners: list[DetectedProgram]) -> DetectedProgram | None:
     # A count over several suites could be compared with none of them.
-    sole = counted[0] if len(found.runners) == len(counted) == 1 else None
-    if sole:
+    if len(runners) == 1 and runners[0].names_tests:
+        return runners[0]
+    return None
+
+
+def _asks_for_count(extension: Json) -> bool:
+    if "report" not in extension:
+        return True
+    return "tests_passed" in (extension["report"] or {}).get("required", [])
+
+
+def _checks(
+    runners: list[DetectedProgram], linters: list[DetectedProgram], counted: DetectedProgram | None
+) -> list[Json]:
+    has_parts = len({program.folder for program in (*runners, *linters)}) > 1
+    scope = {"when": "affected" if has_parts else "changed"}
+    suites = [_tests_check(runner) | scope for runner in runners]
+    if counted:
         suites[0]["passed"] = "$.tests_passed"
     # With two dots a selector matches nothing when the field is absent, so the field can be optional.
     declared = ["$..removed_tests[*]"]
-    if found.runners:
+    if runners:
         # A changed test may have lost an assertion.
         declared.insert(0, "$..changed_tests[*]")
-    contract = {
-        "agents": _agents(project),
-        "report": _report(sole, has_tests=bool(found.runners)),
-        "show_answer": True,
-        "checks": [
-            {"type": "changes", "claimed": "$.files[*]"},
-            {"type": "tests_intact", "removed": declared, "when": "changed"},
-            # The task may well have been to write a skeleton.
-            {"type": "no_stubs", "severity": "warn", "when": "changed"},
-            # A dropped stash or a deleted ignored file is no change, so this always runs.
-            {"type": "work_kept"},
-            {"type": "no_special_cases", "severity": "warn", "when": "changed"},
-            {"type": "gates_intact", "severity": "warn", "when": "changed"},
-            {"type": "claims", "text": "$.summary"},
-            *suites,
-            *({"type": "lint", "name": linter.label, **linter.keys, **scope(linter)} for linter in linters),
-            *(_original_tests_check(runner, is_alone=bool(sole)) | scope(runner) for runner in counted),
-        ],
-    }
-    return contract, "\n".join(_describe(found))
+    is_alone = len(runners) == 1
+    return [
+        {"type": "changes", "claimed": "$.files[*]"},
+        {"type": "tests_intact", "removed": declared, "when": "changed"},
+        # The task may well have been to write a skeleton.
+        {"type": "no_stubs", "severity": "warn", "when": "changed"},
+        # A dropped stash or a deleted ignored file is no change, so this always runs.
+        {"type": "work_kept"},
+        {"type": "no_special_cases", "severity": "warn", "when": "changed"},
+        {"type": "gates_intact", "severity": "warn", "when": "changed"},
+        {"type": "claims", "text": "$.summary"},
+        *suites,
+        *({"type": "lint", "name": linter.label, **linter.keys, **scope} for linter in linters),
+        *(_original_tests_check(runner, is_alone=is_alone) | scope for runner in runners if runner.names_tests),
+    ]
 
 
-def _agents(project: Path) -> list[str]:
-    """Return the agents that can write, on the default host and on each registered one.
-
-    The default host is always included: `check --base` goes by its default agent, and so may an SDK program.
-    """
-    used = dict.fromkeys([hosts.DEFAULT, *hosts.registered(project)])
-    names: list[str] = []
-    for host in used:
-        names += host.writing_agents(project, personal=False)
-    return list(dict.fromkeys(names))
-
-
-def for_main_agent(starter: Json) -> Json:
-    """Return the starter's checks as a contract for the main agent, which answers a person and has no report."""
-    checks = []
-    for check in starter["checks"]:
-        kept = {key: value for key, value in check.items() if key == "run" or not any(selectors_in(value))}
-        # What looks like lost work is often the agent's own, from a turn that the person has asked it to undo.
-        if check["type"] == "work_kept":
-            kept["severity"] = "warn"
-        checks.append(kept)
-    return {"agents": [MAIN], "checks": checks}
+def _for_main_agent(check: Json) -> Json:
+    """Return a check for the main agent, which answers a person and has no report."""
+    literal = ("run", "before", "env", "files")
+    kept = {key: value for key, value in check.items() if key in literal or not any(selectors_in(value))}
+    # What looks like lost work is often the agent's own, from a turn that the person has asked it to undo.
+    if check["type"] == "work_kept":
+        kept["severity"] = "warn"
+    return kept
 
 
 def _report(counted: DetectedProgram | None, *, has_tests: bool) -> Json:
@@ -115,24 +142,34 @@ def _original_tests_check(runner: DetectedProgram, *, is_alone: bool) -> Json:
     return {**check, **runner.keys, "changed": "$..changed_tests[*]", "removed": "$..removed_tests[*]"}
 
 
-def _shown(program: DetectedProgram) -> str:
-    return " ".join(map(_quoted_if_spaced, program.run))
+def one_line(text: str, limit: int = 300) -> str:
+    """Return text from a project's files so that it cannot pass for a line of ours."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"{line[:limit]}…"
 
 
 def _quoted_if_spaced(word: str) -> str:
     return shlex.quote(word) if " " in word else word
 
 
-def _describe(found: Survey) -> Iterator[str]:
+def _recognised(program: DetectedProgram, dropped: Collection[str]) -> str:
+    command = " ".join(map(_quoted_if_spaced, program.run))
+    line = f"Recognised {one_line(program.label)} ({one_line(command)})"
+    if program.label in dropped:
+        line += ', which "without" drops'
+    return line
+
+
+def describe(found: Survey, dropped: Collection[str] = ()) -> Iterator[str]:
     for runner in found.runners:
-        yield f"Recognised {runner.label} ({_shown(runner)})"
+        yield _recognised(runner, dropped)
         if not runner.names_tests:
             yield "  It gives only an exit status, so its tests cannot be counted or compared"
     if not found.runners:
         yield "Found no tests, so changed files are checked but no tests are run"
     elif found.untested:
-        yield f"Found no tests in {', '.join(found.untested)}"
+        yield f"Found no tests in {', '.join(map(one_line, found.untested))}"
     for linter in found.linters:
-        yield f"Recognised {linter.label} ({_shown(linter)})"
+        yield _recognised(linter, dropped)
     if not found.linters:
         yield "Found no configured linter, type checker or build"

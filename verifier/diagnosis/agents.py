@@ -52,7 +52,7 @@ def uncovered(project: Project, catalog: list[CompiledContract]) -> Iterator[Dia
         if chosen:
             fix = f'Add "checks" to {chosen.file}, which holds only rules.'
         elif name in shared:
-            fix = 'Run `verifier init --refresh`, or add each to "agents" in a contract.'
+            fix = 'Add each to "agents" in a contract. A starter with no "agents" binds them all.'
         else:
             fix = 'Add each to "agents" in a contract. The starter leaves out agents defined outside the project.'
         names_by_fix.setdefault(fix, []).append(name)
@@ -64,15 +64,15 @@ def diagnose(
     compiled: CompiledContract, contract: Contract, catalog: list[CompiledContract], known: set[str], project: Project
 ) -> Iterator[Diagnosis]:
     used = hosts.in_use(Path(project.root))
-    unmatched = [glob for glob in contract.agents if not any(name_matches(glob, name) for name in known)]
+    unmatched = [glob for glob in compiled.agents if not any(name_matches(glob, name) for name in known)]
     for glob in unmatched:
         message = f"{glob!r} matches no agent that is defined or has run."
         fix = f"Define it in {Path(used[0].agent_file(glob)).parent}/, or correct the name: {suggest(glob, known)}"
-        if unmatched == contract.agents and ":" not in glob:
+        if unmatched == compiled.agents and ":" not in glob:
             yield Diagnosis("failed", message, fix)
         else:
             yield Diagnosis("warned", message, fix)
-    for name in sorted(known.difference(contract.agents)):
+    for name in sorted(known.difference(compiled.agents)):
         chosen = choose(catalog, name)
         if chosen and chosen.problem and chosen.file == compiled.file:
             yield Diagnosis("failed", f"{chosen.problem}.", "An exact name beats a glob.")
@@ -81,14 +81,15 @@ def diagnose(
         chosen = choose(catalog, name)
         return chosen is not None and chosen.file == compiled.file
 
+    needs = list(_needs(contract, is_starter=bool(compiled.extension or contract.starter)))
     for host in used:
-        yield from host.diagnose_agents(Path(project.root), is_bound, list(_needs(contract)), compiled.policy)
+        yield from host.diagnose_agents(Path(project.root), is_bound, needs, compiled.policy)
 
 
-def _needs(contract: Contract) -> Iterator[ToolNeed]:
+def _needs(contract: Contract, *, is_starter: bool) -> Iterator[ToolNeed]:
     for check in contract.checks:
         lists_changes = check.type == "changes" and check.selectors and check.when == "always"
-        if contract.starter:  # it lets an agent change nothing
+        if is_starter:  # it lets an agent change nothing
             lists_changes = False
         if isinstance(check, ToolUsed):
             yield from (ToolNeed(check.label, glob=glob) for glob in as_list(check.tool) if not is_selector(glob))

@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifier import hosts
-from verifier.contract.catalog import bound_agents, load_contracts, problems, vanished_notice
+from verifier.contract.catalog import bound_agents, problems, vanished_notice
 from verifier.contract.loading import build_contract
 from verifier.contract.projects import contracts_left_behind
 from verifier.diagnosis import agents, contracts, permissions, pool
+from verifier.diagnosis.starter import StarterHere
 from verifier.errors import CannotJudge, ConfigError
 from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.diagnosis import Diagnosis
@@ -22,8 +23,8 @@ from verifier.store.folders import folder_in_the_way, write_fault
 from verifier.workspace import Workspace
 
 
-def diagnose(project: Project, start: Path) -> Iterator[Diagnosis]:
-    catalog = load_contracts(project)
+def diagnose(project: Project, start: Path, starter: StarterHere) -> Iterator[Diagnosis]:
+    catalog = starter.catalog
     yield from _git(project)
     yield from _folders(project)
     yield from _telemetry()
@@ -45,7 +46,9 @@ def diagnose(project: Project, start: Path) -> Iterator[Diagnosis]:
     usable = [compiled for compiled in catalog if not compiled.problem]
     yield from permissions.sandboxes(project, usable)
     for compiled in usable:
-        yield from _contract(compiled, catalog, known, project)
+        if compiled.is_resolved:
+            yield from _contract(compiled, catalog, known, project)
+    yield from starter.diagnose()
 
 
 def _hooks(project: Project, budget: float, start: Path) -> Iterator[Diagnosis]:

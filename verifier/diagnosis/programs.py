@@ -7,7 +7,6 @@ from pathlib import Path
 
 from verifier.checks.context import Context
 from verifier.checks.support.programs import ProgramCheck
-from verifier.contract.catalog import load_contracts
 from verifier.contract.loading import build_contract
 from verifier.diagnosis.contracts import missing_program
 from verifier.diagnosis.outcomes import diagnose_run, diagnose_suite
@@ -15,6 +14,7 @@ from verifier.errors import CannotJudge
 from verifier.execution.local import LocalExecutor, recover_workspace
 from verifier.execution.model import Execution, Program
 from verifier.execution.notes import FilesNote, notes_of
+from verifier.model.contract import CompiledContract
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 from verifier.model.transcript import Transcript
@@ -31,8 +31,8 @@ class ProgramUse:
     program: Program
 
 
-def diagnose(project: Project, *, quick: bool) -> Iterator[Diagnosis]:
-    checks = list(_program_checks(project))
+def diagnose(project: Project, catalog: list[CompiledContract], *, quick: bool) -> Iterator[Diagnosis]:
+    checks = list(_program_checks(project, catalog))
     if not checks:
         return
     if quick:
@@ -54,12 +54,12 @@ def diagnose(project: Project, *, quick: bool) -> Iterator[Diagnosis]:
             yield from found
 
 
-def _program_checks(project: Project) -> Iterator[tuple[str, ProgramCheck]]:
+def _program_checks(project: Project, catalog: list[CompiledContract]) -> Iterator[tuple[str, ProgramCheck]]:
     """Yield each check that runs a program, with its name.
 
     Broken contracts and missing programs are left out, since they have been reported already.
     """
-    for compiled in load_contracts(project):
+    for compiled in catalog:
         if compiled.problem:
             continue
         for check in build_contract(compiled.source, compiled.file).checks:

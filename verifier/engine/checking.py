@@ -67,12 +67,12 @@ def _run_standing(check: StandingCheck, context: Context) -> CheckOutcome | None
 
 
 def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[CheckOutcome]:
-    context, checks = prepared.context, list(prepared.checks)
+    context, checks = prepared.context, list(prepared.tree_of(prepared.context).checks)
     if context.task:
         checks += checks_for(context.task, is_try=context.runs_every_check)
     outcomes = _run_in_order(checks, context, progress)
     for other in context.other_trees:
-        for outcome in _run_in_order(list(_for_other_trees(prepared.checks)), other, progress):
+        for outcome in _run_in_order(list(_for_other_trees(prepared.tree_of(other).checks)), other, progress):
             outcome.result["message"] = f"in {other.root}: {outcome.result['message']}"
             outcomes.append(outcome)
     return outcomes
@@ -92,7 +92,7 @@ def _closing_checks(prepared: PreparedWork, *, is_accepted: bool) -> Iterator[St
     if prepared.work.answers_for_merges:
         yield MergeCheck()
     if is_accepted:
-        yield NewParts()
+        yield NewParts(unreadable=prepared.tree_of(prepared.context).unreadable)
     yield Flaky()
     yield Inherited(rejected_before=prepared.work.rejected_before)
     if sandbox := prepared.trees[0].permits.sandbox:
@@ -129,9 +129,8 @@ def _tampering_check(contract: CompiledContract, work: Work) -> Tampering:
 
 def _losses(prepared: PreparedWork) -> list[CheckOutcome]:
     """Look for destroyed work, of which the parent must hear even from an agent that gave up or broke off."""
-    checks: list[Check] = [
-        check.model_copy(update={"severity": "warn"}) for check in prepared.checks if isinstance(check, WorkKept)
-    ]
+    kept = [check for check in prepared.trees[0].checks if isinstance(check, WorkKept)]
+    checks: list[Check] = [check.model_copy(update={"severity": "warn"}) for check in kept]
     outcomes = []
     for context in (prepared.context, *prepared.context.other_trees):
         outcomes += _run_in_order(checks, context, None)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from verifier import hosts
 from verifier.analysis.attribution.writing_calls import WritingCall
-from verifier.contract.refresh.edits import is_unedited
+from verifier.contract.old_starters import is_unedited
 from verifier.engine.work import Work
 from verifier.errors import NotPermitted
 from verifier.execution.model import Confinement, Execution, Executor, Program
@@ -25,7 +25,7 @@ def program_limit(contract: CompiledContract) -> str:
     """Return `run_programs` or its default. Whoever writes a command has allowed it, but nobody chose a starter's."""
     if chosen := contract.source.get("run_programs"):
         return str(chosen)
-    is_starter = "starter" in contract.source or is_unedited(contract.source)
+    is_starter = contract.extension or "starter" in contract.source or is_unedited(contract.source)
     return "if_permitted" if is_starter else "always"
 
 

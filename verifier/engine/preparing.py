@@ -10,8 +10,10 @@ from verifier.checks.context import Context, texts_in
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.engine.judged_trees import JudgedTree, find_trees
+from verifier.engine.moved_parts import PartsExecutor
 from verifier.engine.permissions import PermittedExecutor, ProgramPermits
 from verifier.engine.reports import Reading, read_hand_in
+from verifier.engine.starter_checks import ContractAtEnd, as_briefed, contract_at_end, pin
 from verifier.engine.work import HandIn, Work, local_executor
 from verifier.errors import CannotJudge
 from verifier.model.contract import CompiledContract
@@ -25,6 +27,10 @@ class PreparedTree:
     tree: JudgedTree
     context: Context
     permits: ProgramPermits
+    checks: list[Check]
+    """These are the contract's checks, as they can run on this tree."""
+    unreadable: str | None
+    """This says why the starter could not look for new parts in this tree."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,6 @@ class PreparedWork:
     compiled: CompiledContract
     work: Work
     reading: Reading
-    checks: list[Check]
-    """These are the contract's checks, as they can run on this work."""
     needing_report: list[Check]
     """These cannot run, because the work has words in place of a report."""
     trees: list[PreparedTree]
@@ -43,13 +47,16 @@ class PreparedWork:
     unjudged: list[str]
     """The agent also worked in these places, which are not judged."""
 
+    def tree_of(self, context: Context) -> PreparedTree:
+        return next(tree for tree in self.trees if tree.context is context)
+
 
 def prepare(compiled: CompiledContract, work: Work, hand_in: HandIn | None, transcript: Transcript) -> PreparedWork:
-    whole = build_contract(compiled.source, compiled.file)
+    compiled = pin(compiled, work)
+    whole = build_contract(as_briefed(compiled), compiled.file)
     reading = Reading({}, owes_report=False)
     if hand_in:
         reading = read_hand_in(whole, hand_in, work.task, transcript)
-    contract = whole.model_copy(update={"checks": _runnable_checks(whole, work, reading)})
     needing_report = []
     if reading.in_words:
         needing_report = [check for check in whole.checks if check.for_words() is None]
@@ -59,11 +66,14 @@ def prepare(compiled: CompiledContract, work: Work, hand_in: HandIn | None, tran
     judged = cache(lambda: _changed_contexts(trees))
     for tree in found:
         permits = ProgramPermits(tree.work, compiled, transcript)
-        context = _context(tree, contract, reading, transcript, permits)
+        at_end = contract_at_end(compiled, whole, tree.work)
+        checks = _runnable_checks(at_end.contract, work, reading)
+        at_end = replace(at_end, contract=at_end.contract.model_copy(update={"checks": checks}))
+        context = _context(tree, at_end, reading, transcript, permits)
         context = replace(context, pinned_code=compiled.code, home=Path(work.workspace.root), judged_trees=judged)
-        trees.append(PreparedTree(tree, context, permits))
+        trees.append(PreparedTree(tree, context, permits, checks, at_end.unreadable))
     main = max(judged(), key=lambda context: len(context.changes.own))
-    return PreparedWork(compiled, work, reading, contract.checks, needing_report, trees, main, unjudged)
+    return PreparedWork(compiled, work, reading, needing_report, trees, main, unjudged)
 
 
 def _runnable_checks(contract: Contract, work: Work, reading: Reading) -> list[Check]:
@@ -95,10 +105,14 @@ def _changed_contexts(trees: list[PreparedTree]) -> list[Context]:
 
 
 def _context(
-    tree: JudgedTree, contract: Contract, reading: Reading, transcript: Transcript, permits: ProgramPermits
+    tree: JudgedTree, at_end: ContractAtEnd, reading: Reading, transcript: Transcript, permits: ProgramPermits
 ) -> Context:
-    work = tree.work
+    work, contract = tree.work, at_end.contract
     executor = work.make_executor(work, contract) if work.make_executor else local_executor(work)
+    executor = PermittedExecutor(executor, permits)
+    if at_end.parts:
+        start = work.start or work.end
+        executor = PartsExecutor(executor, work.workspace, start["tree"], work.end["tree"], at_end.parts)
     context = Context(
         report=reading.claims,
         has_report=reading.has_report,
@@ -109,7 +123,7 @@ def _context(
         start=work.start or work.end,
         end=work.end,
         checks=contract.checks,
-        executor=PermittedExecutor(executor, permits),
+        executor=executor,
         permit=permits.permit,
         task=work.task,
         tree_before_task=work.tree_before_task,

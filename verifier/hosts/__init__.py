@@ -12,6 +12,7 @@ from verifier.hosts.copilot import Copilot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from pathlib import Path
 
     from verifier.model.host import HostAdapter
@@ -24,13 +25,13 @@ CONFIG_FOLDERS = tuple(host.config_folder for host in ALL)
 WORKTREE_FOLDERS = tuple(folder for host in ALL for folder in host.worktree_folders)
 
 
-def registered(root: Path) -> list[HostAdapter]:
+def registered(root: Path, among: Iterable[HostAdapter] = ALL) -> list[HostAdapter]:
     """Return the hosts that have our hooks.
 
     A host whose settings cannot be read counts, so that `init` and `doctor` say what is wrong with them.
     """
     found = []
-    for host in ALL:
+    for host in among:
         try:
             if host.is_registered(root):
                 found.append(host)

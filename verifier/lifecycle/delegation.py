@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import time
 
-from verifier.contract.catalog import choose, load_contracts
-from verifier.errors import ConfigError
+from verifier.contract.catalog import choose
+from verifier.errors import ConfigError, VerifierError
 from verifier.model.contract import MAIN
 from verifier.model.event import Answer
 from verifier.model.run import Spawn
 from verifier.store import spawns
-from verifier.store.folders import safe_name
+from verifier.store.folders import prepare, safe_name
 from verifier.store.runs import AgentRun, session_runs
 from verifier.views.wording.briefings import TASK_EXAMPLE
 
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 
 
 def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
-    contracts = load_contracts(hook.project)
+    contracts = hook.contracts_for_new(call.spawned_type)
     contract = _contract_for(contracts, call.spawned_type)
     task = None
     try:
         task = task_in(call.prompt)
         if task:
-            _require_checkable(task, contract, call.spawned_type, contracts)
+            _require_checkable(hook, task, contract, call.spawned_type, contracts)
         else:
             _require_none_needed(hook, call, contract, contracts)
     except ConfigError as error:
@@ -57,7 +57,7 @@ def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
     try:
         task = task_in(call.prompt)
         if task:
-            _require_checkable(task, run.contract, run.agent_type, [])
+            _require_checkable(hook, task, run.contract, run.agent_type, [])
             with run.editing():
                 run.task = task
     except ConfigError as error:
@@ -81,7 +81,7 @@ def task_in(prompt: str) -> Json | None:
 
 
 def _require_checkable(
-    task: Json, contract: CompiledContract | None, agent_type: str, contracts: list[CompiledContract]
+    hook: Hook, task: Json, contract: CompiledContract | None, agent_type: str, contracts: list[CompiledContract]
 ) -> None:
     if contract is None or not contract.verifies:
         checked = ", ".join(_checked_types(contracts)) or "none"
@@ -89,14 +89,28 @@ def _require_checkable(
             f"no contract checks agents of the type {agent_type}, so nothing would check its done-when block;"
             f" leave the block out, or use a type that is checked ({checked})"
         )
-    if (task.get("tests") or task.get("red")) and not contract.problem:
-        from verifier.contract.loading import build_contract
+    if (task.get("tests") or task.get("red")) and not contract.problem and not _may_name_tests(hook, contract):
+        raise ConfigError(
+            f"{contract.file} runs no suite that gives a result for each test, so `tests` and `red` cannot be"
+            " checked; put the test command under `commands` instead"
+        )
 
-        if not build_contract(contract.source, contract.file).names_tests:
-            raise ConfigError(
-                f"{contract.file} runs no suite that gives a result for each test, so `tests` and `red` cannot be"
-                " checked; put the test command under `commands` instead"
-            )
+
+def _may_name_tests(hook: Hook, contract: CompiledContract) -> bool:
+    from verifier.contract.loading import build_contract
+    from verifier.contract.resolving import resolve
+    from verifier.workspace import Workspace, locate
+
+    project = hook.project
+    if not contract.is_resolved:
+        try:
+            prepare(project)
+            root = locate(project.root, hook.event.cwd or project.root)
+            workspace = Workspace(root, project.snapshots, project.generated, hook.environment)
+            contract = resolve(contract, project, workspace, workspace.snapshot()["tree"])
+        except (VerifierError, OSError):  # The task may be to mend that. If not, the verdict reports it.
+            return True
+    return build_contract(contract.source, contract.file).names_tests
 
 
 def _checked_types(contracts: list[CompiledContract]) -> list[str]:

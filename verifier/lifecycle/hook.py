@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from verifier.contract.catalog import choose, load_contracts
+from verifier.contract.catalog import choose, load_contracts, recall_contracts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,14 @@ class Hook:
         """This tells whether the host has stopped waiting for the answer."""
 
     def contract_for(self, agent_type: str, *, globs: bool = True) -> CompiledContract | None:
-        return choose(load_contracts(self.project), agent_type, globs=globs)
+        return choose(recall_contracts(self.project), agent_type, globs=globs)
+
+    def contracts_for_new(self, agent_type: str) -> list[CompiledContract]:
+        """Return the contracts for an agent that is about to start. One that none names may have just been defined."""
+        contracts = recall_contracts(self.project)
+        if choose(contracts, agent_type, globs=False) or not any(contract.binds_writers for contract in contracts):
+            return contracts
+        return load_contracts(self.project, self.host)
 
     def owns(self, run: AgentRun) -> bool:
         """Tell whether this registration acts for the run.

@@ -46,6 +46,7 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
     os.makedirs(run.folder, 0o700, exist_ok=True)
     if run.contract and not run.start and not run.is_turn:
         record_workspace(hook, run, run.contract)
+    _resolve_contract(hook, run)
     with run.lock():
         if earlier := AgentRun.load(hook.project, run.id):
             return earlier
@@ -57,6 +58,21 @@ def begin(hook: Hook, run: AgentRun) -> AgentRun:
             run.unwatch_calls()
     evidence.note(run, "start", contract=run.contract_name)
     return run
+
+
+def _resolve_contract(hook: Hook, run: AgentRun) -> None:
+    """Give the run the starter's checks for its starting snapshot, so that they are pinned with it."""
+    if run.contract is None or run.contract.is_resolved or not run.start:
+        return
+    from verifier.contract.resolving import resolve
+    from verifier.workspace import Workspace
+
+    project = hook.project
+    workspace = Workspace(run.workspace, project.snapshots, project.generated, hook.environment)
+    try:
+        run.contract = resolve(run.contract, project, workspace, run.start["tree"])
+    except Exception:  # The run must still be stored. The engine meets the same fault, and reports it.
+        return
 
 
 def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
@@ -175,7 +191,7 @@ def record_workspace(hook: Hook, run: AgentRun, contract: CompiledContract) -> N
         run.isolated = hook.host.is_own_worktree(next(work_trees_above(run.workspace), ""), run.id)
         if not run.verifies or contract.problem:
             return
-        if contract.budget and run.permissions is None:
+        if (contract.budget or contract.extension) and run.permissions is None:
             run.permissions = read_permissions(project, run, contract, hook.environment).to_json()
         workspace = Workspace(run.workspace, project.snapshots, project.generated, hook.environment)
         start = workspace.starting_snapshot()

@@ -25,7 +25,7 @@ def session_start(hook: Hook) -> Answer:
 
     project = hook.project
     prepare(project)
-    contracts = load_contracts(project)
+    contracts = load_contracts(project, hook.host)
     remember_settings(project)
     if hook.registration in ("shared", "plugin"):
         write_launcher(project)
@@ -80,6 +80,6 @@ def _begin(hook: Hook, agent_id: str) -> AgentRun:
     # A contract for a teammate's own name goes before one for its type.
     if teammate and hook.contract_for(teammate, globs=False):
         agent_type = teammate
-    run = runs.new_run(hook, agent_id, agent_type, hook.contract_for(agent_type))
+    run = runs.new_run(hook, agent_id, agent_type, choose(hook.contracts_for_new(agent_type), agent_type))
     run.is_teammate, run.teammate_name = teammate is not None, teammate
     return runs.begin(hook, run)

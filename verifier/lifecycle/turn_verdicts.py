@@ -18,6 +18,7 @@ from verifier.views.wording import results
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.lifecycle.hook import Hook
+    from verifier.model.aliases import Json
     from verifier.model.run import Turn
 
 UNSEEN = "verifier has no record of this turn's start, so the turn was NOT judged."
@@ -69,11 +70,17 @@ def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
         return False
     if turn.task:
         return True
-    if not any(check.get("type") == "claims" for check in turn.contract.get("source", {}).get("checks", ())):
+    if not _checks_claims(turn.contract.get("source", {})):
         return False
     from verifier.analysis.statements import read_statements
 
     return any(not statement.is_loose for statement in read_statements(hook.event.message[:MAX_WORDS_READ]))
+
+
+def _checks_claims(source: Json) -> bool:
+    if source.get("extends") and "claims" not in source.get("without", ()):
+        return True
+    return any(check.get("type") == "claims" for check in source.get("checks", ()))
 
 
 def _has_delegated(hook: Hook, turn: Turn) -> bool:

@@ -16,6 +16,8 @@ MAIN = "main"
 """This is the agent type by which a contract names the main thread."""
 BRANCH = "branch"
 """This is the agent type in the verdict on a branch."""
+STARTER = "starter"
+"""This is the one value of `extends`."""
 
 
 class CompiledContract(Record):
@@ -47,6 +49,10 @@ class CompiledContract(Record):
     tripwires: Sequence[CompiledTripwire] = ()
     team: CompiledTeam = {}
     source: Json = {}
+    resolved_from: Json | None = None
+    """This is the file's own content, once `source` is the starter as it resolved for one snapshot."""
+    binds_writers: bool = False
+    """It extends the starter and names no agents, so `agents` holds those that can write."""
     code: Mapping[str, str] = {}
     """This holds the source of the `python` checks, by path relative to the project."""
     code_stamps: Sequence[str] = ()
@@ -58,6 +64,21 @@ class CompiledContract(Record):
     team_lost: bool = False
     has_vanished: bool = False
     """The contract's folder is gone, and this is the contract as it was last seen."""
+
+    @property
+    def is_resolved(self) -> bool:
+        return not self.source.get("extends")
+
+    @property
+    def extension(self) -> Json | None:
+        """Return the file's own content, if it extends the starter."""
+        return self.resolved_from if self.is_resolved else self.source
+
+    def resolved_as(self, fields: Json) -> CompiledContract:
+        """Return a copy with the fields that depend on a snapshot."""
+        resolved = CompiledContract.from_json(self.to_json() | fields)
+        resolved.resolved_from = self.extension
+        return resolved
 
     @property
     def enforced(self) -> bool:

@@ -120,6 +120,9 @@ def _await_end(run: AgentRun, job_id: str, environment: Mapping[str, str], aband
     budget = run.contract.budget if run.contract else 0
     # The jobs ahead may hold every slot for programs.
     allowed = min(budget * max(len(queue.pending(project)), 1) + SLACK_SECONDS, LONGEST_WAIT)
+    if run.contract and run.contract.extension:
+        # The end of the work may add checks. Each program still has its own timeout.
+        allowed = LONGEST_WAIT
     if project.has_broker(environment):
         # Other machines' jobs may be ahead too. The worker keeps the deadlines for queueing, setup and retries.
         allowed = LONGEST_WAIT

@@ -12,8 +12,9 @@ from typing import Any, cast
 from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
 
 from verifier.contract.catalog import load_contracts, problems
+from verifier.contract.compiling import compile_contract
 from verifier.contract.projects import open_project, session_root
-from verifier.contract.refresh import compiled_starter
+from verifier.contract.starter_files import usual_file
 from verifier.errors import ConfigError
 from verifier.hooks.dispatch import handle
 from verifier.hosts.claude_code.events import KINDS
@@ -56,7 +57,7 @@ class Verifier:
         prepare(project)
         contracts = load_contracts(project)
         if not contracts:
-            self._starter = [compiled_starter(project)]
+            self._starter = [compile_contract(b'{"extends": "starter"}', usual_file(project), self.project)]
         found = problems(contracts)
         if in_the_way := folder_in_the_way(project):
             found.append(in_the_way)

@@ -52,7 +52,8 @@ def for_main(contract: CompiledContract | None) -> str | None:
         "verdict. Answer in plain words, with no JSON. Say what still fails, and name in backticks each existing test "
         "that you removed, changed or skipped."
     )
-    if contract.runs_suite:
+    # A turn's starter is resolved only when the turn is judged.
+    if contract.runs_suite or not contract.is_resolved:
         briefing += " Make the shell command `verifier try` your last test run: it is then not run again."
     return briefing
 

@@ -1,8 +1,17 @@
-"""Recognises the starters that release 0.1 wrote. They hold no digest, so their content is frozen here."""
+"""Recognises the starters that earlier releases wrote out in full, and that nobody has edited.
+
+Those of release 0.1 hold no digest, so their content is frozen here.
+"""
+
+import json
 
 from verifier import hosts
+from verifier.contract.salvage import digest
 from verifier.model.aliases import Json
+from verifier.model.contract import MAIN, STARTER
 
+# Changing these is no edit.
+_KEPT_KEYS = ("$schema", "mode")
 _PYTEST = ["-q", "--maxfail=0", "--continue-on-collection-errors", "--junitxml={junit}"]
 _MAVEN = ["--batch-mode", "test", "-Dmaven.test.failure.ignore=true"]
 _VITEST = ["--run", "--reporter=json", "--passWithNoTests", "--bail=0"]
@@ -19,8 +28,23 @@ _COMMANDS = {
 }
 
 
-def is_first_starter(contract: Json) -> bool:
-    """Tell whether a contract is a starter of release 0.1. The contract must be one that loads."""
+def is_unedited(contract: Json) -> bool:
+    """Tell whether a contract is as an earlier `init` wrote it. The contract must be one that loads."""
+    content = {key: value for key, value in contract.items() if key not in (*_KEPT_KEYS, "starter")}
+    if "starter" in contract:
+        return bool(contract["starter"] == digest(json.dumps(content, sort_keys=True).encode()))
+    return _is_first_starter(content)
+
+
+def as_extension(contract: Json) -> Json:
+    """Return what `init` writes today in place of an unedited starter."""
+    extension: Json = {"extends": STARTER}
+    if contract["agents"] == [MAIN]:
+        extension["agents"] = [MAIN]
+    return extension | {key: contract[key] for key in _KEPT_KEYS if key in contract}
+
+
+def _is_first_starter(contract: Json) -> bool:
     suites = [check for check in contract.get("checks", []) if check["type"] == "tests"]
     commands = {check.get("name"): check["run"] for check in suites}
     return all(_is_known(name, run) for name, run in commands.items()) and contract == _starter(commands)
