@@ -6,6 +6,7 @@ from verifier.runners.ci.github import read_workflows
 from verifier.runners.ci.gitlab import read_gitlab
 from verifier.runners.detection.folders import MAKEFILES, Folder
 from verifier.runners.detection.model import Script
+from verifier.runners.steps.python_tasks import TASK_TABLES, task_command
 from verifier.runners.steps.rule_files import JUSTFILES
 
 TEST_NAMES = ("test", "tests")
@@ -27,6 +28,9 @@ def named_commands(folder: Folder, names: tuple[str, ...]) -> list[Script]:
             lines += [f"{program} {name}" for name in names]
     if folder.has("composer.json"):
         lines += [f"composer {name}" for name in names]
+    for tool, table in TASK_TABLES.items():
+        if folder.has("pyproject.toml", rf"^\[tool\.{table}"):
+            lines += [f"{task_command(tool)} {name}" for name in names]
     return [Script(line, folder.name, folder.name) for line in lines]
 
 
@@ -40,8 +44,8 @@ def other_test_commands(folder: Folder) -> list[Script]:
         lines += ["tox -e py", "tox"]
     if folder.has("noxfile.py"):
         lines += ["nox -s tests", "nox -s test", "nox"]
-    if folder.has("Rakefile", r"\bTestTask\b"):
-        lines.append("bundle exec rake test")
+    if folder.has("Rakefile"):
+        lines += ["bundle exec rake spec", "bundle exec rake test"]
     return [Script(line, folder.name, folder.name) for line in lines]
 
 

@@ -78,7 +78,7 @@ class SuitePlan:
         if any(command.program.folder == folder.name for command in named):
             return []
         for script in sources.other_test_commands(folder):
-            if found := list(finder.find(self._expansion.steps(script))):
+            if found := list(finder.find([step for step in self._expansion.steps(script) if step.definition])):
                 return found
         return []
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from dataclasses import replace
+from itertools import dropwhile
 
 from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable
 from verifier.analysis.shell.parsing import parse
@@ -16,6 +17,8 @@ from verifier.runners.steps.just import read_just
 from verifier.runners.steps.make import read_make
 from verifier.runners.steps.model import Definition, Step
 from verifier.runners.steps.packages import read_composer, read_manager, read_task_runner
+from verifier.runners.steps.python_tasks import TASK_TABLES, read_python_task
+from verifier.runners.steps.rake import read_rake
 
 MAX_NESTING = 10
 MAX_STEPS = 20_000
@@ -53,6 +56,7 @@ class Expansion:
         steps: list[Step] = []
         launchers: list[Command] = []
         exported = set(env)
+        task_words = None
         for command, following in zip(commands, [*commands[1:], None], strict=False):
             assigned = dict(word.split("=", 1) for word in command.assignments)
             if command.program in _ONLY_SET_STATE and command.words != [UNKNOWN]:
@@ -61,6 +65,11 @@ class Expansion:
                 env = env | _without_the_machine({name: assigned[name] for name in assigned if name in exported})
             elif command.program in ("source", "."):
                 env = env | self._sourced(command, folder)
+            elif command.wraps and _is_a_task(command, folder):
+                steps.append(self._followed(self._step(command, launchers, folder, env, text), callers))
+                launchers, task_words = [], following
+            elif command is task_words:
+                continue
             elif command.wraps and command.program not in REMOTE:
                 launchers.append(command)
             else:
@@ -114,6 +123,13 @@ class Expansion:
         return replace(step, definition=found, inner=tuple(inner))
 
 
+def _is_a_task(command: Command, folder: Folder | None) -> bool:
+    """Tell whether what follows `pdm run` or `hatch run` is a task of the project, and not a program."""
+    if folder is None or command.program not in TASK_TABLES:
+        return False
+    return read_python_task(command.program, command.arguments[1:], folder) is not None
+
+
 def _definition(step: Step) -> Definition | Step | None:
     """Return what a step stands for, or the same step without a launcher. A program stands for nothing."""
     program, arguments, folder = step.name, step.words[1:], step.folder
@@ -132,6 +148,10 @@ def _definition(step: Step) -> Definition | Step | None:
         return read_just(arguments, folder, step.env)
     if program == "composer":
         return read_composer(arguments, folder)
+    if program == "rake":
+        return read_rake(arguments, folder)
+    if program in TASK_TABLES:
+        return read_python_task(program, list(dropwhile("run".__eq__, arguments)), folder)
     if program in ("tox", "nox"):
         read = read_tox if program == "tox" else read_nox
         scripts = [script for script in read(folder, list(arguments)) or () if not script.left_out_because]
