@@ -5,11 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from verifier.analysis.shell.model import UNKNOWN
 from verifier.analysis.syntax.sources import Sources
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
+from verifier.runners.hooks import Hook
 from verifier.runners.model import CaseResult, FinishedRun
 from verifier.runners.results.sources import ResultSource
+from verifier.runners.spelling import after_options, program_position, without
 
 Arguments = Sequence[str]
 
@@ -19,6 +22,7 @@ ANY_FILE = "."
 """A runner has this for its `source_files` if its tests start programs in any language."""
 
 _TAKES_A_VALUE = {"-p", "-c", "-o", "-W", "-n", "-m", "--junitxml", "--junit-xml", "--config", "--reporter"}
+_ONLY_ASKS = {"--version", "--help", "-h"}
 
 
 class Runner:
@@ -34,6 +38,28 @@ class Runner:
     """If this is set, those programs have no command that builds, installs or rewrites anything."""
     option_variables: ClassVar[tuple[str, ...]] = ()
     """These environment variables add options to its command line."""
+
+    spelling: ClassVar[str] = NEVER
+    """This finds the word that starts it, which may be a path. JavaScript and `grep -E` read it too."""
+    subcommand: ClassVar[str | None] = None
+    """It runs tests only if this is its first argument that is no option."""
+    plain_command: ClassVar[tuple[str, ...]] = ()
+    """This command runs all its tests. It is needed only where the name is no such command."""
+    runs_no_tests: ClassVar[str] = NEVER
+    """With an argument that matches this, it does something else than run its tests once."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """These ask for each test's result, and to go on after a failure."""
+    clashes: ClassVar[str] = NEVER
+    """This finds the options that a line must lose: those that clash with ours, wait, stop early, run a share of the
+    suite or update snapshots."""
+    launcher: ClassVar[tuple[str, ...]] = ()
+    """These words go before the command, to set variables."""
+    junit: ClassVar[str | None] = None
+    """It always writes its results to the files that match this glob."""
+    hook: ClassVar[Hook | None] = None
+    """This reaches it when a script starts it."""
+    shims: ClassVar[tuple[str, ...]] = ()
+    """A script that starts it through one of these names reaches a shim on PATH first."""
 
     test_files: ClassVar[str] = NEVER
     """It collects these files by default."""
@@ -75,15 +101,39 @@ class Runner:
 
     def arguments_in(self, words: Arguments) -> Arguments | None:
         """Return what a simple command gives this runner, or None if the command does not run its tests."""
-        return None
+        at = program_position(words)
+        if at >= len(words) or not re.search(self.spelling, words[at]):
+            return None
+        if self.subcommand:
+            at = after_options(words, at + 1, "-C -Z --color --config")
+            if self.subcommand not in words[at : at + 1]:
+                return None
+        return self._if_they_run_tests(words[at + 1 :])
+
+    def naming_tests(self, words: Arguments) -> list[str] | None:
+        """Return a simple command as one that names each test and goes on after a failure, if it runs these tests."""
+        arguments = self.arguments_in(words)
+        if arguments is None:
+            return None
+        start = words[: len(words) - len(arguments)]
+        return [*self.launcher, *self._with_options(list(start), without(arguments, self.clashes))]
 
     def command_for(self, words: Arguments) -> DetectedProgram | None:
         """Return a project's own line for this runner as one that names each test and goes on after a failure."""
-        return None
+        run = self.naming_tests(words)
+        return DetectedProgram(self.name, run, junit=self.junit) if run else None
 
     def is_reachable(self, words: Arguments, variables: Mapping[str, str]) -> bool:
         """Tell whether the environment gets results from this line of a script, which sets these variables."""
-        return False
+        # With these options, Python ignores PYTHONPATH.
+        is_isolated = any(re.fullmatch("-[a-zA-Z]*[IE][a-zA-Z]*", word) for word in words[: program_position(words)])
+        if self.hook and keeps(variables, self.hook.variable) and not is_isolated:
+            return True
+        return self.junit is not None or (words[0] in self.shims and keeps(variables, "PATH"))
+
+    def fallback(self) -> ResultSource | None:
+        """Return the source for starts that neither the hook nor a shim sees. Its variables are added to the run's."""
+        return None
 
     def with_results(self, argv: Arguments) -> Arguments | None:
         """Return a command that gives only an exit status with the options that give each test's result."""
@@ -119,6 +169,21 @@ class Runner:
     def support_files(self, code: Sources, tests: Sources, changed: list[str]) -> set[str]:
         """Return the changed files that serve the tests only because this runner's settings say so."""
         return set()
+
+    def _if_they_run_tests(self, arguments: Arguments) -> Arguments | None:
+        if any(word in _ONLY_ASKS or re.fullmatch(self.runs_no_tests, word) for word in arguments):
+            return None
+        return arguments
+
+    def _with_options(self, start: list[str], arguments: list[str]) -> list[str]:
+        """Join the words up to the runner's name, its arguments and our options."""
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        return [*start, *arguments[:end], *self.options, *arguments[end:]]
+
+
+def keeps(variables: Mapping[str, str], name: str) -> bool:
+    """Tell whether the value that a variable had before a script survives what the script sets."""
+    return UNKNOWN in variables.get(name, UNKNOWN)
 
 
 def program_names(argv: Arguments) -> set[str]:

@@ -22,6 +22,15 @@ class CargoTest(Runner):
     test_files = r"(^|/)tests/[\w-]+\.rs$"
     source_files = r"\.rs$"
     manifests = ("Cargo.toml",)
+    found_no_tests = "running 0 tests"
+
+    spelling = "(^|/)cargo$"
+    subcommand = "test"
+    runs_no_tests = "--(no-run|list)"
+    options = (_GO_ON,)
+    plain_command = ("cargo", "test")
+    clashes = r" (--no-fail-fast|--no-?capture|--(message-)?format[= ]\S+)(?= |$)"
+    shims = ("cargo",)
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         found = DetectedProgram(self.name, ["cargo", "test", "--workspace", _GO_ON])

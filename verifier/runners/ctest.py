@@ -1,6 +1,7 @@
 """Describes CTest. Each run builds in a fresh folder, since a build folder is tied to the path of its sources."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -40,15 +41,29 @@ class CTest(Runner):
     exclusions = "CTEST_CUSTOM_TESTS_IGNORE"
     found_no_tests = "No tests were found"
 
+    spelling = "(^|/)ctest$"
+    # The dashboard modes may send their results to a server.
+    runs_no_tests = r"-[NSDMT]|--(show-only.*|print-labels|script|dashboard|build-and-test)"
+    options = ("--output-junit", _REPORT)
+    clashes = r" (--stop-on-failure|--rerun-failed|--output-junit \S+)(?= |$)"
+    shims = ("ctest",)
+
     def detect(self, folder: Folder) -> list[DetectedProgram]:
+        return self.detect_with(folder, ())
+
+    def detect_with(self, folder: Folder, definitions: Arguments) -> list[DetectedProgram]:
+        """Detect as `detect` does, and configure the build with these options too, such as `-DSTRICT=ON`."""
         if not folder.has(_LISTS, _ENABLES_TESTING):
             return []
         switches = [f"-D{option}=ON" for option in _TESTS_OPTION.findall(folder.text(_LISTS))]
-        configure = " ".join([_CONFIGURE, *switches])
+        configure = " ".join([_CONFIGURE, *switches, *map(shlex.quote, definitions)])
         script = f"{configure} || exit; {_BUILD}; built=$?; {_TEST} && exit $built"
-        command = ["sh", "-c", script, "ctest", "--output-on-failure", "--output-junit", _REPORT]
+        command = ["sh", "-c", script, "ctest", "--output-on-failure", *self.options]
         found = DetectedProgram(self.name, command)
         return detect_build_tool(folder, found, (_LISTS,))
+
+    def command_for(self, words: Arguments) -> None:
+        """Return no command, since a line of its own needs a build folder that other lines make."""
 
     def results(self, argv: Arguments) -> ResultSource | None:
         if has_placeholder(argv, _REPORT):
@@ -56,7 +71,7 @@ class CTest(Runner):
         return None
 
     def with_results(self, argv: Arguments) -> Arguments:
-        return [*argv, "--output-junit", _REPORT]
+        return [*argv, *self.options]
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
         if has_load_failure(cases) or {"-R", "--tests-regex"} & set(argv):

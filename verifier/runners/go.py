@@ -22,10 +22,23 @@ class GoTest(Runner):
     test_files = r"_test\.go$"
     source_files = r"\.go$"
     manifests = ("go.mod",)
+    found_no_tests = r"\[no test files\]"
+
+    spelling = "(^|/)go$"
+    subcommand = "test"
+    runs_no_tests = r"--?(c|n|list|fuzz)(=.*)?|(-run=)?\^\$"
+    plain_command = ("go", "test", _EVERY_PACKAGE)
+    clashes = r" --?(json|failfast|update)(=\S+)?(?= |$)"
+    shims = ("go",)
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         found = DetectedProgram(self.name, ["go", "test", "-json", _EVERY_PACKAGE])
         return detect_build_tool(folder, found, self.manifests, builds_nested=False)
+
+    def _with_options(self, start: list[str], arguments: list[str]) -> list[str]:
+        # What follows the packages may be for the tests themselves, and -C must come first.
+        at = 2 if "-C" in arguments[:1] else 0
+        return [*start, *arguments[:at], "-json", *arguments[at:]]
 
     def results(self, argv: Arguments) -> ResultSource | None:
         if {"go", "test"} <= program_names(argv) and {"-json", "--json", "-json=true"} & set(argv):

@@ -19,9 +19,14 @@ class Jest(NodeRunner):
     found_no_tests = "No tests found"
     unexpected_pass = "Failing test passed"
 
+    spelling = r"(^|/)jest(\.js)?$"
+    runs_no_tests = "-v|--(init|listTests|showConfig|clearCache)"
     step = r"\bjest\b"
     options = ("--json", "--bail=0")
-    clashes = r" --(watch|bail)\S*"
+    clashes = (
+        r" (--(watch|watchAll|json|updateSnapshot|update-snapshot)(=\S+| true| false)?|-u"
+        r"|(--bail|-b)(=\S+| \d+)?|--shard[= ]\S+)(?= |$)"
+    )
     package = "jest"
     package_key = "jest"
 

@@ -26,10 +26,23 @@ class Maven(Runner):
     )
     runs_any_named_file = True
 
+    spelling = "(^|/)mvnw?$"
+    # The later phases write outside the project.
+    runs_no_tests = r"-v|install|deploy|[\w.-]+:(?!report$|check$)[\w.:-]+|-D(skipTests|maven\.test\.skip)(=true)?"
+    options = ("--batch-mode", "-Dmaven.test.failure.ignore=true")
+    clashes = r" (-B|--batch-mode|-ff|--fail-fast|-D(maven\.test\.failure\.ignore|surefire\.skipAfter)\S*)(?= |$)"
+    junit = "**/target/*-reports/TEST-*.xml"
+
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         command = ["mvn", "--batch-mode", "test", "-Dmaven.test.failure.ignore=true"]
         found = DetectedProgram(self.name, command, junit="**/target/surefire-reports/TEST-*.xml")
         return detect_build_tool(folder, found, self.manifests, wrapper="./mvnw")
+
+    def arguments_in(self, words: Arguments) -> Arguments | None:
+        arguments = super().arguments_in(words)
+        if arguments and {"test", "package", "integration-test", "verify"}.intersection(arguments):
+            return arguments
+        return None
 
     def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
         return _with_classes(argv, {PurePosixPath(file).stem for file in files})
@@ -42,6 +55,9 @@ class Maven(Runner):
 
 
 def _with_classes(argv: Arguments, classes: set[str]) -> Arguments | None:
+    # In the later phases, Surefire would run a named class that belongs to Failsafe.
+    if "verify" in argv or "integration-test" in argv:
+        return None
     if any(word.startswith("-Dtest=") for word in argv) or not all(name.isidentifier() for name in classes):
         return None
     # Most modules of a build have none of these classes.

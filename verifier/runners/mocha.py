@@ -19,9 +19,11 @@ class Mocha(NodeRunner):
     exclusions = r"\b(ignore|exclude|invert)\b"
     inclusions = r"\b(f?grep|spec)\b|\bmocha (?=[\w./])"
 
+    spelling = r"(^|/)_?mocha(\.js)?$"
+    runs_no_tests = "-V|init|--(list-interfaces|list-reporters|dry-run)"
     step = r"\b_?mocha\b"
     options = ("--reporter", _REPORTER, "--no-bail")
-    clashes = r" (--watch|-w|(--reporter|-R)[= ]\S+)(?= |$)"
+    clashes = r" (--watch|-w|--(no-)?bail|-b|(--reporter|-R)[= ]\S+)(?= |$)"
     package = "mocha"
     package_key = "mocha"
 
@@ -32,7 +34,8 @@ class Mocha(NodeRunner):
         """Return no command, since mocha adds a named file to those that its settings name."""
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
-        if has_load_failure(cases) or not self.results(argv):
+        has_filter = any(re.match(r"(-[gfi]|--f?grep|--invert)(=|$)", word) for word in argv)
+        if has_load_failure(cases) or has_filter or not self.results(argv):
             return None
         titles = sorted({re.sub(r"[^\w ]", ".", case.test.in_file) for case in cases})
         return [*argv, "--grep", f"^({'|'.join(titles)})$"]

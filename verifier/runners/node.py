@@ -1,8 +1,11 @@
 """Describes `node --test`."""
 
+import os
+
 from verifier.runners.base import Arguments
 from verifier.runners.npm import PACKAGE_FILE, NodeRunner
 from verifier.runners.results.sources import OwnReporter, ResultSource
+from verifier.runners.spelling import program_position, without
 
 _REPORTER = "{node-reporter}"
 
@@ -12,11 +15,29 @@ class NodeTest(NodeRunner):
     shared_settings = PACKAGE_FILE
     exclusions = "--test-skip-pattern"
     inclusions = r"--test-name-pattern|--test (?=[\w./])"
+    found_no_tests = r"(?<!\d)0 tests reported"
 
+    spelling = "^--test$"
     step = r"^(?!.*NODE_OPTIONS).*\b(node|tsx)\b.* --test(?= |$)"
-    clashes = r" (--watch|--test-reporter\S*?[= ]\S+)(?= |$)"
-    # node takes no option after the first file, so the reporter is named in the environment.
-    launcher = ("env", f"NODE_OPTIONS=--test-reporter={_REPORTER}")
+    clashes = r" (--watch|--test-update-snapshots|--test-(reporter\S*?|shard)[= ]\S+)(?= |$)"
+    # node takes no option after the first file, so for a script the reporter is named in the environment.
+    launcher = ("sh", "-c", f'NODE_OPTIONS="$NODE_OPTIONS --test-reporter={_REPORTER}" exec "$@"', "node")
+    shims = ("node",)
+
+    def arguments_in(self, words: Arguments) -> Arguments | None:
+        # After the name of a script, `--test` is that script's option.
+        own = words[: program_position(words)]
+        starts = [at for at, word in enumerate(own) if os.path.basename(word) in ("node", "tsx")]
+        if not starts or "--test" not in own[starts[0] :]:
+            return None
+        return self._if_they_run_tests(words[words.index("--test") + 1 :])
+
+    def naming_tests(self, words: Arguments) -> list[str] | None:
+        if self.arguments_in(words) is None:
+            return None
+        kept = without(words, self.clashes)
+        kept.insert(kept.index("--test") + 1, f"--test-reporter={_REPORTER}")
+        return kept
 
     def results(self, argv: Arguments) -> ResultSource | None:
         return OwnReporter.if_named(argv, _REPORTER, "node.mjs")

@@ -9,6 +9,7 @@ from typing import ClassVar
 from verifier.analysis.syntax.sources import Sources
 from verifier.runners.base import NEVER, Arguments, Runner, has_load_failure, names_tests
 from verifier.runners.detection.folders import Folder
+from verifier.runners.hooks import NODE_HOOK, Hook
 from verifier.runners.model import CaseResult, FinishedRun
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
@@ -29,15 +30,10 @@ class NodeRunner(Runner):
     test_files = r"\.(test|spec)\.[cm]?[jt]sx?$"
     source_files = f"{_SCRIPT}|{PACKAGE_FILE}"
     manifests = ("package.json",)
+    hook: ClassVar[Hook | None] = NODE_HOOK
 
     step: ClassVar[str] = NEVER
     """This finds the step of a script that starts it."""
-    options: ClassVar[tuple[str, ...]] = ()
-    """These ask for each test's result, and to go on after a failure."""
-    clashes: ClassVar[str] = NEVER
-    """This finds the options that a step must lose to take ours."""
-    launcher: ClassVar[tuple[str, ...]] = ()
-    """These words go before the command, to set variables."""
     package: ClassVar[str | None] = None
     """A project that has this dependency and no test script is taken to use it."""
     package_key: ClassVar[str | None] = None
@@ -59,7 +55,9 @@ class NodeRunner(Runner):
         # jest reads a path as a regular expression and vitest as plain text. These paths suit both.
         if not all(re.fullmatch(r"\w[\w./ @-]*", file) for file in files):
             return None
-        if names_tests(argv, *self.name.split(), "jest", "vitest", "test", "run") or (
+        arguments = self.arguments_in(argv)
+        words = argv if arguments is None else ["test", *arguments]
+        if names_tests(words, *self.name.split(), "jest", "vitest", "test", "run") or (
             argv[0] == "npm" and "--" not in argv
         ):
             return None
@@ -93,6 +91,7 @@ class TestScript(NodeRunner):
     name = "test script"
     programs = ("npm", "pnpm", "yarn")
     shared_settings = PACKAGE_FILE
+    hook = None
 
     def with_settings_of(self, path: str, text: str, other: str) -> str:
         package, wanted = json.loads(text), _test_scripts(other)

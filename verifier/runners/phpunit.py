@@ -1,7 +1,7 @@
 """Describes PHPUnit, with the options that versions 9 to 12 have in common."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -38,11 +38,26 @@ class PHPUnit(Runner):
     found_no_tests = "No tests executed"
     loads_all_or_nothing = True
 
+    spelling = r"(^|/)(simple-)?phpunit(\.phar)?$"
+    runs_no_tests = r"--(list-[\w-]+|(generate|migrate)-configuration|check-version|warm-coverage-cache)"
+    clashes = r" (--stop-on-[\w-]+|--(do-not-)?cache-result|--no-logging|--log-junit[= ]\S+)(?= |$)"
+    shims = ("phpunit", "php")
+
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         # Pest reads the same settings, and PHPUnit refuses its tests.
         if not any(map(folder.has, _SETTINGS)) or folder.has("composer.json", '"pestphp/pest"'):
             return []
         return [DetectedProgram(self.name, ["phpunit", *_OPTIONS], folder.name)]
+
+    def is_reachable(self, words: Arguments, variables: Mapping[str, str]) -> bool:
+        # Composer's launcher looks for php on PATH.
+        program = "php" if words[0].endswith("vendor/bin/phpunit") else words[0]
+        return super().is_reachable([program], variables)
+
+    def _with_options(self, start: list[str], arguments: list[str]) -> list[str]:
+        # A later step may read the coverage that the line asks for.
+        has_coverage = any(word.startswith("--coverage-") for word in arguments)
+        return [*start, *arguments, *(option for option in _OPTIONS if option != "--no-coverage" or not has_coverage)]
 
     def results(self, argv: Arguments) -> ResultSource | None:
         if has_placeholder(argv, _REPORT):

@@ -26,9 +26,15 @@ class Playwright(NodeRunner):
     unexpected_pass = _UNEXPECTED_PASS
     loads_all_or_nothing = True
 
+    spelling = r"(^|/)playwright((/test)?/cli\.js)?$"
+    subcommand = "test"
+    runs_no_tests = "--list"
     step = r"\bplaywright test\b"
     options = ("--reporter=dot,json", f"--output={SCRATCH}/test-results", _GO_ON, "--pass-with-no-tests")
-    clashes = r" (--(reporter|output|max-failures)[= ]\S+|--ui|--headed|--debug|-x)(?= |$)"
+    clashes = (
+        r" (--(reporter|output|max-failures|shard)[= ]\S+|--ui|--headed|--debug|-x|--pass-with-no-tests"
+        r"|(-u|--update-snapshots)([= ](all|changed|missing|none))?)(?= |$)"
+    )
     # Without CI, the usual settings reuse a web server that is already running, which may serve other code.
     launcher = ("env", "CI=1", f"PLAYWRIGHT_JSON_OUTPUT_NAME={_REPORT}")
     package = "@playwright/test"

@@ -1,17 +1,24 @@
 """Describes pytest."""
 
 import re
+import shlex
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
-from verifier.runners.base import Arguments, Runner, names_tests
+from verifier.runners.base import Arguments, Runner, keeps, names_tests
 from verifier.runners.detection import python
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
+from verifier.runners.hooks import PYTHON_HOOK
 from verifier.runners.model import CaseResult, FinishedRun
+from verifier.runners.results.junit_pipe import JUnitPipe
+from verifier.runners.results.sources import ResultSource
 
 _RESULTS = "--junitxml={junit}"
-_OPTIONS = ["-q", "--maxfail=0", "--continue-on-collection-errors", _RESULTS]
+_GO_ON = ("--maxfail=0", "--continue-on-collection-errors")
+_MORE_OPTIONS = "PYTEST_ADDOPTS"
+_CURRENT_TEST = "PYTEST_CURRENT_TEST"
 _NO_TEST = "verifier_selects_no_test"
 _HEADER = re.compile(r"^(?=[ \t]*\[+[\w.:\"' -]+\]+[ \t]*(?:[#;].*)?$)", re.MULTILINE)
 _FORGERY = re.compile(
@@ -28,7 +35,7 @@ class Pytest(Runner):
     name = "pytest"
     programs = ("pytest",)
     only_runs_tests = True
-    option_variables = ("PYTEST_ADDOPTS",)
+    option_variables = (_MORE_OPTIONS,)
     test_files = r"(^|/)test_[^/]*\.py$|_test\.py$"
     source_files = r"\.py$"
     manifests = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -36,7 +43,7 @@ class Pytest(Runner):
     shared_settings = r"(^|/)(pyproject\.toml|setup\.cfg|tox\.ini)$"
     exclusions = r"(?<![\w-])(-[km]\W+not\b|--deselect|--ignore|norecursedirs|collect_ignore)"
     inclusions = (
-        r"(?<![\w-])(-[km]|--co\b|--collect-only|addopts.*\.py|testpaths|python_(files|classes|functions)"
+        r"(?<![\w-])(-[km]|--co\b|--collect-only|addopts(.*|\s*=\s*\[[^\]]*)\.py|testpaths|python_(files|classes|functions)"
         r"|pytest_(ignore_collect|collection_modifyitems|runtest\w+|sessionfinish)|autouse(?=[^@]*pytest\.skip))"
     )
     errors = (
@@ -51,18 +58,36 @@ class Pytest(Runner):
     fails_only_with_status_1 = True
     runs_any_named_file = True
 
+    spelling = r"(^|/)py\.?test(-3)?$"
+    runs_no_tests = "-V+|--(co|collect-?only|fixtures|markers|setup-only|setup-plan|cache-show)"
+    options = (*_GO_ON, _RESULTS)
+    clashes = (
+        r" (-x|--exitfirst|--sw|--stepwise|--lf|--last-failed|--pdb|-f|--looponfail|--snapshot-update|--force-regen"
+        r"|--(maxfail|junit-?xml|splits|group|shard-id|num-shards)[= ]\S+|--inline-snapshot[= ](fix|create|update)\S*)"
+        r"(?= |$)"
+    )
+    hook = PYTHON_HOOK
+    shims = ("pytest", "py.test", "python", "python3")
+
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         if python.kind_of_tests(folder) != "pytest":
             return []
         ignored = [f"--ignore={folder.way_to(part)}" for part in python.nested_parts(folder)]
         # `python -m` puts the project on the import path, which many suites rely on.
-        return [DetectedProgram(self.name, ["python", "-m", "pytest", *_OPTIONS, *ignored], folder.name)]
+        return [DetectedProgram(self.name, ["python", "-m", "pytest", "-q", *self.options, *ignored], folder.name)]
+
+    def is_reachable(self, words: Arguments, variables: Mapping[str, str]) -> bool:
+        has_own_report = any(word.startswith(("--junitxml", "--junit-xml")) for word in words)
+        return super().is_reachable(words, variables) or (keeps(variables, _MORE_OPTIONS) and not has_own_report)
+
+    def fallback(self) -> ResultSource:
+        return _ReportsOfAnyStart(())
 
     def with_results(self, argv: Arguments) -> Arguments:
         return [*argv, _RESULTS]
 
     def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
-        if names_tests(argv, "pytest") or any("[" in file for file in files):
+        if names_tests(argv, "pytest", "py.test") or any("[" in file for file in files):
             return None
         return [*argv, *(f"./{file}" for file in files)]
 
@@ -89,6 +114,30 @@ class Pytest(Runner):
     def forgery_in(self, settings: str) -> str | None:
         found = _FORGERY.search(settings)
         return found[0] if found else None
+
+
+class _ReportsOfAnyStart(ResultSource):
+    """Asks for results in PYTEST_ADDOPTS. It selects nothing, since a pytest that a test starts would obey that too."""
+
+    _pipe: JUnitPipe | None = None
+
+    def variables(self, environment: Mapping[str, str], scratch: Path) -> dict[str, str]:
+        self._pipe = JUnitPipe(scratch / "pipe")
+        # pytest expands the variable in this path, so one that a test starts writes elsewhere. make may expand it too.
+        unset = f"${{{_CURRENT_TEST}}}"
+        for value in {unset, "", environment.get(_CURRENT_TEST, "")}:
+            link = scratch / f"junit-{value}.xml"
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(scratch / "pipe")
+        return {_MORE_OPTIONS: shlex.join([*_GO_ON, f"--junitxml={scratch}/junit-{unset}.xml"])}
+
+    def close(self) -> None:
+        if self._pipe:
+            self._pipe.close()
+
+    def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
+        if self._pipe:
+            yield from self._pipe.read()
 
 
 def _keywords(case: CaseResult) -> str | None:

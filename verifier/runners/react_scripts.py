@@ -1,5 +1,6 @@
 """Describes Create React App's way to start jest. The results are jest's."""
 
+from verifier.runners.jest import Jest
 from verifier.runners.npm import NodeRunner
 
 
@@ -7,9 +8,13 @@ class ReactScripts(NodeRunner):
     name = "react-scripts"
     programs = ("react-scripts",)
 
+    spelling = r"(^|/)react-scripts(\.js)?$"
+    subcommand = "test"
+    runs_no_tests = Jest.runs_no_tests
     step = r"\breact-scripts test\b"
     options = ("--json", "--watchAll=false", "--bail=0")
-    clashes = r" --(watch|bail)\S*"
+    plain_command = ("react-scripts", "test")
+    clashes = Jest.clashes
 
 
 RUNNER = ReactScripts()

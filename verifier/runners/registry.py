@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterable
 from importlib import import_module
+from typing import Protocol
 
 from verifier.runners.base import ANY_FILE, Arguments, Runner
 from verifier.runners.results.sources import JUNIT, JUnitFiles, ResultSource, has_placeholder
+from verifier.runners.wrapped import WrappedRun
 
 # Each module has a RUNNER. Where two could claim a command or a script, the earlier one has it.
 _MODULES = (
@@ -32,9 +34,17 @@ RUNNERS: tuple[Runner, ...] = tuple(import_module(f"{__package__}.{name}").RUNNE
 UNKNOWN = Runner()
 
 HOW_TO_GET_RESULTS = (
-    "put {junit} in `run` (pytest: --junitxml={junit}), set `junit` to a glob, or run `go test -json`, `jest --json`,"
-    " `vitest --reporter=json` or `cargo test`"
+    "put {junit} in `run` (pytest: --junitxml={junit}), set `junit` to a glob, name in `runner` the runner that a"
+    " script starts, or run `go test -json`, `jest --json`, `vitest --reporter=json` or `cargo test`"
 )
+
+
+class RunnerCommand(Protocol):
+    @property
+    def argv(self) -> Arguments: ...
+
+    @property
+    def runner(self) -> str | None: ...
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
@@ -50,6 +60,21 @@ SHARED_SETTINGS = _any_of(runner.shared_settings for runner in RUNNERS)
 FOUND_NO_TESTS = _any_of(runner.found_no_tests for runner in RUNNERS)
 UNEXPECTED_PASS = _any_of(runner.unexpected_pass for runner in RUNNERS)
 NO_PARAMETERS = _any_of(runner.no_parameters for runner in RUNNERS)
+
+
+def runner_named(name: str) -> Runner:
+    """Return the runner that a check names in `runner`. Raises ValueError if there is none."""
+    known = {runner.name: runner for runner in RUNNERS if runner.hook or runner.shims or runner.junit}
+    if name not in known:
+        raise ValueError(f"unknown runner {name!r}; the runners are {', '.join(map(repr, sorted(known)))}")
+    return known[name]
+
+
+def runner_for(program: RunnerCommand) -> Runner:
+    """Return the runner that a program is said to start, or else the one that its arguments show."""
+    if program.runner:
+        return runner_named(program.runner)
+    return runner_of(program.argv)
 
 
 def runner_of(argv: Arguments) -> Runner:
@@ -70,7 +95,12 @@ def source_for(
     """Return where a command leaves each test's result, or None if it gives only an exit status."""
     if junit or has_placeholder(argv, JUNIT):
         return JUnitFiles(argv, junit)
-    return runner_of(argv).results(argv)
+    if runner is None:
+        return runner_of(argv).results(argv)
+    named = runner_named(runner)
+    if named.junit:
+        return JUnitFiles(argv, named.junit)
+    return WrappedRun(argv, named, options, source_for)
 
 
 def read_errors(output: str) -> list[str]:

@@ -1,11 +1,13 @@
 """Describes RSpec."""
 
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from verifier.runners import hooks
 from verifier.runners.base import Arguments, Runner, has_load_failure, names_tests
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
@@ -19,19 +21,6 @@ _STATUSES: dict[str, Status] = {"passed": "passed", "pending": "skipped"}
 _UNSTABLE = re.compile(r"(?<=example) at \S+:\d+|:0x[0-9a-f]{8,}")
 _NOT_LOADED = re.compile(r"(?:An error occurred w|W)hile loading (?:\./)?(.+?)(?:\.\s| an `exit`)")
 _HOOK_FAILED = re.compile(r"An error occurred in an? `(.+?)` hook")
-
-# No option keeps RSpec and SimpleCov from writing to the project, or tells a run that exited from a whole one.
-_SETUP = """
-keep_project_clean = proc do
-  RSpec.configuration.example_status_persistence_file_path = nil
-  SimpleCov.coverage_dir(File.join(__dir__, "coverage")) if defined?(SimpleCov.coverage_dir)
-end
-at_exit(&keep_project_clean)
-RSpec.configuration.after(:suite) do
-  keep_project_clean.call
-  raise "the process exited before the end of the suite" if $!.is_a?(SystemExit)
-end
-"""
 
 
 class RSpec(Runner):
@@ -49,6 +38,12 @@ class RSpec(Runner):
     unexpected_pass = "Expected example to fail since it is pending"
     runs_any_named_file = True
     loads_all_or_nothing = True
+
+    spelling = "(^|/)rspec$"
+    runs_no_tests = "-v|--(init|dry-run|bisect.*)"
+    options = _OPTIONS
+    clashes = r" (--(no-)?fail-fast(=\d+)?|--only-failures|--next-failure|-n|(--format|--out|-[fo])[= ]\S+)(?= |$)"
+    hook = hooks.RSPEC_HOOK
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         if not folder.has(".rspec") and not folder.has("spec/**/*_spec.rb", r"\bdescribe\b"):
@@ -85,8 +80,7 @@ class RSpec(Runner):
 
 class _ReportWithSetup(ReportFile):
     def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
-        setup = scratch / "verifier_setup.rb"
-        setup.write_text(_SETUP, encoding="utf-8")
+        setup = shutil.copy(Path(hooks.__file__).with_name("rspec_setup.rb"), scratch)
         return [*super().prepare(root, cwd, scratch), f"--require={setup}"]
 
 

@@ -1,13 +1,17 @@
 """Describes unittest, and Django's test command, which is built on it."""
 
+import os
+import re
 from collections.abc import Sequence
 
 from verifier.runners.base import Arguments, Runner, has_load_failure
 from verifier.runners.detection import python
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
+from verifier.runners.hooks import PYTHON_HOOK
 from verifier.runners.model import CaseResult, FinishedRun
 from verifier.runners.results.sources import OwnReporter, ResultSource
+from verifier.runners.spelling import PYTHON, after_options, program_position
 
 _REPORTER = "{unittest-reporter}"
 
@@ -18,8 +22,14 @@ class Unittest(Runner):
     only_runs_tests = True
     test_files = r"(^|/)test[^/]*\.py$"
     source_files = r"\.py$"
-    found_no_tests = "NO TESTS RAN"
+    found_no_tests = "NO TESTS RAN|Ran 0 tests in "
     unexpected_pass = "Unexpected success"
+
+    spelling = r"^(unittest|django)$|(^|/)(manage\.py|django-admin)$"
+    plain_command = ("python", "-m", "unittest")
+    clashes = r" (-f|--failfast|--pdb|--no-?input)(?= |$)"
+    hook = PYTHON_HOOK
+    shims = ("python", "python3")
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         kind = python.kind_of_tests(folder)
@@ -30,6 +40,30 @@ class Unittest(Runner):
             discover = ["-m", "unittest", "discover", *_start_folder(folder)]
             return [DetectedProgram(self.name, ["python", _REPORTER, *discover], folder.name)]
         return []
+
+    def arguments_in(self, words: Arguments) -> Arguments | None:
+        arguments = super().arguments_in(words)
+        if arguments is None or not _is_django(words):
+            return arguments
+        return arguments[1:] if "test" in arguments[:1] else None
+
+    def _with_options(self, start: list[str], arguments: list[str]) -> list[str]:
+        if _is_django(start):
+            arguments = [*arguments, "--noinput"]
+        # The reporter stands where Python takes its script or module.
+        for at, word in enumerate(start):
+            name = os.path.basename(word)
+            if re.fullmatch(PYTHON, name):
+                script = after_options(start, at + 1, "-X -W")
+                if start[script - 1] == "-m":
+                    script -= 1
+                return [*start[:script], _REPORTER, *start[script:], *arguments]
+            if name.startswith(("coverage", "django-admin")):
+                module = name.partition("-")[0].rstrip("3")
+                interpreter = os.path.join(os.path.dirname(word), "python")
+                return [*start[:at], interpreter, _REPORTER, "-m", module, *start[at + 1 :], *arguments]
+        at = program_position(start)
+        return [*start[:at], "python", _REPORTER, *start[at:], *arguments]
 
     def results(self, argv: Arguments) -> ResultSource | None:
         return OwnReporter.if_named(argv, _REPORTER, "for_unittest.py")
@@ -45,6 +79,10 @@ class Unittest(Runner):
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         # The reporter writes results only at the end, and turns off failfast.
         return self.results(argv) is not None
+
+
+def _is_django(words: Arguments) -> bool:
+    return words[program_position(words)] != "unittest"
 
 
 def _start_folder(part: Folder) -> list[str]:

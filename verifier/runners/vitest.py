@@ -28,10 +28,21 @@ class Vitest(NodeRunner):
     found_no_tests = "No test files found"
     unexpected_pass = "Expect test to fail"
 
+    spelling = r"(^|/)vitest(\.m?js)?$"
+    runs_no_tests = r"-v|--(merge-?[rR]eports|clearCache|standalone)(=.*)?"
     step = r"\bvitest\b"
     options = ("--run", "--reporter=json", "--passWithNoTests", "--bail=0")
-    clashes = r" (--(run|watch|passWithNoTests|ui)\S*|-w|--(reporter|bail)[= ]\S+|watch|dev)(?= |$)"
+    clashes = (
+        r" (--(run|watch|passWithNoTests|ui|open|update)(=\S+)?|-[wu]|--(reporter|bail|shard)[= ]\S+)(?= |$)"
+        r"|(^|(?<=vitest)) (watch|dev)(?= |$)"
+    )
     package = "vitest"
+
+    def arguments_in(self, words: Arguments) -> Arguments | None:
+        arguments = super().arguments_in(words)
+        if arguments and arguments[0] in ("bench", "init", "list", "related", "typecheck"):
+            return None
+        return arguments
 
     def results(self, argv: Arguments) -> ResultSource | None:
         flag = _json_flag(argv)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
-from verifier.runners.registry import MANIFESTS, runner_of, runners_set_by
+from verifier.runners.registry import MANIFESTS, runners_set_by
 from verifier.suite.failures import failure_text
 from verifier.suite.run import SuiteRun
+from verifier.suite.selection import ran_to_the_end
 from verifier.suite.trees import Trees
 
 MAX_PRECEDING = 20
@@ -30,8 +31,7 @@ def with_preceding(run: SuiteRun, failures: list[CaseResult]) -> list[CaseResult
 
 def needs_whole_start(run: SuiteRun, trees: Trees) -> bool:
     """Tell whether only the whole suite can show what is old, such as an error outside the tests."""
-    argv = run.program.argv
-    has_ended = run.exit_status == 0 or runner_of(argv).ran_to_the_end(argv, run.execution)
+    has_ended = run.exit_status == 0 or ran_to_the_end(run.program, run.execution)
     if run.execution.errors or not has_ended:
         return True
     changed = paths_of(trees.workspace.diff(trees.start, trees.handed_in))

@@ -5,10 +5,11 @@ from collections import Counter
 
 from verifier.model.lists import listed
 from verifier.runners.model import plain
-from verifier.runners.registry import runner_of
+from verifier.runners.registry import runner_for
 from verifier.suite.comparison import Comparison
 from verifier.suite.failures import without_numbers
 from verifier.suite.run import SuiteRun
+from verifier.suite.selection import ran_to_the_end
 
 _FAILURE = re.compile(r"fail|error|exception|not ok|panic|[✖✗✘×]", re.IGNORECASE)  # noqa: RUF001 - runners print these
 
@@ -65,8 +66,9 @@ def _is_expected_status(run: SuiteRun, before: SuiteRun | None) -> bool:
         return False  # The runner is set to ignore failed tests.
     if status == 1 or (before and before.exit_status == status):
         return True
-    if runner_of(run.program.argv).fails_only_with_status_1:
-        return False
+    if runner_for(run.program).fails_only_with_status_1:
+        # A script has statuses of its own.
+        return run.program.runner is not None and before is None and ran_to_the_end(run.program, run.execution)
     if before is None:
         return True
     # mocha exits with the number of failures, and PHPUnit with 2 only while some test raises.

@@ -11,7 +11,7 @@ from verifier.analysis.syntax.sources import Sources
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_in_file
-from verifier.runners.registry import runner_of
+from verifier.runners.registry import runner_for
 from verifier.suite.overlay import overlay_tests
 from verifier.suite.run import SuiteRun
 from verifier.suite.selection import Selection, may_load
@@ -81,7 +81,7 @@ class OriginalRuns:
 
 
 def _are_in_suite(suite: Suite, files: list[str]) -> bool:
-    if not runner_of(suite.program.argv).runs_any_named_file:
+    if not runner_for(suite.program).runs_any_named_file:
         return True
     return all(cases_in_file(file, suite.run().cases) for file in files)
 

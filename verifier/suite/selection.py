@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from verifier.execution.model import Program
+from verifier.execution.model import Execution, Program
 from verifier.runners.base import Arguments
 from verifier.runners.model import CaseResult
-from verifier.runners.registry import SOURCE_FILES, UNKNOWN, runner_of, source_for
+from verifier.runners.registry import SOURCE_FILES, UNKNOWN, runner_for, runner_of, source_for
+from verifier.runners.wrapped import NO_RESULTS, WrappedRun, as_options
 
 MAX_SELECTED = 200
 """More could overflow the command line, and would save little."""
@@ -30,30 +31,33 @@ def only_files(program: Program, files: Sequence[str]) -> Program | None:
     paths = [PurePosixPath(file) for file in files]
     if not _can_select(program, files) or not all(path.is_relative_to(program.cwd) for path in paths):
         return None
-    runner = runner_of(program.argv)
+    argv = _command_of_runner(program)
+    runner = runner_of(argv)
     relative = sorted({str(path.relative_to(program.cwd)) for path in paths})
     if not all(re.search(runner.test_files, file) for file in relative):
         return None
-    return _with_arguments(program, runner.select_files(program.argv, relative))
+    return _limited(program, runner.select_files(argv, relative), as_options(files=sorted(set(files))))
 
 
 def only_cases(program: Program, cases: Sequence[CaseResult]) -> Program | None:
     """Return the program for at least these cases of an earlier run, or None if there is none."""
     if not _can_select(program, cases):
         return None
-    return _with_arguments(program, runner_of(program.argv).select_cases(program.argv, cases))
+    argv = _command_of_runner(program)
+    return _limited(program, runner_of(argv).select_cases(argv, cases), as_options(cases=cases))
 
 
 def may_load(program: Program, path: str) -> bool:
     """Tell whether a program may read a file. A known test runner does not read source code of another language."""
     runner = runner_of(program.argv)
-    if runner is UNKNOWN or not gives_results(program) or not SOURCE_FILES.search(path):
+    # A script may do more than start its runner, such as build an extension in another language.
+    if program.runner or runner is UNKNOWN or not gives_results(program) or not SOURCE_FILES.search(path):
         return True
     return bool(re.search(runner.source_files, path))
 
 
 def gives_results(program: Program) -> bool:
-    return source_for(program.argv, program.junit) is not None
+    return source_for(program.argv, program.junit, program.runner) is not None
 
 
 def with_results(program: Program) -> Program | None:
@@ -63,6 +67,37 @@ def with_results(program: Program) -> Program | None:
     if gives_results(program) or not runner.only_runs_tests:
         return None
     return _with_arguments(program, runner.with_results(program.argv))
+
+
+def ran_to_the_end(program: Program, execution: Execution) -> bool:
+    """Tell whether a run that failed is known to have gone on after its failures."""
+    if program.runner is None:
+        return runner_of(program.argv).ran_to_the_end(program.argv, execution)
+    if not _is_wrapped(program) or execution.exit_status < 0:
+        return False
+    if any(case.message == NO_RESULTS for case in execution.cases or ()):
+        return False
+    argv = _command_of_runner(program)
+    # The status is the script's own. make exits with 2 whatever has failed.
+    return runner_of(argv).ran_to_the_end(argv, replace(execution, exit_status=1))
+
+
+def _is_wrapped(program: Program) -> bool:
+    return isinstance(source_for(program.argv, program.junit, program.runner), WrappedRun)
+
+
+def _command_of_runner(program: Program) -> Arguments:
+    """Return the program's arguments. For a script, return the plainest that its runner could be started with."""
+    if program.runner is None:
+        return program.argv
+    runner = runner_for(program)
+    return runner.naming_tests(runner.plain_command or runner.name.split()) or ()
+
+
+def _limited(program: Program, argv: Arguments | None, options: tuple[str, ...]) -> Program | None:
+    if program.runner is None:
+        return _with_arguments(program, argv)
+    return replace(program, options=options) if argv and _is_wrapped(program) else None
 
 
 def _with_arguments(program: Program, argv: Arguments | None) -> Program | None:

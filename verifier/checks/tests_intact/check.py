@@ -18,7 +18,7 @@ from verifier.checks.tests_intact.collection import Collection
 from verifier.checks.tests_intact.settings import changed_settings, forgeries, narrowings
 from verifier.model.changes import paths_of
 from verifier.runners.declarations import declares
-from verifier.runners.registry import UNKNOWN, runner_of, runners_set_by
+from verifier.runners.registry import UNKNOWN, runner_for, runners_set_by
 from verifier.suite.selection import may_load
 
 
@@ -130,7 +130,7 @@ def _is_compared_by_original_tests(context: Context, path: str) -> bool:
         program = check.program_for(context.report)
         if program is None or not _is_original_tests(check) or context.scope.excludes(check):
             continue
-        is_for_runner = not runners or runner_of(program.argv) in (*runners, UNKNOWN)
+        is_for_runner = not runners or runner_for(program) in (*runners, UNKNOWN)
         folder = PurePosixPath(path).parent
         is_near = folder.is_relative_to(program.cwd) or PurePosixPath(program.cwd).is_relative_to(folder)
         if is_for_runner and is_near and may_load(program, path):

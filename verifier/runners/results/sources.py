@@ -22,6 +22,8 @@ class ResultSource:
 
     OUTPUT = "output"
     """This file in `scratch` gets the whole output, if `reads_output` is set."""
+    SUCCEEDED = "succeeded"
+    """The relay leaves this file in `scratch` if the runner exits with status 0."""
     reads_output = False
 
     def __init__(self, argv: Sequence[str]) -> None:
@@ -40,6 +42,11 @@ class ResultSource:
 
     def read(self, root: Path, cwd: Path, scratch: Path) -> Iterable[CaseResult]:
         raise NotImplementedError
+
+    def has_finished(self, scratch: Path) -> bool:
+        """Tell whether a run that the relay started, and that gave no results, came to its end."""
+        reports = ("junit.xml", "report.*", "results-*.json")
+        return any(has_results(file) for pattern in reports for file in scratch.glob(pattern))
 
     def _printed(self, scratch: Path) -> str:
         """Return the whole output, without colours. It needs `reads_output`."""
@@ -61,6 +68,9 @@ class PrintedResults(ResultSource):
     def read(self, root: Path, cwd: Path, scratch: Path) -> Iterator[CaseResult]:
         with open(scratch / self.OUTPUT, encoding="utf-8", errors="replace") as lines:
             yield from self._reader(lines)
+
+    def has_finished(self, scratch: Path) -> bool:
+        return (scratch / self.SUCCEEDED).exists()
 
 
 class ReportFile(ResultSource):

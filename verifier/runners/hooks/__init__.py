@@ -1,0 +1,23 @@
+"""Holds the files that an interpreter is made to load, so that a runner which a script starts gives its results.
+
+Each runs from a copy in the run's scratch folder, and finds `relay.json` beside itself.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Hook:
+    files: tuple[str, ...]
+    variable: str
+    value: str
+    """This is added to the variable. `{folder}` is where the copies are."""
+
+
+NODE_HOOK = Hook(("node_hook.cjs",), "NODE_OPTIONS", '--require="{folder}/node_hook.cjs"')
+PYTHON_HOOK = Hook(("sitecustomize.py",), "PYTHONPATH", "{folder}")
+RSPEC_HOOK = Hook(
+    ("rspec_hook.rb", "rspec_setup.rb"),
+    "SPEC_OPTS",
+    '--no-fail-fast --format=progress "--require={folder}/rspec_hook.rb"',
+)
