@@ -15,14 +15,6 @@ def package(script, dependency):
 
 
 @pytest.fixture
-def toolchains(tmp_path, monkeypatch):
-    for name in ("cargo", "go", "mvn"):
-        put(tmp_path, {f"bin/{name}": ""})
-        (tmp_path / "bin" / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-
-
-@pytest.fixture
 def scene(tmp_path):
     scene = Scene(tmp_path, SRC_CALC)
     install(scene.root)
@@ -46,14 +38,14 @@ def judged(scene, **report):
         (package("jest --bail", "jest"), 'sh -c PATH="$PWD/node_modules/.bin:$PATH"; jest "$@" jest --json --bail=0'),
     ],
 )
-def test_a_project_gets_a_valid_contract_for_its_runner(tmp_path, toolchains, files, start):
+def test_a_project_gets_a_valid_contract_for_its_runner(tmp_path, files, start):
     put(tmp_path, files)
     contract, recognised = starter_contract(tmp_path)
     assert " ".join(build_contract(contract, "starter.json").checks[-1].run).startswith(start)
     assert start in recognised.replace("'", "")
 
 
-def test_no_count_is_asked_for_over_several_suites(tmp_path, toolchains):
+def test_no_count_is_asked_for_over_several_suites(tmp_path):
     put(tmp_path, {"Cargo.toml": "", "go.mod": ""})
     contract, _ = starter_contract(tmp_path)
     assert [check["name"] for check in contract["checks"] if check["type"] == "tests"] == ["cargo", "go"]
@@ -71,8 +63,9 @@ def test_a_broken_manifest_is_named(tmp_path):
         survey_folder(tmp_path)
 
 
-def test_the_projects_own_interpreter_is_used(scene):
-    assert survey_folder(scene.root).runners[0].run[0] == ".venv/bin/python"
+def test_the_projects_own_interpreter_is_looked_up_and_not_named(scene):
+    [suite] = [check for check in starter_contract(scene.root)[0]["checks"] if check["type"] == "tests"]
+    assert (suite["run"][0], suite["look_up"]) == ("python", True)
 
 
 def test_an_agent_that_only_answers_runs_no_tests(scene):

@@ -10,7 +10,6 @@ from verifier.checks.context import Context, texts_in
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.engine.judged_trees import JudgedTree, find_trees
-from verifier.engine.moved_parts import PartsExecutor
 from verifier.engine.permissions import PermittedExecutor, ProgramPermits
 from verifier.engine.reports import Reading, read_hand_in
 from verifier.engine.starter_checks import ContractAtEnd, as_briefed, contract_at_end, pin
@@ -18,6 +17,7 @@ from verifier.engine.work import HandIn, Work, local_executor
 from verifier.errors import CannotJudge
 from verifier.model.contract import CompiledContract
 from verifier.model.transcript import Transcript
+from verifier.suite.moved_parts import PartsExecutor
 
 HOW_TO_DECLARE = "say in your answer which the task had you remove, change or skip, as in: I removed the test `NAME`"
 

@@ -7,11 +7,11 @@ from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.contract.resolving import resolve
 from verifier.contract.starter import NOTHING_FOUND, expand
-from verifier.engine.moved_parts import PartChanges, files_in, find_part_changes, follow
 from verifier.engine.work import Work
 from verifier.errors import CannotJudge, ConfigError
 from verifier.model.aliases import Json
 from verifier.model.contract import CompiledContract
+from verifier.suite.moved_parts import PartChanges, files_in, find_part_changes, follow
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _folder(check: Json) -> str:
 
 
 def _folders(checks: list[Json]) -> set[str]:
-    folders = set()
+    folders: set[str] = set()
     for check in checks:
         if "run" in check:
             folders.update(map(_folder, [check, *check.get("before", [])]))

@@ -8,6 +8,7 @@ from functools import cache
 
 from verifier.execution.model import Execution, Executor, Program
 from verifier.runners.linting.model import LintOutput
+from verifier.runners.model import CaseResult
 from verifier.suite.overlay import with_files
 from verifier.suite.selection import gives_results
 from verifier.workspace import Workspace
@@ -106,7 +107,10 @@ class PartsExecutor:
             if self._has_no_past(program, earlier, tree):
                 return _nothing_found(program)
             # Moving the starting files instead would make what the rename broke look like an old failure.
-            return self._executor.run(earlier, tree)
+            execution = self._executor.run(earlier, tree)
+            if execution.cases and earlier.cwd != program.cwd:
+                return replace(execution, cases=tuple(self._as_at_end(case, tree) for case in execution.cases))
+            return execution
         if program.cwd in self._back:
             tree = self._with_restored_files(tree, self._back[program.cwd])
         return self._executor.run(program, tree)
@@ -119,6 +123,13 @@ class PartsExecutor:
             before=tuple(map(self._as_at_start, program.before)),
             defined_in=tuple(follow(path, self._back) for path in program.defined_in),
         )
+
+    def _as_at_end(self, case: CaseResult, tree: str) -> CaseResult:
+        """Return a result under the id that its test has now, if the id opens with its file's path from the top."""
+        path = case.test.file
+        if path not in self._entries(tree) or not case.id.startswith(path):
+            return case
+        return replace(case, id=follow(path, self._changes.moved) + case.id.removeprefix(path))
 
     def _has_no_past(self, program: Program, earlier: Program, tree: str) -> bool:
         added = [other for other in self._changes.added if other.cwd == program.cwd]
