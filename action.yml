@@ -18,8 +18,8 @@ inputs:
     description: The project's folder
     default: .
   python:
-    description: A Python 3.11 or later to install verifier with. The checks use the project's own programs
-    default: python3
+    description: A Python 3.11 or later to install verifier with, if none is on PATH. The checks never use it
+    default: ""
 
 runs:
   using: composite

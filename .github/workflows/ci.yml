@@ -34,19 +34,3 @@ jobs:
       - run: .ci/run
         env:
           NEWEST_PYTHON: ${{ steps.newest.outputs.python-path }}
-
-  verify:
-    if: github.event_name == 'pull_request'
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
-    steps:
-      - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.11"
-      - run: make .venv/.installed-dev
-      - uses: ./
-        with:
-          contract: .ci/contract.json

@@ -20,10 +20,12 @@ class Annotation:
 
 
 def annotations_of(verdict: StoredVerdict, folder: str) -> list[Annotation]:
-    annotations: list[Annotation] = []
+    """Return errors before warnings, and each check's first place before any second, since GitHub keeps only ten."""
+    ranked = []
     for check in verdict["checks"]:
-        annotations += _of_check(check, verdict, folder)
-    return annotations
+        for place, annotation in enumerate(_of_check(check, verdict, folder)):
+            ranked.append(((annotation.level != "error", place, check["status"] != "failed"), annotation))
+    return [annotation for _, annotation in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def _of_check(check: StoredCheck, verdict: StoredVerdict, folder: str) -> Iterator[Annotation]:

@@ -24,10 +24,10 @@ def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
         if annotation.level == "error" and annotation.path:
             # A location's message says what is wrong. Its check's says what to do.
             advice[check["name"]] = check["message"]
-    lines += [_command("notice", message, title=name) for name, message in advice.items()]
     skipped = [f"{check['name']}: {check['message']}" for check in verdict["checks"] if check["status"] == "skipped"]
     if skipped:
         lines.append(_command("notice", "\n".join(skipped), title="Skipped checks"))
+    lines += [_command("notice", message, title=name) for name, message in advice.items()]
     return "\n".join(lines)
 
 
