@@ -13,7 +13,9 @@ from verifier.runners.linting.tools import TOOLS, ToolKind
 
 _KINDS = {tool.name: tool.kind for tool in TOOLS}
 _SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun", "make", "just", "hatch", "pdm"}
-_FAILS_IF_IT_PRINTS = 'files=$("$0" "$@") || exit; echo "$files"; test -z "$files"'
+_FAILS_IF_IT_PRINTS = 'files=$("$0" "$@"); status=$?; echo "$files"; test -z "$files" && exit $status'
+WITHOUT_CACHES = {"RUFF_NO_CACHE": "true"}
+"""These variables keep a cache folder out of the project, for tools that are fast without one."""
 
 
 def as_check(words: Sequence[str], folder: Folder) -> DetectedProgram | None:
@@ -61,8 +63,6 @@ def as_read_only(argv: Sequence[str]) -> list[str] | None:
 def launched_call(argv: Sequence[str]) -> LintCall | None:
     """Return the call that a check's command makes, behind a launcher such as `uv run`."""
     names = [posixpath.basename(word) for word in argv]
-    if _FAILS_IF_IT_PRINTS in argv:
-        return tool_call(argv[argv.index(_FAILS_IF_IT_PRINTS) + 1 :])
     tool = tool_of(argv)
     # A script that is named after a tool may do anything.
     if not tool or names[0] in _SCRIPT_RUNNERS:
@@ -165,3 +165,14 @@ def detect_linters(folder: Folder) -> list[DetectedProgram]:
         if (command := default.command(folder)) and (check := as_check(command.split(), folder)):
             detected.append(check)
     return detected
+
+
+def has_settings(name: str, folder: Folder) -> bool:
+    """Tell whether this folder, or one above it, has settings for the tool of this name."""
+    program = name.split()[0]
+    for place in folder.and_parents:
+        if any(map(place.has, (f".{program}rc*", f".{program}.*", f"{program}.config.*"))):
+            return True
+        if any(found.name.split()[0] == program for found in detect_linters(place)):
+            return True
+    return False

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+WHOLE_FILE = 0
+"""This is the line of a finding that is about all of its file."""
+
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
@@ -12,6 +15,8 @@ class Diagnostic:
     is_warning: bool = False
 
     def __str__(self) -> str:
+        if self.line == WHOLE_FILE:
+            return f"{self.path}: {self.message}".removesuffix(": ")
         return f"{self.path}:{self.line}: {self.message}"
 
 

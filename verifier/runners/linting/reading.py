@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from verifier.errors import CannotJudge
-from verifier.runners.linting.model import Diagnostic, LintOutput
+from verifier.runners.linting.model import WHOLE_FILE, Diagnostic, LintOutput
+from verifier.runners.linting.whole_files import ABOUT_FORMAT, NOT_FORMATTED, read_named_file
 from verifier.runners.model import plain
 
 MAX_FINDINGS = 50_000
@@ -24,11 +25,14 @@ _FORMATS = [
     re.compile(pattern)
     for pattern in (
         rf"\s*--> {_PATH}:{_LINE}:{_COLUMN}$",  # rustc, clippy, ruff
+        rf"\s+{_PATH}:{_LINE}:{_COLUMN}:$",  # esbuild
         rf"\s+{_LINE}:{_COLUMN}\s+{_TEXT}",  # eslint, stylelint, ruff's grouped output
         rf"\s*{_PATH}:{_LINE}(?::{_COLUMN})?(?::\d+:\d+)?(?::| -) +{_TEXT}",  # mypy, pyright, go, javac, gcc, flake8
         rf"\s*{_PATH}\({_LINE},{_COLUMN}\):? +{_TEXT}",  # tsc, msbuild
         rf"{_PATH}:\[{_LINE}(?:,{_COLUMN})?\]:? +{_TEXT}",  # maven
         rf"{_PATH}:{_LINE}(?::{_COLUMN})?[: ]{_TEXT}",  # markdownlint, grep -n
+        rf"(?P<text>\S.{{0,200}}?\S)  +{_PATH}:{_LINE}:{_COLUMN}$",  # knip
+        rf'\d+ (?P<level>[A-Z]+) "{_PATH}" {_LINE}:{_COLUMN} {_TEXT}',  # svelte-check
     )
 ]
 _MAVEN_LEVEL = re.compile(r"\[(ERROR|WARN|WARNING)\] ")
@@ -36,11 +40,14 @@ _MAVEN_LEVEL = re.compile(r"\[(ERROR|WARN|WARNING)\] ")
 _PREFIX = re.compile(r"vet: |[\w@/.-]+[ :][a-z][\w:-]*: ?")
 _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w*")
 _DETAIL = re.compile(r"\s+symbol: ")
-_NOTE = re.compile(r"(note|help|hint):")
-_WARNING = re.compile(r"(warning|information|info)\b|\w+Warning: ")
+# A note with a rule's number is a finding of its own.
+_NOTE = re.compile(r"(note|help|hint):(?!.*\[[A-Z]+\d+\]$)")
+_WARNING = re.compile(r"(warning|information|info|WARN|WARNING)\b|\w+Warning: |⚠|.*\[Warning/")
+# A formatter names one place for each difference, and any edit of an unformatted file changes their number.
+_WOULD_BE_FORMATTED = re.compile(r"\b(would|should) be [\w-]*formatted")
 _ERROR = re.compile(
     r"(error( TS\d+|\[\w+\])?|fatal|panic|go|[\w.]*(Error|Exception)): (?!could not compile|aborting|downloading)"
-    r"|Oops! |.*import cycle not allowed"
+    r"|\[error\] [^\s>\d]|Oops! |.*import cycle not allowed"
 )
 _STOPS = re.compile(
     r"errors prevented further checking|^vet: |^error: could not compile|error TS(10\d\d|11[0-6]\d|5\d{3}):"
@@ -52,6 +59,7 @@ def read_lint_output(lines: Iterable[str], locate: Locate) -> LintOutput:
     # Keyed by place and text: Maven prints each finding twice, and cargo once for each target.
     findings: dict[tuple[str, int, str, str], Diagnostic] = {}
     other_lines: dict[str, None] = {}
+    only_named: dict[str, Diagnostic] = {}
     heading = above = ""
     last = None
     stopped_early = False
@@ -64,8 +72,15 @@ def read_lint_output(lines: Iterable[str], locate: Locate) -> LintOutput:
         if not found and (prefix := _PREFIX.match(line)) and not _ERROR.match(line):
             line = line[prefix.end() :]
             found = _read_line(line, heading, above, locate)
+        if not found and not _ERROR.match(line) and (named := read_named_file(line, locate)):
+            if named.message:
+                found = named, ""
+            else:
+                only_named[line] = named
         if found:
             finding, column = found
+            if above in only_named and only_named[above].path == finding.path:
+                del only_named[above]  # It was the heading of a group.
             if level and level[1] != "ERROR":
                 finding = replace(finding, is_warning=True)
             if finding.message == _tidy(above):
@@ -81,11 +96,15 @@ def read_lint_output(lines: Iterable[str], locate: Locate) -> LintOutput:
                 other_lines[line] = None
             if not line[0].isspace():
                 heading = line.removesuffix(":")
-        above = line
-        if len(findings) > MAX_FINDINGS:
+        above = line or above
+        if len(findings) + len(only_named) > MAX_FINDINGS:
             raise CannotJudge(f"the program reported more than the limit of {MAX_FINDINGS:,} findings")
-    if findings:
-        return LintOutput(tuple(findings.values()), tuple(filter(_ERROR.match, other_lines)), stopped_early)
+    # A build that fails may name files too, and then what it says besides must be compared.
+    is_a_list = other_lines.keys() <= only_named.keys() or any(map(ABOUT_FORMAT.search, other_lines))
+    if findings or (only_named and is_a_list):
+        return LintOutput(
+            (*findings.values(), *only_named.values()), tuple(filter(_ERROR.match, other_lines)), stopped_early
+        )
     if len(other_lines) > MAX_FINDINGS:
         raise CannotJudge(f"the program printed no finding, and more than the limit of {MAX_FINDINGS:,} other lines")
     return LintOutput((), tuple(other_lines), stopped_early)
@@ -101,7 +120,10 @@ def _read_line(line: str, heading: str, above: str, locate: Locate) -> tuple[Dia
         # A workspace's script prints paths from a folder that we do not know. `example.org:443: refused` is no finding.
         is_surely_a_file = bool(parts["column"] and _FILE_NAME.fullmatch(printed))
         if path := locate(printed, is_surely_a_file):
-            return Diagnostic(path, int(parts["line"]), message, bool(_WARNING.match(message))), parts["column"]
+            is_warning = bool(_WARNING.match(parts.get("level", message)))
+            if _WOULD_BE_FORMATTED.search(message):
+                return Diagnostic(path, WHOLE_FILE, NOT_FORMATTED, is_warning), ""
+            return Diagnostic(path, int(parts["line"]), message, is_warning), parts["column"]
     return None
 
 

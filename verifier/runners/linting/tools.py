@@ -21,7 +21,7 @@ class LintTool:
     effects: str = ""
     """These options write other files, install, run another program or never end."""
     hides: str = ""
-    """These options change what is printed, so that findings cannot be read."""
+    """These options keep findings from being read, or mean nothing in a run that only checks."""
     adds: str = ""
     """These options make it check, fail, and print every finding."""
     is_no_check: str = ""
@@ -30,6 +30,7 @@ class LintTool:
     """If this is set, it writes only caches once it has these options, so it may run in the workspace."""
     always_succeeds: bool = False
     """If this is set, only its output tells whether it found something."""
+    fails_on_warnings: bool = False
 
 
 _MYPY_REPORTS = "any-exprs cobertura-xml html linecount linecoverage lineprecision txt xml xslt-html xslt-txt"
@@ -52,9 +53,9 @@ TOOLS = (
         "ruff",
         "lint",
         "ruff check",
-        fixes="--fix --unsafe-fixes --exit-non-zero-on-fix",
+        fixes="--fix",
         effects="-w -o= --output-file=",
-        hides="--output-format= --statistics --diff --show-fixes -s --silent",
+        hides="--output-format= --statistics --diff --show-fixes -s --silent --unsafe-fixes --exit-non-zero-on-fix",
         is_no_check="-e --fix-only --add-noqa --add-ignore --show-files --show-settings",
         in_place=("--no-fix", "--no-fix-only"),
     ),
@@ -239,7 +240,7 @@ TOOLS = (
         adds="--max-issues-per-linter=0 --max-same-issues=0",
         is_no_check="--issues-exit-code=0",
     ),
-    LintTool("staticcheck", "lint", hides="-f=", is_no_check="-version -explain -list-checks"),
+    LintTool("staticcheck", "lint", hides="-f=", is_no_check="-version -explain -list-checks -fail"),
     LintTool("go build", "build"),
     # Rust
     LintTool(
@@ -262,6 +263,7 @@ TOOLS = (
         "standardrb",
         "lint",
         fixes=f"--fix --fix-unsafely {_RUBY_FIXES}",
+        adds="--no-fix",
         effects="-o= --out=",
         hides="-f= --format=",
         is_no_check=_RUBY_ASKS,
@@ -302,7 +304,7 @@ TOOLS = (
     ),
     LintTool("php-cs-fixer", "format", "php-cs-fixer check", hides="--diff --format= -v --verbose -q --quiet"),
     # Others
-    LintTool("shellcheck", "lint", hides="-f= --format=", adds="--format=gcc", in_place=()),
+    LintTool("shellcheck", "lint", hides="-f= --format=", adds="--format=gcc", in_place=(), fails_on_warnings=True),
     LintTool(
         "clang-format",
         "format",
