@@ -18,7 +18,7 @@ MAX_STEPS = 200_000
 _TAG = "tag:yaml.org,2002:"
 
 
-class Allowance:
+class WorkLimit:
     """Limits the work on one file, since aliases, loops and substitutions can make a small one endless."""
 
     def __init__(self) -> None:
@@ -56,7 +56,7 @@ class _WorkflowLoader(yaml.SafeLoader):
 
 
 for _name, _pattern in {"merge": "<<", "null": "~|null|", "bool": "(?i:true|false)"}.items():
-    _WorkflowLoader.add_implicit_resolver(_TAG + _name, re.compile(rf"({_pattern})\Z"), None)  # type: ignore[no-untyped-call]
+    _WorkflowLoader.add_implicit_resolver(_TAG + _name, re.compile(rf"({_pattern})\Z"), None)
 _WorkflowLoader.add_constructor(f"{_TAG}bool", _WorkflowLoader.construct_flag)
 _WorkflowLoader.add_constructor("!reference", _WorkflowLoader.construct_reference)
 
@@ -88,13 +88,13 @@ def read_yaml(project: ProjectFiles, path: str) -> Json:
 
 
 def _refuse_endless_aliases(document: yaml.Node) -> None:
-    allowance, waiting = Allowance(), [document]
+    limit, waiting = WorkLimit(), [document]
     while waiting:
         node = waiting.pop()
         if isinstance(node, yaml.ScalarNode):
-            allowance.spend_on(node.value)
+            limit.spend_on(node.value)
             continue
-        allowance.spend(len(node.value))
+        limit.spend(len(node.value))
         if isinstance(node, yaml.MappingNode):
             waiting.extend(part for pair in node.value for part in pair)
         else:

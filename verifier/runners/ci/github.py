@@ -21,7 +21,7 @@ _Place = tuple[int, ...]
 """This is the number of a job, and of each step or job on the way down to a script."""
 _Found = Iterator[tuple[_Place, Script]]
 
-_EXPORT = re.compile(r"""^([ \t]*)echo +(["']?)(\w+)=(.*)\2 *>> *"?\$\{?GITHUB_ENV\}?"? *$""", re.MULTILINE)
+_EXPORT = re.compile(r"""^([ \t]*)echo +(["']?)(\w+)=(.*)\2 {0,9}>> *"?\$\{?GITHUB_ENV\}?"? *$""", re.MULTILINE)
 _FAILURE_IS_ALLOWED = "it is allowed to fail"
 
 
@@ -50,7 +50,7 @@ class _WorkflowReader:
                 self.not_on_changes.add(path)
                 context = context.leaving_out("the workflow does not run on pull requests or pushes")
             for place, script in self._workflow(workflow, context, ()):
-                context.allowance.spend(len(script.env) // 10)
+                context.limit.spend(len(script.env) // 10)
                 steps.setdefault(place, []).append(placed(script))
         except (ConfigError, RecursionError) as error:
             return [unreadable(path, error)]
@@ -72,7 +72,7 @@ class _WorkflowReader:
     def _steps(self, owner: Json, job: JobContext, place: _Place, defaults: Json, exported: dict[str, str]) -> _Found:
         steps = [as_mapping(step, "steps") for step in as_list(owner.get("steps"))]
         for number, step in enumerate(steps):
-            job.allowance.spend(1 + len(exported) // 10)
+            job.limit.spend(1 + len(exported) // 10)
             context = replace(job, env=job.env | exported).with_env(step).under_condition(step)
             if context.value(step.get("continue-on-error")) is True and not _fails_later(step, steps, context):
                 context = context.leaving_out(_FAILURE_IS_ALLOWED)
@@ -178,7 +178,7 @@ def _job_context(job: Json, context: JobContext) -> JobContext:
 
 def _fails_later(step: Json, steps: list[Json], context: JobContext) -> bool:
     """Tell whether another step fails the job when this one has failed, so that its failure is only put off."""
-    context.allowance.spend(len(steps) // 10)
+    context.limit.spend(len(steps) // 10)
     outcome = f"steps.{step.get('id')}.outcome"
     return any(outcome in str(other.get("if")) and "exit 1" in str(other.get("run")) for other in steps)
 

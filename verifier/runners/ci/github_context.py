@@ -9,7 +9,7 @@ from typing import Any
 from verifier.analysis.shell.model import UNKNOWN
 from verifier.errors import ConfigError
 from verifier.model.aliases import Json
-from verifier.runners.ci.documents import Allowance, as_list, as_mapping, as_scalar
+from verifier.runners.ci.documents import WorkLimit, as_list, as_mapping, as_scalar
 from verifier.runners.ci.expressions import evaluate, spelled, truth
 from verifier.runners.ci.scripts import TOP
 
@@ -26,7 +26,7 @@ class JobContext:
     source: str
     events: list[str]
     """These are the events of the workflow that judge a change."""
-    allowance: Allowance = field(default_factory=Allowance)
+    limit: WorkLimit = field(default_factory=WorkLimit)
     job: str = ""
     callers: tuple[str, ...] = ()
     names: Json = field(default_factory=dict)
@@ -57,9 +57,9 @@ class JobContext:
         """Fill in a value's expressions. One that is only an expression keeps its type."""
         if not isinstance(written, str):
             return written
-        if whole := _EXPRESSION.fullmatch(self.allowance.spend_on(written).strip()):
+        if whole := _EXPRESSION.fullmatch(self.limit.spend_on(written).strip()):
             return evaluate(whole[1], self.lookup)
-        return _EXPRESSION.sub(lambda found: self.allowance.spend_on(spelled(evaluate(found[1], self.lookup))), written)
+        return _EXPRESSION.sub(lambda found: self.limit.spend_on(spelled(evaluate(found[1], self.lookup))), written)
 
     def text(self, written: object, name: str) -> str:
         return spelled(self.value(as_scalar(written, name)))
@@ -85,7 +85,7 @@ class JobContext:
             names = _IN_CONDITIONS | {"github.event_name": event}
             names["github.ref"] = _REFS.get(event, f"refs/heads/{UNKNOWN}")
             on_event = replace(self, names=self.names | names)
-            if truth(evaluate(self.allowance.spend_on(condition), on_event.lookup)) is not False:
+            if truth(evaluate(self.limit.spend_on(condition), on_event.lookup)) is not False:
                 events.append(event)
         if not events:
             return self.leaving_out(f"it runs only if `{' '.join(condition.split())[:120]}`")
@@ -103,7 +103,7 @@ class JobContext:
             raise ConfigError(f"a matrix has more than {MAX_COMBINATIONS:,} combinations")
         if UNKNOWN in included:
             return [None]
-        self.allowance.spend(count * (len(axes) + len(included) + len(excluded)))
+        self.limit.spend(count * (len(axes) + len(included) + len(excluded)))
         rows = [dict(zip(axes, values, strict=True)) for values in product(*axes.values()) if values]
         rows = [row for row in rows if not any(_covers(row, pattern) for pattern in excluded)]
         added: list[Json] = []

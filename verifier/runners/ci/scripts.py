@@ -4,12 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from verifier.analysis.shell.model import UNKNOWN
 from verifier.errors import ConfigError
 from verifier.runners.detection.model import Script
 
 MAX_VARIANTS = 20
+_MAX_PATH = 1024
 TOP = "\ue001"
 """This character stands for the top of the project, until the folder that a script runs in is known."""
 
@@ -27,15 +29,20 @@ def placed(script: Script) -> Script:
     reason = script.left_out_because
     if UNKNOWN in folder or "$" in folder:
         folder, reason = ".", reason or "its folder is only known when it runs"
-    elif folder.startswith(("/", "~")) or folder.split("/")[0] == "..":
+    elif len(folder) > _MAX_PATH or folder.startswith(("/", "~")) or folder.split("/")[0] == "..":
         folder, reason = ".", reason or "its folder is outside the project"
+    env = {name: from_folder(value, folder) for name, value in script.env.items() if UNKNOWN not in value}
+    return replace(script, text=from_folder(script.text, folder), folder=folder, env=env, left_out_because=reason)
 
-    def relative(text: str) -> str:
-        text = re.sub(rf"{TOP}/{re.escape(folder)}(?![^/\s'\":])", ".", text)
-        return text.replace(TOP, posixpath.relpath("/", f"/{folder}"))
 
-    env = {name: relative(value) for name, value in script.env.items() if UNKNOWN not in value}
-    return replace(script, text=relative(script.text), folder=folder, env=env, left_out_because=reason)
+def from_folder(text: str, folder: str) -> str:
+    """Make the paths that start with TOP relative to a folder."""
+    if TOP not in text:
+        return text
+    for above in (PurePosixPath(folder), *PurePosixPath(folder).parents):
+        way_up = posixpath.relpath(f"/{above}", f"/{folder}")
+        text = re.sub(rf"""{TOP}/{re.escape(str(above))}(?![^/\s'":])""", way_up, text)
+    return text.replace(TOP, way_up)
 
 
 def distinct(scripts: Iterable[Script]) -> list[Script]:
