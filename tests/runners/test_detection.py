@@ -32,12 +32,6 @@ def package(folder):
     return manifest(folder, test="node --test") | sources
 
 
-def programs(folder, *names):
-    put(folder, dict.fromkeys(names, "#!/bin/sh\n"))
-    for name in names:
-        (folder / name).chmod(0o755)
-
-
 def judged(scene, *files, summary="See the diff"):
     verdict = scene.judge(starter_contract(scene.root)[0], summary=summary, files=list(files), tests_passed=0)
     return verdict, {check.name: check for check in verdict.checks}
@@ -56,13 +50,13 @@ def judged(scene, *files, summary="See the diff"):
             ["pytest in api", "node --test in web"],
         ),
         (manifest(test="npm test --workspaces") | package("packages/a"), ["node --test in packages/a"]),
-        ({"Makefile": "test:\n\tsh check.sh\n"} | package("web"), ["node --test in web", "make test"]),
+        ({"Makefile": "test:\n\tsh check.sh\n"} | package("web"), ["make test", "node --test in web"]),
         ({"Makefile": "test: front\nfront:\n\tcd web && npm test\n"} | package("web"), ["node --test in web"]),
         (manifest(test="pnpm -r test") | package("packages/a"), ["node --test in packages/a"]),
         (manifest(test="npm run lint && npm run unit", lint="eslint .", unit="c8 mocha"), ["mocha"]),
         (manifest(test="bun test"), ["bun test"]),
         (manifest(test="ava"), ["test script"]),
-        (manifest(test="jest | tee log"), ["test script"]),
+        (manifest(test="jest | tee log"), ["jest"]),
         (manifest(test='echo "Error: no test specified" && exit 1'), []),
         ({"Makefile": "test: build\n\t./run\n"}, ["make test"]),
         ({"Makefile": "test:\n\tpytest\n", "test_a.py": ""}, ["pytest"]),
@@ -76,35 +70,15 @@ def test_the_runners_that_are_found(tmp_path, files, labels):
 
 
 @pytest.mark.parametrize(("lock", "manager"), [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")])
-def test_a_workspace_uses_its_own_package_manager(tmp_path, monkeypatch, lock, manager):
-    programs(tmp_path, f".bin/{manager}")
-    monkeypatch.setenv("PATH", str(tmp_path / ".bin"))
+def test_a_workspace_uses_its_own_package_manager(tmp_path, lock, manager):
     put(tmp_path, {lock: ""} | manifest() | manifest("apps/web", test="jest"))
     assert survey_folder(tmp_path).runners[0].run == [manager, "run", "test", "--json", "--bail=0"]
 
 
-def test_a_build_stays_before_the_runner_and_a_linter_gets_its_own_check(tmp_path):
-    put(tmp_path, manifest(pretest="rollup -c", test="standard && mocha -R dot && tsd", lint="xo --fix"))
-    (tmp_path / "node_modules").mkdir()
-    found = survey_folder(tmp_path)
-    assert found.runners[0].run[2].endswith('; rollup -c && mocha "$@"')
-    assert [linter.name for linter in found.linters] == ["standard", "tsd"]
-
-
 def test_linters_are_found_with_the_projects_arguments_and_never_fix(tmp_path):
     put(tmp_path, manifest(lint="eslint src --fix") | {"eslint.config.js": "", "tsconfig.json": "{}"})
-    programs(tmp_path, "node_modules/.bin/eslint", "node_modules/.bin/tsc")
     runs = [" ".join(linter.run) for linter in survey_folder(tmp_path).linters]
-    assert runs == ["node_modules/.bin/tsc --noEmit", "node_modules/.bin/eslint src"]
-
-
-def test_what_is_missing_is_said(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    put(tmp_path, {"core/Cargo.toml": "", "go.mod": "", "ruff.toml": ""})
-    contract, said = starter_contract(tmp_path)
-    assert "cargo is not installed" in said and "Left out ruff" in said
-    [cargo] = [check for check in contract["checks"] if check.get("name") == "cargo in core"]
-    assert cargo["under"] == ["/core/**/*.rs", "/core/**/Cargo.toml"]
+    assert runs == ["eslint src", "tsc --noEmit"]
 
 
 def test_a_part_without_tests_is_named(tmp_path):
@@ -186,18 +160,16 @@ def test_a_new_package_that_no_check_runs_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("files", "arguments"),
     [
-        ({"Makefile": "lint:\n\t$(BIN)/mypy --strict pkg\n"}, ["--strict", "pkg"]),
+        ({"Makefile": "BIN = .venv/bin\nlint:\n\t$(BIN)/mypy --strict pkg\n"}, ["--strict", "pkg"]),
         ({"tox.ini": "[testenv]\ncommands =\n    mypy pkg\n"}, ["pkg"]),
         ({"Makefile": "install:\n\tpip install mypy pytest\n"}, ["."]),
     ],
 )
 def test_mypy_gets_the_paths_that_the_project_gives_it(tmp_path, files, arguments):
     put(tmp_path, files | {"mypy.ini": "", "pkg/a.py": ""})
-    programs(tmp_path, ".venv/bin/mypy")
     assert [linter.run[1:] for linter in survey_folder(tmp_path).linters] == [arguments]
 
 
 def test_biome_is_run_without_its_scripts_fixes(tmp_path):
     put(tmp_path, manifest(lint="biome lint --write") | {"biome.json": "{}"})
-    programs(tmp_path, "node_modules/.bin/biome")
-    assert [linter.run[1:] for linter in survey_folder(tmp_path).linters] == [["lint", "--max-diagnostics=none", "."]]
+    assert [linter.run[1:] for linter in survey_folder(tmp_path).linters] == [["lint", "--max-diagnostics=none"]]

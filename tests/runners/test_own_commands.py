@@ -43,17 +43,23 @@ def found(tmp_path):
     ("files", "command"),
     [
         ({"Makefile": "test:\n\tDB=:memory: python -m pytest\n"}, "make test"),
-        ({"Makefile": "\ufeffPY ?= python3\r\nexport DB = x\r\ntest:\r\n\t@$(PY) -m \\\r\n\t  pytest $(ARGS)\r\n"}, "make test"),
+        (
+            {"Makefile": "\ufeffPY ?= python3\r\nexport DB = x\r\ntest:\r\n\t@$(PY) -m \\\r\n\t  pytest $(ARGS)\r\n"},
+            "make test",
+        ),
         ({"Makefile": "PY := $(shell which python)\ntest: ; $(PY) -m pytest\n"}, "make test"),
         ({"Makefile": "include rules.mk\n", "rules.mk": "test: unit\nunit:\n\tuv run --frozen pytest\n"}, "make test"),
-        ({"Makefile": "test:\n\t./run.sh\n", "run.sh": "#!/bin/sh\nexec pytest \"$@\"\n"}, "make test"),
+        ({"Makefile": "test:\n\t./run.sh\n", "run.sh": '#!/bin/sh\nexec pytest "$@"\n'}, "make test"),
         (
-            {"Makefile": ".PHONY: test install lint\ntest: install lint\n\tpytest\ninstall:\n\tpip install .\nlint:\n\tflake8\n"},
+            {"Makefile": "test: install lint\n\tpytest\ninstall:\n\tpip install .\nlint:\n\tflake8\n"},
             "make --assume-old=install --assume-old=lint test",
         ),
         ({"justfile": "db := 'x'\n\n[group('a')]\ntest *args:\n    DB={{db}} pytest {{args}}\n"}, "just test"),
         (package(scripts={"test": "DB=x pytest"}), "npm test"),
-        (workflow("bash ci/unit.sh -v") | {"ci/unit.sh": 'cd "$(dirname "$0")/.."\nDB=x pytest "$@"'}, "bash ci/unit.sh -v"),
+        (
+            workflow("bash ci/unit.sh -v") | {"ci/unit.sh": 'cd "$(dirname "$0")/.."\nDB=x pytest "$@"'},
+            "bash ci/unit.sh -v",
+        ),
         ({"scripts/test.sh": "#!/usr/bin/env bash\nexport DB=x\npytest\n"}, "bash scripts/test.sh"),
     ],
 )
@@ -70,12 +76,24 @@ def test_a_rule_or_script_is_run_whole_and_no_bare_runner_beside_it(found, files
         ({"pytest.toml": ""}, "python -m pytest"),
         (workflow("uv run --python=3.10 --isolated -- pytest -W error", env={"DB": "x"}), "DB=x pytest -W error"),
         ({"tox.ini": "[testenv]\nsetenv =\n  DB = x\ncommands = pytest {posargs}\n"}, "DB=x pytest"),
-        ({"tox.ini": "[testenv]\nsetenv = DB=x\ncommands = pytest\n", "Makefile": "test:\n\ttox -e py310\n"}, "DB=x pytest"),
-        ({"noxfile.py": "import nox\n@nox.session\ndef tests(s):\n    s.run('pytest', env={'DB': 'x'})\n"}, "DB=x pytest"),
+        (
+            {"tox.ini": "[testenv]\nsetenv = DB=x\ncommands = pytest\n", "Makefile": "test:\n\ttox -e py310\n"},
+            "DB=x pytest",
+        ),
+        (
+            {"noxfile.py": "import nox\n@nox.session\ndef tests(s):\n    s.run('pytest', env={'DB': 'x'})\n"},
+            "DB=x pytest",
+        ),
         ({"pyproject.toml": "[tool.pdm.scripts]\ntest = {cmd = 'pytest', env = {DB = 'x'}}\n"}, "DB=x pytest"),
-        ({"pyproject.toml": "[tool.hatch.envs.default]\nenv-vars.DB = 'x'\nscripts.test = 'pytest {args}'\n"}, "DB=x pytest"),
+        (
+            {"pyproject.toml": "[tool.hatch.envs.default]\nenv-vars.DB = 'x'\nscripts.test = 'pytest {args}'\n"},
+            "DB=x pytest",
+        ),
         ({".gitlab-ci.yml": "test:\n  script:\n    - export DB=x\n    - pytest\n"}, "DB=x pytest"),
-        (workflow("sh ci.sh") | {"ci.sh": "pip install .\n. ./test.env\npytest", "test.env": "export DB=x"}, "DB=x pytest"),
+        (
+            workflow("sh ci.sh") | {"ci.sh": "pip install .\n. ./test.env\npytest", "test.env": "export DB=x"},
+            "DB=x pytest",
+        ),
     ],
 )
 def test_a_line_is_taken_with_its_variables_where_the_whole_cannot_run(found, files, command):
@@ -129,9 +147,23 @@ def test_the_tasks_of_a_gem_are_found(found, rakefile, commands):
 
 def test_each_check_of_ci_runs_once_and_only_checks(found):
     hooks = "repos:\n- repo: https://github.com/astral-sh/ruff-pre-commit\n  hooks: [{id: ruff}, {id: ruff-format}]\n"
-    files = TESTS | {"src/a.py": "", "typed/a.py": "", "ruff.toml": "", "mypy.ini": "", ".pre-commit-config.yaml": hooks}
+    files = TESTS | {
+        "src/a.py": "",
+        "typed/a.py": "",
+        "ruff.toml": "",
+        "mypy.ini": "",
+        ".pre-commit-config.yaml": hooks,
+    }
     files["Makefile"] = "lint:\n\truff check --fix .\n\tmypy src\n"
-    steps = ("make lint", "mypy typed", "ruff check", "ruff format --check .", "pytest", "pytest --cov src", "pre-commit run -a")
+    steps = (
+        "make lint",
+        "mypy typed",
+        "ruff check",
+        "ruff format --check .",
+        "pytest",
+        "pytest --cov src",
+        "pre-commit run -a",
+    )
     survey = found(files | workflow(*steps))
     assert list(map(line, survey.linters)) == ["ruff check .", "mypy src", "mypy typed", "ruff format --check ."]
     assert (list(map(line, survey.runners)), survey.left_out) == (["pytest"], [])
@@ -143,7 +175,7 @@ def test_other_steps_are_listed_with_the_check_that_would_add_them(found):
     survey = found(files | workflow(*steps))
     assert (survey.runners, list(map(line, survey.linters))) == ([], ["flake8"])
     listed = [step.step for step in survey.left_out]
-    assert listed == ["pip install .", "twine upload 'dist/*'", "make deploy", "sh go.sh", "pytest"]
+    assert listed == ["pip install .", "make all-of-it", "make deploy", "sh go.sh", "pytest"]
     assert survey.left_out[3].check == {"type": "command", "run": ["sh", "go.sh"], "look_up": True}
 
 
@@ -153,9 +185,17 @@ def test_a_script_of_ci_that_removes_containers_is_not_run(found):
 
 
 def test_scripts_that_are_called_in_turn_become_checks_of_their_own(found):
-    scripts = {"test": "npm run lint && npm run unit", "lint": "eslint src", "unit": "TZ=UTC mocha", "e2e": "playwright test"}
+    scripts = {
+        "test": "npm run lint && npm run unit",
+        "lint": "eslint src",
+        "unit": "TZ=UTC mocha",
+        "e2e": "playwright test",
+    }
     survey = found(package(scripts=scripts) | {"src/a.js": ""} | workflow("npm ci", "npm test", "npm run e2e"))
-    assert [suite.run[suite.run.index("npm") :][:3] for suite in survey.runners] == [["npm", "run", "unit"], ["npm", "run", "e2e"]]
+    assert [suite.run[suite.run.index("npm") :][:3] for suite in survey.runners] == [
+        ["npm", "run", "unit"],
+        ["npm", "run", "e2e"],
+    ]
     assert list(map(line, survey.linters)) == ["eslint src"]
 
 

@@ -88,12 +88,18 @@ class Runner:
     """If this is set, any other status means that it stopped before the end of the suite."""
     loads_all_or_nothing: ClassVar[bool] = False
     """If this is set, one file that does not load keeps every test from running."""
+    builds_apart: ClassVar[bool] = False
+    """If this is set, the project's own build folder cannot be copied, so `detect` gives a command with a fresh one."""
     runs_any_named_file: ClassVar[bool] = False
     """If this is set, it runs a selected file even when its settings leave that file out."""
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         """Return the commands that run the tests of `folder`, if it uses this runner."""
         return []
+
+    def detect_as_scripted(self, folder: Folder, scripts: str) -> list[DetectedProgram]:
+        """Detect as `detect` does, with what the text of the project's CI says of how to build."""
+        return self.detect(folder)
 
     def results(self, argv: Arguments) -> ResultSource | None:
         """Return where the command leaves results in this runner's own format. JUnit XML needs no code here."""

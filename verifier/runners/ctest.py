@@ -1,7 +1,7 @@
 """Describes CTest. Each run builds in a fresh folder, since a build folder is tied to the path of its sources."""
 
 import re
-import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -27,6 +27,7 @@ _TEST = 'ctest --test-dir "{scratch}/build" "$@"'
 
 _ENABLES_TESTING = r"(?i)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))"
 _TESTS_OPTION = re.compile(r"^\s*(?i:option)\s*\(\s*(\w*(?:BUILD|ENABLE)_(?:UNIT_?)?TEST(?:S|ING)?)\s", re.MULTILINE)
+_SWITCH = re.compile(r"(?<![\w-])-D\w+=(?:ON|OFF|On|Off)\b")
 _DECLARES_TESTS = re.compile(r"(?i)\b(enable_testing|add_test|\w+_discover_tests)\s*\(|\binclude\s*\(\s*CTest\b")
 _FAILED_TARGET = re.compile(r"^\S*make\S*: \*\*\* \[.*?CMakeFiles/([^/]+)\.dir/", re.MULTILINE)
 _BUILD_ERROR = re.compile(r"^.*: (?:fatal )?error: .*|undefined reference to .*", re.MULTILINE)
@@ -47,16 +48,16 @@ class CTest(Runner):
     options = ("--output-junit", _REPORT)
     clashes = r" (--stop-on-failure|--rerun-failed|--output-junit \S+)(?= |$)"
     shims = ("ctest",)
+    builds_apart = True
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
-        return self.detect_with(folder, ())
+        return self.detect_as_scripted(folder, "")
 
-    def detect_with(self, folder: Folder, definitions: Arguments) -> list[DetectedProgram]:
-        """Detect as `detect` does, and configure the build with these options too, such as `-DSTRICT=ON`."""
+    def detect_as_scripted(self, folder: Folder, scripts: str) -> list[DetectedProgram]:
         if not folder.has(_LISTS, _ENABLES_TESTING):
             return []
         switches = [f"-D{option}=ON" for option in _TESTS_OPTION.findall(folder.text(_LISTS))]
-        configure = " ".join([_CONFIGURE, *switches, *map(shlex.quote, definitions)])
+        configure = " ".join([_CONFIGURE, *switches, *_switches_of_every_build(scripts)])
         script = f"{configure} || exit; {_BUILD}; built=$?; {_TEST} && exit $built"
         command = ["sh", "-c", script, "ctest", "--output-on-failure", *self.options]
         found = DetectedProgram(self.name, command)
@@ -90,6 +91,13 @@ class CTest(Runner):
                 return set()
         lists = [path for path in changed if path.endswith((_LISTS, ".cmake"))]
         return {path for path in lists if _DECLARES_TESTS.search(code.text(path) + tests.text(path))}
+
+
+def _switches_of_every_build(scripts: str) -> list[str]:
+    """Return the options that CI turns on or off each time. The others may need a sanitizer or another compiler."""
+    switches = Counter(_SWITCH.findall(scripts))
+    builds = max(Counter(switch.partition("=")[0] for switch in switches.elements()).values(), default=0)
+    return [switch for switch, count in switches.items() if count == builds]
 
 
 class _BuildAndReport(ReportFile):

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from verifier.runners.choosing.builds import BuildOrder
 from verifier.runners.choosing.check_plan import CheckPlan
-from verifier.runners.choosing.left_out import left_out_of
+from verifier.runners.choosing.left_out import StepCoverage
 from verifier.runners.choosing.sources import ci_scripts
 from verifier.runners.choosing.suite_plan import SuitePlan
 from verifier.runners.ci.pre_commit import read_pre_commit
@@ -37,7 +37,7 @@ def survey(project: ProjectFiles) -> Survey:
     ci = [(script, expansion.steps(script)) for script in ci_scripts(project.top)]
     hooks = [(script, expansion.steps(script)) for script in read_pre_commit(project.top)]
     jobs = _jobs(ci)
-    suites = SuitePlan(project, expansion, builds, jobs)
+    suites = SuitePlan(project, expansion, builds, jobs, "\n".join(script.text for script, _ in ci))
     checks = CheckPlan(project, expansion, builds, suites)
     for steps in jobs:
         checks.add_job(steps)
@@ -51,9 +51,10 @@ def survey(project: ProjectFiles) -> Survey:
         is_covered = any(_are_nested(folder.name, runner.folder) for runner in runners)
         if not is_covered and any(map(folder.has, _SIGNS_OF_A_PART)):
             untested.append(folder.name)
+    coverage = StepCoverage(suites.covered | checks.covered, suites.refused)
     left_out: dict[tuple[str, str], LeftOut] = {}
     for script, steps in (*ci, *hooks, *suites.unrun_by_name):
-        for step in left_out_of(script, steps, suites.covered | checks.covered, suites.refused):
+        for step in coverage.left_out(script, steps):
             left_out.setdefault((step.source, step.step), step)
     programs = _with_own_labels([*runners, *checks.programs])
     return Survey(programs[: len(runners)], programs[len(runners) :], untested, list(left_out.values()))

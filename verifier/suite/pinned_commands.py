@@ -35,7 +35,7 @@ class PinnedCommands:
         execution = self._executor.run(program, with_files(self._workspace, judged, contents))
         if tree:
             return execution
-        text = f"The command was changed in {', '.join(restored)}. It ran as it was at the start, and the new one did not"
+        text = f"The command ran as it was at the start, so its change in {', '.join(restored)} was not tried"
         return with_notes(execution, [*notes_of(execution), FilesNote(text, is_warning=True)])
 
     def _restored(self, program: Program, tree: str, moves: dict[str, str]) -> dict[str, str]:
@@ -51,7 +51,8 @@ class PinnedCommands:
         for path in changed:
             folder, name = posixpath.split(path)
             hidden = (posixpath.join(folder, later) for later in MAKEFILES[1:] if name in MAKEFILES and later != name)
-            origins |= {path: old for old in hidden if old in names}
+            if old := next(filter(names.__contains__, hidden), None):
+                origins[path] = old
         origins = {path: old for path, old in origins.items() if path in changed}
         then = texts_at(self._workspace, self._trees.start, list(origins.values()))
         now = texts_at(self._workspace, tree, list(origins))

@@ -52,7 +52,9 @@ class CheckPlan:
                 scripts.append(Script("tox", folder.name, folder.name))
             steps = [step for script in scripts for step in self._expansion.steps(script)]
             steps += [step for step in self._suites.named_steps if step.folder is folder]
-            self._add_new_tools([command for step in steps for command in self._finder.find([step]) if _only_checks(command)])
+            self._add_new_tools(
+                [command for step in steps for command in self._finder.find([step]) if _only_checks(command)]
+            )
         for folder in self._project.parts:
             self._add_new_tools([self._finder.configured(program, folder) for program in detect_linters(folder)])
             self._add_build(folder)
@@ -62,14 +64,18 @@ class CheckPlan:
         here = [command.program.name for command in self._tools if command.program.folder == folder.name]
         if "build" in folder.package_section("scripts") and not {"tsc", "vue-tsc"}.intersection(here):
             steps = self._expansion.steps(Script("npm run build", folder.name, folder.name))
-            self._add_new_tools([command for command in self._finder.find(steps) if command.program.folder == folder.name])
+            self._add_new_tools(
+                [command for command in self._finder.find(steps) if command.program.folder == folder.name]
+            )
 
     def _add_new_tools(self, commands: list[CheckCommand]) -> None:
         """Add the commands whose tool does not check their folder yet."""
         earlier = self._tools
         for command in commands:
             self.covered.update(command.runs)
-            is_repeated = any(_is_same_tool(other, command) and other.reach.covers(command.reach) for other in self._tools)
+            is_repeated = any(
+                _is_same_tool(other, command) and other.reach.covers(command.reach) for other in self._tools
+            )
             if not is_repeated and not any(_checks_folder_of(other, command) for other in earlier):
                 self._chosen.append(command)
 

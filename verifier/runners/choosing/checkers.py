@@ -64,7 +64,8 @@ class CheckerFinder:
         found = as_check(line.words, line.folder)
         if found is None or line.is_elsewhere or "sudo" in line.launcher or UNKNOWN in "".join(found.run):
             return
-        run = replace(line, words=tuple(found.run)).shell_command
+        launcher = tuple(word for word in line.launcher if word != UNKNOWN)
+        run = replace(line, words=tuple(found.run), launcher=launcher).shell_command
         program = replace(found, run=run, env=known_variables(line) | found.env)
         reach = reach_of(found.run[1:], line.folder)
         yield CheckCommand(self._built_first(program, line.folder, earlier, task), [line], reach)
@@ -94,4 +95,9 @@ def _runs_whole(step: Step) -> bool:
 def _is_safe(step: Step) -> bool:
     purposes = purposes_of(step)
     waits = any("--watch" in program.words for program in step.programs)
-    return bool(purposes) and not purposes & {"forbidden", "tests"} and step.is_known and not (waits or uses_containers(step))
+    return (
+        bool(purposes)
+        and not purposes & {"forbidden", "tests"}
+        and step.is_known
+        and not (waits or uses_containers(step))
+    )

@@ -25,12 +25,14 @@ _SHIPS_OR_INSTALLS = re.compile(r"(?<![a-z])(install|sync|publish|deploy|release
 _SUBCOMMANDS = {
     "git": {"commit", "clean", "reset", "checkout", "tag", "stash", "pull", "fetch", "clone", "submodule", "config"},
     **{name: {"down", "rm", "prune", "login", "kill", "stop"} for name in ("docker", "docker-compose", "podman")},
-    **{name: {"i", "ci", "add", "update", "link", "get"} for name in ("npm", "pnpm", "yarn", "bun", "uv", "go")},
+    **{name: {"i", "ci", "add", "update", "link", "get"} for name in ("npm", "pnpm", "yarn", "bun", "go")},
+    # To build a Python package is to install what builds it.
+    **{name: {"add", "build", "wheel"} for name in ("python", "python3", "pip", "pipx", "uv", "poetry", "pdm")},
 }
 # These give only an exit status.
 _TEST_PROGRAMS = {"ava", "tap", "tape", "uvu", "jasmine", "bats", "prove", "nose2", "trial", "behave", "pest"}
 _HAVE_A_TEST_COMMAND = {"mix", "dotnet", "swift", "deno", "dart", "flutter", "stack", "cabal", "sbt", "rails", "rake"}
-_FOR_TESTS = re.compile(r"(?<![a-z])(run)?(unit)?(tests?|specs?|unit|e2e|cov|coverage)(?![a-z])")
+_FOR_TESTS = re.compile(r"(?<![a-z])(run)?(unit)?(tests?|specs?|unit|e2e)(?![a-z])")
 _FOR_CHECKS = re.compile(r"(?<![a-z])(lint|typecheck|type-check|check-types|(format|fmt).check|check.(format|fmt))")
 _FOR_BUILDS = re.compile(r"(build|compile|codegen|all)(?![a-z])")
 
@@ -72,6 +74,8 @@ def is_named_as_forbidden(step: Step) -> bool:
 
 
 def is_named_for_tests(step: Step) -> bool:
+    if re.search(r"\bcov(erage)?\b", step.name):
+        return "tests" in purposes_of(step)
     return bool(_FOR_TESTS.search(step.name))
 
 

@@ -4,6 +4,7 @@ import re
 
 from verifier.runners.ci.github import read_workflows
 from verifier.runners.ci.gitlab import read_gitlab
+from verifier.runners.ci.tox_settings import find_settings_file
 from verifier.runners.detection.folders import MAKEFILES, Folder
 from verifier.runners.detection.model import Script
 from verifier.runners.steps.python_tasks import TASK_TABLES, task_command
@@ -13,7 +14,6 @@ TEST_NAMES = ("test", "tests")
 CHECK_NAMES = ("lint", "typecheck", "type-check", "check-types", "mypy", "format:check", "format-check")
 
 _TEST_SCRIPTS = ("scripts/test.sh", "scripts/test", "script/test", "test.sh", "run_tests.sh", "runtests.sh")
-_TOX_SETTINGS = {"tox.ini": "", "tox.toml": "", "pyproject.toml": r"^\[tool\.tox", "setup.cfg": r"^\[tox:tox"}
 
 
 def ci_scripts(top: Folder) -> list[Script]:
@@ -50,4 +50,4 @@ def other_test_commands(folder: Folder) -> list[Script]:
 
 
 def has_tox(folder: Folder) -> bool:
-    return any(folder.has(name, pattern) for name, pattern in _TOX_SETTINGS.items())
+    return find_settings_file(folder) is not None

@@ -6,20 +6,29 @@ from dataclasses import replace
 from verifier.runners.base import Runner
 from verifier.runners.choosing import sources
 from verifier.runners.choosing.builds import BuildOrder
-from verifier.runners.choosing.purposes import defined_in, purpose_of, purposes_of, runner_in
+from verifier.runners.choosing.purposes import (
+    defined_in,
+    delegates,
+    known_variables,
+    purpose_of,
+    purposes_of,
+    runner_in,
+)
 from verifier.runners.choosing.suites import SuiteFinder, TestCommand
 from verifier.runners.detection.folders import Folder, ProjectFiles
 from verifier.runners.detection.model import DetectedProgram, Script
 from verifier.runners.npm import NodeRunner
-from verifier.runners.registry import RUNNERS
+from verifier.runners.registry import MANIFESTS, RUNNERS
 from verifier.runners.steps.expansion import Expansion
 from verifier.runners.steps.model import Step
 
 
 class SuitePlan:
-    """`jobs` has the steps of each job of the project's CI."""
+    """`jobs` has the steps of each job of the project's CI, and `scripts` their text."""
 
-    def __init__(self, project: ProjectFiles, expansion: Expansion, builds: BuildOrder, jobs: list[list[Step]]) -> None:
+    def __init__(
+        self, project: ProjectFiles, expansion: Expansion, builds: BuildOrder, jobs: list[list[Step]], scripts: str
+    ) -> None:
         self._project, self._expansion, self._builds, self._jobs = project, expansion, builds, jobs
         self.chosen: list[TestCommand] = []
         self.covered: set[Step] = set()
@@ -28,7 +37,9 @@ class SuitePlan:
         """This says why each of these steps is not run."""
         self.named_steps: list[Step] = []
         """These are the rules and scripts named `test`."""
+        self._other_steps: list[Step] = []
         self._choose()
+        self.programs = [*(command.program for command in self.chosen), *self._bare(scripts)]
 
     @property
     def unrun_by_name(self) -> list[tuple[Script, list[Step]]]:
@@ -36,10 +47,6 @@ class SuitePlan:
         unrun = [step for step in self.named_steps if "tests" in purposes_of(step)]
         unrun = [step for step in unrun if self.covered.isdisjoint(step.programs)]
         return [(Script("", "".join(defined_in(step)[:1]).partition("#")[0]), [step]) for step in unrun]
-
-    @property
-    def programs(self) -> list[DetectedProgram]:
-        return [*(command.program for command in self.chosen), *self._bare()]
 
     def _choose(self) -> None:
         finder = SuiteFinder(self._builds, is_by_name=False)
@@ -52,7 +59,10 @@ class SuitePlan:
             self._add(command)
         for command in named:
             self.covered.update(command.runs)
-            if not any(command.runner and command.runner is other.runner and _is_same_suite(command, other) for other in scripted):
+            if not any(
+                command.runner and command.runner is other.runner and _is_same_suite(command, other)
+                for other in scripted
+            ):
                 self._add(command)
         for command in from_ci:
             self._add(command)
@@ -64,7 +74,9 @@ class SuitePlan:
     def _named(self, folder: Folder) -> list[TestCommand]:
         finder = SuiteFinder(self._builds, is_by_name=True)
         for name in sources.TEST_NAMES:
-            steps = [step for script in sources.named_commands(folder, (name,)) for step in self._expansion.steps(script)]
+            steps = [
+                step for script in sources.named_commands(folder, (name,)) for step in self._expansion.steps(script)
+            ]
             if steps := [step for step in steps if step.definition]:
                 self.named_steps += steps
                 found = [command for step in steps for command in finder.find([step])]
@@ -75,10 +87,13 @@ class SuitePlan:
         return []
 
     def _others(self, folder: Folder, named: list[TestCommand], finder: SuiteFinder) -> list[TestCommand]:
-        if any(command.program.folder == folder.name for command in named):
+        is_a_package = folder.parent is None or any(map(folder.has, MANIFESTS))
+        if not is_a_package or any(command.program.folder == folder.name for command in named):
             return []
         for script in sources.other_test_commands(folder):
-            if found := list(finder.find([step for step in self._expansion.steps(script) if step.definition])):
+            steps = [step for step in self._expansion.steps(script) if step.definition]
+            self._other_steps += steps
+            if found := list(finder.find(steps)):
                 return found
         return []
 
@@ -105,25 +120,33 @@ class SuitePlan:
             self.chosen = [other for other in self.chosen if not _is_narrower(other, command)]
             self.chosen.append(command)
 
-    def _bare(self) -> Iterator[DetectedProgram]:
-        found = [(runner, folder, program) for folder in self._project.parts for runner, program in _detect(folder)]
-        for runner, folder, program in found:
-            homes = {other for other_runner, other, _ in found if other_runner is runner}
-            if runner.builds_apart:
-                program = self._as_ci_builds(runner, program)
-            elif self._has_own_command(runner, folder, homes):
+    def _bare(self, scripts: str) -> Iterator[DetectedProgram]:
+        found = [(folder, *pair) for folder in self._project.parts for pair in _detect(folder, scripts)]
+        steps = [*self.named_steps, *self._other_steps, *(step for job in self._jobs for step in job)]
+        lines = [program for step in steps for program in step.programs]
+        for folder, runner, program in found:
+            homes = {other for other, other_runner, _ in found if other_runner is runner}
+            if not runner.builds_apart and self._has_own_command(runner, folder, homes):
                 continue
-            above = [command for command in self.chosen if command.runner is runner]
-            inherited = [command.runs[-1].env for command in above if command.step.folder in folder.and_parents]
+            # The variables of the runner's line in a folder above may be needed here too.
+            above = [line for line in lines if runner_in(line) is runner and line.folder in folder.and_parents]
+            inherited = next(map(known_variables, above), {})
+            if runner.builds_apart:
+                self.covered.update(line for line in lines if runner_in(line) is runner)
             before = self._builds.before(folder, "test", ())
-            yield replace(program, env=next(iter(inherited), {}) | program.env, before=before)
+            yield replace(program, env=inherited | program.env, before=before)
 
     def _has_own_command(self, runner: Runner, folder: Folder, homes: set[Folder]) -> bool:
         """Tell whether the project starts these tests in its own way. `homes` are the folders that have such tests."""
         if any(command.runner is None and command.step.folder is folder for command in self.chosen):
             return True
         steps = [*self.named_steps, *(command.step for command in self.chosen)]
-        for line in (program for step in steps for program in step.programs):
+        if isinstance(runner, NodeRunner) and any(step.folder is folder and delegates(step) for step in steps):
+            return True
+        lines = [program for step in steps for program in step.programs]
+        # Without a variable whose value we cannot know, the tests may reach real data.
+        lines += [line for step in self._other_steps for line in step.programs if known_variables(line) != line.env]
+        for line in lines:
             used = runner_in(line)
             if used is None or used.source_files != runner.source_files:
                 continue
@@ -134,17 +157,14 @@ class SuitePlan:
                 return True
         return False
 
-    def _as_ci_builds(self, runner: Runner, program: DetectedProgram) -> DetectedProgram:
-        return program
-
 
 def _leads_into(line: Step, word: str, folder: Folder) -> bool:
     return folder.parent is not None and f"{line.folder.path(word)}/".startswith(f"{folder.name}/")
 
 
-def _detect(folder: Folder) -> Iterator[tuple[Runner, DetectedProgram]]:
+def _detect(folder: Folder, scripts: str) -> Iterator[tuple[Runner, DetectedProgram]]:
     for runner in RUNNERS:
-        for program in runner.detect(folder):
+        for program in runner.detect_as_scripted(folder, scripts):
             yield runner, program
     if not folder.has("package.json") or not any(map(_holds_tests, folder.and_below())):
         return

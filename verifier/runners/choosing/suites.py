@@ -20,11 +20,14 @@ from verifier.runners.choosing.purposes import (
     uses_containers,
 )
 from verifier.runners.choosing.reach import Reach, reach_of
+from verifier.runners.ci.sessions import SCRATCH
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.npm import NodeRunner
 from verifier.runners.steps.model import Step
 from verifier.runners.steps.packages import is_package_script, script_command
+
+_TOX_SCRATCH = f"{SCRATCH}/tmp"
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,9 @@ class SuiteFinder:
     def __init__(self, builds: BuildOrder, *, is_by_name: bool) -> None:
         self._builds, self._is_by_name = builds, is_by_name
 
-    def find(self, steps: Sequence[Step], earlier: tuple[Step, ...] = (), *, prepares: bool = False) -> Iterator[TestCommand]:
+    def find(
+        self, steps: Sequence[Step], earlier: tuple[Step, ...] = (), *, prepares: bool = False
+    ) -> Iterator[TestCommand]:
         """Yield the test commands among steps that run in turn. With `prepares`, any other step prepares for them."""
         for step in steps:
             purposes = purposes_of(step)
@@ -70,7 +75,7 @@ class SuiteFinder:
         elif kept := self._run_whole(step):
             yield from self._as_it_is(step, kept, earlier)
         else:
-            yield from self.find(step.inner, earlier, prepares=is_named_for_tests(step))
+            yield from self.find(step.inner, earlier, prepares=is_named_for_tests(step) and is_package_script(step))
 
     def _run_whole(self, step: Step) -> list[Step]:
         """Return the parts of a rule or script that will run, or nothing if it must be taken apart."""
@@ -102,8 +107,9 @@ class SuiteFinder:
             command = [*step.launcher, "make", "--keep-going", *skipped, *step.words[1:]]
         before = self._builds.before(step.folder, step.name, earlier)
         name = "test script" if is_package_script(step) and step.name == "test" else _short(step)
+        places = defined_in(replace(step, inner=tuple(kept)))
         whole = DetectedProgram(
-            name, command, step.folder.name, env=known_variables(step), defined_in=defined_in(step), before=before
+            name, command, step.folder.name, env=known_variables(step), defined_in=places, before=before
         )
         lines: dict[Runner, list[Step]] = {}
         for program in programs:
@@ -113,7 +119,9 @@ class SuiteFinder:
             folder = own[0].folder if len({line.folder for line in own}) == 1 else step.folder
             arguments = [word for line in own for word in runner.arguments_in(line.words) or ()]
             found = _with_results(replace(whole, name=runner.name), runner, own, step)
-            yield TestCommand(_started_in(found, folder, step.folder), step, programs, runner, reach_of(arguments, folder))
+            yield TestCommand(
+                _started_in(found, folder, step.folder), step, programs, runner, reach_of(arguments, folder)
+            )
         if not lines:
             yield TestCommand(_by_exit_status(whole, step), step, programs, None, reach_of([], step.folder))
 
@@ -130,6 +138,8 @@ class SuiteFinder:
         else:
             found = DetectedProgram(_short(line), line.shell_command, names_tests=False)
         before = self._builds.before(line.folder, "test", earlier)
+        if any(_TOX_SCRATCH in text for text in (*line.words, *line.env.values())):
+            before = (DetectedProgram("mkdir", ["mkdir", "-p", _TOX_SCRATCH], line.folder.name), *before)
         found = replace(found, folder=line.folder.name, env=line.env | found.env, before=before)
         arguments = runner and runner.arguments_in(line.words)
         yield TestCommand(found, line, [line], runner, reach_of(arguments or [], line.folder))
@@ -146,7 +156,9 @@ def _can_be_skipped(inner: Step, outer: Step) -> bool:
 def _with_results(whole: DetectedProgram, runner: Runner, lines: list[Step], step: Step) -> DetectedProgram:
     if isinstance(runner, NodeRunner) and _passes_options_on(step, runner):
         arguments = step.definition.arguments if step.definition else ()
-        return replace(whole, run=[*runner.launcher, *script_command(step.folder, step.name, *arguments, *runner.options)])
+        return replace(
+            whole, run=[*runner.launcher, *script_command(step.folder, step.name, *arguments, *runner.options)]
+        )
     if all(not line.is_elsewhere and runner.is_reachable(line.words, line.env) for line in lines):
         direct = runner.command_for(lines[0].words)
         return replace(whole, runner=runner.name, junit=direct.junit if direct else None)
@@ -179,4 +191,4 @@ def _started_in(program: DetectedProgram, folder: Folder, home: Folder) -> Detec
 def _short(step: Step) -> str:
     if step.definition and step.words[0] in ("make", "just"):
         return f"{step.words[0]} {step.name}"
-    return step.name if step.definition else " ".join(step.words[:2])
+    return step.name if is_package_script(step) else " ".join(step.command[:4])

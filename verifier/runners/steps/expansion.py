@@ -27,7 +27,10 @@ MAX_STEPS = 20_000
 _DEFAULT_VALUE = re.compile(r"\$\{([\w@*]+):?[-=]([^${}]*)\}")
 _ALL_ARGUMENTS = re.compile(r'"\$[@*]"|"\$\{[@*]\}"|\$[@*]|\$\{[@*]\}')
 _OWN_FOLDER = re.compile(r"""(?:\$\(|`)dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?[)`]""")
+# Scripts put the folder of an environment's programs before a name, as in `${PREFIX}pytest`.
+_PROGRAM_PREFIX = re.compile(r"^([ \t]*)\$\{\w+\}(?=[a-z]+\b(?![=/]))", re.MULTILINE)
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
+_UNKNOWN_REPORT = re.compile(rf"--[\w-]*(report|junit|html|xml|output|shard)[\w-]*=.*{UNKNOWN}")
 _IS_SHELL = re.compile(r"#!.*\b(ba|z|da)?sh\b")
 _ONLY_SET_STATE = {"", "export", "local", "declare", "readonly", "cd", "pushd", "popd", "set", "unset", "shift"}
 # What these add is lost if a program is looked up and started without them.
@@ -35,7 +38,8 @@ _KEPT_LAUNCHERS = {"bundle", "xvfb-run", "pipenv", "direnv", "sudo"}
 _TASK_RUNNERS = {"turbo", "nx", "lerna", "run-s", "run-p", "npm-run-all", "npm-run-all2"}
 # These say where programs are, or how they print.
 _OF_THE_MACHINE = re.compile(
-    r"PATH|HOME|SHELL|TERM|COLUMNS|VIRTUAL_ENV|MAKEFLAGS|\w*COLORS?|CLICOLOR\w*|(UV|PIP|TOX|TURBO|NX|GITHUB|GH)_\w+"
+    r"PATH|HOME|SHELL|TERM|COLUMNS|VIRTUAL_ENV|MAKEFLAGS|CC|CXX|PREFIX|\w*COLORS?|CLICOLOR\w*"
+    r"|(UV|PIP|BUNDLE|GEM|TURBO|NX|GITHUB|GH)_\w+"
 )
 
 
@@ -89,7 +93,7 @@ class Expansion:
         for setter in (*launchers, command):
             env = env | _without_the_machine(dict(word.split("=", 1) for word in setter.assignments))
         folder = start and self._project.folder(start.path(command.folder))
-        words = tuple(command.words)
+        words = tuple(word for word in command.words if not _UNKNOWN_REPORT.match(word))
         globs = frozenset(word for word in words if "*" in word and re.search(rf"\s{re.escape(word)}", text))
         is_elsewhere = command.remote or folder is None
         return Step(words, folder or self._project.top, env, tuple(kept), is_elsewhere, globs=globs)
@@ -117,7 +121,9 @@ class Expansion:
             return step
         if isinstance(found, Step):
             return self._followed(found, (*callers, call))
-        inner = [found_step for script in found.scripts for found_step in self.steps(script, step.env, (*callers, call))]
+        inner = [
+            found_step for script in found.scripts for found_step in self.steps(script, step.env, (*callers, call))
+        ]
         if found.command and found.home:
             step = replace(step, words=found.command, folder=found.home)
         return replace(step, definition=found, inner=tuple(inner))
@@ -135,6 +141,8 @@ def _definition(step: Step) -> Definition | Step | None:
     program, arguments, folder = step.name, step.words[1:], step.folder
     if arguments[:1] == ("-m",) and (program == UNKNOWN or arguments[1:2] in (("tox",), ("nox",))):
         return replace(step, words=("python", *arguments) if program == UNKNOWN else arguments[1:])
+    if program == UNKNOWN and arguments and not arguments[0].startswith("-"):
+        return replace(step, words=arguments, launcher=(*step.launcher, UNKNOWN))
     if program in ("cross-env", "cross-env-shell") or (program == "node" and arguments[:1] == ("--run",)):
         return _without_launcher(step)
     if program in ("npm", "pnpm", "yarn", "bun"):
@@ -154,7 +162,7 @@ def _definition(step: Step) -> Definition | Step | None:
         return read_python_task(program, list(dropwhile("run".__eq__, arguments)), folder)
     if program in ("tox", "nox"):
         read = read_tox if program == "tox" else read_nox
-        scripts = [script for script in read(folder, list(arguments)) or () if not script.left_out_because]
+        scripts = [script for script in read(folder, list(arguments), step.env) or () if not script.left_out_because]
         return Definition(program, scripts, only_delegates=True) if scripts else None
     return _shell_script(step)
 
@@ -181,6 +189,7 @@ def _shell_script(step: Step) -> Definition | None:
     if step.name not in SHELLS and not file.endswith(".sh") and not _IS_SHELL.match(text):
         return None
     text = _OWN_FOLDER.sub(lambda _: posixpath.dirname(file) or ".", text)
+    text = _PROGRAM_PREFIX.sub(r"\1", text)
     text = _ALL_ARGUMENTS.sub(lambda _: shlex.join(arguments), text)
     text = _with_values(text, {str(number): word for number, word in enumerate(arguments, 1)})
     path = step.folder.path(file)

@@ -64,7 +64,9 @@ class _Makefile:
 
     def scripts(self, rules: list[Block], command: tuple[str, ...]) -> tuple[list[Script], tuple[str, ...]]:
         """Return a `make` for each prerequisite and the lines of the recipe, and then the prerequisites' names."""
-        prerequisites, recipe, own = [], [], []
+        prerequisites: list[str] = []
+        recipe: list[str] = []
+        own = []
         for rule in rules:
             after_colon, _, inline = rule.head.partition(":")[2].lstrip(":").partition(";")
             if assignment := _ASSIGNMENT.match(after_colon):
@@ -85,9 +87,9 @@ class _Makefile:
         rules = [rule for rule in self.rules if prerequisite in self.targets(rule)]
         if not rules:
             return ""
-        is_a_command = prerequisite in self._phony or re.fullmatch(r"[a-z-]*(test|check|lint)[\w-]*", prerequisite)
+        makes_a_file = re.search(r"[./]", prerequisite) or any(re.search(r"\$@| -o ", rule.text) for rule in rules)
         installs = any(re.search(r"\b(install|sync|venv)\b", self._expand(rule.text)) for rule in rules)
-        if is_a_command or installs:
+        if prerequisite in self._phony or installs or not makes_a_file:
             return shlex.join([*command, prerequisite])
         # A rule that builds a file belongs to the code, so it is not followed.
         return UNKNOWN

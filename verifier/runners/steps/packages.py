@@ -123,7 +123,14 @@ def _script(home: Folder, name: str, arguments: list[str]) -> Definition:
     texts = {script: str(scripts[script]) for script in names if script in scripts}
     texts[name] = f"{texts[name]} {shlex.join(arguments)}"
     lines = [Script(text, file, home.name) for text in texts.values()]
-    return Definition(name, lines, (f"{file}#{name}",), command=script_command(home, name, *arguments), home=home, arguments=tuple(arguments))
+    return Definition(
+        name,
+        lines,
+        (f"{file}#{name}",),
+        command=script_command(home, name, *arguments),
+        home=home,
+        arguments=tuple(arguments),
+    )
 
 
 def _in_turn(home: Folder, names: list[str]) -> Definition:
@@ -160,4 +167,6 @@ def _is_workspace(folder: Folder) -> bool:
 
 def _as_pattern(text: str) -> str:
     """Keep of a regular expression only what cannot be invalid or slow."""
-    return "".join(part if part in ("^", "$", ".", ".*") else re.escape(part) for part in re.findall(r"\.\*|.", text[:50]))
+    return "".join(
+        part if part in ("^", "$", ".", ".*") else re.escape(part) for part in re.findall(r"\.\*|.", text[:50])
+    )
