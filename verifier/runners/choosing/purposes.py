@@ -16,6 +16,7 @@ _DO_NOTHING = {
     *("ls", "pwd", "which", "command", "type", "dirname", "basename", "date", "env", "printenv", "uname", "nproc"),
     *("grep", "head", "tail", "tr", "cut", "sort", "wc", "clear", "tput"),
 }
+_COMPARE = {"test", "[", "diff", "cmp", "grep"}
 _REACH_OUTSIDE = {
     *("sudo", "apt", "apt-get", "brew", "curl", "wget", "ssh", "scp", "rsync", "open", "xdg-open", "gh", "aws", "az"),
     *("gcloud", "kubectl", "helm", "terraform", "twine", "codecov", "coveralls", "changeset", "vercel", "netlify"),
@@ -66,7 +67,8 @@ def purposes_of(step: Step) -> set[Purpose]:
         return {purpose_of(step)} - {"nothing"}
     if is_named_as_forbidden(step):
         return {"forbidden"}
-    return set().union(*map(purposes_of, step.inner))
+    purposes = set().union(*map(purposes_of, step.inner))
+    return {"unknown"} if step.definition.is_a_file and not purposes else purposes
 
 
 def is_named_as_forbidden(step: Step) -> bool:
@@ -91,6 +93,11 @@ def defined_in(step: Step) -> tuple[str, ...]:
     """Return the key `defined_in` of a check that runs a step. How to build the code is part of the code."""
     if step.definition is None or is_named_for_builds(step):
         return ()
+    if step.definition.is_a_file and not purposes_of(step) & {"tests", "check"}:
+        # A shell script may itself be a test, or the code that is tested.
+        compares = any(inner.name in _COMPARE for inner in step.inner)
+        if compares or not is_named_for_tests(step):
+            return ()
     places = [*step.definition.places, *(place for inner in step.inner for place in defined_in(inner))]
     return tuple(dict.fromkeys(places))
 

@@ -9,7 +9,7 @@ from verifier.runners.steps.rule_files import JUSTFILES, with_rules_of
 
 def with_definitions_of(path: str, text: str, other: str, names: Collection[str]) -> str:
     """Return a file with these rules or scripts as they are in `other`, another version. With no names, all of it."""
-    if not names or not text:
+    if not names or not text or posixpath.basename(path) == "Rakefile":
         return other
     if not path.endswith(".json"):
         return with_rules_of(text, other, names, is_justfile=posixpath.basename(path) in JUSTFILES)

@@ -79,6 +79,10 @@ class Definition:
     prerequisites: tuple[str, ...] = ()
     """These rules of make run before it."""
 
+    @property
+    def is_a_file(self) -> bool:
+        return bool(self.places) and "#" not in self.places[0]
+
 
 def _quoted_glob(word: str) -> str:
     return "".join(part if part.startswith("*") else shlex.quote(part) for part in re.findall(r"\*+|[^*]+", word))

@@ -27,5 +27,5 @@ def read_rake(arguments: Sequence[str], folder: Folder) -> Definition | None:
     for task_class, (usual_name, program) in _TASK_CLASSES.items():
         names = re.findall(rf"""{task_class}\.(?:new|create)\b[( ]*(?:[:'"](\w+))?""", text)
         if arguments[0] in (name or usual_name for name in names):
-            return Definition(arguments[0], [Script(program, file, folder.name)], (file,))
+            return Definition(arguments[0], [Script(program, file, folder.name)], (f"{file}#{arguments[0]}",))
     return None
