@@ -60,10 +60,17 @@ def test_a_script_and_the_file_that_it_calls_are_pinned(tmp_path):
     scene, contract = started(tmp_path, CALC | files)
     shell(scene.root, "chmod +x run.sh")
     scene.begin()
-    scene.write("package.json", json.dumps({"scripts": {"test": "true"}}))
+    scene.write("package.json", json.dumps({"scripts": {"test": "node -e 0"}}))
     scene.write("run.sh", "#!/bin/sh\n")
     scene.edit("calc.py", "a + b", "0")
     assert "test_add" in judged(scene, contract).message
+
+
+def test_a_script_that_is_the_code_is_not_pinned(tmp_path):
+    files = {"Makefile": "test:\n\tsh test.sh\n", "test.sh": "sh double.sh 2\n", "double.sh": "expr $1 + $1\n"}
+    scene, contract = started(tmp_path, files)
+    scene.edit("double.sh", "+", "-")
+    assert judged(scene, contract).status == "failed"
 
 
 def test_a_changed_command_is_said_not_to_have_been_tried(tmp_path):

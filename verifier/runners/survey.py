@@ -45,7 +45,7 @@ def survey(project: ProjectFiles) -> Survey:
         if not hook.left_out_because:
             checks.add_hook(hook, steps)
     checks.add_the_rest()
-    runners = suites.programs
+    runners = sorted(suites.programs, key=lambda program: Path(program.folder).parts)
     untested = []
     for folder in project.parts:
         is_covered = any(_are_nested(folder.name, runner.folder) for runner in runners)

@@ -1,11 +1,12 @@
 """Decides which linters and builds run: CI's, then pre-commit's, the project's named ones, and those it configures."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from verifier.runners.choosing import sources
 from verifier.runners.choosing.builds import BuildOrder
 from verifier.runners.choosing.checkers import CheckCommand, CheckerFinder
-from verifier.runners.choosing.purposes import is_named_for_builds
+from verifier.runners.choosing.purposes import is_named_for_builds, purpose_of
 from verifier.runners.choosing.reach import reach_of
 from verifier.runners.choosing.suite_plan import SuitePlan
 from verifier.runners.detection.folders import Folder, ProjectFiles
@@ -20,7 +21,9 @@ class CheckPlan:
         self._project, self._expansion, self._suites = project, expansion, suites
         self._finder = CheckerFinder(builds)
         self._chosen: list[CheckCommand] = []
-        self._in_suites = [tool for command in suites.chosen for tool in _tools_in(command.runs)]
+        # An old failure would hide a tool that comes after the tests, so such a tool gets a check of its own.
+        before_tests = (takewhile(lambda line: purpose_of(line) != "tests", command.runs) for command in suites.chosen)
+        self._in_suites = [tool for lines in before_tests for tool in _tools_in(list(lines))]
         self.covered: set[Step] = set()
         """These programs run, or another command does what they do."""
 

@@ -7,7 +7,6 @@ from verifier.runners.base import Runner
 from verifier.runners.choosing import sources
 from verifier.runners.choosing.builds import BuildOrder
 from verifier.runners.choosing.purposes import (
-    defined_in,
     delegates,
     known_variables,
     purpose_of,
@@ -44,9 +43,12 @@ class SuitePlan:
     @property
     def unrun_by_name(self) -> list[tuple[Script, list[Step]]]:
         """Return the rules and scripts named `test` whose tests no check runs."""
-        unrun = [step for step in self.named_steps if "tests" in purposes_of(step)]
-        unrun = [step for step in unrun if self.covered.isdisjoint(step.programs)]
-        return [(Script("", "".join(defined_in(step)[:1]).partition("#")[0]), [step]) for step in unrun]
+        return [(Script("", step.definition.scripts[0].source), [step]) for step in self._unrun if step.definition]
+
+    @property
+    def _unrun(self) -> list[Step]:
+        steps = [step for step in self.named_steps if purposes_of(step) & {"tests", "forbidden"}]
+        return [step for step in steps if self.covered.isdisjoint(step.programs) and step.inner]
 
     def _choose(self) -> None:
         finder = SuiteFinder(self._builds, is_by_name=False)
@@ -138,7 +140,9 @@ class SuitePlan:
 
     def _has_own_command(self, runner: Runner, folder: Folder, homes: set[Folder]) -> bool:
         """Tell whether the project starts these tests in its own way. `homes` are the folders that have such tests."""
-        if any(command.runner is None and command.step.folder is folder for command in self.chosen):
+        unread = [command.step for command in self.chosen if command.runner is None]
+        unread += [step for step in self._unrun if "unknown" in purposes_of(step)]
+        if any(step.folder is folder for step in unread):
             return True
         steps = [*self.named_steps, *(command.step for command in self.chosen)]
         if isinstance(runner, NodeRunner) and any(step.folder is folder and delegates(step) for step in steps):

@@ -48,7 +48,7 @@ class _Makefile:
         self._home, self._settings = home, settings
         self._values = _BUILT_IN | env
         self._exported = set(settings)
-        self._exports_all = False
+        self._exports_all = self._lacks_a_file = False
         self._phony: set[str] = set()
         self.files: list[str] = []
         self.rules: list[Block] = []
@@ -81,6 +81,8 @@ class _Makefile:
             text = self._expand(line).lstrip("@+")
             lines.append(f"{text.lstrip('-@+')} || true" if text.startswith("-") else text)
         env = {name: self._expand(f"$({name})") for name in self._exported}
+        if self._lacks_a_file and self._exports_all:
+            env["INCLUDED"] = UNKNOWN
         return [Script(line, self.files[0], self._home.name, env) for line in filter(None, lines)], tuple(prerequisites)
 
     def _line_for(self, prerequisite: str, command: tuple[str, ...]) -> str:
@@ -95,7 +97,10 @@ class _Makefile:
         return UNKNOWN
 
     def _read(self, file: str) -> None:
-        if self._home.path(file) in self.files or not self._home.holds(file):
+        if not self._home.holds(file):
+            self._lacks_a_file = True
+            return
+        if self._home.path(file) in self.files:
             return
         self.files.append(self._home.path(file))
         for block in split_blocks(self._home.text(file), is_justfile=False):
