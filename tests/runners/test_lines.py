@@ -76,6 +76,8 @@ def test_other_lines_are_no_runners(line):
         ("pytest -x --junitxml 'a b.xml' -k 'not -x' --maxfail 2", f"pytest -k 'not -x' {PYTEST}"),
         ("pytest --splits 4 --group 1 -- tests", f"pytest {PYTEST} -- tests"),
         ("python -X dev -m unittest -f", "python -X dev {unittest-reporter} -m unittest"),
+        ("python -Im unittest", "python -I {unittest-reporter} -m unittest"),
+        ("python manage.py test", "python {unittest-reporter} manage.py test --noinput"),
         ("coverage run manage.py test", "python {unittest-reporter} -m coverage run manage.py test --noinput"),
         ("./manage.py test --no-input", "python {unittest-reporter} ./manage.py test --noinput"),
         ("jest --bail 1 -u --watchAll --shard=1/2 --watchman", f"jest --watchman {JEST}"),

@@ -27,6 +27,7 @@ from tests.support.tools import MODULES, from_npm
 from verifier.execution.execute import execute
 from verifier.execution.model import Program
 from verifier.runners.names import cases_named
+from verifier.runners.registry import runner_named
 from verifier.suite.selection import only_cases, only_files, ran_to_the_end
 
 BUILD = "cmake -B build -DCALC_BUILD_TESTS=ON && cmake --build build"
@@ -135,10 +136,18 @@ def test_a_package_script_keeps_its_other_steps_and_the_users_options(tmp_path, 
 
 
 def test_pnpm_reaches_the_runner(tmp_path):
-    from_npm(".bin/pnpm")
+    pnpm = next(from_npm("pnpm").parent.glob("@pnpm/exe.*/pnpm"))
     files = package("jest") | {"pnpm-workspace.yaml": "verifyDepsBeforeRun: false\n"}
-    run = Wrapped(tmp_path, JEST, files | makefile("pnpm run test;")).run()
+    run = Wrapped(tmp_path, JEST, files | makefile(f"'{pnpm}' run test")).run()
     assert names(run, "passed") == list(JEST.tests), run.output
+
+
+def test_the_launcher_of_node_keeps_the_users_options(tmp_path):
+    files = {"mine.cjs": "process.env.MINE = 'loaded';", "test/mine.test.js": "process.env.MINE.length;"}
+    project = Wrapped(tmp_path, NODE, files, NODE_OPTIONS="--require=./mine.cjs")
+    argv = (*runner_named(NODE.name).launcher, "npm", "test")
+    run = project.run(replace(project.program, argv=argv, runner=None))
+    assert (run.succeeded, len(run.cases)) == (True, 4), run.output
 
 
 def test_rake_reaches_rspec(tmp_path):

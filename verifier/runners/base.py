@@ -9,7 +9,7 @@ from verifier.analysis.shell.model import UNKNOWN
 from verifier.analysis.syntax.sources import Sources
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
-from verifier.runners.hooks import Hook
+from verifier.runners.hooks import StartupHook
 from verifier.runners.model import CaseResult, FinishedRun
 from verifier.runners.results.sources import ResultSource
 from verifier.runners.spelling import after_options, program_position, without
@@ -56,7 +56,7 @@ class Runner:
     """These words go before the command, to set variables."""
     junit: ClassVar[str | None] = None
     """It always writes its results to the files that match this glob."""
-    hook: ClassVar[Hook | None] = None
+    hook: ClassVar[StartupHook | None] = None
     """This reaches it when a script starts it."""
     shims: ClassVar[tuple[str, ...]] = ()
     """A script that starts it through one of these names reaches a shim on PATH first."""

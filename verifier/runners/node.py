@@ -21,7 +21,7 @@ class NodeTest(NodeRunner):
     step = r"^(?!.*NODE_OPTIONS).*\b(node|tsx)\b.* --test(?= |$)"
     clashes = r" (--watch|--test-update-snapshots|--test-(reporter\S*?|shard)[= ]\S+)(?= |$)"
     # node takes no option after the first file, so for a script the reporter is named in the environment.
-    launcher = ("sh", "-c", f'NODE_OPTIONS="$NODE_OPTIONS --test-reporter={_REPORTER}" exec "$@"', "node")
+    launcher = ("sh", "-c", f'export NODE_OPTIONS="$NODE_OPTIONS --test-reporter={_REPORTER}"; exec "$@"', "node")
     shims = ("node",)
 
     def arguments_in(self, words: Arguments) -> Arguments | None:

@@ -9,7 +9,7 @@ from typing import ClassVar
 from verifier.analysis.syntax.sources import Sources
 from verifier.runners.base import NEVER, Arguments, Runner, has_load_failure, names_tests
 from verifier.runners.detection.folders import Folder
-from verifier.runners.hooks import NODE_HOOK, Hook
+from verifier.runners.hooks import NODE_HOOK, StartupHook
 from verifier.runners.model import CaseResult, FinishedRun
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
@@ -30,7 +30,7 @@ class NodeRunner(Runner):
     test_files = r"\.(test|spec)\.[cm]?[jt]sx?$"
     source_files = f"{_SCRIPT}|{PACKAGE_FILE}"
     manifests = ("package.json",)
-    hook: ClassVar[Hook | None] = NODE_HOOK
+    hook: ClassVar[StartupHook | None] = NODE_HOOK
 
     step: ClassVar[str] = NEVER
     """This finds the step of a script that starts it."""

@@ -55,9 +55,12 @@ class Unittest(Runner):
             name = os.path.basename(word)
             if re.fullmatch(PYTHON, name):
                 script = after_options(start, at + 1, "-X -W")
-                if start[script - 1] == "-m":
-                    script -= 1
-                return [*start[:script], _REPORTER, *start[script:], *arguments]
+                *before, last = start[:script]
+                if not re.fullmatch("-[a-zA-Z]*m", last):
+                    return [*before, last, _REPORTER, *start[script:], *arguments]
+                if last != "-m":  # as in -Im
+                    before.append(last.removesuffix("m"))
+                return [*before, _REPORTER, "-m", *start[script:], *arguments]
             if name.startswith(("coverage", "django-admin")):
                 module = name.partition("-")[0].rstrip("3")
                 interpreter = os.path.join(os.path.dirname(word), "python")

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Hook:
+class StartupHook:
     files: tuple[str, ...]
     variable: str
     value: str
     """This is added to the variable. `{folder}` is where the copies are."""
 
 
-NODE_HOOK = Hook(("node_hook.cjs",), "NODE_OPTIONS", '--require="{folder}/node_hook.cjs"')
-PYTHON_HOOK = Hook(("sitecustomize.py",), "PYTHONPATH", "{folder}")
-RSPEC_HOOK = Hook(
+NODE_HOOK = StartupHook(("node_hook.cjs",), "NODE_OPTIONS", '--require="{folder}/node_hook.cjs"')
+PYTHON_HOOK = StartupHook(("sitecustomize.py",), "PYTHONPATH", "{folder}")
+RSPEC_HOOK = StartupHook(
     ("rspec_hook.rb", "rspec_setup.rb"),
     "SPEC_OPTS",
     '--no-fail-fast --format=progress "--require={folder}/rspec_hook.rb"',
