@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
+from verifier.checks.support.missing_runner import unless_not_installed
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import SuiteCheck, finding
 from verifier.errors import CannotJudge
@@ -28,8 +29,14 @@ class NoRegressions(SuiteCheck):
         return self
 
     def evaluate(self, context: Context) -> Finding:
+        return unless_not_installed(context, self.program, self._evaluate)
+
+    def _evaluate(self, context: Context) -> Finding:
         suite, trees = context.suites.of(self.program), context.trees
         before = suite.run(trees.start)
+        if trees.start == trees.handed_in and (before.execution.put_back or before.execution.unlike_start):
+            # All that changed is outside the tree, so a copy of it would be the start again.
+            return _judge(suite.compare(before, suite.run()))
         in_place = None
         if trees.start != trees.handed_in and before.failed and before.passed:
             # A test that fails on every copy hides a regression, so old failures are confirmed in the workspace.
@@ -53,6 +60,9 @@ class NoRegressions(SuiteCheck):
 
 def _judge(comparison: Comparison) -> Finding:
     before, now = comparison.before, comparison.after
+    if comparison.unlike_start and (comparison.regressions or not (now.cases or now.is_empty)):
+        failure = describe_cases(comparison.regressions) or now.describe_exit()
+        return finding("failed", comparison.explained(f"may have passed at the start, and fail now: {failure}"), now)
     count = len(before.passed)
     if not count:
         if not before.cases and not now.cases and not now.is_empty:
@@ -67,10 +77,12 @@ def _judge(comparison: Comparison) -> Finding:
         problems.append(f"passed at the start and are skipped now: {listed(skipped)}")
     if gone := [case.id for case in comparison.missing if case.status == "passed"]:
         problems.append(f"passed at the start and no longer run: {listed(gone)}")
+        if now.execution.failed_build:
+            problems.append(now.describe_exit())
         if now.load_failures:
             problems.append(f"not loaded: {describe_cases(now.load_failures)}")
     if problems:
-        return finding("failed", "; ".join(problems), now)
+        return finding("failed", comparison.explained("; ".join(problems)), now)
     message = f"all {count} that passed at the start still pass"
     if moved := sum(case.status == "passed" for case in comparison.moved):
         message += f" ({moved} moved)"

@@ -15,6 +15,7 @@ from verifier.analysis.syntax.layout import is_code
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context, texts_in
 from verifier.checks.support.locations import TestLocator
+from verifier.checks.support.missing_runner import unless_not_installed
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import SuiteCheck, finding
 from verifier.errors import CannotJudge
@@ -77,6 +78,9 @@ class Tests(SuiteCheck):
         return Tolerance(self.program, tuple(patterns), self.allow_failing_before)
 
     def evaluate(self, context: Context) -> Finding:
+        return unless_not_installed(context, self.program, self._evaluate)
+
+    def _evaluate(self, context: Context) -> Finding:
         # Resolve the claims first, so that a missing one fails before the slow test run.
         claimed = self._resolved(context)
         suite = context.suites.of(self.program)
@@ -125,6 +129,8 @@ class Tests(SuiteCheck):
         return suite.compare_with_start(run, self._failures(run))
 
     def _judge(self, context: Context, run: SuiteRun, passing_elsewhere: int = 0) -> Finding:
+        if run.execution.failed_build:
+            return self._judge_failed_build(context, run)
         if not run.names_tests:
             return self._judge_exit_status(context, run)
         counts = {"passed": 0, "failed": 0, "skipped": 0} | Counter(case.status for case in run.reported)
@@ -132,11 +138,20 @@ class Tests(SuiteCheck):
             return replace(self._judge_results(context, run, counts, passing_elsewhere), counts=counts)
         return replace(self._judge_no_results(context, run), counts=counts)
 
+    def _judge_failed_build(self, context: Context, run: SuiteRun) -> Finding:
+        comparison = self._with_start(context, run)
+        if comparison is None:
+            return finding("failed", run.describe_exit(), run)
+        if comparison.before.execution.failed_build == run.execution.failed_build and not comparison.unlike_start:
+            raise CannotJudge(f"no test can run, at the start or now: {run.describe_exit()}")
+        return finding("failed", comparison.explained(run.describe_exit()), run)
+
     def _judge_exit_status(self, context: Context, run: SuiteRun) -> Finding:
         if run.exit_status == 0:
             return finding("passed", f"{self.program.name} exited with status 0; it gives no counts", run)
-        if problem := unexplained_exit(run, self._with_start(context, run)):
-            return finding("failed", problem, run)
+        comparison = self._with_start(context, run)
+        if problem := _unexplained_exit(run, comparison):
+            return finding("failed", _explained(problem, comparison), run)
         failure = run.describe_exit()
         if _CANNOT_START.search(run.execution.output):
             raise CannotJudge(f"the tests cannot start: {failure}")
@@ -152,7 +167,7 @@ class Tests(SuiteCheck):
         problems = []
         if new:
             problems.append(f"{len(new)} of {len(run.reported)} failed: {describe_cases(new)}")
-        elif unexplained := unexplained_exit(run, comparison):
+        elif unexplained := _unexplained_exit(run, comparison):
             problems.append(unexplained)
         # A suite in which nothing passed at the start is not held to the minimum.
         has_minimum = comparison is None or bool(comparison.before.passed)
@@ -161,7 +176,7 @@ class Tests(SuiteCheck):
         problems += self._unmet_claims(run, counts["passed"] + elsewhere, counts["failed"])
         if problems:
             locations = TestLocator(context).of_cases(new, self.cwd) if new else ()
-            return replace(finding("failed", "; ".join(problems), run), locations=locations)
+            return replace(finding("failed", _explained("; ".join(problems), comparison), run), locations=locations)
         if _is_kept_from_running(context, run) and any(map(is_code, paths_of(context.changes.own))):
             raise CannotJudge(f"no test can be loaded, at the start or now: {describe_cases(run.reported)}")
         return self._passing_finding(run, counts, comparison)
@@ -170,6 +185,8 @@ class Tests(SuiteCheck):
         problems = list(self._unmet_claims(run, 0, 0))
         may_be_empty = not self.min and not problems
         if may_be_empty and (comparison := self._with_start(context, run)) and not comparison.before.reported:
+            if comparison.unlike_start and not run.is_empty:
+                return finding("failed", comparison.explained(f"no test results: {run.describe_exit()}"), run)
             if not comparison.before.is_empty:
                 raise CannotJudge(f"no test results, at the start or now: {run.describe_exit()}")
             if run.is_empty:
@@ -207,6 +224,16 @@ class Tests(SuiteCheck):
             message += f"; not loaded, so none of their tests ran: {describe_cases(unloaded)}"
             return finding("warned", message, run)
         return finding("passed" if counts["passed"] else "warned", message, run)
+
+
+def _unexplained_exit(run: SuiteRun, comparison: Comparison | None) -> str | None:
+    if comparison and (comparison.unlike_start or comparison.before.execution.failed_build):
+        return unexplained_exit(run, None)
+    return unexplained_exit(run, comparison)
+
+
+def _explained(problem: str, comparison: Comparison | None) -> str:
+    return comparison.explained(problem) if comparison else problem
 
 
 def _is_kept_from_running(context: Context, run: SuiteRun) -> bool:

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from verifier.checks.lint.check import Lint
 from verifier.checks.support.programs import ProgramCheck
 from verifier.contract.model import Contract
 from verifier.diagnosis.claim_presence import presence
@@ -28,7 +29,7 @@ def diagnose(contract: Contract, project: Project) -> Iterator[Diagnosis]:
                 message = f"{check.label} fails without {selector}, which the report schema makes optional."
                 yield Diagnosis("warned", message, "Add the field to `required`.")
         if isinstance(check, ProgramCheck) and (missing := missing_program(check, Path(project.root))):
-            if check.look_up and check.program_for({}).lints:
+            if check.look_up and isinstance(check, Lint):
                 yield Diagnosis("warned", f"{check.label} is skipped here: it runs {missing}.", "Install it.")
             else:
                 yield Diagnosis("failed", f"{check.label} runs {missing}.", "Install it, or give its path in `run`.")
@@ -54,6 +55,7 @@ def missing_program(check: ProgramCheck, root: Path) -> str | None:
 
 def _not_found(check: ProgramCheck, root: Path) -> str | None:
     program = check.program_for({})
+    assert program
     try:
         require_installed(program, root, os.environ)
     except NotInstalled as error:

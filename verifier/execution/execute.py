@@ -45,7 +45,8 @@ def execute(program: Program, root: Path | str, environment: Mapping[str, str], 
         spent += built.seconds
         if built.exit_status:
             cases = () if program.runs_tests else None
-            return replace(built, seconds=spent, cases=cases, failed_build=build.name)
+            lint = built.lint and replace(built.lint, stopped_early=True)
+            return replace(built, seconds=spent, cases=cases, lint=lint, failed_build=build.name)
     execution = _execute_alone(program, root, environment, log, spent)
     return replace(execution, seconds=spent + execution.seconds)
 

@@ -100,13 +100,14 @@ class IgnoredFileCopier:
         elif source.is_file():
             # copy2 keeps the modification time, so a build tool sees that the sources are newer.
             shutil.copy2(source, target)
-            if source.name.startswith(".env"):
-                self._relocate_settings(target)
+            relocate_settings(target, self._relocation)
 
-    def _relocate_settings(self, file: Path) -> None:
-        """Point a file of settings at the copy. A setting may name a file, such as a database, by its absolute path."""
+
+def relocate_settings(file: Path, relocation: Relocation) -> None:
+    """Point a file of settings at the copy. A setting may name a file, such as a database, by its absolute path."""
+    if file.name.startswith(".env"):
         settings = os.fsdecode(file.read_bytes())
-        if (moved := self._relocation.text(settings)) != settings:
+        if (moved := relocation.text(settings)) != settings:
             file.write_bytes(os.fsencode(moved))
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from verifier.errors import CannotJudge
+from verifier.execution.changed_packages import ChangedPackages
 from verifier.execution.copies import Copy, copy_of
 from verifier.execution.execute import execute
 from verifier.execution.ignored_files import UNUSED_FOLDERS, needed_in_any_checkout
@@ -19,10 +20,18 @@ from verifier.execution.notes import FilesNote, with_notes
 from verifier.execution.originals import interrupted_runs
 from verifier.execution.relocated_run import execute_relocated
 from verifier.execution.relocation import Relocation
+from verifier.execution.starting_files import StartingFiles
 from verifier.execution.switches import switches_anywhere
+from verifier.model.lists import listed
 from verifier.model.snapshot import Snapshot
+from verifier.runners.model import CaseResult
 from verifier.workspace import Workspace
 from verifier.workspace.folders import is_dependency
+
+_UNLIKE_START = (
+    "No failure counts as old, because the starting code cannot be run as it was: {changes}."
+    " Mend the failures or undo that change. If they are older than the change, make it in a task of its own"
+)
 
 
 class LocalExecutor:
@@ -50,16 +59,19 @@ class LocalExecutor:
         self._project = project if is_worktree else self._root
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
+        if tree == self._start["tree"]:
+            return self._at_start(program)
         if tree:
-            # What was built since the agent started was built from its code, and not from that tree's.
-            return self._on_copy(program, tree, written_before=self._start["time"])
+            return self._on_named_tree(program, tree)
         notes = recover_workspace(self._workspace, self._environment, self._project)
         execution = None
         try:
             if not (self._pinned or program.may_write or program.before or self._lacks_dependencies):
                 execution = InPlaceRuns(self._workspace, self._start, self, notes).run(program, self._end["tree"])
             if execution is None:
-                execution = self._on_copy(program, self._end["tree"], written_before=math.inf)
+                with ExitStack() as copies:
+                    copy = self.open_copy(program, self._end["tree"], copies)
+                    execution = self.execute_on(copy, program, self._end["tree"])
         except CannotJudge as error:
             if notes:
                 error.args = ("\n".join([str(error), *(note.text for note in notes)]),)
@@ -85,16 +97,39 @@ class LocalExecutor:
         )
         return copies.enter_context(copy)
 
-    def execute_on(self, copy: Copy, program: Program, tree: str) -> Execution:
+    def execute_on(self, copy: Copy, program: Program, tree: str, loaded: set[str] | None = None) -> Execution:
         paths = self._paths.union(self._workspace.paths(tree))
-        execution = execute_relocated(program, copy.relocation, self._environment, self._log(), paths=paths)
+        execution = execute_relocated(
+            program, copy.relocation, self._environment, self._log(), paths=paths, loaded=loaded
+        )
         lacking = [path for path in copy.left_out if not (path.startswith(UNUSED_FOLDERS) or is_output(path, program))]
         first_lacking = lacking[0] if lacking else None
         return replace(execution, lacks=first_lacking)
 
-    def _on_copy(self, program: Program, tree: str, *, written_before: float) -> Execution:
+    def _on_named_tree(self, program: Program, tree: str) -> Execution:
         with ExitStack() as copies:
-            return self.execute_on(self.open_copy(program, tree, copies, written_before), program, tree)
+            # What was built since the agent started was built from its code, and not from that tree's.
+            copy = self.open_copy(program, tree, copies, self._start["time"])
+            if tree == self._end["tree"]:
+                copy = StartingFiles(self._workspace, self._start).bring_up_to_date(copy)
+            return self.execute_on(copy, program, tree)
+
+    def _at_start(self, program: Program) -> Execution:
+        tree, files = self._start["tree"], StartingFiles(self._workspace, self._start)
+        loaded: set[str] = set()
+        with ExitStack() as copies:
+            copy = files.put_back(self.open_copy(program, tree, copies, self._start["time"]))
+            execution = self.execute_on(copy, program, tree, loaded)
+        if program.runs_tests and not execution.succeeded and files.has_other_settings:
+            # A test that only lacked a setting must not excuse a failure now that it has one.
+            execution = _better_of(execution, self._on_named_tree(program, tree))
+        execution = replace(execution, put_back=files.differing)
+        if execution.succeeded:
+            return execution
+        packages = ChangedPackages(self._workspace, self._start, self._end, self._environment, self._project)
+        if changes := [*packages.find(program, execution, loaded), *files.lost(execution)]:
+            return replace(execution, unlike_start=_UNLIKE_START.format(changes=listed(changes, ", ")))
+        return execution
 
     @cached_property
     def _paths(self) -> set[str]:
@@ -124,6 +159,19 @@ def recover_workspace(workspace: Workspace, environment: Mapping[str, str], proj
         runner = LocalExecutor(workspace, originals.snapshot, originals.snapshot, environment, None, project=project)
         InPlaceRuns(workspace, originals.snapshot, runner, notes).recover(originals)
     return notes
+
+
+def _better_of(one: Execution, other: Execution) -> Execution:
+    """Return the run that got further, in which each test passes that passed in either."""
+
+    def passes(execution: Execution) -> dict[str, CaseResult]:
+        return {case.id: case for case in execution.cases or () if case.status == "passed"}
+
+    better = max(other, one, key=lambda execution: (execution.succeeded, len(passes(execution))))
+    if not better.cases:
+        return better
+    passed = passes(other if better is one else one)
+    return replace(better, cases=tuple(passed.get(case.id, case) for case in better.cases))
 
 
 def _is_own(path: Path) -> bool:

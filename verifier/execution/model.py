@@ -92,6 +92,15 @@ class Execution:
     """This is None unless the program lints."""
     failed_build: str | None = None
     """This names the build that failed, so that the program never ran. The status and output are that build's."""
+    unlike_start: str | None = None
+    """A failed run of the start has this if it had other packages or files than the start. It then excuses nothing."""
+    put_back: list[str] = field(default_factory=list)
+    """These ignored files have changed since the start, and this run of the start had them as they were."""
+
+    @property
+    def printed(self) -> str:
+        """Return the end of the output, and the message of each test."""
+        return "\n".join([self.output, *(case.message for case in self.cases or () if case.message)])
 
     @property
     def approximate(self) -> bool:

@@ -17,6 +17,7 @@ from verifier.execution.scratch import scratch_folder
 from verifier.execution.switches import switches_anywhere, switches_elsewhere
 from verifier.runners.toolchains import PYTHON_PROGRAMS, PYTHON_RUN_MARK
 from verifier.workspace.folders import is_environment
+from verifier.workspace.installed import is_python_folder
 
 _GUARD = str(Path(__file__).with_name("guard"))
 _GIT_LOCATION_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
@@ -29,8 +30,12 @@ def execute_relocated(
     log: Path | None,
     *,
     paths: Collection[str],
+    loaded: set[str] | None = None,
 ) -> Execution:
-    """Run a program. The checkouts may differ in `paths`. Raises UnfaithfulCopy if other code was tested."""
+    """Run a program. The checkouts may differ in `paths`. Raises UnfaithfulCopy if other code was tested.
+
+    `loaded` is given the folders of packages outside the copy that its Python had.
+    """
     with scratch_folder("verifier-reads-") as scratch:
         notes = scratch / "notes"
         notes.touch()
@@ -44,6 +49,8 @@ def execute_relocated(
         execution = execute(moved, relocation.target, variables, log)
         fields = os.fsdecode(notes.read_bytes()).split("\0")[:-1]
     for file, module in dict.fromkeys(zip(fields[::2], fields[1::2], strict=False)):
+        if loaded is not None and is_python_folder(file) and not Path(file).resolve().is_relative_to(relocation.target):
+            loaded.add(os.path.realpath(file))
         if module and _is_other_version(Path(file), module, relocation, paths):
             raise UnfaithfulCopy(
                 f"{program.name} imports the installed {file} in place of the code to be tested;"

@@ -13,6 +13,8 @@ class Snapshot(TypedDict):
     """This records where the repository's reflogs ended, by which later commits are known."""
     ignored_files: NotRequired[str]
     """This names the manifest of the ignored files, which are not in `tree`. It is set only if copies were kept."""
+    installed: NotRequired[str]
+    """This names the record of the installed packages. It is set only at an agent's start."""
     branches: NotRequired[dict[str, str]]
     stashes: NotRequired[list[str]]
     """`branches` and `stashes` give the commit of each branch and stash. They are set only at an agent's start."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cached_property
 
+from verifier.model.lists import listed
 from verifier.runners.model import CaseResult, Status
 from verifier.suite.failures import failure_text, without_numbers
 from verifier.suite.matching import Pair, match_results
@@ -36,7 +37,22 @@ class Comparison:
 
     @cached_property
     def old_failures(self) -> list[CaseResult]:
+        if self.unlike_start:
+            return []
         return self._went("failed", "failed")
+
+    @property
+    def unlike_start(self) -> str | None:
+        """Say why the failures of the earlier run excuse nothing, if that is so."""
+        return self.before.execution.unlike_start
+
+    def explained(self, problem: str) -> str:
+        """Return a problem, with what made the earlier run unlike the workspace or the start."""
+        if self.unlike_start:
+            return f"{problem}. {self.unlike_start}"
+        if paths := self.before.execution.put_back:
+            return f"{problem}. These ignored files have changed since the start: {listed(paths, ', ')}"
+        return problem
 
     @cached_property
     def new_failures(self) -> list[CaseResult]:
@@ -61,7 +77,11 @@ class Comparison:
 
     @property
     def regressions(self) -> list[CaseResult]:
-        """Return the tests that passed and now fail."""
+        """Return the tests that passed, or may have, and now fail."""
+        if self.unlike_start and (self.before.load_failures or not self.before.cases):
+            return self.after.failed
+        if self.unlike_start:
+            return [case for case in self.after.failed if self.earlier(case)]
         return self._went("passed", "failed")
 
     @property

@@ -7,6 +7,7 @@ from functools import partial
 
 from verifier.errors import CannotJudge
 from verifier.execution.model import Executor, Program
+from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
 from verifier.runners.names import matches_any
 from verifier.suite import baseline
@@ -15,7 +16,7 @@ from verifier.suite.comparison import Comparison
 from verifier.suite.reliability import require_same_as_in_place
 from verifier.suite.retrying import settle
 from verifier.suite.run import SuiteRun
-from verifier.suite.selection import Selection, gives_results, with_results
+from verifier.suite.selection import Selection, gives_results, may_load, with_results
 from verifier.suite.trees import WORKSPACE, Trees
 
 ExpectedFailures = Callable[[list[CaseResult]], list[CaseResult]]
@@ -105,6 +106,8 @@ class Suite:
         comparison = self.compare(self._run_start(run, failures), run)
         before = comparison.before
         changed = set(comparison.changed_failures).intersection(failures or run.failed)
+        if comparison.unlike_start:
+            return comparison
         if run.cases and (not before.cases or (before.execution.approximate and changed)):
             self.require_working_copy(self.run(self.trees.handed_in))
         return comparison
@@ -188,6 +191,13 @@ class Suites:
             tolerances = [tolerance for tolerance in self._tolerances if tolerance.program == program]
             self._suites[key] = Suite(program, self._executor, self._trees, tolerances, self._expected)
         return self._suites[key]
+
+    def is_needless(self, program: Program) -> bool:
+        """Tell whether the work can be judged without this suite: it loads no changed file, and there is another."""
+        changes = self._trees.changes
+        changed = (path for path in paths_of(changes.own + changes.unclear) if not path.endswith((".md", ".rst")))
+        has_another = any(other != program for other in self.programs)
+        return has_another and not any(may_load(program, path) for path in changed)
 
     def __iter__(self) -> Iterator[Suite]:
         return map(self.of, self.programs)

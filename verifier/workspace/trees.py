@@ -16,8 +16,9 @@ from verifier.model.snapshot import Snapshot
 from verifier.workspace.capture import GITLINK, MAX_UNTRACKED_BYTES, capture, remove_entries
 from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.contents import Contents, unstored
-from verifier.workspace.git import Entry, Git, Running, fields, set_entries
+from verifier.workspace.git import Entry, Git, fields, set_entries
 from verifier.workspace.ignored import IgnoredFiles, keep_ignored
+from verifier.workspace.installed import record_installed
 from verifier.workspace.inventory import branch_tips, irreplaceable, list_branches, list_ignored
 from verifier.workspace.objects import borrow, draft, prepare
 from verifier.workspace.pinning import pin
@@ -71,13 +72,18 @@ class Workspace:
         """Take a snapshot. With `keep`, copy large files and small ignored ones, so that they can be put back."""
         if not keep:
             return self._snapshot(keep=False)
+        return self._kept_snapshot()[0]
+
+    def _kept_snapshot(self) -> tuple[Snapshot, bytes]:
+        """Return a snapshot with copies, and git's listing of what it ignores."""
         checkout = self._checkout
-        with list_ignored(checkout, self.excluded) as listing, self._writing():
+        with list_ignored(checkout, self.excluded) as running, self._writing():
             snapshot = self._snapshot(keep=True)
             pin(checkout, snapshot["tree"])
+            listing = running.output(check=False)
             if manifest := self._keep_ignored(listing):
                 snapshot["ignored_files"] = manifest
-        return snapshot
+        return snapshot, listing
 
     def _snapshot(self, *, keep: bool) -> Snapshot:
         began = time.time()
@@ -89,8 +95,11 @@ class Workspace:
 
     def starting_snapshot(self) -> Snapshot:
         """Take a snapshot for an agent's start. It also names what the agent could destroy outside the tree."""
-        with list_branches(self._checkout) as branches:
-            start = self.snapshot(keep=True)
+        with list_branches(self._checkout) as branches, self._writing():
+            start, listing = self._kept_snapshot()
+            ignored = [path.removeprefix(self._checkout.prefix).rstrip("/") for path in fields(listing)]
+            ignored = [path for path in ignored if path and not is_generated(path, self.excluded)]
+            start["installed"] = record_installed(self.root, self.store, ignored, self.session or os.environ)
             start["branches"] = branch_tips(branches.output(check=False))
         start["stashes"] = stashes(self.top) if self.is_repository else []
         return start
@@ -102,10 +111,10 @@ class Workspace:
     def keep_ignored_files(self) -> IgnoredFiles:
         """Record the ignored files as they are now, with no snapshot of the others."""
         with list_ignored(self._checkout, self.excluded) as listing, self._writing():
-            return IgnoredFiles(self.root, self.store, self._keep_ignored(listing))
+            return IgnoredFiles(self.root, self.store, self._keep_ignored(listing.output(check=False)))
 
-    def _keep_ignored(self, listing: Running) -> str | None:
-        return keep_ignored(self._checkout, irreplaceable(self._checkout, self.excluded, listing.output(check=False)))
+    def _keep_ignored(self, listing: bytes) -> str | None:
+        return keep_ignored(self._checkout, irreplaceable(self._checkout, self.excluded, listing))
 
     def pin(self, *trees: str) -> None:
         """Make these trees outlive whatever the user's repository prunes, within the limits of `pinning`."""

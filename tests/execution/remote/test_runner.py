@@ -145,3 +145,11 @@ def test_python_checks_stay_here(pair, scene):
     scene.write("rule.py", "def check(context):\n    return None\n")
     result = checked(scene, pair.variables, {"type": "python", "call": "rule.py:check"})
     assert (result.status, result.ran_on) == ("passed", "local")
+
+
+def test_a_member_builds_and_looks_programs_up(pair, scene):
+    build = "mkdir -p node_modules/.bin && cp /bin/echo node_modules/.bin/built"
+    built = {"type": "command", "run": ["built"], "look_up": True, "before": [{"run": ["sh", "-c", build]}]}
+    assert checked(scene, pair.variables, built).status == "passed"
+    result = checked(scene, pair.variables, {"type": "tests", "run": ["absent"], "look_up": True})
+    assert re.fullmatch(r"absent is not installed on \w+, so `absent` cannot run", result.message)

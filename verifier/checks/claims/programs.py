@@ -9,6 +9,7 @@ from verifier.checks.context import Context
 from verifier.checks.lint.new_findings import LintComparison
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import finding
+from verifier.errors import NotInstalled
 from verifier.execution.model import Execution, Program, describe_exit
 from verifier.runners.commands import tool_of, topic_checked
 from verifier.runners.names import cases_named
@@ -39,6 +40,8 @@ def settle_tests(statement: Statement, context: Context) -> Finding:
     suites = list(map(context.suites.of, programs_for(statement, context)))
     if not suites:
         return Finding("skipped", "the contract has no command for those tests")
+    # An agent does not speak of a suite that cannot run here and has nothing to do with its work.
+    suites = [suite for suite in suites if not _is_missing_and_needless(context, suite)] or suites
 
     def judge(tree: str | None) -> Finding:
         runs = [suite.run(tree) for suite in suites]
@@ -51,6 +54,18 @@ def settle_tests(statement: Statement, context: Context) -> Finding:
     return without_others(context, judge(None), judge)
 
 
+def _is_missing_and_needless(context: Context, suite: Suite) -> bool:
+    return context.suites.is_needless(suite.program) and not _is_installed(context, suite.program)
+
+
+def _is_installed(context: Context, program: Program) -> bool:
+    try:
+        _execution(context, program, None)
+    except NotInstalled:
+        return False
+    return True
+
+
 def _all_tests(count: int | None, runs: list[SuiteRun]) -> Finding:
     passed = sum(len(run.passed) for run in runs)
     if failing := [case for run in runs for case in run.failed]:
@@ -60,7 +75,7 @@ def _all_tests(count: int | None, runs: list[SuiteRun]) -> Finding:
             return finding("warned", f"{passed} pass, but {fact}", first)
         return finding("failed", f"{fact}. {_MEND}", first)
     for run in runs:
-        if run.exit_status and not run.names_tests:
+        if run.execution.failed_build or (run.exit_status and not run.names_tests):
             return finding("failed", f"{run.describe_exit()}. {_MEND}", run)
         if run.exit_status and not run.reported:
             return finding("warned", f"no test results: {run.describe_exit()}", run)
@@ -76,6 +91,9 @@ def _old_tests(statement: Statement, suites: list[Suite], runs: list[SuiteRun]) 
                 return finding("warned", f"no test results: {run.describe_exit()}", run)
             continue
         comparison = suite.compare_with_start(run, run.failed)
+        if comparison.unlike_start and comparison.regressions:
+            fact = f"these fail now: {describe_cases(comparison.regressions)}"
+            return finding("failed", comparison.explained(fact), run)
         if not comparison.before.cases:
             return finding("warned", "tests fail, and there are no results from the start to compare with", run)
         broken = comparison.regressions
@@ -106,7 +124,7 @@ def _named_tests(name: str, runs: list[SuiteRun]) -> Finding:
 
 
 def settle_checker(statement: Statement, context: Context) -> Finding:
-    programs = programs_for(statement, context)
+    programs = [program for program in programs_for(statement, context) if _is_installed(context, program)]
     if not programs:
         return _from_transcript(statement, context)
 
@@ -150,7 +168,8 @@ def _from_transcript(statement: Statement, context: Context) -> Finding:
     ]
     if not runs:
         tool = statement.tool or ("linter" if statement.topic == "lint" else "type checker")
-        return Finding("warned", f"the contract runs no {tool}, and the agent's commands show no run of one")
+        lack = f"no {tool} is installed" if programs_for(statement, context) else f"the contract runs no {tool}"
+        return Finding("warned", f"{lack}, and the agent's commands show no run of one")
     writer, command = runs[-1]
     call, line = writer.call, f"`{shown(' '.join(command.words))}`"
     if call.background or call.interrupted or call.succeeded is None or command.masked:

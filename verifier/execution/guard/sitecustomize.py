@@ -122,3 +122,6 @@ if __name__ == "sitecustomize":
         _relocate_installs()
         _watch_reads()
         _log_read(_TARGET)
+        for _folder in sys.path:
+            if _folder.endswith("-packages"):
+                _log_read(_folder)

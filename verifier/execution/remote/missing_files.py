@@ -16,7 +16,7 @@ _NO_FILE = re.compile(r"no such file|ENOENT|FileNotFound|cannot open", re.IGNORE
 def require_no_missing_files(program: Program, execution: Execution, workspace: Workspace, *, has_setup: bool) -> None:
     if execution.succeeded:
         return
-    lines = _output_lines(execution)
+    lines = execution.printed.splitlines()
     no_package = None
     if not has_setup:
         no_package = next(filter(_NO_PACKAGE.search, lines), None)
@@ -40,15 +40,11 @@ def require_no_missing_files(program: Program, execution: Execution, workspace: 
 
 def require_same_packages(program: Program, at_start: Execution, now: Execution) -> None:
     """Raise if the member lacks a package in both runs. Otherwise the failures would be allowed as old ones."""
-    before, after = ({*_PACKAGE.findall("\n".join(_output_lines(run)))} for run in (at_start, now))
+    before, after = ({*_PACKAGE.findall(run.printed)} for run in (at_start, now))
     if (lacking := sorted(before & after)) and not now.succeeded:
         raise CannotJudge(
             f"{program.name} fails on {now.ran_on}, which lacks the package {lacking[0]}; give the contract a `setup`"
         )
-
-
-def _output_lines(execution: Execution) -> list[str]:
-    return [*execution.output.splitlines(), *(case.message for case in execution.cases or () if case.message)]
 
 
 def _mentions_local_file(line: str, path: Path, entry: str) -> bool:
