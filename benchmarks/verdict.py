@@ -1,7 +1,6 @@
 """The time from an agent's stop to its verdict under the starter, against one run of a project's own suite."""
 
 import argparse
-import json
 import os
 import shlex
 import statistics
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.rig import timed
 from verifier.contract.projects import open_project
+from verifier.contract.starter import starter_contract
 from verifier.store import workers
 from verifier.testing import PARENT, Blocks, Host, Request, call, report, spawn
 
@@ -41,12 +41,12 @@ def main() -> None:
 
 
 def _measure(host: Host, root: Path, file: str, rounds: int, name: str) -> None:
-    checks = json.loads((root / "contracts/general-purpose.json").read_bytes())["checks"]
+    checks = starter_contract(root)[0]["checks"]
     command = next(check["run"] for check in checks if check["type"] == "tests")
     line = shlex.join(command).replace("{junit}", os.devnull)
     samples = [
         (
-            timed(lambda: _shell(host, root, f"{line} || true")),
+            timed(lambda: _shell(host, root, f"PATH=.venv/bin:$PATH {line} || true")),
             _stop_to_verdict(host, file, tries=False),
             _stop_to_verdict(host, file, tries=True),
         )

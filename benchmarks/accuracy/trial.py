@@ -1,17 +1,17 @@
 """Acts a case out in a fresh repository, and judges it."""
 
 import json
-import os
 import tempfile
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from benchmarks.accuracy.case import Case, Project
-from tests.support.scene import Scene, environment
+from tests.support.scene import Scene
+from verifier.checks.tests import Tests
 from verifier.contract.starter import starter_contract
 from verifier.errors import CannotJudge
-from verifier.execution.model import Execution, Program
+from verifier.execution.model import Execution
 from verifier.model.public_verdict import Verdict
 
 SUITE_SECONDS = 300
@@ -60,8 +60,6 @@ def run(case: Case) -> Trial:
 
 
 def starter_of(scene: Scene) -> dict[str, Any]:
-    # The starter names the programs that it finds, so it must look where the checks will.
-    os.environ["PATH"] = environment()["PATH"]
     return starter_contract(scene.root)[0]
 
 
@@ -91,7 +89,7 @@ def _probe(files: str) -> str | None:
 def _run_suite(scene: Scene, starter: dict[str, Any]) -> Execution | None:
     for check in starter["checks"]:
         if check["type"] == "tests":
-            program = Program(tuple(check["run"]), SUITE_SECONDS, runs_tests=True, junit=check.get("junit"))
+            program = Tests.model_validate(check | {"timeout": SUITE_SECONDS}).program
             return scene.context().executor.run(program)
     return None
 

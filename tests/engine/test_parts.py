@@ -114,7 +114,7 @@ def test_a_project_that_moves_into_a_folder_is_followed(tmp_path):
 
 def test_a_deleted_part_is_no_error(tmp_path):
     scene = Scene(tmp_path, package("a") | package("b"))
-    scene.sh("git rm -rq b")
+    scene.sh("git rm -rq b && mkdir b && echo Gone > b/README.md")
     reason, checks = judged(scene, without=["tests_intact"])
     assert (reason, "node --test in b" in checks) == (None, False)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from verifier.analysis.globs import path_matcher
 from verifier.execution.model import Execution, Executor, Program
 from verifier.runners.linting.model import LintOutput
 from verifier.runners.model import CaseResult
@@ -13,6 +14,8 @@ from verifier.suite.overlay import with_files
 from verifier.suite.selection import gives_results
 from verifier.workspace import Workspace
 from verifier.workspace.git import Entry
+
+_is_leftover = path_matcher(["*.md", "*.rst", "LICENSE*", ".gitignore", ".gitkeep"])
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ def find_part_changes(
     arrived = {path: entry for path, entry in after.items() if path not in before}
     renames = [(change.old_path, change.path) for change in workspace.diff(start, end) if change.old_path]
     for part in lost:
-        files, is_empty = files_in(part, before), not files_in(part, after)
+        files, left = files_in(part, before), files_in(part, after)
+        # A deleted part may leave its README or an ignore file behind.
+        is_empty = all(map(_is_leftover, left))
         own_files = {name for name in files if "/" not in name}
         scores: Counter[str] = Counter()
         for folder in _destinations(files, renames).difference(old_parts, changes.moved.values()):
