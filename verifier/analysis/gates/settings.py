@@ -13,7 +13,7 @@ Comparison = Callable[[list[str], list[str]], str | None]
 """A comparison takes a setting's old and new values, and says how it was loosened, if it was."""
 
 _FILES = re.compile(
-    r"(pyproject|\.?ruff|Cargo|\.?clippy)\.toml|setup\.cfg|(tox|\.?mypy|pytest)\.ini|\.(flake8|coveragerc|eslintignore)"
+    r"(pyproject|\.?pytest|\.?ruff|Cargo|\.?clippy)\.toml|setup\.cfg|(tox|\.?mypy|pytest)\.ini|\.(flake8|coveragerc|eslintignore)"
     r"|\.?pylintrc|(pyrightconfig|[tj]sconfig.*|package|biome)\.jsonc?|\.(eslintrc|nycrc|c8rc|golangci)(\.\w+)?"
     r"|(eslint|jest|vite|vitest)\.config\.\w+|\.?codecov\.ya?ml|\.pre-commit-config\.yaml"
 )

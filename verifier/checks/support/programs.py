@@ -12,7 +12,7 @@ from verifier.execution.model import Execution, Program
 from verifier.execution.notes import notes_of
 from verifier.model.aliases import Json
 from verifier.model.strict import Strict
-from verifier.runners.registry import HOW_TO_GET_RESULTS
+from verifier.runners.registry import HOW_TO_GET_RESULTS, runner_named
 from verifier.suite.run import SuiteRun
 from verifier.suite.selection import gives_results
 from verifier.suite.suites import suite_command
@@ -65,6 +65,11 @@ class SuiteCheck(ProgramCheck):
     """A glob for the JUnit files of a runner that names them itself. Files from earlier runs do not count."""
     runner: str | None = None
     """The test runner that `run` starts, if `run` is a script or a rule. Results are asked for in its environment."""
+
+    @field_validator("runner")
+    @classmethod
+    def _is_known(cls, runner: str | None) -> str | None:
+        return runner and runner_named(runner).name
 
     @property
     def program(self) -> Program:
