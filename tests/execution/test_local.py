@@ -76,7 +76,10 @@ def test_what_was_built_from_the_new_code_stays_out_of_the_old(tmp_path):
     scene = Scene(tmp_path, {".gitignore": "dist/\n.env\n"})
     scene.pause()
     scene.sh("mkdir dist; echo > dist/new.js; echo > .env")
-    run = at_start(scene, sh("ls -A dist .env"))
+    run = at_start(scene, sh("ls -A dist && test ! -e .env"))
+    assert (run.exit_status, "new.js" in run.output, run.lacks) == (0, False, "dist/new.js")
+    scene.write("a", "")
+    run = runner(scene).run(sh("ls -A dist .env"), scene.workspace.snapshot()["tree"])
     assert (run.exit_status, "new.js" in run.output, run.lacks) == (0, False, "dist/new.js")
 
 

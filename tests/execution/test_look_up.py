@@ -11,9 +11,12 @@ import pytest
 
 from tests.execution.projects import CALC, PYTEST, QUICK, at_start, install, runner
 from tests.support.scene import Scene, put, shell
+from tests.support.tools import from_npm
+from verifier import hosts
 from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.execute import execute
-from verifier.execution.model import Program
+from verifier.execution.model import Confinement, Program
+from verifier.model.permissions import Sandbox
 
 IGNORED = {".gitignore": ".venv/\nvenv/\nnode_modules/\nvendor/\n"}
 
@@ -207,3 +210,22 @@ def test_a_worktree_borrows_the_packages_of_composer(tmp_path):
     scene.begin()
     scene.write("code.php", "new")
     assert runner(scene, project).run(Program(("tool",), 60, look_up=True)).output == "new"
+
+
+@pytest.mark.parametrize("name", ["ruff", "`ruff`"])
+def test_uv_says_that_a_program_is_missing(machine, name):
+    script(machine.bin / "uv", f"echo 'error: Failed to spawn: {name}'; exit 2")
+    with pytest.raises(NotInstalled, match="ruff is not installed"):
+        machine.run("uv", "run", "ruff", lints=True)
+
+
+def test_only_what_is_inside_the_sandbox_has_the_projects_programs(machine):
+    machine.has("node")
+    machine.env["PATH"] += f":{os.defpath}"
+    script(machine.root / "node_modules/.bin/node", 'touch "$HOME/ran" 2>/dev/null; echo own')
+    files = {"allowWrite": [], "denyWrite": [], "allowRead": [], "denyRead": []}
+    rules = {"filesystem": files, "network": {"allowedDomains": [], "deniedDomains": []}}
+    sandbox = Sandbox(host=hosts.ALL[0].name, tool=str(from_npm(".bin/srt")), rules=rules)
+    confinement = Confinement(sandbox, (str(machine.root),), str(machine.root.parent / "cache"))
+    assert machine.run("sh", "-c", "node", confinement=confinement) == "own"
+    assert not (machine.root.parent / "ran").exists()

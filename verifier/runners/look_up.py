@@ -38,7 +38,7 @@ _SAYS_MISSING = re.compile(
         | (?:pyenv|rbenv):\ ([\w.-]+):\ command\ not\ found
         | (?:bundler:\ )?[Cc]ommand\ not\ found:\ ([\w.-]+)
         | (?:/.*/)?python[\d.]*:\ No\ module\ named\ (\w+)
-        | error:\ (?:no\ such\ command|Failed\ to\ spawn):\ `([\w.-]+)`
+        | error:\ (?:no\ such\ command|Failed\ to\ spawn):\ `?([\w.-]+)`?
         | error:\ '([\w.-]+)'\ is\ not\ installed\ for\ the\ toolchain.*
     )$""",
     re.VERBOSE | re.MULTILINE,
