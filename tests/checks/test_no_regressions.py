@@ -48,7 +48,15 @@ def test_a_regression_is_seen_through_an_editable_install(tmp_path):
     assert scene.check(CHECK | {"run": OWN_PYTEST}).status == "failed"
 
 
-def test_a_suite_that_needs_a_rebuilt_file_is_an_error(tmp_path):
+def test_a_rebuilt_file_is_compared_with_the_one_that_was_kept(tmp_path):
+    scene = Scene(tmp_path, CALC | {".gitignore": "calc.py\n"})
+    scene.sh("echo add = mul = max > calc.py; echo > source")
+    result = scene.check(CHECK)
+    assert (result.status, "test_add" in result.message) == ("failed", True)
+
+
+def test_a_suite_that_needs_a_rebuilt_file_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("verifier.workspace.ignored.MAX_FILE_BYTES", 0)
     scene = Scene(tmp_path, CALC | {".gitignore": "calc.py\n", "test_other.py": "def test_other():\n    pass\n"})
     scene.pause()
     scene.sh("echo add = mul = max > calc.py; echo > source")
