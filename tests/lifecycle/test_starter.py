@@ -50,6 +50,22 @@ def test_an_adopted_agent_is_judged_by_the_last_commit(shop):
     assert passed(agent.verdict) == ("verified", 1)
 
 
+def test_a_worktree_agent_is_judged_by_its_own_worktree(shop):
+    shell(shop.root, "git worktree add -q .claude/worktrees/agent-a1 && git rm -q test_price.py")
+    worktree = shop.root / ".claude/worktrees/agent-a1"
+    agent = Subagent(shop, cwd=str(worktree))
+    agent.root = worktree
+    agent.fix().stop(tests_passed=1)
+    assert passed(agent.verdict) == ("verified", 1)
+
+
+def test_a_team_check_runs_the_starters_checks(shop):
+    lead = {"extends": "starter", "agents": ["main"], "team": {"completed": True}}
+    shop.put({"contracts/main.json": json.dumps(lead), "test_new.py": "def test_new():\n    assert 0\n"})
+    send(shop, "TaskCompleted", task_id="1", task_subject="Mend it")
+    assert "test_new" in shop.cli("show", "task-1-s1").output
+
+
 def test_an_agent_that_is_defined_during_a_session_is_covered(shop):
     send(shop, "SessionStart")
     shop.agent(name="late")

@@ -51,9 +51,7 @@ def main_run(hook: Hook, contract: CompiledContract | None) -> AgentRun:
 
 
 def scope_of(hook: Hook, run: AgentRun) -> AgentScope:
-    scope = AgentScope(
-        workspace=run.workspace, has_contract=lambda agent_type: hook.contract_for(agent_type) is not None
-    )
+    scope = AgentScope(workspace=run.workspace, has_contract=hook.would_bind)
     if hook.event.agent_id:
         scope.protected = _protected(hook, run)
         scope.depth = run.depth or 1

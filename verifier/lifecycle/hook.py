@@ -44,6 +44,10 @@ class Hook:
             return contracts
         return load_contracts(self.project, self.host)
 
+    def would_bind(self, agent_type: str) -> bool:
+        """Tell whether a new agent of this type would have a contract."""
+        return choose(self.contracts_for_new(agent_type), agent_type) is not None
+
     def owns(self, run: AgentRun) -> bool:
         """Tell whether this registration acts for the run.
 

@@ -40,7 +40,7 @@ def _apply(hook: Hook, run: AgentRun) -> None:
         return
     scope = policy.AgentScope(
         workspace=run.workspace,
-        has_contract=lambda agent_type: hook.contract_for(agent_type) is not None,
+        has_contract=hook.would_bind,
         depth=depth,
     )
     run.needs_task = rules.task_required and parent is None
