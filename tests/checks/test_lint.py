@@ -103,6 +103,7 @@ def test_gofmt_fails_by_what_it_prints(tmp_path, text, status):
     top = ProjectFiles(scene.workspace, scene.start["tree"]).top
     result = scene.check({"type": "lint", "run": as_check(["gofmt", "-w", "."], top).run})
     assert (result.status, "new.go" in result.message) == (status, status == "failed")
+    assert result.message.startswith("`gofmt -l .`")
 
 
 def test_a_file_that_a_broken_build_names_excuses_no_other_error(tmp_path):

@@ -60,6 +60,13 @@ def as_read_only(argv: Sequence[str]) -> list[str] | None:
     return [*argv[:end], *added, *argv[end:]]
 
 
+def as_written(argv: Sequence[str]) -> list[str]:
+    """Return a check's command without the shell line that gives it an exit status."""
+    if list(argv[:3]) == ["sh", "-c", _FAILS_IF_IT_PRINTS]:
+        return list(argv[3:]) or list(argv)
+    return list(argv)
+
+
 def launched_call(argv: Sequence[str]) -> LintCall | None:
     """Return the call that a check's command makes, behind a launcher such as `uv run`."""
     names = [posixpath.basename(word) for word in argv]

@@ -18,7 +18,7 @@ from verifier.errors import NotInstalled
 from verifier.execution.model import Program
 from verifier.model.aliases import Json
 from verifier.model.changes import paths_of
-from verifier.runners.linters import WITHOUT_CACHES, as_read_only
+from verifier.runners.linters import WITHOUT_CACHES, as_read_only, as_written
 from verifier.suite import budget
 
 _FIXES = ("--fix", "--fix-only", "--write")
@@ -77,4 +77,6 @@ class Lint(ProgramCheck):
         if read_only := as_read_only(self.run):
             env = WITHOUT_CACHES | self.env
             return replace(program, argv=tuple(read_only), env=env, label=program.name, may_write=False)
+        if (written := as_written(self.run)) != self.run:
+            return replace(program, label=Program(tuple(written), self.timeout).name)
         return program
