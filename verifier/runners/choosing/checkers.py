@@ -18,7 +18,7 @@ from verifier.runners.choosing.purposes import (
 from verifier.runners.choosing.reach import Reach, reach_of
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
-from verifier.runners.linters import as_check, kind_of, rewrites
+from verifier.runners.linters import as_check, as_read_only, kind_of, rewrites
 from verifier.runners.steps.model import Step
 from verifier.runners.steps.packages import is_package_script
 
@@ -65,7 +65,9 @@ class CheckerFinder:
         if found is None or line.is_elsewhere or "sudo" in line.launcher or UNKNOWN in "".join(found.run):
             return
         launcher = tuple(word for word in line.launcher if word != UNKNOWN)
-        run = replace(line, words=tuple(found.run), launcher=launcher).shell_command
+        # Behind a shell, the check cannot add the options that keep a tool from mending what it finds.
+        words = (line.globs and as_read_only(found.run)) or found.run
+        run = replace(line, words=tuple(words), launcher=launcher).shell_command
         program = replace(found, run=run, env=known_variables(line) | found.env)
         reach = reach_of(found.run[1:], line.folder)
         yield CheckCommand(self._built_first(program, line.folder, earlier, task), [line], reach)

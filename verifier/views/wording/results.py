@@ -29,6 +29,7 @@ def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
     if skipped and verdict["status"] == "rejected":
         lines.append(_indented(f"Not run: {', '.join(skipped)}"))
+    lines += _not_installed(verdict)
     if changed := verdict["evidence"].get("changed"):
         named = ", ".join(changed[:MAX_FILES_NAMED])
         if len(changed) > MAX_FILES_NAMED:
@@ -117,7 +118,8 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
     else:
         outcome, advice = "found no problem", "Hand in now, with these counts, and nothing is run again."
     statuses = ("failed", "error", "warned", "passed")
-    findings = _findings(verdict, statuses, CONTEXT_LIMIT // 2) or "No check had a reason to run."
+    lines = [_findings(verdict, statuses, CONTEXT_LIMIT // 2), *_not_installed(verdict)]
+    findings = "\n".join(filter(None, lines)) or "No check had a reason to run."
     return printable(
         f"verifier try {outcome}. No attempt was spent.\n{findings}\n{advice} Your {final} is checked too."
     )
@@ -169,6 +171,15 @@ def _findings(verdict: StoredVerdict, statuses: tuple[str, ...], limit: int) -> 
         share = max(limit // len(lines), 100)
         lines = [_cut(line, share) for line in lines]
     return "\n".join(_indented(line) for line in lines)
+
+
+def _not_installed(verdict: StoredVerdict) -> list[str]:
+    """Return a line for each check that had a reason to run, and no program to run."""
+    return [
+        _indented(_cut(f"- {check['name']} skipped: {check['message']}", MAX_DETAIL))
+        for check in _checks_with(verdict, ("skipped",))
+        if check["runs_programs"] and "is not installed" in check["message"]
+    ]
 
 
 def _cut(line: str, limit: int) -> str:
