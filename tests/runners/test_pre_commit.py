@@ -65,7 +65,7 @@ def test_every_known_hook_is_a_check_that_rewrites_nothing(tmp_path):
         (config("local", {"id": "a", "entry": "ruff check", "language": "pygrep"}), "only pre-commit"),
         (config("local", {"id": "a", "entry": "ruff '"}), "No closing quotation"),
         (config("local", {"entry": "ruff"}), "repos.0.hooks.0.id"),
-        ("", "its top"),
+        ("", "repos: Field required"),
         ("repos: [", "line 1"),
         ("repos: &a [*a]", "expands"),
         ("a0: &a0 {a: b}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60)), "expands"),

@@ -5,17 +5,17 @@ import re
 import shlex
 from dataclasses import replace
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from verifier.errors import ConfigError
 from verifier.model.aliases import Json
+from verifier.runners.ci.documents import read_yaml
+from verifier.runners.ci.scripts import unreadable
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import Script
 from verifier.runners.linting.calls import tool_call
 
 CONFIG = ".pre-commit-config.yaml"
-MAX_CHARACTERS = 200_000
-MAX_VALUES = 20_000
 
 _STAGES = {"commit", "pre-commit", "push", "pre-push"}
 _NO_COMMAND = ("fail", "pygrep", "docker", "docker_image")
@@ -110,34 +110,14 @@ def read_pre_commit(top: Folder) -> list[Script]:
     if not top.holds(CONFIG):
         return []
     try:
-        config = _PreCommitConfig.model_validate(_load(top.text(CONFIG)))
-        scripts = [_script(hook, source.repo, config) for source in config.repos for hook in source.hooks]
+        config = _PreCommitConfig.model_validate(read_yaml(top.project, CONFIG))
+        return [_script(hook, source.repo, config) for source in config.repos for hook in source.hooks]
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc'])) or 'its top'}: {first['msg']}"
-    except RecursionError:
-        cause = "it is nested too deeply"
-    except (yaml.YAMLError, ValueError, OverflowError) as error:
-        cause = " ".join(str(error).split())[:300]
-    else:
-        return scripts
-    return [Script("", CONFIG, left_out_because=f"it cannot be read: {cause}")]
-
-
-def _load(text: str) -> object:
-    if len(text) > MAX_CHARACTERS:
-        raise ValueError(f"it has more than {MAX_CHARACTERS:,} characters")
-    waiting, values = [yaml.compose(text, yaml.SafeLoader)], 0
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, yaml.MappingNode):
-            waiting += [part for pair in node.value for part in pair]
-        elif isinstance(node, yaml.SequenceNode):
-            waiting += node.value
-        values += 1
-        if values + len(waiting) > MAX_VALUES:
-            raise ValueError(f"it expands to more than {MAX_VALUES:,} values")
-    return yaml.safe_load(text)
+        return [unreadable(CONFIG, ConfigError(cause))]
+    except (ConfigError, RecursionError) as error:
+        return [unreadable(CONFIG, error)]
 
 
 def _script(written: _PreCommitHook, repository: str, config: _PreCommitConfig) -> Script:
