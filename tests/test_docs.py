@@ -14,7 +14,8 @@ from verifier.cli.main import cli
 from verifier.contract.loading import parse_contract
 from verifier.contract.settings import parse_settings
 from verifier.model.public_verdict import Verdict
-from verifier.runners.detection.folders import find_folders
+from verifier.runners.choosing import suite_plan
+from verifier.runners.survey import survey_folder
 from verifier.testing import PARENT, ScriptedModel, spawn
 
 TOP = Path(__file__).parents[1]
@@ -87,8 +88,9 @@ def test_a_package_can_add_the_example_check(tmp_path, monkeypatch):
     assert [scene.check({"type": "small_change", "most": most}).status for most in (1, 0)] == ["passed", "failed"]
 
 
-def test_the_example_runner_is_detected_and_selects(tmp_path):
+def test_the_example_runner_is_detected_and_selects(tmp_path, monkeypatch):
     runner = defined_by("docs/architecture.md", 1)["RUNNER"]
     put(tmp_path, {"deno.json": "{}"})
-    [found] = runner.detect(find_folders(tmp_path)[0])
+    monkeypatch.setattr(suite_plan, "RUNNERS", (runner,))
+    [found] = survey_folder(tmp_path).runners
     assert runner.select_files(found.run, ["a_test.ts"]) == ["deno", "test", "--junit-path={junit}", "a_test.ts"]

@@ -70,7 +70,7 @@ def test_every_known_hook_is_a_check_that_rewrites_nothing(tmp_path):
         ("repos: &a [*a]", "expands"),
         ("a0: &a0 {a: b}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60)), "expands"),
         ("[" * 2000, "nested"),
-        ("#" * 200_001, "characters"),
+        ("#" * 500_001, "characters"),
     ],
     ids=lambda value: value[:20],
 )

@@ -105,4 +105,7 @@ def _with_moves(text: str, moves: dict[str, str], folder: str) -> str:
 
 
 def _origin(path: str, moves: dict[str, str]) -> str:
-    return next((old for old, new in moves.items() if new == path), path)
+    for old, new in moves.items():
+        if f"{path}/".startswith(f"{new}/"):
+            return old + path.removeprefix(new)
+    return path
