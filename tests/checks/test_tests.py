@@ -101,7 +101,9 @@ def test_a_new_ignored_file_that_no_test_needs_is_no_obstacle(tmp_path):
     assert scene.check(LENIENT).status == "warned"
 
 
-def test_a_failure_of_the_copy_excuses_nothing(tmp_path):
+def test_a_failure_of_the_copy_excuses_nothing(tmp_path, monkeypatch):
+    # With no starting version of the ignored file, the copy lacks it.
+    monkeypatch.setattr("verifier.workspace.ignored.MAX_FILE_BYTES", 0)
     files = {".gitignore": "built.py\n", "test_built.py": "def test_it():\n    import built\n    assert built.ok\n"}
     scene = Scene(tmp_path, CALC | files | {"built.py": "ok = True"})
     scene.pause()
