@@ -27,6 +27,8 @@ from verifier.suite.pinned_commands import PinnedCommands
 from verifier.suite.suites import Suite, Suites
 from verifier.suite.trees import WORKSPACE, Trees
 from verifier.workspace import Workspace
+from verifier.workspace.ignored import is_env_file
+from verifier.workspace.installed import packages_in, read_installed
 
 _MAX_PATH = 4096
 
@@ -116,7 +118,7 @@ class Context:
 
     @cached_property
     def scope(self) -> CheckScope:
-        return CheckScope(self.checks, self.report, self.trees)
+        return CheckScope(self.checks, self.report, self.trees, lambda: self.changed_outside_tree)
 
     @cached_property
     def trees(self) -> Trees:
@@ -195,6 +197,16 @@ class Context:
     def ignored_changes(self) -> IgnoredChanges:
         """Return what became of the files that git ignores, which `changes` leaves out."""
         return IgnoredChanges(self.workspace, self.start, self.writing_calls, self.changes)
+
+    @cached_property
+    def changed_outside_tree(self) -> list[str]:
+        """Return the ignored settings and the folders of packages that the agent may have changed."""
+        if not self.writing_calls:
+            return []
+        recorded = read_installed(self.workspace.store, self.start.get("installed"))["packages"]
+        folders = [folder for folder, then in recorded.items() if not then.items() <= packages_in(folder).items()]
+        settings = filter(is_env_file, self.ignored_changes.own)
+        return [*settings, *(os.path.relpath(folder, self.root) for folder in folders)]
 
     def claims(self, source: object, *, keys: tuple[str, ...] = ()) -> list[Any]:
         """Return the values behind a literal, a selector, or a list of both. Raises BadClaim for an absent claim.

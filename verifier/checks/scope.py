@@ -1,6 +1,6 @@
 """Finds the checks that an agent's changes give no cause to run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -41,8 +41,12 @@ class ContractCheck(Protocol):
 
 
 class CheckScope:
-    def __init__(self, checks: Sequence[ContractCheck], report: Json, trees: Trees) -> None:
-        self._checks, self._report, self._trees = checks, report, trees
+    """`outside` gives the changed paths that no snapshot holds."""
+
+    def __init__(
+        self, checks: Sequence[ContractCheck], report: Json, trees: Trees, outside: Callable[[], list[str]]
+    ) -> None:
+        self._checks, self._report, self._trees, self._outside = checks, report, trees, outside
 
     def excludes(self, check: ContractCheck) -> str | None:
         """Say why a check need not run, or return None if it must."""
@@ -69,7 +73,7 @@ class CheckScope:
 
     @cached_property
     def _changed(self) -> list[str]:
-        return paths_of(self._trees.changes.own + self._trees.changes.unclear)
+        return [*paths_of(self._trees.changes.own + self._trees.changes.unclear), *self._outside()]
 
     @cached_property
     def _affected(self) -> AffectedParts:

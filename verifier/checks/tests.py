@@ -24,7 +24,7 @@ from verifier.model.changes import paths_of
 from verifier.model.strict import as_list
 from verifier.runners.model import CaseResult
 from verifier.runners.names import matches_any
-from verifier.runners.registry import MANIFESTS, runner_of
+from verifier.runners.registry import MANIFESTS, runner_for
 from verifier.suite import budget
 from verifier.suite.comparison import Comparison
 from verifier.suite.exits import unexplained_exit
@@ -243,7 +243,7 @@ def _is_kept_from_running(context: Context, run: SuiteRun) -> bool:
     """
     if not all(case.status == "failed" and case.is_load_failure for case in run.reported):
         return False
-    if runner_of(run.program.argv).loads_all_or_nothing:
+    if runner_for(run.program).loads_all_or_nothing:
         return True
     tree = context.end["tree"]
     manifests = context.workspace.read_many(tree, list(filter(_is_manifest, context.workspace.paths(tree))))

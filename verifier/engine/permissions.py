@@ -47,9 +47,10 @@ class ProgramPermits:
 
     def permit(self, program: Program) -> Program:
         """Return the program as it may run. Raises NotPermitted."""
-        if reason := self._refusal(program.argv):
-            self.refusals.append(NotPermitted(f"{program.name} was not run: {reason}"))
-            raise self.refusals[-1]
+        for step in (program, *program.before):
+            if reason := self._refusal(step.argv):
+                self.refusals.append(NotPermitted(f"{step.name} was not run: {reason}"))
+                raise self.refusals[-1]
         if self.sandbox is None:
             return program
         work = self._work

@@ -10,7 +10,7 @@ from verifier.execution.model import Execution, Program
 from verifier.model.changes import paths_of
 from verifier.model.snapshot import Snapshot
 from verifier.runners.declared_packages import Declared, declared_packages, language_of
-from verifier.runners.registry import RUNNERS, UNKNOWN, runner_of
+from verifier.runners.registry import UNKNOWN, runner_for
 from verifier.workspace import Workspace
 from verifier.workspace.installed import is_python_folder, package_folders, package_name, packages_in, read_installed
 
@@ -150,7 +150,7 @@ def _language(folder: str) -> str:
 
 
 def _may_load(program: Program, ending: str) -> bool:
-    runner = next((runner for runner in RUNNERS if runner.name == program.runner), runner_of(program.argv))
+    runner = runner_for(program)
     if program.before or runner is UNKNOWN or not program.runs_tests:
         return True
     return bool(re.search(runner.source_files, f"source{ending}"))

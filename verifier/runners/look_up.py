@@ -82,7 +82,8 @@ class Lookup:
 
     def variables(self, scratch: Path) -> dict[str, str]:
         """Return the variables to set, other than PATH."""
-        variables = {}
+        # Otherwise our run would replace the user's coverage data, or be combined with it.
+        variables = {"COVERAGE_FILE": self._env.get("COVERAGE_FILE", str(scratch / ".coverage"))}
         if self._environments:
             variables["VIRTUAL_ENV"] = str(self._environments[0])
         if not self._may_install:

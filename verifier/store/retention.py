@@ -93,6 +93,8 @@ class InUse:
         self.trees.add(start["tree"])
         if not is_settled:
             self.tree_pairs.add((start["tree"], None))
+        if installed := start.get("installed"):
+            self.manifests.add(installed)
         if manifest := start.get("ignored_files"):
             self.manifests.add(manifest)
             if is_settled:

@@ -67,7 +67,9 @@ class SuiteRun:
     @property
     def is_empty(self) -> bool:
         """Tell whether the runner worked, and found no test."""
-        return not self.reported and (self.exit_status == 0 or bool(FOUND_NO_TESTS.search(self.execution.output)))
+        # A script may succeed without ever starting its runner.
+        has_run = self.exit_status == 0 and not self.program.runner
+        return not self.reported and (has_run or bool(FOUND_NO_TESTS.search(self.execution.output)))
 
     @property
     def only_status_fails(self) -> bool:

@@ -28,9 +28,9 @@ def record_installed(root: str, store: str, ignored: list[str], session: Mapping
     packages = {folder: packages_in(folder) for folder in package_folders(root, ignored, session)}
     content = encode({"root": root, "ignored": nearest, "packages": packages})
     name = digest_of(content)
-    if not refresh(f"{store}/manifests/{name}"):
-        os.makedirs(f"{store}/manifests", 0o700, exist_ok=True)
-        write_bytes(f"{store}/manifests/{name}", content, mode=0o600)
+    if not refresh(f"{store}/installed/{name}"):
+        os.makedirs(f"{store}/installed", 0o700, exist_ok=True)
+        write_bytes(f"{store}/installed/{name}", content, mode=0o600)
     return name
 
 
@@ -38,7 +38,7 @@ def read_installed(store: str, name: str | None) -> Installed:
     """Return a record. One that was never made, or is gone, is empty."""
     if name:
         with suppress(ValueError, KeyError):
-            record = decode(read_bytes(f"{store}/manifests/{name}") or b"")
+            record = decode(read_bytes(f"{store}/installed/{name}") or b"")
             return {"root": record["root"], "ignored": record["ignored"], "packages": record["packages"]}
     return {"root": "", "ignored": [], "packages": {}}
 

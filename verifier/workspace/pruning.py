@@ -34,7 +34,7 @@ def prune(store: str, keep: Iterable[str], older_than: float, manifests: Iterabl
         if len(name) == 2:
             freed += _remove_objects(f"{store}/objects/{name}", cutoff, needed)
     freed += _repack(git, f"{store}/objects/pack", cutoff, needed)
-    for folder in ("large", "kept", ignored.COPIES, "manifests"):
+    for folder in ("large", "kept", ignored.COPIES, "manifests", "installed"):
         freed += _remove_copies(f"{store}/{folder}", cutoff, needed)
     for name in names_in(f"{store}/{ignored.MIRRORS}"):
         freed += _remove(f"{store}/{ignored.MIRRORS}/{name}", cutoff)

@@ -29,7 +29,8 @@ def programs_for(statement: Statement, context: Context) -> list[Program]:
 
 def _programs_meant(statement: Statement, context: Context) -> list[Program]:
     if statement.topic == "tests":
-        return [program for program in context.suites.programs if statement.tool in " ".join(program.argv)]
+        programs = context.suites.programs
+        return [program for program in programs if statement.tool in " ".join([*program.argv, program.runner or ""])]
     meant = [program for program in context.programs if _is_meant(statement, list(program.argv))]
     if meant or statement.topic != "lint" or statement.tool:
         return meant

@@ -57,6 +57,10 @@ class LintComparison:
         findings = self._own(self._output)
         if self._run.exit_status == 0:
             return self._judge_success(findings)
+        if self._run.failed_build and self._start and self._start.failed_build and not self._output.findings:
+            raise CannotJudge(f"as on the starting snapshot, {describe_exit(self._program, self._run)}")
+        if unlike_start := self._unlike_start:
+            return finding("failed", f"{describe_exit(self._program, self._run)}. {unlike_start}", self._run)
         if self._run.exit_status < 0 or not self._output.findings:
             return self._judge_no_findings()
         if self._start is None:
@@ -159,10 +163,17 @@ class LintComparison:
             return program
         return replace(program, argv=(*program.argv, *arguments), label=program.name)
 
+    @property
+    def _unlike_start(self) -> str | None:
+        """Say why the start's findings excuse nothing. Only a type checker or a build reads the installed packages."""
+        if self._call and self._call.tool.kind in ("lint", "format"):
+            return None
+        return self._start and self._start.unlike_start
+
     @cached_property
     def _start(self) -> Execution | None:
         """Return the run on the starting snapshot, or None if that lacks the program's folder or its settings."""
-        if not self._changes:
+        if not self._changes and not self._context.changed_outside_tree:
             return self._run
         start = ProjectFiles(self._context.workspace, self._context.start["tree"])
         if self._was_set_up_since(start):

@@ -13,10 +13,11 @@ from verifier.checks.context import Context
 from verifier.checks.original_tests.differences import Difference, Differences
 from verifier.checks.original_tests.edits import SourceEdits
 from verifier.checks.support.locations import MAX_TESTS, TestLocator
+from verifier.checks.support.missing_runner import unless_not_installed
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import SuiteCheck, finding
 from verifier.checks.task.files import files_to_change
-from verifier.errors import CannotJudge
+from verifier.errors import CannotJudge, NotInstalled
 from verifier.runners.declarations import declares
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_behind, cases_named
@@ -54,6 +55,9 @@ class OriginalTests(SuiteCheck):
         return self
 
     def evaluate(self, context: Context) -> Finding:
+        return unless_not_installed(context, self.program, self._evaluate)
+
+    def _evaluate(self, context: Context) -> Finding:
         declared = [*context.declared(self.changed, self.removed), *context.declarations.skipped]
 
         def judge(tree: str) -> Finding:
@@ -62,6 +66,8 @@ class OriginalTests(SuiteCheck):
                 if found.status == "failed":
                     return found
                 return self._with_skips(context, tree, declared, found)
+            except NotInstalled:
+                raise
             except CannotJudge as error:
                 return Finding("warned", f"the starting tests could not be run on the new code: {error}")
 
