@@ -95,3 +95,12 @@ def test_a_test_that_is_declared_changed_may_lose_an_assertion(tmp_path):
     report = {"files": ["calc.py", "test_calc.py"], "tests_passed": 1}
     assert judged(scene, **report)[0] == "rejected"
     assert judged(scene, **report, changed_tests=["test_half"])[0] == "verified"
+
+
+def test_the_start_is_tested_under_a_rule_that_replaces_the_import_path(scene):
+    scene.write("Makefile", "test:\n\tPYTHONPATH=src python -m pytest\n")
+    scene.begin()
+    scene.write("README.md", "words")
+    assert judged(scene, files=["README.md"], tests_passed=1) == ("verified", "passed")
+    scene.edit("src/calc/__init__.py", "a + b", "0")
+    assert judged(scene, files=["README.md", "src/calc/__init__.py"], tests_passed=0) == ("rejected", "failed")

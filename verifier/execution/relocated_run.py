@@ -63,7 +63,7 @@ def execute_relocated(
     if not fields and _ran_python(program, relocation) and (install := _editable_install(program, relocation)):
         raise UnfaithfulCopy(
             f"{program.name} ignores or replaces PYTHONPATH, so {install} cannot be pointed at the code to be tested;"
-            " set PYTHONPATH in the check's `env` instead"
+            " have the command add to $PYTHONPATH, or set it in the check's `env`"
         )
     return execution
 
@@ -77,6 +77,7 @@ def _environment(inherited: Mapping[str, str], relocation: Relocation, cwd: str,
     variables |= switches_elsewhere(relocation.target, cwd, variables, is_copy=is_copy)
     variables["VERIFIER_BEGAN"] = str(time.time())
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [_GUARD, variables.get("PYTHONPATH")]))
+    variables["VERIFIER_GUARD"] = _GUARD
     variables["VERIFIER_RELOCATION"] = "\n".join(map(str, [notes, relocation.target, *relocation.origins]))
     return variables
 

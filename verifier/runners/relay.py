@@ -33,6 +33,10 @@ def main() -> NoReturn:
     whole = runner_named(settings["runner"]).naming_tests(words)
     if whole is None:
         _decline(words, environment)
+    # On a copy, this module points imports at the copy's code. The script may have replaced the path that has it.
+    paths = environment.get("PYTHONPATH", "").split(os.pathsep)
+    if (guard := environment.get("VERIFIER_GUARD")) and guard not in paths:
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [guard, *paths]))
     root, cwd = Path(settings["root"]), Path.cwd()
     selected = _selected(whole, settings, cwd)
     argv = selected or whole

@@ -166,9 +166,9 @@ class LintComparison:
     @property
     def _unlike_start(self) -> str | None:
         """Say why the start's findings excuse nothing. Only a type checker or a build reads the installed packages."""
-        if self._call and self._call.tool.kind in ("lint", "format"):
+        if (self._call and self._call.tool.kind in ("lint", "format")) or self._start is None:
             return None
-        return self._start and self._start.unlike_start
+        return self._start.unlike_start
 
     @cached_property
     def _start(self) -> Execution | None:
