@@ -89,6 +89,7 @@ def test_a_rule_or_script_is_run_whole_and_no_bare_runner_beside_it(found, files
             {"pyproject.toml": "[tool.hatch.envs.default]\nenv-vars.DB = 'x'\nscripts.test = 'pytest {args}'\n"},
             "DB=x pytest",
         ),
+        ({"Taskfile.yml": "tasks: {test: {env: {DB: x}, cmds: ['pytest {{.CLI_ARGS}}']}}"}, "DB=x pytest"),
         ({".gitlab-ci.yml": "test:\n  script:\n    - export DB=x\n    - pytest\n"}, "DB=x pytest"),
         (
             workflow("sh ci.sh") | {"ci.sh": "pip install .\n. ./test.env\npytest", "test.env": "export DB=x"},
@@ -115,6 +116,14 @@ def test_no_bare_runner_replaces_a_command_that_cannot_be_run(found):
 def test_a_rule_that_cannot_be_read_is_judged_by_its_status(found):
     [suite] = found(TESTS | {"Makefile": "test:\n\tpython run.py\n"}).runners
     assert (line(suite), suite.names_tests) == ("make test", False)
+
+
+@pytest.mark.parametrize(
+    ("makefile", "commands"),
+    [("check: t\n\t./t\nt: t.c\n\tcc -o $@ t.c\n", ["make check"]), ("check:\n\tflake8\n\t./own-linter\n", [])],
+)
+def test_make_check_is_a_suite_if_it_builds_one(found, makefile, commands):
+    assert list(map(line, found({"Makefile": makefile}).runners)) == commands
 
 
 def test_a_rule_is_a_check_of_the_folder_that_its_runner_works_in(found):

@@ -42,6 +42,7 @@ def started(tmp_path, files):
         {"Makefile": f"{MAKEFILE}export PYTEST_ADDOPTS = --co\n"},
         {"Makefile": f"{MAKEFILE}test:\n\ttrue\n"},
         {"Makefile": f"ifdef NEVER\n{MAKEFILE}endif\ntest:\n"},
+        {"Makefile": MAKEFILE.replace("$(", "PYTEST_ADDOPTS=--co $(")},
         {"GNUmakefile": "test:\n\ttrue\n"},
     ],
 )
@@ -78,6 +79,23 @@ def test_a_changed_command_is_said_not_to_have_been_tried(tmp_path):
     scene.edit("Makefile", "checks", "checks --no-such-option")
     tests = judged(scene, contract)
     assert (tests.status, "change in Makefile was not tried" in tests.message) == ("warned", True)
+
+
+def test_a_variable_in_an_included_file_is_pinned(tmp_path):
+    files = {"Makefile": "include vars.mk\ntest:\n\tpython -m pytest $(ARGS)\n", "vars.mk": "ARGS = -q\n"}
+    scene, contract = started(tmp_path, CALC | files | {"test_z.py": "def test_z(): ...\n"})
+    scene.write("vars.mk", "ARGS = -q test_z.py\n")
+    scene.edit("calc.py", "a + b", "0")
+    assert judged(scene, contract).status == "failed"
+
+
+@pytest.mark.parametrize("makefile", [MAKEFILE.replace("$(", "DB=:memory: $("), f"export DB = :memory:\n{MAKEFILE}"])
+def test_a_new_test_gets_the_variable_that_was_added_for_it(tmp_path, makefile):
+    scene, contract = started(tmp_path, CALC | {"Makefile": MAKEFILE})
+    scene.write("Makefile", makefile)
+    scene.write("checks/test_db.py", "import os\n\n\ndef test_db():\n    assert os.environ['DB'] == ':memory:'\n")
+    tests = judged(scene, contract)
+    assert (tests.status, tests.counts["passed"], "variables that were added" in tests.message) == ("warned", 2, True)
 
 
 def test_another_rule_may_be_added(tmp_path):

@@ -12,6 +12,7 @@ from verifier.contract.model import Contract
 from verifier.diagnosis.claim_presence import presence
 from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.execute import require_installed
+from verifier.execution.model import Program
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 
@@ -54,8 +55,10 @@ def missing_program(check: ProgramCheck, root: Path) -> str | None:
 
 
 def _not_found(check: ProgramCheck, root: Path) -> str | None:
-    program = check.program_for({})
-    assert program
+    # A check that is given the names of files has no whole command yet.
+    program = check.program_for({}) or check.as_configured(
+        Program(tuple(check.run), check.timeout, check.cwd, check.env, lints=True)
+    )
     try:
         require_installed(program, root, os.environ)
     except NotInstalled as error:

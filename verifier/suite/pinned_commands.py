@@ -8,9 +8,10 @@ from itertools import dropwhile
 
 from verifier.execution.model import Execution, Executor, Program
 from verifier.execution.notes import FilesNote, notes_of, with_notes
+from verifier.model.changes import paths_of
 from verifier.runners.detection.folders import MAKEFILES
 from verifier.runners.registry import runner_of
-from verifier.runners.steps.definitions import with_definitions_of
+from verifier.runners.steps.definitions import with_definitions_of, without_new_variables
 from verifier.suite.overlay import texts_at, with_files
 from verifier.suite.trees import Trees
 
@@ -28,44 +29,58 @@ class PinnedCommands:
         moves = self._moves(judged)
         if moves and not program.defined_in:
             program = replace(program, argv=_with_moved_paths(program, moves))
-        restored = self._restored(program, judged, moves)
-        if not restored:
-            return self._executor.run(program, tree)
-        contents = {path: text.encode() for path, text in restored.items()}
-        execution = self._executor.run(program, with_files(self._workspace, judged, contents))
-        if tree:
+        edits = self._edits(program, judged, moves)
+        restored = {path: text.encode() for path, text in edits.items() if text is not None}
+        if restored:
+            execution = self._executor.run(program, with_files(self._workspace, judged, restored))
+            text = f"The command ran as it was at the start, so its change in {', '.join(restored)} was not tried"
+        else:
+            execution = self._executor.run(program, tree)
+            text = f"The command ran with the variables that were added to it in {', '.join(edits)}"
+        if tree or not edits:
             return execution
-        text = f"The command ran as it was at the start, so its change in {', '.join(restored)} was not tried"
         return with_notes(execution, [*notes_of(execution), FilesNote(text, is_warning=True)])
 
-    def _restored(self, program: Program, tree: str, moves: dict[str, str]) -> dict[str, str]:
-        """Return the text that each changed file must have for the command to do what it did."""
+    def _edits(self, program: Program, tree: str, moves: dict[str, str]) -> dict[str, str | None]:
+        """Return each file in which the command was changed, with the text that makes it do what it did.
+
+        There is no such text for a file that only sets more variables: a new test may need them to run safely.
+        """
         names: dict[str, list[str]] = {}
         for place in program.defined_in:
             path, _, name = place.partition("#")
             names.setdefault(path, []).extend(filter(None, [name]))
-        changes = self._workspace.diff(self._trees.start, tree)
-        changed = {path for change in changes for path in change.paths}
-        origins = {path: _origin(path, moves) for path in names}
+        origins = self._changed_files(list(names), tree, moves)
+        if not origins:
+            return {}
+        then = texts_at(self._workspace, self._trees.start, [_origin(path, moves) for path in names])
+        now = texts_at(self._workspace, tree, list(origins))
+        edits: dict[str, str | None] = {}
+        for path, old in origins.items():
+            if old not in then or (path in moves and path not in now):
+                continue
+            related = "\n".join(text for other, text in then.items() if other != old)
+            put_back = partial(with_definitions_of, path, names=names.get(path, ()), related=related)
+            # An edit that only follows a moved path leaves the command as it was.
+            back = partial(_with_moves, moves={new: old for old, new in moves.items()}, folder=posixpath.dirname(path))
+            text, earlier = back(now.get(path, "")), back(then[old])
+            if put_back(text, earlier) == text:
+                continue
+            plain = without_new_variables(text, earlier + related)
+            edits[path] = None if put_back(plain, earlier) == plain else put_back(now.get(path, ""), then[old])
+        return edits
+
+    def _changed_files(self, paths: list[str], tree: str, moves: dict[str, str]) -> dict[str, str]:
+        """Return those of the paths that changed, each with its path at the start."""
+        changed = set(paths_of(self._workspace.diff(self._trees.start, tree)))
+        origins = {path: _origin(path, moves) for path in paths}
         # make reads the first of its files that it finds, so a new one would hide the old.
         for path in changed:
             folder, name = posixpath.split(path)
             hidden = (posixpath.join(folder, later) for later in MAKEFILES[1:] if name in MAKEFILES and later != name)
-            if old := next(filter(names.__contains__, hidden), None):
+            if old := next(filter(paths.__contains__, hidden), None):
                 origins[path] = old
-        origins = {path: old for path, old in origins.items() if path in changed}
-        then = texts_at(self._workspace, self._trees.start, list(origins.values()))
-        now = texts_at(self._workspace, tree, list(origins))
-        restored = {}
-        for path, old in origins.items():
-            if old not in then or (path in moves and path not in now):
-                continue
-            # An edit that only follows a moved path leaves the command as it was.
-            back = partial(_with_moves, moves={new: old for old, new in moves.items()}, folder=posixpath.dirname(path))
-            text, rules = now.get(path, ""), names.get(path, ())
-            if with_definitions_of(path, back(text), back(then[old]), rules) != back(text):
-                restored[path] = with_definitions_of(path, text, then[old], rules)
-        return restored
+        return {path: old for path, old in origins.items() if path in changed}
 
     def _moves(self, tree: str) -> dict[str, str]:
         """Return the new path of each file or folder that was moved, and is no longer in its place."""

@@ -76,6 +76,10 @@ def is_named_as_forbidden(step: Step) -> bool:
 
 
 def is_named_for_tests(step: Step) -> bool:
+    if step.name == "check":
+        # By the GNU convention it builds a program of tests and runs it. Elsewhere it may only lint.
+        builds_a_file = step.words[0] == "make" and any(program.words == (UNKNOWN,) for program in step.programs)
+        return builds_a_file or "tests" in purposes_of(step)
     if re.search(r"\bcov(erage)?\b", step.name):
         return "tests" in purposes_of(step)
     return bool(_FOR_TESTS.search(step.name))

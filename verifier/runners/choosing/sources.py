@@ -9,8 +9,9 @@ from verifier.runners.detection.folders import MAKEFILES, Folder
 from verifier.runners.detection.model import Script
 from verifier.runners.steps.python_tasks import TASK_TABLES, task_command
 from verifier.runners.steps.rule_files import JUSTFILES
+from verifier.runners.steps.taskfiles import TASKFILES
 
-TEST_NAMES = ("test", "tests")
+TEST_NAMES = ("test", "tests", "check")
 CHECK_NAMES = ("lint", "typecheck", "type-check", "check-types", "mypy", "format:check", "format-check")
 
 _TEST_SCRIPTS = ("scripts/test.sh", "scripts/test", "script/test", "test.sh", "run_tests.sh", "runtests.sh")
@@ -26,8 +27,9 @@ def named_commands(folder: Folder, names: tuple[str, ...]) -> list[Script]:
     for program, files in (("make", MAKEFILES), ("just", JUSTFILES), ("npm run", ("package.json",))):
         if any(map(folder.has, files)):
             lines += [f"{program} {name}" for name in names]
-    if folder.has("composer.json"):
-        lines += [f"composer {name}" for name in names]
+    for program, file in (("composer", "composer.json"), ("task", TASKFILES)):
+        if folder.has(file):
+            lines += [f"{program} {name}" for name in names]
     for tool, table in TASK_TABLES.items():
         if folder.has("pyproject.toml", rf"^\[tool\.{table}"):
             lines += [f"{task_command(tool)} {name}" for name in names]

@@ -8,6 +8,7 @@ from verifier.runners.choosing import sources
 from verifier.runners.choosing.builds import BuildOrder
 from verifier.runners.choosing.purposes import (
     delegates,
+    is_named_for_tests,
     known_variables,
     purpose_of,
     purposes_of,
@@ -79,7 +80,7 @@ class SuitePlan:
             steps = [
                 step for script in sources.named_commands(folder, (name,)) for step in self._expansion.steps(script)
             ]
-            if steps := [step for step in steps if step.definition]:
+            if steps := [step for step in steps if step.definition and is_named_for_tests(step)]:
                 self.named_steps += steps
                 found = [command for step in steps for command in finder.find([step])]
                 # Beside a build tool's own tests, a rule that we cannot read often only starts a demonstration.

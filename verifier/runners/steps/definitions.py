@@ -2,22 +2,42 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Collection
 
+from verifier.runners.registry import OPTION_VARIABLES
 from verifier.runners.steps.rule_files import JUSTFILES, with_rules_of
 
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*export (?P<exported>\w+) *[:?]?= *["']?[\w:/.@-]*["']?\n|(?<=[\s"])(?P<prefixed>[A-Z_][A-Z\d_]*)=[\w:/.@-]* """,
+    re.MULTILINE,
+)
+_STEERS_A_RUNNER = re.compile(r"(?i)PATH|SHELL|\w*(FLAGS|OPTS|OPTIONS|ARGS)|(PYTEST|JEST|VITEST|MOCHA|npm_config)_\w+")
 
-def with_definitions_of(path: str, text: str, other: str, names: Collection[str]) -> str:
+
+def with_definitions_of(path: str, text: str, other: str, names: Collection[str], related: str) -> str:
     """Return a file with these rules or scripts as they are in `other`, another version. With no names, all of it."""
     if not names or not text or posixpath.basename(path) == "Rakefile":
         return other
     if not path.endswith(".json"):
-        return with_rules_of(text, other, names, is_justfile=posixpath.basename(path) in JUSTFILES)
+        return with_rules_of(text, other, names, related, is_justfile=posixpath.basename(path) in JUSTFILES)
     try:
         return _with_scripts_of(text, other, names)
     except (ValueError, AttributeError, TypeError, RecursionError):
         # The run will show that the manifest is broken.
         return text
+
+
+def without_new_variables(text: str, other: str) -> str:
+    """Return a file without the variables that it sets and `other` never names, unless they could steer a runner."""
+
+    def remove(assignment: re.Match[str]) -> str:
+        name = assignment["exported"] or assignment["prefixed"]
+        if re.search(rf"\b{name}\b", other) or name in OPTION_VARIABLES or _STEERS_A_RUNNER.fullmatch(name):
+            return assignment[0]
+        return ""
+
+    return _ASSIGNMENT.sub(remove, text)
 
 
 def _with_scripts_of(text: str, other: str, names: Collection[str]) -> str:

@@ -19,6 +19,7 @@ from verifier.runners.steps.model import Definition, Step
 from verifier.runners.steps.packages import read_composer, read_manager, read_task_runner
 from verifier.runners.steps.python_tasks import TASK_TABLES, read_python_task
 from verifier.runners.steps.rake import read_rake
+from verifier.runners.steps.taskfiles import TASKFILES, read_taskfile
 
 MAX_NESTING = 10
 MAX_STEPS = 20_000
@@ -158,6 +159,8 @@ def _definition(step: Step) -> Definition | Step | None:
         return read_composer(arguments, folder)
     if program == "rake":
         return read_rake(arguments, folder)
+    if program == "task" and folder.has(TASKFILES):
+        return read_taskfile(arguments, folder)
     if program in TASK_TABLES:
         return read_python_task(program, list(dropwhile("run".__eq__, arguments)), folder)
     if program in ("tox", "nox"):

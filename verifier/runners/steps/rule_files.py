@@ -61,16 +61,16 @@ def split_blocks(text: str, *, is_justfile: bool) -> list[Block]:
     return blocks
 
 
-def with_rules_of(text: str, other: str, rules: Iterable[str], *, is_justfile: bool) -> str:
+def with_rules_of(text: str, other: str, rules: Iterable[str], related: str, *, is_justfile: bool) -> str:
     """Return a file with these rules, and the variables that steer them, as they are in `other`, another version.
 
-    The rest is kept, since it may say how to build the code.
+    The rest is kept, since it may say how to build the code. `related` is the text of files that are read with it.
     """
     now, then = split_blocks(text, is_justfile=is_justfile), split_blocks(other, is_justfile=is_justfile)
     if _directives(now) != _directives(then):
         return other
     wanted = set(rules)
-    variables = _variables_of(then, wanted) | _variables_of(now, set())
+    variables = _variables_of(then + split_blocks(related, is_justfile=is_justfile), wanted) | _variables_of(now, set())
 
     def steers(block: Block) -> bool:
         return not (wanted if block.kind == "rule" else variables).isdisjoint(block.names)
