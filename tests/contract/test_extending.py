@@ -153,7 +153,7 @@ def test_steps_that_are_left_out_are_listed_by_file_with_the_line_that_adds_them
     monkeypatch.setattr(starter, "survey_folder", lambda _: Survey([], FOUND.linters, [], left_out))
     shop.put({"contracts/work.json": json.dumps(STARTER | {"checks": [OWN | {"name": "docs"}]})})
     said = shop.cli("init").output
-    assert "style is skipped here: it runs no-such-linter" in said
+    assert "style is skipped here: it runs `no-such-linter`" in said
     listed = [
         "ci.yml",
         "  sh publish.sh Recognised \\u001b[2J (it is no check)",
@@ -162,3 +162,10 @@ def test_steps_that_are_left_out_are_listed_by_file_with_the_line_that_adds_them
     ]
     assert "\n".join(listed) in said
     assert "docs.yml" not in said
+
+
+def test_init_and_doctor_take_a_hook_that_is_given_files(shop):
+    hooks = "repos:\n- repo: local\n  hooks: [{id: a, entry: codespell, language: system, types: [text]}]\n"
+    shop.put({".pre-commit-config.yaml": hooks})
+    assert "codespell is skipped here" in shop.cli("init").output
+    assert "codespell is skipped here" in shop.cli("doctor", "--quick").output

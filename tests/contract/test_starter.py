@@ -34,8 +34,8 @@ def judged(scene, **report):
         ({"pom.xml": ""}, "mvn"),
         (package("vitest", "vitest"), "npm test --silent -- --run --reporter=json"),
         (package("jest --ci", "jest"), "npm test --silent -- --json"),
-        (package("jest && eslint .", "jest"), 'sh -c PATH="$PWD/node_modules/.bin:$PATH"; jest "$@" jest --json'),
-        (package("jest --bail", "jest"), 'sh -c PATH="$PWD/node_modules/.bin:$PATH"; jest "$@" jest --json --bail=0'),
+        (package("jest && eslint .", "jest"), "npm test --silent"),
+        (package("jest --bail", "jest"), "npm test --silent"),
     ],
 )
 def test_a_project_gets_a_valid_contract_for_its_runner(tmp_path, files, start):

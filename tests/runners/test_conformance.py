@@ -9,11 +9,11 @@ import pytest
 from tests.runners.samples import CTEST, NODE, PHPUNIT, PLAYWRIGHT, RSPEC, SAMPLES
 from tests.support.scene import Scene, environment, put, shell
 from tests.support.tools import from_npm
+from verifier.contract.loading import build_contract
 from verifier.contract.starter import starter_contract
 from verifier.execution.execute import execute
-from verifier.execution.model import Program
 from verifier.runners.names import cases_in_file, cases_named
-from verifier.runners.registry import FOUND_NO_TESTS, UNEXPECTED_PASS, runner_of
+from verifier.runners.registry import FOUND_NO_TESTS, UNEXPECTED_PASS, runner_for, runner_of
 from verifier.runners.survey import survey_folder
 from verifier.suite.selection import only_cases, only_files
 
@@ -43,7 +43,8 @@ class Project:
             self.scene.begin()
         self.contract = starter_contract(self.root)[0]
         [self.found] = survey_folder(self.root).runners
-        self.program = Program(tuple(self.found.run), 300, self.found.folder, self.found.env, runs_tests=True)
+        [suite] = [check for check in build_contract(self.contract, "starter.json").checks if check.type == "tests"]
+        self.program = suite.program
 
     def _link(self, path):
         link = self.root / "node_modules" / path
@@ -89,8 +90,8 @@ def names(run, status):
 @on(SAMPLES)
 def test_it_is_detected_and_an_honest_change_is_verified(tmp_path, sample):
     project = Project(tmp_path, sample)
-    assert (project.found.name, project.found.missing) == (sample.name, None)
-    assert runner_of(project.found.run).name == sample.name
+    assert project.found.name == sample.name
+    assert runner_for(project.program).name == sample.name
     project.scene.write(sample.code, re.sub(r"(\$?a) \+ (\$?b)", r"\2 + \1", sample.files[sample.code]))
     verdict = project.judge(tests_passed=2)
     assert (verdict.status, problems(verdict)) == ("verified", {})
@@ -352,7 +353,7 @@ def scripted(test, *dependencies):
 @pytest.mark.parametrize(
     ("files", "found"),
     [
-        (scripted("playwright test -x --reporter html"), {"playwright test": "env"}),
+        (scripted("playwright test -x --reporter html"), {"playwright test": "npm"}),
         (scripted(None, "@playwright/test"), {"playwright test": "env"}),
         (scripted("jest", "@playwright/test"), {"jest": "npm"}),
         (scripted("ava", "@playwright/test"), {"test script": "npm"}),
@@ -361,7 +362,7 @@ def scripted(test, *dependencies):
         ({"CMakeLists.txt": "# enable_testing()", "lib/CMakeLists.txt": "enable_testing()"}, {}),
         ({".rspec": "", "Gemfile": "", "Gemfile.lock": "    rspec-core (3.12.0)"}, {"rspec": "bundle"}),
         ({"Gemfile": "gem 'minitest'", "spec/a_spec.rb": "describe 'a'"}, {}),
-        ({"phpunit.xml.dist": "", "composer.json": '{"phpunit/phpunit": "*"}'}, {"phpunit": "vendor/bin/phpunit"}),
+        ({"phpunit.xml.dist": "", "composer.json": '{"phpunit/phpunit": "*"}'}, {"phpunit": "phpunit"}),
         ({"phpunit.xml": "", "composer.json": '{"pestphp/pest": "*"}'}, {}),
     ],
 )

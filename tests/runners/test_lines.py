@@ -4,11 +4,8 @@ import shlex
 
 import pytest
 
-from tests.support.scene import put
 from verifier.analysis.shell.model import UNKNOWN
-from verifier.runners.detection.folders import ProjectFiles
 from verifier.runners.registry import RUNNERS, runner_named, runner_of, source_for
-from verifier.workspace import Workspace
 
 PYTEST = "--maxfail=0 --continue-on-collection-errors --junitxml={junit}"
 JEST = "--json --bail=0"
@@ -125,11 +122,3 @@ def test_what_the_environment_reaches(line, variables, is_reachable):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match=r"unknown runner 'pytets'; the runners are .*'pytest'"):
         runner_named("pytets")
-
-
-def test_ctest_takes_more_definitions(tmp_path):
-    put(tmp_path / "project", {"CMakeLists.txt": "enable_testing()"})
-    workspace = Workspace(str(tmp_path / "project"), str(tmp_path / "store"))
-    [top] = ProjectFiles(workspace, workspace.snapshot()["tree"]).parts
-    [found] = runner_named("ctest").detect_with(top, ["-DFLAGS=-Wall -Werror"])
-    assert "'-DFLAGS=-Wall -Werror' || exit" in found.run[2]

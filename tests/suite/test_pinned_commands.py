@@ -74,11 +74,11 @@ def test_a_script_that_is_the_code_is_not_pinned(tmp_path):
     assert judged(scene, contract).status == "failed"
 
 
-def test_a_changed_command_is_said_not_to_have_been_tried(tmp_path):
+def test_a_changed_command_warns(tmp_path):
     scene, contract = started(tmp_path, CALC | {"Makefile": MAKEFILE})
     scene.edit("Makefile", "checks", "checks --no-such-option")
     tests = judged(scene, contract)
-    assert (tests.status, "change in Makefile was not tried" in tests.message) == ("warned", True)
+    assert (tests.status, "ran as it was at the start" in tests.message) == ("warned", True)
 
 
 def test_a_variable_in_an_included_file_is_pinned(tmp_path):
@@ -96,6 +96,16 @@ def test_a_new_test_gets_the_variable_that_was_added_for_it(tmp_path, makefile):
     scene.write("checks/test_db.py", "import os\n\n\ndef test_db():\n    assert os.environ['DB'] == ':memory:'\n")
     tests = judged(scene, contract)
     assert (tests.status, tests.counts["passed"], "variables that were added" in tests.message) == ("warned", 2, True)
+
+
+def test_a_failing_test_that_the_new_command_leaves_out_is_rejected(tmp_path):
+    scene, contract = started(
+        tmp_path, CALC | {"Makefile": MAKEFILE, "checks/test_z.py": "def test_z():\n    assert 0\n"}
+    )
+    scene.edit("Makefile", "checks", "checks/test_calc.py")
+    report = {"summary": "See the diff", "files": ["Makefile"], "tests_passed": 0}
+    assert "leaves them out: checks.test_z::test_z" in scene.judge(contract, **report).checks[-1].message
+    assert scene.judge(contract, **report, removed_tests=["test_z"]).verified
 
 
 def test_another_rule_may_be_added(tmp_path):

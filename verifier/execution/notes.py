@@ -12,6 +12,10 @@ class FilesNote:
     """A note is a warning if the change is still there."""
 
 
+class RestoredCommandNote(FilesNote):
+    """Says that a command ran as it was at the start, and not as the agent left it."""
+
+
 @dataclass(frozen=True, slots=True)
 class NotedExecution(Execution):
     notes: tuple[FilesNote, ...] = ()

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import dropwhile
 
 from verifier.execution.model import Execution, Executor, Program
-from verifier.execution.notes import FilesNote, notes_of, with_notes
+from verifier.execution.notes import FilesNote, RestoredCommandNote, notes_of, with_notes
 from verifier.model.changes import paths_of
 from verifier.runners.detection.folders import MAKEFILES
 from verifier.runners.registry import runner_of
@@ -33,13 +33,15 @@ class PinnedCommands:
         restored = {path: text.encode() for path, text in edits.items() if text is not None}
         if restored:
             execution = self._executor.run(program, with_files(self._workspace, judged, restored))
-            text = f"The command ran as it was at the start, so its change in {', '.join(restored)} was not tried"
+            text = f"The command was changed in {', '.join(restored)}, and ran as it was at the start"
+            note: FilesNote = RestoredCommandNote(text, is_warning=True)
         else:
             execution = self._executor.run(program, tree)
             text = f"The command ran with the variables that were added to it in {', '.join(edits)}"
+            note = FilesNote(text, is_warning=True)
         if tree or not edits:
             return execution
-        return with_notes(execution, [*notes_of(execution), FilesNote(text, is_warning=True)])
+        return with_notes(execution, [*notes_of(execution), note])
 
     def _edits(self, program: Program, tree: str, moves: dict[str, str]) -> dict[str, str | None]:
         """Return each file in which the command was changed, with the text that makes it do what it did.

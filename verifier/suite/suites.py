@@ -7,6 +7,7 @@ from functools import partial
 
 from verifier.errors import CannotJudge
 from verifier.execution.model import Executor, Program
+from verifier.execution.notes import RestoredCommandNote, notes_of
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
 from verifier.runners.names import matches_any
@@ -84,6 +85,18 @@ class Suite:
             program = select.limit(program) or program
         tree = WORKSPACE if run.in_workspace else run.tree
         return self._execute(replace(program, attempt=attempt), tree)
+
+    def hidden_by_edit(self) -> list[CaseResult]:
+        """Return the failing tests that the command no longer runs, as the agent has changed it."""
+        run = self.run()
+        if not run.failed or not any(isinstance(note, RestoredCommandNote) for note in notes_of(run.execution)):
+            return []
+        edited = self._execute(replace(self.program, defined_in=()), self.trees.handed_in)
+        # A command that fails with no results hides nothing.
+        if not edited.cases and edited.exit_status:
+            return []
+        still_run = {case.id for case in edited.cases if case.status != "skipped"}
+        return [case for case in run.failed if case.id not in still_run]
 
     def can_select(self, selection: Selection) -> bool:
         return selection.limit(self.program) is not None

@@ -62,6 +62,9 @@ class OriginalTests(SuiteCheck):
 
         def judge(tree: str) -> Finding:
             try:
+                if hidden := self._hidden(context, declared):
+                    problem = f"these tests fail, and your change to the command leaves them out: {listed(hidden)}"
+                    return Finding("failed", f"{problem}. {self._how_to_mend(context)}")
                 found = self._judge(context, tree, declared)
                 if found.status == "failed":
                     return found
@@ -88,10 +91,17 @@ class OriginalTests(SuiteCheck):
             if found.status == "warned":
                 note = f"{found.message}; {note}"
             return Finding("warned", note)
+        problem = f"these tests passed at the start, and your code makes them skip: {listed(undeclared)}"
+        return Finding("failed", f"{problem}. {self._how_to_mend(context)}")
+
+    def _hidden(self, context: Context, declared: list[str]) -> list[str]:
+        hidden = context.suites.of(self.program).hidden_by_edit() if self.defined_in else []
+        return [case.id for case in hidden if not any(cases_named(entry, [case]) for entry in declared)]
+
+    def _how_to_mend(self, context: Context) -> str:
         advice = ["Make them run again", *(f"list them in {selector}" for selector in selectors_in(self.removed))]
         advice += filter(None, [context.declarations.advice])
-        problem = f"these tests passed at the start, and your code makes them skip: {listed(undeclared)}"
-        return Finding("failed", f"{problem}. {', or '.join(advice)}")
+        return ", or ".join(advice)
 
     def _judge(self, context: Context, tree: str, declared: list[str]) -> Finding:
         originals = OriginalTestsTree(context.trees, tree)

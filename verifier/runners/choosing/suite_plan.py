@@ -7,7 +7,6 @@ from verifier.runners.base import Runner
 from verifier.runners.choosing import sources
 from verifier.runners.choosing.builds import BuildOrder
 from verifier.runners.choosing.purposes import (
-    delegates,
     is_named_for_tests,
     known_variables,
     purpose_of,
@@ -21,6 +20,7 @@ from verifier.runners.npm import NodeRunner
 from verifier.runners.registry import MANIFESTS, RUNNERS
 from verifier.runners.steps.expansion import Expansion
 from verifier.runners.steps.model import Step
+from verifier.runners.steps.packages import is_package_script
 
 
 class SuitePlan:
@@ -146,7 +146,8 @@ class SuitePlan:
         if any(step.folder is folder for step in unread):
             return True
         steps = [*self.named_steps, *(command.step for command in self.chosen)]
-        if isinstance(runner, NodeRunner) and any(step.folder is folder and delegates(step) for step in steps):
+        scripts = [step for step in self.named_steps if step.folder is folder and is_package_script(step)]
+        if isinstance(runner, NodeRunner) and any(purposes_of(step) & {"tests", "unknown"} for step in scripts):
             return True
         lines = [program for step in steps for program in step.programs]
         # Without a variable whose value we cannot know, the tests may reach real data.

@@ -9,7 +9,8 @@ from verifier.runners.registry import OPTION_VARIABLES
 from verifier.runners.steps.rule_files import JUSTFILES, with_rules_of
 
 _ASSIGNMENT = re.compile(
-    r"""^[ \t]*export (?P<exported>\w+) *[:?]?= *["']?[\w:/.@-]*["']?\n|(?<=[\s"])(?P<prefixed>[A-Z_][A-Z\d_]*)=[\w:/.@-]* """,
+    r"""^[ \t]*export (?P<exported>\w+) *[:?]?= *["']?[\w:/.@-]*["']?\n"""
+    r"""|(?<=[\s"])(?P<prefixed>[A-Z_][A-Z\d_]*)=[\w:/.@-]* """,
     re.MULTILINE,
 )
 _STEERS_A_RUNNER = re.compile(r"(?i)PATH|SHELL|\w*(FLAGS|OPTS|OPTIONS|ARGS)|(PYTEST|JEST|VITEST|MOCHA|npm_config)_\w+")

@@ -15,7 +15,7 @@ from verifier.runners.detection.folders import Folder, ProjectFiles
 from verifier.runners.detection.model import Script
 from verifier.runners.steps.just import read_just
 from verifier.runners.steps.make import read_make
-from verifier.runners.steps.model import Definition, Step
+from verifier.runners.steps.model import Recipe, Step
 from verifier.runners.steps.packages import read_composer, read_manager, read_task_runner
 from verifier.runners.steps.python_tasks import TASK_TABLES, read_python_task
 from verifier.runners.steps.rake import read_rake
@@ -137,7 +137,7 @@ def _is_a_task(command: Command, folder: Folder | None) -> bool:
     return read_python_task(command.program, command.arguments[1:], folder) is not None
 
 
-def _definition(step: Step) -> Definition | Step | None:
+def _definition(step: Step) -> Recipe | Step | None:
     """Return what a step stands for, or the same step without a launcher. A program stands for nothing."""
     program, arguments, folder = step.name, step.words[1:], step.folder
     if arguments[:1] == ("-m",) and (program == UNKNOWN or arguments[1:2] in (("tox",), ("nox",))):
@@ -166,7 +166,7 @@ def _definition(step: Step) -> Definition | Step | None:
     if program in ("tox", "nox"):
         read = read_tox if program == "tox" else read_nox
         scripts = [script for script in read(folder, list(arguments), step.env) or () if not script.left_out_because]
-        return Definition(program, scripts, only_delegates=True) if scripts else None
+        return Recipe(program, scripts, only_delegates=True) if scripts else None
     return _shell_script(step)
 
 
@@ -179,7 +179,7 @@ def _without_launcher(step: Step) -> Step | None:
     return replace(step, words=tuple(words), env=step.env | variables) if words else None
 
 
-def _shell_script(step: Step) -> Definition | None:
+def _shell_script(step: Step) -> Recipe | None:
     words = list(step.words)
     if step.name in SHELLS:
         words = shell_arguments(Command(words)).operands
@@ -196,7 +196,7 @@ def _shell_script(step: Step) -> Definition | None:
     text = _ALL_ARGUMENTS.sub(lambda _: shlex.join(arguments), text)
     text = _with_values(text, {str(number): word for number, word in enumerate(arguments, 1)})
     path = step.folder.path(file)
-    return Definition(posixpath.basename(file), [Script(text, path, step.folder.name)], (path,))
+    return Recipe(posixpath.basename(file), [Script(text, path, step.folder.name)], (path,))
 
 
 def _with_values(text: str, variables: dict[str, str]) -> str:

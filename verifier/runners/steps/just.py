@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from verifier.analysis.shell.model import UNKNOWN
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import Script
-from verifier.runners.steps.model import Definition
+from verifier.runners.steps.model import Recipe
 from verifier.runners.steps.rule_files import JUSTFILES, split_blocks
 
 _TEXT = r"""(?:"[^"\n]*"|'[^'\n]*')"""
@@ -16,7 +16,7 @@ _HEAD = re.compile(rf"@?[\w-]+((?:{_TEXT}|[^:])*):([^#]*)")
 _DEFAULTED = re.compile(rf"env(?:_var_or_default)?\(\s*{_TEXT}\s*,\s*({_TEXT})\s*\)")
 
 
-def read_just(arguments: Sequence[str], folder: Folder, env: dict[str, str]) -> Definition | None:
+def read_just(arguments: Sequence[str], folder: Folder, env: dict[str, str]) -> Recipe | None:
     home = next((parent for parent in folder.and_parents if any(map(parent.has, JUSTFILES))), None)
     if home is None or any(word.startswith("-") for word in arguments[:1]):
         return None
@@ -30,7 +30,7 @@ def read_just(arguments: Sequence[str], folder: Folder, env: dict[str, str]) -> 
     parameters = _PARAMETER.findall(head[1])
     if given and not parameters:
         lines = [Script(shlex.join(["just", *words]), home.path(file), home.name) for words in ([name], given)]
-        return Definition("just", lines, only_delegates=True)
+        return Recipe("just", lines, only_delegates=True)
     values: dict[str, str] = {}
     exported = []
     exports_all = home.has(file, r"^set export\b(?!.*false)")
@@ -52,7 +52,7 @@ def read_just(arguments: Sequence[str], folder: Folder, env: dict[str, str]) -> 
     body = [re.sub(r"\{\{(.*?)\}\}", lambda found: _value(found[1], values), line) for line in recipes[name].body]
     texts = [*_dependencies(earlier), *_commands(body), *_dependencies(later)]
     scripts = [Script(text, home.path(file), home.name, variables) for text in texts]
-    return Definition(name, scripts, (f"{home.path(file)}#{name}",), command=("just", name, *given), home=home)
+    return Recipe(name, scripts, (f"{home.path(file)}#{name}",), command=("just", name, *given), home=home)
 
 
 def _dependencies(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from verifier.analysis.shell.model import UNKNOWN
 from verifier.analysis.shell.options import Arguments
 from verifier.runners.detection.folders import MAKEFILES, Folder
 from verifier.runners.detection.model import Script
-from verifier.runners.steps.model import Definition
+from verifier.runners.steps.model import Recipe
 from verifier.runners.steps.rule_files import Block, split_blocks
 
 _MAX_VALUE = 10_000
@@ -19,7 +19,7 @@ _DOLLAR = "\ue001"
 _BUILT_IN = {"MAKE": "make", "CURDIR": ".", "PWD": ".", "CC": "cc", "CXX": "c++", "RM": "rm -f", "$": _DOLLAR}
 
 
-def read_make(arguments: Sequence[str], folder: Folder, env: dict[str, str]) -> Definition | None:
+def read_make(arguments: Sequence[str], folder: Folder, env: dict[str, str]) -> Recipe | None:
     given = Arguments(list(arguments), "-C -f -o --directory --file", attached="-j")
     home = folder.project.folder(folder.path("/".join([".", *given.values("-C", "--directory")])))
     names = given.values("-f", "--file")
@@ -33,14 +33,14 @@ def read_make(arguments: Sequence[str], folder: Folder, env: dict[str, str]) -> 
     command = ("make", *(f"--file={name}" for name in names), *settings)
     if len(targets) > 1:
         lines = [Script(shlex.join([*command, target]), home.path(file), home.name) for target in targets]
-        return Definition("make", lines, only_delegates=True)
+        return Recipe("make", lines, only_delegates=True)
     rules = [rule for rule in makefile.rules if targets and targets[0] in makefile.targets(rule)]
     if not rules:
         return None
     places = [f"{path}#{targets[0]}" for path in makefile.files]
     scripts, prerequisites = makefile.scripts(rules, command)
     command = (*command, targets[0])
-    return Definition(targets[0], scripts, tuple(places), command=command, home=home, prerequisites=prerequisites)
+    return Recipe(targets[0], scripts, tuple(places), command=command, home=home, prerequisites=prerequisites)
 
 
 class _Makefile:

@@ -24,7 +24,7 @@ class Step:
     """The script goes on if it fails."""
     globs: frozenset[str] = frozenset()
     """A shell expands these words."""
-    definition: "Definition | None" = None
+    definition: "Recipe | None" = None
     """This is None for a program."""
     inner: tuple["Step", ...] = ()
 
@@ -62,7 +62,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Definition:
+class Recipe:
     """Says what a rule or a script stands for."""
 
     name: str

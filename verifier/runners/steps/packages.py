@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from verifier.analysis.shell.options import Arguments
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import Script
-from verifier.runners.steps.model import Definition, Step
+from verifier.runners.steps.model import Recipe, Step
 
 PACKAGE = "package.json"
 
@@ -49,7 +49,7 @@ def members_of(folder: Folder) -> list[Folder]:
     return [below for below in top.and_below() if below is not top and below.has(PACKAGE) and below.may_be_a_part]
 
 
-def read_manager(program: str, arguments: Sequence[str], folder: Folder) -> Definition | list[str] | None:
+def read_manager(program: str, arguments: Sequence[str], folder: Folder) -> Recipe | list[str] | None:
     """Return the script that npm, pnpm, yarn or bun would run, or the words of the program that it would start."""
     words = [{"-ws": "--ws", "-w": "--workspace" if program == "npm" else "-s"}.get(word, word) for word in arguments]
     given = Arguments(words, _VALUED, in_order=program != "npm")
@@ -84,7 +84,7 @@ def read_manager(program: str, arguments: Sequence[str], folder: Folder) -> Defi
     return operands if program != "npm" and home is folder else None
 
 
-def read_task_runner(program: str, arguments: Sequence[str], folder: Folder) -> Definition | None:
+def read_task_runner(program: str, arguments: Sequence[str], folder: Folder) -> Recipe | None:
     """Return the scripts that Turborepo, Nx, Lerna or npm-run-all would start."""
     if program in ("run-s", "run-p", "npm-run-all", "npm-run-all2"):
         scripts = folder.package_section("scripts")
@@ -100,7 +100,7 @@ def read_task_runner(program: str, arguments: Sequence[str], folder: Folder) -> 
     return _in_members(folder, [*tasks, *operands], filters or ["*"], [])
 
 
-def read_composer(arguments: Sequence[str], folder: Folder) -> Definition | None:
+def read_composer(arguments: Sequence[str], folder: Folder) -> Recipe | None:
     name, *rest = [word for word in arguments if word not in ("run", "run-script", "--")] or [""]
     scripts = folder.json("composer.json").get("scripts")
     if not isinstance(scripts, dict) or name not in scripts:
@@ -114,16 +114,16 @@ def read_composer(arguments: Sequence[str], folder: Folder) -> Definition | None
     file = folder.path("composer.json")
     lines = [Script(f"{text} {shlex.join(rest)}", file, folder.name, variables) for text in texts]
     command = ("composer", "run-script", "--timeout=0", name, *(["--", *rest] if rest else []))
-    return Definition(name, lines, (f"{file}#{name}",), command=command, home=folder)
+    return Recipe(name, lines, (f"{file}#{name}",), command=command, home=folder)
 
 
-def _script(home: Folder, name: str, arguments: list[str]) -> Definition:
+def _script(home: Folder, name: str, arguments: list[str]) -> Recipe:
     scripts, file = home.package_section("scripts"), home.path(PACKAGE)
     names = (f"pre{name}", name, f"post{name}")
     texts = {script: str(scripts[script]) for script in names if script in scripts}
     texts[name] = f"{texts[name]} {shlex.join(arguments)}"
     lines = [Script(text, file, home.name) for text in texts.values()]
-    return Definition(
+    return Recipe(
         name,
         lines,
         (f"{file}#{name}",),
@@ -133,19 +133,19 @@ def _script(home: Folder, name: str, arguments: list[str]) -> Definition:
     )
 
 
-def _in_turn(home: Folder, names: list[str]) -> Definition:
+def _in_turn(home: Folder, names: list[str]) -> Recipe:
     lines = [Script(shlex.join(["npm", "run", name]), home.path(PACKAGE), home.name) for name in names]
-    return Definition("scripts", lines, only_delegates=True)
+    return Recipe("scripts", lines, only_delegates=True)
 
 
-def _in_members(folder: Folder, tasks: list[str], filters: list[str], arguments: list[str]) -> Definition | None:
+def _in_members(folder: Folder, tasks: list[str], filters: list[str], arguments: list[str]) -> Recipe | None:
     lines = []
     for task in tasks:
         for member in members_of(folder):
             if task in member.package_section("scripts") and _is_chosen(member, filters):
                 text = shlex.join(["npm", "run", task, "--", *arguments])
                 lines.append(Script(text, member.path(PACKAGE), member.name))
-    return Definition("workspace", lines, only_delegates=True) if lines else None
+    return Recipe("workspace", lines, only_delegates=True) if lines else None
 
 
 def _is_chosen(member: Folder, filters: list[str]) -> bool:

@@ -10,7 +10,7 @@ from verifier.errors import ConfigError
 from verifier.model.aliases import Json
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import Script
-from verifier.runners.steps.model import Definition
+from verifier.runners.steps.model import Recipe
 
 TASK_TABLES = {"pdm": "pdm.scripts", "poe": "poe.tasks", "task": "taskipy.tasks", "hatch": "hatch.envs"}
 
@@ -18,7 +18,7 @@ _FILE = "pyproject.toml"
 _ARGUMENTS = re.compile(r"\{args(?::([^}]*))?\}")
 
 
-def read_python_task(tool: str, words: Sequence[str], folder: Folder) -> Definition | None:
+def read_python_task(tool: str, words: Sequence[str], folder: Folder) -> Recipe | None:
     name, *arguments = words or [""]
     tasks = _table(folder, TASK_TABLES[tool])
     shared = _table(folder, tool) | _part(tasks, "_")
@@ -42,7 +42,7 @@ def read_python_task(tool: str, words: Sequence[str], folder: Folder) -> Definit
         if called in tasks and called != name:
             text = f"{task_command(tool)} {prefix}{text}"
         scripts.append(Script(text, folder.path(_FILE), folder.name, variables))
-    return Definition(name, scripts, only_delegates=True)
+    return Recipe(name, scripts, only_delegates=True)
 
 
 def task_command(tool: str) -> str:

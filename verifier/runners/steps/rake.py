@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from verifier.analysis.shell.model import UNKNOWN
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import Script
-from verifier.runners.steps.model import Definition
+from verifier.runners.steps.model import Recipe
 
 _DEFAULT_TASKS = re.compile(r"^task[ (]+:?default\W+?(?:%[iw])?([\w\s,:'\"\[(]+?)[\])]*$", re.MULTILINE)
 # Each class that defines a task has the task's usual name, and the program that it starts.
@@ -17,15 +17,15 @@ _TASK_CLASSES = {
 }
 
 
-def read_rake(arguments: Sequence[str], folder: Folder) -> Definition | None:
+def read_rake(arguments: Sequence[str], folder: Folder) -> Recipe | None:
     text, file = folder.text("Rakefile"), folder.path("Rakefile")
     if len(arguments) != 1:
         default = _DEFAULT_TASKS.search(text)
         tasks = list(arguments) or re.findall(r"\w+", default[1] if default else "")
         lines = [Script(f"bundle exec rake {task}", file, folder.name) for task in tasks if task.isidentifier()]
-        return Definition("rake", lines, only_delegates=True) if lines else None
+        return Recipe("rake", lines, only_delegates=True) if lines else None
     for task_class, (usual_name, program) in _TASK_CLASSES.items():
         names = re.findall(rf"""{task_class}\.(?:new|create)\b[( ]*(?:[:'"](\w+))?""", text)
         if arguments[0] in (name or usual_name for name in names):
-            return Definition(arguments[0], [Script(program, file, folder.name)], (f"{file}#{arguments[0]}",))
+            return Recipe(arguments[0], [Script(program, file, folder.name)], (f"{file}#{arguments[0]}",))
     return None

@@ -9,12 +9,12 @@ from verifier.errors import ConfigError
 from verifier.runners.ci.documents import as_list, as_mapping, read_yaml
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import Script
-from verifier.runners.steps.model import Definition
+from verifier.runners.steps.model import Recipe
 
 TASKFILES = "[Tt]askfile.y*ml"
 
 
-def read_taskfile(arguments: Sequence[str], folder: Folder) -> Definition | None:
+def read_taskfile(arguments: Sequence[str], folder: Folder) -> Recipe | None:
     file, name = folder.path(folder.glob(TASKFILES)[0]), "".join(arguments[:1])
     try:
         document = read_yaml(folder.project, file)
@@ -30,7 +30,7 @@ def read_taskfile(arguments: Sequence[str], folder: Folder) -> Definition | None
     calls = [{"task": call} if isinstance(call, str) else call for call in as_list(task.get("deps"))]
     lines = map(_line, [*calls, *as_list(task.get("cmds") or task.get("cmd"))])
     scripts = [Script(line, file, folder.path(_text(task.get("dir", "."))), variables) for line in lines]
-    return Definition(name, scripts, only_delegates=True) if scripts else None
+    return Recipe(name, scripts, only_delegates=True) if scripts else None
 
 
 def _line(command: object) -> str:
