@@ -166,6 +166,6 @@ def test_steps_that_are_left_out_are_listed_by_file_with_the_line_that_adds_them
 
 def test_init_and_doctor_take_a_hook_that_is_given_files(shop):
     hooks = "repos:\n- repo: local\n  hooks: [{id: a, entry: codespell, language: system, types: [text]}]\n"
-    shop.put({".pre-commit-config.yaml": hooks})
+    shop.put({".pre-commit-config.yaml": hooks, "contracts/work.json": json.dumps(STARTER)})
     assert "codespell is skipped here" in shop.cli("init").output
     assert "codespell is skipped here" in shop.cli("doctor", "--quick").output

@@ -31,11 +31,13 @@ def own_home(shop, monkeypatch):
 
 
 def start(shop, name="claude", *options, **keys):
-    """Return the host, in a project that has the starter with these keys added."""
+    """Return the host, in a project that has the starter with these keys added. `checks` replace its suite."""
     shutil.rmtree(shop.root / "contracts")
     shop.put({".gitignore": "__pycache__/\n.pytest_cache/\n.claude/\n.codex/\n.env\n", ".env": f"CUSTOMER={SECRET}\n"})
     result = shop.cli("init", "--host", name, *options)
     assert result.exit_code == 0, result.output
+    if "checks" in keys:
+        keys["without"] = ["tests", "original_tests"]
     for path in (shop.root / "contracts").glob("*.json") if keys else ():
         path.write_text(json.dumps(json.loads(path.read_bytes()) | keys))
     shell(shop.root, "git add -A && git commit -qm starter")
@@ -375,7 +377,8 @@ def test_a_copy_and_a_python_check_are_inside_it_too(shop, name):
     assert [check["status"] for check in verdict["checks"] if check["runs_programs"]] == ["passed", "passed"], verdict
     assert not (shop.folder / "home/ran").exists()
     assert not (shop.root / "made").exists()
-    assert "hidden" in Path(verdict["checks"][0]["log"]).read_text()
+    [lint] = [check for check in verdict["checks"] if check["type"] == "lint"]
+    assert "hidden" in Path(lint["log"]).read_text()
 
 
 @each_sandbox
