@@ -129,7 +129,7 @@ def test_make_check_is_a_suite_if_it_builds_one(found, makefile, commands):
 def test_a_rule_is_a_check_of_the_folder_that_its_runner_works_in(found):
     files = {"Makefile": "test:\n\tcd api && DB=x pytest\n", "api/pyproject.toml": "", "api/test_a.py": ""}
     [suite] = found(files).runners
-    assert (suite.folder, suite.run[-1]) == ("api", "cd .. && exec make --keep-going test")
+    assert (suite.folder, suite.run[-1]) == ("api", "cd .. && exec make test")
 
 
 def test_cmakes_tests_run_with_cis_options_and_a_demonstration_does_not(found):
@@ -206,6 +206,11 @@ def test_scripts_that_are_called_in_turn_become_checks_of_their_own(found):
         ["npm", "run", "e2e"],
     ]
     assert list(map(line, survey.linters)) == ["eslint src"]
+
+
+def test_scripts_that_differ_only_in_their_variables_both_run(found):
+    scripts = {"test": "npm run test:a && npm run test:b", "test:a": "DB=a jest", "test:b": "DB=b jest"}
+    assert [suite.run[2] for suite in found(package(scripts=scripts)).runners] == ["test:a", "test:b"]
 
 
 def test_a_linter_inside_the_test_script_is_not_run_again(found):

@@ -62,10 +62,8 @@ class SuitePlan:
             self._add(command)
         for command in named:
             self.covered.update(command.runs)
-            if not any(
-                command.runner and command.runner is other.runner and _is_same_suite(command, other)
-                for other in scripted
-            ):
+            runners_in_ci = [other.runner for other in scripted if other.runner and _is_same_suite(command, other)]
+            if command.runner not in runners_in_ci:
                 self._add(command)
         for command in from_ci:
             self._add(command)
@@ -77,9 +75,8 @@ class SuitePlan:
     def _named(self, folder: Folder) -> list[TestCommand]:
         finder = SuiteFinder(self._builds, is_by_name=True)
         for name in sources.TEST_NAMES:
-            steps = [
-                step for script in sources.named_commands(folder, (name,)) for step in self._expansion.steps(script)
-            ]
+            scripts = sources.named_commands(folder, (name,))
+            steps = [step for script in scripts for step in self._expansion.steps(script)]
             if steps := [step for step in steps if step.definition and is_named_for_tests(step)]:
                 self.named_steps += steps
                 found = [command for step in steps for command in finder.find([step])]
@@ -192,6 +189,8 @@ def _is_same_suite(one: TestCommand, other: TestCommand) -> bool:
 
 def _does_the_same(one: TestCommand, other: TestCommand) -> bool:
     """Tell whether `one` runs every test that `other` does."""
+    if not other.own_settings <= one.own_settings:
+        return False
     if other.runner:
         return one.runner is other.runner and one.reach.covers(other.reach)
     return {(step.folder, step.words) for step in other.runs} <= {(step.folder, step.words) for step in one.runs}

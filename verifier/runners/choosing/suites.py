@@ -46,6 +46,11 @@ class TestCommand:
         """Return the variables that its rule or script sets, which may be what keeps tests away from real data."""
         return {name for program in self.runs for name in program.env}
 
+    @property
+    def own_settings(self) -> set[tuple[str, str]]:
+        """Return the variables that are set inside its rule or script, with their values."""
+        return {setting for program in self.runs for setting in program.env.items()} - self.step.env.items()
+
 
 class SuiteFinder:
     """With `is_by_name`, the steps are those that a developer types, such as `make test`, and may use containers."""
@@ -101,10 +106,9 @@ class SuiteFinder:
 
     def _as_it_is(self, step: Step, kept: list[Step], earlier: tuple[Step, ...]) -> Iterator[TestCommand]:
         programs = [program for inner in kept for program in inner.programs]
-        skipped = [f"--assume-old={inner.name}" for inner in step.inner if inner not in kept]
         command = step.command
         if step.words[0] == "make":
-            command = [*step.launcher, "make", "--keep-going", *skipped, *step.words[1:]]
+            command = [*step.launcher, "make", *_make_options(step, kept), *step.words[1:]]
         before = self._builds.before(step.folder, step.name, earlier)
         name = "test script" if is_package_script(step) and step.name == "test" else _short(step)
         places = defined_in(replace(step, inner=tuple(kept)))
@@ -119,9 +123,8 @@ class SuiteFinder:
             folder = own[0].folder if len({line.folder for line in own}) == 1 else step.folder
             arguments = [word for line in own for word in runner.arguments_in(line.words) or ()]
             found = _with_results(replace(whole, name=runner.name), runner, own, step)
-            yield TestCommand(
-                _started_in(found, folder, step.folder), step, programs, runner, reach_of(arguments, folder)
-            )
+            found = _started_in(found, folder, step.folder)
+            yield TestCommand(found, step, programs, runner, reach_of(arguments, folder))
         if not lines:
             yield TestCommand(_by_exit_status(whole, step), step, programs, None, reach_of([], step.folder))
 
@@ -145,6 +148,14 @@ class SuiteFinder:
         yield TestCommand(found, line, [line], runner, reach_of(arguments or [], line.folder))
 
 
+def _make_options(rule: Step, kept: list[Step]) -> list[str]:
+    options = [f"--assume-old={inner.name}" for inner in rule.inner if inner not in kept]
+    # Beside a known runner, the other prerequisites prepare for it, so it must not start after one has failed.
+    if not any(map(runner_in, rule.programs)):
+        options.insert(0, "--keep-going")
+    return options
+
+
 def _can_be_skipped(inner: Step, outer: Step) -> bool:
     """Tell whether a step is a prerequisite that installs or only lints, which make can be told not to run."""
     if outer.definition is None or inner.name not in outer.definition.prerequisites:
@@ -156,9 +167,7 @@ def _can_be_skipped(inner: Step, outer: Step) -> bool:
 def _with_results(whole: DetectedProgram, runner: Runner, lines: list[Step], step: Step) -> DetectedProgram:
     if isinstance(runner, NodeRunner) and _passes_options_on(step, runner):
         arguments = step.definition.arguments if step.definition else ()
-        return replace(
-            whole, run=[*runner.launcher, *script_command(step.folder, step.name, *arguments, *runner.options)]
-        )
+        return replace(whole, run=list(script_command(step.folder, step.name, *arguments, *runner.options)))
     if all(not line.is_elsewhere and runner.is_reachable(line.words, line.env) for line in lines):
         direct = runner.command_for(lines[0].words)
         return replace(whole, runner=runner.name, junit=direct.junit if direct else None)
