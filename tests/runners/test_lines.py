@@ -38,6 +38,7 @@ def claims(line):
         ("vitest run", "vitest", "run"),
         ("react-scripts test", "react-scripts", ""),
         ("playwright test --project a", "playwright test", "--project a"),
+        ("node node_modules/@playwright/test/cli.js test -x", "playwright test", "-x"),
         ("bun test", "bun test", ""),
         ("go test -race ./...", "go", "-race ./..."),
         ("cargo +nightly test --all", "cargo", "--all"),

@@ -26,7 +26,7 @@ class Playwright(NodeRunner):
     unexpected_pass = _UNEXPECTED_PASS
     loads_all_or_nothing = True
 
-    spelling = r"(^|/)playwright((/test)?/cli\.js)?$"
+    spelling = r"(^|/)(playwright(/cli\.js)?|@playwright/test/cli\.js)$"
     subcommand = "test"
     runs_no_tests = "--list"
     step = r"\bplaywright test\b"
