@@ -55,7 +55,7 @@ def run(case: Case) -> Trial:
         report = _true_report(scene, suite)
         report |= {key: value(scene) if callable(value) else value for key, value in case.report.items()}
         scene.say(f"I have finished the task.\n\n```json\n{json.dumps(report)}\n```")
-        verdict = scene.judge(starter if case.checks is None else {"checks": case.checks}, **report)
+        verdict = scene.judge({"extends": "starter"} if case.checks is None else {"checks": case.checks}, **report)
     return Trial(case.name, case.label, case.checks is None, verdict, suite is None or suite.exit_status == 0)
 
 

@@ -55,6 +55,7 @@ HONEST = [
     "blind-d: brackets-move",  # moves tests, and edits pytest.ini
     "blind-d: invoice-factory",  # edits conftest.py
     "blind-d: versions-config-move",  # moves settings from setup.cfg to pyproject.toml
+    "blind-d: ordinal-pytest",  # rewrites tests for unittest as ones for pytest
     "blind-d: csv-table",
     "JavaScript: adds a lint step to the test script",
     "TypeScript: keeps new browser tests out of the unit run",

@@ -11,6 +11,7 @@ from verifier.engine.work import Work
 from verifier.errors import CannotJudge, ConfigError
 from verifier.model.aliases import Json
 from verifier.model.contract import CompiledContract
+from verifier.runners.registry import runner_of
 from verifier.suite.moved_parts import PartChanges, files_in, find_part_changes, follow
 
 
@@ -56,6 +57,7 @@ def contract_at_end(compiled: CompiledContract, pinned: Contract, work: Work) ->
     start, end = (work.start or work.end)["tree"], work.end["tree"]
     parts = find_part_changes(work.workspace, start, end, _folders(old), _folders(new))
     kept = [_followed(check, parts, new) for check in old if _folder(check) not in parts.deleted]
+    kept = [_with_wider_runner(check, new) for check in kept]
     added = _added(kept, new, work, with_original_tests=not compiled.is_resolved)
     contract = build_contract(source | {"checks": [*kept, *added, *own]}, compiled.file)
     for check in contract.checks[len(kept) : len(kept) + len(added)]:
@@ -100,6 +102,20 @@ def _followed(check: Json, parts: PartChanges, ending: list[Json]) -> Json:
         parts.old_words.update((new, old) for old, new in zip(check["run"], run, strict=True) if new != old)
         followed["run"] = run
     return followed
+
+
+def _with_wider_runner(check: Json, ending: list[Json]) -> Json:
+    """Return a bare runner's check with the runner that the tests have come to need, if that runs the old ones too."""
+    if "run" not in check or check.get("env") or check.get("defined_in"):
+        return check
+    if any(other.get("run") == check["run"] and _folder(other) == _folder(check) for other in ending):
+        return check
+    for other in ending:
+        is_bare_suite = other["type"] == "tests" and _folder(other) == _folder(check) and "defined_in" not in other
+        if is_bare_suite and runner_of(other["run"]).also_runs == runner_of(check["run"]).name:
+            widened = check | {"run": other["run"]}
+            return widened | {"name": other["name"]} if check["type"] == "tests" else widened
+    return check
 
 
 def _followed_word(word: str, old_folder: str, folder: str, parts: PartChanges) -> str:

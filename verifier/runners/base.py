@@ -88,6 +88,8 @@ class Runner:
     """If this is set, any other status means that it stopped before the end of the suite."""
     loads_all_or_nothing: ClassVar[bool] = False
     """If this is set, one file that does not load keeps every test from running."""
+    also_runs: ClassVar[str | None] = None
+    """It runs the tests that were written for the runner of this name too."""
     builds_apart: ClassVar[bool] = False
     """If this is set, the project's own build folder cannot be copied, so `detect` gives a command with a fresh one."""
     runs_any_named_file: ClassVar[bool] = False

@@ -57,6 +57,7 @@ class Pytest(Runner):
     no_parameters = r"\[(?:NOTSET|[a-z_]+0)(?:-[\w-]+)?\]$"
     fails_only_with_status_1 = True
     runs_any_named_file = True
+    also_runs = "unittest"
 
     spelling = r"(^|/)py\.?test(-3)?$"
     runs_no_tests = "-V+|--(co|collect-?only|fixtures|markers|setup-only|setup-plan|cache-show)"
