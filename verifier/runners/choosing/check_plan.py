@@ -38,7 +38,7 @@ class CheckPlan:
     def add_job(self, steps: list[Step]) -> None:
         for command in self._finder.find(steps):
             self.covered.update(command.runs)
-            if not any(_is_same_tool(other, command) and other.reach.covers(command.reach) for other in self._tools):
+            if not self._is_repeated(command):
                 self._chosen.append(command)
 
     def add_hook(self, hook: Script, steps: list[Step]) -> None:
@@ -76,11 +76,11 @@ class CheckPlan:
         earlier = self._tools
         for command in commands:
             self.covered.update(command.runs)
-            is_repeated = any(
-                _is_same_tool(other, command) and other.reach.covers(command.reach) for other in self._tools
-            )
-            if not is_repeated and not any(_checks_folder_of(other, command) for other in earlier):
+            if not self._is_repeated(command) and not any(_checks_folder_of(other, command) for other in earlier):
                 self._chosen.append(command)
+
+    def _is_repeated(self, command: CheckCommand) -> bool:
+        return any(_is_same_tool(other, command) and other.reach.covers(command.reach) for other in self._tools)
 
     @property
     def _tools(self) -> list[CheckCommand]:
