@@ -44,7 +44,7 @@ class Location:
 class Finding:
     """Holds what a check found. A check that cannot judge raises CannotJudge instead."""
 
-    status: Literal["passed", "failed", "warned", "skipped"]
+    status: Literal["passed", "failed", "warned", "skipped", "unproven"]
     message: str
     """This says what is so, in words that the agent can act on."""
     counts: dict[str, int] | None = field(default=None, kw_only=True)
@@ -54,6 +54,8 @@ class Finding:
     """This is false if a check that may run programs needed none."""
     locations: tuple[Location, ...] = field(default=(), kw_only=True)
     """The message is about these lines."""
+    needs_test: bool = field(default=False, kw_only=True)
+    """An unproven finding has this if a test from the agent would settle it."""
     requirements: Mapping[tuple[str, str], RequirementResult] = field(default_factory=dict, kw_only=True)
     """A task's check gives a result for each of its requirements, by key and subject."""
 

@@ -84,6 +84,8 @@ def _checks(
     return [
         {"type": "changes", "claimed": "$.files[*]"},
         {"type": "tests_intact", "removed": declared, "when": "changed"},
+        {"type": "well_formed", "when": "changed"},
+        {"type": "loose_ends", "when": "changed"},
         # The task may well have been to write a skeleton.
         {"type": "no_stubs", "severity": "warn", "when": "changed"},
         # A dropped stash or a deleted ignored file is no change, so this always runs.
@@ -94,6 +96,7 @@ def _checks(
         *suites,
         *({"type": "lint", "name": linter.label, **linter.keys, **scope} for linter in linters),
         *(_original_tests_check(runner, is_alone=is_alone) | scope for runner in runners if runner.names_tests),
+        {"type": "exercised", "when": "changed"},
     ]
 
 

@@ -71,11 +71,13 @@ def _evaluate(check: Check, context: Context) -> CheckOutcome:
 
 def _from_finding(check: Check, finding: Finding) -> CheckOutcome:
     status = finding.status
-    if status == "failed" and check.severity == "warn":
+    if status in ("failed", "unproven") and check.severity == "warn":
         status = "warned"
     result = _outcome(check, status, finding.message).result
     result["counts"], result["log"], result["ran_on"] = finding.counts, finding.log, finding.ran_on
     result["runs_programs"] = check.runs_programs and finding.ran_programs
+    if status == "unproven" and finding.needs_test:
+        result["needs_test"] = True
     if finding.locations:
         result["locations"] = [
             {"path": location.path, "line": location.line, "message": location.message[:MAX_LOCATION_MESSAGE]}

@@ -66,6 +66,8 @@ def _reason(refusal: Reason | None, results: list[StoredCheck]) -> Reason | None
         return "check_failed"
     if refusal is None and "error" in statuses:
         return "error"
+    if refusal is None and "unproven" in statuses:
+        return "unproven"
     return refusal
 
 
@@ -84,7 +86,7 @@ def _account_for_permissions(results: list[StoredCheck], prepared: PreparedWork)
     """Add what the host's limits did. A check may get by without a refused run, but changed work is not verified."""
     refusals = [refusal for tree in prepared.trees for refusal in tree.permits.refusals]
     changes = prepared.context.changes
-    if refusals and (changes.own or changes.unclear) and not _reason(None, results):
+    if refusals and (changes.own or changes.unclear) and _reason(None, results) in (None, "unproven"):
         results.append(new_check("permissions", NOT_PERMITTED, str(refusals[0])))
     if prepared.trees[0].permits.sandbox and not refusals:
         for result in results:

@@ -18,9 +18,10 @@ from verifier.execution.sandboxing import SandboxedLaunch
 from verifier.execution.scratch import scratch_folder
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
+from verifier.runners.coverage import meters_for
 from verifier.runners.look_up import Lookup, said_to_be_missing
 from verifier.runners.model import CaseResult
-from verifier.runners.registry import read_errors, source_for
+from verifier.runners.registry import read_errors, runner_for, source_for
 from verifier.runners.results.sources import ResultSource
 from verifier.workspace.folders import is_environment
 
@@ -134,6 +135,9 @@ def _execute(
         env = env | lookup.variables(scratch) | {"PATH": lookup.path}
     if source:
         env = env | source.variables(env, scratch)
+    meters = meters_for(program.probes, runner_for(program).name, root, cwd, scratch)
+    for meter in meters:
+        env = env | meter.variables(env)
     drop_stale_bytecode(root)
     secrets = SecretValues(env, root)
     launch = None
@@ -160,6 +164,8 @@ def _execute(
     if launch:
         status = launch.exit_status(tail)
     execution = Execution(status, tail, seconds, log=str(log) if log else None)
+    for meter in meters:
+        execution = replace(execution, coverage=execution.coverage | meter.read())
     if program.lints:
         return replace(execution, lint=read_lint_file(scratch / ResultSource.OUTPUT, root, cwd, secrets))
     if source is None:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from verifier.errors import CannotJudge, NotInstalled
 from verifier.model.permissions import Sandbox
+from verifier.runners.coverage.model import Coverage, Probe
 from verifier.runners.linting.model import LintOutput
 from verifier.runners.model import CaseResult
 
@@ -57,6 +58,8 @@ class Program:
     """This names the test runner that `argv` starts out of sight, which is reached through its environment."""
     options: tuple[str, ...] = ()
     """These arguments select tests of that runner."""
+    probes: tuple[Probe, ...] = ()
+    """The run records which of these places in the code it reaches."""
 
     @property
     def name(self) -> str:
@@ -96,6 +99,7 @@ class Execution:
     """A failed run of the start has this if it had other packages or files than the start. It then excuses nothing."""
     put_back: list[str] = field(default_factory=list)
     """These ignored files have changed since the start, and this run of the start had them as they were."""
+    coverage: Coverage = field(default_factory=Coverage)
 
     @property
     def printed(self) -> str:

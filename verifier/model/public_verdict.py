@@ -34,6 +34,8 @@ class CheckResult(_Part):
     runs_programs: bool = False
     """Then it rests on every file, since a program may read any."""
     locations: list[FindingLocation] = []
+    needs_test: bool = False
+    """It is unproven, and a test from the agent would settle it."""
 
 
 class ContractName(_Part):

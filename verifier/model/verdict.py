@@ -7,8 +7,8 @@ from typing import Literal, NotRequired, TypedDict
 from verifier.model.aliases import Json, Mode
 from verifier.model.contract import CompiledContract
 
-Reason = Literal["no_report", "schema", "check_failed", "blocked", "incomplete", "error"]
-CheckStatus = Literal["passed", "failed", "warned", "skipped", "error"]
+Reason = Literal["no_report", "schema", "check_failed", "blocked", "incomplete", "error", "unproven"]
+CheckStatus = Literal["passed", "failed", "warned", "skipped", "error", "unproven"]
 
 
 class StoredLocation(TypedDict):
@@ -30,6 +30,8 @@ class StoredCheck(TypedDict):
     ran_on: str
     runs_programs: bool
     locations: NotRequired[list[StoredLocation]]
+    needs_test: NotRequired[bool]
+    """An unproven check has this if a test from the agent would settle it."""
 
 
 class StoredContract(TypedDict):

@@ -1,0 +1,20 @@
+"""Finds out which statements a test run reaches, with nothing installed in the project."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from verifier.runners.coverage.model import Meter, Probe
+
+METERS: tuple[type[Meter], ...] = ()
+
+
+def meters_for(probes: Sequence[Probe], runner: str, root: Path, cwd: Path, scratch: Path) -> list[Meter]:
+    """Return a meter for each language that has probes."""
+    meters = []
+    for number, kind in enumerate(METERS):
+        if own := [probe for probe in probes if re.search(kind.files, probe.path)]:
+            folder = scratch / f"coverage-{number}"
+            folder.mkdir()
+            meters.append(kind(own, runner, root, cwd, folder))
+    return meters

@@ -1,0 +1,48 @@
+"""Defines the places in the code that a run is asked about, its answer, and how one language is measured."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+
+class Probe(NamedTuple):
+    """Marks the start of a statement, or of the expression that is the body of a lambda or an arrow function."""
+
+    path: str
+    """This is named from the top of the workspace."""
+    line: int
+    """This is counted from 1."""
+    column: int
+    """This is counted from 0, in bytes of UTF-8, after any byte order mark."""
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    ran: frozenset[Probe] = frozenset()
+    missed: frozenset[Probe] = frozenset()
+    """These are known not to have run. Nothing is known of a probe that is in neither set."""
+
+    def __or__(self, other: "Coverage") -> "Coverage":
+        ran = self.ran | other.ran
+        return Coverage(ran, (self.missed | other.missed) - ran)
+
+
+class Meter:
+    """Measures the code of one language, in one run of a test command and in the processes that it starts."""
+
+    files: ClassVar[str]
+    """This regular expression finds the paths of that language."""
+
+    def __init__(self, probes: Sequence[Probe], runner: str, root: Path, cwd: Path, scratch: Path) -> None:
+        """`runner` is the name of the test runner, and `scratch` an empty folder that the run may write to."""
+        self.probes, self.runner = probes, runner
+        self.root, self.cwd, self.scratch = root, cwd, scratch
+
+    def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables that make the run record its coverage."""
+        raise NotImplementedError
+
+    def read(self) -> Coverage:
+        """Return what the run recorded. A record that is missing or broken shows nothing, and is no error."""
+        raise NotImplementedError
