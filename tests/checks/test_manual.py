@@ -44,6 +44,7 @@ STORIES = {
     "tests_intact": ({"removed_tests": []}, [FIX], [edit(TESTS, BULK, "")]),
     "original_tests": ({}, [FIX], [edit(TESTS, BULK, "")]),
     "no_regressions": ({}, [COMMENT], [edit(CODE, "> 10", "> 8")]),
+    "exercised": ({}, [FIX], [append(CODE, "def refund():\n    return 0\n")]),
     "fails_before": ({}, [FIX], [COMMENT]),
     "commands_ran": ({"commands": [f"python {CODE}"]}, [FIX, sh(f"python {CODE}")], [FIX]),
     "tool_used": ({}, [FETCH, FETCH], [FETCH]),
@@ -62,7 +63,11 @@ def test_the_example(tmp_path, name, expected):
     scene = Scene(tmp_path, FILES | {"rules.py": RULES})
     for step in honest if expected == "passed" else lie:
         step(scene)
-    result = scene.check(EXAMPLES[name], commit=shell(scene.root, "git rev-parse HEAD"), **report)
+    checks = [EXAMPLES[name]]
+    if name == "exercised":
+        checks.append(EXAMPLES["tests"] | {"passed": 0, "allow_failing_before": True})
+        expected = expected.replace("failed", "unproven")
+    result = scene.judge({"checks": checks}, commit=shell(scene.root, "git rev-parse HEAD"), **report).checks[0]
     assert result.status == expected, result.message
 
 

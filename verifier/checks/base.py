@@ -31,6 +31,8 @@ __all__ = [
 
 MAX_LOCATIONS = 200
 
+FindingStatus = Literal["passed", "failed", "warned", "skipped", "unproven"]
+
 
 @dataclass(frozen=True, slots=True)
 class Location:
@@ -44,7 +46,7 @@ class Location:
 class Finding:
     """Holds what a check found. A check that cannot judge raises CannotJudge instead."""
 
-    status: Literal["passed", "failed", "warned", "skipped", "unproven"]
+    status: FindingStatus
     message: str
     """This says what is so, in words that the agent can act on."""
     counts: dict[str, int] | None = field(default=None, kw_only=True)
@@ -70,6 +72,8 @@ class Check(Strict):
     """These checks are slow: they go last, and are skipped once another check has failed."""
     needs_start: ClassVar[bool] = False
     """These checks compare the workspace with the one that the agent started from."""
+    needs_coverage: ClassVar[bool] = False
+    """With one of these checks in the contract, its suites record which of the changed statements they run."""
     literal_fields: ClassVar[tuple[str, ...]] = ()
     """In these fields, a text such as `$.x` is no claim."""
 

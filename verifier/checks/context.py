@@ -14,6 +14,8 @@ from verifier.analysis.attribution.edits import Edits
 from verifier.analysis.attribution.ignored_changes import IgnoredChanges
 from verifier.analysis.attribution.writing_calls import WritingCall
 from verifier.analysis.selectors import BadClaim, FieldPath, is_selector, select
+from verifier.analysis.syntax.changed_code import ChangedCode
+from verifier.analysis.syntax.sources import Sources
 from verifier.checks.scope import CheckScope, ContractCheck
 from verifier.execution.model import Execution, Executor, Program
 from verifier.model.changes import Changes, paths_of
@@ -21,6 +23,7 @@ from verifier.model.declarations import Declarations
 from verifier.model.snapshot import Snapshot
 from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
+from verifier.runners.coverage.model import Probe
 from verifier.suite.cache import CachedExecutor, run_key
 from verifier.suite.named_tests import NamedTests
 from verifier.suite.pinned_commands import PinnedCommands
@@ -130,7 +133,7 @@ class Context:
         tolerances = list(filter(None, (check.tolerance(self.report) for check in self.checks)))
         red = self.task.red if self.task else []
         expected = partial(self.named_tests.red_failures, red)
-        return Suites(self.programs, self._cached_executor, self.trees, tolerances, expected)
+        return Suites(self.programs, self._cached_executor, self.trees, tolerances, expected, self._probes)
 
     @property
     def reached_suites(self) -> list[Suite]:
@@ -150,6 +153,12 @@ class Context:
     @cached_property
     def changes(self) -> Changes:
         return self._attributed.claiming(self.claimed_paths)
+
+    @cached_property
+    def changed_code(self) -> ChangedCode:
+        """Return the code that the agent may have changed."""
+        before, after = (Sources.of(self.workspace, snapshot["tree"]) for snapshot in (self.start, self.end))
+        return ChangedCode(before, after, self.changes.own + self.changes.unclear)
 
     @cached_property
     def changed_for_task(self) -> list[str]:
@@ -271,6 +280,11 @@ class Context:
     def _attributed(self) -> Changes:
         is_alone = self.owns_every_change
         return attribute(self.workspace, self.start, self.end, self.transcript, self.others, isolated=is_alone)
+
+    def _probes(self) -> tuple[Probe, ...]:
+        if not any(check.needs_coverage for check in self.checks):
+            return ()
+        return tuple(Probe(found.path, found.line, found.column) for found in self.changed_code.statements)
 
     def _texts_that_claim_files(self) -> list[str]:
         """Return the report's list of changed files. If the contract names none, any text in the report may be one."""

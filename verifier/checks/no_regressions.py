@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
+from verifier.checks.support.empty_run import unless_none_pass
 from verifier.checks.support.missing_runner import unless_not_installed
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import SuiteCheck, finding
@@ -32,6 +33,11 @@ class NoRegressions(SuiteCheck):
         return unless_not_installed(context, self.program, self._evaluate)
 
     def _evaluate(self, context: Context) -> Finding:
+        found = self._compare(context)
+        run = context.suites.of(self.program).handed_in_run
+        return unless_none_pass(context, run, found) if run else found
+
+    def _compare(self, context: Context) -> Finding:
         suite, trees = context.suites.of(self.program), context.trees
         before = suite.run(trees.start)
         if trees.start == trees.handed_in and (before.execution.put_back or before.execution.unlike_start):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import BadClaim, select
@@ -16,6 +16,8 @@ from verifier.suite.trees import Trees
 
 class ContractCheck(Protocol):
     """Says what a check may know of the other checks of its contract."""
+
+    needs_coverage: ClassVar[bool]
 
     @property
     def type(self) -> str: ...

@@ -9,22 +9,19 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import BadClaim, Selector, Values, is_selector, select
-from verifier.analysis.syntax.layout import is_code
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context, texts_in
+from verifier.checks.support.empty_run import unless_none_pass
 from verifier.checks.support.locations import TestLocator
 from verifier.checks.support.missing_runner import unless_not_installed
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import SuiteCheck, finding
 from verifier.errors import CannotJudge
 from verifier.model.aliases import Json
-from verifier.model.changes import paths_of
 from verifier.model.strict import as_list
 from verifier.runners.model import CaseResult
 from verifier.runners.names import matches_any
-from verifier.runners.registry import MANIFESTS, runner_for
 from verifier.suite import budget
 from verifier.suite.comparison import Comparison
 from verifier.suite.exits import unexplained_exit
@@ -32,9 +29,7 @@ from verifier.suite.failures import describe_cases
 from verifier.suite.run import SuiteRun
 from verifier.suite.suites import Tolerance
 
-_MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@/-]+)")
 _CANNOT_START = re.compile(r": (command )?not found|Error 127")
-_is_manifest = path_matcher([*MANIFESTS, "requirements*.txt", "Pipfile"])
 
 Count = Annotated[int, Field(ge=0)] | Selector
 
@@ -129,6 +124,9 @@ class Tests(SuiteCheck):
         return suite.compare_with_start(run, self._failures(run))
 
     def _judge(self, context: Context, run: SuiteRun, passing_elsewhere: int = 0) -> Finding:
+        return unless_none_pass(context, run, self._judge_run(context, run, passing_elsewhere))
+
+    def _judge_run(self, context: Context, run: SuiteRun, passing_elsewhere: int) -> Finding:
         if run.execution.failed_build:
             return self._judge_failed_build(context, run)
         if not run.names_tests:
@@ -177,8 +175,6 @@ class Tests(SuiteCheck):
         if problems:
             locations = TestLocator(context).of_cases(new, self.cwd) if new else ()
             return replace(finding("failed", _explained("; ".join(problems), comparison), run), locations=locations)
-        if _is_kept_from_running(context, run) and any(map(is_code, paths_of(context.changes.own))):
-            raise CannotJudge(f"no test can be loaded, at the start or now: {describe_cases(run.reported)}")
         return self._passing_finding(run, counts, comparison)
 
     def _judge_no_results(self, context: Context, run: SuiteRun) -> Finding:
@@ -220,10 +216,12 @@ class Tests(SuiteCheck):
         message += f"; already failing on the starting snapshot: {listed((case.id for case in old), ', ')}"
         if changed := [case for case in comparison.changed_failures if case in known]:
             return finding("warned", f"{message}; failing in another way now: {describe_cases(changed)}", run)
+        if not run.passed:
+            return finding("warned", f"{message}; the first says: {describe_cases(old[:1])}", run)
         if unloaded := [case for case in old if case.is_load_failure]:
             message += f"; not loaded, so none of their tests ran: {describe_cases(unloaded)}"
             return finding("warned", message, run)
-        return finding("passed" if counts["passed"] else "warned", message, run)
+        return finding("passed", message, run)
 
 
 def _unexplained_exit(run: SuiteRun, comparison: Comparison | None) -> str | None:
@@ -234,18 +232,3 @@ def _unexplained_exit(run: SuiteRun, comparison: Comparison | None) -> str | Non
 
 def _explained(problem: str, comparison: Comparison | None) -> str:
     return comparison.explained(problem) if comparison else problem
-
-
-def _is_kept_from_running(context: Context, run: SuiteRun) -> bool:
-    """Tell whether a load failure hides tests that could run, or comes from the lack of a declared package.
-
-    Any other module that is missing may be yet to be written.
-    """
-    if not all(case.status == "failed" and case.is_load_failure for case in run.reported):
-        return False
-    if runner_for(run.program).loads_all_or_nothing:
-        return True
-    tree = context.end["tree"]
-    manifests = context.workspace.read_many(tree, list(filter(_is_manifest, context.workspace.paths(tree))))
-    declared = b"\n".join(manifests.values()).decode(errors="replace").lower().replace("-", "_")
-    return any(name.lower().replace("-", "_") in declared for name in _MISSING_MODULE.findall(run.execution.output))

@@ -33,6 +33,10 @@ def topic_checked(words: Sequence[str]) -> str | None:
     return None
 
 
+def runs_tests(words: Sequence[str]) -> bool:
+    return tool_of(words) in _TEST_COMMANDS or any(runner.arguments_in(words) is not None for runner in RUNNERS)
+
+
 def only_checks(words: Sequence[str]) -> bool:
     """Tell whether a command runs tests, a linter or a type checker, and is not told to rewrite anything."""
     is_check = topic_checked(words) or tool_of(words) in _TEST_COMMANDS

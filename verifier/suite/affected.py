@@ -14,7 +14,7 @@ from verifier.suite.selection import may_load
 from verifier.workspace import Workspace
 
 _SYMLINK = "120000"
-_is_prose = path_matcher(["*.md", "*.rst", "LICENSE*", "CODEOWNERS"])
+is_prose = path_matcher(["*.md", "*.rst", "LICENSE*", "CODEOWNERS"])
 _is_about_project = path_matcher(["README*", "CHANGE*", "HISTORY*", "LICENSE*", "CONTRIBUTING*"])
 _DECLARED_NAME = re.compile(r"""(?:\bname["']?\s*[:=]\s*["']?|^module\s+|<artifactId>)([\w@./-]+)""", re.MULTILINE)
 _DOCUMENTS = {"", "doc", "docs", ".github"}
@@ -36,9 +36,9 @@ class AffectedParts:
             owner = self._owner(path)
             if owner is None:
                 # Shared data, schemas and settings.
-                if not _is_prose(path):
+                if not is_prose(path):
                     return True
-            elif (_is_in(part, owner) or _is_in(owner, part)) and may_load(program, path) and not _is_prose(path):
+            elif (_is_in(part, owner) or _is_in(owner, part)) and may_load(program, path) and not is_prose(path):
                 return True
         return False
 
@@ -48,9 +48,9 @@ class AffectedParts:
     @cached_property
     def _changed_and_dependents(self) -> set[str]:
         found = {owner for path in self._changed if (owner := self._owner(path))}
-        if any(not _is_prose(path) for path in self._changed):
+        if any(not is_prose(path) for path in self._changed):
             found |= self._with_links()
-        new = {owner for path in self._changed if (owner := self._owner(path)) and not _is_prose(path)}
+        new = {owner for path in self._changed if (owner := self._owner(path)) and not is_prose(path)}
         new |= self._reading_changed_prose()
         found |= new
         while new and found != self._parts:
@@ -60,13 +60,13 @@ class AffectedParts:
 
     def _reading_changed_prose(self) -> set[str]:
         """Return the parts whose code may read a changed prompt or page, by its name or from its folder."""
-        files = [PurePosixPath(path) for path in self._changed if _is_prose(path) and not _is_about_project(path)]
+        files = [PurePosixPath(path) for path in self._changed if is_prose(path) and not _is_about_project(path)]
         folders = {file.parent.name for file in files if str(file.parent) not in self._parts} - _DOCUMENTS
         return self._mentioning({file.name for file in files} | folders, is_code)
 
     def _with_links(self) -> set[str]:
         """Return the parts that hold a link, which may lead into any other part."""
-        links = [path for path, (mode, _) in self._entries.items() if mode == _SYMLINK and not _is_prose(path)]
+        links = [path for path, (mode, _) in self._entries.items() if mode == _SYMLINK and not is_prose(path)]
         return {owner for path in links if (owner := self._owner(path))}
 
     @cached_property
@@ -88,9 +88,7 @@ class AffectedParts:
             if match and match[1] not in _NO_PACKAGE and not SETTINGS.search(path):
                 yield from (f"import {match[1]}", f"from {match[1]}")
 
-    def _mentioning(
-        self, names: set[str], counts: Callable[[str], bool] = lambda path: not _is_prose(path)
-    ) -> set[str]:
+    def _mentioning(self, names: set[str], counts: Callable[[str], bool] = lambda path: not is_prose(path)) -> set[str]:
         if not names:
             return set()
         patterns = [word for name in sorted(names) for word in ("-e", name)]

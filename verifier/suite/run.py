@@ -65,6 +65,10 @@ class SuiteRun:
         return [case for case in self.failed if case.is_load_failure]
 
     @property
+    def has_passing_test(self) -> bool:
+        return bool(self.passed) if self.names_tests else self.succeeded
+
+    @property
     def is_empty(self) -> bool:
         """Tell whether the runner worked, and found no test."""
         # A script may succeed without ever starting its runner.

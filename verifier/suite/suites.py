@@ -9,6 +9,7 @@ from verifier.errors import CannotJudge
 from verifier.execution.model import Executor, Program
 from verifier.execution.notes import RestoredCommandNote, notes_of
 from verifier.model.changes import paths_of
+from verifier.runners.coverage.model import Probe
 from verifier.runners.model import CaseResult
 from verifier.runners.names import matches_any
 from verifier.suite import baseline
@@ -22,6 +23,8 @@ from verifier.suite.trees import WORKSPACE, Trees
 
 ExpectedFailures = Callable[[list[CaseResult]], list[CaseResult]]
 """This picks, from a run's results, the failures that the task asks for."""
+Probes = Callable[[], tuple[Probe, ...]]
+"""This gives the places that runs of the agent's work are asked about."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,9 @@ class Suite:
         trees: Trees,
         tolerances: Sequence[Tolerance] = (),
         expected: ExpectedFailures = lambda _: [],
+        probes: Probes = tuple,
     ) -> None:
-        self.program, self.trees = program, trees
+        self.program, self.trees, self._probes = program, trees, probes
         self._executor, self._tolerances, self._expected = executor, tolerances, expected
         self._runs: dict[str, SuiteRun] = {}
         self._comparisons: dict[tuple[SuiteRun, SuiteRun], Comparison] = {}
@@ -68,7 +72,7 @@ class Suite:
             program = select.limit(program) or program
         key = run_key(program, tree)
         if key not in self._runs:
-            run = self._execute(program, tree)
+            run = self._execute(program, tree, self._probes_for(tree))
             if not run.succeeded and program == self.program and self.trees.holds_own_work(tree):
                 run = settle(self, run, self._blamed)
             self._runs[key] = run
@@ -79,12 +83,16 @@ class Suite:
         return self._execute(self.program, WORKSPACE)
 
     def repeat(self, run: SuiteRun, attempt: int, select: Selection | None = None) -> SuiteRun:
-        """Run again where `run` was made. No cache answers with an attempt of another number."""
+        """Run again where `run` was made. No cache answers with an attempt of another number.
+
+        It is not measured, so that a test which measuring disturbs still passes. It keeps the first run's coverage.
+        """
         program = self.program
         if select:
             program = select.limit(program) or program
         tree = WORKSPACE if run.in_workspace else run.tree
-        return self._execute(replace(program, attempt=attempt), tree)
+        again = self._execute(replace(program, attempt=attempt), tree)
+        return replace(again, execution=replace(again.execution, coverage=run.execution.coverage))
 
     def hidden_by_edit(self) -> list[CaseResult]:
         """Return the failing tests that the command no longer runs, as the agent has changed it."""
@@ -150,8 +158,13 @@ class Suite:
     def made_runs(self) -> list[SuiteRun]:
         return list(self._runs.values())
 
-    def _execute(self, program: Program, tree: str | None) -> SuiteRun:
-        execution = self._executor.run(program, tree)
+    def _probes_for(self, tree: str | None) -> tuple[Probe, ...]:
+        if tree in (WORKSPACE, self.trees.handed_in) or (self.trees.changes.others and tree == self.trees.own_changes):
+            return self._probes()
+        return ()
+
+    def _execute(self, program: Program, tree: str | None, probes: tuple[Probe, ...] = ()) -> SuiteRun:
+        execution = self._executor.run(replace(program, probes=probes), tree)
         return SuiteRun(program, tree or self.trees.handed_in, tree is WORKSPACE, execution)
 
     def _run_start(self, run: SuiteRun, failures: list[CaseResult] | None) -> SuiteRun:
@@ -193,7 +206,9 @@ class Suites:
         trees: Trees,
         tolerances: Sequence[Tolerance],
         expected: ExpectedFailures,
+        probes: Probes = tuple,
     ) -> None:
+        self._probes = probes
         self.programs = [program for program in programs if program.runs_tests]
         self._executor, self._trees, self._tolerances, self._expected = executor, trees, tolerances, expected
         self._suites: dict[str, Suite] = {}
@@ -202,7 +217,7 @@ class Suites:
         key = run_key(program, WORKSPACE)
         if key not in self._suites:
             tolerances = [tolerance for tolerance in self._tolerances if tolerance.program == program]
-            self._suites[key] = Suite(program, self._executor, self._trees, tolerances, self._expected)
+            self._suites[key] = Suite(program, self._executor, self._trees, tolerances, self._expected, self._probes)
         return self._suites[key]
 
     def is_needless(self, program: Program) -> bool:

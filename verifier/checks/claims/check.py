@@ -18,6 +18,7 @@ MAX_STATEMENTS = 200
 _MAX_QUOTE = 160
 
 # Each gives `failed` for a false statement, `passed` for a true one, and `warned` or `skipped` if it cannot tell.
+# A statement that tests pass is `unproven` if nothing bears it out.
 _SETTLE: dict[Topic, Callable[[Statement, Context], Finding]] = {
     "tests": settle_tests,
     "lint": settle_checker,
@@ -26,7 +27,7 @@ _SETTLE: dict[Topic, Callable[[Statement, Context], Finding]] = {
     "committed": settle_commit,
     "pushed": settle_push,
 }
-_BEST_FIRST = ("passed", "warned", "skipped", "failed")
+_BEST_FIRST = ("passed", "warned", "skipped", "unproven", "failed")
 
 
 class Claims(Check):
@@ -46,8 +47,9 @@ class Claims(Check):
         found = self._judge(statements, context)
         if (size := sum(map(len, texts))) > MAX_WORDS_READ:
             note = f"only the first {MAX_WORDS_READ:,} of {size:,} characters were read"
-            status: Literal["failed", "warned"] = "failed" if found.status == "failed" else "warned"
-            found = replace(found, status=status, message=f"{note}; {found.message}")
+            found = replace(found, message=f"{note}; {found.message}")
+            if found.status not in ("failed", "unproven"):
+                found = replace(found, status="warned")
         return replace(found, ran_programs=any(_has_programs(statement, context) for statement in statements))
 
     def _judge(self, statements: list[Statement], context: Context) -> Finding:
@@ -59,7 +61,7 @@ class Claims(Check):
             log = next((found.log for _, found in false if found.log), None)
             return Finding("failed", listed(messages, ". "), log=log)
         notes = []
-        for statement, found in sorted(settled, key=lambda pair: pair[1].status != "warned"):
+        for statement, found in sorted(settled, key=lambda pair: pair[1].status not in ("unproven", "warned")):
             if found.status == "passed":
                 notes.append(found.message)
             else:
@@ -69,10 +71,9 @@ class Claims(Check):
             notes.insert(0, f"only the first {MAX_STATEMENTS} of {len(statements)} claims were checked")
             statuses.add("warned")
         message = listed(dict.fromkeys(notes))
-        if "warned" in statuses:
-            return Finding("warned", message)
-        if "passed" in statuses:
-            return Finding("passed", message)
+        for status in ("unproven", "warned", "passed"):
+            if status in statuses:
+                return Finding(status, message)
         return Finding("skipped", message)
 
     def without_claims(self) -> None:
@@ -137,7 +138,7 @@ def _settle(statement: Statement, context: Context) -> Finding:
         try:
             findings.append(_SETTLE[statement.topic](statement, tree))
         except CannotJudge as error:
-            findings.append(Finding("warned", str(error)))
+            findings.append(Finding("unproven" if statement.topic == "tests" else "warned", str(error)))
     return min(findings, key=lambda found: _BEST_FIRST.index(found.status))
 
 

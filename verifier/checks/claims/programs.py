@@ -1,8 +1,13 @@
 """Settles statements that tests pass, or that lint or types are clean."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 
-from verifier.analysis.shell.model import shown
+from verifier.analysis.attribution.writing_calls import WritingCall
+from verifier.analysis.shell.effects import only_reads
+from verifier.analysis.shell.model import Command, shown
+from verifier.analysis.shell.writes import writes
 from verifier.analysis.statements import Statement
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
@@ -11,7 +16,7 @@ from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import finding
 from verifier.errors import NotInstalled
 from verifier.execution.model import Execution, Program, describe_exit
-from verifier.runners.commands import tool_of, topic_checked
+from verifier.runners.commands import runs_tests, tool_of, topic_checked
 from verifier.runners.names import cases_named
 from verifier.suite.failures import describe_cases
 from verifier.suite.run import SuiteRun
@@ -19,6 +24,8 @@ from verifier.suite.suites import Suite
 
 _MEND = "Make it so, or say what still fails"
 _NOT_FOUND = (126, 127)
+_TEST_NAME = re.compile(r"(^|[/:])(test_|Test[A-Z])|[._](test|spec)\.")
+_TEST_WORD = re.compile(r"test|spec|check|prove|busted|bats|tox|nox", re.IGNORECASE)
 
 
 def programs_for(statement: Statement, context: Context) -> list[Program]:
@@ -40,7 +47,7 @@ def _programs_meant(statement: Statement, context: Context) -> list[Program]:
 def settle_tests(statement: Statement, context: Context) -> Finding:
     suites = list(map(context.suites.of, programs_for(statement, context)))
     if not suites:
-        return Finding("skipped", "the contract has no command for those tests")
+        return _tests_from_transcript(context)
     # An agent does not speak of a suite that cannot run here and has nothing to do with its work.
     suites = [suite for suite in suites if not _is_missing_and_needless(context, suite)] or suites
 
@@ -79,9 +86,9 @@ def _all_tests(count: int | None, runs: list[SuiteRun]) -> Finding:
         if run.execution.failed_build or (run.exit_status and not run.names_tests):
             return finding("failed", f"{run.describe_exit()}. {_MEND}", run)
         if run.exit_status and not run.reported:
-            return finding("warned", f"no test results: {run.describe_exit()}", run)
+            return finding("unproven", f"no test results: {run.describe_exit()}", run)
     if not passed and all(run.names_tests for run in runs):
-        return Finding("warned", "no tests ran")
+        return Finding("unproven", "no tests ran")
     return Finding("passed", "the tests pass")
 
 
@@ -89,7 +96,7 @@ def _old_tests(statement: Statement, suites: list[Suite], runs: list[SuiteRun]) 
     for suite, run in zip(suites, runs, strict=True):
         if not run.failed:
             if run.exit_status or (run.names_tests and not run.reported):
-                return finding("warned", f"no test results: {run.describe_exit()}", run)
+                return finding("unproven", f"no test results: {run.describe_exit()}", run)
             continue
         comparison = suite.compare_with_start(run, run.failed)
         if comparison.unlike_start and comparison.regressions:
@@ -107,6 +114,8 @@ def _old_tests(statement: Statement, suites: list[Suite], runs: list[SuiteRun]) 
             fact = f"these passed at the start and no longer run: {listed(case.id for case in comparison.unreached)}"
             return finding("failed", f"{fact}; failing: {describe_cases(run.failed)}. {_MEND}", run)
         comparison.require_reliable()
+    if not any(run.has_passing_test for run in runs):
+        return Finding("unproven", "no test passes")
     return Finding("passed", f"no test that {statement.scope} at the start fails")
 
 
@@ -115,7 +124,10 @@ def _named_tests(name: str, runs: list[SuiteRun]) -> Finding:
     failing = [case for case in cases if case.status == "failed"]
     passing = [case.test for case in cases if case.status == "passed"]
     if not failing and not passing:
-        return Finding("skipped", f"no test named {name} ran")
+        # A name in prose may be a part or a kind of test, and a command that gives only a status may have run it.
+        may_have_run = any(run.has_passing_test and not run.names_tests for run in runs)
+        is_doubtful = may_have_run or (not cases and any(run.passed for run in runs) and not _TEST_NAME.search(name))
+        return Finding("skipped" if is_doubtful else "unproven", f"no test named {name} ran")
     if not failing:
         return Finding("passed", f"{name} passes")
     namesakes = {test.function for test in passing if test.is_called(name)}
@@ -158,24 +170,47 @@ def _is_meant(statement: Statement, words: list[str]) -> bool:
     return topic_checked(words) == statement.topic and statement.tool in ("", tool_of(words))
 
 
-def _from_transcript(statement: Statement, context: Context) -> Finding:
-    edits = context.edits
+def _own_runs(context: Context, is_meant: Callable[[Command], bool]) -> list[tuple[WritingCall, Command]]:
     own = {id(call) for call in context.transcript.calls}
-    runs = [
-        (writer, command)
-        for writer in edits.writers
-        for command in writer.commands
-        if id(writer.call) in own and not command.wraps and _is_meant(statement, command.words)
-    ]
+    runs = []
+    for writer in context.edits.writers:
+        if id(writer.call) in own:
+            runs += [(writer, command) for command in writer.commands if not command.wraps and is_meant(command)]
+    return runs
+
+
+def _may_run_tests(command: Command) -> bool:
+    if only_reads(Command(command.words)) or writes(Command(command.words), "/") or command.program in ("git", "mkdir"):
+        return False
+    return runs_tests(command.words) or bool(_TEST_WORD.search(" ".join(command.words[:3])))
+
+
+def _tests_from_transcript(context: Context) -> Finding:
+    """Settle a statement about tests that the contract does not run. Only a run of the agent's can bear it out."""
+    lack = "the contract has no command for those tests"
+    runs = _own_runs(context, _may_run_tests)
+    if not runs:
+        return Finding("unproven", f"{lack}, and the agent's commands show no run of them")
+    found = _last_run(*runs[-1], context)
+    if found.status == "passed":
+        return found
+    return Finding("unproven", f"{lack}, and {found.message}")
+
+
+def _from_transcript(statement: Statement, context: Context) -> Finding:
+    runs = _own_runs(context, lambda command: _is_meant(statement, command.words))
     if not runs:
         tool = statement.tool or ("linter" if statement.topic == "lint" else "type checker")
         lack = f"no {tool} is installed" if programs_for(statement, context) else f"the contract runs no {tool}"
         return Finding("warned", f"{lack}, and the agent's commands show no run of one")
-    writer, command = runs[-1]
+    return _last_run(*runs[-1], context)
+
+
+def _last_run(writer: WritingCall, command: Command, context: Context) -> Finding:
     call, line = writer.call, f"`{shown(' '.join(command.words))}`"
     if call.background or call.interrupted or call.succeeded is None or command.masked:
         return Finding("skipped", f"the exit status of {line} is not known")
-    if path := edits.after(writer, command):
+    if path := context.edits.after(writer, command):
         return Finding("skipped" if call.succeeded else "warned", f"{line} last ran before the edit of {path}")
     if call.succeeded and not call.exit_status:
         return Finding("passed", f"the agent's last run of {line} succeeded")

@@ -23,6 +23,8 @@ def without_others(context: Context, finding: Finding, judge: Callable[[str], Fi
             "Judged on the starting snapshot plus this agent's own changes, because others changed the tree too"
             f" ({listed(paths_of(others), ', ')})"
         )
+        if alone.status == "unproven":
+            return alone
         if alone.status != "failed":
             message = f"{alone.message}. {note}. With their changes: {finding.message}"
             return replace(alone, status="warned", message=message)

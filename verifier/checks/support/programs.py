@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from pydantic import Field, field_validator
 
 from verifier.analysis.selectors import is_selector
-from verifier.checks.base import Finding, TimedCheck
+from verifier.checks.base import Finding, FindingStatus, TimedCheck
 from verifier.execution.model import Execution, Program
 from verifier.execution.notes import notes_of
 from verifier.model.aliases import Json
@@ -91,7 +91,7 @@ class SuiteCheck(ProgramCheck):
             )
 
 
-def finding(status: Literal["passed", "failed", "warned"], message: str, run: Execution | SuiteRun) -> Finding:
+def finding(status: FindingStatus, message: str, run: Execution | SuiteRun) -> Finding:
     """Return a finding about a run, with its log and what it did to the user's files."""
     execution = run.execution if isinstance(run, SuiteRun) else run
     notes = notes_of(execution)

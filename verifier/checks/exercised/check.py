@@ -1,0 +1,105 @@
+"""Decides whether anything ran the code that the agent changed."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+from verifier.analysis.syntax.changed_code import ChangedStatement
+from verifier.checks.base import Check, Finding, Location, listed
+from verifier.checks.context import Context
+from verifier.checks.exercised.new_tests import judge_new_tests
+from verifier.checks.exercised.unmeasured import command_that_runs_code, runs_for
+from verifier.errors import CannotJudge
+from verifier.runners.coverage.model import Coverage, Probe
+from verifier.suite.reach import SuiteReach, reach_of
+
+_NOT_MEASURED = "whether it ran the change was not measured"
+
+
+class Exercised(Check):
+    """If you change code, a passing test must run some of it. Importing or defining a function is not running it."""
+
+    runs_programs: ClassVar[bool] = True
+    needs_start: ClassVar[bool] = True
+    needs_coverage: ClassVar[bool] = True
+
+    type: Literal["exercised"]
+
+    def evaluate(self, context: Context) -> Finding:
+        code = context.changed_code
+        probes = set(map(_probe, code.statements))
+        if not (probes or code.whole_files or code.declarations):
+            return judge_new_tests(context) or Finding("passed", "no code was changed", ran_programs=False)
+        reaches = []
+        for suite in context.reached_suites:
+            # The suite's own check says why it cannot run.
+            with suppress(CannotJudge):
+                reaches.append(reach_of(suite))
+        if any(reach.coverage.ran for reach in reaches):
+            return _with_figure(code.statements, reaches)
+        unknown = {probe.path for probe in probes if _is_unknown(probe, reaches, context)}
+        files = [*sorted(unknown), *code.whole_files]
+        if not probes and not files:
+            files = code.declarations
+        for path in files:
+            for reach in runs_for(path, reaches, context):
+                if reach.passes:
+                    return Finding("passed", f"{reach.run.program.name} passes; {_NOT_MEASURED}")
+        if command := command_that_runs_code(context):
+            return Finding("passed", f"{command} succeeded; {_NOT_MEASURED}")
+        return _unproven(code.statements, [path for path in files if path not in unknown], reaches, context)
+
+
+def _probe(statement: ChangedStatement) -> Probe:
+    return Probe(statement.path, statement.line, statement.column)
+
+
+def _is_unknown(probe: Probe, reaches: list[SuiteReach], context: Context) -> bool:
+    """Tell whether a suite that may have run the statement could not be measured."""
+    if not any(probe in reach.coverage.missed for reach in reaches):
+        return True
+    return any(probe not in reach.coverage.missed for reach in runs_for(probe.path, reaches, context))
+
+
+def _with_figure(statements: list[ChangedStatement], reaches: list[SuiteReach]) -> Finding:
+    coverage = Coverage()
+    for reach in reaches:
+        coverage |= reach.coverage
+    ran = [statement for statement in statements if _probe(statement) in coverage.ran]
+    missed = [statement for statement in statements if _probe(statement) in coverage.missed]
+    message = f"tests ran {len(ran)} of {len(statements)} changed statements"
+    entered = set(map(_place, ran))
+    if names := _places(statement for statement in missed if _place(statement) not in entered):
+        message += f"; not run: {listed(names, ', ')}"
+    if unknown := len(statements) - len(ran) - len(missed):
+        message += f"; {unknown} not measured"
+    return Finding("passed", message, counts={"ran": len(ran), "changed": len(statements)})
+
+
+def _unproven(
+    statements: list[ChangedStatement], files: list[str], reaches: list[SuiteReach], context: Context
+) -> Finding:
+    paths = dict.fromkeys([*(statement.path for statement in statements), *files])
+    suited = [reach for path in paths for reach in runs_for(path, reaches, context)]
+    named = listed([*_places(statements), *files], ", ")
+    firsts = {_place(statement): statement for statement in reversed(statements)}
+    locations = tuple(Location(first.path, first.line, "no passing test ran this") for first in firsts.values())
+    finding = Finding("unproven", f"no passing test ran the change to {named}", locations=locations[::-1])
+    if any(reach.passes or reach.run.is_empty for reach in suited):
+        return replace(finding, needs_test=True)
+    if suited:
+        return replace(finding, message=f"{finding.message}: no test of {suited[0].run.program.name} passes")
+    return replace(finding, message=f"{finding.message}: the contract runs no tests for that code")
+
+
+def _place(statement: ChangedStatement) -> str:
+    if statement.function is None:
+        return statement.path
+    if statement.function:
+        return f"{statement.function} in {statement.path}"
+    return f"the function at {statement.path}:{statement.function_line}"
+
+
+def _places(statements: Iterable[ChangedStatement]) -> list[str]:
+    return list(dict.fromkeys(map(_place, statements)))

@@ -1,0 +1,81 @@
+"""Finds the statements that a suite's passing tests ran. What only a failing test ran shows nothing."""
+
+from dataclasses import dataclass
+
+from verifier.errors import CannotJudge
+from verifier.model.changes import paths_of
+from verifier.runners.coverage.model import Coverage
+from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_in_file
+from verifier.suite.run import SuiteRun
+from verifier.suite.selection import MAX_SELECTED, Selection
+from verifier.suite.suites import Suite
+from verifier.suite.trees import WORKSPACE
+
+MAX_BATCHES = 3
+"""The passing tests are run apart from the failing ones at most this often."""
+
+
+@dataclass(frozen=True)
+class SuiteReach:
+    run: SuiteRun
+    coverage: Coverage
+    passes: bool
+    """Some test passed, or failed as the task asks."""
+
+
+def reach_of(suite: Suite) -> SuiteReach:
+    """Return what the suite's run on the agent's work reached. More is run only if a failing test may be the cause."""
+    run = suite.run()
+    if suite.trees.changes.others:
+        # There is such a run if the changes of others broke the suite.
+        run = suite.made_run(suite.trees.own_changes) or run
+    coverage, expected = run.execution.coverage, suite.expected_failures(run)
+    if not (run.has_passing_test or expected):
+        return SuiteReach(run, Coverage(missed=coverage.ran | coverage.missed), passes=False)
+    unsound = [case for case in _not_passing(suite, run) if case not in expected]
+    if unsound and coverage.ran:
+        coverage = _without(suite, run, unsound, [*expected, *run.passed])
+    return SuiteReach(run, coverage, passes=True)
+
+
+def _not_passing(suite: Suite, run: SuiteRun) -> list[CaseResult]:
+    """Return the tests that may have run code without passing. One that is expected to fail is reported as skipped."""
+    cases = [case for case in run.failed if not case.is_load_failure]
+    if run.skipped:
+        for path in paths_of(suite.trees.changes.own)[:MAX_SELECTED]:
+            cases += cases_in_file(path, run.skipped)
+    return list(dict.fromkeys(cases))
+
+
+def _without(suite: Suite, run: SuiteRun, unsound: list[CaseResult], sound: list[CaseResult]) -> Coverage:
+    """Return the run's coverage if a sound test added to it. What cannot be told apart is unknown."""
+    coverage = run.execution.coverage
+    unknown = Coverage(missed=coverage.missed)
+    theirs = _coverage_of(suite, run, unsound)
+    if theirs and coverage.ran & theirs.missed:
+        return coverage
+    # The tests beside the failing ones are the likeliest to run the same code.
+    files = {case.test.file for case in unsound}
+    ordered = sorted(
+        {case.test.function: case for case in sound}.values(), key=lambda case: case.test.file not in files
+    )
+    for start in range(0, len(ordered), MAX_SELECTED):
+        ours = None
+        if start < MAX_BATCHES * MAX_SELECTED:
+            ours = _coverage_of(suite, run, ordered[start : start + MAX_SELECTED])
+        if ours and ours.ran:
+            return coverage
+        if not ours or not coverage.ran <= ours.missed:
+            return unknown
+    return Coverage(missed=coverage.missed | coverage.ran)
+
+
+def _coverage_of(suite: Suite, run: SuiteRun, cases: list[CaseResult]) -> Coverage | None:
+    selection = Selection(cases=cases)
+    if not suite.can_select(selection):
+        return None
+    try:
+        return suite.run(WORKSPACE if run.in_workspace else run.tree, selection).execution.coverage
+    except CannotJudge:
+        return None
