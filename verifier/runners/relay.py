@@ -33,10 +33,11 @@ def main() -> NoReturn:
     whole = runner_named(settings["runner"]).naming_tests(words)
     if whole is None:
         _decline(words, environment)
-    # On a copy, this module points imports at the copy's code. The script may have replaced the path that has it.
-    paths = environment.get("PYTHONPATH", "").split(os.pathsep)
-    if (guard := environment.get("VERIFIER_GUARD")) and guard not in paths:
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [guard, *paths]))
+    # These modules point imports at a copy's code, and record coverage. The script may have replaced their path.
+    for name in ("VERIFIER_GUARD", "VERIFIER_RECORDER"):
+        paths = environment.get("PYTHONPATH", "").split(os.pathsep)
+        if (hook := environment.get(name)) and hook not in paths:
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, [hook, *paths]))
     root, cwd = Path(settings["root"]), Path.cwd()
     selected = _selected(whole, settings, cwd)
     argv = selected or whole

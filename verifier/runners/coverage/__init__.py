@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from verifier.runners.coverage.model import Meter, Probe
+from verifier.runners.coverage.python import PythonMeter
 
-METERS: tuple[type[Meter], ...] = ()
+METERS: tuple[type[Meter], ...] = (PythonMeter,)
 
 
 def meters_for(probes: Sequence[Probe], runner: str, root: Path, cwd: Path, scratch: Path) -> list[Meter]:

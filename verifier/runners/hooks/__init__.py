@@ -15,7 +15,7 @@ class StartupHook:
 
 
 NODE_HOOK = StartupHook(("node_hook.cjs",), "NODE_OPTIONS", '--require="{folder}/node_hook.cjs"')
-PYTHON_HOOK = StartupHook(("sitecustomize.py",), "PYTHONPATH", "{folder}")
+PYTHON_HOOK = StartupHook(("sitecustomize.py", "hand_over.py"), "PYTHONPATH", "{folder}")
 RSPEC_HOOK = StartupHook(
     ("rspec_hook.rb", "rspec_setup.rb"),
     "SPEC_OPTS",

@@ -1,37 +1,60 @@
-"""Hands the command line of a test runner to verifier's relay, which starts it again with more options.
+# mypy: allow-untyped-defs, allow-untyped-calls
+"""Starts the hook that was copied beside it, and the module that it shadows.
 
-It runs in the project's interpreter, which may be old and does not have verifier.
+Any Python that a run starts loads this, even Python 2, so it has no annotations. It imports nothing new.
 """
 
-import json
+import marshal
 import os
-import re
 import sys
-from contextlib import suppress
 
 _HERE = os.path.dirname(__file__)
 
 
-def _hand_over() -> None:
-    with open(os.path.join(_HERE, "relay.json"), encoding="utf-8") as file:
-        relay = json.load(file)
-    # Python before 3.10 does not keep its own options.
-    arguments = getattr(sys, "orig_argv", [])[1:]
-    if any(re.search(relay["sign"], word) for word in arguments):
-        os.execv(relay["command"][0], [*relay["command"], sys.executable, *arguments])
+def _cached(name, build, open=os.open, read=os.read, write=os.write, close=os.close, rename=os.rename):
+    """Return the code that `build` gives, which is compiled once in a run. A test may have patched `os` by now."""
+    path = _HERE + "/" + "-".join(map(str, [name, sys.implementation.cache_tag, sys.hexversion, sys.flags.optimize]))
+    try:
+        file = open(path, os.O_RDONLY)
+        try:
+            return marshal.loads(b"".join(iter(lambda: read(file, 1 << 16), b"")))
+        finally:
+            close(file)
+    except (OSError, EOFError):
+        code = build()
+    try:
+        file = open(path + ".new", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        write(file, marshal.dumps(code))
+        close(file)
+        rename(path + ".new", path)
+    except OSError:
+        pass
+    return code
 
 
-def _load_shadowed_sitecustomize() -> None:
+def _start(name):
+    path = os.path.join(_HERE, name)
+    if sys.version_info[0] > 2 and os.path.exists(path):
+        loader, names = globals()["__loader__"], {"__name__": "verifier_hook"}
+        # Coverage tools leave out code that has no file, so this stays out of the project's totals.
+        exec(_cached(name, lambda: compile(loader.get_data(path), "<verifier>", "exec")), names)
+        names["start"](_HERE, type(loader), _cached)
+
+
+def _load_shadowed_sitecustomize():
     sys.path[:] = [entry for entry in sys.path if entry != _HERE]
     this = sys.modules.pop(__name__)
     try:
-        with suppress(ImportError):
-            __import__(__name__)
+        __import__(__name__)
+    except ImportError:
+        pass
     finally:
         sys.modules.setdefault(__name__, this)
 
 
 if __name__ == "sitecustomize":
-    if not os.environ.pop("VERIFIER_DECLINED", None):
-        _hand_over()
-    _load_shadowed_sitecustomize()
+    _start("hand_over.py")
+    try:
+        _load_shadowed_sitecustomize()
+    finally:
+        _start("recorder.py")
