@@ -1,0 +1,124 @@
+"""Measures JavaScript and TypeScript in every Node process of a run. The files of `node/` do the recording."""
+
+import json
+import os
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from tree_sitter import Node
+
+from verifier.analysis.syntax.layout import is_test_path
+from verifier.analysis.syntax.tree import ancestors, field, parse, parts, walk
+from verifier.runners.coverage.model import Coverage, Meter, Probe
+
+_RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "unknown"}
+_RUNS_LATER = {"arrow_function", "function_expression", "generator_function", "method_definition", "class_body"}
+_RUNS_LATER |= {
+    "function_declaration",
+    "generator_function_declaration",
+    "assignment_pattern",
+    "object_assignment_pattern",
+}
+_BUILT = re.compile(r"(^|/)(dist|build|out|\.next|\.nuxt|\.output|\.svelte-kit)/|[./](min|bundle)\.[cm]?js$")
+_LAYOUT = re.compile(r"""[\s;,'"]|\b(export|const|let|var)\b""")
+_SHORTEST_TELLING_LINE = 8
+
+
+class JavaScriptMeter(Meter):
+    files = r"\.([cm]?[jt]s|[jt]sx)$"
+
+    def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+        self._texts: dict[str, str] = {}
+        numbered: dict[str, dict[int, Probe]] = defaultdict(dict)
+        for number, probe in enumerate(self.probes):
+            numbered[probe.path][number] = probe
+        files = {}
+        for path, probes in numbered.items():
+            with suppress(OSError, ValueError, IndexError):
+                text = (self.root / path).read_bytes().decode("utf-8-sig")
+                files[os.path.realpath(self.root / path)] = {"text": text, "probes": _spans(path, text, probes)}
+                self._texts[path] = text
+        for script in Path(__file__).with_name("node").glob("*.cjs"):
+            shutil.copy(script, self.scratch)
+        (self.scratch / "plan.json").write_text(json.dumps({"root": str(self.root), "files": files}), encoding="utf-8")
+        preload = json.dumps(str(self.scratch / "preload.cjs"), ensure_ascii=False)
+        return {"NODE_OPTIONS": f"{environment.get('NODE_OPTIONS', '')} --require={preload}".strip()}
+
+    def read(self) -> Coverage:
+        facts: dict[str, set[Any]] = defaultdict(set)
+        try:
+            for line in (self.scratch / "record").read_bytes().splitlines():
+                kind, value = json.loads(line)
+                facts[kind].add(value)
+        except (OSError, ValueError, TypeError):
+            facts["lost"].add("the record is broken")
+        ran = frozenset(probe for number, probe in enumerate(self.probes) if number in facts["ran"])
+        loaded = {str(path).removeprefix(f"{self.root}/") for path in facts["loaded"]}
+        has_lost_sight = facts["lost"] or facts["thread"] - facts["watched thread"]
+        if has_lost_sight or self.runner not in _RUNNERS_ON_NODE or not any(map(is_test_path, loaded)):
+            return Coverage(ran)
+        missed = {probe for number, probe in enumerate(self.probes) if number not in facts["unknown"]} - ran
+        others = loaded - self._texts.keys()
+        if not missed or self._has_build(others):
+            return Coverage(ran)
+        in_sight = self._texts.keys() - self._copied([*others, *map(str, facts["copy"])])
+        return Coverage(ran, frozenset(probe for probe in missed if probe.path in in_sight))
+
+    def _has_build(self, loaded: Iterable[str]) -> bool:
+        """Tell whether built code ran with no source map. It may hold any of the project's files."""
+        return any(_BUILT.search(path) for path in loaded)
+
+    def _copied(self, scripts: Iterable[str]) -> set[str]:
+        """Return the files with probes of which one of these scripts has most of the lines."""
+        wanted = {path: _lines(text) for path, text in self._texts.items()}
+        copied = set()
+        for script in scripts:
+            with suppress(OSError, ValueError):
+                found = _lines((self.root / script).read_text(encoding="utf-8", errors="replace"))
+                copied |= {path for path, lines in wanted.items() if len(lines & found) * 2 > len(lines)}
+        return copied
+
+
+def _lines(text: str) -> set[str]:
+    """Return the lines that tell one file from another, without what a compiler is likely to change."""
+    lines = (_LAYOUT.sub("", line) for line in text.splitlines())
+    return {line for line in lines if len(line) >= _SHORTEST_TELLING_LINE and not line.startswith(("//", "/*", "*"))}
+
+
+def _spans(path: str, text: str, probes: Mapping[int, Probe]) -> list[dict[str, object]]:
+    """Return the code of each probe, and the holes in it, in V8's units of UTF-16."""
+    tree = parse(path, text)
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
+    # A byte that continues a character adds no unit, and a character of four bytes has two.
+    units = [0, *accumulate((byte >> 6 != 0b10) + (byte >= 0xF0) for byte in text.encode())]
+    spans: list[dict[str, object]] = []
+    for number, probe in probes.items():
+        code = _code_at(tree, line_starts[probe.line - 1] + probe.column)
+        holes = [(units[start], units[end]) for start, end in _holes(code)]
+        spans.append({"id": number, "start": units[code.start_byte], "end": units[code.end_byte], "holes": holes})
+    return spans
+
+
+def _code_at(tree: Node, start: int) -> Node:
+    """Return the statement or the body that starts at this byte."""
+    code = tree.descendant_for_byte_range(start, start + 1) or tree
+    for outer in ancestors(code):
+        if outer.start_byte != start or outer.type == "program":
+            break
+        code = outer
+    return code
+
+
+def _holes(code: Node) -> Iterator[tuple[int, int]]:
+    """Yield the bytes between which the code may not run when the statement does."""
+    for node in walk(code, lambda inner: inner.type in _RUNS_LATER):
+        if node.type in _RUNS_LATER:
+            # A compiler may drop the brackets of `(a) => b`, and V8 then stops at `a` to make the function.
+            first = [*parts(field(node, "parameters")), node][0]
+            yield first.start_byte, node.end_byte

@@ -1,0 +1,170 @@
+// Finds where the probes are in a script that V8 has compiled, which may have been transformed or bundled.
+const { Buffer } = require("buffer");
+const { readFileSync, realpathSync, statSync, writeFileSync } = require("fs");
+const { SourceMap } = require("module");
+const { basename, dirname, isAbsolute, resolve } = require("path");
+const { fileURLToPath } = require("url");
+
+const { parse } = JSON;
+const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
+// Jest up to 29 and Vitest put this before the code that the source map describes.
+const WRAPPER = /^(\(\{"Object\.<anonymous>":function\(.*?\)\{|'use strict';async \(.*?\)=>\{\{)/;
+const DRIVES_ANOTHER_ENGINE =
+  /\/node_modules\/(playwright-core|puppeteer-core|karma|selenium-webdriver|webdriverio|cypress|miniflare)\//;
+
+exports.placeFinder = (plan, ask, record) => {
+  const names = new Set(Object.keys(plan.files).map((path) => basename(path)));
+  const shortest = Math.min(...Object.values(plan.files).map((file) => file.text.length));
+  const known = new Map();
+  const sourceOf = ({ scriptId }) => ask("getScriptSource", { scriptId }).scriptSource;
+
+  // Return the places at which to stop in a script, each with the ids of its probes.
+  function placesIn(script) {
+    if (script.url.startsWith("node:") || script.scriptLanguage === "WebAssembly") return [];
+    const path = pathOf(script.url);
+    if (dirname(path) === __dirname) return [];
+    if (path.replace(plan.root, "").includes("/node_modules/")) {
+      if (DRIVES_ANOTHER_ENGINE.test(path)) record("lost", "a browser");
+      // A package manager may have installed a copy of one of the project's own packages.
+      if (names.has(basename(path))) record("copy", path);
+      return [];
+    }
+    const key = `${script.hash} ${path}`;
+    if (!known.has(key)) known.set(key, search(script, realPath(path)));
+    return known.get(key).map(({ at, ids }) => ({ location: { ...at, scriptId: script.scriptId }, ids }));
+  }
+
+  function search(script, path) {
+    const map = mapOf(script, path);
+    const origins = map?.sources ?? [path];
+    for (const origin of origins) {
+      if (origin?.startsWith(`${plan.root}/`)) record("loaded", origin);
+    }
+    const isOwn = origins.some((origin) => origin?.startsWith(`${plan.root}/`));
+    // What was evaluated, or built in a temporary folder, will be gone when the record is read.
+    if (!isOwn && script.length * 2 >= shortest) keepCopy(script);
+    const probed = new Set(origins.filter((origin) => plan.files[origin]));
+    if (map && plan.files[path]) probed.add(path);
+    if (probed.size === 0) return [];
+
+    const source = sourceOf(script);
+    const trace = map ? throughMap(script, source, map) : directly(script, source, path);
+    const stops = stopsIn(script).map((at) => ({ at, ids: [], ...trace(at) }));
+    for (const origin of probed) {
+      const own = stops.filter((stop) => stop.origin === origin);
+      for (const { id, start, end, holes } of plan.files[origin].probes) {
+        const isInside = ({ offset }) =>
+          start <= offset && offset < end && !holes.some(([from, to]) => from < offset && offset < to);
+        // Code that a compiler adds after a statement may be mapped to it too, so only the first stop counts.
+        const stop = own.find(isInside);
+        if (stop) stop.ids.push(id);
+        else record("unknown", id);
+      }
+    }
+    return stops.filter((stop) => stop.ids.length > 0);
+  }
+
+  function keepCopy(script) {
+    const copy = `${__dirname}/copy-${script.hash}`;
+    writeFileSync(copy, sourceOf(script));
+    record("copy", copy);
+  }
+
+  // V8 gives at most a thousand at a time.
+  function stopsIn({ scriptId, startLine, startColumn }) {
+    const stops = [];
+    let start = { scriptId, lineNumber: startLine, columnNumber: Math.max(startColumn, 0) };
+    for (;;) {
+      const { locations } = ask("getPossibleBreakpoints", { start });
+      stops.push(...locations.filter((location) => location.type !== "return"));
+      if (locations.length < 1000) return stops.map(({ lineNumber, columnNumber }) => ({ lineNumber, columnNumber }));
+      start = { ...locations.at(-1), columnNumber: locations.at(-1).columnNumber + 1 };
+    }
+  }
+
+  function directly(script, source, origin) {
+    const { text } = plan.files[origin];
+    const code = text.replace(/^#!.*/, "");
+    const found = source.indexOf(code);
+    if (found < 0 && !isStripped(source, text)) return () => ({});
+    const shift = found < 0 ? 0 : found - (text.length - code.length);
+    const starts = lineStarts(source);
+    return (at) => {
+      const [line, column] = inSource(script, at);
+      return { origin, offset: starts[line] + column - shift };
+    };
+  }
+
+  function throughMap(script, source, map) {
+    const decoded = new SourceMap({ ...map.payload, sources: map.sources.map((_, index) => String(index)) });
+    const wrapper = WRAPPER.exec(source)?.[0].length ?? 0;
+    const starts = map.sources.map((origin, index) => isCurrent(map, index) && lineStarts(plan.files[origin].text));
+    return (at) => {
+      const [line, column] = inSource(script, at);
+      const entry = decoded.findEntry(line, line === 0 ? column - wrapper : column);
+      const lines = starts[entry.originalSource];
+      if (!lines || entry.generatedLine !== line) return {};
+      return { origin: map.sources[entry.originalSource], offset: lines[entry.originalLine] + entry.originalColumn };
+    };
+  }
+
+  // Tell whether a source of a map has probes, and was built as it is now.
+  function isCurrent(map, index) {
+    const file = plan.files[map.sources[index]];
+    if (!file) return false;
+    const content = map.payload.sourcesContent?.[index];
+    const plain = (text) => text.replace(/^\uFEFF?(#!.*)?/, "").replaceAll("\r\n", "\n");
+    if (typeof content === "string") return plain(content) === plain(file.text);
+    return statSync(map.script, { throwIfNoEntry: false })?.mtimeMs >= statSync(map.sources[index]).mtimeMs;
+  }
+
+  return placesIn;
+};
+
+function mapOf({ sourceMapURL: url }, path) {
+  if (!url) return undefined;
+  try {
+    const isInline = url.startsWith("data:");
+    const file = isInline ? path : resolve(dirname(path), pathOf(url));
+    const text = isInline ? Buffer.from(url.slice(url.indexOf(",")), "base64").toString() : readFileSync(file, "utf8");
+    const payload = parse(text);
+    const sources = payload.sources.map((source) => {
+      const named = pathOf(source ?? "");
+      return realPath(isAbsolute(named) ? named : resolve(dirname(file), pathOf(payload.sourceRoot ?? ""), named));
+    });
+    return { payload, sources, script: path };
+  } catch {
+    return undefined;
+  }
+}
+
+function pathOf(url) {
+  try {
+    return url.startsWith("file:") ? fileURLToPath(url) : url.replace(/\?[\w=&.-]*$/, "");
+  } catch {
+    return url;
+  }
+}
+
+function realPath(path) {
+  try {
+    return isAbsolute(path) ? realpathSync.native(path) : path;
+  } catch {
+    return path;
+  }
+}
+
+// V8 adds to each position the offsets that the script was compiled with.
+function inSource({ startLine, startColumn }, { lineNumber, columnNumber }) {
+  const line = lineNumber - startLine;
+  return [line, line === 0 ? columnNumber - startColumn : columnNumber];
+}
+
+function lineStarts(text) {
+  return [0, ...Array.from(text.matchAll(LINE_END), (end) => end.index + end[0].length)];
+}
+
+// Node strips types by blanking them, which moves nothing.
+function isStripped(source, text) {
+  return text.split("").every((character, at) => source[at] === character || /[\s;()]/.test(source[at] ?? "x"));
+}
