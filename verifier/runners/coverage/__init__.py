@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from verifier.runners.coverage.javascript import JavaScriptMeter
 from verifier.runners.coverage.model import Meter, Probe
 from verifier.runners.coverage.python import PythonMeter
 
-METERS: tuple[type[Meter], ...] = (PythonMeter,)
+METERS: tuple[type[Meter], ...] = (PythonMeter, JavaScriptMeter)
 
 
 def meters_for(probes: Sequence[Probe], runner: str, root: Path, cwd: Path, scratch: Path) -> list[Meter]:
