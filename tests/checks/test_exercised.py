@@ -93,7 +93,7 @@ def test_prose_needs_no_passing_test(tmp_path):
 
 @pytest.mark.parametrize(
     ("path", "mark", "reason"),
-    [("test_new.py", "", None), ("test_new.py", "@pytest.mark.skip", "unproven"), ("tests/new.py", "", None)],
+    [("test_new.py", "", None), ("test_new.py", "@pytest.mark.skip", "unproven"), ("tests/new.py", "", "unproven")],
 )
 def test_new_tests_alone_must_have_run(tmp_path, path, mark, reason):
     verdict, _ = judged(tmp_path, {path: written_test("test_new", "calc.add(0, 0) == 0", mark)})
