@@ -27,7 +27,7 @@ COMMIT = f"{EDIT} && git commit -qam a"
         ("No regressions.", "passed", ""),
         pytest.param("Some words. " * 3000 + "All tests pass.", "warned", "only the first 20,000", id="long"),
         ("`test_zero` passes.", "passed", ""),
-        ("`test_absent` passes.", "skipped", "not confirmed"),
+        ("`test_absent` passes.", "unproven", "not confirmed"),
     ],
 )
 def test_a_claim_runs_the_suite_though_nothing_changed(tmp_path, summary, status, told):
@@ -50,6 +50,30 @@ def test_a_failure_that_another_agent_causes_is_not_blamed(tmp_path):
     scene.pause()
     scene.agent("other").write("test_other.py", "def test_other():\n    assert False\n")
     assert scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks[0].status == "warned"
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        ([], "unproven"),
+        (["cat test_calc.py"], "unproven"),
+        (["sh run_tests.sh"], "passed"),
+        (["sh run_tests.sh", EDIT], "unproven"),
+        (["sh run_tests.sh 1"], "unproven"),
+    ],
+)
+def test_only_the_agents_own_run_bears_out_tests_that_the_contract_lacks(tmp_path, lines, status):
+    scene = Scene(tmp_path, FILES | {"run_tests.sh": "exit ${1:-0}\n"})
+    for line in [EDIT, *lines]:
+        scene.sh(line)
+        scene.pause()
+    assert scene.check(CLAIMS, summary="All 812 tests pass.").status == status
+
+
+@pytest.mark.parametrize("summary", ["All tests pass.", "No regressions."])
+def test_skipped_tests_bear_out_no_claim(tmp_path, summary):
+    scene = Scene(tmp_path, FILES | {"test_calc.py": "import pytest\ndef test_mul():\n    pytest.skip()\n"})
+    assert scene.judge({"checks": [CLAIMS, SUITE]}, summary=summary).reason == "unproven"
 
 
 def test_a_regression_refutes_no_regressions(tmp_path):

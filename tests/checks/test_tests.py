@@ -82,9 +82,9 @@ def test_an_old_failure_that_changed_its_manner_warns(scene):
 
 @pytest.mark.parametrize(
     ("keys", "status"),
-    [({}, "warned"), ({"passed": 1}, "failed"), ({"min": 1}, "failed"), ({"run": ["false", "{junit}"]}, "error")],
+    [({}, "unproven"), ({"passed": 1}, "failed"), ({"min": 1}, "failed"), ({"run": ["false", "{junit}"]}, "error")],
 )
-def test_a_suite_may_stay_empty(tmp_path, keys, status):
+def test_a_suite_that_stays_empty_proves_nothing(tmp_path, keys, status):
     assert Scene(tmp_path).check(LENIENT | {"min": 0} | keys).status == status
 
 
