@@ -175,9 +175,7 @@ def test_a_file_that_never_loaded_is_named(tmp_path):
 def test_code_is_not_verified_by_a_suite_that_lacks_its_dependencies(tmp_path):
     scene = Scene(tmp_path, {"calc.py": "import absent\n", "test_calc.py": "import calc\n"})
     scene.write("calc.py", "import absent\nBROKEN = True\n")
-    assert scene.check(TESTS | {"min": 0}).status == "warned"
-    scene.write("requirements.txt", "absent\n")
-    assert scene.check(TESTS | {"min": 0}).status == "error"
+    assert scene.check(TESTS | {"min": 0}).status == "unproven"
 
 
 def test_a_copy_uses_the_environment_that_poetry_has_for_the_workspace(tmp_path):

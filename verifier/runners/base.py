@@ -86,8 +86,6 @@ class Runner:
     """A skipped test has this id when its list of cases is empty."""
     fails_only_with_status_1: ClassVar[bool] = False
     """If this is set, any other status means that it stopped before the end of the suite."""
-    loads_all_or_nothing: ClassVar[bool] = False
-    """If this is set, one file that does not load keeps every test from running."""
     also_runs: ClassVar[str | None] = None
     """It runs the tests that were written for the runner of this name too."""
     builds_apart: ClassVar[bool] = False

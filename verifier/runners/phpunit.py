@@ -36,7 +36,6 @@ class PHPUnit(Runner):
     inclusions = r"<(directory|file|include)\b|\bdefaultTestSuite\b|--(filter|group|testsuite)\b"
     errors = (r"^(The data provider .*specified for \S+ is invalid)",)
     found_no_tests = "No tests executed"
-    loads_all_or_nothing = True
 
     spelling = r"(^|/)(simple-)?phpunit(\.phar)?$"
     runs_no_tests = r"--(list-[\w-]+|(generate|migrate)-configuration|check-version|warm-coverage-cache)"

@@ -24,7 +24,6 @@ class Playwright(NodeRunner):
     inclusions = r"\b(testMatch|testDir|grep)\b|--project| -g\b"
     found_no_tests = "No tests found"
     unexpected_pass = _UNEXPECTED_PASS
-    loads_all_or_nothing = True
 
     spelling = r"(^|/)(playwright(/cli\.js)?|@playwright/test/cli\.js)$"
     subcommand = "test"

@@ -37,7 +37,6 @@ class RSpec(Runner):
     found_no_tests = "No examples found"
     unexpected_pass = "Expected example to fail since it is pending"
     runs_any_named_file = True
-    loads_all_or_nothing = True
 
     spelling = "(^|/)rspec$"
     runs_no_tests = "-v|--(init|dry-run|bisect.*)"
