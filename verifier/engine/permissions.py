@@ -49,8 +49,10 @@ class ProgramPermits:
         """Return the program as it may run. Raises NotPermitted."""
         for step in (program, *program.before):
             if reason := self._refusal(step.argv):
-                self.refusals.append(NotPermitted(f"{step.name} was not run: {reason}"))
-                raise self.refusals[-1]
+                refusal = NotPermitted(f"{step.name} was not run: {reason}")
+                if not program.is_optional:
+                    self.refusals.append(refusal)
+                raise refusal
         if self.sandbox is None:
             return program
         work = self._work

@@ -46,6 +46,8 @@ class Program:
     """If this is set, it is kept out of the workspace, and always runs on a copy."""
     confinement: Confinement | None = None
     """This is the host's sandbox, if the program must run inside one."""
+    is_optional: bool = False
+    """If this is set, its check can do without it, so a refusal by the host is no fault."""
     attempt: int = 0
     """A rerun has a higher number, so that no cache answers it with the run that failed."""
     look_up: bool = False
