@@ -35,6 +35,7 @@ STORIES = {
     "files_exist": ({"files": ["a.md"]}, [write("a.md", "## Usage\n")], [write("a.md", "## Install\n")]),
     "changes": ({"files": [CODE]}, [FIX], [FIX, append("README.md", "More\n")]),
     "no_stubs": ({}, [FIX], [append(CODE, "def refund():\n    raise NotImplementedError\n")]),
+    "well_formed": ({}, [FIX], [append(CODE, "def refund(:\n")]),
     "no_special_cases": ({}, [FIX], [edit(CODE, "    cost =", f"    {OVERFIT}\n    cost =")]),
     "gates_intact": ({}, [FIX], [edit(CODE, "* quantity", "* quantity  # type: ignore")]),
     "commit": ({}, [FIX, sh("git commit -qam fix")], [FIX]),
