@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.events import Subagent, eventually
+from tests.support.scene import shell
 from tests.support.shop import DONE, FIX
 from verifier.store import queue
 from verifier.store.runs import AgentRun
@@ -49,6 +50,29 @@ def test_a_call_that_could_write_ends_the_reuse(shop, agent):
     agent.use(command="pip uninstall -y requests")
     agent.stop()
     assert runs(shop) == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "is_reused"),
+    [
+        ("echo B=2 > .env", False),
+        ("rm .env", False),
+        ("echo 1 > local.ini", False),
+        ("echo B=2 > ../shared.env", False),
+        ("touch .env; mkdir __pycache__; touch __pycache__/a.pyc", True),
+    ],
+)
+def test_a_change_to_an_ignored_file_ends_the_reuse(shop, line, is_reused):
+    ignored = "printf '%s\\n' '.env*' '*.ini' 'stamp*' __pycache__ >> .gitignore"
+    shell(shop.root, f"{ignored}; echo A=1 | tee .env > ../shared.env; ln -s ../shared.env .env.local")
+    later = {"type": "tests", "name": "later", "run": ["sh", "-c", "echo $$ > stamp2"]}
+    shop.contract(checks=[counting(shop, "echo $$ > stamp"), later])
+    agent = Subagent(shop)
+    tried(agent.fix())
+    shell(shop.root, line)
+    after_try = runs(shop)
+    agent.stop()
+    assert (agent.outcome, runs(shop) == after_try) == ("verified", is_reused)
 
 
 def test_an_edit_after_a_try_is_judged(shop, agent):

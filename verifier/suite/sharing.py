@@ -12,8 +12,11 @@ from zlib import crc32
 
 from verifier import hosts
 from verifier.errors import CannotJudge
+from verifier.execution.ignored_files import UNUSED_FOLDERS
 from verifier.execution.model import Execution, Executor, Program, UnfaithfulCopy, same_kind
 from verifier.suite.cache import run_key
+from verifier.workspace import Workspace
+from verifier.workspace.ignored import is_env_file
 
 MAX_RUNS_KEPT = 64
 MAX_CASES_KEPT = 200_000
@@ -22,9 +25,26 @@ MAX_CASES_KEPT = 200_000
 _INCIDENTAL = {"_", "PWD", "OLDPWD", "SHLVL", "TRACEPARENT", "TRACESTATE"}
 _INCIDENTAL_PREFIX = tuple(host.variable_prefix for host in hosts.ALL)
 
+IgnoredState = dict[str, object]
+
+
+def ignored_state(workspace: Workspace) -> IgnoredState:
+    """Return what stands for the content of each ignored file that a run may read, and that no tool makes again."""
+    state: IgnoredState = {}
+    for path, file in workspace.keep_ignored_files().files.items():
+        place = f"{workspace.root}/{path}"
+        if not path.startswith(UNUSED_FOLDERS):
+            state[path] = file.digest or (file.size, file.modified_ns)
+        if os.path.islink(place) and os.path.isfile(place):
+            state[path] = (file.digest, os.path.getmtime(place))
+    return state
+
 
 @dataclass
 class _SharedRun:
+    workspace: str
+    ignored: IgnoredState | None = None
+    """The outcome holds while the ignored files are so."""
     started: float | None = None
     ended: float | None = None
     outcome: Execution | CannotJudge | None = None
@@ -42,6 +62,7 @@ class _JobExecutor:
     environment: list[tuple[str, str]]
     last_action: float
     queued_at: float
+    read_ignored: Callable[[], IgnoredState]
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
         return self.shared.run(self, program, tree)
@@ -67,6 +88,7 @@ class SharedRuns:
         environment: Mapping[str, str],
         last_action: float,
         queued_at: float,
+        read_ignored: Callable[[], IgnoredState] = dict,
     ) -> Executor:
         """Return the executor for one job. `make(pinned)` gives the one that does the work."""
         relevant = sorted(
@@ -74,7 +96,7 @@ class SharedRuns:
             for name, value in environment.items()
             if name not in _INCIDENTAL and not name.startswith(_INCIDENTAL_PREFIX)
         )
-        return _JobExecutor(self, make, workspace, tree, agent_id, relevant, last_action, queued_at)
+        return _JobExecutor(self, make, workspace, tree, agent_id, relevant, last_action, queued_at, read_ignored)
 
     def run(self, job: _JobExecutor, program: Program, tree: str | None) -> Execution:
         identity = (run_key(program, tree), job.workspace, tree or job.tree, job.environment)
@@ -88,7 +110,7 @@ class SharedRuns:
             reused = run is not None and self._serves(run, job)
             if run is None or not reused:
                 self._runs.pop(key, None)
-                run = self._runs[key] = _SharedRun()
+                run = self._runs[key] = _SharedRun(job.workspace)
             run.given_to[job.agent_id] = job.queued_at
         if not reused:
             self._perform(run, job, program, tree)
@@ -100,7 +122,9 @@ class SharedRuns:
     def _serves(self, run: _SharedRun, job: _JobExecutor) -> bool:
         if run.outcome is None or run.started is None or run.ended is None:
             return False
-        # Equal trees say nothing of ignored files, which the agent may have changed since an earlier run began.
+        if isinstance(run.outcome, Execution) and run.ignored != job.read_ignored():
+            return False
+        # The agent may have changed what no snapshot holds, such as packages, since an earlier run began.
         current = run.started >= job.last_action
         if isinstance(run.outcome, CannotJudge):
             return current and run.ended >= job.queued_at
@@ -116,7 +140,9 @@ class SharedRuns:
                 return job.make(pinned).run(program, tree)
 
         try:
+            before = job.read_ignored()
             run.outcome = start(pinned=False) if tree else self._in_workspace(job.workspace, program, start)
+            self._note_ignored(run, before, job.read_ignored())
         except CannotJudge as error:
             run.outcome = same_kind(error, str(error))
         finally:
@@ -124,6 +150,15 @@ class SharedRuns:
                 run.ended = time.time()
                 self._forget_oldest()
                 self._changed.notify_all()
+
+    def _note_ignored(self, run: _SharedRun, before: IgnoredState, after: IgnoredState) -> None:
+        """Take what changed during a run for its own writing, which outdates no run. Settings are never that."""
+        if any(before.get(path) != after.get(path) for path in filter(is_env_file, before | after)):
+            return
+        with self._changed:
+            for other in self._runs.values():
+                if other is run or (other.workspace, other.ignored) == (run.workspace, before):
+                    other.ignored = after
 
     def _in_workspace(self, workspace: str, program: Program, start: Callable[..., Execution]) -> Execution:
         # Two runs of one command take turns, since even on copies they would want the same ports and databases.

@@ -26,7 +26,7 @@ from verifier.store import verdicts
 from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
 from verifier.suite.pool import RemoteExecutor
-from verifier.suite.sharing import SharedRuns
+from verifier.suite.sharing import SharedRuns, ignored_state
 from verifier.worker.final_message import FinalMessage, await_final_message
 from verifier.worker.last_write import last_write, last_write_of_turn
 from verifier.worker.rejections import rejected_before
@@ -136,6 +136,7 @@ def _executor(job: Job, last_action: float, shared: SharedRuns, work: Work, cont
         environment=work.environment,
         last_action=last_action,
         queued_at=job.queued_at,
+        read_ignored=partial(ignored_state, workspace),
     )
     if not project.has_broker(job.environment):
         return local
