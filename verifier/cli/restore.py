@@ -132,7 +132,11 @@ def _changed_trees(project: Project, run: AgentRun) -> tuple[list[StoredTree], d
         if root and start and end:
             changed, unclear = evidence.get("changed") or [], evidence.get("perhaps_changed", [])
             main = StoredTree(workspace=root, start_tree=start, tree=end, changed=changed, perhaps_changed=unclear)
-            return [main, *evidence.get("other_trees", [])], evidence.get("restore", {})
+            # The files of a branch that was left are in no work tree.
+            trees = [tree for tree in evidence.get("other_trees", []) if "branch" not in tree]
+            if "branch" not in evidence or not trees:
+                trees.insert(0, main)
+            return trees, evidence.get("restore", {})
     workspace, start = Workspace(run.workspace, project.snapshots, project.generated), run.start["tree"]
     unclear = paths_of(workspace.diff(start, workspace.snapshot()["tree"]))
     main = StoredTree(workspace=workspace.root, start_tree=start, tree="", changed=[], perhaps_changed=unclear)

@@ -72,8 +72,10 @@ def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[
         checks += checks_for(context.task, is_try=context.runs_every_check)
     outcomes = _run_in_order(checks, context, progress)
     for other in context.other_trees:
-        for outcome in _run_in_order(list(_for_other_trees(prepared.tree_of(other).checks)), other, progress):
-            outcome.result["message"] = f"in {other.root}: {outcome.result['message']}"
+        there = prepared.tree_of(other)
+        place = f"on the branch {there.tree.branch}" if there.tree.branch else f"in {other.root}"
+        for outcome in _run_in_order(list(_for_other_trees(there.checks)), other, progress):
+            outcome.result["message"] = f"{place}: {outcome.result['message']}"
             outcomes.append(outcome)
     return outcomes
 

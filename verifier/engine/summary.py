@@ -9,7 +9,7 @@ from verifier.checks.context import Context
 from verifier.checks.task import subjects_of
 from verifier.engine.checking import CheckResults
 from verifier.engine.outcomes import NOT_PERMITTED, CheckOutcome
-from verifier.engine.preparing import PreparedWork
+from verifier.engine.preparing import PreparedTree, PreparedWork
 from verifier.engine.restore_evidence import restore_evidence
 from verifier.model.changes import paths_of
 from verifier.model.task import RequirementResult, Task
@@ -48,7 +48,7 @@ def sum_up(prepared: PreparedWork, results: CheckResults) -> StoredVerdict:
         verdict["declared_tests"] = sorted(context.read_log.declared_tests)
     if not verdict["answer"] and not reading.in_words:
         verdict["evidence"]["withheld"] = len(reading.prose)
-    _add_evidence(verdict["evidence"], context, knows_the_start=prepared.work.start is not None)
+    _add_evidence(verdict["evidence"], prepared)
     return verdict
 
 
@@ -75,7 +75,7 @@ def _what_was_not_checked(prepared: PreparedWork) -> Iterator[StoredCheck]:
     if prepared.unjudged:
         note = f"the agent also worked in {listed(prepared.unjudged, ', ')}, where nothing was checked"
         yield new_check("workspace", "warned", note)
-    if branch := prepared.trees[-1].tree.branch:
+    for branch in filter(None, (tree.tree.branch for tree in prepared.trees)):
         note = f"the work was judged on the branch {branch}, which is not checked out: the workspace does not have it"
         yield new_check("workspace", "warned", note)
     for check in prepared.needing_report:
@@ -120,7 +120,10 @@ def _task_state(task: Task, outcomes: list[CheckOutcome]) -> StoredTask:
     return {"block": task.model_dump(exclude_unset=True), "requirements": requirements}
 
 
-def _add_evidence(evidence: StoredEvidence, context: Context, *, knows_the_start: bool) -> None:
+def _add_evidence(evidence: StoredEvidence, prepared: PreparedWork) -> None:
+    context, knows_the_start = prepared.context, prepared.work.start is not None
+    if branch := prepared.tree_of(context).tree.branch:
+        evidence["branch"] = branch
     evidence["transcript"] = context.transcript.path or None
     evidence["tool_calls"] = len(context.transcript.calls)
     evidence["workspace"] = context.workspace.root
@@ -132,17 +135,22 @@ def _add_evidence(evidence: StoredEvidence, context: Context, *, knows_the_start
         evidence["perhaps_changed"] = paths_of(context.changes.unclear)
     if knows_the_start and context.agent_id:
         for tree in (context, *context.other_trees):
-            if facts := restore_evidence(tree):
+            facts, is_branch = restore_evidence(tree), prepared.tree_of(tree).tree.branch
+            if facts and not (is_branch and tree.workspace.root in evidence.get("restore", {})):
                 evidence.setdefault("restore", {})[tree.workspace.root] = facts
     if context.other_trees:
-        evidence["other_trees"] = list(map(_changed_tree, context.other_trees))
+        evidence["other_trees"] = [_changed_tree(prepared.tree_of(other)) for other in context.other_trees]
 
 
-def _changed_tree(context: Context) -> StoredTree:
-    return {
+def _changed_tree(prepared: PreparedTree) -> StoredTree:
+    context = prepared.context
+    stored: StoredTree = {
         "workspace": context.workspace.root,
         "start_tree": context.start["tree"],
         "tree": context.end["tree"],
         "changed": paths_of(context.changes.own),
         "perhaps_changed": paths_of(context.changes.unclear),
     }
+    if prepared.tree.branch:
+        stored["branch"] = prepared.tree.branch
+    return stored

@@ -49,6 +49,7 @@ class StoredTree(TypedDict):
     tree: str
     changed: list[str]
     perhaps_changed: list[str]
+    branch: NotRequired[str]
 
 
 class StoredRestore(TypedDict, total=False):
@@ -76,6 +77,8 @@ class StoredEvidence(TypedDict):
     tree: str | None
     changed: NotRequired[list[str] | None]
     perhaps_changed: NotRequired[list[str]]
+    branch: NotRequired[str]
+    """This is set if `tree` is that of a branch which the agent left."""
     other_trees: NotRequired[list[StoredTree]]
     restore: NotRequired[dict[str, StoredRestore]]
     """The keys are the roots of the work trees."""
