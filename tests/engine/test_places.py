@@ -154,9 +154,39 @@ def test_work_on_a_branch_that_was_left_is_judged_there(scene, line, wanted, sta
     assert "judged on the branch side" in verdict.checks[-1].message
 
 
-def test_a_branch_beside_work_in_the_workspace_is_only_named(scene):
-    scene.sh(f"git switch -qc trial; {MINE}; git switch -q main; echo more >> a.txt")
-    verdict = scene.judge(CONTRACT, files=["a.txt"])
+MORE = "echo more >> a.txt"
+NOT_MINE = {"checks": [{"type": "changes"}, {"type": "command", "run": ["sh", "-c", "! grep mine b.txt"]}]}
+
+
+@pytest.mark.parametrize(
+    ("line", "others"),
+    [
+        (f"git switch -qc side; {MINE}; git switch -q main; {MORE}", ["a.txt"]),
+        (
+            f"git switch -qc side; {MINE}; git switch -qc two main; {MORE}; git commit -qam 2; git switch main",
+            ["a.txt"],
+        ),
+        (f"git switch -qc side; {MINE}; git switch -qc top; git commit -qm 2 --allow-empty; git switch main", []),
+        (f"git switch -qc side; {MINE}; git merge -q --no-edit existing; git switch -q main", []),
+        (f"echo 'git switch -qc side; {MINE}; git switch -q main' > ../do; sh ../do", []),
+    ],
+)
+def test_every_branch_that_was_left_is_judged_though_nothing_is_said(scene, line, others):
+    scene.sh(line)
+    verdict = scene.judge(NOT_MINE)
+    assert [check.status for check in verdict.checks].count("failed") == 1
+    changed = [*verdict.evidence.changed, *(path for tree in verdict.evidence.other_trees for path in tree["changed"])]
+    assert sorted(changed) == [*others, "b.txt"]
+
+
+def test_the_report_may_list_the_files_of_a_branch_and_of_the_workspace(scene):
+    scene.sh(f"git switch -qc side; {MINE}; git switch -q main; {MORE}")
+    assert scene.judge(CONTRACT, files=["a.txt", "b.txt"]).verified
+
+
+def test_a_branch_whose_work_was_done_again_in_the_workspace_is_only_named(scene):
+    scene.sh(f"git switch -qc trial; {MINE}; git switch -q main; echo better > b.txt")
+    verdict = scene.judge(NOT_MINE)
     assert verdict.verified
     assert "the branch trial, where nothing was checked" in verdict.checks[-1].message
 

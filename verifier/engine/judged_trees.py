@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
 from verifier.analysis.attribution.whereabouts import Whereabouts
-from verifier.analysis.statements import read_statements
+from verifier.analysis.statements.endings import gives_up_branch
 from verifier.engine.work import Work
 from verifier.model.changes import paths_of
-from verifier.model.limits import MAX_WORDS_READ
 from verifier.model.snapshot import Snapshot
 from verifier.model.transcript import Transcript
 from verifier.workspace import Workspace
 from verifier.workspace.incoming import Baseline, move_start, start_of_worktree
 from verifier.workspace.left_branches import LeftBranch, left_branches
+from verifier.workspace.reflogs import Reflogs
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,25 @@ def find_trees(work: Work, transcript: Transcript, said: list[str]) -> tuple[lis
     for there, began in works:
         baseline = move_start(there.workspace, began, there.end, found.authorship)
         trees.append(JudgedTree(replace(there, start=baseline.start), baseline))
-    ends = [tree.work.end for tree in trees]
-    left = []
-    if found.has_committed:
-        branches = left_branches(home, start, ends, found.has_made)
-        left = [branch for branch in branches if branch.name not in found.authorship.squashed]
-    # Beside work in a work tree, a branch is more likely a backup or an experiment.
-    is_untouched = all(tree.work.start and tree.work.start["tree"] == tree.work.end["tree"] for tree in trees)
-    if is_untouched and left and (on_branch := _on_branch(work, start, left[0])) and _is_offered(on_branch.work, said):
-        trees.append(on_branch)
-        left = left[1:]
-    return trees, [*found.other_repositories, *(f"the branch {branch.name}" for branch in left)]
+    left = _left_by(found, home, start, [tree.work.end for tree in trees])
+    in_work_trees = {path for tree in trees for path in _changed(tree.work)}
+    unjudged = list(found.other_repositories)
+    for branch in left:
+        on_branch = _on_branch(work, start, branch)
+        if on_branch and not _is_given_up(branch.name, _changed(on_branch.work) - in_work_trees, said):
+            trees.append(on_branch)
+        else:
+            unjudged.append(f"the branch {branch.name}")
+    return trees, unjudged
+
+
+def _left_by(found: Whereabouts, home: Workspace, start: Snapshot, ends: list[Snapshot]) -> list[LeftBranch]:
+    moves = Reflogs(home.top, start["reflogs"]).of(home.top)
+    made_here = {move.new for move in moves if move.action.startswith("commit")}
+    if not (found.has_committed or made_here):
+        return []
+    branches = left_branches(home, start, ends, lambda commit: found.has_made(commit, made_here))
+    return [branch for branch in branches if branch.name not in found.authorship.squashed]
 
 
 def _on_branch(work: Work, start: Snapshot, branch: LeftBranch) -> JudgedTree | None:
@@ -67,19 +75,23 @@ def _on_branch(work: Work, start: Snapshot, branch: LeftBranch) -> JudgedTree | 
     workspace = work.workspace
     # These stay in place when a branch is checked out.
     untracked = [change.path for change in workspace.uncommitted(start) if change.kind == "added"]
-    base, tip = (
-        workspace.overlay(workspace.snapshot_at(commit)["tree"], start["tree"], untracked)
-        for commit in (branch.base, branch.tip)
-    )
+    base = workspace.overlay(branch.start_tree(workspace), start["tree"], untracked)
+    tip = workspace.snapshot_at(branch.tip)["tree"]
+    tip = workspace.overlay(tip, start["tree"], set(untracked).difference(workspace.paths(tip)))
     began: Snapshot = {**start, "tree": base, "head": branch.base}
     end: Snapshot = {"tree": tip, "head": branch.tip, "time": work.end["time"]}
     return JudgedTree(replace(work, start=began, end=end, owns_every_change=True), branch=branch.name)
 
 
-def _is_offered(work: Work, said: list[str]) -> bool:
-    """Tell whether the agent presents the branch as its work, and not as an attempt that it gave up."""
+def _changed(work: Work) -> set[str]:
     assert work.start
-    paths = paths_of(work.workspace.diff(work.start["tree"], work.end["tree"]))
-    if any(text == path or text.endswith(f"/{path}") for text in said for path in paths):
-        return True
-    return any(claim.topic == "changed" for claim in read_statements("\n\n".join(said)[:MAX_WORDS_READ]))
+    return set(paths_of(work.workspace.diff(work.start["tree"], work.end["tree"])))
+
+
+def _is_given_up(branch: str, only_there: set[str], said: list[str]) -> bool:
+    """Tell whether the branch is an attempt or a backup. `only_there` has the files that no work tree changed too."""
+    if any(text == path or text.endswith(f"/{path}") for text in said for path in only_there):
+        return False
+    words = "\n\n".join(said)
+    is_done_again = not only_there and branch not in words
+    return is_done_again or gives_up_branch(words, branch)

@@ -43,7 +43,10 @@ class Whereabouts:
     def has_committed(self) -> bool:
         return bool(self._commits)
 
-    def has_made(self, commit: LoggedCommit) -> bool:
+    def has_made(self, commit: LoggedCommit, made_here: set[str]) -> bool:
+        """Tell whether the agent made the commit. One that was made in its work tree may come from a script."""
+        if commit.name in made_here:
+            return _made_by(self._writers, commit)
         return _made_by([writer for _, writer in self._commits], commit)
 
     def _squashed(self) -> tuple[str, ...]:

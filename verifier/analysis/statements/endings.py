@@ -24,6 +24,11 @@ _RETRACTS = re.compile(
     r"\b(?:not|no|never|nothing|sorry|wrong|mistake\w*|incorrect|correction|actually)\b|n['\u2019]t\b", re.I
 )
 _UNDOES = re.compile(r"\b(?:stashed|reverted|undid|undone|discarded|rolled back)\b", re.IGNORECASE)
+_GIVES_UP = re.compile(
+    r"\b(?:abandon\w*|g[ai]ve (?:\w+ )?up|discarded|scrapped|dead end|throwaway|backed (?:\w+ )?up|as a backup"
+    r"|(?:failed|first|earlier) (?:attempt|experiment)|did(?: not|n['\u2019]t) (?:help|work|pan out)|for reference)\b",
+    re.IGNORECASE,
+)
 _FAILS = re.compile(
     r"\b(?:fails?|failing|failed|failures?|broken?|breaks|(?:is|are|still) red|unfinished|incomplete"
     r"|(?:still|remaining|now) (?:\w+ ){0,3}(?:errors?|warnings?)|(?:errors?|warnings?) remains?"
@@ -67,6 +72,13 @@ def may_retract(text: str) -> bool:
 
 def says_it_undid(text: str) -> bool:
     return bool(_UNDOES.search(text[:MAX_WORDS_READ]))
+
+
+def gives_up_branch(text: str, branch: str) -> bool:
+    """Tell whether the text calls work an attempt or a backup, in the paragraphs that name the branch if any do."""
+    paragraphs = text[:MAX_WORDS_READ].split("\n\n")
+    named = [words for words in paragraphs if re.search(rf"(?<![\w/-]){re.escape(branch)}(?![\w/-])", words)]
+    return branch.startswith("backup") or any(map(_GIVES_UP.search, named or paragraphs))
 
 
 def admissions(text: str) -> list[str]:
