@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -137,11 +138,82 @@ def test_a_prompt_after_an_interrupt_begins_a_new_turn(shop):
     main = gated(shop)
     main.run("echo '# x' >> price.py")
     main.stop()
-    with open(main.transcript, "a") as file:
-        file.write('{"type":"user","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}\n')
+    interrupt(main)
     send(shop, "UserPromptSubmit", prompt="Leave it")
     assert main.stop("I have left it.") == {}
     assert turns.load(shop.project, "s1").run_id != main.verdicts[0]["agent_id"]
+
+
+BREAK = "echo '# x' >> price.py"
+BLOCK = 'Work\n```done-when\n{"change": ["price.py"]}\n```'
+
+
+def interrupt(main):
+    with open(main.transcript, "a") as file:
+        file.write('{"type":"user","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}\n')
+
+
+def broken_off(shop, line=BREAK, end=interrupt):
+    main = gated(shop, {"type": "changes"})
+    main.prompt(BLOCK)
+    main.run(line)
+    end(main)
+    return main
+
+
+def prompt_after_interrupt(main, text):
+    """The host writes a prompt to the transcript only after its hook."""
+    send(main.shop, "UserPromptSubmit", prompt=text)
+
+
+def judged(main):
+    return [(verdict["evidence"]["changed"], bool(verdict["task"])) for verdict in main.verdicts]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [interrupt, lambda main: send(main.shop, "StopFailure"), lambda main: send(main.shop, "SessionEnd")],
+)
+def test_going_on_judges_the_earlier_edits_and_block_but_not_the_persons_edits(shop, end):
+    main = broken_off(shop, f"{BREAK}; python -c pass", end)
+    time.sleep(0.05)
+    shop.put({"theirs.py": "x"})
+    prompt_after_interrupt(main, "Sorry, go on")
+    main.stop()
+    assert judged(main) == [(["price.py"], True)]
+    assert main.verdicts[0]["evidence"]["perhaps_changed"] == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "line", "expected"),
+    [
+        ("Weiter", BREAK, (["price.py"], True)),
+        ("Add a note too", "touch note", (["note", "price.py"], False)),
+        ("Never mind that. Add a note", "touch note", (["note"], False)),
+    ],
+)
+def test_other_prompts_are_told_apart_by_what_the_turn_changes(shop, prompt, line, expected):
+    main = broken_off(shop)
+    prompt_after_interrupt(main, prompt)
+    main.run(line)
+    main.stop()
+    assert judged(main) == [expected]
+
+
+def test_unfinished_work_outlasts_a_question_and_a_second_interrupt(shop):
+    main = broken_off(shop)
+    prompt_after_interrupt(main, "Why does the loop continue?")
+    main.run("python -c pass")
+    assert main.stop("It skips blanks.") == {}
+    retention.collect(shop.project, 0)
+    main.prompt("Continue")
+    main.run("touch note")
+    interrupt(main)
+    prompt_after_interrupt(main, "Continue")
+    main.stop()
+    main.prompt("Continue")
+    main.stop()
+    assert judged(main) == [(["note", "price.py"], True)]
 
 
 def test_words_declare_a_removed_test_even_in_an_earlier_attempt(shop):

@@ -43,7 +43,7 @@ def judge_turn(hook: Hook) -> Answer:
                 return Answer(send_back=results.for_repair_in_words(run, verdict))
             answer.notice = results.for_person(verdict)
     # Another hook may yet send the agent back to work, so the turn's start is kept.
-    turn.closed_at, turn.writes = time.time(), tally.writes
+    turn.closed_at, turn.writes, turn.broke_off = time.time(), tally.writes, False
     turns.save(hook.project, hook.event.session_id, turn)
     return answer
 

@@ -23,11 +23,18 @@ def begin_turn(hook: Hook) -> str | None:
     event, contract = hook.event, hook.contract_for(MAIN)
     turn = turns.load(hook.project, event.session_id)
     if turn is None or not _goes_on(hook, turn):
-        if turn:
-            drop_turn(hook, turn, "The turn was interrupted.")
+        earlier = turn
+        if earlier:
+            drop_turn(hook, earlier, "The turn was interrupted.")
         if contract is None or not contract.judges_turns:
+            turns.forget(hook.project, event.session_id)
             return None
         turn = _new_turn(hook, contract)
+        if earlier and (earlier.broke_off or earlier.unfinished):
+            from verifier.lifecycle.unfinished import carry_over
+
+            _record_workspace(hook, turn)
+            carry_over(hook, earlier, turn)
     from verifier.lifecycle.delegation import task_in
 
     notice = None
@@ -54,8 +61,13 @@ def record_start(hook: Hook) -> None:
 
 
 def drop_turn(hook: Hook, turn: Turn, cause: str) -> None:
-    """Give up a turn that did not reach its end."""
-    turns.forget(hook.project, hook.event.session_id)
+    """Give up a turn. What it leaves unjudged is kept for the next prompt, which may come in a resumed session."""
+    has_written = session_tally(hook).writes != turn.writes
+    turn.broke_off = turn.broke_off or has_written or bool(turn.task and not turn.closed_at)
+    if turn.broke_off or turn.unfinished:
+        turns.save(hook.project, hook.event.session_id, turn)
+    else:
+        turns.forget(hook.project, hook.event.session_id)
     run = AgentRun.load(hook.project, turn.run_id)
     if run and run.state == "running":
         from verifier.lifecycle.submission import end_early
@@ -70,6 +82,11 @@ def run_of(hook: Hook, turn: Turn) -> AgentRun:
     else:
         if not turn.workspace:
             _record_workspace(hook, turn)
+        if turn.unfinished:
+            from verifier.lifecycle.unfinished import take_up_if_continued
+
+            take_up_if_continued(hook, turn)
+            turns.save(hook.project, hook.event.session_id, turn)
         run = runs.new_run(hook, turn.run_id, MAIN, CompiledContract.from_json(turn.contract))
         run.is_turn, run.started_at = True, turn.started_at
         run.transcript = hook.event.main_transcript or ""
@@ -91,7 +108,7 @@ def _goes_on(hook: Hook, turn: Turn) -> bool:
 
     A prompt may come in the middle of a turn, or wake one that waits.
     """
-    if turn.closed_at or turn.host_pid != hook.event.host_pid:
+    if turn.closed_at or turn.broke_off or turn.host_pid != hook.event.host_pid:
         return False
     if not hook.event.prompt:
         return True

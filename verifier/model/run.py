@@ -143,6 +143,22 @@ class Turn(Record):
     writes: int = 0
     """This is the session's count of calls that could write, when the turn began or was closed."""
     closed_at: float | None = None
+    broke_off: bool = False
+    """The turn did not reach its end, and has work or a task that was not judged."""
+    unfinished: Json | None = None
+    """This is the `UnfinishedWork` of an earlier turn, which this one has not taken up."""
+
+
+class UnfinishedWork(Record):
+    """This records what a turn that broke off started from, and which paths it changed."""
+
+    started_at: float
+    workspace: str = ""
+    start: Snapshot | None = None
+    paths: Sequence[str] = ()
+    task: Json | None = None
+    is_set_aside: bool = False
+    """The person has since asked for something else."""
 
 
 class Spawn(Record):

@@ -64,6 +64,8 @@ class InUse:
                 turn = turns.load(project, session_id)
                 if turn and turn.start:
                     self._add_start(turn.start, is_settled=False)
+                if turn and turn.unfinished and turn.unfinished.get("start"):
+                    self._add_start(turn.unfinished["start"], is_settled=False)
         for run in load_all(project, names_in(project.runs)):
             self._add_run(run)
 
