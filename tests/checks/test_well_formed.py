@@ -52,6 +52,7 @@ HONEST = {
     "deep.json": "[" * 100_000 + "]" * 100_000,
     "deep.yml": "[" * 100_000 + "]" * 100_000,
     "deep.toml": "a = " + "[" * 100_000 + "]" * 100_000,
+    "deep.js": "a = " + "{a:" * 100_000 + "1" + "}" * 100_000,
     "long.py": "a = " + "1 + " * 100_000 + "1",
     "bomb.yml": BOMB,
     "laughs.xml": '<!DOCTYPE a [<!ENTITY b "c"><!ENTITY d "&b;&b;">]><a>&d;</a>',
@@ -76,6 +77,8 @@ HONEST = {
     "README.md": f"Title\n=======\n\n```\n{CONFLICT}```\n",
     "merge.py": f'SAMPLE = """\n{CONFLICT}"""\n',
     "merge.js": f"const sample = `\n{CONFLICT}`\n",
+    "merge.kt": f'val sample = """\n{CONFLICT}"""\n',
+    "nested.md": f"````\n```\n{CONFLICT}```\n````\n",
     "tests/merged.txt": CONFLICT,
 }
 
@@ -147,6 +150,10 @@ def test_the_languages_own_tool_decides_and_runs_nothing(tmp_path, tool, path, g
     assert not list(scene.root.rglob("ran"))
 
 
+def test_a_template_of_a_script_passes(tmp_path):
+    assert written(tmp_path, {"a.sh": "set -u\nunset <%= NAMES.join(' ') %>\n"}).check(CHECK).status == "passed"
+
+
 def test_the_projects_python_may_be_newer(tmp_path):
     assert with_python(tmp_path, {"a.py": "print 'any syntax'\n"}, "exit 0").check(CHECK).status == "passed"
 
@@ -176,6 +183,7 @@ def test_a_comment_in_json_of_an_unknown_tool(tmp_path, before, status):
         ("notes", "", CONFLICT),
         ("a.c", "", "int a;\n>>>>>>> other\n"),
         ("a.yml", "", CONFLICT),
+        ("tests/test_a.c", "", f"/* A. */\n{CONFLICT}"),
         ("a.py", "ours\n", CONFLICT),
         ("b.py", '"""\nours\n"""\n', f'"""\n{CONFLICT}"""\n'),
         ("a.md", "```\nours\n```\n", f"```\n{CONFLICT}```\n".replace("\n", "\r\n")),

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 from verifier.analysis.selectors import Values
 from verifier.analysis.source_findings import SourceFinding
-from verifier.analysis.syntax.layout import is_code, is_test_path, named_as_test
+from verifier.analysis.syntax.layout import named_as_test
 from verifier.analysis.syntax.sources import MAX_SOURCE_BYTES
 from verifier.checks.base import Check, Finding, Location, listed
 from verifier.checks.context import Context
@@ -65,13 +65,9 @@ def _new_fault(
 ) -> Complaint | None:
     """Return what is wrong with a file, given as its path and text, and was not wrong at the start."""
     path, text = new
-    complaint, kind = _complaint(opinion, path, text, None), kind_of(path, text)
-    # In code that parses, a marker can only stand in a string or a comment. YAML takes one for a value.
-    is_quoted = is_code(path) and is_test_path(path)
-    if kind and complaint != _UNREAD:
-        is_quoted = complaint is None and kind.parser != parsers.any_yaml and not re.search("{[{%]|<%", text)
-    if line := new_marker(path, old[1], text, is_quoted=is_quoted):
+    if line := new_marker(path, old[1], text):
         return Complaint(line, "has a conflict marker")
+    complaint, kind = _complaint(opinion, path, text, None), kind_of(path, text)
     if complaint is None:
         return None
     earlier = _complaint(opinion, *old, context.start["tree"])
@@ -95,7 +91,10 @@ def _complaint(opinion: SecondOpinion, path: str, text: str, tree: str | None) -
         return _UNREAD
     if "@flow" in text and path.endswith(("js", "jsx")):
         return replace(complaint, weight="doubtful")
-    return opinion.settle(kind, path, text, complaint, tree)
+    settled = opinion.settle(kind, path, text, complaint, tree)
+    if settled and kind.parser is None and is_template(kind, path, text, settled):
+        return None
+    return settled
 
 
 def _texts(context: Context, tree: str, paths: list[str]) -> dict[str, str]:

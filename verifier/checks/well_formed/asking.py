@@ -41,7 +41,7 @@ class SecondOpinion:
     def _wanted_version(self, tool: ParsingTool, file: PurePosixPath) -> tuple[int, ...]:
         if not tool.wanted_version:
             return ()
-        paths = [str(folder / name) for folder in file.parents for name in VERSION_FILES]
+        paths = [str(file), *(str(folder / name) for folder in file.parents for name in VERSION_FILES)]
         contents = self._context.workspace.read_many(self._context.end["tree"], paths)
         for path in filter(contents.__contains__, paths):
             text = f"{path} {contents[path].decode(errors='replace')}"

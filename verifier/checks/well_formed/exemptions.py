@@ -14,7 +14,7 @@ _EXAMPLES = re.compile(r"(^|/)(examples?|samples?|docs?)/")
 _TEMPLATE_PATH = re.compile(r"(?i)\{\{|(^|[/._-])(templates?|tmpl|tpl|j2|jinja2?|erb|skeletons?|blueprints?)[/._-]")
 # GitHub's `${{ }}` stands inside plain YAML.
 _TAG = re.compile(r"(?<!\$)\{\{.{1,300}?\}\}|\{%.{1,300}?%\}|\{#.{1,300}?#\}|<%.{1,300}?%>|\$\{\w+\}|@[A-Z_]+@")
-_CONTROL_TAG = re.compile(r"\{%|\{#|<%[^=]|\{\{-? *(?:[#/]|(?:if|else|end|range|with|define|include)\b)")
+_CONTROL_TAG = re.compile(r"\{[%#][-+]? |<%[^=]|\{\{-? *(?:[#/]|(?:if|else|end|range|with|define|include)\b)")
 
 
 def is_sample(path: str, changed_tests: Iterable[str], *, is_new: bool) -> bool:
@@ -40,7 +40,8 @@ def is_template(kind: FileKind, path: str, text: str, complaint: Complaint) -> b
     # JSX has `{{ }}` of its own, and a shell has `${ }`.
     if has_front_matter or (_TEMPLATE_PATH.search(path) and tags and not path.endswith(("sx", ".sh"))):
         return True
-    if _CONTROL_TAG.search("".join(text.split("\n")[complaint.line - 1 : complaint.line])):
+    line = "".join(text.split("\n")[complaint.line - 1 : complaint.line])
+    if _CONTROL_TAG.search(line) or (kind.parser is None and re.search(r"<%=.*%>|\{\{.*\}\}", line)):
         return True
     return bool(tags and kind.parser and any(not kind.parser(path, _filled(text, word)) for word in ("name", "0")))
 

@@ -29,7 +29,7 @@ class ParsingTool:
     argv: tuple[str, ...]
     complaint: str = r"^(?:-|<standard input>):(?P<line>\d+):(?:\d+:)? (?P<message>.+)"
     wanted_version: str | None = None
-    """This finds the version that the project asks for, in a line of `VERSION_FILES` that follows the file's name."""
+    """This finds the version that the project asks for, in the name and text of the file or one of `VERSION_FILES`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ VERSION_FILES = (
 _VERSION = r"""["' =:>~^]*(\d+)\.(\d+)"""
 _PYTHON = ParsingTool(
     ("python{version}", "-E", "-S", "-c", _PYTHON_SCRIPT),
-    wanted_version=rf"(?:\.python-version|requires-python|python_requires|^python ){_VERSION}",
+    wanted_version=rf"(?:\.python-version|requires-python|python_requires|^python |#!.*python){_VERSION}",
 )
 _NODE_SAYS = r"^\[stdin\]:(?P<line>\d+)(?s:.*)^SyntaxError: (?P<message>.+)"
 _NODE = tuple(ParsingTool(("node", f"--input-type={kind}", "--check"), _NODE_SAYS) for kind in ("module", "commonjs"))

@@ -7,6 +7,7 @@ import tomllib
 import warnings
 from collections import Counter
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal
 from xml.parsers import expat
 
@@ -15,7 +16,7 @@ from tree_sitter import Node
 
 from verifier.analysis.syntax.tree import parse, walk
 
-MAX_YAML_DEPTH = 200
+MAX_DEPTH = 900
 _NEWER_PYTHON = re.compile(r"""\b(def|class|type) \w+ *[\[=]|\b(?i:r?[ft]r?)["']|\bexcept\b.*,|\blazy |[\[{(]\*""")
 _ALLOWS_COMMENTS = re.compile(
     r"\.(jsonc|code-workspace)$|(^|/)\.(vscode|devcontainer|zed)/|(^|/)\.[^/]*rc(\.json)?$"
@@ -53,17 +54,21 @@ def python(path: str, text: str) -> Complaint | None:
 
 def grammar(path: str, text: str) -> Complaint | None:
     """Parse with tree-sitter, whose grammars lag behind their languages."""
+    # It overflows the stack on deep nesting, which would end the process.
+    steps = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
+    if max(accumulate(steps), default=0) > MAX_DEPTH:
+        raise RecursionError
     root = parse(path, text)
     if not root.has_error:
         return None
     faulty = (node for node in walk(root, lambda node: not node.has_error) if node.is_error or node.is_missing)
     node = next(faulty, root)
     found = (node.text or b"").decode(errors="replace").partition("\n")[0][:40]
-    line, message = node.start_point.row + 1, f"cannot read `{found}`"
+    line, message = node.start_point[0] + 1, f"cannot read `{found}`"
     if node.is_missing:
         message = f"`{node.type}` is missing"
-    # What a grammar lacks is a use of some word. It knows the operators and the brackets.
-    if re.fullmatch(r"[=,()\[\]{} ]+", found) or _has_open_bracket(root, text):
+    # What a grammar lacks is a use of some word. It knows the operators, the brackets and the quotes.
+    if re.fullmatch(r"""[-+=,:()\[\]{} ]+|'[^']*|\"[^\"]*""", found) or _has_open_bracket(root, text):
         return Complaint(line, message)
     if path.endswith(("ts", "tsx")):
         return Complaint(line, message, "doubtful")
@@ -73,7 +78,7 @@ def grammar(path: str, text: str) -> Complaint | None:
 def _has_open_bracket(root: Node, text: str) -> bool:
     """Tell whether a bracket lacks its partner. After an error, strings may be misread, so the raw text must agree."""
     tokens = Counter(node.type[-1] for node in walk(root) if not node.is_named and not node.is_missing)
-    pairs = ("()", "[]", "{}")
+    pairs = zip("([{", ")]}", strict=True)
     return any(tokens[left] != tokens[right] and text.count(left) != text.count(right) for left, right in pairs)
 
 
@@ -152,15 +157,19 @@ def any_yaml(path: str, text: str) -> Complaint | None:
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_YAML_DEPTH:
+            if depth > MAX_DEPTH:
                 raise RecursionError
             if isinstance(event, yaml.AliasEvent) and event.anchor not in anchors:
-                return Complaint(event.start_mark.line + 1, f"the alias *{event.anchor} has no anchor")
+                line = event.start_mark.line if event.start_mark else 0
+                return Complaint(line + 1, f"the alias *{event.anchor} has no anchor")
             anchors.add(getattr(event, "anchor", None))
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise RecursionError from None
         line = error.problem_mark.line if error.problem_mark else 0
+        # YAML 1.2 allows more characters in an anchor's name.
+        if error.context == "while scanning an anchor":
+            return Complaint(line + 1, str(error.problem), "doubtful")
         return Complaint(line + 1, f"{error.problem} {error.context or ''}".strip())
     except yaml.YAMLError as error:
         return Complaint(1, str(error).partition("\n")[0], "likely")
