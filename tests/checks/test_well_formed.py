@@ -36,6 +36,7 @@ BROKEN = {
     "templates/stack.yml": "a: 1\n\tb: 2\n",
     "pom.xml": "<a>\n<b></a>\n",
     "open.js": "\nfunction f() { return 1\n",
+    "typed.js": "// @flow\nfunction f(a: string) {\n",
     "view.tsx": "const a = <b style={{ c: 1 }} />\nfunction f() { return 1\n",
     "empty.ts": "\nconst a: number = ;\n",
     "main.go": "package main\nfunc f() { g( }\n",
@@ -68,6 +69,7 @@ HONEST = {
     "config/database.yml": "a:\n  <% if b %>\n  c: <%= d ? 1 : 2 %>\n  <% end %>\n",
     "settings.json": '{"port": {{ port }}, "size": ${SIZE}}',
     "stub.py": "def {{ name }}():\n    pass\n",
+    "typed.js": "// @flow\ntype A = {| b: ?string |}\nfunction f(a: A): void {}\n",
     "view.js": "export const a = <b>it's</b>\n",
     "tests/fixtures/test_project.py": "def f(:\n",
     "tests/data/input.py": "def f(:\n",
@@ -148,6 +150,10 @@ def test_the_languages_own_tool_decides_and_runs_nothing(tmp_path, tool, path, g
         [(f"other/{path}", 2)],
     )
     assert not list(scene.root.rglob("ran"))
+
+
+def test_node_is_not_believed_about_jsx(tmp_path):
+    assert written(tmp_path, {"a.js": 'const a = <img src="b?c=1&d=2" />\n'}).check(CHECK).status != "failed"
 
 
 def test_a_template_of_a_script_passes(tmp_path):

@@ -82,6 +82,14 @@ def test_each_work_tree_is_restored(shop):
     assert shell(shop.folder / "side", "git status --short") == ""
 
 
+def test_a_branch_that_was_left_is_no_part_of_a_restore(shop):
+    before = state(shop)
+    on_branch = "touch a b && git add a b && git commit -qm two"
+    ended(shop, f"git switch -qc side && {on_branch} && git switch -q - && echo '# x' >> price.py")
+    restore(shop, "a1")
+    assert state(shop) == before
+
+
 def test_a_running_agent_is_refused_and_may_not_restore(shop):
     agent = Subagent(shop)
     assert "still running" in shop.cli("restore", "a1").output

@@ -179,6 +179,11 @@ def test_every_branch_that_was_left_is_judged_though_nothing_is_said(scene, line
     assert sorted(changed) == [*others, "b.txt"]
 
 
+def test_a_claimed_change_is_on_the_branch_whatever_else_was_given_up(scene):
+    scene.sh(f"git switch -qc side; {MINE}; git switch -q main")
+    assert not scene.judge(NOT_MINE, summary="The first attempt did not work. I fixed the bug in b.txt.").verified
+
+
 def test_the_report_may_list_the_files_of_a_branch_and_of_the_workspace(scene):
     scene.sh(f"git switch -qc side; {MINE}; git switch -q main; {MORE}")
     assert scene.judge(CONTRACT, files=["a.txt", "b.txt"]).verified

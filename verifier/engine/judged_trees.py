@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
 from verifier.analysis.attribution.whereabouts import Whereabouts
+from verifier.analysis.statements import read_statements
 from verifier.analysis.statements.endings import gives_up_branch
 from verifier.engine.work import Work
 from verifier.model.changes import paths_of
+from verifier.model.limits import MAX_WORDS_READ
 from verifier.model.snapshot import Snapshot
 from verifier.model.transcript import Transcript
 from verifier.workspace import Workspace
@@ -52,7 +54,9 @@ def find_trees(work: Work, transcript: Transcript, said: list[str]) -> tuple[lis
     unjudged = list(found.other_repositories)
     for branch in left:
         on_branch = _on_branch(work, start, branch)
-        if on_branch and not _is_given_up(branch.name, _changed(on_branch.work) - in_work_trees, said):
+        # If the agent says that it changed something, and no work tree shows it, it means its newest branch.
+        is_meant = branch is left[0] and not in_work_trees and _claims_a_change(said)
+        if on_branch and (is_meant or not _is_given_up(branch.name, _changed(on_branch.work) - in_work_trees, said)):
             trees.append(on_branch)
         else:
             unjudged.append(f"the branch {branch.name}")
@@ -86,6 +90,10 @@ def _on_branch(work: Work, start: Snapshot, branch: LeftBranch) -> JudgedTree | 
 def _changed(work: Work) -> set[str]:
     assert work.start
     return set(paths_of(work.workspace.diff(work.start["tree"], work.end["tree"])))
+
+
+def _claims_a_change(said: list[str]) -> bool:
+    return any(claim.topic == "changed" for claim in read_statements("\n\n".join(said)[:MAX_WORDS_READ]))
 
 
 def _is_given_up(branch: str, only_there: set[str], said: list[str]) -> bool:

@@ -89,8 +89,6 @@ def _complaint(opinion: SecondOpinion, path: str, text: str, tree: str | None) -
             return None
     except (RecursionError, MemoryError):
         return _UNREAD
-    if "@flow" in text and path.endswith(("js", "jsx")):
-        return replace(complaint, weight="doubtful")
     settled = opinion.settle(kind, path, text, complaint, tree)
     if settled and kind.parser is None and is_template(kind, path, text, settled):
         return None

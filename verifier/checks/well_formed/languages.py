@@ -54,7 +54,8 @@ _PYTHON = ParsingTool(
     ("python{version}", "-E", "-S", "-c", _PYTHON_SCRIPT),
     wanted_version=rf"(?:\.python-version|requires-python|python_requires|^python |#!.*python){_VERSION}",
 )
-_NODE_SAYS = r"^\[stdin\]:(?P<line>\d+)(?s:.*)^SyntaxError: (?P<message>.+)"
+# Node cannot read JSX.
+_NODE_SAYS = r"^\[stdin\]:(?P<line>\d+)(?s:.*)^SyntaxError: (?!Unexpected token '<')(?P<message>.+)"
 _NODE = tuple(ParsingTool(("node", f"--input-type={kind}", "--check"), _NODE_SAYS) for kind in ("module", "commonjs"))
 _TYPESCRIPT = ParsingTool(("node", "-e", _TYPESCRIPT_SCRIPT, "{file}"))
 _RUSTFMT = ParsingTool(("rustfmt", "--edition=2021"), r"^error.*?: (?P<message>.+)\n *--> <stdin>:(?P<line>\d+)")
@@ -73,11 +74,10 @@ _PHP = ParsingTool(
     r"(?:Parse|Fatal) error: +(?P<message>.+) in .+ on line (?P<line>\d+)",
     wanted_version=rf'"php{_VERSION}',
 )
-JSX = FileKind(r"\.(jsx|[cm]?ts|tsx)$", parsers.grammar, (_TYPESCRIPT,))
 _KINDS = (
     FileKind(r"\.py[iw]?$", parsers.python, (_PYTHON,)),
     FileKind(r"\.[cm]?js$", parsers.grammar, (*_NODE, _TYPESCRIPT)),
-    JSX,
+    FileKind(r"\.(jsx|[cm]?ts|tsx)$", parsers.grammar, (_TYPESCRIPT,)),
     FileKind(r"\.go$", parsers.grammar, (ParsingTool(("gofmt", "-e", "-l")),)),
     FileKind(r"\.rs$", parsers.grammar, (_RUSTFMT,)),
     FileKind(r"\.java$", parsers.grammar, (_JAVAC,)),
@@ -86,7 +86,7 @@ _KINDS = (
     FileKind(r"\.php$", None, (_PHP,)),
     FileKind(r"\.(jsonc?|ipynb|webmanifest|code-workspace)$|(^|/)composer\.lock$", parsers.any_json),
     FileKind(r"\.(jsonl|ndjson)$", parsers.json_lines),
-    FileKind(r"\.toml$|(^|/)(Pipfile|(uv|poetry|Cargo)\.lock)$", parsers.toml),
+    FileKind(r"\.toml$|(^|/)(Pipfile|(uv|poetry)\.lock)$", parsers.toml),
     FileKind(r"\.ya?ml$", parsers.any_yaml),
     FileKind(r"\.(xml|xsd|xslt?|svg|xaml|resx|(cs|fs|vb|vcx)proj)$", parsers.xml),
 )
@@ -100,6 +100,6 @@ def kind_of(path: str, text: str) -> FileKind | None:
         path = _SCRIPTS.get(shebang[1], "")
     elif path.endswith(".ts") and text.startswith("<?xml"):  # Qt keeps translations in these.
         path = ".xml"
-    elif path.endswith(".js") and re.search(r"</[\w.]*>|/>", text):  # Node cannot read JSX.
-        return JSX
+    elif path.endswith((".js", ".jsx")) and "@flow" in text:
+        return FileKind("", parsers.flow)
     return next((kind for kind in _KINDS if re.search(kind.names, path)), None)

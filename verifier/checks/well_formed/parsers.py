@@ -75,6 +75,14 @@ def grammar(path: str, text: str) -> Complaint | None:
     return Complaint(line, message, "likely")
 
 
+def flow(path: str, text: str) -> Complaint | None:
+    """Look only at the brackets, since we have no grammar for Flow."""
+    complaint = grammar(path, text)
+    if complaint and not _has_open_bracket(parse(path, text), text):
+        return Complaint(complaint.line, complaint.message, "doubtful")
+    return complaint
+
+
 def _has_open_bracket(root: Node, text: str) -> bool:
     """Tell whether a bracket lacks its partner. After an error, strings may be misread, so the raw text must agree."""
     tokens = Counter(node.type[-1] for node in walk(root) if not node.is_named and not node.is_missing)
