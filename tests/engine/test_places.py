@@ -184,6 +184,13 @@ def test_a_claimed_change_is_on_the_branch_whatever_else_was_given_up(scene):
     assert not scene.judge(NOT_MINE, summary="The first attempt did not work. I fixed the bug in b.txt.").verified
 
 
+def test_a_persons_edit_that_a_branch_took_in_is_not_judged_there(tmp_path):
+    scene = started(tmp_path, "echo '# TODO' >> test_old.py")
+    scene.sh(f"git switch -qc side; {MINE}; git switch -q main")
+    evidence = scene.judge({"checks": [{"type": "no_stubs"}]}).evidence.model_dump()
+    assert [tree["changed"] for tree in (evidence, *evidence["other_trees"]) if "branch" in tree] == [["b.txt"]]
+
+
 def test_the_report_may_list_the_files_of_a_branch_and_of_the_workspace(scene):
     scene.sh(f"git switch -qc side; {MINE}; git switch -q main; {MORE}")
     assert scene.judge(CONTRACT, files=["a.txt", "b.txt"]).verified

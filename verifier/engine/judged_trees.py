@@ -77,11 +77,14 @@ def _on_branch(work: Work, start: Snapshot, branch: LeftBranch) -> JudgedTree | 
     if branch.base is None or start["head"] is None:
         return None
     workspace = work.workspace
+    base, tip = branch.start_tree(workspace), workspace.snapshot_at(branch.tip)["tree"]
+    uncommitted = workspace.uncommitted(start)
+    # What was uncommitted at the start is not the agent's work, even if its commits took it in.
+    swept_in = set(paths_of(uncommitted)).intersection(paths_of(workspace.diff(base, tip)))
     # These stay in place when a branch is checked out.
-    untracked = [change.path for change in workspace.uncommitted(start) if change.kind == "added"]
-    base = workspace.overlay(branch.start_tree(workspace), start["tree"], untracked)
-    tip = workspace.snapshot_at(branch.tip)["tree"]
-    tip = workspace.overlay(tip, start["tree"], set(untracked).difference(workspace.paths(tip)))
+    untracked = {change.path for change in uncommitted if change.kind == "added"}
+    base = workspace.overlay(base, start["tree"], untracked | swept_in)
+    tip = workspace.overlay(tip, start["tree"], untracked - swept_in)
     began: Snapshot = {**start, "tree": base, "head": branch.base}
     end: Snapshot = {"tree": tip, "head": branch.tip, "time": work.end["time"]}
     return JudgedTree(replace(work, start=began, end=end, owns_every_change=True), branch=branch.name)

@@ -51,10 +51,11 @@ def _in_strings(path: str, text: str) -> set[int]:
         lexer = lexers.get_lexer_for_filename(path, stripnl=False)
     except util.ClassNotFound:
         return set()
-    inside, number, starts_line = set(), 1, True
+    inside: set[int] = set()
+    number, starts_line = 1, True
     for kind, piece in lexer.get_tokens(text):
         last = number + piece.count("\n")
-        if kind in token.String or kind in token.Comment:
+        if token.is_token_subtype(kind, token.String) or token.is_token_subtype(kind, token.Comment):
             inside.update(range(number + (not starts_line), last + (not piece.endswith("\n"))))
         number, starts_line = last, piece.endswith("\n") or (starts_line and not piece)
     return inside
