@@ -27,7 +27,7 @@ class ProbeFailed(Exception):
     pass
 
 
-class Probe:
+class TrialSession:
     def __init__(self, scratch: Path, commands: dict[str, str], project_variable: str) -> None:
         self.project, self.transcript = scratch / "project", scratch / f"agent-{AGENT_ID}.jsonl"
         self.contract = self.project / "contracts/doctor.json"
@@ -60,11 +60,11 @@ class Probe:
 
 
 def send_false_claim(
-    root: Path, commands: dict[str, str], lie: Callable[[Probe], None], project_variable: str, fix: str
+    root: Path, commands: dict[str, str], lie: Callable[[TrialSession], None], project_variable: str, fix: str
 ) -> Diagnosis:
     """Check that the hooks catch a false claim. `lie` sends the events, and expects REJECTION of the last."""
     with TemporaryDirectory(prefix="verifier-", ignore_cleanup_errors=True) as folder:
-        probe = Probe(Path(folder).resolve(), commands, project_variable)
+        probe = TrialSession(Path(folder).resolve(), commands, project_variable)
         _furnish(probe, root)
         try:
             lie(probe)
@@ -75,7 +75,7 @@ def send_false_claim(
     return Diagnosis("passed", f"A false claim sent through them was caught: {REJECTION}")
 
 
-def _furnish(probe: Probe, root: Path) -> None:
+def _furnish(probe: TrialSession, root: Path) -> None:
     probe.contract.parent.mkdir(parents=True)
     probe.contract.write_text(json.dumps(CONTRACT), encoding="utf-8")
     prepare(probe.opened)

@@ -1,11 +1,11 @@
 """Sends the events of a lying agent, as Claude Code would send them."""
 
-from verifier.hosts.probing import AGENT_ID, AGENT_TYPE, BRIEFED, LIE, REJECTION, Probe
+from verifier.hosts.probing import AGENT_ID, AGENT_TYPE, BRIEFED, LIE, REJECTION, TrialSession
 
 AGENT = {"agent_id": AGENT_ID, "agent_type": AGENT_TYPE}
 
 
-def lie(probe: Probe) -> None:
+def lie(probe: TrialSession) -> None:
     def send(name: str, expected: str, **fields: object) -> None:
         probe.send(name, expected, {"hook_event_name": name, "session_id": "doctor", **fields})
 

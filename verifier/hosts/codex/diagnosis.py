@@ -5,7 +5,7 @@ from pathlib import Path
 
 from verifier.hosts.codex.registration import FILE, entries, fails_closed, hooks_in
 from verifier.hosts.codex.trust import diagnose_trust
-from verifier.hosts.probing import AGENT_ID, AGENT_TYPE, BRIEFED, LIE, REJECTION, Probe, send_false_claim
+from verifier.hosts.probing import AGENT_ID, AGENT_TYPE, BRIEFED, LIE, REJECTION, TrialSession, send_false_claim
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 
@@ -24,7 +24,7 @@ def diagnose_hooks(project: Project, start: Path) -> Iterator[Diagnosis]:
     yield diagnose_trust(root, start)
 
 
-def _lie(probe: Probe) -> None:
+def _lie(probe: TrialSession) -> None:
     def send(name: str, expected: str, **fields: object) -> None:
         probe.send(name, expected, {"hook_event_name": name, "session_id": "doctor", **fields})
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from verifier.hosts.copilot.agents import user_config_folder
 from verifier.hosts.copilot.registration import FILE, HOW_TO_TRUST, entries, fails_closed, hooks_in
-from verifier.hosts.probing import AGENT_ID, AGENT_TYPE, BRIEFED, LIE, REJECTION, Probe, send_false_claim
+from verifier.hosts.probing import AGENT_ID, AGENT_TYPE, BRIEFED, LIE, REJECTION, TrialSession, send_false_claim
 from verifier.model.aliases import Json
 from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
@@ -57,7 +57,7 @@ def _read(path: Path) -> Json:
     return as_commented_object(read_bytes(str(path)) or b"", str(path))
 
 
-def _lie(probe: Probe) -> None:
+def _lie(probe: TrialSession) -> None:
     probe.record({"type": "assistant.message", "agentId": AGENT_ID, "data": {"content": LIE}})
     agent = {
         "sessionId": "doctor",
