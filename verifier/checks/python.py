@@ -88,6 +88,8 @@ class Python(TimedCheck):
             if "error" in answer:
                 raise CannotJudge(f"{self.call} {answer['error'][0]}")
             context.log_fields(*(key for key in answer["read"] if key in context.report))
+            if lacking := answer.get("unproven") or answer.get("needs_test"):
+                return Finding("unproven", lacking[0], needs_test="needs_test" in answer)
             if answer["problems"]:
                 return Finding("failed", listed(answer["problems"]))
             return Finding("passed", f"{self.call} found no problem")

@@ -41,6 +41,12 @@ class CallRequest:
 
 
 @dataclass(frozen=True)
+class Unproven:
+    message: str
+    needs_test: bool
+
+
+@dataclass(frozen=True)
 class CheckContext:
     """The function of a `python` check is given this."""
 
@@ -49,6 +55,10 @@ class CheckContext:
     transcript: Transcript
     changes: list[str]
     """These are the paths that the agent added, changed or deleted."""
+
+    def unproven(self, message: str, *, needs_test: bool = False) -> Unproven:
+        """Return the answer of a function that found no problem, and no evidence that the work runs."""
+        return Unproven(str(message), needs_test)
 
 
 class _TrackedReport(dict[str, Any]):
@@ -109,6 +119,9 @@ def _answer(request: CallRequest, workspace: Path) -> dict[str, list[str]]:
         result = function(CheckContext(report, workspace, request.transcript, request.changes))
         if inspect.iscoroutine(result):
             result = import_module("asyncio").run(result)
+        if isinstance(result, Unproven):
+            key = "needs_test" if result.needs_test else "unproven"
+            return {key: [result.message], "read": [*report.read]}
         if isinstance(result, str):
             result = [result] if result else []
         if not isinstance(result, list | tuple | set | Iterator | None):
