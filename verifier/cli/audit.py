@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import click
 
-from verifier.cli.common import REJECTED, agent_argument, current_project, json_option, print_json, say
+from verifier.cli.common import EXIT_STATUSES, REJECTED, agent_argument, current_project, json_option, print_json, say
 from verifier.store.runs import resolve_id
 from verifier.views.audit import VerdictAudit
 from verifier.views.audit import audit as audit_verdict
@@ -16,7 +16,7 @@ MAX_LISTED = 20
 def audit(agent: str, as_json: bool) -> None:
     """Tell whether a verdict is authentic, and still true of the files.
 
-    Exits 0 only for a verified one that is both.
+    Exits 0 only for a verified one that is both, and 3 for such an unproven one.
     """
     project = current_project()
     found = audit_verdict(project, resolve_id(project, agent))
@@ -24,14 +24,15 @@ def audit(agent: str, as_json: bool) -> None:
         print_json(asdict(found))
     else:
         say(_in_words(found))
-    if not found.holds or found.status != "verified":
+    if not (found.holds and found.outcome):
         raise click.exceptions.Exit(REJECTED)
+    raise click.exceptions.Exit(EXIT_STATUSES[found.outcome])
 
 
 def _in_words(found: VerdictAudit) -> str:
     if not found.authentic:
         return f"NOT AUTHENTIC {found.agent_id}: {found.problem}"
-    opening = f"{found.agent_id} was {found.status}, and the seal is authentic"
+    opening = f"{found.agent_id} was {found.outcome}, and the seal is authentic"
     if found.problem:
         return f"{opening}; {found.problem}."
     if found.changed:

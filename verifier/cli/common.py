@@ -16,11 +16,14 @@ from verifier.model.verdict import StoredVerdict
 from verifier.store.files import names_in
 from verifier.store.steering import steer
 from verifier.views.wording.activity import steered
+from verifier.views.wording.outcomes import outcome_of
 from verifier.views.wording.plain import printable
 
 REJECTED = 1
 BAD_USAGE = 2
 CANNOT_JUDGE = 3
+# Unproven work shares the status of a fault: in both cases nothing is known for or against it.
+EXIT_STATUSES = {"verified": 0, "rejected": REJECTED, "unproven": CANNOT_JUDGE}
 
 
 def current_project(*, strict: bool = True) -> Project:
@@ -62,8 +65,6 @@ def order(agent: str, action: str, text: str = "") -> None:
 
 
 def exit_with(verdict: StoredVerdict) -> NoReturn:
-    if verdict["status"] == "verified":
-        raise click.exceptions.Exit(0)
     if verdict["reason"] == "error":
         raise click.exceptions.Exit(CANNOT_JUDGE)
-    raise click.exceptions.Exit(REJECTED)
+    raise click.exceptions.Exit(EXIT_STATUSES[outcome_of(verdict)])

@@ -6,10 +6,12 @@ import click
 
 from verifier.cli.common import current_project, json_option, print_json, say
 from verifier.views.overview import AgentStatus, list_agents
+from verifier.views.terminal import OUTCOME_COLOURS
+from verifier.views.wording.outcomes import reason_suffix
 from verifier.views.wording.plain import ago, printable
 
 DEFAULT_LIMIT = 50
-COLOURS = {"verified": "green", "rejected": "red", "invalid": "magenta", "paused": "yellow", "finished": None}
+COLOURS = {**OUTCOME_COLOURS, "invalid": "magenta", "paused": "yellow", "finished": None}
 HEADINGS = ("ID", "TYPE", "STATUS", "STARTED", "")
 
 
@@ -47,7 +49,7 @@ def _table(found: list[AgentStatus]) -> list[str]:
     lines = []
     for standing, row in zip([None, *found], rows, strict=True):
         cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=False)]
-        if standing and (colour := COLOURS.get(standing.status, "cyan")):
+        if standing and (colour := COLOURS.get(standing.outcome, "cyan")):
             cells[2] = click.style(cells[2], fg=colour)
         detail = row[4]
         if len(detail) > room:
@@ -57,7 +59,7 @@ def _table(found: list[AgentStatus]) -> list[str]:
 
 
 def _cells(standing: AgentStatus) -> tuple[str, ...]:
-    status = f"{standing.status} ({standing.reason})" if standing.reason else standing.status
+    status = standing.outcome + reason_suffix(standing.reason)
     started = ago(time.time() - standing.started_at) if standing.started_at else ""
     cells = (standing.agent_id, standing.agent_type, status, started, standing.detail)
     return tuple(printable(" ".join(cell.split())) for cell in cells)

@@ -64,7 +64,7 @@ class Commands(click.Group):
 def cli(folder: str | None) -> None:
     """Check what subagents claim, and give their parents the verdict in place of the prose.
 
-    Exit status: 0 verified or fine, 1 rejected, 2 bad usage or configuration, 3 could not judge.
+    Exit status: 0 verified or fine, 1 rejected, 2 bad usage or configuration, 3 unproven or could not judge.
     """
     if folder:
         os.chdir(folder)

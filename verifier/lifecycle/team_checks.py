@@ -77,10 +77,10 @@ def _check(hook: Hook, key: Literal["completed", "idle"], subject: str, action: 
 
 
 def _needs_no_check(member: AgentRun) -> bool:
-    """Tell whether the member has just been verified, has said that it cannot finish, or was halted."""
+    """Tell whether the member has just passed its own checks, has said that it cannot finish, or was halted."""
     if member.state != "finished" or not member.job:
         return False
-    return verdicts.of_job(member, member.job)["reason"] in (None, "blocked", "incomplete")
+    return verdicts.of_job(member, member.job)["reason"] in (None, "unproven", "blocked", "incomplete")
 
 
 def _member(hook: Hook) -> tuple[str, CompiledContract | None, AgentRun | None]:

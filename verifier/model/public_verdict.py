@@ -129,3 +129,8 @@ class Verdict(_Part):
     @property
     def verified(self) -> bool:
         return self.status == "verified"
+
+    @property
+    def unproven(self) -> bool:
+        """Tell whether no check failed, and nothing shows that the work runs. The status is then `rejected`."""
+        return self.reason == "unproven"

@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from verifier.errors import CannotJudge
 from verifier.model.project import Project
 from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
 from verifier.views.overview import own_sealer
+from verifier.views.wording.outcomes import outcome_of
 from verifier.workspace import Workspace
 
 
@@ -23,6 +24,7 @@ class VerdictAudit:
     """The verdict rests on these files, and they have changed since."""
     also_changed: list[str] = field(default_factory=list)
     problem: str | None = None
+    outcome: str | None = None
 
 
 def audit(project: Project, agent_id: str) -> VerdictAudit:
@@ -33,8 +35,9 @@ def audit(project: Project, agent_id: str) -> VerdictAudit:
     if verdict is None:
         raise CannotJudge(f"{agent_id} has no verdict")
     evidence = verdict["evidence"]
+    authentic = VerdictAudit(agent_id, True, verdict["status"], outcome=outcome_of(verdict))
     if not evidence["tree"]:
-        return VerdictAudit(agent_id, True, verdict["status"], problem="it was not judged against any files")
+        return replace(authentic, problem="it was not judged against any files")
     # The work of a worktree that is gone may have been merged.
     root = evidence["workspace"]
     if not root or not os.path.isdir(root):
@@ -48,7 +51,7 @@ def audit(project: Project, agent_id: str) -> VerdictAudit:
     if not _ran_programs(verdict):
         relied_on = different & set(evidence.get("changed") or ())
     changed = altered | relied_on
-    return VerdictAudit(agent_id, True, verdict["status"], not changed, sorted(changed), sorted(different - changed))
+    return replace(authentic, holds=not changed, changed=sorted(changed), also_changed=sorted(different - changed))
 
 
 def _ran_programs(verdict: StoredVerdict) -> bool:

@@ -10,8 +10,9 @@ from rich.text import Text
 from verifier.model.verdict import StoredCheck, StoredVerdict
 from verifier.views.claims import claim
 from verifier.views.overview import gist
-from verifier.views.terminal import MARKS, plain
+from verifier.views.terminal import MARKS, OUTCOME_COLOURS, plain
 from verifier.views.wording.headline import headline as first_line
+from verifier.views.wording.outcomes import outcome_of
 from verifier.views.wording.plain import duration
 
 LABEL = 11
@@ -36,7 +37,7 @@ class _Hanging(Text):
 
 def headline(verdict: StoredVerdict) -> Text:
     line = plain(first_line(verdict))
-    line.stylize(f"bold {_colour(verdict)}", 0, len(verdict["status"]))
+    line.stylize(f"bold {_colour(verdict)}", 0, len(outcome_of(verdict)))
     return line
 
 
@@ -71,7 +72,7 @@ def attempts(history: list[StoredVerdict], verdict: StoredVerdict) -> Iterator[T
         label = str(attempt["attempt"])
         if index and attempt["attempt"] == 1:
             label += ", resumed"
-        yield labelled(label, attempt["status"], _colour(attempt)).append(plain(f"  {gist(attempt)}"))
+        yield labelled(label, outcome_of(attempt), _colour(attempt)).append(plain(f"  {gist(attempt)}"))
     if not verdict["final"]:
         yield labelled(str(verdict["attempt"] + 1), "under way")
 
@@ -86,7 +87,7 @@ def is_path(line: Text) -> bool:
 
 
 def _colour(verdict: StoredVerdict) -> str:
-    return "green" if verdict["status"] == "verified" else "red"
+    return OUTCOME_COLOURS[outcome_of(verdict)]
 
 
 def _check(check: StoredCheck, report: dict[str, Any]) -> Iterator[Text]:

@@ -14,6 +14,7 @@ from verifier.store import verdicts
 from verifier.store.files import names_in, read_bytes
 from verifier.store.runs import AgentRun
 from verifier.views.redacted import shown
+from verifier.views.wording.outcomes import NOT_ACCEPTED, outcome_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +40,13 @@ class AgentStatus:
     def is_active(self) -> bool:
         return self.status in ("running", "paused", "judging")
 
+    @property
+    def outcome(self) -> str:
+        """Return the status as it is shown, which tells unproven work from rejected work."""
+        return outcome_of({"status": self.status, "reason": self.reason})
+
     def as_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__ if name != "verdict"}
+        return {name: getattr(self, name) for name in (*self.__slots__, "outcome") if name != "verdict"}
 
 
 def own_sealer() -> verdicts.Sealer:
@@ -96,7 +102,7 @@ def agent_status(project: Project, agent_id: str, sealer: verdicts.Sealer) -> Ag
 
 def gist(verdict: StoredVerdict) -> str:
     """Say in one line what went wrong, or else which checks passed."""
-    for status in ("failed", "error", "warned"):
+    for status in (*NOT_ACCEPTED, "warned"):
         for check in verdict["checks"]:
             if check["status"] == status:
                 return f"{check['name']} {status}: {check['message']}".partition("\n")[0]

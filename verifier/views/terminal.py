@@ -11,10 +11,12 @@ from verifier.views.wording.plain import printable
 MARKS = {
     "passed": ("✓", "green"),
     "failed": ("✗", "red"),
+    "unproven": ("○", "yellow"),
     "warned": ("!", "yellow"),
     "error": ("?", "magenta"),
     "skipped": ("-", "dim"),
 }
+OUTCOME_COLOURS = {"verified": "green", "unproven": "yellow", "rejected": "red"}
 
 
 def console() -> Console:

@@ -12,6 +12,7 @@ from verifier.model.verdict import StoredVerdict
 from verifier.store import queue, verdicts
 from verifier.store.runs import AgentRun
 from verifier.suite.sharing import SharedRuns
+from verifier.views.wording.outcomes import needs_test, outcome_of
 from verifier.worker.judging import judge_job
 from verifier.worker.words import is_left_to_the_person
 
@@ -51,12 +52,12 @@ def _verdict(run: AgentRun, job_id: str, shared: SharedRuns, observer: Observer)
         assert job and run.contract
         observer(job.environment)
         verdict = judge_job(run, job, shared)
+        verdict["final"] = not _may_repair(run, job, verdict)
     except (VerifierError, OSError) as error:
         return verdicts.unjudged(run, "error", str(error))
     except Exception as error:
         traceback.print_exc()
         return verdicts.unjudged(run, "error", f"verifier crashed: {error!r}; see {run.project.worker_log}")
-    verdict["final"] = not _may_repair(run, job, verdict)
     return verdict
 
 
@@ -64,6 +65,16 @@ def _may_repair(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
     has_attempts_left = run.contract is not None and run.attempt < run.contract.max_attempts
     is_still_there = job.kind != "late" and run.enforced
     has_tampered = any(check["type"] == "contract" and check["status"] == "failed" for check in verdict["checks"])
-    if verdict["reason"] not in REPAIRABLE or not has_attempts_left or not is_still_there or has_tampered:
+    if not has_attempts_left or not is_still_there or has_tampered:
+        return False
+    if needs_test(verdict):
+        return not (run.is_turn or run.is_for_lead or _was_asked_for_test(run))
+    if verdict["reason"] not in REPAIRABLE:
         return False
     return not (job.kind == "turn" and is_left_to_the_person(job.message, verdict))
+
+
+def _was_asked_for_test(run: AgentRun) -> bool:
+    """Tell whether an attempt was unproven since the agent last started or was resumed."""
+    attempts = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
+    return any(outcome_of(attempt) == "unproven" and attempt["judged_at"] >= run.resumed_at for attempt in attempts)

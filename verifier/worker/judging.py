@@ -27,6 +27,7 @@ from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
 from verifier.suite.pool import RemoteExecutor
 from verifier.suite.sharing import SharedRuns, ignored_state
+from verifier.views.wording.outcomes import outcome_of
 from verifier.worker.final_message import FinalMessage, await_final_message
 from verifier.worker.last_write import last_write, last_write_of_turn
 from verifier.worker.rejections import rejected_before
@@ -80,7 +81,8 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         verdict["checks"].insert(0, new_check("task", "warned", f"the block was not checked: {run.task_problem}"))
     if message.lags:
         verdict["checks"].append(new_check("transcript", "warned", LAGGING))
-    if hand_in and run.contract.show_answer and verdict["status"] == "verified" and not verdict["evidence"]["changed"]:
+    is_answer = outcome_of(verdict) != "rejected" and not verdict["evidence"]["changed"]
+    if hand_in and run.contract.show_answer and is_answer:
         _keep_first_answer(run, verdict, message.text or "")
     return verdict
 

@@ -8,6 +8,7 @@ from verifier.errors import CannotJudge
 from verifier.store import verdicts
 from verifier.store.folders import ids_in
 from verifier.store.runs import AgentRun
+from verifier.views.wording.outcomes import outcome_of
 
 MOST_READ = 200
 _GUARD_TESTS = ("tests_intact", "original_tests")
@@ -23,6 +24,8 @@ def rejected_before(run: AgentRun) -> list[RejectedWork]:
         except CannotJudge:
             continue
         if verdict is None or agent_id == run.id or (verdict["started_at"] or 0) > run.started_at:
+            continue
+        if outcome_of(verdict) == "unproven":  # No check blamed it, so no rejection is being undone.
             continue
         evidence, tests = verdict["evidence"], verdict.get("tests")
         start, end, changed = evidence.get("start_tree"), evidence["tree"], evidence.get("changed")

@@ -7,6 +7,7 @@ from verifier.model.task import Task
 from verifier.model.transcript import Transcript
 from verifier.store import spawns, verdicts
 from verifier.store.runs import AgentRun, session_runs
+from verifier.views.wording.outcomes import outcome_of
 
 
 def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
@@ -31,14 +32,18 @@ def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
 
 
 def tree_before(run: AgentRun, task: Task | None) -> str | None:
-    """Return the tree that was verified for an earlier task of this agent, if there was one."""
+    """Return the tree that the agent handed in for an earlier task, if that was not rejected.
+
+    Unproven work counts, or the new task would have the agent undo changes in which no check found a fault.
+    """
     if task is None or run.is_turn or run.resumed_at <= run.started_at:
         return None
     block = task.model_dump(exclude_unset=True)
     stored_forms = (block, verdicts.redactor_of(run).json(block))
     for verdict in reversed(verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))):
         earlier, evidence = verdict.get("task"), verdict["evidence"]
-        if verdict["status"] == "verified" and (earlier is None or earlier["block"] not in stored_forms):
+        has_ended_well = verdict["final"] and outcome_of(verdict) != "rejected"
+        if has_ended_well and (earlier is None or earlier["block"] not in stored_forms):
             return evidence["tree"] if evidence["workspace"] == run.workspace else None
     return None
 

@@ -12,12 +12,13 @@ from verifier.model.verdict import StoredVerdict
 from verifier.runners.model import TestId
 from verifier.store import verdicts
 from verifier.store.runs import AgentRun, session_runs
+from verifier.views.wording.outcomes import outcome_of
 
 WORDS_SUFFIX = ".unverified.txt"
 
 
 def declared_earlier(run: AgentRun) -> Declarations:
-    """Return what the agent declared in earlier attempts and, for a turn, what its verified subagents declared."""
+    """Return what the agent declared in earlier attempts and, for a turn, its subagents that were not rejected."""
     found = Declarations()
     for words in _earlier_words(run):
         found = found.joined(declared_in(words))
@@ -86,6 +87,6 @@ def _declared_by(run: AgentRun) -> Declarations:
         verdict = verdicts.current(run.project, run.id, verdicts.Sealer(run.user_folder))
     except CannotJudge:
         return Declarations()
-    if verdict is None or verdict["status"] != "verified":
+    if verdict is None or outcome_of(verdict) == "rejected":
         return Declarations()
     return Declarations(tests=tuple(verdict.get("declared_tests", ())))

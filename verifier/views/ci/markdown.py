@@ -8,14 +8,15 @@ import re
 from verifier.model.verdict import StoredVerdict
 from verifier.views.ci.annotations import Annotation
 from verifier.views.wording.headline import headline
+from verifier.views.wording.outcomes import NOT_ACCEPTED, outcome_of
 from verifier.views.wording.plain import printable
 
-_ORDER = ("failed", "error", "warned", "passed", "skipped")
+_ORDER = (*NOT_ACCEPTED, "warned", "passed", "skipped")
 MAX_PLACES = 20
 
 
 def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
-    lines = [f"## {verdict['status'].upper()}", "", _code(headline(verdict)), ""]
+    lines = [f"## {outcome_of(verdict).upper()}", "", _code(headline(verdict)), ""]
     if verdict["message"]:
         lines += [_code(verdict["message"]), ""]
     for check in sorted(verdict["checks"], key=lambda check: _ORDER.index(check["status"])):

@@ -15,6 +15,7 @@ from verifier.views.live.board import Detail, Row
 from verifier.views.overview import AgentStatus
 from verifier.views.terminal import plain
 from verifier.views.wording.activity import described
+from verifier.views.wording.outcomes import outcome_of
 from verifier.views.wording.plain import duration
 
 LOOKS = {
@@ -22,6 +23,7 @@ LOOKS = {
     "judging": ("◆", "checking", "blue"),
     "paused": ("■", "paused", "yellow"),
     "verified": ("✓", "verified", "green"),
+    "unproven": ("○", "unproven", "yellow"),
     "rejected": ("✗", "rejected", "red"),
     "finished": ("-", "unchecked", "dim"),
     "invalid": ("?", "invalid", "magenta"),
@@ -109,7 +111,9 @@ def _events(detail: Detail) -> Iterator[Text]:
             continue
         if event.get("result") == "ok":
             continue
-        if event.get("decision") == "deny" or event.get("result") or event.get("status") == "rejected":
+        if "status" in event and outcome_of(event) == "unproven":
+            style = "yellow"
+        elif event.get("decision") == "deny" or event.get("result") or event.get("status") == "rejected":
             style = "red"
         elif event["event"] == "call":
             style = ""
@@ -119,7 +123,7 @@ def _events(detail: Detail) -> Iterator[Text]:
 
 
 def _look(agent: AgentStatus) -> tuple[str, str, str]:
-    return LOOKS.get(agent.status, LOOKS["invalid"])
+    return LOOKS.get(agent.outcome, LOOKS["invalid"])
 
 
 def _line(text: str, style: str = "") -> Text:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from verifier.views.agent_tree import nested
 from verifier.views.page.history import History
+from verifier.views.wording.outcomes import outcome_of
 
 NARROWEST = 0.8
 
@@ -77,7 +78,7 @@ def _spans(agent: History, now: float) -> Iterator[tuple[str, float, float]]:
     if (began := standing.started_at) is None:
         return
     for attempt in agent.attempts:
-        yield attempt["status"], began, attempt["judged_at"]
+        yield outcome_of(attempt), began, attempt["judged_at"]
         began = attempt["judged_at"]
     if standing.is_active or not agent.attempts:
-        yield standing.status, began, standing.ended_at or now
+        yield standing.outcome, began, standing.ended_at or now

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from verifier.views.wording.outcomes import outcome_of, reason_suffix
 from verifier.views.wording.plain import printable
 
 TYPE_CHECKING = False
@@ -45,8 +46,7 @@ def _words(event: Json) -> str:
                 words += f", retry {event['retries']}"
             return words
         case "verdict":
-            reason = f" ({event['reason']})" if event["reason"] else ""
-            words = f"{event['status']}{reason} on attempt {event['attempt']}"
+            words = f"{outcome_of(event)}{reason_suffix(event['reason'])} on attempt {event['attempt']}"
             if not event["final"]:
                 words += ", sent back"
             return words

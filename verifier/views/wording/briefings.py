@@ -69,8 +69,9 @@ def for_parent(project: Project, contracts: list[CompiledContract], host: HostAd
     where = "In place of their prose" if host.replaces_results else "Beside their prose, which is unverified,"
     briefing = (
         f"Subagents of these types are checked by verifier: {types}. {where} you get a verdict that "
-        "starts VERIFIED or REJECTED, with their report. Verified means that the listed checks passed; fields listed "
-        "as unchecked are still the agent's word. Rejected work is not done, whatever the agent says: redo it, or "
+        "starts VERIFIED, UNPROVEN or REJECTED, with their report. Verified means that the listed checks passed; "
+        "unchecked fields and claimed items are still the agent's word. Unproven means that nothing failed and "
+        "nothing shows that it works. Rejected work is not done, whatever the agent says: redo it, or "
         f"tell the user. The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
         f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}"
     )

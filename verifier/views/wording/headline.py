@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 from verifier.model.contract import BRANCH
-from verifier.views.wording.plain import count, printable
+from verifier.views.wording.outcomes import outcome_of, reason_suffix
+from verifier.views.wording.plain import count, printable, shortened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verifier.model.verdict import StoredEvidence, StoredVerdict
 
+MAX_LACK = 120
+
 
 def headline(verdict: StoredVerdict) -> str:
-    reason = f" ({verdict['reason']})" if verdict["reason"] else ""
+    word, reason = outcome_of(verdict).upper(), reason_suffix(verdict["reason"])
     who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
-    parts = (_tests(verdict), _task(verdict), _checks(verdict), _changes(verdict["evidence"]))
-    return printable(f"{verdict['status'].upper()} {who}{reason}: {'; '.join(filter(None, parts))}")
+    parts = (_lack(verdict), _tests(verdict), _task(verdict), _checks(verdict), _changes(verdict["evidence"]))
+    return printable(f"{word} {who}{reason}: {'; '.join(filter(None, parts))}")
+
+
+def _lack(verdict: StoredVerdict) -> str:
+    """Say what unproven work lacks: the first sentence of its first unproven check."""
+    if outcome_of(verdict) != "unproven":
+        return ""
+    message = next((check["message"] for check in verdict["checks"] if check["status"] == "unproven"), "")
+    sentence = message.strip().partition("\n")[0].partition(". ")[0].removesuffix(".")
+    return shortened(sentence, MAX_LACK)
 
 
 def _tests(verdict: StoredVerdict) -> str:
@@ -27,7 +39,7 @@ def _tests(verdict: StoredVerdict) -> str:
             return "no tests were counted"
         return "no tests ran"
     if tests["failed"]:
-        still = "still " if verdict["status"] == "verified" else ""
+        still = "" if outcome_of(verdict) == "rejected" else "still "
         verb = "fails" if tests["failed"] == 1 else "fail"
         return f"{count(tests['failed'], 'test')} {still}{verb}"
     if tests["passed"] and not tests["exit_status"]:
@@ -44,12 +56,12 @@ def _task(verdict: StoredVerdict) -> str:
     if task := verdict.get("task"):
         met = sum(requirement["status"] == "met" for requirement in task["requirements"])
         return f"{met} of {count(len(task['requirements']), 'requirement')} met"
-    if verdict.get("task_may_be_hidden") and verdict["status"] == "verified":
+    if verdict.get("task_may_be_hidden") and outcome_of(verdict) != "rejected":
         return "nothing checked the task (this host can hide a done-when block)"
     if any(check["type"] == "task" for check in verdict["checks"]):
         return "nothing checked the task (its done-when block is malformed)"
     has_changed = verdict["evidence"].get("changed") or verdict["evidence"].get("perhaps_changed")
-    if has_changed and verdict["status"] == "verified" and verdict["agent_type"] != BRANCH:
+    if has_changed and outcome_of(verdict) != "rejected" and verdict["agent_type"] != BRANCH:
         return "nothing checked the task (no done-when block)"
     return ""
 
@@ -57,8 +69,7 @@ def _task(verdict: StoredVerdict) -> str:
 def _checks(verdict: StoredVerdict) -> str:
     statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
     parts = [f"{count(len(statuses), 'check')} ran"]
-    if "failed" in statuses:
-        parts.append(f"{statuses.count('failed')} failed")
+    parts += [f"{statuses.count(status)} {status}" for status in ("failed", "unproven") if status in statuses]
     parts.append(f"{statuses.count('warned')} warned")
     return ", ".join(parts)
 

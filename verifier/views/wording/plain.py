@@ -15,6 +15,14 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}s"
 
 
+def shortened(text: str, limit: int) -> str:
+    """Return the text on one line, cut after `limit` characters."""
+    line = " ".join(text.split())
+    if len(line) <= limit:
+        return line
+    return f"{line[:limit]}…"
+
+
 def duration(seconds: float) -> str:
     for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
         if seconds >= 2 * size:

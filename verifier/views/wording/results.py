@@ -7,7 +7,8 @@ from verifier.store.verdicts import path_of
 from verifier.views.redacted import shown
 from verifier.views.wording.briefings import schema_of
 from verifier.views.wording.headline import headline
-from verifier.views.wording.plain import count, printable
+from verifier.views.wording.outcomes import NOT_ACCEPTED, needs_test, outcome_of
+from verifier.views.wording.plain import count, printable, shortened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from verifier.store.runs import AgentRun
 
 ATTACHED = "The agent's own words reached you too. They are unverified: where they differ, the verdict holds."
+UNPROVEN = "Nothing failed, and nothing shows that the work runs. See that it is run, or tell the user that it was not."
 MAX_FILES_NAMED = 8
 MAX_DETAIL = 200
 MIN_SHARE = 600
@@ -25,9 +27,12 @@ def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     """Word a verdict for the parent. What does not fit in `limit` characters is cut, with a pointer to the file."""
     verdict = shown(project, verdict)
     closing = _closing(project, verdict)
-    lines = [headline(verdict), _findings(verdict, ("failed", "error", "warned", "passed"), limit // 2)]
+    lines = [headline(verdict)]
+    if outcome_of(verdict) == "unproven":
+        lines.append(UNPROVEN)
+    lines.append(_findings(verdict, (*NOT_ACCEPTED, "warned", "passed"), limit // 2))
     skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
-    if skipped and verdict["status"] == "rejected":
+    if skipped and outcome_of(verdict) == "rejected":
         lines.append(_indented(f"Not run: {', '.join(skipped)}"))
     lines += _not_installed(verdict)
     if changed := verdict["evidence"].get("changed"):
@@ -53,9 +58,11 @@ def attached(project: Project, verdicts: list[StoredVerdict], limit: int = CONTE
 
 
 def for_repair(run: AgentRun, verdict: StoredVerdict) -> str:
+    if needs_test(verdict):
+        return _asking_for_test(verdict, "give the whole report again, as a closing fenced json block")
     parts = [
         f"Your work was not accepted ({_attempt(run, verdict)}).",
-        _findings(verdict, ("failed", "error"), CONTEXT_LIMIT // 3),
+        _findings(verdict, NOT_ACCEPTED, CONTEXT_LIMIT // 3),
     ]
     if verdict["reason"] in ("no_report", "schema"):
         parts.append(schema_of(run))
@@ -69,7 +76,9 @@ def for_repair(run: AgentRun, verdict: StoredVerdict) -> str:
 
 
 def for_repair_in_words(run: AgentRun, verdict: StoredVerdict, again: str = "answer again") -> str:
-    findings = _findings(verdict, ("failed", "error"), CONTEXT_LIMIT // 2)
+    if needs_test(verdict):
+        return _asking_for_test(verdict, again)
+    findings = _findings(verdict, NOT_ACCEPTED, CONTEXT_LIMIT // 2)
     text = f"verifier did not accept this work ({_attempt(run, verdict)}).\n{findings}\nMend it, then {again}."
     if run.is_turn:
         text += " If you cannot, or should not, tell the user plainly what still fails."
@@ -78,27 +87,32 @@ def for_repair_in_words(run: AgentRun, verdict: StoredVerdict, again: str = "ans
 
 def for_person(verdict: StoredVerdict) -> str:
     """Return the headline, and a second line if there is something to look at."""
-    by_weight = _checks_with(verdict, ("failed", "error", "warned"))
+    pointer = f"(verifier show {verdict['agent_id']})"
+    if outcome_of(verdict) == "unproven":  # Its headline has the detail.
+        return printable(f"{headline(verdict)} {pointer}")
+    by_weight = _checks_with(verdict, (*NOT_ACCEPTED, "warned"))
     worst = next((f"{check['name']}: {check['message']}" for check in by_weight), "")
-    detail = " ".join((verdict["message"] or worst).split())
+    detail = shortened(verdict["message"] or worst, MAX_DETAIL)
     if not detail:
         return headline(verdict)
-    if len(detail) > MAX_DETAIL:
-        detail = f"{detail[:MAX_DETAIL]}…"
-    return printable(f"{headline(verdict)}\n{detail} (verifier show {verdict['agent_id']})")
+    return printable(f"{headline(verdict)}\n{detail} {pointer}")
 
 
 def for_workflow(project: Project, verdicts: list[StoredVerdict], halted: list[AgentRun], limit: int) -> str:
     """Word the verdicts of a workflow's agents.
 
-    The rejections come first, and get the room. The count in the first line is never cut.
+    The rejections come first, then unproven work, and those get the room. The count in the first line is never cut.
     """
-    rejected = [verdict for verdict in verdicts if verdict["status"] == "rejected"]
+    rejected = [verdict for verdict in verdicts if outcome_of(verdict) == "rejected"]
+    unproven = [verdict for verdict in verdicts if outcome_of(verdict) == "unproven"]
     summary = f"The workflow's result is unverified prose. Of {count(len(verdicts), 'checked agent')}"
-    lines = [f"{summary}, {len(rejected)} did not pass. Where the result and a verdict differ, the verdict holds."]
+    summary += f", {len(rejected)} did not pass"
+    if unproven:
+        summary += f" and {len(unproven)} more ended unproven"
+    lines = [f"{summary}. Where the result and a verdict differ, the verdict holds."]
     lines += [printable(f"HALTED {run.agent_type} {run.id}: {run.halted}") for run in halted]
-    share = max(limit // (2 * len(rejected) or 1), MIN_SHARE)
-    lines += [for_parent(project, verdict, share) for verdict in rejected]
+    share = max(limit // (2 * len(rejected + unproven) or 1), MIN_SHARE)
+    lines += [for_parent(project, verdict, share) for verdict in rejected + unproven]
     lines += [headline(verdict) for verdict in verdicts if verdict["status"] == "verified"]
     kept: list[str] = []
     for line in lines:
@@ -113,11 +127,16 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
     final = "report" if has_report else "answer"
     if verdict["reason"] == "error":
         outcome, advice = "could not judge your work", "Run the tests yourself."
+    elif outcome_of(verdict) == "unproven":
+        outcome = "found no failure, and nothing that shows that your work runs"
+        advice = f"Hand in now, and say in your {final} what was not run."
+        if needs_test(verdict):
+            advice = "Add a test that runs the code. If no test can, hand in as it is, and say why."
     elif verdict["reason"]:
         outcome, advice = "found problems", f"Mend them, or declare in your {final} what was meant."
     else:
         outcome, advice = "found no problem", "Hand in now, with these counts, and nothing is run again."
-    statuses = ("failed", "error", "warned", "passed")
+    statuses = (*NOT_ACCEPTED, "warned", "passed")
     lines = [_findings(verdict, statuses, CONTEXT_LIMIT // 2), *_not_installed(verdict)]
     findings = "\n".join(filter(None, lines)) or "No check had a reason to run."
     return printable(
@@ -126,13 +145,29 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
 
 
 def for_team_check(verdict: StoredVerdict, action: str) -> str:
-    return printable(f"Mend this before you {action}:\n{_findings(verdict, ('failed', 'error'), CONTEXT_LIMIT)}")
+    if needs_test(verdict):
+        return _asking_for_test(verdict, action)
+    return printable(f"Mend this before you {action}:\n{_findings(verdict, NOT_ACCEPTED, CONTEXT_LIMIT)}")
 
 
-def reminder(rejections: list[StoredVerdict]) -> str:
-    lines = "\n".join(f"- {headline(verdict)}" for verdict in rejections)[:CONTEXT_LIMIT]
-    advice = "See that the work gets done, or tell the user that it is not."
-    return f"Nothing has superseded these rejections:\n{lines}\n{advice}"
+def reminder(verdicts: list[StoredVerdict]) -> str:
+    parts = []
+    for outcome, title, advice in (
+        ("rejected", "these rejections", "See that the work gets done, or tell the user that it is not."),
+        ("unproven", "this unproven work", UNPROVEN),
+    ):
+        if lines := "\n".join(f"- {headline(verdict)}" for verdict in verdicts if outcome_of(verdict) == outcome):
+            parts.append(f"Nothing has superseded {title}:\n{lines[: CONTEXT_LIMIT // 2]}\n{advice}")
+    return "\n".join(parts)
+
+
+def _asking_for_test(verdict: StoredVerdict, again: str) -> str:
+    findings = _findings(verdict, NOT_ACCEPTED, CONTEXT_LIMIT // 2)
+    return printable(
+        f"No check failed, but nothing shows that your work runs.\n{findings}\nAdd a test that runs the code, then "
+        f"{again}. If no test can, or your task rules one out, hand the work in again as it is, and say why: it then "
+        "ends as unproven. You are asked only once."
+    )
 
 
 def _closing(project: Project, verdict: StoredVerdict) -> list[str]:

@@ -12,6 +12,7 @@ from verifier.model.verdict import StoredVerdict
 from verifier.store import verdicts
 from verifier.store.evidence import Follower
 from verifier.store.runs import AgentRun
+from verifier.views.wording.outcomes import outcome_of
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def spans_of(run: AgentRun) -> Iterator[Span]:
     if attempts:
         last = attempts[-1]
         outcome = {"status": last["status"], "reason": last["reason"], "attempt": last["attempt"]}
+        outcome["outcome"] = outcome_of(last)
     yield Span(
         f"run {run.agent_type}",
         key,
@@ -55,7 +57,7 @@ def spans_of(run: AgentRun) -> Iterator[Span]:
         since,
         run.finished_at or since,
         who | outcome | {"contract": run.contract_name},
-        outcome.get("status") == "rejected",
+        outcome.get("outcome") == "rejected",
     )
     yield from _tool_calls([event for event in events if event["time"] >= since], key, who)
     for attempt in attempts:
