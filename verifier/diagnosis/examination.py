@@ -68,6 +68,10 @@ def _contract(
     contract = build_contract(compiled.source, compiled.file)
     found = [*contracts.diagnose(contract, project), *agents.diagnose(compiled, contract, catalog, known, project)]
     found += permissions.denials(project, compiled, catalog)
+    needs_run = any(check.type == "exercised" and check.severity != "warn" for check in contract.checks)
+    if needs_run and not compiled.runs_suite:
+        fix = 'Write a test, or name your test command in a `tests` check. If there is no code, drop "exercised".'
+        found.append(Diagnosis("failed", "no tests are run, so changes to code will end unproven.", fix))
     for diagnosis in found:
         yield replace(diagnosis, message=f"{compiled.file}: {diagnosis.message}")
     if contract.agents == [MAIN] and not (

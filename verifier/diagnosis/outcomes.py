@@ -1,11 +1,9 @@
-"""Judges the gate by one run of a check's program. Failing tests and findings are no fault of the gate's."""
+"""Judges the gate by one run of a check's program. Findings are no fault, nor are failing tests if one passes."""
 
 import re
 from collections import Counter
 
 from verifier.checks.base import listed
-from verifier.checks.support.programs import ProgramCheck
-from verifier.checks.tests import Tests
 from verifier.execution.model import Execution, Program, describe_exit
 from verifier.model.diagnosis import Diagnosis
 from verifier.runners.model import plain
@@ -33,14 +31,15 @@ _NOT_INSTALLED = re.compile(
 # file:12, file(12,5), or a line and column under the name of their file.
 _LOCATION = re.compile(r"\w[:(]\d+[:,)]|^ +\d+:\d+ |\"line\w*\": ?\d", re.MULTILINE)
 _INSTALL = "Install it and the project's dependencies, or correct `run`."
+_UNTIL_THEN = "Until a test passes, changes to code end unproven."
 
 
-def diagnose_suite(checks: list[ProgramCheck], run: SuiteRun) -> Diagnosis:
-    """Diagnose one run of the test command that all of `checks` share. The message is to follow a check's name."""
+def diagnose_suite(run: SuiteRun) -> Diagnosis:
+    """Diagnose one run of a test command. The message is to follow a check's name."""
     if run.reported:
         return _diagnose_results(run)
     if run.names_tests and not _is_not_installed(run.execution):
-        return _diagnose_no_results(checks, run)
+        return _diagnose_no_results(run)
     return diagnose_run(run.program, run.execution)
 
 
@@ -57,7 +56,10 @@ def diagnose_run(program: Program, run: Execution) -> Diagnosis:
     if program.stdin:
         # It may well need the claims of a real report.
         return Diagnosis("passed", f"starts, and ends with status {run.exit_status} on an empty report, {took}.")
-    if not program.runs_tests and _has_findings(run):
+    if program.runs_tests:
+        fix = f"Make it pass, or have it give a result for each test. {_UNTIL_THEN}"
+        return Diagnosis("failed", f"fails {took}, so no test is known to pass: {describe_exit(program, run)}", fix)
+    if _has_findings(run):
         return Diagnosis("passed", f"starts, and has findings, {took}.")
     fix = "See that this is a failure of the code, and not of the set-up."
     return Diagnosis("warned", f"starts, and fails {took}: {describe_exit(program, run)}", fix)
@@ -85,20 +87,20 @@ def _diagnose_results(run: SuiteRun) -> Diagnosis:
         return Diagnosis("failed", f"starts, but can load no test: {describe_cases(cases)}", fix)
     counts = Counter(case.status for case in cases)
     summary = f"finds tests: {', '.join(f'{counts[status]} {status}' for status in sorted(counts))}, {took}."
+    if not run.passed:
+        message = f"{summary} No test passes."
+        if failures:
+            message += f" The first failure: {describe_cases(failures[:1])}"
+        return Diagnosis("failed", message, f"Give the tests what they need, or mend them. {_UNTIL_THEN}")
     if failures:
         return Diagnosis("warned", f"{summary} Failing now: {listed((case.id for case in failures), ', ')}")
     if run.exit_status:
         return Diagnosis("warned", f"{summary} Yet {run.describe_exit()}")
-    if not counts["passed"]:
-        return Diagnosis("warned", summary, "Give the tests what they need, since a skipped test checks nothing.")
     return Diagnosis("passed", summary)
 
 
-def _diagnose_no_results(checks: list[ProgramCheck], run: SuiteRun) -> Diagnosis:
+def _diagnose_no_results(run: SuiteRun) -> Diagnosis:
     if not run.is_empty:
         return Diagnosis("failed", f"gives no test results: {run.describe_exit()}", _INSTALL)
-    message = f"starts, but {run.program.name} finds no test."
-    fix = "If the project has tests, correct `run`, `cwd` or `junit`."
-    if any(isinstance(check, Tests) and check.min for check in checks):
-        return Diagnosis("failed", message, fix)
-    return Diagnosis("warned", message, fix)
+    fix = f"Write one. If the project has tests, correct `run`, `cwd` or `junit`. {_UNTIL_THEN}"
+    return Diagnosis("failed", f"starts, but {run.program.name} finds no test.", fix)

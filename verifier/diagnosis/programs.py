@@ -100,7 +100,7 @@ def _group_by_program(checks: list[tuple[str, ProgramCheck]]) -> list[list[Progr
 def _run(uses: list[ProgramUse], context: Context) -> list[Diagnosis]:
     patient = max(uses, key=lambda use: use.program.timeout)
     try:
-        outcome, execution = _outcome([use.check for use in uses], patient.program, context)
+        outcome, execution = _outcome(patient.program, context)
     except CannotJudge as error:
         fix = "Make that command work here, or change `run`, `cwd` or `timeout`. Until then, the check is an error."
         return [Diagnosis("failed", f"{patient.name}: {error}", fix)]
@@ -109,10 +109,10 @@ def _run(uses: list[ProgramUse], context: Context) -> list[Diagnosis]:
     return [replace(outcome, message=f"{first.name} {outcome.message}"), *notes, *_tight_timeouts(uses, execution)]
 
 
-def _outcome(checks: list[ProgramCheck], program: Program, context: Context) -> tuple[Diagnosis, Execution]:
+def _outcome(program: Program, context: Context) -> tuple[Diagnosis, Execution]:
     if program.runs_tests:
         run = context.suites.of(program).run_once()
-        return diagnose_suite(checks, run), run.execution
+        return diagnose_suite(run), run.execution
     execution = context.run(program)
     return diagnose_run(program, execution), execution
 
