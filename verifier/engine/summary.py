@@ -7,6 +7,7 @@ from verifier.analysis.selectors import unchecked_fields
 from verifier.checks.base import listed
 from verifier.checks.context import Context
 from verifier.checks.task import subjects_of
+from verifier.checks.task.items import FIELD
 from verifier.engine.checking import CheckResults
 from verifier.engine.outcomes import NOT_PERMITTED, CheckOutcome
 from verifier.engine.preparing import PreparedTree, PreparedWork
@@ -44,6 +45,8 @@ def sum_up(prepared: PreparedWork, results: CheckResults) -> StoredVerdict:
     # Words that a check has refuted, or that broke off, are no answer.
     if context.answer and not reading.in_words and verdict["reason"] not in ("check_failed", "incomplete"):
         verdict["answer"] = redact(context.answer[:MAX_ANSWER])
+    if reading.owes_report and _is_unchecked_answer(context, verdict):
+        verdict["answer_unchecked"] = True
     if context.read_log.declared_tests:
         verdict["declared_tests"] = sorted(context.read_log.declared_tests)
     if not verdict["answer"] and not reading.in_words:
@@ -69,6 +72,19 @@ def _reason(refusal: Reason | None, results: list[StoredCheck]) -> Reason | None
     if refusal is None and "unproven" in statuses:
         return "unproven"
     return refusal
+
+
+def _is_unchecked_answer(context: Context, verdict: StoredVerdict) -> bool:
+    """Tell whether an agent that was not rejected gave only words, and no check confirmed any of them."""
+    if verdict["reason"] not in (None, "unproven") or context.is_branch:
+        return False
+    if context.changes.own or context.changes.unclear:
+        return False
+    if any(check["type"] == "claims" and check["status"] == "passed" for check in verdict["checks"]):
+        return False
+    # An empty list of changed files is true, and says nothing of the answer.
+    read = {field[0] for field in context.read_log.fields if field} - {FIELD}
+    return not any(value for key, value in context.report.items() if key in read)
 
 
 def _what_was_not_checked(prepared: PreparedWork) -> Iterator[StoredCheck]:
@@ -116,7 +132,10 @@ def _task_state(task: Task, outcomes: list[CheckOutcome]) -> StoredTask:
     requirements: list[StoredRequirement] = []
     for key, subject in subjects_of(task):
         status, message = judged.get((key, subject), ("unchecked", "it was not reached"))
-        requirements.append({"key": key, "subject": subject, "status": status, "message": message})
+        if status == "met_by_own_test":
+            requirements.append({"key": key, "subject": subject, "status": "met", "message": message, "own_test": True})
+        else:
+            requirements.append({"key": key, "subject": subject, "status": status, "message": message})
     return {"block": task.model_dump(exclude_unset=True), "requirements": requirements}
 
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from verifier.model.verdict import CheckStatus, Reason
+from verifier.model.verdict import CheckStatus, Reason, RequirementStatus
 
 
 class _Part(BaseModel):
@@ -80,8 +80,11 @@ class SuiteState(_Part):
 class Requirement(_Part):
     key: str
     subject: str
-    status: Literal["met", "unmet", "unchecked"]
+    status: RequirementStatus
+    """An item is at best `claimed`. Earlier releases stored that as `met`."""
     message: str
+    own_test: bool = False
+    """It is met by a test that the agent wrote or could edit."""
 
 
 class TaskState(_Part):
@@ -114,6 +117,8 @@ class Verdict(_Part):
     """No block was seen, and the host may have hidden one."""
     answer: str | None = None
     """The unverified words of an agent that changed nothing, under `show_answer`."""
+    answer_unchecked: bool = False
+    """The agent changed nothing, and no check confirmed anything that it said."""
     declared_tests: list[str] = []
     """The tests that it declared as removed or changed."""
     host: str | None = None

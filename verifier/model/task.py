@@ -8,8 +8,8 @@ from verifier.model.strict import Strict
 
 MAX_ENTRIES = 100
 
-RequirementResult = tuple[Literal["met", "unmet", "unchecked"], str]
-"""A result is a status, and a message that says what is so."""
+RequirementResult = tuple[Literal["met", "met_by_own_test", "claimed", "unmet", "unchecked"], str]
+"""A result is a status, and a message that says what is so. An item is at best `claimed`."""
 
 Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Entries = Annotated[

@@ -9,6 +9,7 @@ from verifier.model.contract import CompiledContract
 
 Reason = Literal["no_report", "schema", "check_failed", "blocked", "incomplete", "error", "unproven"]
 CheckStatus = Literal["passed", "failed", "warned", "skipped", "error", "unproven"]
+RequirementStatus = Literal["met", "claimed", "unmet", "unchecked"]
 
 
 class StoredLocation(TypedDict):
@@ -99,8 +100,10 @@ class StoredTests(TypedDict):
 class StoredRequirement(TypedDict):
     key: str
     subject: str
-    status: Literal["met", "unmet", "unchecked"]
+    status: RequirementStatus
     message: str
+    own_test: NotRequired[bool]
+    """The requirement is met by a test that the agent wrote or could edit."""
 
 
 class StoredTask(TypedDict):
@@ -126,6 +129,7 @@ class StoredVerdict(TypedDict):
     tests: NotRequired[StoredTests | None]
     task: NotRequired[StoredTask | None]
     answer: NotRequired[str | None]
+    answer_unchecked: NotRequired[bool]
     declared_tests: NotRequired[list[str]]
     host: NotRequired[str | None]
     task_may_be_hidden: NotRequired[bool]

@@ -12,12 +12,17 @@ from verifier.views.claims import claim
 from verifier.views.overview import gist
 from verifier.views.terminal import MARKS, OUTCOME_COLOURS, plain
 from verifier.views.wording.headline import headline as first_line
-from verifier.views.wording.outcomes import outcome_of
+from verifier.views.wording.outcomes import outcome_of, requirement_in_words, status_of
 from verifier.views.wording.plain import duration
 
 LABEL = 11
 MARGIN = LABEL + 2
-_REQUIREMENT_MARKS = {"met": "passed", "unmet": "failed", "unchecked": "skipped"}
+_REQUIREMENT_MARKS = {
+    "met": MARKS["passed"],
+    "claimed": ("~", ""),
+    "unmet": MARKS["failed"],
+    "unchecked": MARKS["skipped"],
+}
 
 
 class _Hanging(Text):
@@ -49,8 +54,9 @@ def findings(verdict: StoredVerdict) -> Iterator[Text]:
         yield Text()
         yield Text("The task", "bold")
         for requirement in task["requirements"]:
-            mark, colour = MARKS[_REQUIREMENT_MARKS[requirement["status"]]]
-            yield labelled(requirement["key"], f"{mark} {requirement['subject']}: {requirement['status']}", colour)
+            mark, colour = _REQUIREMENT_MARKS[status_of(requirement)]
+            text = f"{mark} {requirement['subject']}: {requirement_in_words(requirement)}"
+            yield labelled(requirement["key"], text, colour)
     for check in verdict["checks"]:
         yield Text()
         yield from _check(check, verdict["report"] or {})

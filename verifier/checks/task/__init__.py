@@ -45,9 +45,9 @@ class TaskCheck(Check):
         if unmet := [message for status, message in results if status == "unmet"]:
             return Finding("failed", listed(unmet), requirements=requirements)
         summary = listed(message for _, message in results)
-        if all(status == "met" for status, _ in results):
-            return Finding("passed", summary, requirements=requirements)
-        return Finding("warned", summary, requirements=requirements)
+        if any(status == "unchecked" for status, _ in results):
+            return Finding("warned", summary, requirements=requirements)
+        return Finding("passed", summary, requirements=requirements)
 
 
 class TaskSuiteCheck(TaskCheck):

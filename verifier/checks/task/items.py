@@ -61,11 +61,15 @@ def _result(context: Context, task: Task, number: int, answer: Json | None) -> R
     if files:
         if unchanged := [file for file in files if not _is_changed(context, file)]:
             return "unmet", f"{item} names {listed(unchanged, ', ')}, which you did not change"
-        return "met", f"{item}: changed {listed(files, ', ')}"
+        return "claimed", f"{item} is claimed by the agent, which changed {listed(files, ', ')}"
     if task.within == []:
-        return "met", f"{item} is answered"
+        return "claimed", f"{item} is claimed by the agent"
     if _why(answer):
-        return "unchecked", f"{item} changed no file, so it is done on the agent's word alone: {_why(answer)}"
+        message = f"{item} is claimed by the agent, which changed no file for it: {_why(answer)}"
+        # One item may need no change. A whole task that needed none deserves a look.
+        if any(tree.changed_for_task for tree in (context, *context.other_trees)):
+            return "claimed", message
+        return "unchecked", message
     return "unmet", f'{item} names no file. List the files that you changed for it, or say in "why" why it needed none'
 
 

@@ -6,6 +6,7 @@ from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.support.own_work import without_others
 from verifier.checks.task.files import files_to_change
+from verifier.checks.task.own_tests import OwnTests
 from verifier.errors import CannotJudge
 from verifier.model.task import RequirementResult, Task
 from verifier.runners.model import CaseResult
@@ -18,23 +19,34 @@ _MAX_NAMES_COMPARED = 5000
 
 
 def passing(context: Context, task: Task) -> list[RequirementResult]:
-    return [_passing(context, name) for name in task.tests]
+    # An edit to any other test changes nothing, since that test must also pass as it was written.
+    own_tests = OwnTests(context, files_to_change(context, context.end["tree"]), edits_count=False)
+    return [_passing(context, name, own_tests) for name in task.tests]
 
 
 def failing(context: Context, task: Task) -> list[RequirementResult]:
     cases = _results(context, WORKSPACE, task.red)
+    own_tests = OwnTests(context, files_to_change(context, context.end["tree"]), edits_count=True)
     results: list[RequirementResult] = []
     for name in task.red:
         found = context.named_tests.red_results(name, cases)
         failed = [case for case in found if case.status == "failed"]
         # A file or a class is red if one of its tests is.
         if failed:
-            results.append(("met", f"fails, as the task asks: {describe_cases(failed)}"))
+            results.append(
+                _met(f"fails, as the task asks: {describe_cases(failed)}", own_tests.first_of(failed, cases))
+            )
         elif found:
             results.append(("unmet", f"the task requires {name} to fail, and it {found[0].status}"))
         else:
             results.append(("unmet", _not_run(name, cases)))
     return results
+
+
+def _met(message: str, own: CaseResult | None) -> RequirementResult:
+    if own:
+        return "met_by_own_test", f"{message} ({own.id} is the agent's own test)"
+    return "met", message
 
 
 def _results(context: Context, tree: str | None, names: list[str]) -> list[CaseResult]:
@@ -48,7 +60,7 @@ def _results(context: Context, tree: str | None, names: list[str]) -> list[CaseR
     return [case for run in runs for case in run.cases]
 
 
-def _passing(context: Context, name: str) -> RequirementResult:
+def _passing(context: Context, name: str, own_tests: OwnTests) -> RequirementResult:
     def judge(tree: str | None) -> Finding:
         cases = _results(context, tree, [name])
         found = context.named_tests.results(name, cases, tree or context.end["tree"])
@@ -66,7 +78,9 @@ def _passing(context: Context, name: str) -> RequirementResult:
     if outcome.status == "failed":
         return "unmet", outcome.message
     if outcome.status == "passed":
-        return "met", outcome.message
+        cases = _results(context, WORKSPACE, [name])
+        found = context.named_tests.results(name, cases, context.end["tree"])
+        return _met(outcome.message, own_tests.first_of(found, cases))
     return "unchecked", outcome.message
 
 

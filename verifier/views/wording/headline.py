@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from verifier.model.contract import BRANCH
-from verifier.views.wording.outcomes import outcome_of, reason_suffix
+from verifier.views.wording.outcomes import outcome_of, reason_suffix, status_of
 from verifier.views.wording.plain import count, printable, shortened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.model.verdict import StoredEvidence, StoredVerdict
+    from verifier.model.verdict import StoredRequirement, StoredVerdict
 
 MAX_LACK = 120
 
@@ -16,7 +16,7 @@ MAX_LACK = 120
 def headline(verdict: StoredVerdict) -> str:
     word, reason = outcome_of(verdict).upper(), reason_suffix(verdict["reason"])
     who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
-    parts = (_lack(verdict), _tests(verdict), _task(verdict), _checks(verdict), _changes(verdict["evidence"]))
+    parts = (_lack(verdict), _tests(verdict), _task(verdict), _checks(verdict), _changes(verdict))
     return printable(f"{word} {who}{reason}: {'; '.join(filter(None, parts))}")
 
 
@@ -54,8 +54,9 @@ def _tests(verdict: StoredVerdict) -> str:
 
 def _task(verdict: StoredVerdict) -> str:
     if task := verdict.get("task"):
-        met = sum(requirement["status"] == "met" for requirement in task["requirements"])
-        return f"{met} of {count(len(task['requirements']), 'requirement')} met"
+        items = [requirement for requirement in task["requirements"] if requirement["key"] == "items"]
+        others = [requirement for requirement in task["requirements"] if requirement["key"] != "items"]
+        return ", ".join(filter(None, (_met(others), _claimed(items))))
     if verdict.get("task_may_be_hidden") and outcome_of(verdict) != "rejected":
         return "nothing checked the task (this host can hide a done-when block)"
     if any(check["type"] == "task" for check in verdict["checks"]):
@@ -66,6 +67,26 @@ def _task(verdict: StoredVerdict) -> str:
     return ""
 
 
+def _met(requirements: list[StoredRequirement]) -> str:
+    if not requirements:
+        return ""
+    met = sum(requirement["status"] == "met" for requirement in requirements)
+    text = f"{met} of {count(len(requirements), 'requirement')} met"
+    if own := sum(requirement.get("own_test", False) for requirement in requirements):
+        text += f" ({own} by the agent's own test)"
+    return text
+
+
+def _claimed(items: list[StoredRequirement]) -> str:
+    if not items:
+        return ""
+    claimed = sum(status_of(item) == "claimed" for item in items)
+    text = f"{count(len(items), 'item')} claimed by the agent"
+    if claimed < len(items):
+        return f"{claimed} of {text}"
+    return text
+
+
 def _checks(verdict: StoredVerdict) -> str:
     statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
     parts = [f"{count(len(statuses), 'check')} ran"]
@@ -74,7 +95,8 @@ def _checks(verdict: StoredVerdict) -> str:
     return ", ".join(parts)
 
 
-def _changes(evidence: StoredEvidence) -> str:
+def _changes(verdict: StoredVerdict) -> str:
+    evidence = verdict["evidence"]
     changed, perhaps = evidence.get("changed"), evidence.get("perhaps_changed")
     if changed is None:
         return "its changes are not known"
@@ -84,4 +106,6 @@ def _changes(evidence: StoredEvidence) -> str:
         return f"changed {count(len(changed), 'file')}, and perhaps {len(perhaps)} more"
     if changed:
         return f"changed {count(len(changed), 'file')}"
+    if verdict.get("answer_unchecked"):
+        return "changed nothing, and nothing checked its answer"
     return "changed nothing"

@@ -45,7 +45,7 @@ def spans_of(run: AgentRun) -> Iterator[Span]:
     }
     attempts = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
     attempts = [attempt for attempt in attempts if attempt["judged_at"] >= since]
-    outcome = {}
+    outcome: dict[str, Any] = {}
     if attempts:
         last = attempts[-1]
         outcome = {"status": last["status"], "reason": last["reason"], "attempt": last["attempt"]}
