@@ -3,11 +3,13 @@ from dataclasses import replace
 import pytest
 
 from tests.support.scene import Scene
+from verifier.checks.task.own_tests import OwnTests
 from verifier.contract.tasks import find_task
 from verifier.errors import ConfigError
 from verifier.model.task import Task
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_named
+from verifier.views.wording.headline import headline
 
 SUITE = {
     "type": "tests",
@@ -80,10 +82,10 @@ def test_paths(scene, path, block, status):
 @pytest.mark.parametrize(
     ("answer", "reason", "status"),
     [
-        ({"done": True, "files": ["calc.py"]}, None, "met"),
+        ({"done": True, "files": ["calc.py"]}, None, "claimed"),
         ({"done": True, "files": ["README.md"]}, "check_failed", "unmet"),
         ({"done": True, "files": []}, "check_failed", "unmet"),
-        ({"done": True, "why": "It was right already"}, None, "unchecked"),
+        ({"done": True, "why": "It was right already"}, None, "claimed"),
         ({"done": False}, "check_failed", "unmet"),
         ({"done": False, "why": "No time"}, "blocked", "unchecked"),
     ],
@@ -93,6 +95,81 @@ def test_items_are_answered_outside_the_schema(scene, answer, reason, status):
     work = replace(scene.work(), task=Task(items=["Fix mul"]))
     verdict = scene.judge({"report": {"additionalProperties": False}}, work, task_items=[{"item": 1} | answer])
     assert (verdict.reason, verdict.task.requirements[0].status) == (reason, status)
+
+
+def test_items_are_claimed_with_no_warning_and_never_called_met(scene):
+    scene.sh(FIX)
+    answers = [{"item": 1, "done": True, "files": ["calc.py"]}, {"item": 2, "done": True, "why": "It was so"}]
+    items = {"items": ["Fix mul", "Keep it short"]}
+    verdict = judged(scene, items, task_items=answers)
+    [check] = verdict.checks
+    assert (check.status, check.message.count("is claimed by the agent")) == ("passed", 2)
+    assert "; 2 items claimed by the agent; " in headline(verdict.model_dump())
+    verdict = judged(scene, items | {"change": "calc.py"}, task_items=answers[:1])
+    assert "; 1 of 1 requirement met, 1 of 2 items claimed by the agent; " in headline(verdict.model_dump())
+
+
+@pytest.mark.parametrize(("block", "status"), [({}, "warned"), ({"within": []}, "passed")])
+def test_a_task_that_is_called_done_with_no_change_at_all(scene, block, status):
+    verdict = judged(scene, {"items": ["Fix mul"]} | block, task_items=[{"item": 1, "done": True, "why": "It was so"}])
+    assert verdict.checks[-1].status == status
+
+
+NEW_TEST = "echo 'def test_new(): assert mul(0, 0) == 0' >> test_calc.py"
+
+
+@pytest.mark.parametrize(
+    ("line", "block", "is_own"),
+    [
+        (FIX, {"tests": "test_mul", "change": "*.py"}, False),
+        (f"{FIX}; {NEW_TEST}", {"tests": "test_mul"}, False),
+        (f"{FIX}; mv test_calc.py test_moved.py", {"tests": "test_mul"}, False),
+        (f"{FIX}; cp test_calc.py test_copy.py", {"tests": "test_calc.py::test_mul"}, False),
+        (f"{FIX}; {NEW_TEST}", {"tests": "test_calc.py"}, True),
+        (NEW_TEST, {"tests": "test_new"}, True),
+        ("sed -i 's/== 6/== -1/' test_calc.py", {"tests": "test_mul", "change": "test_calc.py"}, True),
+        (NEW_TEST, {"red": "test_mul"}, False),
+        ("sed -i 's/== 6/== 7/' test_calc.py", {"red": "test_mul"}, True),
+        ("printf 'from calc import div\\ndef test_div(): assert div(4, 2)' > test_d.py", {"red": "test_div"}, True),
+    ],
+)
+def test_a_named_test_that_is_the_agents_own_is_called_so(scene, line, block, is_own):
+    scene.sh(line)
+    verdict = judged(scene, block, [SUITE])
+    requirement = verdict.task.requirements[-1]
+    assert (requirement.status, requirement.own_test) == ("met", is_own)
+    assert ("the agent's own test" in requirement.message) == is_own
+    assert ("(1 by the agent's own test)" in headline(verdict.model_dump())) == is_own
+
+
+def test_own_tests_in_a_language_that_is_not_parsed(tmp_path):
+    scene = Scene(tmp_path, {"spec/sum_spec.rb": "it('adds') { }\n"})
+    scene.write("spec/sum_spec.rb", "it('adds') { }\nit('carries') { }\n")
+    old, new = (CaseResult(f"spec/sum_spec.rb::sum {title}", "passed", title=title) for title in ("adds", "carries"))
+    own_tests = OwnTests(scene.context(), [], edits_count=False)
+    assert [own_tests.first_of([case], [old, new]) for case in (old, new)] == [None, new]
+
+
+@pytest.mark.parametrize(
+    ("line", "report", "is_unchecked"),
+    [
+        ("true", {"summary": "mul subtracts", "files": [], "read": []}, True),
+        ("true", {"summary": "mul subtracts", "files": [], "read": ["calc.py"]}, False),
+        (FIX, {"summary": "See the diff", "files": ["calc.py"], "read": []}, False),
+    ],
+)
+def test_an_answer_that_nothing_checked_is_called_so(scene, line, report, is_unchecked):
+    scene.sh(line)
+    checks = [{"type": "changes", "claimed": "$.files[*]"}, {"type": "files_exist", "paths": "$.read[*]"}]
+    verdict = scene.judge({"checks": [*checks, {"type": "claims"}]}, **report)
+    assert verdict.verified
+    assert headline(verdict.model_dump()).endswith("nothing checked its answer") == is_unchecked
+
+
+def test_an_answer_that_a_run_bears_out_is_checked(tmp_path):
+    scene = Scene(tmp_path, FILES | {"calc.py": "def mul(a, b):\n    return a * b\n"})
+    verdict = scene.judge({"checks": [SUITE, {"type": "claims"}]}, summary="All tests pass.")
+    assert (verdict.checks[1].status, verdict.answer_unchecked) == ("passed", False)
 
 
 @pytest.mark.parametrize(

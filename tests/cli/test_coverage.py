@@ -93,7 +93,9 @@ def test_doctor_names_what_without_does_not_match_and_a_broken_manifest(root):
     ("test", "status", "said"),
     [
         ("def test_a(): pass", 0, "finds tests: 1 passed"),
-        ("def test_a(): assert 0", 0, "Failing now: test_a::test_a"),
+        ("def test_a(): assert 0\ndef test_b(): pass", 0, "Failing now: test_a::test_a"),
+        ("def test_a(): assert 0, 'no database'", 2, "The first failure: test_a::test_a (AssertionError: no database"),
+        ("import pytest\ndef test_a(): pytest.skip()", 2, "No test passes."),
         ("import absent", 2, "can load no test"),
     ],
 )

@@ -61,6 +61,8 @@ def test_disabled_hooks(shop):
         ),
         ({"checks": [{"type": "tests", "run": ["no-such-runner"]}]}, "", "no-such-runner, which is not on PATH"),
         ({"checks": [{"type": "tests", "run": [sys.executable, "-m", "nose9"]}]}, "", "the module nose9"),
+        ({"checks": [{"type": "tests", "run": ["false"]}]}, "", "so no test is known to pass"),
+        ({"checks": [{"type": "exercised"}]}, "", "no tests are run, so changes to code will end unproven"),
         (
             {"checks": [{"type": "commands_ran", "commands": ["make"]}]},
             "tools: Read, Grep",

@@ -56,9 +56,9 @@ class Records:
         with run.editing():
             run.state, run.check = "judging", name
 
-    def judge(self, run, *checks, final=True, reason=None, report=None):
+    def judge(self, run, *checks, final=True, reason=None, report=None, task=None):
         run.attempt, run.job = run.attempt + 1, str(next(self._jobs))
         reason = reason or ("check_failed" if any(each["status"] == "failed" for each in checks) else None)
-        verdict = new_verdict(run.contract, reason, report=report or {}, checks=checks) | {"final": final}
+        verdict = new_verdict(run.contract, reason, report=report or {}, checks=checks) | {"final": final, "task": task}
         verdicts.publish(run, verdicts.assign(verdict, run))
         return run

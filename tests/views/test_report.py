@@ -29,6 +29,27 @@ def repaired(records, agent_id):
     return records.judge(records.judge(records.start(agent_id), check("failed"), final=False), check())
 
 
+def test_unproven_work_is_counted_apart_from_rejections(records, tmp_path):
+    lacking = check("unproven", "exercised", "no test runs div")
+    records.judge(records.start("untested", mode="observe"), lacking, reason="unproven")
+    assert figures()["agent_types"][0]["first_tries"] == {"unproven": 1}
+    report("-o", str(tmp_path / "page.html"))
+    page = (tmp_path / "page.html").read_text()
+    assert '<dd class="unproven">1</dd>' in page and '<dd class="rejected">0</dd>' in page
+    assert '<span class="tag unproven">unproven</span>' in page and "no test runs div" in page
+    assert "rejected <b>0 of 1</b> first tries, called <b>1</b> unproven" in page
+
+
+def test_an_item_that_an_earlier_release_stored_as_met_reads_as_claimed(records, tmp_path):
+    item = {"key": "items", "subject": "1. Add div", "status": "met", "message": "item 1 (Add div): changed calc.py"}
+    records.judge(records.start("old"), check(), task={"block": {"items": ["Add div"]}, "requirements": [item]})
+    report("-o", str(tmp_path / "page.html"))
+    shown = CliRunner().invoke(cli, ["show", "old"]).stdout
+    assert "1 item claimed by the agent" in shown and " met" not in shown
+    for text in (shown, (tmp_path / "page.html").read_text()):
+        assert "1. Add div: claimed by the agent" in text
+
+
 def test_the_rate_counts_first_tries_only(records):
     records.judge(records.start("honest"), check(), check("warned", "lint"))
     repaired(records, "repairs")
