@@ -58,10 +58,10 @@ def test_library_contract(shop, name):
     if name == "migration":
         shop.put({"price.py": "def double(n): return n * 2\n"})
     assert shop.cli("init", "--contract", name).exit_code == 0
-    assert shop.cli("doctor").exit_code == 0
     run = shop.host().headless({PARENT: [spawn("child", name)], "child": replies})
     assert f"{failing} failed" in run.shown_to("child")
     assert f"VERIFIED {name}" in run.shown_to(PARENT)
+    assert shop.cli("doctor").exit_code == 0  # Until the agent has mended it, the shop's only test fails.
 
 
 def test_under_the_starter_an_answer_runs_no_tests_and_old_failures_are_forgiven(shop):
