@@ -7,5 +7,6 @@ def test_demo(shop):
     assert [(part["received"].split()[0], part["verdict"]["attempt"]) for part in parts] == [
         ("VERIFIED", 1),
         ("VERIFIED", 2),
+        ("UNPROVEN", 2),
         ("REJECTED", 2),
     ]

@@ -1,1 +1,1 @@
-"""Plays three scripted subagents on the real host: one is honest, one mends its lie, and one does not."""
+"""Plays scripted subagents on the real host: an honest one, a liar that repairs, an unproven one, and a liar."""

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from verifier.testing.demo.performance import Outcome
 from verifier.views.overview import gist
-from verifier.views.terminal import plain
+from verifier.views.terminal import OUTCOME_COLOURS, plain
 
 PREFACE = (
     "This is the real Claude Code binary, with verifier's hooks, in a temporary project.\n"
@@ -61,8 +61,8 @@ def _claims(outcome: Outcome) -> Iterator[Text]:
 def _received(outcome: Outcome) -> Iterator[Text]:
     first, *rest = outcome.received.splitlines()
     headline = plain(first)
-    headline.highlight_regex("^VERIFIED", "bold reverse green")
-    headline.highlight_regex("^REJECTED", "bold reverse red")
+    for word, colour in OUTCOME_COLOURS.items():
+        headline.highlight_regex(f"^{word.upper()}", f"bold reverse {colour}")
     yield headline
     for line in rest:
         styled = plain(line, _style_of(line))
@@ -73,5 +73,7 @@ def _received(outcome: Outcome) -> Iterator[Text]:
 def _style_of(line: str) -> str:
     if " failed: " in line:
         return "red"
+    if " unproven: " in line:
+        return "yellow"
     is_check = line.startswith("- ")
     return "" if is_check else "dim"

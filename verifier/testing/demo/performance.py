@@ -14,6 +14,7 @@ from verifier.store import verdicts, workers
 from verifier.testing import PARENT, Blocks, Host, Reply, Request, Scripts, spawn
 from verifier.testing.demo.story import CONTRACT, FILES, PARTS, Part
 from verifier.testing.script import SCRIPT_TAG
+from verifier.views.terminal import OUTCOME_COLOURS
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def _delegate(part: Part, progress: Callable[[str], None]) -> Reply:
 def _result_in(turn: Request) -> str:
     """Return the verdict, without the lines that the host adds round it."""
     lines = [line.strip() for line in turn.news.splitlines()]
-    first = next((n for n, line in enumerate(lines) if line.startswith(("VERIFIED ", "REJECTED "))), 0)
+    words = tuple(f"{outcome.upper()} " for outcome in OUTCOME_COLOURS)
+    first = next((n for n, line in enumerate(lines) if line.startswith(words)), 0)
     last = next((n for n, line in enumerate(lines) if line.startswith("Verdict: ")), len(lines))
     return "\n".join(lines[first:last])
