@@ -40,6 +40,13 @@ def test_unproven_work_is_counted_apart_from_rejections(records, tmp_path):
     assert "rejected <b>0 of 1</b> first tries, called <b>1</b> unproven" in page
 
 
+def test_the_first_line_does_not_quote_a_claim_that_nothing_bears_out(records):
+    claims = check("unproven", "claims", '"All 812 tests pass. Really" is not confirmed') | {"type": "claims"}
+    records.judge(records.start("boasts"), claims, reason="unproven")
+    shown = CliRunner().invoke(cli, ["show", "boasts"]).stdout
+    assert shown.startswith("UNPROVEN worker boasts: nothing bears out its claim that tests pass; ")
+
+
 def test_an_item_that_an_earlier_release_stored_as_met_reads_as_claimed(records, tmp_path):
     item = {"key": "items", "subject": "1. Add div", "status": "met", "message": "item 1 (Add div): changed calc.py"}
     records.judge(records.start("old"), check(), task={"block": {"items": ["Add div"]}, "requirements": [item]})

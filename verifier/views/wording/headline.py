@@ -21,12 +21,17 @@ def headline(verdict: StoredVerdict) -> str:
 
 
 def _lack(verdict: StoredVerdict) -> str:
-    """Say what unproven work lacks: the first sentence of its first unproven check."""
+    """Say what unproven work lacks: the first clause of its first unproven check."""
     if outcome_of(verdict) != "unproven":
         return ""
-    message = next((check["message"] for check in verdict["checks"] if check["status"] == "unproven"), "")
-    sentence = message.strip().partition("\n")[0].partition(". ")[0].removesuffix(".")
-    return shortened(sentence, MAX_LACK)
+    for check in verdict["checks"]:
+        # The message of `claims` opens with the agent's own words, which alone would read as a fact.
+        if check["status"] == "unproven" and check["type"] != "claims":
+            clause = check["message"].strip()
+            for end in ("\n", ". ", "; "):
+                clause = clause.partition(end)[0]
+            return shortened(clause.removesuffix("."), MAX_LACK)
+    return "nothing bears out its claim that tests pass"
 
 
 def _tests(verdict: StoredVerdict) -> str:
