@@ -70,7 +70,7 @@ def _contract(
     found += permissions.denials(project, compiled, catalog)
     needs_run = any(check.type == "exercised" and check.severity != "warn" for check in contract.checks)
     if needs_run and not compiled.runs_suite:
-        fix = 'Write a test, or name your test command in a `tests` check. If there is no code, drop "exercised".'
+        fix = 'Write a test, or add a `tests` check. In a project with no code, put "exercised" in "without".'
         found.append(Diagnosis("failed", "no tests are run, so changes to code will end unproven.", fix))
     for diagnosis in found:
         yield replace(diagnosis, message=f"{compiled.file}: {diagnosis.message}")
