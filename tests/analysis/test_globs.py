@@ -1,4 +1,9 @@
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from tests.support.policy import Governed
 from verifier.analysis.globs import path_matcher
@@ -39,3 +44,22 @@ def test_policy_and_checks_read_a_glob_alike(tmp_path, globs):
     writable = [path for path in paths if governed.decision("Write", file_path=path) is None]
     assert writable == list(filter(path_matcher(globs), paths))
     assert writable
+
+
+def _paths_of(pieces):
+    names = st.lists(st.sampled_from(pieces), min_size=1, max_size=4).map("".join)
+    return st.lists(names | st.just("**") if "*" in pieces else names, min_size=1, max_size=5).map("/".join)
+
+
+@settings(max_examples=500, deadline=None)
+@given(_paths_of(["a", "*", "*", "?", "[ab]"]), st.sampled_from(["", "/"]), st.lists(_paths_of("aab"), min_size=5))
+def test_a_glob_matches_what_pathspec_says_it_does(glob, ending, paths):
+    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(glob + ending)
+    assert list(filter(path_matcher([glob + ending]), paths)) == [path for path in paths if re.search(regex, path)]
+
+
+@pytest.mark.parametrize(("glob", "path"), [("*a" * 30, "a" * 200), ("*?" * 30, "a" * 200), ("**/a/" * 30, "a/" * 200)])
+def test_many_stars_come_to_an_end(glob, path):
+    matches = path_matcher([f"{glob}b"])
+    assert matches(f"{path}b")
+    assert not matches(f"{path}c")

@@ -72,7 +72,22 @@ def compile_glob(glob: str) -> CompiledGlob | None:
         raise ConfigError(f"this is not a gitignore-style glob: {error}") from None
     if regex is None or include is None:
         return None
-    return {"base": "workspace", "regex": regex, "include": include}
+    return {"base": "workspace", "regex": _without_backtracking(regex), "include": include}
+
+
+def _without_backtracking(regex: str) -> str:
+    """Rewrite pathspec's expression, in which each `*` or `**` multiplies the time that a mismatch takes.
+
+    What lies between two of them may as well match at the first place where it can, so no other place is tried.
+    """
+    regex = re.sub(r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)", r"(?>[^/]*?\1)", regex)
+    first, *rest = regex.split("(?:/.+)?")
+    if not rest:
+        return regex
+    if first.startswith("^(?:.+/)?"):
+        first = f"^(?>(?:.+?/)??{first.removeprefix('^(?:.+/)?')}(?=/))"
+    between = "".join(f"(?>(?:/.+?)??{part}(?=/))" for part in rest[:-1])
+    return f"{first}{between}(?:/.+)?{rest[-1]}"
 
 
 def compile_write_globs(globs: Iterable[str]) -> list[CompiledGlob]:
