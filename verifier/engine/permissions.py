@@ -1,9 +1,10 @@
 """Holds the programs of checks to what the host lets the agent run."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from glob import escape
 from pathlib import Path
 
 from verifier import hosts
@@ -71,8 +72,8 @@ class ProgramPermits:
             return f"{setting} denies this agent the shell. {allow}"
         lines = _command_lines(argv)
         for pattern, setting in self._denied.items():
-            expression = ".*".join(map(re.escape, pattern.split("*")))
-            if any(re.fullmatch(expression, line, re.DOTALL) for line in lines):
+            glob = "*".join(map(escape, pattern.split("*")))
+            if any(fnmatchcase(line, glob) for line in lines):
                 return f"{setting} denies this agent that command. {allow}"
         if self.sandbox and self.sandbox.problem:
             title = hosts.named(self.sandbox.host).title

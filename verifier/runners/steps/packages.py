@@ -167,6 +167,7 @@ def _is_workspace(folder: Folder) -> bool:
 
 def _as_pattern(text: str) -> str:
     """Keep of a regular expression only what cannot be invalid or slow."""
-    return "".join(
+    kept = "".join(
         part if part in ("^", "$", ".", ".*") else re.escape(part) for part in re.findall(r"\.\*|.", text[:50])
     )
+    return re.sub(r"\.\*(.*?)(?=\.\*)", r"(?>.*?\1)", kept)
