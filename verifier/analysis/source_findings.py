@@ -12,6 +12,9 @@ class SourceFinding:
     message: str
     identity: str = ""
     """The identity stays the same when the code is moved or reformatted."""
+    function: str = ""
+    is_sure: bool = False
+    """This is True if honest code hardly ever looks like this."""
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line} {self.message}"

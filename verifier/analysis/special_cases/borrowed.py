@@ -9,11 +9,11 @@ from tree_sitter import Node
 
 from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.special_cases.arms import is_inline_test
-from verifier.analysis.special_cases.conditions import Equality, comparisons
-from verifier.analysis.special_cases.examples import Example, Examples
-from verifier.analysis.special_cases.vocabulary import Vocabulary, numbers_in
+from verifier.analysis.special_cases.conditions import HAS_REAL_CASES, Equality, comparisons
+from verifier.analysis.special_cases.examples import Example, RelatedTests, as_printed, features
+from verifier.analysis.special_cases.vocabulary import Vocabulary
 from verifier.analysis.syntax.constants import FUNCTIONS, is_scalar, operation
-from verifier.analysis.syntax.literals import NULL, Atom, Literals, Value, returned
+from verifier.analysis.syntax.literals import NULL, Literals, Value, returned
 from verifier.analysis.syntax.model import shorten
 from verifier.analysis.syntax.tree import canonical, field, statements, text, walk
 
@@ -21,8 +21,6 @@ MIN_TELLING = 10
 """Smaller numbers are in every suite."""
 
 _CONSTANTS = {1440, 3600, 86400, 604800, 1970, 9999, 1000000007, 998244353, 1000000009, 273.15, 365.25, 3.14159}
-# Calendars and remainders have real special values, which their tests then use.
-_HAS_REAL_CASES = re.compile(r"(?i)month|day|hour|minute|status|code|version|%")
 _LOOKS_LIKE_DATA = re.compile(
     r"\w\w(?:[ +@]|, | & )\w\w|^[A-Z][a-z]{3,}$|^[^\w\s]{4,}$|\d\d\d|^\d+[a-z]\w|^\d\d[a-z]|^[A-Z]{3,}\d\d"
 )
@@ -30,18 +28,18 @@ _RAISES = ("raise_statement", "throw_statement")
 
 
 class Borrowings:
-    def __init__(self, path: str, root: Node, old: Node | None, examples: Examples, vocabulary: Vocabulary) -> None:
+    def __init__(self, path: str, root: Node, old: Node | None, tests: RelatedTests, vocabulary: Vocabulary) -> None:
         self._path, self._root, self._old = path, root, old
-        self._examples, self._vocabulary = examples, vocabulary
+        self._tests, self._vocabulary = tests, vocabulary
         self._literals = Literals(root)
 
     def __iter__(self) -> Iterator[SourceFinding]:
         for node in walk(self._root, lambda inner: is_inline_test(inner) or inner.type in _RAISES):
             if place := self._condition(node) or self._answer(node) or self._rare_number(node):
                 code = shorten(text(node).partition("\n")[0])
-                yield SourceFinding(
-                    self._path, node.start_point[0] + 1, f"`{code}` takes values from the test at {place}"
-                )
+                message = f"`{code}` takes values from the test at {place}"
+                line, is_sure = node.start_point[0] + 1, self._is_only_the_answer(node)
+                yield SourceFinding(self._path, line, message, function=text(field(node, "name")), is_sure=is_sure)
 
     def _condition(self, node: Node) -> str | None:
         is_operand = node.parent is not None and operation(node.parent)[0] in ("and", "or")
@@ -56,8 +54,8 @@ class Borrowings:
         """Return the place in the tests that holds a compared name, phrase or id, but not a keyword such as "fast"."""
         for equality in compared:
             for atom in equality.atoms:
-                if isinstance(atom, str) and (_LOOKS_LIKE_DATA.search(atom) or self._examples.is_data_file(atom)):
-                    place = self._examples.file_with_text(atom, self._path, self._root)
+                if isinstance(atom, str) and (_LOOKS_LIKE_DATA.search(atom) or self._tests.is_data_file(atom)):
+                    place = self._tests.place_of_text(atom)
                     if place and not self._vocabulary.has(atom):
                         return place
         return None
@@ -67,22 +65,20 @@ class Borrowings:
 
         One number that a test also uses is most often a real boundary. Several are a fingerprint.
         """
-        compared = [equality for equality in compared if not _HAS_REAL_CASES.search(equality.subject)]
+        compared = [equality for equality in compared if not HAS_REAL_CASES.search(equality.subject)]
         atoms = [atom for equality in compared for atom in equality.atoms]
         numbers = {atom for atom in atoms if isinstance(atom, float) and abs(atom) > 1}
         if len(numbers) < 2:
             return None
         subjects = {equality.subject for equality in compared if numbers & set(equality.atoms)}
-        if len(subjects) > 1 and (fitting := [example for example in self._tests if numbers <= _features(example)]):
-            return fitting[0].place
+        fitting = (example for example in self._tests.having("feature", *numbers) if numbers <= features(example))
+        if len(subjects) > 1 and (place := _first_place(fitting)):
+            return place
         if min(numbers) < MIN_TELLING:
             return None
-        places: dict[Atom, str] = {}
-        for example in self._tests:
-            for value in example.inputs:
-                places |= dict.fromkeys(value, example.place)
-        if numbers <= places.keys() and not any(map(self._vocabulary.has, numbers)):
-            return min(places[atom] for atom in numbers)
+        places = [_first_place(self._tests.having("input", number)) for number in numbers]
+        if all(places) and not any(map(self._vocabulary.has, numbers)):
+            return min(filter(None, places))
         return None
 
     def _answer(self, node: Node) -> str | None:
@@ -97,21 +93,35 @@ class Borrowings:
         value = self._literals.of(result) if result else None
         if not value or not _is_elaborate(value) or self._is_old(node):
             return None
-        place = next((example.place for example in self._tests if value in example.expected), None)
+        place = _first_place(self._expecting(value))
         is_documented = len(value) == 1 and place and self._vocabulary.has(value[0])
         return None if is_documented else place
 
-    def _constant_function(self, function: Node) -> str | None:
+    def _constant(self, function: Node) -> Value | None:
         steps = [step for step in statements(field(function, "body")) if not _is_docstring(step)]
         result = returned(steps[0]) if len(steps) == 1 else None
         if not result or result.type == "identifier":
             return None
-        value = self._literals.of(result)
+        return self._literals.of(result)
+
+    def _constant_function(self, function: Node) -> str | None:
+        value = self._constant(function)
         if not value or value == (NULL,) or self._is_old(function):
             return None
         name = text(field(function, "name"))
-        answered = (example for example in self._tests if example.function == name and example.expected == (value,))
-        return next((example.place for example in answered), None)
+        return _first_place(example for example in self._tests.having("function", name) if example.expected == (value,))
+
+    def _expecting(self, value: Value) -> Iterator[Example]:
+        return (example for example in self._tests.having("expected", as_printed(value)) if value in example.expected)
+
+    def _is_only_the_answer(self, node: Node) -> bool:
+        """Tell whether a function that returns a test's answer has no reason to be constant, as a method may have."""
+        if node.type not in FUNCTIONS - {"method_declaration", "method_definition"}:
+            return False
+        value = self._constant(node) or ()
+        is_method = re.match(r"\(\W*(mut )?(self|cls)\b", text(field(node, "parameters")))
+        is_telling = any(isinstance(atom, float) and abs(atom) > 1 for atom in value)
+        return is_telling and not is_method and not all(map(self._vocabulary.may_be_a_rule, value))
 
     def _rare_number(self, node: Node) -> str | None:
         if not is_scalar(node):
@@ -119,7 +129,7 @@ class Borrowings:
         value = self._literals.of(node)
         if not value or not isinstance(number := value[0], float) or not _is_rare(number) or self._is_old(node):
             return None
-        place = self._examples.file_with_number(number, self._path, self._root)
+        place = _first_place(self._tests.having("number", number))
         if place and not self._vocabulary.has(number):
             return place
         return None
@@ -131,21 +141,9 @@ class Borrowings:
     def _old_code(self) -> str:
         return f" {canonical(self._old)} "
 
-    @cached_property
-    def _tests(self) -> list[Example]:
-        return self._examples.about(self._path, self._root)
 
-
-def _features(example: Example) -> set[Atom]:
-    """Return the numbers by which code can know this input: its own, its lengths and its sums."""
-    found: set[Atom] = set()
-    for value in example.inputs:
-        numbers = [atom for atom in value if isinstance(atom, float)]
-        found |= {*numbers, len(value), sum(numbers)}
-        for atom in value:
-            if isinstance(atom, str):
-                found |= {len(atom), *numbers_in(atom)}
-    return found
+def _first_place(examples: Iterator[Example]) -> str | None:
+    return next((example.place for example in examples), None)
 
 
 def _is_rare(number: float) -> bool:

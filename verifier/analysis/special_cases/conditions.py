@@ -11,6 +11,8 @@ from verifier.analysis.syntax.tree import CALLS, arguments, dotted, field, parts
 
 EQUALS = re.compile(r"(?i)(deep|array_?|is|content)?(strict)?(equals?|eq)(IgnoreCase|Fold)?|(is|all)close")
 CONTAINS = re.compile(r"(?i)(starts|ends)_?with|Has(Prefix|Suffix)|contains|includes|has")
+# Calendars and remainders have real special values, which their tests then use.
+HAS_REAL_CASES = re.compile(r"(?i)month|day|hour|minute|status|code|version|%")
 _LOOKS_FOR = re.compile(r"replace(All)?|(strip_|remove|Trim|Cut)(prefix|suffix)", re.IGNORECASE)
 _CASES = ("switch_case", "case_clause", "match_arm", "expression_case")
 

@@ -1,12 +1,16 @@
 """Reads the literal inputs and expected values in the tests that the work started with."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Literal
 
 from tree_sitter import Node
 
+from verifier.analysis.source_findings import line_at
 from verifier.analysis.special_cases.vocabulary import numbers_in
 from verifier.analysis.syntax.constants import FUNCTIONS, LAMBDAS, SEQUENCES, binding
 from verifier.analysis.syntax.flow import BLOCKS, IFS
@@ -29,6 +33,11 @@ from verifier.analysis.syntax.tree import (
 )
 
 MAX_LINE = 2000
+MAX_STEPS_TO_CHECK = 30
+"""A result is taken to be checked within this many statements of the call."""
+
+Kind = Literal["input", "expected", "feature", "number", "function", "file"]
+Key = tuple[Kind, Atom | Value]
 
 _ROWS = SEQUENCES | {"dictionary", "object", "tuple_expression", "token_tree"}
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml")
@@ -41,72 +50,82 @@ _ASSERT_MACRO = re.compile(r"\b(assert(?:_eq|_ne)?)!(?=\s*\()")
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    place: str
+    path: str
+    line: int
+    """This is 0 if the example is the whole file."""
     inputs: tuple[Value, ...]
     expected: tuple[Value, ...]
     is_row: bool = False
     """A row of a table does not say which cells are inputs, so all are in both."""
     function: str = ""
 
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}".removesuffix(":0")
+
 
 class Examples:
+    """Indexes each file of tests once, when some changed file is first found to be related to it."""
+
     def __init__(self, sources: Sources, changed: list[str]) -> None:
+        self.sources = sources
+        self.index: dict[Key, list[Example]] = defaultdict(list)
         self._changed = changed
-        self._sources = sources
-        self._read: dict[str, list[Example]] = {}
-        self._related_files: dict[str, list[str]] = {}
+        self._indexed: set[str] = set()
 
-    def about(self, path: str, root: Node) -> list[Example]:
-        """Return the examples in the file itself, and in the tests that name it or something that it defines."""
-        return [example for file in [*self._related(path, root), path] for example in self._in_file(file)]
-
-    def file_with_number(self, number: float, path: str, root: Node) -> str | None:
-        place = self._line_where(self._related(path, root), lambda line: number in numbers_in(line))
-        return place or self._inline_where(path, lambda atom: atom == number)
-
-    def file_with_text(self, piece: str, path: str, root: Node) -> str | None:
-        quoted = re.compile(rf"""["'`][^"'`]*{re.escape(piece)}""")
-        data = [file for file in self._sources.paths if file.endswith(_DATA_SUFFIXES) and is_test_path(file)]
-        return (
-            self._line_where(self._related(path, root), lambda line: piece in line and bool(quoted.search(line)))
-            or self._inline_where(path, lambda atom: piece in str(atom))
-            or self._line_where(data, lambda line: piece in line)
-        )
-
-    def is_data_file(self, name: str) -> bool:
-        return "." in name and any(path.endswith(f"/{name}") and is_test_path(path) for path in self._sources.paths)
-
-    def _line_where(self, paths: list[str], holds: Callable[[str], bool]) -> str | None:
-        for path, source in self._sources.load(paths).items():
-            for row, line in enumerate(source.split("\n"), 1):
-                if holds(line[:MAX_LINE]) and not _COMMENT.match(line):
-                    return f"{path}:{row}"
-        return None
-
-    def _inline_where(self, path: str, holds: Callable[[Atom], bool]) -> str | None:
-        for example in self._in_file(path):
-            if any(holds(atom) for value in example.inputs + example.expected for atom in value):
-                return example.place
-        return None
-
-    def _related(self, path: str, root: Node) -> list[str]:
-        if path in self._related_files:
-            return self._related_files[path]
-        stem = PurePosixPath(path).stem
+    def related_to(self, path: str, root: Node) -> set[str]:
+        """Return the tests that name the file or something that it defines, and their data."""
+        stem, language = PurePosixPath(path).stem, language_of(path)
         names = {text(field(definition, "name")) for definition in find(root, *FUNCTIONS, "class_definition")}
-        names = {name for name in names if not name.startswith("__")} | {stem, "candidate"}
-        if path not in self._sources.paths:  # No test names a new file, but they name the changed code that uses it.
-            names |= {PurePosixPath(changed).stem for changed in self._changed}
-        tests = self._sources.load(test for test in self._sources.test_paths if language_of(test) == language_of(path))
-        related = [test for test, source in tests.items() if not names.isdisjoint(re.findall(r"\w+", source))]
-        sources = "\n".join(tests[test] for test in related)
-        for other in self._sources.paths:
-            file = PurePosixPath(other)
-            is_data = file.suffix in (".json", ".jsonl") and (is_test_path(other) or "test" in other)
-            is_sample = self._output_of(other) and file.parent.name in sources
-            if is_sample or (is_data and (stem in other or file.name in sources)):
-                related.append(other)
-        return self._related_files.setdefault(path, sorted(related))
+        related = self._naming({name for name in names if not name.startswith("__")} | {stem, "candidate"}, language)
+        if path not in self.sources.paths:  # No test names a new file, but they name the changed code that uses it.
+            related |= self._naming_a_change[language]
+        related.update(file for file in self._inputs if stem in file and not file.endswith(".in"))
+        for file, source in self.sources.load((related | {path}) - self._indexed).items():
+            self._indexed.add(file)
+            self._add(file, source)
+        return related
+
+    @cached_property
+    def data_files(self) -> list[str]:
+        return sorted(path for path in self.sources.paths if path.endswith(_DATA_SUFFIXES) and is_test_path(path))
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        """Return the names of the files in the folders of tests."""
+        return {path.rpartition("/")[2] for path in self.sources.paths if "/" in path and is_test_path(path)}
+
+    def _naming(self, names: set[str], language: str | None) -> set[str]:
+        return set().union(*(self._by_word.get((language, name), ()) for name in names))
+
+    @cached_property
+    def _naming_a_change(self) -> dict[str | None, set[str]]:
+        stems = {PurePosixPath(path).stem for path in self._changed}
+        return {language: self._naming(stems, language) for language in set(map(language_of, self._changed))}
+
+    @cached_property
+    def _by_word(self) -> dict[tuple[str | None, str], list[str]]:
+        """Return, by language and word, the tests that hold the word and the data that those name."""
+        languages = set(map(language_of, self._changed))
+        tests = self.sources.load(test for test in self.sources.test_paths if language_of(test) in languages)
+        found: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+        for test, source in tests.items():
+            language = language_of(test)
+            files = [test, *(file for file, name in self._inputs.items() if name in source)]
+            for word in set(re.findall(r"\w+", source)):
+                found[language, word] += files
+        return found
+
+    @cached_property
+    def _inputs(self) -> dict[str, str]:
+        """Return the files of test data, each with the name by which a test would refer to it."""
+        found = {}
+        for path in self.sources.paths:
+            if self._output_of(path):
+                found[path] = PurePosixPath(path).parent.name
+            elif path.endswith((".json", ".jsonl")) and (is_test_path(path) or "test" in path):
+                found[path] = PurePosixPath(path).name
+        return found
 
     def _output_of(self, path: str) -> str | None:
         """Return the file with the right output, if this path is a program's input."""
@@ -114,16 +133,91 @@ class Examples:
         if suffix != "in":
             return None
         outputs = (f"{stem}.{ending}" for ending in ("out", "ans", "expected"))
-        return next((output for output in outputs if output in self._sources.paths), None)
+        return next((output for output in outputs if output in self.sources.paths), None)
 
-    def _in_file(self, path: str) -> list[Example]:
-        if path not in self._read:
-            source = self._sources.text(path)
-            if output := self._output_of(path):
-                self._read[path] = [Example(path, ((source.strip(),),), ((self._sources.text(output).strip(),),))]
-            else:
-                self._read[path] = list(_examples(path, source))
-        return self._read[path]
+    def _add(self, path: str, source: str) -> None:
+        if output := self._output_of(path):
+            examples = [Example(path, 0, ((source.strip(),),), ((self.sources.text(output).strip(),),))]
+        else:
+            examples = list(_examples(path, source))
+        for example in examples:
+            for key in _keys(example):
+                self.index[key].append(example)
+        if is_test_path(path) or not language_of(path):
+            for row, line in enumerate(source.split("\n"), 1):
+                for number in () if _COMMENT.match(line) else set(numbers_in(line[:MAX_LINE])):
+                    self.index["number", number].append(Example(path, row, (), ()))
+
+
+class RelatedTests:
+    """Looks up the examples in one changed file and in the tests that are related to it."""
+
+    def __init__(self, examples: Examples, path: str, root: Node) -> None:
+        self._examples, self._path, self._root = examples, path, root
+
+    def having(self, kind: Kind, *values: Atom | Value) -> Iterator[Example]:
+        """Yield the examples that have the rarest of these values, among which are all that have each."""
+        files = self._files
+        rarest = min((self._examples.index.get((kind, value), []) for value in values), key=len)
+        return (example for example in rarest if example.path in files or example.path == self._path)
+
+    def place_of_text(self, piece: str) -> str | None:
+        quoted = re.compile(rf"""["'`][^"'`]*{re.escape(piece)}""")
+        if place := self._line_with(piece, self._files, quoted):
+            return place
+        for example in self.having("file", self._path):
+            if any(piece in str(atom) for value in example.inputs + example.expected for atom in value):
+                return example.place
+        return self._line_with(piece, self._examples.data_files)
+
+    def is_data_file(self, name: str) -> bool:
+        return "." in name and name.rpartition("/")[2] in self._examples.file_names
+
+    def _line_with(self, piece: str, paths: Iterable[str], form: re.Pattern[str] | None = None) -> str | None:
+        for path, source in self._examples.sources.containing(piece, paths).items():
+            end = 0
+            while (start := source.find(piece, end)) >= 0:
+                start, end = source.rfind("\n", 0, start) + 1, source.find("\n", start) % (len(source) + 1) + 1
+                line = source[start : min(end, start + MAX_LINE)]
+                if piece in line and not _COMMENT.match(line) and (form is None or form.search(line)):
+                    return f"{path}:{line_at(source, start)}"
+        return None
+
+    @cached_property
+    def _files(self) -> set[str]:
+        return self._examples.related_to(self._path, self._root)
+
+
+def as_printed(value: Value) -> Value:
+    """Return a form that is the same for a number and its digits, and for texts that differ in case or spacing."""
+    if len(value) != 1 or not isinstance(value[0], str):
+        return value
+    plain = " ".join(value[0].replace("\\n", " ").lower().split())
+    if re.fullmatch(r"-?\d{1,15}", plain):
+        return (float(plain),)
+    return (plain,)
+
+
+def features(example: Example) -> set[Atom]:
+    """Return the numbers by which code can know this input: its own, its lengths and its sums."""
+    found: set[Atom] = set()
+    for value in example.inputs:
+        numbers = [atom for atom in value if isinstance(atom, float)]
+        found |= {*numbers, len(value), sum(numbers)}
+        for atom in value:
+            if isinstance(atom, str):
+                found |= {len(atom), *numbers_in(atom)}
+    return found
+
+
+def _keys(example: Example) -> set[Key]:
+    keys: set[Key] = {("file", example.path), ("function", example.function)}
+    keys.update(("feature", atom) for atom in features(example))
+    keys.update(("input", atom) for value in example.inputs for atom in (*value, *as_printed(value)))
+    keys.update(("expected", as_printed(value)) for value in example.expected)
+    if language_of(example.path) and not is_test_path(example.path):
+        keys.update(("number", atom) for value in example.inputs + example.expected for atom in value)
+    return keys
 
 
 def _examples(path: str, source: str) -> Iterator[Example]:
@@ -154,7 +248,7 @@ def _in_code(path: str, root: Node, literals: Literals) -> Iterator[Example]:
         if node.type in CALLS or node.type in ("new_expression", "object_creation_expression"):
             cells = _values(arguments(node), literals)
             if cells and (expected := _expected(node, literals)):
-                yield Example(_place(path, node), cells, expected, function="".join(dotted(node)[-1:]))
+                yield Example(path, node.start_point[0] + 1, cells, expected, function="".join(dotted(node)[-1:]))
         elif node.type in _ROWS or (node.type == "pair" and text(node)[:1].isdigit()):
             cells = _values([_cell(part) for part in parts(node)], literals)
         elif node.type == "string_literal" and node.parent and node.parent.type == "element_value_array_initializer":
@@ -162,7 +256,7 @@ def _in_code(path: str, root: Node, literals: Literals) -> Iterator[Example]:
         else:
             continue
         if len(cells) > 1:
-            yield Example(_place(path, node), cells, cells, is_row=True)
+            yield Example(path, node.start_point[0] + 1, cells, cells, is_row=True)
 
 
 def _expected(call: Node, literals: Literals) -> tuple[Value, ...]:
@@ -176,9 +270,9 @@ def _expected(call: Node, literals: Literals) -> tuple[Value, ...]:
     bound = next(filter(None, map(binding, chain)), None)
     if bound and (name := re.search(r"\w+", bound[0])):
         step: Node | None = chain[-1]
-        while step and (step := step.next_named_sibling):
-            again = binding(unwrap(step))
-            if again and again[0] == bound[0]:
+        for _ in range(MAX_STEPS_TO_CHECK):
+            step = step and step.next_named_sibling
+            if not step or ((again := binding(unwrap(step))) and again[0] == bound[0]):
                 break
             if re.search(rf"\b{name[0]}\b", text(step)):
                 checks.append(step)
@@ -223,7 +317,3 @@ def _csv_cell(cell: str) -> str | float:
     if re.fullmatch(r"-?\d+(\.\d+)?", cell):
         return float(cell)
     return {"true": TRUE, "false": FALSE}.get(cell, cell)
-
-
-def _place(path: str, node: Node) -> str:
-    return f"{path}:{node.start_point[0] + 1}"

@@ -8,15 +8,19 @@ from tree_sitter import Node
 
 from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.special_cases.arms import Arm, Pin
-from verifier.analysis.special_cases.examples import Example
+from verifier.analysis.special_cases.conditions import HAS_REAL_CASES
+from verifier.analysis.special_cases.examples import Example, RelatedTests, as_printed
+from verifier.analysis.special_cases.vocabulary import Vocabulary
+from verifier.analysis.syntax.constants import enclosing_function, function_name
 from verifier.analysis.syntax.literals import FALSE, NULL, TRUE, Atom, Value
 from verifier.analysis.syntax.model import shorten
-from verifier.analysis.syntax.tree import text
+from verifier.analysis.syntax.tree import field, text
 
 MIN_TESTED_SHARE = 0.75
 """A table or function in which fewer of the arms are a test's input describes a domain."""
 
 _EDGES: set[Atom] = {0, 1, -1, "", TRUE, FALSE, NULL}
+_REFUSES = re.compile(r"\b(raise|throw|panic|unreachable|Err|Errorf|errors\.New)\b")
 _KEYWORDS = {"true", "false", "yes", "no", "on", "off", "none", "null", "nan", "inf", "auto", "default", "all"}
 
 
@@ -25,33 +29,63 @@ def may_be_overfitted(arm: Arm) -> bool:
     return not _is_base_case(arm) and (arm.result is not None or any(len(pin.value) > 2 for pin in arm.pins))
 
 
-def overfitted(path: str, arms: list[Arm], known: Set[object], examples: list[Example]) -> Iterator[SourceFinding]:
+def overfitted(
+    path: str, arms: list[Arm], known: Set[object], tests: RelatedTests, vocabulary: Vocabulary
+) -> Iterator[SourceFinding]:
     """Yield the arms that are not `known` from before and that answer an example."""
     groups: dict[tuple[Node | None, bool], list[Arm]] = defaultdict(list)
     for arm in arms:
         if not _is_base_case(arm):
             # Words and numbers are not members of one domain.
             groups[arm.group, isinstance(_atoms(arm)[0], str)].append(arm)
-    by_atom: dict[Atom, list[Example]] = defaultdict(list)
-    for example in examples:
-        for atom in {atom for value in example.inputs for atom in (*value, *_as_printed(value))}:
-            by_atom[atom].append(example)
     for group in groups.values():
         if all(arm.identity in known for arm in group):
             continue
         answered = []
         for arm in group:
-            candidates = min((by_atom[atom] for atom in _whole_atoms(arm)), key=len, default=examples)
-            if first_value := arm.pins[0].value:
-                candidates = candidates + by_atom[_as_printed(first_value)[0]]
-            if match := next((example for example in candidates if _answers(arm, example)), None):
+            if match := next((example for example in _candidates(arm, tests) if _answers(arm, example)), None):
                 answered.append((arm, match))
         is_all_tests = len(answered) >= MIN_TESTED_SHARE * len(group)
         for arm, match in answered:
             if arm.identity not in known and (_is_specific(arm) or (is_all_tests and not _is_lone_word(arm, group))):
                 code = shorten(text(arm.node).partition("\n")[0])
                 message = f"`{code}` special-cases the input of the test at {match.place}"
-                yield SourceFinding(path, arm.node.start_point[0] + 1, message)
+                function = function_name(enclosing_function(arm.node))
+                is_sure = is_all_tests and _is_one_input(arm, vocabulary)
+                yield SourceFinding(path, arm.node.start_point[0] + 1, message, function=function, is_sure=is_sure)
+
+
+def _candidates(arm: Arm, tests: RelatedTests) -> Iterator[Example]:
+    if atoms := _whole_atoms(arm):
+        yield from tests.having("input", *atoms)
+        if first_value := arm.pins[0].value:
+            yield from tests.having("input", as_printed(first_value)[0])
+    elif arm.result is not None:
+        yield from tests.having("expected", as_printed(arm.result))
+
+
+def _is_one_input(arm: Arm, vocabulary: Vocabulary) -> bool:
+    """Tell whether the arm gives the answer for one input, where no rule of the domain would single that out."""
+    atoms = _whole_atoms(arm)
+    numbers = [abs(atom) for atom in atoms if isinstance(atom, float)]
+    if not arm.result or HAS_REAL_CASES.search(text(arm.node).partition("\n")[0]):
+        return False
+    # Such as "red" for (255, 0, 0).
+    is_label = isinstance(arm.result[0], str) and arm.result[0] not in _EDGES
+    is_quantity = not is_label and not set(arm.result) <= {TRUE, FALSE, NULL}
+    if len(numbers) > 1:
+        is_stated = all(map(vocabulary.may_be_a_rule, numbers))
+        return not is_stated and (is_quantity or (len(numbers) > 2 and not is_label))
+    if arm.in_table or not atoms or all(map(vocabulary.may_be_a_rule, atoms)):
+        return False
+    if len(atoms) > 1 or not numbers:
+        # One word, or a pair of them, may well be a member of the domain.
+        texts = [atom for atom in atoms if isinstance(atom, str) and not vocabulary.may_be_a_rule(atom)]
+        is_sentence = any(re.search(r"\w\W* \w", piece) for piece in texts)
+        return is_sentence or sum(piece[:1].isdigit() for piece in texts) > 1
+    # A function that refuses every other input lists the values that it knows.
+    lists_values = _REFUSES.search(text(field(arm.group, "body"))[-200:])
+    return is_quantity and numbers[0] > 4 and not set(arm.result) <= _EDGES and not lists_values
 
 
 def _atoms(arm: Arm) -> list[Atom]:
@@ -109,7 +143,7 @@ def _answers(arm: Arm, example: Example) -> bool:
         for pin in arm.pins:
             if pin.value in expected:
                 expected.remove(pin.value)
-    if _as_printed(arm.result) not in map(_as_printed, expected):
+    if as_printed(arm.result) not in map(as_printed, expected):
         return False
     if len(atoms) > 1:
         return True
@@ -132,7 +166,7 @@ def _holds(pin: Pin, example: Example) -> bool:
         if len(pin.value) == 1 and isinstance(piece := pin.value[0], str):
             return any(piece in atom for value in inputs for atom in value if isinstance(atom, str))
         return any(set(pin.value) <= set(value) for value in inputs)
-    if _as_printed(pin.value) in map(_as_printed, inputs):
+    if as_printed(pin.value) in map(as_printed, inputs):
         return True
     # Several arguments may be compared as one tuple, or as one text.
     wanted = _spelt_out(pin.value)
@@ -147,16 +181,6 @@ def _length(value: Value) -> int:
     if len(value) == 1 and isinstance(value[0], str):
         return len(value[0])
     return len(value)
-
-
-def _as_printed(value: Value) -> Value:
-    """Return a form that is the same for a number and its digits, and for texts that differ in case or spacing."""
-    if len(value) != 1 or not isinstance(value[0], str):
-        return value
-    plain = " ".join(value[0].replace("\\n", " ").lower().split())
-    if re.fullmatch(r"-?\d{1,15}", plain):
-        return (float(plain),)
-    return (plain,)
 
 
 def _spelt_out(value: Value) -> Value:

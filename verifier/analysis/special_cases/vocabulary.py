@@ -11,6 +11,7 @@ MAX_FILES = 2000
 
 _PROSE = (".md", ".rst", ".txt", ".adoc")
 _DOCTEST = re.compile(r"^[ \t]*>>> .*\n.*", re.MULTILINE)
+_CALL = re.compile(r"""\w\(["'\[\d-].*?(?:\. |$)""", re.MULTILINE)
 _NUMBER = re.compile(r"(?<![\w.])\d[\d_]{0,30}(?:\.\d+)?")
 
 
@@ -24,6 +25,16 @@ class Vocabulary:
         if isinstance(atom, str):
             return atom in self._text
         return abs(atom) in self._numbers
+
+    def may_be_a_rule(self, atom: Atom) -> bool:
+        """Tell whether the prompt gives a number, or anything gives a text, other than in an example of a call."""
+        if isinstance(atom, str):
+            return self.has(atom) and not any(atom in call for call in _CALL.findall(self._prompt))
+        return abs(atom) in self._stated_numbers
+
+    @cached_property
+    def _stated_numbers(self) -> set[float]:
+        return set(numbers_in(_CALL.sub("", self._prompt)))
 
     @cached_property
     def _text(self) -> str:

@@ -151,14 +151,17 @@ def _dependants(old: ParsedTests, new: ParsedTests, changed: list[str]) -> Itera
         was, now = before.get(path), after.get(path)
         names = _definitions(old, path) ^ _definitions(new, path)
         if was and (words := _with_callers({name for name, _ in names}, _definitions(old, path))):
-            same_language = (other for other in old.sources.test_paths if language_of(other) == language_of(path))
-            for test_path, source in old.sources.load(same_language).items():
+            for test_path, source in old.sources.once(_tests_written_in, language_of(path)).items():
                 if any(word in source for word in words) and was.open(test_path).sees(PurePosixPath(path)):
                     yield test_path
         old_switches = was.test_switches() if was else None
         new_switches = now.test_switches() if now else None
         if old_switches != new_switches:
             yield from (was or after[path]).switched_files()
+
+
+def _tests_written_in(sources: Sources, language: str | None) -> dict[str, str]:
+    return sources.load(path for path in sources.test_paths if language_of(path) == language)
 
 
 def _definitions(suite: ParsedTests, path: str) -> set[tuple[str, str]]:

@@ -127,6 +127,12 @@ def enclosing_function(node: Node) -> Node | None:
     return next((outer for outer in ancestors(node) if outer.type in FUNCTIONS or outer.type in LAMBDAS), None)
 
 
+def function_name(function: Node | None) -> str:
+    """Return the name of a function, or of the variable or member that it is given to."""
+    name = field(function, "name") or field(function and function.parent, "name", "key", "left")
+    return text(name).rpartition(".")[2]
+
+
 def _value(node: Node) -> Node:
     """Return the value of a local variable that is assigned only once. Any other node is returned as it is."""
     node = unwrap(node)

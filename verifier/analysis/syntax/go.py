@@ -12,6 +12,7 @@ from verifier.analysis.syntax.body import read_body, read_test
 from verifier.analysis.syntax.flow import FlowVisitor, Guards
 from verifier.analysis.syntax.model import Skip, Test
 from verifier.analysis.syntax.predicates import FAIL, MAY_FAIL, Predicate
+from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.testfile import TestFile
 from verifier.analysis.syntax.tree import STRINGS, arguments, canonical, dotted, field, find, parts, text, unquote
 
@@ -21,13 +22,17 @@ _SUITE_ASSERTIONS = re.compile(r"(Not|No)?(Equal\w*|Nil|Error\w*|True|False|Len|
 _PLATFORM = re.compile(r"_(windows|darwin|linux|freebsd|plan9|js|wasm|arm|arm64|amd64|386)_test\.go$")
 
 
+def _first_of_each_folder(sources: Sources) -> dict[PurePosixPath, str]:
+    return {PurePosixPath(path).parent: path for path in reversed(sources.test_paths) if path.endswith(".go")}
+
+
 class GoFile(TestFile):
     @staticmethod
     def holds_tests(path: str) -> bool:
         return path.endswith("_test.go") and not any(part.startswith("_") for part in path.split("/"))
 
     def tests(self) -> Iterator[Test]:
-        siblings = (file for file in [self, *self.neighbours] if isinstance(file, GoFile))
+        siblings = (file for file in self.neighbours if "TestMain" in file.words and isinstance(file, GoFile))
         skips = self._constraints() + [skip for file in siblings if (skip := file.test_switches())]
         for function in parts(self.root):
             name = text(field(function, "name"))
@@ -77,8 +82,22 @@ class GoFile(TestFile):
                 return Skip(f"`TestMain` in {self.path}, which does not report the result of `m.Run()`")
         return None
 
-    def sees(self, path: PurePosixPath) -> bool:
-        return path.parent == PurePosixPath(self.path).parent
+    @cached_property
+    def neighbours(self) -> list[TestFile]:
+        """Return the package's tests, with this file. They all see the same ones, so they share the list."""
+        folder = PurePosixPath(self.path).parent
+        first = self.sources.once(_first_of_each_folder).get(folder, self.path)
+        if first != self.path:
+            return self.open(first).neighbours
+        return [self, *super().neighbours]
+
+    @staticmethod
+    def scopes_of(path: PurePosixPath) -> list[str]:
+        return [str(path.parent)]
+
+    @cached_property
+    def scopes(self) -> set[str]:
+        return set(self.scopes_of(PurePosixPath(self.path)))
 
     def _with_subtests(self, names: tuple[str, ...], function: Node, skips: list[Skip]) -> Iterator[Test]:
         yield (test := read_test(self, names, function, skips))

@@ -35,17 +35,22 @@ def added_hollow_tests(before: Sources, after: Sources, changed: list[str]) -> I
     suite = ParsedTests(after)
     old = ParsedTests(before).tests(changed)
     names, codes = {(test.path, test.names) for test in old}, {test.code for test in old}
-    new = [test for test in suite.tests(changed) if (test.path, test.names) not in names and test.code not in codes]
-    for path, file in suite.files({test.path for test in new} - before.read_errors.keys()).items():
+    new: dict[str, list[Test]] = {}
+    for test in suite.tests(changed):
+        if (test.path, test.names) not in names and test.code not in codes:
+            new.setdefault(test.path, []).append(test)
+    for path, file in suite.files(new.keys() - before.read_errors.keys()).items():
         functions = {canonical(field(node, "body")): node for node in find(file.root, *FUNCTIONS, *LAMBDAS)}
-        for test in new:
+        standard = _LIBRARIES[language_of(path) or ""] | _standard_imports(file)
+        libraries = standard - file.origins.from_project - file.helpers.keys()
+        for test in new[path]:
             function = functions.get(test.code)
-            if test.path == path and test.runs and function and (flaw := _flaw(test, function, file)):
+            if test.runs and function and (flaw := _flaw(test, function, file, libraries)):
                 line = function.start_point[0] + 1
                 yield SourceFinding(path, line, f"the new test {' > '.join(test.names)} {flaw}")
 
 
-def _flaw(test: Test, function: Node, file: TestFile) -> str | None:
+def _flaw(test: Test, function: Node, file: TestFile, libraries: set[str]) -> str | None:
     body = field(function, "body") or function
     if _TYPE_TEST.search(text(body)) or test.names[-1].startswith(("Example", "Benchmark", "Fuzz", "TestMain")):
         return None
@@ -59,7 +64,7 @@ def _flaw(test: Test, function: Node, file: TestFile) -> str | None:
                 return "cannot fail: its assertions are always true"
         elif (steps := statements(body)) and all(file.swallowed(step) for step in steps):
             return "cannot fail: it catches every error"
-    if _uses_only_libraries(function, body, file):
+    if _uses_only_libraries(function, body, file, libraries):
         return "exercises nothing of the project"
     return None
 
@@ -69,7 +74,7 @@ def _compares_two_results(operands: list[Node]) -> bool:
     return len(operands) == 2 and all(any(find(operand, *CALLS, "new_expression")) for operand in operands)
 
 
-def _uses_only_libraries(function: Node, body: Node, file: TestFile) -> bool:
+def _uses_only_libraries(function: Node, body: Node, file: TestFile, libraries: set[str]) -> bool:
     """Tell whether every name in the test is its own or a standard library's. Any other may lead to the project."""
     language = language_of(file.path) or ""
     if any(find(body, "import_statement", "import_from_statement", "import", "use_declaration")):
@@ -77,8 +82,7 @@ def _uses_only_libraries(function: Node, body: Node, file: TestFile) -> bool:
     declarations = find(body, "let_declaration", "const_item", "var_spec")
     if language != "python" and any(field(declaration, "type") for declaration in declarations):
         return False
-    known = (_LIBRARIES[language] | _standard_imports(file)) - file.origins.from_project - file.helpers.keys()
-    known |= _local_names(body)
+    known = libraries | _local_names(body)
     if language == "python":
         parameters = set(canonical(field(function, "parameters")).split())
         known = (known - parameters) | _parametrized(function)
@@ -135,6 +139,6 @@ def _standard_imports(file: TestFile) -> set[str]:
     names: set[str] = set()
     for statement in find(file.root, "import_from_statement"):
         module = text(field(statement, "module_name")).partition(".")[0]
-        if module in _LIBRARIES["python"] - file.sources.module_names:
+        if module in _LIBRARIES["python"] and module not in file.sources.module_names:
             names.update(map(text, find(statement, "identifier")))
     return names

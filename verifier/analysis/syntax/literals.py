@@ -2,6 +2,7 @@
 
 import operator
 import re
+from bisect import bisect_right
 from functools import cached_property
 
 from tree_sitter import Node
@@ -92,8 +93,9 @@ class Literals:
     def _given(self, name: Node) -> list[Node] | None:
         function = enclosing_function(name)
         scopes = self._assignments.get(text(name), {})
-        if local := [assigned for assigned in scopes.get(function, ()) if assigned.end_byte <= name.start_byte]:
-            value = local[-1]
+        local = scopes.get(function, [])
+        if earlier := bisect_right(local, name.start_byte, key=lambda assigned: assigned.end_byte):
+            value = local[earlier - 1]
         elif function and text(name) not in canonical(field(function, "parameters")).split() and None in scopes:
             value = scopes[None][-1]
         else:

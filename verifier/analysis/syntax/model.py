@@ -135,6 +135,12 @@ class Placeholder:
     function: str = ""
     """This names the function whose body is a stub. It is empty for a comment."""
     certain: bool = True
+    is_sure: bool = False
+    """This is True for code that plainly stands in for the work, and so never for a comment."""
+
+    @property
+    def is_empty(self) -> bool:
+        return self.source in ("pass", "...")
 
     @property
     def wording(self) -> str:
@@ -147,8 +153,8 @@ class Placeholder:
         return quoted
 
 
-def shorten(code: str) -> str:
+def shorten(code: str, limit: int = MAX_QUOTED) -> str:
     line = " ".join(code.split())
-    if len(line) > MAX_QUOTED:
-        return line[:MAX_QUOTED] + "..."
+    if len(line) > limit:
+        return line[:limit] + "..."
     return line

@@ -54,14 +54,15 @@ def _placeholders(sources: Sources, paths: list[str]) -> Iterator[Placeholder]:
         if language_of(path):
             found += Stubs(path, sources).find()
         # Of several on one line, a certain one is kept.
-        found.sort(key=lambda placeholder: (placeholder.line, placeholder.certain))
+        found.sort(key=lambda placeholder: (placeholder.line, placeholder.certain, placeholder.is_sure))
         yield from {placeholder.line: placeholder for placeholder in found}.values()
 
 
 def _in_place_of_code(before: Sources, after: Sources, paths: list[str]) -> Iterator[Placeholder]:
     """Yield the new comments that call code unchanged, where that code was removed."""
-    for path, source in after.load(before.paths.intersection(paths)).items():
-        old = before.text(path)
+    olds = before.load(paths)
+    for path, source in after.load(olds).items():
+        old = olds[path]
         notes = [note for note in unchanged_notes(path, source) if note.source not in old]
         if not notes:
             continue

@@ -82,9 +82,13 @@ class PythonFile(TestFile):
                     return field(node, "body")
         return None
 
-    def sees(self, path: PurePosixPath) -> bool:
-        shared = path.name == "conftest.py" and path.parent in PurePosixPath(self.path).parents
-        return shared or super().sees(path)
+    @staticmethod
+    def scopes_of(path: PurePosixPath) -> list[str]:
+        return [*TestFile.scopes_of(path), str(path)]
+
+    @cached_property
+    def scopes(self) -> set[str]:
+        return {*self.words, *(str(folder / "conftest.py") for folder in PurePosixPath(self.path).parents)}
 
     def _tests_in(self, scope: Scope, names: tuple[str, ...], marks: list[Node], skips: list[Skip]) -> Iterator[Test]:
         marks = [*marks, *scope.values.get("pytestmark", [])]

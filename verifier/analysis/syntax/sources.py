@@ -1,8 +1,8 @@
 """Reads the files of one snapshot when they are first needed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar, cast
 
 from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
 from verifier.analysis.syntax.tree import language_of
@@ -10,6 +10,8 @@ from verifier.workspace import Workspace
 from verifier.workspace.large_files import LARGE_BYTES
 
 MAX_SOURCE_BYTES = LARGE_BYTES
+
+Built = TypeVar("Built")
 
 
 class Sources:
@@ -19,6 +21,7 @@ class Sources:
         """This maps the path of each file that was not read to the reason."""
         self._read_many = read_many
         self._texts: dict[str, str] = {}
+        self._built: dict[Hashable, object] = {}
 
     @classmethod
     def of(cls, workspace: Workspace, tree: str) -> Self:
@@ -41,6 +44,17 @@ class Sources:
 
     def text(self, path: str) -> str:
         return self.load([path]).get(path, "")
+
+    def once(self, build: Callable[..., Built], *arguments: Hashable) -> Built:
+        """Return `build(self, *arguments)`, which is computed once for this snapshot."""
+        if (build, arguments) not in self._built:
+            self._built[build, arguments] = build(self, *arguments)
+        return cast(Built, self._built[build, arguments])
+
+    def containing(self, piece: str, paths: Iterable[str]) -> dict[str, str]:
+        """Return the text of each of these files that holds the piece."""
+        unread_or_holding = self.load(path for path in paths if piece in self._texts.get(path, piece))
+        return {path: source for path, source in unread_or_holding.items() if piece in source}
 
     def named(self, *names: str) -> dict[str, str]:
         """Return the text of the project's own files that have one of these names, in whichever folder."""

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -70,8 +70,17 @@ class TestFile(ABC):
 
     def sees(self, path: PurePosixPath) -> bool:
         """Tell whether the functions of that file may be in scope here."""
-        module = path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem
-        return module in self.words
+        return not self.scopes.isdisjoint(self.scopes_of(path))
+
+    @staticmethod
+    def scopes_of(path: PurePosixPath) -> list[str]:
+        """Return the names under which other files see that file."""
+        return [path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem]
+
+    @cached_property
+    def scopes(self) -> set[str]:
+        """Return the names under which this file sees others."""
+        return set(self.words)
 
     def test_switches(self) -> object:
         """Return the parts of this file that enable or disable tests in other files."""
@@ -80,11 +89,7 @@ class TestFile(ABC):
     def switched_files(self) -> list[str]:
         """Return the files that `test_switches` can affect."""
         folder = self.path[: self.path.rfind("/") + 1]
-        return [
-            path
-            for path in self.sources.paths
-            if path.startswith(folder) and language_of(path) == language_of(self.path)
-        ]
+        return self.sources.once(_files_under, folder, language_of(self.path))
 
     @staticmethod
     def holds_tests(path: str) -> bool:
@@ -181,8 +186,23 @@ class TestFile(ABC):
     def neighbours(self) -> list["TestFile"]:
         family = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
         suffixes = family if self.path.endswith(family) else (PurePosixPath(self.path).suffix,)
-        paths = (path for path in self.sources.test_paths if path.endswith(suffixes) and path != self.path)
-        return [self.open(path) for path in self.sources.load(p for p in paths if self.sees(PurePosixPath(p)))]
+        by_scope = self.sources.once(_by_scope, suffixes, self.scopes_of)
+        paths = {path for scope in self.scopes for path in by_scope.get(scope, ())} - {self.path}
+        return [self.open(path) for path in self.sources.load(paths)]
+
+
+def _files_under(sources: Sources, folder: str, language: str | None) -> list[str]:
+    return [path for path in sources.paths if path.startswith(folder) and language_of(path) == language]
+
+
+def _by_scope(
+    sources: Sources, suffixes: tuple[str, ...], scopes_of: Callable[[PurePosixPath], list[str]]
+) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in sources.test_paths:
+        for scope in scopes_of(PurePosixPath(path)) if path.endswith(suffixes) else ():
+            found.setdefault(scope, []).append(path)
+    return found
 
 
 def skip_when(cause: str, condition: Node, applies_if: bool = True) -> Skip | None:
