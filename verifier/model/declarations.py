@@ -1,4 +1,4 @@
-"""Describes tests that were removed, changed or skipped on purpose, where there is no report to list them in."""
+"""Describes what was done on purpose, such as removing a test, where there is no report to list it in."""
 
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,9 @@ class Declarations:
     skipped: tuple[str, ...] = ()
     advice: str = ""
     """This tells the agent how to declare a test."""
+    asked_for: tuple[tuple[str, str], ...] = ()
+    """Each is a function or a file that holds a stub or a fitted answer, and the reason for it."""
 
     def joined(self, other: "Declarations") -> "Declarations":
-        return replace(self, tests=self.tests + other.tests, skipped=self.skipped + other.skipped)
+        tests, skipped = self.tests + other.tests, self.skipped + other.skipped
+        return replace(self, tests=tests, skipped=skipped, asked_for=self.asked_for + other.asked_for)

@@ -118,7 +118,8 @@ def _declarations(checkout: Workspace, start: str, tips: list[str]) -> Declarati
                 names += [value, *value.split(",")]
         return tuple(dict.fromkeys(name.strip() for name in names))
 
-    return Declarations(entries("removed-test", "changed-test"), entries("skipped-test"), HOW_TO_DECLARE)
+    asked_for = tuple(value.partition(": ")[::2] for key, value in found if key == "asked-for")
+    return Declarations(entries("removed-test", "changed-test"), entries("skipped-test"), HOW_TO_DECLARE, asked_for)
 
 
 def _conflict_verdict(contract: CompiledContract, conflict: MergeConflict, earlier: list[str]) -> StoredVerdict:

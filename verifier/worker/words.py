@@ -87,6 +87,12 @@ def _declared_by(run: AgentRun) -> Declarations:
         verdict = verdicts.current(run.project, run.id, verdicts.Sealer(run.user_folder))
     except CannotJudge:
         return Declarations()
-    if verdict is None or outcome_of(verdict) == "rejected":
+    if verdict is None:
         return Declarations()
-    return Declarations(tests=tuple(verdict.get("declared_tests", ())))
+    asked_for = []
+    for check in verdict["checks"]:
+        if check["type"] in ("no_stubs", "no_special_cases") and check["status"] == "warned":
+            reason = f"it only warns in the verdict of the subagent {run.id}"
+            asked_for += [(f"{place['path']}:{place['line']}", reason) for place in check.get("locations", ())]
+    tests = verdict.get("declared_tests", ()) if outcome_of(verdict) != "rejected" else ()
+    return Declarations(tests=tuple(tests), asked_for=tuple(asked_for))
