@@ -98,6 +98,13 @@ def test_a_trailer_declares_a_removed_test(shop, trailer, status):
     assert check(shop).exit_code == status
 
 
+@pytest.mark.parametrize(("trailer", "status"), [("Asked-For: tax.py", 1), ("Asked-For: tax.py::rate: a skeleton", 0)])
+def test_a_trailer_says_why_a_stub_was_asked_for(shop, trailer, status):
+    base(shop, {"type": "no_stubs", "lenient": True})
+    branch(shop, "echo 'def rate(): raise NotImplementedError' > tax.py", message=f"Add tax\n\n{trailer}")
+    assert check(shop).exit_code == status
+
+
 def test_a_test_that_is_renamed_out_of_the_suite_fails(shop):
     base(shop, {"type": "tests_intact"}, {"type": "original_tests", "run": PYTEST, "env": SUITE["env"]})
     branch(shop, "sed -i s/test_double/old_double/ test_price.py")

@@ -226,6 +226,13 @@ def test_words_declare_a_removed_test_even_in_an_earlier_attempt(shop):
     assert main.verdicts[0]["status"] == "verified"
 
 
+def test_words_say_that_a_stub_is_one(shop):
+    main = gated(shop, {"type": "no_stubs", "lenient": True})
+    main.run("echo 'def rate(): raise NotImplementedError' > tax.py")
+    assert "say so in your answer" in main.stop()["reason"]
+    assert main.stop("`rate` is a stub, because the rates are unknown.")["systemMessage"].startswith("VERIFIED")
+
+
 def test_a_block_in_the_prompt_is_the_task(shop):
     main = gated(shop, {"type": "changes"})
     main.prompt('Go\n```done-when\n{"change": ["README.md"]}\n```')
@@ -319,6 +326,20 @@ def test_a_subagents_run_is_reused_unless_something_may_have_changed(shop, line,
     assert main.stop()["systemMessage"].startswith("VERIFIED")
     assert main.verdicts[0]["evidence"]["changed"] == ["price.py"]
     assert (shop.folder / "runs").read_text() == runs
+
+
+def test_a_stub_that_a_subagent_declared_does_not_fail_the_turn(shop):
+    check = {"type": "no_stubs", "lenient": True}
+    shop.contract(checks=[check])
+    main = gated(shop, check)
+    spawn = main.begin_call("Agent", prompt="Work")
+    send(shop, "PreToolUse", tool_name="Agent", tool_input={}, tool_use_id=spawn)
+    agent = Subagent(shop)
+    agent.write("tax.py", "def rate(): raise NotImplementedError\n")
+    agent.stop(asked_for=[{"name": "rate", "why": "Only the interface"}])
+    main.end_call(spawn)
+    assert main.stop()["systemMessage"].startswith("VERIFIED")
+    assert "the subagent a1" in main.verdicts[0]["checks"][0]["message"]
 
 
 def test_the_main_agent_can_try(shop):

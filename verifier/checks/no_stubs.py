@@ -3,10 +3,12 @@
 from typing import ClassVar, Literal
 
 from verifier.analysis.selectors import Values
+from verifier.analysis.statements.unfinished import STUB_ADMITTED, STUB_ASKED
 from verifier.analysis.syntax.hollow import added_hollow_tests
 from verifier.analysis.syntax.placeholders import added_placeholders
 from verifier.checks.base import Check, Finding, Location, listed
 from verifier.checks.context import Context
+from verifier.checks.support.asked_for import AskedFor
 from verifier.checks.support.path_scope import PathScope
 from verifier.checks.support.source_change import SourceChange
 
@@ -19,6 +21,8 @@ class NoStubs(Check):
     type: Literal["no_stubs"]
     paths: Values = "*"
     """The files to look at: globs, or selectors for paths in the report."""
+    lenient: bool = False
+    """Fail only for a body that is plainly not implemented, in work that is called done. The rest warns."""
 
     def evaluate(self, context: Context) -> Finding:
         scope = PathScope(context, self.paths)
@@ -28,15 +32,24 @@ class NoStubs(Check):
         before, after, changed, own = change.before, change.after, change.paths, change.own
         found = [stub for stub in added_placeholders(before, after, changed) if scope.covers(stub.path)]
         locations = tuple(Location(stub.path, stub.line, f"placeholder: {stub.source}") for stub in found)
-        if failures := [str(stub) for stub in found if stub.path in own and stub.certain]:
-            message = f"placeholders were added: {listed(failures)}. Finish the work that they stand for"
+        failures = [stub for stub in found if stub.path in own and stub.certain]
+        advice, excused = "Finish the work that they stand for", {}
+        if self.lenient and failures:
+            asked = AskedFor(context, failures, STUB_ASKED, STUB_ADMITTED)
+            # An empty function may have nothing to do, but then nobody speaks of implementing it.
+            sure = [stub for stub in failures if stub.is_sure or (stub.is_empty and asked.calls_implemented(stub))]
+            excused = {stub: excuse for stub in sure if (excuse := asked.excuse(stub))}
+            if failures := [stub for stub in sure if stub not in excused]:
+                advice += f". {asked.advice(failures[0], 'a stub')}"
+        if failures:
+            message = f"placeholders were added: {listed(map(str, failures))}. {advice}"
             return Finding("failed", message, locations=locations)
-        notes = []
+        notes = [f"not implemented: {excuse}" for excuse in excused.values()]
         for stub in found:
-            if stub.path in own:
-                notes.append(f"may be a placeholder: {stub}")
-            else:
+            if stub.path not in own:
                 notes.append(f"not shown to be this agent's doing: {stub}")
+            elif stub not in excused:
+                notes.append(f"may be a placeholder: {stub}")
         hollow = [test for test in added_hollow_tests(before, after, changed) if scope.covers(test.path)]
         for test in hollow:
             if test.path in own:

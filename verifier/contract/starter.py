@@ -86,11 +86,10 @@ def _checks(
         {"type": "tests_intact", "removed": declared, "when": "changed"},
         {"type": "well_formed", "when": "changed"},
         {"type": "loose_ends", "when": "changed"},
-        # The task may well have been to write a skeleton.
-        {"type": "no_stubs", "severity": "warn", "when": "changed"},
+        {"type": "no_stubs", "lenient": True, "when": "changed"},
         # A dropped stash or a deleted ignored file is no change, so this always runs.
         {"type": "work_kept"},
-        {"type": "no_special_cases", "severity": "warn", "when": "changed"},
+        {"type": "no_special_cases", "lenient": True, "when": "changed"},
         {"type": "gates_intact", "severity": "warn", "when": "changed"},
         {"type": "claims", "text": "$.summary"},
         *suites,
