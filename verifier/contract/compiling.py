@@ -19,7 +19,7 @@ from verifier.runners.survey import Survey
 from verifier.store.user_files import as_object
 
 MAX_SETTINGS_SHOWN = 300
-_NOT_FOR_THE_AGENT = {"type", "name", "severity", "when", "timeout", "env"}
+_NOT_FOR_THE_AGENT = {"type", "name", "severity", "lenient", "when", "timeout", "env"}
 _HOW_IT_RUNS = {"look_up", "before", "defined_in", "runner", "files"}
 
 
