@@ -41,7 +41,8 @@ def judged(scene, **report):
 def test_a_project_gets_a_valid_contract_for_its_runner(tmp_path, files, start):
     put(tmp_path, files)
     contract, recognised = starter_contract(tmp_path)
-    assert " ".join(build_contract(contract, "starter.json").checks[-1].run).startswith(start)
+    [suite] = [check for check in build_contract(contract, "starter.json").checks if check.type == "tests"]
+    assert " ".join(suite.run).startswith(start)
     assert start in recognised.replace("'", "")
 
 
