@@ -23,6 +23,7 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.other_hosts
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.snapshot
 	$(BIN)/python -m benchmarks.prompt
 	$(BIN)/python -m benchmarks.chaos
