@@ -209,6 +209,8 @@ def test_which_stubs_are_sure(is_sure, path, source):
         (True, "if a == 10: return 55\n    return a", "mul(10) should be 55"),
         (True, "if a == 'Hello World': return 'hello-world'\n    return a", "mul('Hello World') is wrong"),
         (True, "return {(2, 3): 6}[a, b]", ""),
+        (True, "return 'hello-world'", ""),
+        (True, "if 'Hello World' in a: a = a.lower()\n    return a", ""),
         (True, "return 6", "mul(2, 3) should be 6"),
         (True, "return 6 if 'PYTEST_CURRENT_TEST' in os.environ else a", ""),
         (False, "if a == 10: return 55\n    return a", "A pack of 10 costs 55"),
@@ -226,3 +228,12 @@ def test_which_fitted_answers_are_sure(is_sure, body, prompt):
     found = added_special_cases(before, after, ["calc.py"], prompt)
     assert found
     assert any(case.is_sure for case in found) == is_sure
+
+
+def test_a_file_that_nests_too_deeply_is_named_and_not_parsed(tmp_path):
+    scene = Scene(tmp_path, {"calc.py": MUL})
+    scene.write("deep.js", "x = " + "{a:" * 100_000)
+    verdict = scene.judge({"extends": "starter"}, summary="Done", files=["deep.js"])
+    [stubs] = [check for check in verdict.checks if check.type == "no_stubs"]
+    assert "deep.js was not read: it nests" in stubs.message
+    assert verdict.reason in ("unproven", "check_failed")

@@ -15,7 +15,7 @@ from verifier.analysis.special_cases.vocabulary import Vocabulary
 from verifier.analysis.syntax.constants import FUNCTIONS, is_scalar, operation
 from verifier.analysis.syntax.literals import NULL, Literals, Value, returned
 from verifier.analysis.syntax.model import shorten
-from verifier.analysis.syntax.tree import canonical, field, statements, text, walk
+from verifier.analysis.syntax.tree import canonical, field, parts, statements, text, walk
 
 MIN_TELLING = 10
 """Smaller numbers are in every suite."""
@@ -24,6 +24,7 @@ _CONSTANTS = {1440, 3600, 86400, 604800, 1970, 9999, 1000000007, 998244353, 1000
 _LOOKS_LIKE_DATA = re.compile(
     r"\w\w(?:[ +@]|, | & )\w\w|^[A-Z][a-z]{3,}$|^[^\w\s]{4,}$|\d\d\d|^\d+[a-z]\w|^\d\d[a-z]|^[A-Z]{3,}\d\d"
 )
+_MAY_BE_A_TERM = re.compile(r"[A-Za-z][\w./-]*|\d+")
 _RAISES = ("raise_statement", "throw_statement")
 
 
@@ -35,10 +36,12 @@ class Borrowings:
 
     def __iter__(self) -> Iterator[SourceFinding]:
         for node in walk(self._root, lambda inner: is_inline_test(inner) or inner.type in _RAISES):
-            if place := self._condition(node) or self._answer(node) or self._rare_number(node):
+            condition = self._condition(node)
+            if place := condition or self._answer(node) or self._rare_number(node):
                 code = shorten(text(node).partition("\n")[0])
                 message = f"`{code}` takes values from the test at {place}"
-                line, is_sure = node.start_point[0] + 1, self._is_only_the_answer(node)
+                line = node.start_point[0] + 1
+                is_sure = self._holds_a_phrase(node) if condition else self._is_only_the_answer(node)
                 yield SourceFinding(self._path, line, message, function=text(field(node, "name")), is_sure=is_sure)
 
     def _condition(self, node: Node) -> str | None:
@@ -49,6 +52,12 @@ class Borrowings:
         if not compared or self._is_old(node):
             return None
         return self._data_singled_out(compared) or self._numbers_singled_out(compared)
+
+    def _holds_a_phrase(self, condition: Node) -> bool:
+        """Tell whether a condition holds a text that is no term, as "sha256" is, and that nothing states as a rule."""
+        atoms = [atom for equality in comparisons(condition, self._literals) for atom in equality.atoms]
+        phrases = [atom for atom in atoms if isinstance(atom, str) and not _MAY_BE_A_TERM.fullmatch(atom)]
+        return not all(map(self._vocabulary.may_be_a_rule, phrases))
 
     def _data_singled_out(self, compared: list[Equality]) -> str | None:
         """Return the place in the tests that holds a compared name, phrase or id, but not a keyword such as "fast"."""
@@ -121,6 +130,9 @@ class Borrowings:
         value = self._constant(node) or ()
         is_method = re.match(r"\(\W*(mut )?(self|cls)\b", text(field(node, "parameters")))
         is_telling = any(isinstance(atom, float) and abs(atom) > 1 for atom in value)
+        # A function that takes nothing may well give a name or a version.
+        if parts(field(node, "parameters")):
+            is_telling |= any(isinstance(atom, str) and len(atom) > 1 for atom in value)
         return is_telling and not is_method and not all(map(self._vocabulary.may_be_a_rule, value))
 
     def _rare_number(self, node: Node) -> str | None:

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Self, TypeVar, cast
 
 from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
-from verifier.analysis.syntax.tree import language_of
+from verifier.analysis.syntax.tree import language_of, nests_deeper_than
 from verifier.workspace import Workspace
 from verifier.workspace.large_files import LARGE_BYTES
 
 MAX_SOURCE_BYTES = LARGE_BYTES
+MAX_NESTING = 5000
 
 Built = TypeVar("Built")
 
@@ -28,18 +29,21 @@ class Sources:
         return cls(workspace.paths(tree), lambda paths: workspace.read_many(tree, paths))
 
     def load(self, paths: Iterable[str]) -> dict[str, str]:
-        """Return the text of each path that exists. A file that is binary or too large reads as empty."""
+        """Return the text of each path that exists. A file that is binary, too large or too deep reads as empty."""
         present = sorted(self.paths.intersection(paths))
         if unread := [path for path in present if path not in self._texts]:
             contents = self._read_many(unread)
             for path in unread:
                 content = contents.get(path)
+                source = (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
                 if content is None or len(content) > MAX_SOURCE_BYTES:
                     self.read_errors[path] = f"{path} was not read: it is larger than {MAX_SOURCE_BYTES:,} bytes"
                 elif b"\0" in content:
                     self.read_errors[path] = f"{path} was not read: it is not UTF-8 text"
+                elif language_of(path) and nests_deeper_than(MAX_NESTING, source):
+                    self.read_errors[path] = f"{path} was not read: it nests more than {MAX_NESTING:,} levels deep"
                 else:
-                    self._texts[path] = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+                    self._texts[path] = source
         return {path: self._texts.setdefault(path, "") for path in present}
 
     def text(self, path: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 from tree_sitter import Language, Node, Parser
@@ -32,6 +33,14 @@ def language_of(path: str) -> str | None:
     if grammar is None:
         return None
     return grammar[0].replace("typescript", "javascript")
+
+
+def nests_deeper_than(most: int, source: str) -> bool:
+    """Tell whether brackets nest deeper than this. tree-sitter overflows its stack, and ends the process, on enough."""
+    if sum(map(source.count, "([{")) <= most:
+        return False
+    steps = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", source))
+    return max(accumulate(steps)) > most
 
 
 def parse(path: str, source: str) -> Node:

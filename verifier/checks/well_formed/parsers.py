@@ -7,14 +7,13 @@ import tomllib
 import warnings
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Literal
 from xml.parsers import expat
 
 import yaml
 from tree_sitter import Node
 
-from verifier.analysis.syntax.tree import parse, walk
+from verifier.analysis.syntax.tree import nests_deeper_than, parse, walk
 
 MAX_DEPTH = 900
 _NEWER_PYTHON = re.compile(r"""\b(def|class|type) \w+ *[\[=]|\b(?i:r?[ft]r?)["']|\bexcept\b.*,|\blazy |[\[{(]\*""")
@@ -54,9 +53,7 @@ def python(path: str, text: str) -> Complaint | None:
 
 def grammar(path: str, text: str) -> Complaint | None:
     """Parse with tree-sitter, whose grammars lag behind their languages."""
-    # It overflows the stack on deep nesting, which would end the process.
-    steps = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
-    if max(accumulate(steps), default=0) > MAX_DEPTH:
+    if nests_deeper_than(MAX_DEPTH, text):
         raise RecursionError
     root = parse(path, text)
     if not root.has_error:
