@@ -109,7 +109,9 @@ class OwnReporter(ResultSource):
 
     def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
         copy = scratch / self._file
-        shutil.copy(Path(__file__).with_name("reporters") / self._file, copy)
+        # The files that a reporter needs have names that start with its own.
+        for file in Path(__file__).with_name("reporters").glob(f"{copy.stem}*"):
+            shutil.copy(file, scratch)
         # NODE_OPTIONS is split at spaces, and a URL has none.
         spelling = copy.as_uri() if copy.suffix == ".mjs" else copy
         return self._filled(self._placeholder, spelling)
