@@ -1,17 +1,24 @@
 // A reporter for `node --test`.
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 // A test that a filter leaves out may not be reported at all.
 const IS_FILTERED = /--test-(name-pattern|skip-pattern|only)/.test(
   [...process.execArgv, process.env.NODE_OPTIONS].join(),
 );
 const EXITED = "its process exited before its tests had finished";
+const NAMED_AS_TEST = /([/._-]test|\/test-[^/]*|\.spec)\.\w+$/;
+
+// node starts the process of each file after it has loaded its reporters.
+const watcher = JSON.stringify(fileURLToPath(new URL("node_ending.cjs", import.meta.url)));
+process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --require=${watcher}`;
 
 export default async function* report(events) {
   const cases = [];
   const groups = [];
   const unfinished = [];
+  const silent = new Set();
   for await (const { type, data } of events) {
     if (type === "test:enqueue" && !isFile(data)) {
       unfinished.push(data);
@@ -19,6 +26,8 @@ export default async function* report(events) {
       groups.splice(data.nesting, Infinity, data.name);
     } else if (type === "test:stderr" || type === "test:stdout") {
       yield data.message;
+    } else if (type === "test:pass" && isFile(data)) {
+      silent.add(fileOf(data));
     } else if (type === "test:pass" || type === "test:fail") {
       const at = unfinished.findIndex((test) => test.name === data.name && test.file === data.file);
       if (at >= 0) unfinished.splice(at, 1);
@@ -28,8 +37,15 @@ export default async function* report(events) {
     }
   }
   // node passes a file whose process exits with status 0, whatever it had left to run.
-  for (const file of new Set(IS_FILTERED ? [] : unfinished.map(fileOf))) {
-    cases.push({ id: `${file}::(file)`, status: "failed", message: EXITED });
+  const exited = new Set(IS_FILTERED ? [] : unfinished.map(fileOf));
+  for (const ending of endings()) {
+    const isSilent = silent.has(ending.file);
+    if (ending.exited && (ending.inImport || (isSilent && ending.usesRunner))) exited.add(ending.file);
+    else if (isSilent && isPlainTest(ending)) cases.push({ id: `${ending.file}::(run)`, status: "passed" });
+  }
+  for (const file of exited) {
+    const id = `${file}::(file)`;
+    if (!cases.some((known) => known.id === id)) cases.push({ id, status: "failed", message: EXITED });
   }
   writeFileSync(new URL(`results-${process.pid}.json`, import.meta.url), JSON.stringify(cases));
   yield `${cases.length} tests reported\n`;
@@ -43,22 +59,28 @@ function isFile(data) {
   return data.nesting === 0 && resolve(data.name) === fileOf(data);
 }
 
-function definesTests(file) {
-  const source = readFileSync(file, "utf8").replace(/\/\*.*?\*\/|`[^`]*`/gs, "");
-  return /["']node:test["']/.test(source) && /^(await )?(test|it|describe|suite)\(/m.test(source);
+function endings() {
+  const record = new URL(`ending-${process.pid}`, import.meta.url);
+  if (!existsSync(record)) return [];
+  const lines = readFileSync(record, "utf8").trimEnd().split("\n");
+  // The order in which processes end is a matter of chance.
+  return lines.sort().map((line) => JSON.parse(line));
+}
+
+// node runs every file in a folder of tests, and passes an empty one or a helper too.
+function isPlainTest({ file, usesRunner, usesAssert }) {
+  const code = readFileSync(file, "utf8").replace(/^\s*(\/\*[^]*?\*\/|\/\/.*)/gm, "");
+  const canFail = usesAssert || /\b(assert|expect|should|throw|exit|exitCode)\b/.test(code);
+  const isHelper = !NAMED_AS_TEST.test(file) && /^export [^{]|^export \{\s*\w|\bexports(\.\w+)? =/m.test(code);
+  return canFail && !isHelper && !usesRunner && code.trim() !== "";
 }
 
 function caseOf(data, groups, failed) {
   const file = fileOf(data);
   const error = data.details?.error;
   const message = String(error?.cause?.message ?? error?.message ?? "");
-  // A file stands for itself if it defines no test or fails outside its tests.
-  if (isFile(data)) {
-    // A process that exits in its first moments has reported none of its tests.
-    if (!failed && !IS_FILTERED && definesTests(file))
-      return { id: `${file}::(file)`, status: "failed", message: EXITED };
-    return failed ? { id: `${file}::(file)`, status: "failed", message } : { id: `${file}::(run)`, status: "passed" };
-  }
+  // A file stands for itself if it fails outside its tests.
+  if (isFile(data)) return { id: `${file}::(file)`, status: "failed", message };
   const id = `${file}::${[...groups, data.name].join(" ")}`;
   if (data.details?.type === "suite") {
     const failedByItself = failed && error?.failureType !== "subtestsFailed";
