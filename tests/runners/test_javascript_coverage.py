@@ -138,3 +138,93 @@ def test_a_byte_order_mark_a_shebang_and_crlf_change_nothing(tmp_path, files, li
     path, code = next(iter(files.items()))
     measure(tmp_path / "mark", files | {path: "\ufeff" + code.replace("\n", "\r\n")}, line)
     measure(tmp_path / "shebang", files | {path: "#!/usr/bin/env node\n" + code}, line)
+
+
+def test_a_script_keeps_the_users_options_and_a_link_is_followed(tmp_path):
+    scripts = {"test": "ln -s src linked && NODE_OPTIONS=\"$NODE_OPTIONS --no-warnings\" node --test"}
+    files = NODE | {"package.json": json.dumps({"scripts": scripts})}
+    files["test/a.test.js"] = files["test/a.test.js"].replace("../src/", "../linked/")
+    measure(tmp_path, files | UNUSED, "npm test", "node --test")
+
+
+def test_a_program_is_followed_until_it_exits_or_is_killed(tmp_path):
+    files = {
+        "exits.js": "‹ran›process.exit(0);\n‹missed›console.log('later');\n",
+        "serves.js": "‹ran›console.log('up');\n‹ran›process.kill(process.pid, 'SIGKILL');\n‹missed›console.log('down');\n",
+        "thread.js": "‹ran›require('worker_threads').parentPort.postMessage(1);\n",
+    }
+    body = """
+    const { stdout, stderr } = child.spawnSync(process.execPath, ['serves.js'], { encoding: 'utf8' });
+    require('assert').deepEqual([stdout, stderr], ['up\\n', '']);
+    await require('util').promisify(child.exec)('node exits.js');
+    await require('events').once(new (require('worker_threads').Worker)('./thread.js'), 'message');
+    """
+    measure(tmp_path, files | node_test(body) | UNUSED, "node --test")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "child.execFileSync(process.execPath, ['main.js'], { env: {} });",
+        "await require('events').once(child.fork('main.js', { env: {} }), 'exit');",
+        "child.execSync('NODE_OPTIONS= node main.js');",
+        "await require('events').once(new (require('worker_threads').Worker)('./main.js', { env: {} }), 'exit');",
+        "child.spawnSync('deno', ['run', 'main.js']);",
+        "require('playwright-core');",
+        "require('../dist/app').t(1, 2);",
+        "require('../lib/sum').total(1, 2);",
+        "new Function('module', require('fs').readFileSync('sum.js', 'utf8'))({});",
+        "const { _compile } = module.constructor.prototype;"
+        "require.extensions['.js'] = (m, file) => _compile.call(m, 'exports.total = () => 3', file); require('../sum');",
+    ],
+)
+def test_nothing_is_missed_that_may_have_run_out_of_sight(tmp_path, body):
+    files = {
+        "sum.js": sum_that_is("unknown"),
+        "main.js": "require('./sum').total(1, 2);",
+        "dist/app.js": "exports.t=(a,b)=>a+b",
+        "lib/sum.js": f"'use strict';\n{MARK.sub('', sum_that_is('ran'))}",
+        "node_modules/playwright-core/index.js": "",
+    }
+    measure(tmp_path, files | node_test(body), "node --test")
+
+
+def test_a_file_that_is_only_loaded_is_missed_whatever_else_the_tests_start(tmp_path):
+    body = "require('../sum'); child.execSync('git --version', { env: {} }); child.execSync('node -v'); eval('1 + 1');"
+    measure(tmp_path, {"sum.js": sum_that_is("missed")} | node_test(body), "node --test")
+
+
+def test_nothing_is_missed_when_the_tests_were_not_seen(tmp_path):
+    files = {"Makefile": "check:\n\tnode -e 0\n\tNODE_OPTIONS= node --test\n", "sum.js": sum_that_is("unknown")}
+    measure(tmp_path, files | node_test("require('../sum').total(1, 2);"), "make check", "node --test")
+
+
+@pytest.mark.parametrize(("built_from", "answer"), [(sum_that_is("ran"), "ran"), ("an older version", "unknown")])
+def test_a_build_counts_through_its_map_if_it_is_of_this_source(tmp_path, built_from, answer):
+    # It maps `a+b`, at column 21, to column 33 of the source.
+    mapping = {"sources": ["../sum.js"], "sourcesContent": [MARK.sub("", built_from)], "mappings": "AAAA,qBAAiC"}
+    files = {
+        "sum.js": sum_that_is(answer),
+        "dist/sum.js": "exports.total=(a,b)=>a+b\n//# sourceMappingURL=sum.js.map\n",
+        "dist/sum.js.map": json.dumps({"version": 3, "names": []} | mapping),
+    }
+    measure(tmp_path, files | node_test("require('../dist/sum').total(1, 2);") | UNUSED, "node --test")
+
+
+def test_the_projects_own_coverage_has_the_same_numbers(tmp_path):
+    from_npm("jest")
+    settings = {"collectCoverage": True, "coverageProvider": "v8", "coverageReporters": ["json-summary"]}
+    measure(tmp_path, JEST | {"jest.config.json": json.dumps(settings)}, "jest")
+    summary = tmp_path / "the café/coverage/coverage-summary.json"
+    measured = summary.read_text()
+    summary.unlink()
+    subprocess.run([MODULES / ".bin/jest"], cwd=summary.parents[1], env=environment(), capture_output=True, check=True)
+    assert summary.read_text() == measured
+
+
+def test_a_broken_record_fails_nothing_and_shows_nothing(tmp_path):
+    body = """const folder = process.env.NODE_OPTIONS.match(/"([^"]*)preload.cjs"/)[1];
+    require('fs').appendFileSync(folder + 'record', '[1');
+    require('fs').writeFileSync(folder + 'plan.json', '{');
+    child.execSync('node sum.js');"""
+    measure(tmp_path, {"sum.js": sum_that_is("unknown")} | node_test(body), "node --test")

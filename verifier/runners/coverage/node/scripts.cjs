@@ -98,10 +98,13 @@ exports.placeFinder = (plan, ask, record) => {
   function throughMap(script, source, map) {
     const decoded = new SourceMap({ ...map.payload, sources: map.sources.map((_, index) => String(index)) });
     const wrapper = WRAPPER.exec(source)?.[0].length ?? 0;
+    const sourceStarts = lineStarts(source);
     const starts = map.sources.map((origin, index) => isCurrent(map, index) && lineStarts(plan.files[origin].text));
     return (at) => {
       const [line, column] = inSource(script, at);
-      const entry = decoded.findEntry(line, line === 0 ? column - wrapper : column);
+      // The `return` that a compiler puts before the body of an arrow function is mapped to that function's start.
+      const skipped = source.startsWith("return ", sourceStarts[line] + column) ? "return ".length : 0;
+      const entry = decoded.findEntry(line, column + skipped - (line === 0 ? wrapper : 0));
       const lines = starts[entry.originalSource];
       if (!lines || entry.generatedLine !== line) return {};
       return { origin: map.sources[entry.originalSource], offset: lines[entry.originalLine] + entry.originalColumn };
