@@ -12,7 +12,7 @@ import subprocess
 
 import pytest
 
-from tests.support.scene import environment, put
+from tests.support.scene import environment, put, shell
 from tests.support.tools import MODULES, from_npm
 from verifier.execution.execute import execute
 from verifier.execution.model import Program
@@ -187,6 +187,13 @@ def test_nothing_is_missed_that_may_have_run_out_of_sight(tmp_path, body):
         "node_modules/playwright-core/index.js": "",
     }
     measure(tmp_path, files | node_test(body), "node --test")
+
+
+@pytest.mark.parametrize("built", ["lib/sum.js", "ignored/all.js"])
+def test_a_compiled_file_with_no_map_leaves_its_source_unknown(tmp_path, built):
+    put(tmp_path / "the café", {".gitignore": "ignored/\n", built: "exports.t=(a,b)=>a+b"})
+    shell(tmp_path / "the café", "git init -q")
+    measure(tmp_path, {"src/sum.ts": sum_that_is("unknown")} | node_test(f"require('../{built}');"), "node --test")
 
 
 def test_a_file_that_is_only_loaded_is_missed_whatever_else_the_tests_start(tmp_path):

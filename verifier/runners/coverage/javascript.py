@@ -16,6 +16,7 @@ from tree_sitter import Node
 from verifier.analysis.syntax.layout import is_test_path
 from verifier.analysis.syntax.tree import ancestors, field, parse, parts, walk
 from verifier.runners.coverage.model import Coverage, Meter, Probe
+from verifier.workspace.git import Git, records
 
 _RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "unknown"}
 _RUNS_LATER = {"arrow_function", "function_expression", "generator_function", "method_definition", "class_body"}
@@ -28,6 +29,8 @@ _RUNS_LATER |= {
 _BUILT = re.compile(r"(^|/)(dist|build|out|\.next|\.nuxt|\.output|\.svelte-kit)/|[./](min|bundle)\.[cm]?js$")
 _LAYOUT = re.compile(r"""[\s;,'"]|\b(export|const|let|var)\b""")
 _SHORTEST_TELLING_LINE = 8
+_NEARLY_ALL = 0.8
+_PLAIN = (".js", ".cjs", ".mjs")
 
 
 class JavaScriptMeter(Meter):
@@ -67,21 +70,28 @@ class JavaScriptMeter(Meter):
         others = loaded - self._texts.keys()
         if not missed or self._has_build(others):
             return Coverage(ran)
-        in_sight = self._texts.keys() - self._copied([*others, *map(str, facts["copy"])])
+        # A compiler leaves a file's name alone, but not its lines.
+        compiled = {Path(path).stem for path in others if path.endswith(_PLAIN)}
+        unseen = {path for path in self._texts.keys() - loaded if not path.endswith(_PLAIN)}
+        in_doubt = {path for path in unseen if Path(path).stem in compiled}
+        in_doubt |= self._copied([*others, *map(str, facts["copy"])])
+        in_sight = self._texts.keys() - in_doubt
         return Coverage(ran, frozenset(probe for probe in missed if probe.path in in_sight))
 
-    def _has_build(self, loaded: Iterable[str]) -> bool:
+    def _has_build(self, loaded: set[str]) -> bool:
         """Tell whether built code ran with no source map. It may hold any of the project's files."""
-        return any(_BUILT.search(path) for path in loaded)
+        if any(map(_BUILT.search, loaded)):
+            return True
+        return bool(Git(str(self.root))("check-ignore", "--stdin", "-z", stdin=records(loaded), check=False))
 
     def _copied(self, scripts: Iterable[str]) -> set[str]:
-        """Return the files with probes of which one of these scripts has most of the lines."""
+        """Return the files with probes of which one of these scripts has nearly all the lines."""
         wanted = {path: _lines(text) for path, text in self._texts.items()}
         copied = set()
         for script in scripts:
             with suppress(OSError, ValueError):
                 found = _lines((self.root / script).read_text(encoding="utf-8", errors="replace"))
-                copied |= {path for path, lines in wanted.items() if len(lines & found) * 2 > len(lines)}
+                copied |= {path for path, lines in wanted.items() if len(lines & found) > len(lines) * _NEARLY_ALL}
         return copied
 
 

@@ -7,6 +7,7 @@ const { openSync, readFileSync, writeSync } = require("fs");
 
 // Tests replace globals, and the functions of `fs`.
 const { parse, stringify } = JSON;
+const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/;
 
 function start() {
   const plan = parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
@@ -18,11 +19,15 @@ function start() {
   if (pending.size === 0) return;
   try {
     require("./children.cjs").watchChildren(record);
-    watchScripts(plan, pending, record);
+    if (!isPackageManager(process.argv[1] ?? "", plan.root)) watchScripts(plan, pending, record);
   } catch {
     // The process of `node --test` that only starts the others has no debugger.
     if (!process.execArgv.includes("--test")) record("lost", "the meter did not start");
   }
+}
+
+function isPackageManager(script, root) {
+  return PACKAGE_MANAGER.test(script) && (!script.startsWith(root) || /\/(node_modules|\.yarn)\//.test(script));
 }
 
 // Each fact is written at once, so that it outlives a process that is killed.
@@ -95,7 +100,7 @@ function watchScripts(plan, pending, record) {
     });
   }
   session.connect();
-  if (!ask("enable", { maxScriptsCacheSize: 0 })) record("lost", "there is no debugger");
+  if (!ask("enable", { maxScriptsCacheSize: 0 })) throw new Error("there is no debugger");
 }
 
 try {
