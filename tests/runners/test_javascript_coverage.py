@@ -9,13 +9,16 @@ import re
 import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
 from tests.support.scene import environment, put, shell
 from tests.support.tools import MODULES, from_npm
+from verifier import hosts
 from verifier.execution.execute import execute
-from verifier.execution.model import Program
+from verifier.execution.model import Confinement, Program
+from verifier.model.permissions import Sandbox
 from verifier.runners.coverage.model import Probe
 from verifier.runners.registry import runner_named
 
@@ -78,7 +81,7 @@ def node_test(body):
     return {"test/a.test.js": f"{NODE_TEST}const child = require('child_process');\ntest('a', async () => {{{body}}});"}
 
 
-def measure(folder, files, line, runner=None, modules=MODULES):
+def measure(folder, files, line, runner=None, modules=MODULES, confinement=None):
     """Run the tests, check each marked probe, and return the run."""
     root, expected = folder / "the café", {}
     for path, text in files.items():
@@ -96,7 +99,7 @@ def measure(folder, files, line, runner=None, modules=MODULES):
             (root / "node_modules" / package.name).symlink_to(package)
     env = {"PATH": f"{modules / '.bin'}{os.pathsep}{environment()['PATH']}"}
     program = Program(tuple(argv), 300, env=env, runs_tests=True, runner=runner, probes=tuple(expected))
-    run = execute(program, root, environment())
+    run = execute(replace(program, confinement=confinement), root, environment())
     assert run.succeeded, run.output
     found = dict.fromkeys(expected, "unknown") | dict.fromkeys(run.coverage.ran, "ran")
     found |= dict.fromkeys(run.coverage.missed, "missed")
@@ -140,8 +143,24 @@ def test_a_byte_order_mark_a_shebang_and_crlf_change_nothing(tmp_path, files, li
     measure(tmp_path / "shebang", files | {path: "#!/usr/bin/env node\n" + code}, line)
 
 
+def test_jest_is_followed_again_after_test_files_that_do_not_load_the_change(tmp_path):
+    from_npm("jest")
+    # Jest starts with the largest file.
+    bodies = ["", "require('../sum');", "", "", "require('../sum').total(1, 2);"]
+    files = {f"test/{at}.test.js": f"test('a', () => {{{body}}});".ljust(99 - at) for at, body in enumerate(bodies)}
+    measure(tmp_path, files | {"sum.js": sum_that_is("ran")} | UNUSED, "jest --runInBand")
+
+
+def test_a_run_in_the_sandbox_is_measured(tmp_path):
+    files = {"allowWrite": [], "denyWrite": [], "allowRead": [], "denyRead": []}
+    rules = {"filesystem": files, "network": {"allowedDomains": [], "deniedDomains": []}}
+    sandbox = Sandbox(host=hosts.ALL[0].name, tool=str(from_npm(".bin/srt")), rules=rules)
+    confinement = Confinement(sandbox, (str(tmp_path / "the café"),), str(tmp_path / "cache"))
+    measure(tmp_path, NODE | UNUSED, "node --test", confinement=confinement)
+
+
 def test_a_script_keeps_the_users_options_and_a_link_is_followed(tmp_path):
-    scripts = {"test": "ln -s src linked && NODE_OPTIONS=\"$NODE_OPTIONS --no-warnings\" node --test"}
+    scripts = {"test": 'ln -s src linked && NODE_OPTIONS="$NODE_OPTIONS --no-warnings" node --test'}
     files = NODE | {"package.json": json.dumps({"scripts": scripts})}
     files["test/a.test.js"] = files["test/a.test.js"].replace("../src/", "../linked/")
     measure(tmp_path, files | UNUSED, "npm test", "node --test")

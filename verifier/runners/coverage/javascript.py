@@ -15,6 +15,7 @@ from tree_sitter import Node
 
 from verifier.analysis.syntax.layout import is_test_path
 from verifier.analysis.syntax.tree import ancestors, field, parse, parts, walk
+from verifier.errors import CannotJudge
 from verifier.runners.coverage.model import Coverage, Meter, Probe
 from verifier.workspace.git import Git, records
 
@@ -82,7 +83,11 @@ class JavaScriptMeter(Meter):
         """Tell whether built code ran with no source map. It may hold any of the project's files."""
         if any(map(_BUILT.search, loaded)):
             return True
-        return bool(Git(str(self.root))("check-ignore", "--stdin", "-z", stdin=records(loaded), check=False))
+        git = Git(str(self.root)).using(GIT_LITERAL_PATHSPECS="0")
+        paths = records(f"./{path}" for path in loaded)
+        with suppress(CannotJudge):
+            return bool(git("check-ignore", "--stdin", "-z", stdin=paths, check=False))
+        return True
 
     def _copied(self, scripts: Iterable[str]) -> set[str]:
         """Return the files with probes of which one of these scripts has nearly all the lines."""

@@ -2,6 +2,7 @@
 const childProcess = require("child_process");
 const { syncBuiltinESMExports } = require("module");
 const { threadId } = require("worker_threads");
+const { observe } = require("./observe.cjs");
 
 const OTHER_ENGINE = /(^|[\s/"'])(bunx?|deno|electron|workerd|(google-)?chrom(e|ium)|firefox|docker|podman)([\s"']|$)/;
 const DROPS_THE_METER = /\benv (-i?|--ignore-environment) |\bNODE_OPTIONS\b/;
@@ -16,9 +17,9 @@ exports.watchChildren = (record) => {
     if (OTHER_ENGINE.test(line) || (dropsMeter && !RUNS_NO_SCRIPT.test(line))) record("lost", "a child process");
   }
 
-  observe(childProcess.ChildProcess.prototype, "spawn", ([options]) => check(options.args, options.envPairs));
+  observe(childProcess.ChildProcess.prototype, "spawn", (options) => check(options.args, options.envPairs));
   for (const name of ["spawnSync", "execSync", "execFileSync"]) {
-    observe(childProcess, name, ([command, ...rest]) => {
+    observe(childProcess, name, (command, ...rest) => {
       const variables = rest.find((argument) => argument?.env)?.env ?? process.env;
       check([command, ...(rest.find(Array.isArray) ?? [])], [`NODE_OPTIONS=${variables.NODE_OPTIONS}`]);
     });
@@ -31,16 +32,3 @@ exports.watchChildren = (record) => {
     worker.once("online", () => record("thread", name));
   });
 };
-
-function observe(owner, name, see) {
-  owner[name] = new Proxy(owner[name], {
-    apply(original, self, given) {
-      try {
-        see(given);
-      } catch {
-        // The function itself says what is wrong with its arguments.
-      }
-      return Reflect.apply(original, self, given);
-    },
-  });
-}

@@ -61,7 +61,7 @@ function watchScripts(plan, pending, record) {
     session.post(`Debugger.${method}`, parameters, (_error, result) => (answer = result));
     return answer;
   };
-  const placesIn = require("./scripts.cjs").placeFinder(plan, ask, record);
+  const { placesIn, isInstalled } = require("./scripts.cjs").placeFinder(plan, ask, record);
   const breakpoints = new Map();
 
   function arm(script) {
@@ -99,8 +99,19 @@ function watchScripts(plan, pending, record) {
       }
     });
   }
+  const debug = {
+    turnOn: () => ask("enable", { maxScriptsCacheSize: 0 }),
+    turnOff: () => {
+      ask("disable");
+      breakpoints.clear();
+    },
+    hasBreakpoints: () => breakpoints.size > 0,
+  };
   session.connect();
-  if (!ask("enable", { maxScriptsCacheSize: 0 })) throw new Error("there is no debugger");
+  if (!debug.turnOn()) throw new Error("there is no debugger");
+  if (/jest|react-scripts/.test(process.argv[1])) {
+    require("./jest.cjs").spareJest(plan, pending, debug, isInstalled, record);
+  }
 }
 
 try {

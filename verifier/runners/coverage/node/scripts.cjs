@@ -9,6 +9,8 @@ const { parse } = JSON;
 const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
 // Jest up to 29 and Vitest put this before the code that the source map describes.
 const WRAPPER = /^(\(\{"Object\.<anonymous>":function\(.*?\)\{|'use strict';async \(.*?\)=>\{\{)/;
+// Compilers give no place to a bracket, or to the `return` that they put before the body of an arrow function.
+const OFTEN_UNMAPPED = /(return )?(\((?!\)))?/y;
 const DRIVES_ANOTHER_ENGINE =
   /\/node_modules\/(playwright-core|puppeteer-core|karma|selenium-webdriver|webdriverio|cypress|miniflare)\//;
 
@@ -22,16 +24,19 @@ exports.placeFinder = (plan, ask, record) => {
   function placesIn(script) {
     if (script.url.startsWith("node:") || script.scriptLanguage === "WebAssembly") return [];
     const path = pathOf(script.url);
-    if (dirname(path) === __dirname) return [];
-    if (path.replace(plan.root, "").includes("/node_modules/")) {
-      if (DRIVES_ANOTHER_ENGINE.test(path)) record("lost", "a browser");
-      // A package manager may have installed a copy of one of the project's own packages.
-      if (names.has(basename(path))) record("copy", path);
-      return [];
-    }
+    if (dirname(path) === __dirname || isInstalled(path)) return [];
     const key = `${script.hash} ${path}`;
     if (!known.has(key)) known.set(key, search(script, realPath(path)));
     return known.get(key).map(({ at, ids }) => ({ location: { ...at, scriptId: script.scriptId }, ids }));
+  }
+
+  // Tell whether a file is of an installed package, and record what that says of the run.
+  function isInstalled(path) {
+    if (!path.replace(plan.root, "").includes("/node_modules/")) return false;
+    if (DRIVES_ANOTHER_ENGINE.test(path)) record("lost", "a browser");
+    // A package manager may have installed a copy of one of the project's own packages.
+    if (names.has(basename(path))) record("copy", path);
+    return true;
   }
 
   function search(script, path) {
@@ -102,8 +107,8 @@ exports.placeFinder = (plan, ask, record) => {
     const starts = map.sources.map((origin, index) => isCurrent(map, index) && lineStarts(plan.files[origin].text));
     return (at) => {
       const [line, column] = inSource(script, at);
-      // The `return` that a compiler puts before the body of an arrow function is mapped to that function's start.
-      const skipped = source.startsWith("return ", sourceStarts[line] + column) ? "return ".length : 0;
+      OFTEN_UNMAPPED.lastIndex = sourceStarts[line] + column;
+      const skipped = OFTEN_UNMAPPED.exec(source)?.[0].length ?? 0;
       const entry = decoded.findEntry(line, column + skipped - (line === 0 ? wrapper : 0));
       const lines = starts[entry.originalSource];
       if (!lines || entry.generatedLine !== line) return {};
@@ -121,7 +126,7 @@ exports.placeFinder = (plan, ask, record) => {
     return statSync(map.script, { throwIfNoEntry: false })?.mtimeMs >= statSync(map.sources[index]).mtimeMs;
   }
 
-  return placesIn;
+  return { placesIn, isInstalled };
 };
 
 function mapOf({ sourceMapURL: url }, path) {
