@@ -1,6 +1,6 @@
 """What the real JavaScript runners are seen to reach.
 
-In a source, `‹ran›`, `‹missed›` or `‹unknown›` stands before each probe, and says what the run must show of it.
+In a source, `«ran»`, `«missed»` or `«unknown»` stands before each probe, and says what the run must show of it.
 """
 
 import json
@@ -24,45 +24,45 @@ from verifier.runners.registry import runner_named
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 
-MARK = re.compile("‹(ran|missed|unknown)›")
-CODE = """‹ran›const label = 'naïve 🙂'; const twice = (n) => ‹ran›n * 2; const half = (n) => ‹missed›n / 2;
-‹ran›const curried = (a) => ‹ran›(b) => ‹missed›a + b;
+MARK = re.compile("«(ran|missed|unknown)»")
+CODE = """«ran»const label = 'naïve 🙂'; const twice = (n) => «ran»n * 2; const half = (n) => «missed»n / 2;
+«ran»const curried = (a) => «ran»(b) => «missed»a + b;
 function fail() {
-  ‹ran›throw new Error(label);
+  «ran»throw new Error(label);
 }
 function clamp(n, options = {}) {
-  ‹ran›const { limit = fail() } = options;
-  ‹ran›for (const item of []) {
-    ‹missed›console.log(item);
+  «ran»const { limit = fail() } = options;
+  «ran»for (const item of []) {
+    «missed»console.log(item);
   }
-  ‹ran›if (n > limit) ‹missed›return limit;
-  ‹ran›try {
-    ‹ran›fail();
-    ‹missed›n += 1;
+  «ran»if (n > limit) «missed»return limit;
+  «ran»try {
+    «ran»fail();
+    «missed»n += 1;
   } catch {
-    ‹ran›curried(n);
+    «ran»curried(n);
   }
-  ‹ran›return twice(n);
+  «ran»return twice(n);
 }
 class Counter {
   async add() {
-    ‹ran›await null;
-    ‹ran›return clamp(1, { limit: 9 });
+    «ran»await null;
+    «ran»return clamp(1, { limit: 9 });
   }
   reset() {
-    ‹missed›this.count = half(0);
+    «missed»this.count = half(0);
   }
 }
 """
-COMMONJS = CODE + "‹ran›module.exports = { Counter };\n"
+COMMONJS = CODE + "«ran»module.exports = { Counter };\n"
 MODULE = CODE + "export { Counter };\n"
 TYPESCRIPT = "interface Options {\n  limit?: number;\n}\n" + MODULE.replace(
     "(n, options = {})", "(n: number, options: Options = {})"
 ).replace("(n) =>", "(n: number): number =>")
 CHECK = "async () => { if (await new Counter().add() !== 2) throw new Error('wrong'); }"
-UNUSED = {"src/unused.js": "‹missed›module.exports = (a, b) => ‹missed›a + b;\n"}
+UNUSED = {"src/unused.js": "«missed»module.exports = (a, b) => «missed»a + b;\n"}
 NODE_TEST = "const { test } = require('node:test');\n"
-SUM = "const total = (first, second) => ‹{}›first + second;\nmodule.exports = { total };\n"
+SUM = "const total = (first, second) => «{}»first + second;\nmodule.exports = { total };\n"
 
 
 def requiring(start="", name="test"):
@@ -81,7 +81,7 @@ def node_test(body):
     return {"test/a.test.js": f"{NODE_TEST}const child = require('child_process');\ntest('a', async () => {{{body}}});"}
 
 
-def measure(folder, files, line, runner=None, modules=MODULES, confinement=None):
+def measure(folder, files, line, runner=None, modules=MODULES, **settings):
     """Run the tests, check each marked probe, and return the run."""
     root, expected = folder / "the café", {}
     for path, text in files.items():
@@ -90,7 +90,7 @@ def measure(folder, files, line, runner=None, modules=MODULES, confinement=None)
                 expected[Probe(path, number, len(MARK.sub("", row[: mark.start()]).encode()))] = mark[1]
     put(root, {"package.json": "{}"} | {path: MARK.sub("", text) for path, text in files.items()})
     argv = shlex.split(line)
-    if runner is None:
+    if runner is None and settings.get("runs_tests", True):
         runner_of_line = runner_named("node --test" if "--test" in argv else argv[0])
         argv = runner_of_line.naming_tests(argv)
     if "--test" not in line or modules != MODULES:
@@ -99,7 +99,7 @@ def measure(folder, files, line, runner=None, modules=MODULES, confinement=None)
             (root / "node_modules" / package.name).symlink_to(package)
     env = {"PATH": f"{modules / '.bin'}{os.pathsep}{environment()['PATH']}"}
     program = Program(tuple(argv), 300, env=env, runs_tests=True, runner=runner, probes=tuple(expected))
-    run = execute(replace(program, confinement=confinement), root, environment())
+    run = execute(replace(program, **settings), root, environment())
     assert run.succeeded, run.output
     found = dict.fromkeys(expected, "unknown") | dict.fromkeys(run.coverage.ran, "ran")
     found |= dict.fromkeys(run.coverage.missed, "missed")
@@ -168,9 +168,9 @@ def test_a_script_keeps_the_users_options_and_a_link_is_followed(tmp_path):
 
 def test_a_program_is_followed_until_it_exits_or_is_killed(tmp_path):
     files = {
-        "exits.js": "‹ran›process.exit(0);\n‹missed›console.log('later');\n",
-        "serves.js": "‹ran›console.log('up');\n‹ran›process.kill(process.pid, 'SIGKILL');\n‹missed›console.log('down');\n",
-        "thread.js": "‹ran›require('worker_threads').parentPort.postMessage(1);\n",
+        "exits.js": "«ran»process.exit(0);\n«missed»console.log('later');\n",
+        "serves.js": "«ran»console.log('up');\n«ran»process.kill(process.pid, 9);\n«missed»console.log('down');\n",
+        "thread.js": "«ran»require('worker_threads').parentPort.postMessage(1);\n",
     }
     body = """
     const { stdout, stderr } = child.spawnSync(process.execPath, ['serves.js'], { encoding: 'utf8' });
@@ -194,7 +194,7 @@ def test_a_program_is_followed_until_it_exits_or_is_killed(tmp_path):
         "require('../lib/sum').total(1, 2);",
         "new Function('module', require('fs').readFileSync('sum.js', 'utf8'))({});",
         "const { _compile } = module.constructor.prototype;"
-        "require.extensions['.js'] = (m, file) => _compile.call(m, 'exports.total = () => 3', file); require('../sum');",
+        "require.extensions['.js'] = (m, file) => _compile.call(m, 'exports.total = 3', file); require('../sum');",
     ],
 )
 def test_nothing_is_missed_that_may_have_run_out_of_sight(tmp_path, body):
@@ -240,12 +240,27 @@ def test_a_build_counts_through_its_map_if_it_is_of_this_source(tmp_path, built_
 def test_the_projects_own_coverage_has_the_same_numbers(tmp_path):
     from_npm("jest")
     settings = {"collectCoverage": True, "coverageProvider": "v8", "coverageReporters": ["json-summary"]}
+    settings["maxWorkers"] = 1
     measure(tmp_path, JEST | {"jest.config.json": json.dumps(settings)}, "jest")
     summary = tmp_path / "the café/coverage/coverage-summary.json"
     measured = summary.read_text()
     summary.unlink()
     subprocess.run([MODULES / ".bin/jest"], cwd=summary.parents[1], env=environment(), capture_output=True, check=True)
     assert summary.read_text() == measured
+
+
+def test_nodes_own_coverage_has_the_same_numbers(tmp_path):
+    reporter = """export default async function* (events) {
+      for await (const { type, data } of events) if (type === 'test:coverage')
+        yield JSON.stringify(data.summary.totals);
+    }"""
+    line = "node --test --experimental-test-coverage --test-reporter=./totals.mjs --test-reporter-destination=totals"
+    measure(tmp_path, NODE | {"totals.mjs": reporter}, line, runs_tests=False)
+    totals = tmp_path / "the café/totals"
+    measured = totals.read_text()
+    shell(totals.parent, line)
+    assert "totalBranchCount" in measured
+    assert totals.read_text() == measured
 
 
 def test_a_broken_record_fails_nothing_and_shows_nothing(tmp_path):

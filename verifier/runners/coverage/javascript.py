@@ -37,6 +37,11 @@ _PLAIN = (".js", ".cjs", ".mjs")
 class JavaScriptMeter(Meter):
     files = r"\.([cm]?[jt]s|[jt]sx)$"
 
+    @property
+    def _folder(self) -> Path:
+        # Node's own coverage reports every file that is in no folder of this name.
+        return self.scratch / "node_modules"
+
     def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
         self._texts: dict[str, str] = {}
         numbered: dict[str, dict[int, Probe]] = defaultdict(dict)
@@ -48,16 +53,15 @@ class JavaScriptMeter(Meter):
                 text = (self.root / path).read_bytes().decode("utf-8-sig")
                 files[os.path.realpath(self.root / path)] = {"text": text, "probes": _spans(path, text, probes)}
                 self._texts[path] = text
-        for script in Path(__file__).with_name("node").glob("*.cjs"):
-            shutil.copy(script, self.scratch)
-        (self.scratch / "plan.json").write_text(json.dumps({"root": str(self.root), "files": files}), encoding="utf-8")
-        preload = json.dumps(str(self.scratch / "preload.cjs"), ensure_ascii=False)
+        shutil.copytree(Path(__file__).with_name("node"), self._folder)
+        (self._folder / "plan.json").write_text(json.dumps({"root": str(self.root), "files": files}), encoding="utf-8")
+        preload = json.dumps(str(self._folder / "preload.cjs"), ensure_ascii=False)
         return {"NODE_OPTIONS": f"{environment.get('NODE_OPTIONS', '')} --require={preload}".strip()}
 
     def read(self) -> Coverage:
         facts: dict[str, set[Any]] = defaultdict(set)
         try:
-            for line in (self.scratch / "record").read_bytes().splitlines():
+            for line in (self._folder / "record").read_bytes().splitlines():
                 kind, value = json.loads(line)
                 facts[kind].add(value)
         except (OSError, ValueError, TypeError):

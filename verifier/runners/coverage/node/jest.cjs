@@ -1,6 +1,7 @@
 // Keeps the debugger off while Jest runs test files that do not load the change. Jest compiles every module anew for
 // each test file, and with the debugger on V8 has no cache for that, which doubles the time.
 const { existsSync } = require("fs");
+const { Session } = require("inspector");
 const vm = require("vm");
 const { observe } = require("./observe.cjs");
 
@@ -42,6 +43,11 @@ exports.spareJest = (plan, pending, debug, isInstalled, record) => {
     }
   }
 
+  // Turning the debugger off would wipe the counters of V8's coverage, if the project uses that.
+  if (process.env.NODE_V8_COVERAGE) return;
+  observe(Session.prototype, "post", (method) => {
+    if (method === "Profiler.startPreciseCoverage") maySleep = false;
+  });
   observe(vm, "Script", (code, options) => compiling(code, options.filename));
   observe(vm, "compileFunction", (code, _parameters, options) => compiling(code, options.filename));
   if (vm.SourceTextModule) observe(vm, "SourceTextModule", (code, options) => compiling(code, options.identifier));

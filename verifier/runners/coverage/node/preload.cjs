@@ -13,17 +13,22 @@ function start() {
   const plan = parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
   const record = recorder(`${__dirname}/record`);
   const pending = new Set(Object.values(plan.files).flatMap((file) => file.probes.map((probe) => probe.id)));
-  for (const [, id] of readFileSync(`${__dirname}/record`, "utf8").matchAll(/^\["ran",(\d+)\]$/gm)) {
-    pending.delete(Number(id));
-  }
+  for (const id of recorded("ran")) pending.delete(id);
   if (pending.size === 0) return;
   try {
     require("./children.cjs").watchChildren(record);
+    require("./own_coverage.cjs").keepOwnCoverage(recorded);
     if (!isPackageManager(process.argv[1] ?? "", plan.root)) watchScripts(plan, pending, record);
   } catch {
     // The process of `node --test` that only starts the others has no debugger.
     if (!process.execArgv.includes("--test")) record("lost", "the meter did not start");
   }
+}
+
+// Return the facts of one kind that any process has recorded so far.
+function recorded(kind) {
+  const lines = readFileSync(`${__dirname}/record`, "utf8").split("\n").slice(0, -1);
+  return lines.filter((line) => line.startsWith(`["${kind}"`)).map((line) => parse(line)[1]);
 }
 
 function isPackageManager(script, root) {

@@ -52,6 +52,7 @@ exports.placeFinder = (plan, ask, record) => {
     if (map && plan.files[path]) probed.add(path);
     if (probed.size === 0) return [];
 
+    record("searched", script.url);
     const source = sourceOf(script);
     const trace = map ? throughMap(script, source, map) : directly(script, source, path);
     const stops = stopsIn(script).map((at) => ({ at, ids: [], ...trace(at) }));

@@ -1,6 +1,6 @@
 // A reporter for `node --test`.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 // A test that a filter leaves out may not be reported at all.
@@ -11,8 +11,11 @@ const EXITED = "its process exited before its tests had finished";
 const NAMED_AS_TEST = /([/._-]test|\/test-[^/]*|\.spec)\.\w+$/;
 
 // node starts the process of each file after it has loaded its reporters.
-const watcher = JSON.stringify(fileURLToPath(new URL("node_ending.cjs", import.meta.url)));
-process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --require=${watcher}`;
+// Its own coverage reports every file that is outside node_modules.
+const watcher = fileURLToPath(new URL(`node_modules/ending-${process.pid}.cjs`, import.meta.url));
+mkdirSync(dirname(watcher), { recursive: true });
+copyFileSync(new URL("node_ending.cjs", import.meta.url), watcher);
+process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --require=${JSON.stringify(watcher)}`;
 
 export default async function* report(events) {
   const cases = [];
@@ -60,7 +63,7 @@ function isFile(data) {
 }
 
 function endings() {
-  const record = new URL(`ending-${process.pid}`, import.meta.url);
+  const record = `${watcher}.record`;
   if (!existsSync(record)) return [];
   const lines = readFileSync(record, "utf8").trimEnd().split("\n");
   // The order in which processes end is a matter of chance.

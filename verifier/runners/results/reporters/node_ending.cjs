@@ -11,7 +11,7 @@ if (process.env.NODE_TEST_CONTEXT && require("node:worker_threads").isMainThread
   const file = process.argv[1];
   process.on("exit", () => {
     try {
-      appendFileSync(`${__dirname}/ending-${process.ppid}`, `${JSON.stringify(endingOf(file))}\n`);
+      appendFileSync(`${__filename}.record`, `${JSON.stringify(endingOf(file))}\n`);
     } catch {
       // The reporter then takes the file for no evidence.
     }
