@@ -21,12 +21,8 @@ from verifier.workspace.git import Git, records
 
 _RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "unknown"}
 _RUNS_LATER = {"arrow_function", "function_expression", "generator_function", "method_definition", "class_body"}
-_RUNS_LATER |= {
-    "function_declaration",
-    "generator_function_declaration",
-    "assignment_pattern",
-    "object_assignment_pattern",
-}
+_RUNS_LATER |= {"function_declaration", "generator_function_declaration"}
+_RUNS_LATER |= {"assignment_pattern", "object_assignment_pattern"}
 _BUILT = re.compile(r"(^|/)(dist|build|out|\.next|\.nuxt|\.output|\.svelte-kit)/|[./](min|bundle)\.[cm]?js$")
 _LAYOUT = re.compile(r"""[\s;,'"]|\b(export|const|let|var)\b""")
 _SHORTEST_TELLING_LINE = 8
