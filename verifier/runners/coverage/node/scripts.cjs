@@ -12,7 +12,7 @@ const WRAPPER = /^(\(\{"Object\.<anonymous>":function\(.*?\)\{|'use strict';asyn
 // Compilers give no place to a bracket, or to the `return` that they put before the body of an arrow function.
 const OFTEN_UNMAPPED = /(return )?(\((?!\)))?/y;
 const DRIVES_ANOTHER_ENGINE =
-  /\/node_modules\/(playwright-core|puppeteer-core|karma|selenium-webdriver|webdriverio|cypress|miniflare|@vitest\/browser)\//;
+  /\/node_modules\/((playwright|puppeteer)-core|karma|(selenium-)?webdriver|cypress|miniflare|@vitest\/browser)\//;
 
 exports.placeFinder = (plan, ask, record) => {
   const names = new Set(Object.keys(plan.files).map((path) => basename(path)));

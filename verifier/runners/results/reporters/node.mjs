@@ -73,9 +73,10 @@ function endings() {
 // node runs every file in a folder of tests, and passes an empty one or a helper too.
 function isPlainTest({ file, usesRunner, usesAssert }) {
   const code = readFileSync(file, "utf8").replace(/^\s*(\/\*[^]*?\*\/|\/\/.*)/gm, "");
-  const canFail = usesAssert || /\b(assert|expect|should|throw|exit|exitCode)\b/.test(code);
-  const isHelper = !NAMED_AS_TEST.test(file) && /^export [^{]|^export \{\s*\w|\bexports(\.\w+)? =/m.test(code);
-  return canFail && !isHelper && !usesRunner && code.trim() !== "";
+  if (usesRunner || code.trim() === "") return false;
+  if (NAMED_AS_TEST.test(file)) return true;
+  const isHelper = /^export [^{]|^export \{\s*\w|\bexports(\.\w+)? =/m.test(code);
+  return !isHelper && (usesAssert || /\b(assert|expect|should|throw|exit|exitCode)\b/.test(code));
 }
 
 function caseOf(data, groups, failed) {
