@@ -131,9 +131,7 @@ class Runner:
 
     def is_reachable(self, words: Arguments, variables: Mapping[str, str]) -> bool:
         """Tell whether the environment gets results from this line of a script, which sets these variables."""
-        # With these options, Python ignores PYTHONPATH.
-        is_isolated = any(re.fullmatch("-[a-zA-Z]*[IE][a-zA-Z]*", word) for word in words[: program_position(words)])
-        if self.hook and keeps(variables, self.hook.variable) and not is_isolated:
+        if self.hook and keeps(variables, self.hook.variable) and not is_isolated(words):
             return True
         return self.junit is not None or (words[0] in self.shims and keeps(variables, "PATH"))
 
@@ -185,6 +183,11 @@ class Runner:
         """Join the words up to the runner's name, its arguments and our options."""
         end = arguments.index("--") if "--" in arguments else len(arguments)
         return [*start, *arguments[:end], *self.options, *arguments[end:]]
+
+
+def is_isolated(words: Arguments) -> bool:
+    """Tell whether a command starts Python with an option by which it ignores PYTHONPATH."""
+    return any(re.fullmatch("-[a-zA-Z]*[IE][a-zA-Z]*", word) for word in words[: program_position(words)])
 
 
 def keeps(variables: Mapping[str, str], name: str) -> bool:

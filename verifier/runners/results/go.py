@@ -9,7 +9,7 @@ from typing import Any
 from verifier.runners.model import CaseResult, Status, plain
 
 _ENDINGS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
-_FRAMING = re.compile(r"\s*(=== |--- (PASS|FAIL|SKIP)|FAIL\b|# )")
+_FRAMING = re.compile(r"\s*(=== |--- (PASS|FAIL|SKIP)|FAIL\b|# |warning: no packages being )")
 # Before Go 1.24, a build failure is plain text.
 _NOT_BUILT = re.compile(r"FAIL\s+(\S+) \[(build|setup) failed\]")
 _MAX_LINES_KEPT = 5
