@@ -12,9 +12,10 @@ from verifier.contract.loading import build_contract
 from verifier.diagnosis.contracts import diagnose
 from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution import originals, private_copies
-from verifier.execution.model import Program
-from verifier.execution.remote.job import RemoteJob
+from verifier.execution.model import Execution, Program
+from verifier.execution.remote.job import RemoteJob, RemoteResult
 from verifier.model.project import Project
+from verifier.runners.coverage.model import Coverage, Probe
 from verifier.suite.sharing import SharedRuns
 
 IGNORED = {".gitignore": "dist/\nnode_modules/\n"}
@@ -127,3 +128,12 @@ def test_doctor_warns_of_a_missing_linter_and_fails_for_a_missing_runner(tmp_pat
         {"agents": ["a"], "report": {"type": "object"}, "checks": [NO_LINTER, NO_RUNNER]}, "a.json"
     )
     assert [found.status for found in diagnose(contract, Project(str(tmp_path)))] == ["warned", "failed"]
+
+
+def test_probes_and_coverage_survive_the_journey():
+    probes = (Probe("é.py", 1, 0), Probe("b.go", 2, 4))
+    job = RemoteJob(sh("a", probes=probes), "tree", None, {}, None, "")
+    arrived = RemoteJob.from_message(json.loads(json.dumps(job.to_message())))
+    assert [probe.line for probe in arrived.program.probes] == [1, 2]
+    result = RemoteResult(Execution(0, "", 0, coverage=Coverage(frozenset(probes[:1]), frozenset(probes[1:]))), "")
+    assert RemoteResult.from_message(json.loads(json.dumps(result.to_message()))) == result

@@ -1,41 +1,46 @@
-"""Runs real interpreters. In a sample, `# ran`, `# missed` or `# unknown` puts a probe on the line, after any `»`."""
+"""Runs real interpreters. VERIFIER_TEST_PYTHON names another one, which has pytest."""
 
 import os
-import re
+import subprocess
 import sys
-import textwrap
+from dataclasses import replace
 
+import pytest
+
+from tests.support.probes import check_coverage, write
 from verifier.execution.execute import execute
 from verifier.execution.model import Program
-from verifier.runners.coverage.model import Probe
+from verifier.execution.relocated_run import execute_relocated
+from verifier.execution.relocation import Relocation
+from verifier.runners.coverage.model import Coverage
+from verifier.runners.coverage.python import PythonMeter
 
 PYTHON = os.environ.get("VERIFIER_TEST_PYTHON", sys.executable)
 PYTEST = (PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--junitxml={junit}")
 ENVIRONMENT = {"PATH": f"{os.path.dirname(PYTHON)}:{os.environ['PATH']}", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+CALC = "def add():\n    return 1  # ran\ndef sub():\n    return 2  # missed\n"
+HALF_SEEN = CALC.replace("missed", "unknown")
+UNSEEN = HALF_SEEN.replace("ran", "unknown")
 
 
-def write(root, files):
-    """Write the samples, and return what is expected of each probe."""
-    expected = {}
-    for path, text in files.items():
-        text = textwrap.dedent(text).lstrip("\n")
-        for number, line in enumerate(text.splitlines(), 1):
-            if found := re.search(r"(?:#|//) (ran|missed|unknown)$", line):
-                before = line.partition("»")[0] if "»" in line else re.match(r"\ufeff?\s*", line)[0]
-                expected[Probe(path, number, len(before.lstrip("\ufeff").encode()))] = found[1]
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_bytes(text.replace("»", "").encode())
-    return expected
+def check(root, files, argv=PYTEST, **options):
+    return check_coverage(root, files, argv, ENVIRONMENT, **options)
 
 
-def check(root, files, argv=PYTEST, environment=ENVIRONMENT, **options):
-    expected = write(root, files)
-    execution = execute(Program(argv, 120, runs_tests=True, probes=tuple(expected), **options), root, environment)
-    assert execution.succeeded, execution.output
-    found = dict.fromkeys(expected, "unknown")
-    found |= dict.fromkeys(execution.coverage.missed, "missed") | dict.fromkeys(execution.coverage.ran, "ran")
-    assert found == expected
-    return execution
+def a_test(*lines):
+    body = "".join(f"        {line}\n" for line in lines)
+    start = (
+        "import os, runpy, shutil, subprocess, sys, unittest\nclass Test(unittest.TestCase):\n    def test_it(self):\n"
+    )
+    return {"test_it.py": start + body}
+
+
+def require(module):
+    if subprocess.run([PYTHON, "-c", f"import {module}"], capture_output=True).returncode:
+        pytest.skip(f"{module} is not installed")
+
+
+ADDS = a_test("import calc", "calc.add()")
 
 
 def test_each_kind_of_statement(tmp_path):
@@ -106,3 +111,173 @@ def test_subprocesses(tmp_path):
         """,
     }
     check(tmp_path, files)
+
+
+def test_a_byte_order_mark_line_ends_and_odd_paths(tmp_path):
+    code = "\ufeffx = 1; »y = 2  # ran\r\ndef f():\r\n\té = 1; »return é  # missed\r\n"
+    check(tmp_path / "a é", {"bé c/calc.py": code} | a_test("sys.path.append('bé c')", "import calc"))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "subprocess.run([sys.executable, '-c', 'pass'], env={})",
+        "subprocess.run([sys.executable, '-c', 'pass'], env={**os.environ, 'PYTHONPATH': '.'})",
+        "subprocess.run([sys.executable, '-X', 'dev', '-Ic', 'pass'])",
+        "subprocess.run([sys.executable, '-S', '-c', 'pass'])",
+        "os.system('env -i true')",
+        "subprocess.run(['sh', 'run.sh'])",
+        "subprocess.run(['true'], env={'PYTHONPATH': 'own:' + os.environ['PYTHONPATH']})",
+    ],
+)
+def test_nothing_is_missed_if_a_child_may_have_run_unseen(tmp_path, start):
+    files = {"calc.py": HALF_SEEN, "run.sh": "PYTHONPATH=src true", "own/sitecustomize.py": ""}
+    check(tmp_path, files | a_test("import calc", "calc.add()", start))
+
+
+def test_a_child_that_adds_to_the_path_is_seen(tmp_path):
+    start = """os.system('PYTHONPATH="src:$PYTHONPATH" python -B -c "import calc; calc.add()" -I')"""
+    check(tmp_path, {"src/calc.py": CALC} | a_test(start))
+
+
+@pytest.mark.parametrize(
+    ("load", "code"),
+    [
+        (
+            "shutil.copytree('pkg', 'build/lib/pkg'); sys.path.insert(0, 'build/lib'); import pkg.calc as c; c.add()",
+            CALC,
+        ),
+        ("sys.path.insert(0, 'env/site-packages'); import pkg.calc", UNSEEN),
+        ("shutil.make_archive('z', 'zip', '.', 'pkg'); sys.path.insert(0, 'z.zip'); import pkg.calc", UNSEEN),
+        ("runpy.run_path('pkg/calc.py')", UNSEEN),
+        ("exec(open('pkg/calc.py').read(), {})", UNSEEN),
+        ("shutil.copy('pkg/calc.py', 'other.py'); subprocess.run([sys.executable, 'other.py'])", UNSEEN),
+        ("import pytest; pytest.register_assert_rewrite('pkg'); import pkg.calc", UNSEEN),
+        ("import other.calc; compile(open('pkg/calc.py').read(), 'x', 'exec')", CALC.replace("ran", "missed")),
+    ],
+)
+def test_a_file_that_is_loaded_in_another_way(tmp_path, load, code):
+    others = ["pkg/__init__.py", "other/__init__.py", "other/calc.py"]
+    others += ["env/site-packages/pkg/__init__.py", "env/site-packages/pkg/calc.py"]
+    files = dict.fromkeys(others, "") | {"pkg/calc.py": code, "idle.py": "x = 1  # missed"}
+    check(tmp_path, files | a_test(load))
+
+
+def test_a_file_does_not_run_by_being_like_another(tmp_path):
+    write(tmp_path, {"calc.py": UNSEEN})
+    check(tmp_path, {"twin/calc.py": UNSEEN} | ADDS)
+
+
+@pytest.mark.parametrize(
+    ("runner", "lines", "code"),
+    [
+        ("pytest", ["PYTHONPATH=. python -m pytest"], CALC),
+        ("unittest", ["python -m unittest"], CALC),
+        ("pytest", ["python -m pytest", "python -E -m pytest"], HALF_SEEN),
+        ("pytest", ["python -m pytest", f"PYTHONPATH=. {PYTHON} -m pytest"], HALF_SEEN),
+        (None, ["python -m unittest"], HALF_SEEN),
+    ],
+)
+def test_behind_make(tmp_path, runner, lines, code):
+    rule = "test:\n" + "".join(f"\t{line}\n" for line in lines)
+    check(tmp_path, {"calc.py": code, "Makefile": rule} | ADDS, ("make", "test"), runner=runner)
+
+
+def test_a_runner_that_ignores_the_path_shows_nothing(tmp_path):
+    check(tmp_path, {"calc.py": UNSEEN} | ADDS, ("env", "PYTHONPATH=.", *PYTEST))
+
+
+def test_workers_and_doctests(tmp_path):
+    require("xdist")
+    files = {"calc.py": CALC, "test_doc.txt": ">>> import calc\n>>> calc.add()\n1\n"}
+    check(tmp_path, files, (*PYTEST, "-p", "xdist.plugin", "-n", "1"))
+
+
+def test_on_a_copy_with_the_projects_own_sitecustomize(tmp_path):
+    files = {"calc.py": CALC, "own/sitecustomize.py": "import sys; sys.own = 1"}
+    expected = write(tmp_path / "copy", files | a_test("import calc", "assert calc.add() == sys.own"))
+    program = Program(PYTEST, 60, env={"PYTHONPATH": "own"}, runs_tests=True, probes=tuple(expected))
+    relocation = Relocation(tmp_path / "copy", tmp_path / "work", tmp_path / "work")
+    (tmp_path / "work").mkdir()
+    execution = execute_relocated(program, relocation, ENVIRONMENT, None, paths=())
+    assert execution.succeeded, execution.output
+    assert execution.coverage == Coverage(*(frozenset([probe]) for probe in expected))
+
+
+@pytest.mark.parametrize("ending", ["pass", "1 / 0", "sys.exit('no')", "import broken"])
+def test_a_program_sees_and_prints_the_same(tmp_path, ending):
+    script = f"""
+        import atexit, os, sys  # ran
+        import calc
+        print(sorted(set(sys.modules) - {{"sitecustomize"}}), sys.path, sys.argv, os.listdir("/dev/fd"), sys.gettrace())
+        print(sorted(globals()), __file__, type(__loader__), dir(calc), dir(__builtins__), len(sys.meta_path))
+        import inspect, pickle, warnings
+        from unittest import mock
+        with mock.patch("os.open"), mock.patch("os.stat"), mock.patch("builtins.open") as patched:
+            print(calc.add(), patched.mock_calls, os.open.mock_calls)
+        print(inspect.getsource(calc.add), pickle.dumps(calc.add), hash(calc.add.__code__) is None)
+        atexit.register(print, "last")
+        warnings.warn("careful")
+        {ending}
+    """
+    expected = write(tmp_path, {"script.py": script, "calc.py": CALC, "broken.py": "def (  # unknown"})
+    program = Program((PYTHON, "script.py"), 60, probes=tuple(expected))
+    measured, plain = (execute(one, tmp_path, ENVIRONMENT) for one in (program, replace(program, probes=())))
+    assert (measured.exit_status, measured.output) == (plain.exit_status, plain.output)
+    assert measured.coverage.ran == {probe for probe in expected if expected[probe] == "ran"}
+
+
+def test_an_interrupted_script_ends_by_the_signal(tmp_path):
+    files = {"script.py": "raise KeyboardInterrupt  # ran"}
+    assert check(tmp_path, files, (PYTHON, "script.py"), succeeds=False).exit_status == -2
+
+
+def test_a_tracer_sees_the_same_lines(tmp_path):
+    code = """
+        def f(n):
+            global x  # ran
+            y: int  # ran
+            for x in range(n):  # ran
+                if x:  # ran
+                    continue  # ran
+                elif x is None:  # ran
+                    pass  # missed
+            return lambda: »x  # ran
+    """
+    script = """
+        import sys, calc
+        def trace(frame, event, _):
+            if frame.f_code.co_filename == calc.__file__:
+                print(event, frame.f_lineno)
+                return trace
+        sys.settrace(trace)  # ran
+        calc.f(2)()
+    """
+    measured = check(tmp_path, {"calc.py": code.replace("missed", "unknown"), "run.py": script}, (PYTHON, "run.py"))
+    assert measured.output == execute(Program((PYTHON, "run.py"), 60), tmp_path, ENVIRONMENT).output != ""
+
+
+def test_no_marked_bytecode_is_kept(tmp_path):
+    check(tmp_path, {"calc.py": CALC} | ADDS, env={"PYTHONDONTWRITEBYTECODE": ""})
+    assert not list(tmp_path.rglob("calc*.pyc"))
+
+
+def test_a_file_whose_bytecode_may_be_read_is_left_as_it_is(tmp_path):
+    code = UNSEEN + "assert 'real' not in add.__code__.co_names\n"
+    check(tmp_path, {"calc.py": code} | ADDS)
+
+
+def test_a_build_is_not_measured(tmp_path):
+    build = Program((PYTHON, "-c", "import calc; calc.sub()"), 60)
+    check(tmp_path, {"calc.py": CALC} | ADDS, before=(build,))
+
+
+@pytest.mark.parametrize("step", ["variables", "read"])
+def test_a_fault_in_a_meter_shows_nothing(tmp_path, monkeypatch, step):
+    monkeypatch.setattr(PythonMeter, step, lambda *_: 1 / 0)
+    check(tmp_path, {"calc.py": UNSEEN} | ADDS)
+
+
+def test_a_record_that_was_damaged_shows_nothing(tmp_path):
+    damage = "open(os.environ['VERIFIER_RECORDER'] + '/record', 'a').write('x' * 99)"
+    check(tmp_path, {"calc.py": UNSEEN} | a_test("import calc", "calc.add()", damage))

@@ -11,6 +11,7 @@ from pathlib import Path
 from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.bytecode import drop_stale_bytecode
 from verifier.execution.lint_output import read_lint_file
+from verifier.execution.measuring import Measurement
 from verifier.execution.model import Execution, Program
 from verifier.execution.output import MAX_TAIL_CHARACTERS, Output
 from verifier.execution.process import run_process
@@ -18,10 +19,10 @@ from verifier.execution.sandboxing import SandboxedLaunch
 from verifier.execution.scratch import scratch_folder
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
-from verifier.runners.coverage import meters_for
+from verifier.runners.coverage.model import Coverage
 from verifier.runners.look_up import Lookup, said_to_be_missing
 from verifier.runners.model import CaseResult
-from verifier.runners.registry import read_errors, runner_for, source_for
+from verifier.runners.registry import read_errors, source_for
 from verifier.runners.results.sources import ResultSource
 from verifier.workspace.folders import is_environment
 
@@ -42,7 +43,7 @@ def execute(program: Program, root: Path | str, environment: Mapping[str, str], 
     spent = 0.0
     for build in program.before:
         step = replace(build, env=program.env | build.env, confinement=program.confinement, lints=program.lints)
-        built = _execute_alone(replace(step, timeout=program.timeout), root, environment, log, spent)
+        built = _execute_alone(replace(step, timeout=program.timeout, probes=()), root, environment, log, spent)
         spent += built.seconds
         if built.exit_status:
             cases = () if program.runs_tests else None
@@ -105,9 +106,18 @@ def _execute_alone(
                 source = source_for(program.argv, program.junit, program.runner, program.options)
             if source:
                 cleanup.callback(source.close)
-            execution = _execute(program, source, root, env, scratch, log, spent)
+            measurement = Measurement(program, root, scratch)
+            execution = _execute(program, source, measurement, root, env, scratch, log, spent)
+            execution = replace(execution, coverage=measurement.read(execution, source))
+            is_in_doubt = measurement.may_have_broken(execution)
     except OSError as error:
         raise CannotJudge(f"cannot run {program.name}: {error}") from error
+    if is_in_doubt:
+        plain = _execute_alone(replace(program, probes=()), root, environment, log, spent)
+        # What a broken run missed says nothing of one that is whole.
+        if plain.exit_status != execution.exit_status or _outcomes(plain) != _outcomes(execution):
+            return replace(plain, coverage=Coverage(execution.coverage.ran))
+        return replace(plain, coverage=execution.coverage)
     has_results = execution.cases or (execution.lint and execution.lint.findings)
     has_stopped = program.look_up and execution.exit_status and not has_results
     # A script or a rule looks up its own programs.
@@ -119,6 +129,7 @@ def _execute_alone(
 def _execute(
     program: Program,
     source: ResultSource | None,
+    measurement: Measurement,
     root: Path,
     env: dict[str, str],
     scratch: Path,
@@ -135,9 +146,7 @@ def _execute(
         env = env | lookup.variables(scratch) | {"PATH": lookup.path}
     if source:
         env = env | source.variables(env, scratch)
-    meters = meters_for(program.probes, runner_for(program).name, root, cwd, scratch)
-    for meter in meters:
-        env = env | meter.variables(env)
+    argv, env = measurement.prepare(argv, cwd, env)
     drop_stale_bytecode(root)
     secrets = SecretValues(env, root)
     launch = None
@@ -164,8 +173,6 @@ def _execute(
     if launch:
         status = launch.exit_status(tail)
     execution = Execution(status, tail, seconds, log=str(log) if log else None)
-    for meter in meters:
-        execution = replace(execution, coverage=execution.coverage | meter.read())
     if program.lints:
         return replace(execution, lint=read_lint_file(scratch / ResultSource.OUTPUT, root, cwd, secrets))
     if source is None:
@@ -173,6 +180,10 @@ def _execute(
     cases = tuple(_portable(case, root, secrets) for case in source.read(root, cwd, scratch))
     errors = read_errors(text.replace(f"{root}/", "")) if status else []
     return replace(execution, cases=cases, errors=[error[:MAX_CASE_MESSAGE] for error in errors])
+
+
+def _outcomes(execution: Execution) -> set[tuple[str, str]]:
+    return {(case.id, case.status) for case in execution.cases or ()}
 
 
 def _folder(root: Path, cwd: str) -> Path:

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 from verifier.errors import CannotJudge
 from verifier.runners.base import Arguments
+from verifier.runners.coverage.go import with_go_coverage
 from verifier.runners.model import CaseResult
 from verifier.runners.registry import runner_named, runner_of, source_for
 from verifier.runners.results.sources import ResultSource
@@ -46,7 +47,7 @@ def main() -> NoReturn:
         _decline(words, environment)
     folder = Path(mkdtemp(prefix=f"start-{time.time_ns()}-", dir=settings["scratch"]))
     (folder / COMMAND).write_text(json.dumps({"argv": argv, "cwd": str(cwd)}), encoding="utf-8")
-    command = source.prepare(root, cwd, folder)
+    command = with_go_coverage(source.prepare(root, cwd, folder), cwd, environment)
     if source.reads_output:
         status = _run_and_record(command, environment, folder / ResultSource.OUTPUT)
     else:

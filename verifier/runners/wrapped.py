@@ -15,7 +15,7 @@ from pathlib import Path
 
 from verifier.errors import CannotJudge
 from verifier.runners import hooks
-from verifier.runners.base import Arguments, Runner
+from verifier.runners.base import Arguments, Runner, is_isolated
 from verifier.runners.model import CaseResult
 from verifier.runners.results.sources import ResultSource, has_results
 
@@ -46,6 +46,8 @@ class WrappedRun(ResultSource):
         self._selected = [json.loads(option) for option in options]
         self._fallback = runner.fallback()
         self._root = Path()
+        self.escaped_its_hook = False
+        """After `read`, this tells whether some start of the runner ignored the variable that has its hook."""
 
     def prepare(self, root: Path, cwd: Path, scratch: Path) -> list[str]:
         self._root = root
@@ -87,11 +89,14 @@ class WrappedRun(ResultSource):
         cases, has_died = [], False
         for folder in sorted(scratch.glob("start-*")):
             source, start_cwd = self._source_in(folder)
+            self.escaped_its_hook |= is_isolated(source.argv)
             found = list(source.read(root, start_cwd, folder))
             has_died |= not found and not source.has_finished(folder)
             cases += found
         if self._fallback:
-            cases += self._fallback.read(root, cwd, scratch)
+            found = list(self._fallback.read(root, cwd, scratch))
+            self.escaped_its_hook |= bool(found)
+            cases += found
         yield from cases
         # The results of one start must not stand for another's.
         if cases and has_died:

@@ -1,10 +1,11 @@
 """Models the job that is sent to a pool member, and the result that the member returns."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from verifier.execution.model import Execution, Program
 from verifier.execution.remote.signing import Message
+from verifier.runners.coverage.model import Coverage, Probe
 from verifier.runners.linting.model import Diagnostic, LintOutput
 from verifier.runners.model import CaseResult
 
@@ -51,14 +52,22 @@ class RemoteResult:
     log: str
 
     def to_message(self) -> Message:
-        return asdict(self)
+        message, coverage = asdict(self), self.execution.coverage
+        message["execution"]["coverage"] = [sorted(coverage.ran), sorted(coverage.missed)]
+        return message
 
     @classmethod
     def from_message(cls, message: Message) -> Self:
         execution, cases = Execution(**message["execution"]), message["execution"]["cases"]
         if cases is not None:
             cases = tuple(CaseResult(**case) for case in cases)
-        return cls(replace(execution, cases=cases, lint=_lint(message["execution"].get("lint"))), message["log"])
+        coverage = Coverage(*(frozenset(_probes(rows)) for rows in message["execution"].get("coverage", ())))
+        lint = _lint(message["execution"].get("lint"))
+        return cls(replace(execution, cases=cases, lint=lint, coverage=coverage), message["log"])
+
+
+def _probes(rows: list[list[Any]]) -> tuple[Probe, ...]:
+    return tuple(Probe(*row) for row in rows)
 
 
 def _lint(fields: Message | None) -> LintOutput | None:
@@ -71,4 +80,5 @@ def _lint(fields: Message | None) -> LintOutput | None:
 def _program(fields: Message) -> Program:
     sequences: Message = {name: tuple(value) for name, value in fields.items() if isinstance(value, list | tuple)}
     sequences["before"] = tuple(map(_program, fields.get("before", ())))
+    sequences["probes"] = _probes(fields.get("probes", []))
     return Program(**fields | sequences)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from verifier.runners.coverage.go import GoMeter
 from verifier.runners.coverage.javascript import JavaScriptMeter
 from verifier.runners.coverage.model import Meter, Probe
 from verifier.runners.coverage.python import PythonMeter
 
-METERS: tuple[type[Meter], ...] = (PythonMeter, JavaScriptMeter)
+METERS: tuple[type[Meter], ...] = (PythonMeter, JavaScriptMeter, GoMeter)
 
 
 def meters_for(probes: Sequence[Probe], runner: str, root: Path, cwd: Path, scratch: Path) -> list[Meter]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from verifier.runners.model import FinishedRun
+
 
 class Probe(NamedTuple):
     """Marks the start of a statement, or of the expression that is the body of a lambda or an arrow function."""
@@ -46,3 +48,11 @@ class Meter:
     def read(self) -> Coverage:
         """Return what the run recorded. A record that is missing or broken shows nothing, and is no error."""
         raise NotImplementedError
+
+    def saw_all(self, run: FinishedRun) -> bool:
+        """Tell whether the run ended in a way that leaves the record whole. If not, nothing counts as missed."""
+        return True
+
+    def may_have_broken(self, run: FinishedRun) -> bool:
+        """Tell whether measuring may be why the run did not succeed. If so, it is made again, unmeasured."""
+        return False

@@ -16,7 +16,7 @@ from verifier.runners.hooks.recorder import BLIND, FIRST_FREE, RUNNER_SEEN
 _RUNNERS = ("pytest", "unittest")
 _MARSHAL_VERSION = 4
 _MAX_SOURCE_BYTES = 2 << 20
-HIDING = (
+_HIDING = (
     r"PYTHONPATH=(?![^\s;]*\$\{?PYTHONPATH)|unset PYTHONPATH|\benv +-[iu ]|\b(docker|podman|sudo|ssh|tox|nox|bazel)\s"
     r"|(python|pypy)[\d.]*['\"]?( +-[XW] +\S+| +-[^cm\s]\S*)* +-[a-bd-lo-zA-V]*[IES]|\bpython(2|3\.[0-7]\b)"
 )
@@ -48,7 +48,13 @@ class PythonMeter(Meter):
                 entry = self._entry(file, probes)
                 files.setdefault(file.name.partition(".")[0], []).append(entry)
                 sources.setdefault(entry["source"], []).append(entry["unseen"])
-        settings = {"root": str(self.root), "files": files, "sources": sources, "hiding": HIDING, "harmless": _HARMLESS}
+        settings = {
+            "root": str(self.root),
+            "files": files,
+            "sources": sources,
+            "hiding": _HIDING,
+            "harmless": _HARMLESS,
+        }
         (self.scratch / "settings").write_bytes(marshal.dumps(settings, _MARSHAL_VERSION))
         (self.scratch / "record").write_bytes(bytes(self._size))
         for name in ("sitecustomize.py", "recorder.py"):

@@ -8,8 +8,10 @@ and it binds the functions of `os` before a test can patch them.
 import marshal
 import os
 import sys
-from os import O_RDONLY, O_WRONLY, access, close, fsdecode, pwrite, read, stat
+from os import O_RDONLY, O_WRONLY, access, close, fsdecode, getcwd, pwrite, read, stat
 from os import open as open_file
+from os.path import join, normpath
+from stat import S_ISREG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +25,8 @@ _ONLY_AST = 0x400
 _PLACEHOLDER = b"verifier mark "
 _RUNNERS = ("/_pytest/runner.py", "/unittest/__main__.py", "/django/test/runner.py", "<reporter>")
 _MAX_SCRIPT_BYTES = 1 << 16
-# For each event that starts a program, these are the positions of its arguments and of its environment.
-_STARTS = {"subprocess.Popen": (1, 3), "os.exec": (1, 2), "os.posix_spawn": (1, 2), "os.system": (0, 1)}
+# For each event that starts a program, these are the positions of its arguments, environment and folder.
+_STARTS = {"subprocess.Popen": (1, 3, 2), "os.exec": (1, 2), "os.posix_spawn": (1, 2), "os.system": (0,)}
 
 
 class _UsedMark(float):
@@ -76,16 +78,12 @@ class _Recorder:
 
     def files_at(self, path: str) -> "list[dict[str, Any]]":
         """Return the probed files that `path` is, or may be an installed or built copy of."""
-        folder, _, name = path.rpartition("/")
-        stem = name.partition(".")[0]
-        named = self.settings["files"].get(stem, [])
+        named = self.settings["files"].get(path.rpartition("/")[2].partition(".")[0], [])
         same = [file for file in named if _is_same_file(path, file["path"])]
         if same or not named:
             return same
-        root = self.settings["root"] + "/"
-        folder = os.path.normpath(os.path.join(os.getcwd(), folder)) + "/"
-        if folder.startswith(root) and not any(part in folder[len(root) - 1 :] for part in ("-packages/", "/build/")):
-            return []
+        # A copy has the same module name.
+        folder = _absolute(path).rpartition("/")[0] + "/"
         copies = [file for file in named if folder.endswith("/" + file["package"])]
         return [file for file in copies if not access(f"{folder.rsplit('/' + file['package'], 1)[0]}/__init__.py", 0)]
 
@@ -94,6 +92,11 @@ class _Recorder:
         try:
             [file] = self.files_at(path)
             if not file["takes_marks"] or _content(path) != file["source"]:
+                return None
+            # Two files of a project may be alike.
+            _, is_inside, inside = _absolute(path).partition(self.settings["root"] + "/")
+            is_copy = not is_inside or "-packages/" in inside or "/build/" in f"/{inside}"
+            if not is_copy and not _is_same_file(path, file["path"]):
                 return None
             code = self.armed(self.cached(file["unseen"], lambda: self.compile_marked(file, path)), path)
         except Exception:
@@ -145,10 +148,10 @@ class _Recorder:
                 source = _content(path)
             if isinstance(source, bytes) and source in self.settings["sources"]:
                 self.compiled[path] = self.settings["sources"][source]
-        elif not self.reaches(details[_STARTS[event][0]], (*details, None)[_STARTS[event][1]]):
+        elif not self.reaches(*(details[at] for at in _STARTS[event])):
             self.note(BLIND)
 
-    def reaches(self, command: "Any", environment: "Any") -> bool:
+    def reaches(self, command: "Any", environment: "Any" = None, cwd: "Any" = None) -> bool:
         """Tell whether any Python that a command starts is likely to load this too."""
         import re
 
@@ -164,8 +167,11 @@ class _Recorder:
         for folder in earlier.split(":")[:-1]:
             if access(f"{folder or '.'}/sitecustomize.py", 0) and folder != variables.get("VERIFIER_GUARD"):
                 return False
-        scripts = [_content(word, _MAX_SCRIPT_BYTES) for word in line.split()[:3]]
-        texts = [line, *(fsdecode(script) for script in scripts if re.match(rb"#!.*(sh\b| -)", script))]
+        texts = [line]
+        for word in line.split()[:4]:
+            script = fsdecode(_content(join(fsdecode(cwd or ""), word), _MAX_SCRIPT_BYTES))
+            if word.endswith(".sh") or re.match(r"#!.*(sh\b| -)", script):
+                texts.append(script)
         return bool(found) and not any(re.search(self.settings["hiding"], text) for text in texts)
 
     def run_script(self, event: str, details: "tuple[Any, ...]") -> None:
@@ -176,7 +182,13 @@ class _Recorder:
         loader = self.loader("__main__", details[0])
         names.update(__file__=details[0], __cached__=None, __loader__=loader)
         try:
-            exec(code, names)
+            try:
+                exec(code, names)
+            finally:
+                _flush_output()
+        except KeyboardInterrupt as error:
+            # Python ends by the signal only if this left code that it compiled itself.
+            exec("raise error", {"error": error})
         except Exception as error:
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
             sys.excepthook(type(error), error, error.__traceback__)
@@ -185,18 +197,29 @@ class _Recorder:
 
 
 def _content(path: str, limit: int = 1 << 30) -> bytes:
-    """Return the start of a file. A pipe or a device has no size, and is left alone."""
+    """Return the start of a file. A pipe or a device is left alone."""
     try:
-        size = min(stat(path).st_size, limit)
-        if not size or stat(path).st_mode & 0o170000 != 0o100000:
+        status = stat(path)
+        if not S_ISREG(status.st_mode):
             return b""
         file = open_file(path, O_RDONLY)
     except (OSError, ValueError, TypeError):
         return b""
     try:
-        return read(file, size)
+        return read(file, min(status.st_size, limit))
     finally:
         close(file)
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except Exception:
+        return
+
+
+def _absolute(path: str) -> str:
+    return normpath(join(getcwd(), path))
 
 
 def _is_same_file(one: str, other: str) -> bool:
@@ -271,7 +294,7 @@ def start(folder: str, loader: "Any", cached: "Callable[..., CodeType]") -> None
         watch("import", ("", getattr(module, "__file__", None)))
     sys.addaudithook(watch)
     loader.get_code = recorder
-    if recorder.files_at(sys.argv[0]):
+    if recorder.files_at(sys.argv[0]) and not sys.flags.inspect:
         run_script: Any = lambda event, details: recorder.run_script(event, details)  # noqa: E731
         # Without this, the project's own tracer would be off while the script runs.
         run_script.__cantrace__ = True
