@@ -257,6 +257,29 @@ def test_a_tracer_sees_the_same_lines(tmp_path):
     assert measured.output == execute(Program((PYTHON, "run.py"), 60), tmp_path, ENVIRONMENT).output != ""
 
 
+def test_hot_code_loses_only_the_marks_that_it_has_used(tmp_path):
+    code = """
+        class Box:
+            def __twice(self, n):
+                return 2 * n  # ran
+            def maker(self, k):
+                def inner(n):
+                    if n < 0:  # ran
+                        return -1  # ran
+                    if n is None:  # ran
+                        return 0  # missed
+                    return self.__twice(n) + k  # ran
+                return inner  # ran
+        one, two = (lambda: »1), (lambda: 2)  # ran
+    """
+    test = a_test(
+        "import calc; inner = calc.Box().maker(1)",
+        "assert sum(inner(n) + calc.one() + calc.two() for n in range(30_000)) == 30_000 * 30_003",
+        "assert inner(-1) == -1 and 'real' not in calc.Box._Box__twice.__code__.co_names",
+    )
+    check(tmp_path, {"calc.py": code} | test)
+
+
 def test_no_marked_bytecode_is_kept(tmp_path):
     check(tmp_path, {"calc.py": CALC} | ADDS, env={"PYTHONDONTWRITEBYTECODE": ""})
     assert not list(tmp_path.rglob("calc*.pyc"))

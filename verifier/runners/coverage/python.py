@@ -13,6 +13,7 @@ from verifier.runners import hooks
 from verifier.runners.coverage.model import Coverage, Meter, Probe
 from verifier.runners.hooks.recorder import BLIND, FIRST_FREE, RUNNER_SEEN
 
+_HOOKS = Path(hooks.__file__).parent
 _RUNNERS = ("pytest", "unittest")
 _MARSHAL_VERSION = 4
 _MAX_SOURCE_BYTES = 2 << 20
@@ -57,8 +58,11 @@ class PythonMeter(Meter):
         }
         (self.scratch / "settings").write_bytes(marshal.dumps(settings, _MARSHAL_VERSION))
         (self.scratch / "record").write_bytes(bytes(self._size))
-        for name in ("sitecustomize.py", "recorder.py"):
-            shutil.copy(Path(hooks.__file__).with_name(name), self.scratch)
+        for name in ("recorder.py", "marks.py"):
+            shutil.copy(_HOOKS / name, self.scratch)
+        # Coverage tools leave out code that has no file, so this stays out of the project's totals.
+        start = f"exec(compile({(_HOOKS / 'sitecustomize.py').read_bytes()!r}, '<verifier>', 'exec'))"
+        (self.scratch / "sitecustomize.py").write_text(f"{start}  # pragma: no cover\n", encoding="ascii")
         path = os.pathsep.join(filter(None, [str(self.scratch), environment.get("PYTHONPATH")]))
         return {"PYTHONPATH": path, "VERIFIER_RECORDER": str(self.scratch)}
 

@@ -1,8 +1,7 @@
-"""Records which probes a Python process reaches, by marks in the code of the probed files.
+"""Records which probes a Python process reaches, and each sign that a probed file ran out of its sight.
 
-A mark is `CONSTANT.real`, on the line of its statement. It needs no name and no tracer, and after its first use it is
-a plain slot. This runs in the project's interpreter. It imports nothing new, since a test may look at `sys.modules`,
-and it binds the functions of `os` before a test can patch them.
+It runs in the project's interpreter. It imports nothing new, since a test may look at `sys.modules`, and it binds the
+functions of `os` before a test can patch them.
 """
 
 import marshal
@@ -21,38 +20,16 @@ if TYPE_CHECKING:
 
 # The record has a byte for each of these facts, and then those that the settings give to files and probes.
 RUNNER_SEEN, BLIND, FIRST_FREE = 0, 1, 2
-_ONLY_AST = 0x400
-_PLACEHOLDER = b"verifier mark "
 _RUNNERS = ("/_pytest/runner.py", "/unittest/__main__.py", "/django/test/runner.py", "<reporter>")
 _MAX_SCRIPT_BYTES = 1 << 16
 # For each event that starts a program, these are the positions of its arguments, environment and folder.
 _STARTS = {"subprocess.Popen": (1, 3, 2), "os.exec": (1, 2), "os.posix_spawn": (1, 2), "os.system": (0,)}
 
 
-class _UsedMark(float):
-    __slots__ = ("offset", "real", "recorder")
-    offset: int
-    recorder: "_Recorder"
-
-    def __reduce__(self) -> "tuple[type, tuple[float]]":
-        """Let a function that is pickled by value run anywhere, though unseen."""
-        self.recorder.note(BLIND)
-        return float, (1.0,)
-
-
-class _FreshMark(_UsedMark):
-    __slots__ = ()
-
-    @property
-    def real(self) -> float:
-        if self.recorder.note(self.offset):
-            self.__class__ = _UsedMark  # type: ignore[assignment]
-        return True
-
-
 class _Recorder:
-    def __init__(self, folder: str, loader: "Any", cached: "Callable[..., CodeType]") -> None:
-        self.folder, self.loader, self.cached = folder, loader, cached
+    def __init__(self, folder: str, loader: "Any", cached: "Callable[..., CodeType]", load: "Any") -> None:
+        self.folder, self.loader, self.cached, self.load = folder, loader, cached, load
+        self.marks: dict[str, Any] = {}
         self.settings = marshal.loads(_content(f"{folder}/settings"))
         self.plain_get_code, self.plain_to_code = loader.get_code, loader.source_to_code
         self.marked: dict[int, CodeType] = {}
@@ -98,31 +75,13 @@ class _Recorder:
             is_copy = not is_inside or "-packages/" in inside or "/build/" in f"/{inside}"
             if not is_copy and not _is_same_file(path, file["path"]):
                 return None
-            code = self.armed(self.cached(file["unseen"], lambda: self.compile_marked(file, path)), path)
+            self.marks = self.marks or self.load("marks.py")
+            marked = self.marks["MarkedFile"](file, path, self.note)
+            code: CodeType = marked.armed(self.cached(file["unseen"], marked.compiled))
         except Exception:
             return None
         self.marked[id(code)] = code
         return code
-
-    def compile_marked(self, file: "dict[str, Any]", path: str) -> "CodeType":
-        tree: Any = compile(file["source"], path, "exec", _ONLY_AST, dont_inherit=True)
-        probes = dict(file["probes"])
-        _add_marks(tree, probes)
-        for offset in probes.values():
-            self.note(offset + 1)
-        code: CodeType = compile(tree, path, "exec", dont_inherit=True)
-        return code
-
-    def armed(self, code: "CodeType", path: str) -> "CodeType":
-        constants = list(code.co_consts)
-        for at, constant in enumerate(constants):
-            if isinstance(constant, type(code)):
-                constants[at] = self.armed(constant, path)
-            elif isinstance(constant, bytes) and constant.startswith(_PLACEHOLDER):
-                mark = constants[at] = _UsedMark(1)
-                mark.real, mark.recorder, mark.offset = True, self, int(constant[len(_PLACEHOLDER) :])  # type: ignore[misc]
-                mark.__class__ = _FreshMark
-        return code.replace(co_consts=tuple(constants), co_filename=path)
 
     def ran_unmarked(self, path: str) -> None:
         if path.endswith(_RUNNERS):
@@ -229,58 +188,8 @@ def _is_same_file(one: str, other: str) -> bool:
         return False
 
 
-def _add_marks(node: "Any", probes: "dict[tuple[int, int], int]") -> None:
-    """Mark the probes in a syntax tree, and take them out of `probes`."""
-    for child in _children(node):
-        _add_marks(child, probes)
-    if type(node).__name__ == "Lambda":
-        # A probe is at the bracket of a body that has one.
-        start, body = (node.lineno, node.col_offset), (node.body.lineno, node.body.col_offset)
-        for place in [place for place in probes if start < place <= body]:
-            marked = _mark(probes.pop(place), node.body, " and 0").value
-            marked.values[1], node.body = node.body, marked
-        return
-    for field in ("body", "orelse", "finalbody"):
-        if isinstance(block := getattr(node, field, None), list):
-            block[:] = _with_marks(block, probes)
-
-
-def _with_marks(block: "list[Any]", probes: "dict[tuple[int, int], int]") -> "list[Any]":
-    marked, waiting = [], []
-    for statement in block:
-        if offset := probes.pop((statement.lineno, statement.col_offset), None):
-            waiting.append(offset)
-        # Nothing may come before a future import, and a line that has no code must get none: a tracer would see it.
-        kind = type(statement).__name__
-        has_no_code = kind in ("Global", "Nonlocal") or (kind == "AnnAssign" and not statement.value)
-        if not has_no_code and getattr(statement, "module", "") != "__future__":
-            marked += [_mark(offset, statement) for offset in waiting]
-            waiting.clear()
-        marked.append(statement)
-    return marked + [_mark(offset, block[-1]) for offset in waiting]
-
-
-def _mark(offset: int, place: "Any", rest: str = "") -> "Any":
-    tree: Any = compile(f"{_PLACEHOLDER + b'%d' % offset!r}.real{rest}", "<verifier>", "exec", _ONLY_AST)
-    place = (getattr(place, "decorator_list", None) or [place])[0]
-    nodes = [tree.body[0]]
-    for node in nodes:
-        node.lineno = node.end_lineno = place.lineno
-        node.col_offset = node.end_col_offset = place.col_offset
-        nodes += _children(node)
-    return nodes[0]
-
-
-def _children(node: "Any") -> "list[Any]":
-    values = []
-    for field in node._fields:
-        value = getattr(node, field, None)
-        values += value if isinstance(value, list) else [value]
-    return [value for value in values if getattr(value, "_fields", None)]
-
-
-def start(folder: str, loader: "Any", cached: "Callable[..., CodeType]") -> None:
-    recorder = _Recorder(folder, loader, cached)
+def start(folder: str, loader: "Any", cached: "Callable[..., CodeType]", load: "Any") -> None:
+    recorder = _Recorder(folder, loader, cached, load)
     watched = {"exec", "import", "compile", *_STARTS}
 
     def watch(event: str, details: "tuple[Any, ...]") -> None:

@@ -9,6 +9,7 @@ import os
 import sys
 
 _HERE = os.path.dirname(__file__)
+_LOADER = vars(sys.modules[__name__]).get("__loader__")
 
 
 def _cached(name, build, open=os.open, read=os.read, write=os.write, close=os.close, rename=os.rename):
@@ -32,13 +33,16 @@ def _cached(name, build, open=os.open, read=os.read, write=os.write, close=os.cl
     return code
 
 
+def _load(name):
+    """Run a file beside this one, and return its names."""
+    names = {"__name__": "verifier_hook"}
+    exec(_cached(name, lambda: compile(_LOADER.get_data(_HERE + "/" + name), "<verifier>", "exec")), names)
+    return names
+
+
 def _start(name):
-    path = os.path.join(_HERE, name)
-    if sys.version_info[0] > 2 and os.path.exists(path):
-        loader, names = globals()["__loader__"], {"__name__": "verifier_hook"}
-        # Coverage tools leave out code that has no file, so this stays out of the project's totals.
-        exec(_cached(name, lambda: compile(loader.get_data(path), "<verifier>", "exec")), names)
-        names["start"](_HERE, type(loader), _cached)
+    if sys.version_info >= (3, 8) and os.path.exists(os.path.join(_HERE, name)):
+        _load(name)["start"](_HERE, type(_LOADER), _cached, _load)
 
 
 def _load_shadowed_sitecustomize():
