@@ -24,6 +24,7 @@ CALC = """
         _ = é; »return a + b // ran
     }
 """
+UNSEEN = CALC.replace("missed", "unknown").replace("ran", "unknown")
 MAIN = "package main\n\nfunc main() {\n\tprintln(1) // missed\n}\n"
 
 
@@ -59,12 +60,11 @@ def test_a_test_of_another_package_counts(tmp_path):
     [
         ("cd use && go test .", CALC),
         ("go test -coverprofile own.out -coverpkg=./... -covermode=count ./... && grep -q count own.out", CALC),
-        ("GOFLAGS=-coverprofile=own.out go test ./use && test -s own.out", CALC.replace("ran", "missed")),
+        ("GOFLAGS=-coverprofile=own.out go test ./use && test -s own.out", UNSEEN),
     ],
+    ids=["plain", "own-packages", "own-profile"],
 )
 def test_behind_make_and_with_the_projects_own_options(tmp_path, line, code):
-    if "GOFLAGS" in line:
-        code = code.replace("missed", "unknown")
     check(tmp_path, {"Makefile": f"test:\n\t{line}\n", "calc/calc.go": code}, ("make", "test"), runner="go")
 
 
@@ -80,8 +80,7 @@ def test_a_program_that_a_test_starts_is_never_missed(tmp_path):
 
 
 def test_nothing_is_missed_after_a_panic(tmp_path):
-    unseen = CALC.replace("missed", "unknown").replace("ran", "unknown")
-    files = {"calc/calc.go": unseen, "use/use_test.go": a_test('go panic("x"); select {}')}
+    files = {"calc/calc.go": UNSEEN, "use/use_test.go": a_test('go panic("x"); select {}')}
     check(tmp_path, files, succeeds=False)
 
 

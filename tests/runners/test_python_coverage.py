@@ -1,6 +1,7 @@
 """Runs real interpreters. VERIFIER_TEST_PYTHON names another one, which has pytest."""
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,10 +9,13 @@ from dataclasses import replace
 import pytest
 
 from tests.support.probes import check_coverage, write
+from tests.support.tools import from_npm
+from verifier import hosts
 from verifier.execution.execute import execute
-from verifier.execution.model import Program
+from verifier.execution.model import Confinement, Program
 from verifier.execution.relocated_run import execute_relocated
 from verifier.execution.relocation import Relocation
+from verifier.model.permissions import Sandbox
 from verifier.runners.coverage.model import Coverage
 from verifier.runners.coverage.python import PythonMeter
 
@@ -288,6 +292,25 @@ def test_no_marked_bytecode_is_kept(tmp_path):
 def test_a_file_whose_bytecode_may_be_read_is_left_as_it_is(tmp_path):
     code = UNSEEN + "assert 'real' not in add.__code__.co_names\n"
     check(tmp_path, {"calc.py": code} | ADDS)
+
+
+def test_the_projects_own_coverage_gives_the_same_total(tmp_path):
+    require("pytest_cov")
+    argv = (*PYTEST, "-p", "pytest_cov", "--cov", "--cov-branch")
+    runs = (
+        check(tmp_path, {"calc.py": CALC} | ADDS, argv),
+        execute(Program(argv, 60, runs_tests=True), tmp_path, ENVIRONMENT),
+    )
+    measured, plain = (re.findall("TOTAL.*", run.output) for run in runs)
+    assert measured == plain != []
+
+
+def test_in_the_hosts_sandbox(tmp_path):
+    files = {"allowWrite": [], "denyWrite": [], "allowRead": [], "denyRead": []}
+    rules = {"filesystem": files, "network": {"allowedDomains": [], "deniedDomains": []}}
+    sandbox = Sandbox(host=hosts.ALL[0].name, tool=str(from_npm(".bin/srt")), rules=rules)
+    confinement = Confinement(sandbox, (), str(tmp_path / "cache"))
+    check(tmp_path / "work", {"calc.py": CALC} | ADDS, confinement=confinement)
 
 
 def test_a_build_is_not_measured(tmp_path):

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import time
 from collections import defaultdict
@@ -35,16 +34,17 @@ class GoMeter(Meter):
     files = r"(?<!_test)\.go$"
 
     def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+        if self.runner != RUNNER.name:
+            return {}
         self._names = {probe.path: _import_name(self.root / probe.path) for probe in self.probes}
         packages = {str((self.root / path).parent): os.path.dirname(name) for path, name in self._names.items() if name}
-        self._go, self._path = shutil.which("go", path=environment.get("PATH")), environment.get("PATH", os.defpath)
         self._imported: set[str] = set()
         self._starts_programs = False
         for file, text in _sources(self.root):
             self._imported.update(name for name in packages.values() if f'"{name}"' in text)
             if re.search("test|e2e|integration", os.path.relpath(file, self.root)) or '"testing"' in text:
                 self._starts_programs |= bool(_STARTS_PROGRAMS.search(text))
-        self._is_old = _is_before_1_20(self._go)
+        self._is_old = _is_before_1_20(environment)
         (self.scratch / "programs").mkdir()
         settings = {"packages": packages, "follows_programs": self._starts_programs and not self._is_old}
         (self.scratch / "settings").write_text(json.dumps(settings), encoding="utf-8")
@@ -52,10 +52,12 @@ class GoMeter(Meter):
 
     def read(self) -> Coverage:
         starts = {file: json.loads(file.read_bytes()) for file in self.scratch.glob("start-*.json")}
+        if not starts:
+            return Coverage()
         # A profile of the project's own may be left from an earlier run, or be written twice.
         profiles = {Path(start["profile"]) for file, start in starts.items() if _is_newer(start["profile"], file)}
         blocks = _read_profiles([*profiles, *self._profile_of_programs()])
-        is_whole = len(profiles) == len(starts) > 0 and not self._starts_programs
+        is_whole = len(profiles) == len(starts) and not self._starts_programs
         scopes = {start["scope"] for start in starts.values()}
         ran, missed = set(), set()
         for probe in self.probes:
@@ -72,18 +74,12 @@ class GoMeter(Meter):
 
     def _profile_of_programs(self) -> Iterator[Path]:
         """Yield the profile of the programs that tests built and ran, if there were any."""
-        if self._go and any((self.scratch / "programs").glob("covcounters.*")):
-            command = [self._go, "tool", "covdata", "textfmt", "-i=programs", "-o=programs.out"]
-            variables = os.environ | {"PATH": self._path, "GOTOOLCHAIN": "local", "GOFLAGS": ""}
-            with suppress(subprocess.SubprocessError):
-                subprocess.run(
-                    command,
-                    cwd=self.scratch,
-                    env=variables,
-                    capture_output=True,
-                    timeout=_CONVERSION_SECONDS,
-                    check=True,
-                )
+        if any((self.scratch / "programs").glob("covcounters.*")):
+            # This runs outside any sandbox, so it is the user's own `go` and not one on the run's PATH.
+            command = ["go", "tool", "covdata", "textfmt", "-i=programs", "-o=programs.out"]
+            variables = os.environ | {"GOTOOLCHAIN": "local", "GOFLAGS": ""}
+            with suppress(OSError, subprocess.SubprocessError):
+                subprocess.check_output(command, cwd=self.scratch, env=variables, stderr=subprocess.STDOUT, timeout=60)
                 yield self.scratch / "programs.out"
 
     def saw_all(self, run: FinishedRun) -> bool:
@@ -115,6 +111,7 @@ def with_go_coverage(argv: list[str], cwd: Path, environment: Mapping[str, str])
         profile = cwd / (_option(words, "outputdir") or "") / own_profile
     else:
         added.append(f"-coverprofile={profile}")
+    # The scope says whose choice the measured packages are: the project's, Go's default, or ours.
     if _option(words, "coverpkg"):
         scope = "chosen"
     elif any(re.match(r"--?(test\.)?cover", word) for word in words):
@@ -158,10 +155,12 @@ def _sources(root: Path) -> Iterator[tuple[Path, str]]:
                 yield file, file.read_text("utf-8", "replace")
 
 
-def _is_before_1_20(go: str | None) -> bool:
-    with suppress(OSError, IndexError):
-        version = (Path(go or "").resolve().parents[1] / "VERSION").read_text("utf-8", "replace")
-        return bool(re.match(r"go1\.1\d\b", version))
+def _is_before_1_20(environment: Mapping[str, str]) -> bool:
+    for folder in os.get_exec_path(environment):
+        # A shim has no such file.
+        version = Path(folder, "go").resolve().parent.parent / "VERSION"
+        if Path(folder, "go").is_file() and version.is_file():
+            return bool(re.match(rb"go1\.1\d\b", version.read_bytes()))
     return False
 
 
