@@ -1,6 +1,7 @@
 """Holds the files that an interpreter is made to load, so that a runner which a script starts gives its results.
 
-Each runs from a copy in the run's scratch folder, and finds `relay.json` beside itself.
+Each runs from a copy in the run's scratch folder, and finds `relay.json` beside itself. The meter of Python's coverage
+loads `recorder.py` and `marks.py` in the same way.
 """
 
 from dataclasses import dataclass

@@ -105,6 +105,8 @@ class MarkedFile:
 
 def _add_marks(node: "Any", probes: "dict[tuple[int, int], int]") -> None:
     """Mark the probes in a syntax tree, and take them out of `probes`."""
+    if not probes:
+        return
     for child in _children(node):
         _add_marks(child, probes)
     if type(node).__name__ == "Lambda":

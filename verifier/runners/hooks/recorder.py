@@ -171,10 +171,11 @@ def _content(path: str, limit: int = 1 << 30) -> bytes:
 
 
 def _flush_output() -> None:
-    try:
-        sys.stdout.flush()
-    except Exception:
-        return
+    for stream in (sys.stderr, sys.stdout):
+        try:
+            stream.flush()
+        except Exception:
+            continue
 
 
 def _absolute(path: str) -> str:

@@ -9,7 +9,6 @@ import os
 import sys
 
 _HERE = os.path.dirname(__file__)
-_LOADER = vars(sys.modules[__name__]).get("__loader__")
 
 
 def _cached(name, build, open=os.open, read=os.read, write=os.write, close=os.close, rename=os.rename):
@@ -36,13 +35,14 @@ def _cached(name, build, open=os.open, read=os.read, write=os.write, close=os.cl
 def _load(name):
     """Run a file beside this one, and return its names."""
     names = {"__name__": "verifier_hook"}
-    exec(_cached(name, lambda: compile(_LOADER.get_data(_HERE + "/" + name), "<verifier>", "exec")), names)
+    read = globals()["__loader__"].get_data
+    exec(_cached(name, lambda: compile(read(_HERE + "/" + name), "<verifier>", "exec")), names)
     return names
 
 
 def _start(name):
     if sys.version_info >= (3, 8) and os.path.exists(os.path.join(_HERE, name)):
-        _load(name)["start"](_HERE, type(_LOADER), _cached, _load)
+        _load(name)["start"](_HERE, type(globals()["__loader__"]), _cached, _load)
 
 
 def _load_shadowed_sitecustomize():
@@ -61,4 +61,7 @@ if __name__ == "sitecustomize":
     try:
         _load_shadowed_sitecustomize()
     finally:
-        _start("recorder.py")
+        try:  # noqa: SIM105 - contextlib would be a new import
+            _start("recorder.py")
+        except Exception:
+            pass
