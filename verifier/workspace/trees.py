@@ -113,6 +113,11 @@ class Workspace:
         with list_ignored(self._checkout, self.excluded) as listing, self._writing():
             return IgnoredFiles(self.root, self.store, self._keep_ignored(listing.output(check=False)))
 
+    def irreplaceable(self) -> list[str]:
+        """Return the ignored files that no tool makes again."""
+        with list_ignored(self._checkout, self.excluded) as listing:
+            return irreplaceable(self._checkout, self.excluded, listing.output(check=False))
+
     def _keep_ignored(self, listing: bytes) -> str | None:
         return keep_ignored(self._checkout, irreplaceable(self._checkout, self.excluded, listing))
 

@@ -1,0 +1,1 @@
+"""Indexes what each source file defines, and what it takes from other modules."""

@@ -1,0 +1,5 @@
+"""Holds the `loose_ends` check."""
+
+from verifier.checks.loose_ends.check import LooseEnds
+
+__all__ = ["LooseEnds"]
