@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.scene import Scene, put
+from tests.support.scene import Scene
 from verifier.model.permissions import EVERY_COMMAND, Permissions
 from verifier.model.task import Task
 
@@ -90,6 +90,30 @@ REMOVED = {
         PACKAGE | {"src/shop/__init__.py": "from .money import show\n", "a.py": "import shop\nshop.show(1)\n"},
         {"src/shop/__init__.py": "\n"},
         "a.py:2",
+    ),
+    "in the project's own package": (
+        PACKAGE | {"pyproject.toml": "[project]\nname = 'shop'\n", "a.py": "import shop.money\n"},
+        {"src/shop/money.py": None},
+        "a.py:1",
+    ),
+    "its old name is registered": (
+        PACKAGE | {"a.py": "from shop.money import show\n"},
+        {
+            "src/shop/money.py": None,
+            "src/shop/cash.py": SHOW,
+            "src/shop/__init__.py": "sys.modules['shop.money'] = cash\n",
+        },
+        "",
+    ),
+    "moved within a namespace": (
+        {"a/src/acme/money.py": SHOW, "a/src/acme/ledger.py": "from acme.money import show\n"},
+        {"a/src/acme/money.py": None, "b/src/acme/money.py": SHOW},
+        "",
+    ),
+    "its folder became a package": (
+        {"run/money.py": SHOW + "X = 1\n", "run/ledger.py": "import money\nmoney.show(money.Y)\n"},
+        {"run/money.py": SHOW, "run/__init__.py": "\n"},
+        "",
     ),
     "re-exported": (*python(TAKES_SHOW, "from cash import show\n", cash=SHOW), ""),
     "star": (*python(TAKES_SHOW, "from cash import *\n", cash=SHOW), ""),
@@ -351,7 +375,9 @@ IGNORED = {
     "an output": (UNITS | {"a.py": "open('data/units.json', 'w')\n"}, ""),
     "optional": (UNITS | {"a.py": "path = Path('data/units.json')\nif path.exists():\n    print(1)\n"}, ""),
     "a tracked namesake": (UNITS | {"b/units.json": "{}", "a.py": "open('b/units.json')\n"}, ""),
-    "by-products": ({".env": "A=1", "a.log": "", "build/a.js": "", "a.py": "use('.env', 'a.log', 'build/a.js')\n"}, ""),
+    "by-products": ({".env": "A=1", "a.log": "", "a.py": "use('.env', 'a.log')\n"}, ""),
+    "written among what is built": ({"src/build/a.js": "", "src/b.js": "require('./build/a')\n"}, "src/build/a.js"),
+    "settings that must be there": ({".env": "A=1", "a.py": "open('.env')\n"}, "needs .env"),
 }
 
 
@@ -359,6 +385,12 @@ IGNORED = {
 def test_a_needed_file_that_git_ignores_warns(tmp_path, case):
     change, named = case
     expect(judged(tmp_path, {}, change), "warned", named)
+
+
+def test_what_a_build_made_is_no_finding(tmp_path):
+    scene = scene_of(tmp_path, {"make.sh": "mkdir build; touch build/a.js"}, {"b.js": "require('./build/a')\n"})
+    scene.sh("sh make.sh")
+    assert scene.check(CHECK).status == "passed"
 
 
 def test_an_ignored_file_of_the_user_is_no_finding(tmp_path):
@@ -475,5 +507,5 @@ def test_djangos_own_answer_outweighs_the_files(tmp_path, stale_at, named):
     manage = f"if {stale_at!r} in open({path!r}).read():\n    raise SystemExit(\"Migrations for 'shop':\")\n"
     scene = scene_of(tmp_path, {path: schema % "", migration % 1: "\n", "manage.py": manage}, {path: schema % column})
     if named:
-        put(scene.root, {migration % 2: "\n"})
+        scene.write(migration % 2, "\n")
     expect(scene.check(CHECK), "warned", named)

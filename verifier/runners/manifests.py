@@ -114,8 +114,9 @@ class Manifests:
         if path.endswith(".go"):
             return any(prefix.rstrip("/") in self._provided_to(path) for prefix in folders_above(f"{module}/"))
         types = f"@types/{package.removeprefix('@').replace('/', '__')}"
-        if package in _WITH_NODE or not self._provided_to(path).isdisjoint((package, types)):
-            return True
+        return package in _WITH_NODE or not self._provided_to(path).isdisjoint((package, types))
+
+    def may_be_alias(self, package: str) -> bool:
         return not self._aliases.isdisjoint((package, package.partition("/")[0]))
 
     def names_in(self, manifest: str) -> set[str]:
@@ -142,7 +143,7 @@ class Manifests:
             names = set().union(*map(self.names_in, self._above(path)))
             if path.endswith(".py"):
                 names = names.union(*map(import_names, names))
-            self._provided[key] = names | self._own_packages
+            self._provided[key] = names | self.own_packages
         return self._provided[key]
 
     @cached_property
@@ -159,7 +160,7 @@ class Manifests:
         return found
 
     @cached_property
-    def _own_packages(self) -> set[str]:
+    def own_packages(self) -> set[str]:
         """Return the names of the repository's own packages and modules, which a workspace links to each other."""
         own = re.compile(r'"name"\s*:\s*"([^"]+)"|^module\s+(\S+)', re.MULTILINE)
         return {found[1] or found[2] for text in self._texts.values() if (found := own.search(text))}

@@ -20,6 +20,8 @@ class MigrationTool:
     migrations: str
     """This one finds the paths of migrations."""
     read: Callable[[str, str], Statements]
+    folder: str = ""
+    """If this is set, each part of the project keeps its own migrations in a folder of this name."""
     script: str = ""
     """This Python program of the project can tell whether a migration is missing."""
     arguments: str = ""
@@ -91,6 +93,7 @@ MIGRATION_TOOLS = (
         r"(^|/)models(/.+)?\.py$",
         r"(^|/)migrations/\d{4}_\w+\.py$",
         _django,
+        "migrations/",
         "manage.py",
         "makemigrations --check --dry-run --no-input",
         "Migrations for '|non-nullable field",

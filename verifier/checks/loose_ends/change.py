@@ -4,14 +4,14 @@ import os
 import re
 from functools import cached_property
 
-from verifier.analysis.syntax.layout import is_test_path
+from verifier.analysis.syntax.layout import is_test_path, is_vendored
 from verifier.analysis.syntax.markers import is_generated
 from verifier.analysis.syntax.modules.index import ModuleIndex, is_indexed
 from verifier.checks.context import Context, texts_in
 from verifier.checks.support.path_scope import PathScope
 from verifier.checks.support.source_change import SourceChange
 from verifier.runners.manifests import Manifests
-from verifier.workspace.ignored import is_env_file
+from verifier.workspace.folders import is_by_product
 from verifier.workspace.installed import read_installed
 
 _CHANGELOG = re.compile(r"(?i)(^|/)\.?(change(s|log|set)|history|news|release|upgrad|migrat)[^/]*(/.*)?\.(md|rst|txt)$")
@@ -56,9 +56,13 @@ class IndexedChange(SourceChange):
         return "\n".join(texts)
 
     @cached_property
-    def ignored(self) -> list[str]:
-        """Return the files that git ignores and that no tool makes again, other than settings such as `.env`."""
-        return [path for path in self.context.workspace.irreplaceable() if not is_env_file(path)]
+    def ignored(self) -> set[str]:
+        """Return the files that git ignores and that no tool makes again, with any that the agent wrote by name."""
+        by_name = self.context.written_by_name - self.after.paths
+        made = (path for path in by_name if not (is_vendored(path) or is_by_product(path)))
+        return {path for path in made if (self.context.root / path).is_file()}.union(
+            self.context.workspace.irreplaceable()
+        )
 
     @cached_property
     def manifests(self) -> Manifests:

@@ -4,40 +4,41 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
-from verifier.analysis.attribution.call_index import CallIndex
 from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.syntax.layout import is_code
-from verifier.analysis.syntax.modules.index import ModuleIndex, folders_above
+from verifier.analysis.syntax.modules.index import ModuleIndex
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.loose_ends.change import IndexedChange
+from verifier.workspace.ignored import is_env_file
 
 _QUOTED = re.compile(r"""(?<=["'`])[^"'`\n]+(?=["'`])|(?<=go:embed ).+""")
 _COMMENT = re.compile(r"\s*(#|// |/?\*)")
 _WRITES = re.compile(r"""(?i)write|dump\(|save|\.to_\w+\(|create|mkdir|makedirs|connect\(|["'][wax][bt+]*["']""")
 _DOES_WITHOUT = re.compile(r"(?i)exist|is_?file|FileNotFound|ENOENT")
+_OPENS = re.compile(r"(?i)open\(|read")
 _REACH = 4
 """So many lines around a file's name are read for a sign that the code can do without it."""
 
 
 def needed_ignored_files(change: IndexedChange) -> Iterator[SourceFinding]:
-    code = change.after.load(filter(is_code, change.paths))
-    if not code:
-        return
     context = change.context
     at_start = context.workspace.ignored_files(context.start)
     made = {path for path in change.ignored if not at_start.covers(path) and path not in change.before.paths}
     if not made:
         return
     found = dict(_imported(change, made))
-    calls = CallIndex(context.writing_calls)
     by_name = _by_name(change, made)
-    for path, source in code.items():
+    for path, source in change.after.load(filter(is_code, change.paths)).items():
         lines, writes = source.split("\n"), bool(_WRITES.search(source))
         for number, file in _named(lines, by_name):
             nearby = "\n".join(lines[max(number - _REACH, 0) : number + _REACH])
             # A file that the agent did not write by name may be what this code put out.
-            is_input = not writes or (calls.naming(file) and not _WRITES.search(lines[number]))
+            is_input = not writes or (file in context.written_by_name and not _WRITES.search(lines[number]))
+            # The libraries that load settings do without the file.
+            if is_env_file(file) and not _OPENS.search(lines[number]):
+                continue
             if is_input and not _DOES_WITHOUT.search(nearby):
                 found.setdefault(file, (path, number + 1))
     for file, (path, line) in found.items():
@@ -47,15 +48,14 @@ def needed_ignored_files(change: IndexedChange) -> Iterator[SourceFinding]:
 def _imported(change: IndexedChange, made: set[str]) -> Iterator[tuple[str, tuple[str, int]]]:
     workspace, tree = change.context.workspace, change.context.end["tree"]
 
-    def read(paths: list[str]) -> dict[str, bytes]:
-        # An ignored file is left unread, and so may define anything.
-        return workspace.read_many(tree, paths)
-
-    on_this_machine = ModuleIndex(workspace, tree, Sources(change.after.paths | made, read))
-    on_this_machine.sources.load(change.written)
+    # The snapshot lacks an ignored file, which so counts as one that may define anything.
+    sources = Sources(change.after.paths | made, partial(workspace.read_many, tree))
+    on_this_machine = ModuleIndex(workspace, tree, sources)
+    names = {name.partition(".")[0] for path in made for name in path.split("/")}
     for path in sorted(change.written):
         for use in change.new.module(path).uses:
-            if not use.is_guarded and (file := on_this_machine.provider(path, use)) in made:
+            may_be_made = not names.isdisjoint([*re.split(r"[./]", use.module), *use.names])
+            if may_be_made and not use.is_guarded and (file := on_this_machine.provider(path, use)) in made:
                 yield file, (path, use.line)
 
 
@@ -65,7 +65,7 @@ def _by_name(change: IndexedChange, made: set[str]) -> dict[str, list[str]]:
     found = defaultdict(list)
     for file in sorted(made):
         found[os.path.basename(file)].append(file)
-        folder = os.path.basename(next(folders_above(file)).rstrip("/"))
+        folder = os.path.basename(os.path.dirname(file))
         if folder not in tracked:
             found[f"{folder}/"].append(file)
     # Of two files with one name, only a path tells which is meant.

@@ -57,16 +57,21 @@ def missing_migrations(change: IndexedChange) -> Iterator[SourceFinding]:
             path: line for statement, (path, line) in (old | new).items() if (statement in old) != (statement in new)
         }
         for path, line in places.items():
-            # The nearest migrations are this file's. For Django they must be those of its own app.
-            holding = (folder for folder in folders_above(path) if any(file.startswith(folder) for file in migrations))
-            folder = next(holding)
-            own = [file for file in migrations if file.startswith(folder + "migrations/" * bool(tool.script))]
+            own = _migrations_of(tool, path, migrations)
             is_missing = None
-            scripts = (above for above in folders_above(path) if above + tool.script in change.after.paths)
-            if own and (home := next(scripts, None)) is not None:
-                is_missing = _ask(change, f"python {tool.script} {tool.arguments}", home, tool.complaint)
+            homes = [folder for folder in folders_above(path) if folder + tool.script in change.after.paths]
+            if own and homes:
+                is_missing = _ask(change, f"python {tool.script} {tool.arguments}", homes[0], tool.complaint)
             if is_missing or (is_missing is None and own and changed.isdisjoint(own)):
                 yield SourceFinding(path, line, "changes the database's schema, and no migration does: add one")
+
+
+def _migrations_of(tool: MigrationTool, schema: str, migrations: list[str]) -> list[str]:
+    """Return the migrations that are nearest to a schema."""
+    for folder in folders_above(schema):
+        if found := [path for path in migrations if path.startswith(folder + tool.folder)]:
+            return found
+    return []
 
 
 def _statements(tool: MigrationTool, sources: Sources, paths: list[str]) -> dict[str, tuple[str, int]]:
@@ -111,7 +116,9 @@ def _not_followed(change: IndexedChange, kind: LockFile, manifest: str, lock: st
     old = kind.wanted(change.before.text(change.old_paths.get(manifest, manifest)))
     new = kind.wanted(change.after.text(manifest))
     locked = change.after.text(lock)
-    if kind.records_ranges and locked == change.before.text(lock):
-        return sorted({name for name, _ in old ^ new})
     spelled = package_name(locked)
-    return sorted({name for name, _ in new - old if package_name(name) not in spelled})
+    names = {name for name, _ in new - old if package_name(name) not in spelled}
+    if kind.records_ranges and locked == change.before.text(lock):
+        names = {name for name, _ in old ^ new}
+    # Not every lock file records what a workspace's members take from each other.
+    return sorted(names - change.manifests.own_packages)

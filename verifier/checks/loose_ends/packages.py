@@ -21,23 +21,24 @@ def undeclared_imports(change: IndexedChange) -> Iterator[SourceFinding]:
         for package, line in _undeclared(change.new, change.manifests, path):
             message = f"imports {package}, which no manifest declares: another machine will not have it"
             found.setdefault(package, SourceFinding(path, line, message))
+    ignored = set(map(module_name, change.ignored))
     for package, paths in change.old.mentioning(found).items():
         old = (name for path in filter(is_indexed, paths) for name, _ in _undeclared(change.old, old_manifests, path))
-        if package not in old and not _is_ignored_module(change, package):
+        if package not in ignored and package not in old:
             yield found[package]
 
 
 def _undeclared(index: ModuleIndex, manifests: Manifests, path: str) -> Iterator[tuple[str, int]]:
+    if not manifests.govern(path):
+        return
     uses = index.module(path).uses
     optional = {imported_package(path, use.module) for use in uses if use.is_guarded}
     for use in uses:
         package = imported_package(path, use.module)
-        if not package or package in optional or use.is_for_types:
+        if not package or package in optional or use.is_for_types or manifests.provide(path, use.module):
             continue
-        is_local = package in index.python_roots if path.endswith(".py") else index.script_file(path, use.module)
-        if not is_local and manifests.govern(path) and not manifests.provide(path, use.module):
+        if path.endswith(".py"):
+            if package not in index.python_roots:
+                yield package, use.line
+        elif not index.script_file(path, use.module) and not manifests.may_be_alias(package):
             yield package, use.line
-
-
-def _is_ignored_module(change: IndexedChange, package: str) -> bool:
-    return any(module_name(path) == package for path in change.ignored)

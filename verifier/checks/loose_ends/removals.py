@@ -3,11 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from verifier.analysis.source_findings import SourceFinding
+from verifier.analysis.syntax.markers import is_generated
 from verifier.analysis.syntax.modules.index import is_indexed, module_name
 from verifier.analysis.syntax.modules.model import ModuleUse, PublicDefinition
 from verifier.checks.loose_ends.change import IndexedChange
+from verifier.runners.manifests import imported_package
 
 _CLEARS_OUT = re.compile(r"(?i)\b(unused|dead code|deprecat\w+|obsolete|revert\w*)\b")
 
@@ -24,16 +27,16 @@ def broken_imports(change: IndexedChange) -> Iterator[tuple[str, SourceFinding]]
             if use.is_guarded or (use.names and not may_be_lost) or change.new.provider(path, use):
                 continue
             origin = change.old.provider(old_path, use)
-            if not origin or _may_come_from_elsewhere(change, path, use, origin):
-                continue
             module = change.new.provider(path, use._replace(names=()))
             wanted = f"`{'.'.join(use.names)}` from `{use.module}`" if module else f"`{use.module}`"
-            if wanted not in reported:
+            if not origin or wanted in reported or _may_come_from_elsewhere(change, path, use, origin, module):
+                continue
+            # A folder is there for as long as a file is in it.
+            inside = (other for other in lost if other.startswith(f"{origin}/"))
+            causes = chain([origin, module or ""], inside, {old_path} - {path})
+            if cause := next(filter(changed.__contains__, causes), None):
                 reported.add(wanted)
-                # A folder is there for as long as a file is in it.
-                inside = (other for other in lost if other.startswith(f"{origin}/"))
-                cause = next((file for file in (origin, module) if file in changed), None) or next(inside, path)
-                message = f"still imports {wanted}, which the change took away from there (it was in {origin})"
+                message = f"still imports {wanted}, which is no longer there (it was in {origin})"
                 yield cause, SourceFinding(path, use.line, message)
 
 
@@ -43,7 +46,8 @@ def vanished_definitions(change: IndexedChange) -> Iterator[SourceFinding]:
     kept: set[str] = set()
     for path in change.product:
         old, new = change.old.module(path), change.new.module(path)
-        if path in change.written or path not in change.after.paths:
+        is_readable = path not in change.after.paths or (path in change.written and new.is_read)
+        if is_readable and not is_generated(change.before.text(path)):
             gone |= {(path, name): old.public[name] for name in old.public.keys() - new.public.keys() - new.names}
         for name in new.public.keys() - old.public.keys():
             kept |= {name.rpartition(".")[2], new.public[name].body}
@@ -97,10 +101,18 @@ def _importers(change: IndexedChange, lost: dict[str, set[str]]) -> set[str]:
     return set(change.after.load(path for path in found if is_indexed(path) and not path.endswith(".go")))
 
 
-def _may_come_from_elsewhere(change: IndexedChange, importer: str, use: ModuleUse, origin: str) -> bool:
-    """Tell whether a module that is gone is now built, or installed."""
+def _may_come_from_elsewhere(
+    change: IndexedChange, importer: str, use: ModuleUse, origin: str, module: str | None
+) -> bool:
+    """Tell whether what seems to be missing may be built, installed, or found in a way that the index cannot follow."""
+    is_relative = use.module.startswith(".")
     if origin in change.after.paths:
-        return False
+        return module is None and not is_relative
     if change.is_ignored(origin):
         return True
-    return not use.module.startswith(".") and change.manifests.provide(importer, use.module)
+    if importer.endswith(".py"):
+        if change.new.module(os.path.join(os.path.dirname(origin), "__init__.py")).is_open:
+            return True
+        if imported_package(importer, use.module) in change.new.python_roots:
+            return False
+    return not is_relative and change.manifests.provide(importer, use.module)

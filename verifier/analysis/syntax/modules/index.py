@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.layout import is_vendored
-from verifier.analysis.syntax.markers import is_generated
+from verifier.analysis.syntax.markers import may_be_marked
 from verifier.analysis.syntax.modules.go import read_go
 from verifier.analysis.syntax.modules.javascript import read_javascript
 from verifier.analysis.syntax.modules.model import ModuleUse, SourceModule
@@ -22,11 +22,14 @@ from verifier.workspace import Workspace
 from verifier.workspace.git import fields
 
 _READERS = {"python": read_python, "javascript": read_javascript, "go": read_go}
-_SAMPLES = re.compile(r"(^|/)_*(\w+[_-])?(fixtures?|templates?|snapshots?|samples?|data)_*/|\{\{|\.min\.js$")
+_SAMPLES = re.compile(
+    r"(^|/)_*(\w+[_-])?(fixtures?|templates?|snapshots?|samples?)_*/|tests?/(.*/)?data/|\{\{|\.min\.js$"
+)
 _MAX_GREP_WORDS = 30
 """Git searches once for each word, so for more it is quicker to read every file."""
 _WORD = re.compile(r"\w+")
 _PYTHON_ENDINGS = ("/__init__.py", ".py", ".pyi", ".pyx", ".so", ".c", ".cpp", ".py.in")
+_GIVEN_BY_PYTHON = ("__doc__", "__file__", "__name__", "__package__", "__path__")
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".json", ".vue", ".node")
 _SCRIPT_ENDINGS = (
     *("", *_SCRIPT_SUFFIXES, "/package.json", *(f"/index{suffix}" for suffix in _SCRIPT_SUFFIXES)),
@@ -66,15 +69,12 @@ class ModuleIndex:
     def module(self, path: str) -> SourceModule:
         """Return what a file holds. One that cannot be read has no known use, and may define anything."""
         if path not in self._modules:
-            module = SourceModule(is_open=path in self.sources.paths)
+            module = SourceModule(is_read=False, is_open=path in self.sources.paths)
             read = _READERS.get(language_of(path) or "")
             if read and module.is_open:
-                source = self.sources.text(path)
-                root = parse(path, source)
-                module = read(path, root)
-                module.is_open |= root.has_error or path in self.sources.read_errors
-                if root.has_error or is_generated(source):
-                    module.public.clear()
+                root = parse(path, self.sources.text(path))
+                if not root.has_error and path not in self.sources.read_errors:
+                    module = read(path, root)
             self._modules[path] = module
         return self._modules[path]
 
@@ -82,9 +82,10 @@ class ModuleIndex:
         """Return, for each name, the files that may mention it. They are loaded."""
         keys = {name: max(_WORD.findall(name), key=len, default="") for name in names}
         words = set(keys.values()) - {""}
-        paths: Iterable[str] = self.sources.paths
         if len(words) <= _MAX_GREP_WORDS:
             paths = self._grep(words)
+        else:
+            paths = [path for path in self.sources.paths if may_be_marked(path) or path.endswith(".json")]
         found: dict[str, set[str]] = defaultdict(set)
         for path, source in self.sources.load(path for path in paths if not is_vendored(path)).items():
             for word in words.intersection(_WORD.findall(source)):
@@ -106,13 +107,16 @@ class ModuleIndex:
         relative = module.lstrip(".").replace(".", "/")
         if level := len(module) - len(module.lstrip(".")):
             return [os.path.normpath(os.path.join(importer, *[".."] * level, relative))]
-        roots = self.python_roots.get(relative.partition("/")[0], set())
+        top = module.partition(".")[0]
+        roots = self.python_roots.get(top, set())
         near = [f"{folder}{inner}" for folder in folders_above(importer) for inner in ("", "src/", "lib/")]
         chosen = [root for root in near if root in roots]
-        # A package of another part is taken to be installed, if there is only one of that name.
-        is_package = len(roots) == 1 and f"{min(roots)}{module.partition('.')[0]}/__init__.py" in self.sources.paths
-        if (is_package and not chosen) or (len(roots) > len(chosen) and self._sets_python_path):
-            chosen += sorted(roots.difference(chosen))
+        is_near = any(root + top + ending in self.sources.paths for root in chosen for ending in _PYTHON_ENDINGS)
+        for root in sorted(roots.difference(chosen)):
+            # Another part's package may be installed, and may share a namespace with this one's.
+            is_installable = root.endswith("src/") or f"{root}{top}/" in self._folders
+            if (is_installable and not is_near) or self._sets_python_path:
+                chosen.append(root)
         return [root + relative for root in chosen]
 
     def script_file(self, importer: str, module: str) -> str | None:
@@ -159,9 +163,9 @@ class ModuleIndex:
             return file if is_hidden else self._in_python(inner, names[1:])
         if not names:
             return file or (place if f"{place}/" in self._folders else None)
-        if file and (names[0].startswith("__") or self._definer(file, names[0], set())):
-            return self._definer(file, names[0], set()) or file
-        return None
+        if not file or names[0] in _GIVEN_BY_PYTHON:
+            return file
+        return self._definer(file, names[0], set())
 
     def _definer(self, file: str, name: str, seen: set[str]) -> str | None:
         """Return the file that gives a module this name: itself, or one whose names it passes on."""

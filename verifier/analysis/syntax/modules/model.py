@@ -32,6 +32,7 @@ class PublicDefinition(NamedTuple):
 class SourceModule:
     names: set[str] = field(default_factory=set)
     """Another module may be able to import these. In doubt, a name is included."""
+    is_read: bool = True
     is_open: bool = False
     """It may have any other name too."""
     stars: list[str] = field(default_factory=list)

@@ -10,7 +10,7 @@ from verifier.analysis.syntax.tree import ancestors, field, find, parts, text, w
 
 _IMPORTS = ("import_statement", "import_from_statement")
 _DEFINITIONS = ("function_definition", "class_definition")
-_MAKES_NAMES = re.compile(r"\b(globals|vars|locals|exec)\(|sys\.modules|__path__|\bglobal_enum\b")
+_MAKES_NAMES = re.compile(r"\b(globals|vars|locals)\(\)|\bexec\(|sys\.(modules|meta_path)|__path__|\bglobal_enum\b")
 _EXPECTS_ABSENCE = re.compile(r"\b(ImportError|ModuleNotFoundError|AttributeError|(Base)?Exception)\b|^except\s*:")
 _ASKS_WHAT_IS_THERE = re.compile(r"hasattr|find_spec|(?i:version|platform)|os\.name|\bPY_?\d|\bHAS_|^False$")
 
@@ -38,7 +38,7 @@ def read_python(path: str, root: Node) -> SourceModule:
         # A name that also stands alone may be a variable that hides the module, or the module may be patched.
         if len(origins) == 1 and text(node) not in bare:
             [origin] = origins.values()
-            if not origin.is_guarded:
+            if not (origin.is_guarded or origin.is_for_types):
                 module.uses.append(_use(origin.module, origin.names + _members(node), node))
     module.is_open = "__getattr__" in module.names or bool(_MAKES_NAMES.search(text(root)))
     return module
