@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("repositories", type=Path, nargs="+")
     parser.add_argument("-n", type=int, default=30, help="how many commits of each repository")
     parser.add_argument("--skip", type=int, default=0, help="how many of the newest to leave out")
+    parser.add_argument("--removing", action="store_true", help="only commits that delete or move a source file")
     parser.add_argument("--check", choices=CHECKS, action="append", help="by default, both")
     options = parser.parse_args()
     totals = {check: Counter() for check in options.check or CHECKS}
@@ -38,7 +39,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder, "project").resolve()
             shell(folder, f"git clone -q --shared --no-checkout {shlex.quote(str(repository.resolve()))} project")
-            commits = list(islice(commits_to_code(root), options.skip, options.skip + options.n))
+            chosen = commits_to_code(root, "--diff-filter=D" if options.removing else "")
+            commits = list(islice(chosen, options.skip, options.skip + options.n))
             print(f"{repository} at {shell(root, 'git rev-parse --short=10 HEAD')}: {len(commits)} commits", flush=True)
             for commit in commits:
                 for result in replay(root, commit, list(totals)):
@@ -51,14 +53,13 @@ def main() -> None:
     print(f"{time.process_time():.1f} s of CPU in this process")
 
 
-def commits_to_code(root: Path) -> Iterator[str]:
+def commits_to_code(root: Path, diff_filter: str) -> Iterator[str]:
     """Yield, newest first, the commits that have one parent, are by no bot, and change a source file."""
-    for line in shell(root, "git log --min-parents=1 --max-parents=1 --format='%H %an %ae'").splitlines():
-        commit, _, author = line.partition(" ")
-        if not BOTS.search(author):
-            paths = shell(root, f"git diff-tree -r --name-only --no-commit-id {commit}").splitlines()
-            if any(map(is_code, paths)):
-                yield commit
+    options = f"--min-parents=1 --max-parents=1 -n 5000 --no-renames --name-only {diff_filter}"
+    for entry in shell(root, f"git log {options} --format='%x00%H %an %ae'").split("\0")[1:]:
+        header, *paths = entry.splitlines()
+        if not BOTS.search(header) and any(map(is_code, paths)):
+            yield header.partition(" ")[0]
 
 
 def replay(root: Path, commit: str, checks: list[str]) -> list[StoredCheck]:

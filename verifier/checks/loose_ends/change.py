@@ -5,7 +5,6 @@ import re
 from functools import cached_property
 
 from verifier.analysis.syntax.layout import is_test_path, is_vendored
-from verifier.analysis.syntax.markers import is_generated
 from verifier.analysis.syntax.modules.index import ModuleIndex, is_indexed
 from verifier.checks.context import Context, texts_in
 from verifier.checks.support.path_scope import PathScope
@@ -15,6 +14,11 @@ from verifier.workspace.folders import is_by_product
 from verifier.workspace.installed import read_installed
 
 _CHANGELOG = re.compile(r"(?i)(^|/)\.?(change(s|log|set)|history|news|release|upgrad|migrat)[^/]*(/.*)?\.(md|rst|txt)$")
+_GENERATED = re.compile(r"(?i)@generated|auto-?generated|generated (by|with|from)|do not edit")
+
+
+def is_by_hand(source: str) -> bool:
+    return not _GENERATED.search(source[:300])
 
 
 class IndexedChange(SourceChange):
@@ -28,7 +32,7 @@ class IndexedChange(SourceChange):
         """This maps each file that was renamed to where it was."""
         self.modules = list(filter(is_indexed, self.paths))
         self.before.load(self.modules)
-        self.written = {path for path, source in self.after.load(self.modules).items() if not is_generated(source)}
+        self.written = {path for path, source in self.after.load(self.modules).items() if is_by_hand(source)}
         """These changed modules are still there, and no tool generated them."""
         self.product = [path for path in self.modules if not is_test_path(path)]
 

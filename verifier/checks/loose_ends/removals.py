@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from itertools import chain
 
 from verifier.analysis.source_findings import SourceFinding
-from verifier.analysis.syntax.markers import is_generated
 from verifier.analysis.syntax.modules.index import is_indexed, module_name
 from verifier.analysis.syntax.modules.model import ModuleUse, PublicDefinition
-from verifier.checks.loose_ends.change import IndexedChange
+from verifier.checks.loose_ends.change import IndexedChange, is_by_hand
 from verifier.runners.manifests import imported_package
 
 _CLEARS_OUT = re.compile(r"(?i)\b(unused|dead code|deprecat\w+|obsolete|revert\w*)\b")
@@ -47,7 +46,7 @@ def vanished_definitions(change: IndexedChange) -> Iterator[SourceFinding]:
     for path in change.product:
         old, new = change.old.module(path), change.new.module(path)
         is_readable = path not in change.after.paths or (path in change.written and new.is_read)
-        if is_readable and not is_generated(change.before.text(path)):
+        if is_readable and is_by_hand(change.before.text(path)):
             gone |= {(path, name): old.public[name] for name in old.public.keys() - new.public.keys() - new.names}
         for name in new.public.keys() - old.public.keys():
             kept |= {name.rpartition(".")[2], new.public[name].body}
