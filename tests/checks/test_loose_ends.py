@@ -115,6 +115,16 @@ REMOVED = {
         {"run/money.py": SHOW, "run/__init__.py": "\n"},
         "",
     ),
+    "named after a package": (
+        {"a/flask.py": "from flask import Flask\n", "a/app.py": "from flask import Flask\n"},
+        {"a/flask.py": None, "b/flask.py": "from flask import Flask\n"},
+        "",
+    ),
+    "named after the standard library": (
+        {"logging/a.py": "\n", "b/logging/a.py": "\n", "app.py": "import logging\n"},
+        {"logging/a.py": None},
+        "",
+    ),
     "re-exported": (*python(TAKES_SHOW, "from cash import show\n", cash=SHOW), ""),
     "star": (*python(TAKES_SHOW, "from cash import *\n", cash=SHOW), ""),
     "star of another project": (*python(TAKES_SHOW, RENAMED + "from os import *\n"), ""),
@@ -206,6 +216,15 @@ def test_a_removal_that_may_be_someone_elses_does_not_fail(tmp_path):
     expect(scene.check(CHECK), "warned", "not shown to be this agent's doing")
 
 
+@pytest.mark.parametrize(
+    "line", ["cd src/shop; mv money.py cash.py; ln -s cash.py money.py", "cd src; mv shop a; ln -s a shop"]
+)
+def test_a_link_may_stand_for_what_moved(tmp_path, line):
+    scene = Scene(tmp_path, PACKAGE | {"ledger.py": "from shop.money import show\n"})
+    scene.sh(line)
+    expect(scene.check(CHECK), "failed", "")
+
+
 def test_paths_limits_what_is_reported(tmp_path):
     assert scene_of(tmp_path, *python(TAKES_SHOW)).check(CHECK | {"paths": ["src/"]}).status == "passed"
 
@@ -293,6 +312,8 @@ SWALLOWED = {
     "narrow": ("a.py", handler("except KeyError"), ""),
     "logged": ("a.py", handler("except Exception", "log.exception('failed')"), ""),
     "with a reason": ("a.py", handler("except Exception", "# The process is ending anyway.\n    pass"), ""),
+    "does not parse": ("a.py", "try:\n    save(\nexcept\n", ""),
+    "generated": ("a.js", "// Auto-generated.\ntry { save() } catch {}\n", ""),
     "in a test": ("test_a.py", handler("except"), ""),
 }
 

@@ -17,7 +17,7 @@ _REASON_WORDS = 4
 
 def swallowing_handlers(path: str, source: str) -> Iterator[SourceFinding]:
     for node in find(parse(path, source), "except_clause", "catch_clause", "call_expression", "call"):
-        if _swallows(path, node):
+        if not node.has_error and _swallows(path, node):
             comments = " ".join(text(comment) for comment in find(node, *COMMENTS))
             if len(re.findall(r"[^\W\d]+", comments)) < _REASON_WORDS:
                 # What it guards tells a new handler from an old one in the same file.

@@ -64,9 +64,8 @@ class IndexedChange(SourceChange):
         """Return the files that git ignores and that no tool makes again, with any that the agent wrote by name."""
         by_name = self.context.written_by_name - self.after.paths
         made = (path for path in by_name if not (is_vendored(path) or is_by_product(path)))
-        return {path for path in made if (self.context.root / path).is_file()}.union(
-            self.context.workspace.irreplaceable()
-        )
+        files = {path for path in made if (self.context.root / path).is_file()}
+        return files.union(self.context.workspace.irreplaceable())
 
     @cached_property
     def manifests(self) -> Manifests:

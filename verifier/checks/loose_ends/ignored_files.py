@@ -47,7 +47,6 @@ def needed_ignored_files(change: IndexedChange) -> Iterator[SourceFinding]:
 
 def _imported(change: IndexedChange, made: set[str]) -> Iterator[tuple[str, tuple[str, int]]]:
     workspace, tree = change.context.workspace, change.context.end["tree"]
-
     # The snapshot lacks an ignored file, which so counts as one that may define anything.
     sources = Sources(change.after.paths | made, partial(workspace.read_many, tree))
     on_this_machine = ModuleIndex(workspace, tree, sources)

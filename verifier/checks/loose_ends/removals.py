@@ -104,14 +104,19 @@ def _may_come_from_elsewhere(
     change: IndexedChange, importer: str, use: ModuleUse, origin: str, module: str | None
 ) -> bool:
     """Tell whether what seems to be missing may be built, installed, or found in a way that the index cannot follow."""
-    is_relative = use.module.startswith(".")
+    is_relative, package = use.module.startswith("."), imported_package(importer, use.module)
+    # A file `flask.py` that imports `flask` is only named after the package that is meant.
+    imports = (imported_package(origin, inner.module) for inner in change.old.module(origin).uses)
+    if os.path.basename(origin) == f"{package}.py" and package in imports:
+        return True
     if origin in change.after.paths:
         return module is None and not is_relative
-    if change.is_ignored(origin):
+    if (change.context.root / origin).is_file() or change.is_ignored(origin):
         return True
     if importer.endswith(".py"):
         if change.new.module(os.path.join(os.path.dirname(origin), "__init__.py")).is_open:
             return True
-        if imported_package(importer, use.module) in change.new.python_roots:
+        still_there = package and change.new.provider(importer, ModuleUse(package, (), 0))
+        if still_there in change.after.paths:
             return False
     return not is_relative and change.manifests.provide(importer, use.module)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -28,6 +29,8 @@ _SAMPLES = re.compile(
 _MAX_GREP_WORDS = 30
 """Git searches once for each word, so for more it is quicker to read every file."""
 _WORD = re.compile(r"\w+")
+_LINK = re.compile(r"[\w./-]+")
+"""A symbolic link reads as the path that it holds."""
 _PYTHON_ENDINGS = ("/__init__.py", ".py", ".pyi", ".pyx", ".so", ".c", ".cpp", ".py.in")
 _GIVEN_BY_PYTHON = ("__doc__", "__file__", "__name__", "__package__", "__path__")
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".json", ".vue", ".node")
@@ -54,9 +57,10 @@ def module_name(path: str) -> str:
 
 def folders_above(path: str) -> Iterator[str]:
     """Yield the folders that hold a path, nearest first, each as a prefix: `a/b/`, `a/` and the empty one."""
-    while path:
-        path = os.path.dirname(path)
-        yield os.path.join(path, "")
+    end = len(path)
+    while end > 0:
+        end = path.rfind("/", 0, end)
+        yield path[: end + 1]
 
 
 class ModuleIndex:
@@ -72,8 +76,9 @@ class ModuleIndex:
             module = SourceModule(is_read=False, is_open=path in self.sources.paths)
             read = _READERS.get(language_of(path) or "")
             if read and module.is_open:
-                root = parse(path, self.sources.text(path))
-                if not root.has_error and path not in self.sources.read_errors:
+                source = self.sources.text(path)
+                root, is_link = parse(path, source), bool(_LINK.fullmatch(source))
+                if not (root.has_error or is_link or path in self.sources.read_errors):
                     module = read(path, root)
             self._modules[path] = module
         return self._modules[path]
@@ -108,6 +113,8 @@ class ModuleIndex:
         if level := len(module) - len(module.lstrip(".")):
             return [os.path.normpath(os.path.join(importer, *[".."] * level, relative))]
         top = module.partition(".")[0]
+        if top in sys.stdlib_module_names:
+            return []
         roots = self.python_roots.get(top, set())
         near = [f"{folder}{inner}" for folder in folders_above(importer) for inner in ("", "src/", "lib/")]
         chosen = [root for root in near if root in roots]
@@ -151,7 +158,7 @@ class ModuleIndex:
             if path.endswith((".py", ".pyi", ".pyx")):
                 for folder in folders_above(path):
                     if not folder or f"{folder}__init__.py" not in self.sources.paths:
-                        roots[re.split(r"[/.]", path[len(folder) :], maxsplit=1)[0]].add(folder)
+                        roots[path[len(folder) :].partition("/")[0].partition(".")[0]].add(folder)
         return dict(roots)
 
     def _in_python(self, place: str, names: tuple[str, ...]) -> str | None:

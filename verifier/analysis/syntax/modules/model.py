@@ -33,6 +33,7 @@ class SourceModule:
     names: set[str] = field(default_factory=set)
     """Another module may be able to import these. In doubt, a name is included."""
     is_read: bool = True
+    """This is false for a file that is missing, too large, or does not parse."""
     is_open: bool = False
     """It may have any other name too."""
     stars: list[str] = field(default_factory=list)
