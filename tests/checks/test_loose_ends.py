@@ -478,7 +478,8 @@ SCHEMAS = {
         "shop/models.py",
         "class Order(models.Model):\n    count = models.IntegerField()\n%s\n",
         "    note = models.TextField()",
-        "    def total(self):\n        form = forms.CharField()",
+        "    def total(self):\n        form = forms.CharField()\n"
+        "class Search(forms.Form):\n    text = forms.CharField()",
         "shop/migrations/000%s_order.py",
     ),
     "SQLAlchemy": (

@@ -31,7 +31,8 @@ class MigrationTool:
 def _django(path: str, source: str) -> Statements:
     is_schema = re.compile(r"(Field|ForeignKey)\(|^(unique_together|indexes|constraints|db_table) *=")
     for model in find(parse(path, source), "class_definition"):
-        yield from _assignments(model, is_schema)
+        if not re.search(r"(Form|Serializer|FilterSet)\b", text(field(model, "superclasses"))):
+            yield from _assignments(model, is_schema)
 
 
 def _sqlalchemy(path: str, source: str) -> Statements:
