@@ -148,7 +148,9 @@ class _Reader:
             return (parent.type in _BLOCKS or node.type == "elif_clause") and not is_only_annotation
         if self._language == "go" and not scope.is_function:
             return False
-        return node.type != "import_statement" and bool(_STATEMENT.fullmatch(node.type))
+        # Such as "use strict".
+        is_directive = tree.unwrap(node).type == "string"
+        return node.type != "import_statement" and not is_directive and bool(_STATEMENT.fullmatch(node.type))
 
     def _is_ignored(self, node: Node, parent: Node) -> bool:
         if node.is_extra or node.type in _PUNCTUATION:

@@ -28,8 +28,7 @@ class Exercised(Check):
 
     def evaluate(self, context: Context) -> Finding:
         code = context.changed_code
-        probes = set(map(_probe, code.statements))
-        if not (probes or code.whole_files or code.declarations):
+        if not (code.statements or code.whole_files or code.declarations):
             return judge_new_tests(context) or Finding("passed", "no code was changed", ran_programs=False)
         reaches = []
         for suite in context.reached_suites:
@@ -38,9 +37,9 @@ class Exercised(Check):
                 reaches.append(reach_of(suite))
         if any(reach.coverage.ran for reach in reaches):
             return _with_figure(code.statements, reaches)
-        unknown = {probe.path for probe in probes if _is_unknown(probe, reaches, context)}
+        unknown = _unmeasured_files(code.statements, reaches, context)
         files = [*sorted(unknown), *code.whole_files]
-        if not probes and not files:
+        if not code.statements and not files:
             files = code.declarations
         for path in files:
             for reach in runs_for(path, reaches, context):
@@ -55,11 +54,19 @@ def _probe(statement: ChangedStatement) -> Probe:
     return Probe(statement.path, statement.line, statement.column)
 
 
-def _is_unknown(probe: Probe, reaches: list[SuiteReach], context: Context) -> bool:
-    """Tell whether a suite that may have run the statement could not be measured."""
-    if not any(probe in reach.coverage.missed for reach in reaches):
-        return True
-    return any(probe not in reach.coverage.missed for reach in runs_for(probe.path, reaches, context))
+def _unmeasured_files(statements: list[ChangedStatement], reaches: list[SuiteReach], context: Context) -> set[str]:
+    """Return the files with a changed function that a suite may have run out of sight.
+
+    A meter has no answer for some kinds of statement, so one that it knows to be missed speaks for its function.
+    """
+    paths = {statement.path for statement in statements}
+    suited = {path: runs_for(path, reaches, context) for path in paths}
+    missed = set()
+    for statement in statements:
+        probe = _probe(statement)
+        if all(probe in reach.coverage.missed for reach in suited[statement.path]):
+            missed.add(_place(statement))
+    return {statement.path for statement in statements if _place(statement) not in missed}
 
 
 def _with_figure(statements: list[ChangedStatement], reaches: list[SuiteReach]) -> Finding:
