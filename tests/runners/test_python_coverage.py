@@ -47,6 +47,19 @@ def require(module):
 ADDS = a_test("import calc", "calc.add()")
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["subprocess.run(command, env={'PYTHONPATH': '.'}, check=True)"],
+        ["os.environ['PYTHONPATH'] = '.'", "subprocess.check_call(command)", "assert os.environ['PYTHONPATH'] == '.'"],
+        ["subprocess.run(command, env={}, check=True)", "subprocess.run(['true'], env={})"],
+    ],
+)
+def test_a_python_that_is_given_other_variables_is_followed(tmp_path, lines):
+    command = "command = [sys.executable, '-B', '-c', 'import calc; calc.add()']"
+    check(tmp_path, {"calc.py": CALC} | a_test(command, *lines))
+
+
 def test_each_kind_of_statement(tmp_path):
     code = '''
         """Doc."""
@@ -125,13 +138,12 @@ def test_a_byte_order_mark_line_ends_and_odd_paths(tmp_path):
 @pytest.mark.parametrize(
     "start",
     [
-        "subprocess.run([sys.executable, '-c', 'pass'], env={})",
-        "subprocess.run([sys.executable, '-c', 'pass'], env={**os.environ, 'PYTHONPATH': '.'})",
+        "subprocess.run('python -c pass', shell=True, env={**os.environ, 'PYTHONPATH': '.'})",
         "subprocess.run([sys.executable, '-X', 'dev', '-Ic', 'pass'])",
         "subprocess.run([sys.executable, '-S', '-c', 'pass'])",
         "os.system('env -i true')",
         "subprocess.run(['sh', 'run.sh'])",
-        "subprocess.run(['true'], env={'PYTHONPATH': 'own:' + os.environ['PYTHONPATH']})",
+        "subprocess.run(['sh', '-c', ':'], env={'PYTHONPATH': 'own:' + os.environ['PYTHONPATH']})",
     ],
 )
 def test_nothing_is_missed_if_a_child_may_have_run_unseen(tmp_path, start):

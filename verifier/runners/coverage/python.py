@@ -22,8 +22,11 @@ _HIDING = (
     r"|(python|pypy)[\d.]*['\"]?( +-[XW] +\S+| +-[^cm\s]\S*)* +-[a-bd-lo-zA-V]*[IES]|\bpython(2|3\.[0-7]\b)"
 )
 """A command or a script with this in it may start a Python that does not load the recorder."""
-_HARMLESS = r"(\S*/)?(git|ldconfig|gcc|cc|ld|objdump|file|uname|lsb_release|openssl)( |$)"
-"""Libraries start these with an environment of their own, and they run none of the project's code."""
+_HARMLESS = (
+    r"(\S*/)?(git|ldconfig|gcc|cc|ld|objdump|file|uname|lsb_release|openssl"
+    r"|cat|echo|false|grep|less|ls|more|printenv|sed|sleep|tee|true)( [^;&|`$]*)?$"
+)
+"""Libraries and tests start these with an environment of their own, and they run none of the project's code."""
 _READS_CODE = re.compile(
     rb"\b(numba|n?jit|triton|taichi|pony|typechecked|torch\.compile|tf\.function|marshal\.dumps?|co_(code|consts|names))\b"
 )

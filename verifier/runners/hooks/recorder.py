@@ -34,6 +34,7 @@ class _Recorder:
         self.plain_get_code, self.plain_to_code = loader.get_code, loader.source_to_code
         self.marked: dict[int, CodeType] = {}
         self.compiled: dict[str, list[int]] = {}
+        self.follows_children = False
 
     def note(self, offset: int) -> bool:
         """Write at once, since the process may be killed, and keep no file open."""
@@ -95,6 +96,8 @@ class _Recorder:
     def watch(self, event: str, details: "tuple[Any, ...]") -> None:
         """Note each sign that a probed file runs without its marks."""
         if event == "exec":
+            if not self.follows_children and hasattr(sys.modules.get("subprocess"), "run"):
+                self.follow_children(sys.modules["subprocess"].Popen)
             if id(details[0]) not in self.marked:
                 self.ran_unmarked(getattr(details[0], "co_filename", ""))
         elif event == "import":
@@ -109,6 +112,29 @@ class _Recorder:
                 self.compiled[path] = self.settings["sources"][source]
         elif not self.reaches(*(details[at] for at in _STARTS[event])):
             self.note(BLIND)
+
+    def follow_children(self, popen: "Any") -> None:
+        """Have a Python that a test starts load this too. Such tests often replace PYTHONPATH."""
+        self.follows_children = True
+        plain = popen.__init__
+
+        def start(process: object, *arguments: "Any", **options: "Any") -> None:
+            try:  # noqa: SIM105 - contextlib would be a new import
+                options.update(self.with_recorder(*arguments, **options))
+            except Exception:
+                pass
+            plain(process, *arguments, **options)
+
+        start.__wrapped__ = plain  # type: ignore[attr-defined]
+        popen.__init__ = start
+
+    def with_recorder(self, args: "Any", *, env: "Any" = None, **_: object) -> "dict[str, Any]":
+        variables = dict(os.environ if env is None else env)
+        path, program = variables.get("PYTHONPATH", ""), fsdecode(args[0])
+        is_python = program.rpartition("/")[2].startswith("python") or _content(program, 2) == b"#!"
+        if self.folder in path or not is_python:
+            return {}
+        return {"env": {**variables, "PYTHONPATH": ":".join(filter(None, [self.folder, path]))}}
 
     def reaches(self, command: "Any", environment: "Any" = None, cwd: "Any" = None) -> bool:
         """Tell whether any Python that a command starts is likely to load this too."""
