@@ -523,11 +523,9 @@ def test_a_schema_that_changed_with_no_migration_warns(tmp_path, case):
     expect(judged(tmp_path / "keeps none", old, new), "warned", "")
 
 
-@pytest.mark.parametrize(("stale_at", "named"), [("note", "shop/models.py:3"), ("nothing", "")])
-def test_djangos_own_answer_outweighs_the_files(tmp_path, stale_at, named):
+def test_no_migration_tool_is_run_since_it_would_reach_the_database(tmp_path):
     path, schema, column, _, migration = SCHEMAS["Django"]
-    manage = f"if {stale_at!r} in open({path!r}).read():\n    raise SystemExit(\"Migrations for 'shop':\")\n"
+    manage = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
     scene = scene_of(tmp_path, {path: schema % "", migration % 1: "\n", "manage.py": manage}, {path: schema % column})
-    if named:
-        scene.write(migration % 2, "\n")
-    expect(scene.check(CHECK), "warned", named)
+    expect(scene.check(CHECK), "warned", "shop/models.py:3")
+    assert not (tmp_path / "ran").exists()

@@ -22,10 +22,6 @@ class MigrationTool:
     read: Callable[[str, str], Statements]
     folder: str = ""
     """If this is set, each part of the project keeps its own migrations in a folder of this name."""
-    script: str = ""
-    """This Python program of the project can tell whether a migration is missing."""
-    arguments: str = ""
-    complaint: str = ""
 
 
 def _django(path: str, source: str) -> Statements:
@@ -90,15 +86,7 @@ def _rails(path: str, source: str) -> Statements:
 
 
 MIGRATION_TOOLS = (
-    MigrationTool(
-        r"(^|/)models(/.+)?\.py$",
-        r"(^|/)migrations/\d{4}_\w+\.py$",
-        _django,
-        "migrations/",
-        "manage.py",
-        "makemigrations --check --dry-run --no-input",
-        "Migrations for '|non-nullable field",
-    ),
+    MigrationTool(r"(^|/)models(/.+)?\.py$", r"(^|/)migrations/\d{4}_\w+\.py$", _django, "migrations/"),
     MigrationTool(r"\.py$", r"(^|/)(alembic|migrations?)\w*/versions/.+\.py$", _sqlalchemy),
     MigrationTool(r"\.prisma$", r"(^|/)migrations/.+/migration\.sql$", _prisma),
     MigrationTool(r"\.[cm]?[jt]s$", r"(^|/)(drizzle|migrations)/.*\.sql$", _drizzle),

@@ -1,4 +1,7 @@
-"""Finds lock files and migrations that did not follow a change. The ecosystem's own tool is asked first."""
+"""Finds lock files and migrations that did not follow a change.
+
+A lock file's own tool is asked first. A migration tool is not, since it would connect to the user's database.
+"""
 
 import os
 import re
@@ -58,11 +61,7 @@ def missing_migrations(change: IndexedChange) -> Iterator[SourceFinding]:
         }
         for path, line in places.items():
             own = _migrations_of(tool, path, migrations)
-            is_missing = None
-            homes = [folder for folder in folders_above(path) if folder + tool.script in change.after.paths]
-            if own and homes:
-                is_missing = _ask(change, f"python {tool.script} {tool.arguments}", homes[0], tool.complaint)
-            if is_missing or (is_missing is None and own and changed.isdisjoint(own)):
+            if own and changed.isdisjoint(own):
                 yield SourceFinding(path, line, "changes the database's schema, and no migration does: add one")
 
 
