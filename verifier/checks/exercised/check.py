@@ -9,7 +9,7 @@ from verifier.analysis.syntax.changed_code import ChangedStatement
 from verifier.checks.base import Check, Finding, Location, listed
 from verifier.checks.context import Context
 from verifier.checks.exercised.new_tests import judge_new_tests
-from verifier.checks.exercised.unmeasured import command_that_runs_code, runs_for
+from verifier.checks.exercised.unmeasured import SuitesByFile, command_that_runs_code
 from verifier.errors import CannotJudge
 from verifier.runners.coverage.model import Coverage, Probe
 from verifier.suite.reach import SuiteReach, reach_of
@@ -37,30 +37,31 @@ class Exercised(Check):
                 reaches.append(reach_of(suite))
         if any(reach.coverage.ran for reach in reaches):
             return _with_figure(code.statements, reaches)
-        unknown = _unmeasured_files(code.statements, reaches, context)
+        suites = SuitesByFile(reaches, context)
+        unknown = _unmeasured_files(code.statements, suites)
         files = [*sorted(unknown), *code.whole_files]
         if not code.statements and not files:
             files = code.declarations
         for path in files:
-            for reach in runs_for(path, reaches, context):
+            for reach in suites.of(path):
                 if reach.passes:
-                    return Finding("passed", f"{reach.run.program.name} passes; {_NOT_MEASURED}")
+                    return Finding("passed", f"a suite for {path} passes; {_NOT_MEASURED}")
         if command := command_that_runs_code(context):
             return Finding("passed", f"{command} succeeded; {_NOT_MEASURED}")
-        return _unproven(code.statements, [path for path in files if path not in unknown], reaches, context)
+        return _unproven(code.statements, [path for path in files if path not in unknown], suites)
 
 
 def _probe(statement: ChangedStatement) -> Probe:
     return Probe(statement.path, statement.line, statement.column)
 
 
-def _unmeasured_files(statements: list[ChangedStatement], reaches: list[SuiteReach], context: Context) -> set[str]:
+def _unmeasured_files(statements: list[ChangedStatement], suites: SuitesByFile) -> set[str]:
     """Return the files with a changed function that a suite may have run out of sight.
 
     A meter has no answer for some kinds of statement, so one that it knows to be missed speaks for its function.
     """
     paths = {statement.path for statement in statements}
-    suited = {path: runs_for(path, reaches, context) for path in paths}
+    suited = {path: suites.of(path) for path in paths}
     missed = set()
     for statement in statements:
         probe = _probe(statement)
@@ -84,11 +85,9 @@ def _with_figure(statements: list[ChangedStatement], reaches: list[SuiteReach]) 
     return Finding("passed", message, counts={"ran": len(ran), "changed": len(statements)})
 
 
-def _unproven(
-    statements: list[ChangedStatement], files: list[str], reaches: list[SuiteReach], context: Context
-) -> Finding:
+def _unproven(statements: list[ChangedStatement], files: list[str], suites: SuitesByFile) -> Finding:
     paths = dict.fromkeys([*(statement.path for statement in statements), *files])
-    suited = [reach for path in paths for reach in runs_for(path, reaches, context)]
+    suited = [reach for path in paths for reach in suites.of(path)]
     named = listed([*_places(statements), *files], ", ")
     firsts = {_place(statement): statement for statement in reversed(statements)}
     locations = tuple(Location(first.path, first.line, "no passing test ran this") for first in firsts.values())
@@ -96,7 +95,7 @@ def _unproven(
     if any(reach.passes or reach.run.is_empty for reach in suited):
         return replace(finding, needs_test=True)
     if suited:
-        return replace(finding, message=f"{finding.message}: no test of {suited[0].run.program.name} passes")
+        return replace(finding, message=f"{finding.message}: no test passes in its suite")
     return replace(finding, message=f"{finding.message}: the contract runs no tests for that code")
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from verifier.analysis.shell.effects import only_reads
@@ -12,6 +13,7 @@ from verifier.analysis.shell.parsing import parse
 from verifier.analysis.shell.writes import writes
 from verifier.analysis.syntax.layout import is_test_path
 from verifier.checks.context import Context
+from verifier.model.changes import paths_of
 from verifier.runners.commands import runs_tests, topic_checked
 from verifier.runners.registry import UNKNOWN, runner_for
 from verifier.suite.reach import SuiteReach
@@ -24,14 +26,29 @@ _RUNS_NO_CODE = re.compile(
 )
 
 
-def runs_for(path: str, reaches: list[SuiteReach], context: Context) -> list[SuiteReach]:
-    """Return the suites of the file's language in the innermost part that holds it."""
-    holding = [reach for reach in reaches if PurePosixPath(path).is_relative_to(reach.run.program.cwd)]
-    suited = [reach for reach in holding if _is_of_language(path, reach)]
-    if not suited and holding and _is_named_by_a_test(path, context):
-        suited = holding
-    innermost = max((_depth(reach) for reach in suited), default=0)
-    return [reach for reach in suited if _depth(reach) == innermost]
+class SuitesByFile:
+    """Tells which of the suites that ran may have run a file."""
+
+    def __init__(self, reaches: list[SuiteReach], context: Context) -> None:
+        self._reaches, self._context = reaches, context
+
+    def of(self, path: str) -> list[SuiteReach]:
+        """Return the suites of the file's language in the innermost part that holds it."""
+        holding = [reach for reach in self._reaches if PurePosixPath(path).is_relative_to(reach.run.program.cwd)]
+        suited = [reach for reach in holding if _is_of_language(path, reach)]
+        if not suited and holding and os.path.basename(path) in self._named_by_tests:
+            suited = holding
+        innermost = max(map(_depth, suited), default=0)
+        return [reach for reach in suited if _depth(reach) == innermost]
+
+    @cached_property
+    def _named_by_tests(self) -> set[str]:
+        """Return the names of the changed files that a test may start as programs, as tests of a shell script do."""
+        context = self._context
+        names = os.fsencode("\n".join(map(os.path.basename, paths_of(context.changes.all))))
+        listing = context.workspace.git("grep", "-ozIwF", "-f", "-", context.end["tree"], stdin=names, check=False)
+        matches = (line.partition(":")[2].partition("\0") for line in os.fsdecode(listing).split("\n"))
+        return {name for path, _, name in matches if is_test_path(path)}
 
 
 def _depth(reach: SuiteReach) -> int:
@@ -46,13 +63,6 @@ def _is_of_language(path: str, reach: SuiteReach) -> bool:
         return True
     stem, suffix = os.path.splitext(path)
     return bool(re.search(runner.source_files, stem + _LOADED_AS.get(suffix, suffix)))
-
-
-def _is_named_by_a_test(path: str, context: Context) -> bool:
-    """Tell whether a test may start the file as a program, as tests of a shell script do."""
-    name = path.rpartition("/")[2]
-    listing = context.workspace.git("grep", "-lzIwF", "-e", name, context.end["tree"], check=False)
-    return any(is_test_path(line.partition(":")[2]) for line in os.fsdecode(listing).split("\0"))
 
 
 def command_that_runs_code(context: Context) -> str | None:
