@@ -152,8 +152,9 @@ def test_the_languages_own_tool_decides_and_runs_nothing(tmp_path, tool, path, g
     assert not list(scene.root.rglob("ran"))
 
 
-def test_node_is_not_believed_about_jsx(tmp_path):
-    assert written(tmp_path, {"a.js": 'const a = <img src="b?c=1&d=2" />\n'}).check(CHECK).status != "failed"
+@pytest.mark.parametrize("source", ['const a = <img src="b?c=1&d=2" />', "import 'b'\nexport const a = <p>c & d</p>"])
+def test_node_is_not_believed_about_jsx(tmp_path, source):
+    assert written(tmp_path, {"a.js": source}).check(CHECK).status == "passed"
 
 
 def test_a_template_of_a_script_passes(tmp_path):

@@ -54,8 +54,9 @@ _PYTHON = ParsingTool(
     ("python{version}", "-E", "-S", "-c", _PYTHON_SCRIPT),
     wanted_version=rf"(?:\.python-version|requires-python|python_requires|^python |#!.*python){_VERSION}",
 )
-# Node cannot read JSX.
-_NODE_SAYS = r"^\[stdin\]:(?P<line>\d+)(?s:.*)^SyntaxError: (?!Unexpected token '<')(?P<message>.+)"
+# Node cannot read JSX, nor a module as a script.
+_OTHER_DIALECT = "Unexpected token '(?:<|export)'|Cannot use '?import"
+_NODE_SAYS = rf"^\[stdin\]:(?P<line>\d+)(?s:.*)^SyntaxError: (?!{_OTHER_DIALECT})(?P<message>.+)"
 _NODE = tuple(ParsingTool(("node", f"--input-type={kind}", "--check"), _NODE_SAYS) for kind in ("module", "commonjs"))
 _TYPESCRIPT = ParsingTool(("node", "-e", _TYPESCRIPT_SCRIPT, "{file}"))
 _RUSTFMT = ParsingTool(("rustfmt", "--edition=2021"), r"^error.*?: (?P<message>.+)\n *--> <stdin>:(?P<line>\d+)")

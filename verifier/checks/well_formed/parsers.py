@@ -23,6 +23,7 @@ _ALLOWS_COMMENTS = re.compile(
     r"|(^|/)\.?(deno|biome|turbo|nx|rush|wrangler|tslint|typedoc|api-extractor|cspell|renovate|babel\.config)\.json$"
 )
 _ALLOWS_NO_COMMENTS = re.compile(r"(^|/)(package|package-lock|composer)\.json$")
+_JSX = re.compile(r"</\w*>| />")
 _JSON_TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"?|//.*|/\*(?s:.*?)(?:\*/|\Z)|(?<=[^\s,\[{])\s*,(?=\s*[}\]])')
 _TOML_TOKEN = re.compile(
     r'''"""(?s:\\.|.)*?(?:"{3,5}|\Z)|'{3}(?s:.*?)(?:'{3,5}|\Z)|"(?:\\.|[^"\n])*"?|'.*?'|#.*|[{}\n]'''
@@ -67,7 +68,7 @@ def grammar(path: str, text: str) -> Complaint | None:
     # What a grammar lacks is a use of some word. It knows the operators, the brackets and the quotes.
     if re.fullmatch(r"""[-+=,:()\[\]{} ]+|'[^']*|\"[^\"]*""", found) or _has_open_bracket(root, text):
         return Complaint(line, message)
-    if path.endswith(("ts", "tsx")):
+    if path.endswith(("ts", "tsx")) or _JSX.search(text):
         return Complaint(line, message, "doubtful")
     return Complaint(line, message, "likely")
 
