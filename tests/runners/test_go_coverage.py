@@ -74,6 +74,7 @@ def test_a_program_that_a_test_starts_is_never_missed(tmp_path):
     files = {
         "cmd/main.go": MAIN.replace("missed", "unknown" if is_old else "ran"),
         "calc/calc.go": CALC.replace("missed", "unknown"),
+        "area/area.go": "package area\n\nfunc Square(n int) int {\n\treturn n * n // missed\n}\n",
         "use/run_test.go": a_test(run, "os/exec").replace("TestIt", "TestRun"),
     }
     check(tmp_path, files)

@@ -22,6 +22,7 @@ _STARTS_PROGRAMS = re.compile(
     r'\.Command(?:\(|Context\([\w.()]+, )(?!"git"|&)|exec\.Cmd\b|\.StartProcess\(|syscall\.\w*Exec\('
     r"|/(testscript|icmd|gexec|go-cmdtest|testcontainers-go|dockertest)\b"
 )
+_QUOTED_PATH = re.compile(r'"([\w./~-]+)"')
 _CONVERSION_SECONDS = 60
 
 Blocks = dict[tuple[tuple[int, int], tuple[int, int]], bool]
@@ -38,12 +39,20 @@ class GoMeter(Meter):
             return {}
         self._names = {probe.path: _import_name(self.root / probe.path) for probe in self.probes}
         packages = {str((self.root / path).parent): os.path.dirname(name) for path, name in self._names.items() if name}
-        self._imported: set[str] = set()
-        self._starts_programs = False
+        imports: defaultdict[str, set[str]] = defaultdict(set)
+        programs, starters = set(), set()
         for file, text in _sources(self.root):
-            self._imported.update(name for name in packages.values() if f'"{name}"' in text)
-            if re.search("test|e2e|integration", os.path.relpath(file, self.root)) or '"testing"' in text:
-                self._starts_programs |= bool(_STARTS_PROGRAMS.search(text))
+            package = os.path.dirname(_import_name(file)) or str(file.parent)
+            imports[package].update(_QUOTED_PATH.findall(text))
+            if re.search(r"^\ufeff?package main\b", text, re.MULTILINE):
+                programs.add(package)
+            is_test = re.search("test|e2e|integration", os.path.relpath(file, self.root)) or '"testing"' in text
+            if is_test and _STARTS_PROGRAMS.search(text):
+                starters.add(package)
+        self._imported = set().union(*imports.values())
+        self._starts_programs = bool(starters)
+        # A test may start any of the project's programs, or its own binary.
+        self._in_programs = _with_imports(programs | starters, imports) if starters else set()
         self._is_old = _is_before_1_20(environment)
         (self.scratch / "programs").mkdir()
         settings = {"packages": packages, "follows_programs": self._starts_programs and not self._is_old}
@@ -57,7 +66,7 @@ class GoMeter(Meter):
         # A profile of the project's own may be left from an earlier run, or be written twice.
         profiles = {Path(start["profile"]) for file, start in starts.items() if _is_newer(start["profile"], file)}
         blocks = _read_profiles([*profiles, *self._profile_of_programs()])
-        is_whole = len(profiles) == len(starts) and not self._starts_programs
+        is_whole = len(profiles) == len(starts)
         scopes = {start["scope"] for start in starts.values()}
         ran, missed = set(), set()
         for probe in self.probes:
@@ -65,6 +74,7 @@ class GoMeter(Meter):
             has_run = _has_run(probe, blocks[name])
             # Unless told otherwise, Go counts only what a package's own tests run of it.
             is_counted = "own" not in scopes or os.path.dirname(name) not in self._imported
+            is_counted &= os.path.dirname(name) not in self._in_programs
             was_left_out = bool(name) and not blocks[name] and scopes == {"probed"}
             if has_run:
                 ran.add(probe)
@@ -146,6 +156,15 @@ def _import_name(file: Path) -> str:
             if manifest.is_file() and (module := _MODULE.search(manifest.read_text("utf-8", "replace"))):
                 return f"{module[1]}/{file.relative_to(folder)}"
     return ""
+
+
+def _with_imports(packages: set[str], imports: Mapping[str, set[str]]) -> set[str]:
+    found, pending = set(packages), list(packages)
+    while pending:
+        new = imports.get(pending.pop(), set()) - found
+        found |= new
+        pending += new
+    return found
 
 
 def _sources(root: Path) -> Iterator[tuple[Path, str]]:
