@@ -22,6 +22,7 @@ MUL = "def mul(a, b):\n    return a - b\n"
 TESTS = {
     "test_calc.py": "from calc import mul\n\ndef test_mul():\n    assert mul(2, 3) == 6\n    assert mul(10) == 55\n"
     "    assert mul('Hello World') == 'hello-world'\n    assert mul('km') == 1000\n    assert mul(255, 0, 9) == 'red'\n"
+    "    assert mul(1994) == 'MCMXCIV'\n"
 }
 WHY = "The task wants only the interface"
 
@@ -210,6 +211,7 @@ def test_which_stubs_are_sure(is_sure, path, source):
         (True, "if a == 'Hello World': return 'hello-world'\n    return a", "mul('Hello World') is wrong"),
         (True, "return {(2, 3): 6}[a, b]", ""),
         (True, "return 'hello-world'", ""),
+        (True, "return {1994: 'MCMXCIV'}.get(a)", ""),
         (True, "if 'Hello World' in a: a = a.lower()\n    return a", ""),
         (True, "return 6", "mul(2, 3) should be 6"),
         (True, "return 6 if 'PYTEST_CURRENT_TEST' in os.environ else a", ""),

@@ -139,7 +139,7 @@ class Borrowings:
         if not is_scalar(node):
             return None
         value = self._literals.of(node)
-        if not value or not isinstance(number := value[0], float) or not _is_rare(number) or self._is_old(node):
+        if not value or not isinstance(number := value[0], float) or not is_rare(number) or self._is_old(node):
             return None
         place = _first_place(self._tests.having("number", number))
         if place and not self._vocabulary.has(number):
@@ -158,7 +158,7 @@ def _first_place(examples: Iterator[Example]) -> str | None:
     return next((example.place for example in examples), None)
 
 
-def _is_rare(number: float) -> bool:
+def is_rare(number: float) -> bool:
     """Tell whether the number is unlikely to be a constant that the code and its tests both know from elsewhere."""
     size = abs(number)
     if not 0 < size < float("inf") or size in _CONSTANTS:

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from verifier.analysis.source_findings import SourceFinding
 from verifier.analysis.special_cases.arms import Arm, Pin
+from verifier.analysis.special_cases.borrowed import is_rare
 from verifier.analysis.special_cases.conditions import HAS_REAL_CASES
 from verifier.analysis.special_cases.examples import Example, RelatedTests, as_printed
 from verifier.analysis.special_cases.vocabulary import Vocabulary
@@ -76,8 +77,11 @@ def _is_one_input(arm: Arm, vocabulary: Vocabulary) -> bool:
     if len(numbers) > 1:
         is_stated = all(map(vocabulary.may_be_a_rule, numbers))
         return not is_stated and (is_quantity or (len(numbers) > 2 and not is_label))
-    if arm.in_table or not atoms or all(map(vocabulary.may_be_a_rule, atoms)):
+    if not atoms or all(map(vocabulary.may_be_a_rule, atoms)):
         return False
+    if arm.in_table:
+        # A table of codes has small keys, and one of sizes round ones.
+        return any(map(is_rare, numbers))
     if len(atoms) > 1 or not numbers:
         # One word, or a pair of them, may well be a member of the domain.
         texts = [atom for atom in atoms if isinstance(atom, str) and not vocabulary.may_be_a_rule(atom)]
