@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.scene import Scene
 from verifier.model.task import Task
+from verifier.views.wording.headline import headline
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--junitxml={junit}"]
 SUITE = {"type": "tests", "run": PYTEST, "min": 0, "allow_failing_before": True}
@@ -117,6 +118,7 @@ def test_a_script_that_a_test_names_may_have_run(tmp_path):
     verdict, found = judged(tmp_path, {"greet.sh": "echo hello\n", "test_script.py": test})
     assert verdict.verified
     assert "not measured" in found.message
+    assert "whether the change ran was not measured" in headline(verdict.model_dump())
 
 
 @pytest.mark.parametrize(("cwd", "reason"), [("sums", None), ("other", "unproven")])
@@ -147,3 +149,18 @@ def test_it_is_measured_apart_from_a_peer_who_broke_the_suite(tmp_path):
     scene.agent("peer").write("conftest.py", "raise OSError\n")
     verdict = scene.judge({"checks": [SUITE, {"type": "exercised"}]})
     assert (verdict.verified, verdict.checks[1].counts) == (True, {"ran": 1, "changed": 1})
+
+
+@pytest.mark.parametrize(("passing", "reason"), [("1 + 1, 2", "unproven"), ("mul(0, 0), 0", None)])
+def test_node_tells_a_failing_test_from_the_others_in_its_file(tmp_path, passing, reason):
+    tests = f"""const {{ describe, it }} = require('node:test'), {{ equal }} = require('assert'), mul = require('./mul')
+describe('mul', () => {{
+  it('fails (still)', () => equal(mul(2, 3), 6))
+  it('passes', () => equal({passing}))
+}})
+"""
+    committed = {"mul.js": "module.exports = (a, b) => a - b\n", "mul.test.js": tests}
+    suite = SUITE | {"run": ["node", "--test", "--test-reporter={node-reporter}"]}
+    verdict, found = judged(tmp_path, {"mul.js": "module.exports = (a, b) => a + b\n"}, committed, [suite])
+    assert verdict.reason == reason
+    assert "not measured" not in found.message

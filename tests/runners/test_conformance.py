@@ -112,6 +112,8 @@ def test_a_new_failure_is_rejected_by_name_after_an_old_one(tmp_path, sample):
 def test_a_file_that_does_not_load_is_rejected(tmp_path, sample):
     project = Project(tmp_path, sample)
     project.scene.write(sample.code, sample.files[sample.code] + "\n) oops (\n")
+    # That check would reject it before the runner starts.
+    project.contract["checks"] = [found for found in project.contract["checks"] if found["type"] != "well_formed"]
     verdict = project.judge()
     assert (verdict.status, check(verdict, "tests").status) == ("rejected", "failed")
 
@@ -150,7 +152,7 @@ def test_files_and_cases_are_selected(tmp_path, sample):
     wanted = cases_named(sample.tests[1], whole.cases)
     assert [case.test.name for case in wanted] == [sample.tests[1]]
     by_file, by_case = only_files(project.program, [sample.sub_tests]), only_cases(project.program, wanted)
-    assert (by_file is not None, by_case is not None) == (sample.selects_files, sample.name != "node --test")
+    assert (by_file is not None, by_case is not None) == (sample.selects_files, True)
     for program in filter(None, [by_file, by_case]):
         assert [case for case in project.run(program).cases if case.status != "skipped"] == wanted
 

@@ -1,8 +1,11 @@
 """Describes `node --test`."""
 
 import os
+import re
+from collections.abc import Sequence
 
 from verifier.runners.base import Arguments
+from verifier.runners.model import CaseResult
 from verifier.runners.npm import PACKAGE_FILE, NodeRunner
 from verifier.runners.results.sources import OwnReporter, ResultSource
 from verifier.runners.spelling import program_position, without
@@ -44,6 +47,15 @@ class NodeTest(NodeRunner):
 
     def select_files(self, argv: Arguments, files: list[str]) -> None:
         """Return no command, since a script may already name files, to which these would be added."""
+
+    def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
+        has_filter = any(re.match("--test-(name-pattern|skip-pattern|only)", word) for word in argv)
+        if has_filter or "--test" not in argv or not all(case.title for case in cases):
+            return None
+        # A subtest runs only if the test around it does, and then all of that one's subtests run.
+        titles = "|".join(sorted({re.sub(r"[^\w ]", ".", case.title) for case in cases}))
+        at = argv.index("--test") + 1
+        return [*argv[:at], f"--test-name-pattern=^({titles})$", *argv[at:]]
 
 
 RUNNER = NodeTest()

@@ -52,30 +52,36 @@ def _without(suite: Suite, run: SuiteRun, unsound: list[CaseResult], sound: list
     """Return the run's coverage if a sound test added to it. What cannot be told apart is unknown."""
     coverage = run.execution.coverage
     unknown = Coverage(missed=coverage.missed)
-    theirs = _coverage_of(suite, run, unsound)
-    if theirs and coverage.ran & theirs.missed:
+    theirs, _ = _coverage_of(suite, run, unsound)
+    if coverage.ran & theirs.missed:
         return coverage
     # The tests beside the failing ones are the likeliest to run the same code.
     files = {case.test.file for case in unsound}
     ordered = sorted(
         {case.test.function: case for case in sound}.values(), key=lambda case: case.test.file not in files
     )
-    for start in range(0, len(ordered), MAX_SELECTED):
-        ours = None
-        if start < MAX_BATCHES * MAX_SELECTED:
-            ours = _coverage_of(suite, run, ordered[start : start + MAX_SELECTED])
-        if ours and ours.ran:
+    batches = [ordered[start : start + MAX_SELECTED] for start in range(0, len(ordered), MAX_SELECTED)]
+    for number, batch in enumerate(batches):
+        if number == MAX_BATCHES:
+            return unknown
+        ours, is_sound = _coverage_of(suite, run, batch)
+        if ours.ran and is_sound:
             return coverage
-        if not ours or not coverage.ran <= ours.missed:
+        if not coverage.ran <= ours.missed:
             return unknown
     return Coverage(missed=coverage.missed | coverage.ran)
 
 
-def _coverage_of(suite: Suite, run: SuiteRun, cases: list[CaseResult]) -> Coverage | None:
+def _coverage_of(suite: Suite, run: SuiteRun, cases: list[CaseResult]) -> tuple[Coverage, bool]:
+    """Return what these tests reach, and whether no failing test ran with them. A runner may select whole files."""
     selection = Selection(cases=cases)
     if not suite.can_select(selection):
-        return None
+        return Coverage(), False
     try:
-        return suite.run(WORKSPACE if run.in_workspace else run.tree, selection).execution.coverage
+        alone = suite.run(WORKSPACE if run.in_workspace else run.tree, selection)
     except CannotJudge:
-        return None
+        return Coverage(), False
+    if not {(case.id, case.status) for case in cases} <= {(case.id, case.status) for case in alone.cases}:
+        return Coverage(), False
+    wanted = {case.id for case in cases}
+    return alone.execution.coverage, all(case.id in wanted or case.is_load_failure for case in alone.failed)

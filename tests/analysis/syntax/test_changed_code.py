@@ -58,6 +58,7 @@ def test_what_does_not_change_the_products_behaviour_is_no_code(path, before, af
         ("sum.js", "module.exports = (a) => a\n", "module.exports = (a) => -a\n", [(1, 24, "exports")]),
         ("app.js", ROUTE, ROUTE.replace("  authorise(request)\n", ""), [(2, 2, "")]),
         ("app.tsx", "", "export class Box {\n  draw() { return <a /> }\n}\n", [(2, 11, "Box.draw")]),
+        ("a.js", "", "function drop() { all = all.filter((a) => a) }", [(1, 18, "drop"), (1, 42, "drop")]),
         ("calc.go", GO, GO.replace("a + b", "b + a"), [(6, 1, "Calc.Add")]),
     ],
 )

@@ -104,7 +104,7 @@ class _Reader:
             self.read_parts(node, scope, words, name)
             return
         function = _function_in(node)
-        if function or node.type in _NAMING or node.type in _CLASSES:
+        if function or node.type in _CLASSES or _gives_a_name(node, scope):
             name = ".".join(filter(None, [name, _name_of(function or node)]))
         if function:
             decorators = [child for child in node.children if child.type == "decorator"]
@@ -174,6 +174,11 @@ def _add(word: str, scope: Scope, words: list[str]) -> None:
 def _function_in(node: Node) -> Node | None:
     inner = tree.field(node, "definition") or node
     return inner if inner.type in _FUNCTIONS and inner.is_named else None
+
+
+def _gives_a_name(node: Node, scope: Scope) -> bool:
+    """Tell whether the node names the functions in it. In a function, `items = items.filter(...)` does not."""
+    return node.type in _NAMING and (not scope.is_function or node.children[-1].type in _FUNCTIONS)
 
 
 def _is_for_program(statement: Node) -> bool:

@@ -9,12 +9,10 @@ from verifier.analysis.syntax.changed_code import ChangedStatement
 from verifier.checks.base import Check, Finding, Location, listed
 from verifier.checks.context import Context
 from verifier.checks.exercised.new_tests import judge_new_tests
-from verifier.checks.exercised.unmeasured import SuitesByFile, command_that_runs_code
+from verifier.checks.exercised.unmeasured import SuitesByFile, command_that_runs_code, unmeasured
 from verifier.errors import CannotJudge
 from verifier.runners.coverage.model import Coverage, Probe
 from verifier.suite.reach import SuiteReach, reach_of
-
-_NOT_MEASURED = "whether it ran the change was not measured"
 
 
 class Exercised(Check):
@@ -42,17 +40,21 @@ class Exercised(Check):
         files = [*sorted(unknown), *code.whole_files]
         if not code.statements and not files:
             files = code.declarations
-        for path in files:
-            for reach in suites.of(path):
-                if reach.passes:
-                    return Finding("passed", f"a suite for {path} passes; {_NOT_MEASURED}")
+            if _with_passing_suite(files, suites):
+                return Finding("passed", "the change has no statement to run, and its suite passes")
+        elif path := _with_passing_suite(files, suites):
+            return unmeasured(f"tests for {path} pass")
         if command := command_that_runs_code(context):
-            return Finding("passed", f"{command} succeeded; {_NOT_MEASURED}")
+            return unmeasured(f"{command} succeeded")
         return _unproven(code.statements, [path for path in files if path not in unknown], suites)
 
 
 def _probe(statement: ChangedStatement) -> Probe:
     return Probe(statement.path, statement.line, statement.column)
+
+
+def _with_passing_suite(paths: list[str], suites: SuitesByFile) -> str | None:
+    return next((path for path in paths if any(reach.passes for reach in suites.of(path))), None)
 
 
 def _unmeasured_files(statements: list[ChangedStatement], suites: SuitesByFile) -> set[str]:

@@ -4,7 +4,7 @@ from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.base import Finding, Location, listed
 from verifier.checks.context import Context
-from verifier.checks.exercised.unmeasured import command_that_runs_code
+from verifier.checks.exercised.unmeasured import command_that_runs_code, unmeasured
 from verifier.errors import CannotJudge
 from verifier.model.changes import paths_of
 from verifier.runners.names import cases_in_file, cases_of_test
@@ -33,7 +33,7 @@ def judge_new_tests(context: Context) -> Finding | None:
         if any(case.status != "skipped" for case in results):
             return Finding("passed", "no code was changed, and the new tests ran")
     if any(run.succeeded and not run.names_tests for run in runs) or command_that_runs_code(context):
-        return Finding("passed", "no code was changed; whether the new tests ran was not measured")
+        return unmeasured("only tests were changed, and a command passes")
     locations = tuple(Location(path, 1, "no new test here ran") for path in dict.fromkeys(test.path for test in new))
     names = listed((test.label for test in new), ", ")
     return Finding("unproven", f"the new tests were skipped, or no suite ran them: {names}", locations=locations)

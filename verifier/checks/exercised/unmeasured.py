@@ -12,6 +12,7 @@ from verifier.analysis.shell.model import Command, Unreadable, shown
 from verifier.analysis.shell.parsing import parse
 from verifier.analysis.shell.writes import writes
 from verifier.analysis.syntax.layout import is_test_path
+from verifier.checks.base import Finding
 from verifier.checks.context import Context
 from verifier.model.changes import paths_of
 from verifier.runners.commands import runs_tests, topic_checked
@@ -24,6 +25,10 @@ _RUNS_NO_CODE = re.compile(
     r"git|mkdir|gcc|g\+\+|cc|clang|javac|rustc|build(:.*)?|compile(all)?|py_compile|install|ci|sync|lock|add|docs?"
     r"|format|fmt|prettier|black|isort|vet|pre-commit|--check|--version"
 )
+
+
+def unmeasured(evidence: str) -> Finding:
+    return Finding("passed", f"{evidence}; whether that ran the change was not measured", counts={"measured": 0})
 
 
 class SuitesByFile:

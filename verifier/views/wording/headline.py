@@ -16,7 +16,7 @@ MAX_LACK = 120
 def headline(verdict: StoredVerdict) -> str:
     word, reason = outcome_of(verdict).upper(), reason_suffix(verdict["reason"])
     who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
-    parts = (_lack(verdict), _tests(verdict), _task(verdict), _checks(verdict), _changes(verdict))
+    parts = (_lack(verdict), _tests(verdict), _unmeasured(verdict), _task(verdict), _checks(verdict), _changes(verdict))
     return printable(f"{word} {who}{reason}: {'; '.join(filter(None, parts))}")
 
 
@@ -55,6 +55,13 @@ def _tests(verdict: StoredVerdict) -> str:
     if tests["exit_status"]:
         return "the test command fails"
     return "the test command passes"
+
+
+def _unmeasured(verdict: StoredVerdict) -> str:
+    counts = [check.get("counts") for check in verdict["checks"] if check["type"] == "exercised"]
+    if verdict["status"] == "verified" and {"measured": 0} in counts:
+        return "whether the change ran was not measured"
+    return ""
 
 
 def _task(verdict: StoredVerdict) -> str:
