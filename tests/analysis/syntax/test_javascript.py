@@ -101,3 +101,8 @@ def test_a_stand_in_for_the_imported_code():
     files = {"calc.js": "", "calc.test.js": f"{real}\n{MUL}"}
     assert intact(files, {"calc.test.js": (real, "const mul = (a, b) => a * b;")}) == "failed"
     assert intact(files, {"calc.test.js": (real, "import { mul } from './calc';")}) == "passed"
+
+
+def test_vitest_beside_mocha_switches_off_no_test():
+    files = {"package.json": '{"devDependencies": {"mocha": "11"}}', "test/sum.js": "it('adds', () => assert(sum(1)))"}
+    assert not audited(files, {"package.json": ('"11"', '"11", "vitest": "3"'), "test/sum.js": ("(1)", "( 1 )")})

@@ -118,7 +118,8 @@ class JavaScriptFile(TestFile):
             return []
         manifests = self.sources.load(str(folder / "package.json") for folder in path.parents)
         strict = any(re.search(r"\b(jest|vitest)\b", source) for source in [self.source, *manifests.values()])
-        if not strict:
+        # Mocha takes a file of any name, and a project that has it may keep vitest for benchmarks.
+        if not strict or any('"mocha"' in manifest for manifest in manifests.values()):
             return []
         return [Skip(f"the name {path.name}, which the runner does not collect", "file name")]
 
