@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.coverage [--python PROGRAM] [--rounds N] [ROW ...]
        python -m benchmarks.coverage --project FOLDER --probe FILE [--probe FILE ...] -- COMMAND ...
 
-Every statement of a probed file has a probe. A project's command runs in its folder, so give it a copy.
+Each statement in a function of a probed file has a probe. A project's command runs in its folder, so give it a copy.
 """
 
 import argparse
@@ -15,16 +15,14 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 
-from tree_sitter import Language, Parser
-
+from verifier.analysis.syntax.outline import outline
 from verifier.execution.execute import execute
 from verifier.execution.model import Program
 from verifier.runners.coverage.model import Probe
 
-GRAMMARS = {".py": "python", ".go": "go", ".js": "javascript"}
+NPM_TOOLS = Path(__file__).parents[1] / ".tools/node_modules/.bin"
 PYTEST = ("{python}", "-m", "pytest", "-q", "-p", "no:cacheprovider", "--junitxml={junit}")
 
 
@@ -70,6 +68,19 @@ func length(n int) (count int) {
 	return count
 }
 """
+HOT_NODE = """
+function step(n) {
+  if (n < 0) throw new RangeError(n);
+  if (n % 2) return 3 * n + 1;
+  return n / 2;
+}
+
+exports.length = (n) => {
+  let count = 0;
+  for (; n !== 1; count++) n = step(n);
+  return count;
+};
+"""
 CALLS = "import hot\ndef test_it():\n    assert sum(map(hot.length, range(1, 150_000)))\n"
 STARTS = (
     "import subprocess, sys\ndef test_it():\n    for _ in range(60):\n"
@@ -80,6 +91,13 @@ COPIES = (
     "        copy.deepcopy({'a': [[n], {'b': (n, [])}], 'c': hot.step(n)})\n"
 )
 GO_CALLS = 'package hot\nimport "testing"\nfunc TestIt(*testing.T) { for n := 1; n < 4e6; n++ { length(n) } }\n'
+NODE_CALLS = "require('node:test')('it', () => { for (let n = 1; n < 1e6; n++) require('./hot').length(n); });"
+NODE_STARTS = (
+    "require('node:test')('it', () => { for (let n = 0; n < 30; n++)\n"
+    "  require('child_process').execFileSync(process.execPath, ['-e', 'require(`./hot`).length(27)']); });"
+)
+JEST_FILES = {f"{n}.test.js": "test('it', () => expect(1).toBe(1));" for n in range(12)}
+JEST_FILES |= {f"{n}.test.js": "test('it', () => expect(require('./hot').length(27)).toBe(111));" for n in (3, 8)}
 ROWS = {
     "python-calls": Row(PYTEST, {"hot.py": HOT_PYTHON}, {"test_hot.py": CALLS}),
     "python-subprocesses": Row(PYTEST, {"hot.py": HOT_PYTHON}, {"test_hot.py": STARTS}),
@@ -90,17 +108,18 @@ ROWS = {
         {"hot.go": HOT_GO},
         {"go.mod": "module hot\n\ngo 1.19\n", "hot_test.go": GO_CALLS},
     ),
+    "node-calls": Row(("node", "--test"), {"hot.js": HOT_NODE}, {"hot.test.js": NODE_CALLS}),
+    "node-subprocesses": Row(("node", "--test"), {"hot.js": HOT_NODE}, {"hot.test.js": NODE_STARTS}),
+    "jest-reloads": Row(
+        (str(NPM_TOOLS / "jest"), "--json", "--runInBand"), {"hot.js": HOT_NODE}, JEST_FILES | {"package.json": "{}"}
+    ),
 }
 
 
 def statements(root: Path, path: str) -> Iterator[Probe]:
-    grammar = import_module(f"tree_sitter_{GRAMMARS[Path(path).suffix]}")
-    nodes = [Parser(Language(grammar.language())).parse((root / path).read_bytes()).root_node]
-    for node in nodes:
-        nodes += node.named_children
-        if node.type.endswith("_statement") and node.children[0].type != "string":
-            line, column = node.start_point
-            yield Probe(path, line + 1, column)
+    for scope in outline(path, (root / path).read_text(encoding="utf-8-sig")) or ():
+        if scope.is_function:
+            yield from (Probe(path, statement.line, statement.column) for statement in scope.statements)
 
 
 def cpu_seconds() -> float:

@@ -23,6 +23,7 @@ _RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "
 _RUNS_LATER = {"arrow_function", "function_expression", "generator_function", "method_definition", "class_body"}
 _RUNS_LATER |= {"function_declaration", "generator_function_declaration"}
 _RUNS_LATER |= {"assignment_pattern", "object_assignment_pattern"}
+_LOOPS = {"for_statement", "for_in_statement", "while_statement", "do_statement"}
 _BUILT = re.compile(r"(^|/)(dist|build|out|\.next|\.nuxt|\.output|\.svelte-kit)/|[./](min|bundle)\.[cm]?js$")
 _LAYOUT = re.compile(r"""[\s;,'"]|\b(export|const|let|var)\b""")
 _SHORTEST_TELLING_LINE = 8
@@ -47,7 +48,7 @@ class JavaScriptMeter(Meter):
         for path, probes in numbered.items():
             with suppress(OSError, ValueError, IndexError):
                 text = (self.root / path).read_bytes().decode("utf-8-sig")
-                files[os.path.realpath(self.root / path)] = {"text": text, "probes": _spans(path, text, probes)}
+                files[os.path.realpath(self.root / path)] = {"text": text, "spans": _spans(path, text, probes)}
                 self._texts[path] = text
         shutil.copytree(Path(__file__).with_name("node"), self._folder)
         (self._folder / "plan.json").write_text(json.dumps({"root": str(self.root), "files": files}), encoding="utf-8")
@@ -67,7 +68,8 @@ class JavaScriptMeter(Meter):
         has_lost_sight = facts["lost"] or facts["thread"] - facts["watched thread"]
         if has_lost_sight or self.runner not in _RUNNERS_ON_NODE or not any(map(is_test_path, loaded)):
             return Coverage(ran)
-        missed = {probe for number, probe in enumerate(self.probes) if number not in facts["unknown"]} - ran
+        unknown = facts["unknown"] | facts["given up"]
+        missed = {probe for number, probe in enumerate(self.probes) if number not in unknown} - ran
         others = loaded - self._texts.keys()
         if not missed or self._has_build(others):
             return Coverage(ran)
@@ -107,16 +109,31 @@ def _lines(text: str) -> set[str]:
 
 
 def _spans(path: str, text: str, probes: Mapping[int, Probe]) -> list[dict[str, object]]:
-    """Return the code of each probe, and the holes in it, in V8's units of UTF-16."""
+    """Return the code of each probe, and the bodies of its function and of the loops in that, which guard it.
+
+    A guard tells when the function is hot. Each span has its holes, and is in V8's units of UTF-16.
+    """
     tree = parse(path, text)
     line_starts = [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
     # A byte that continues a character adds no unit, and a character of four bytes has two.
     units = [0, *accumulate((byte >> 6 != 0b10) + (byte >= 0xF0) for byte in text.encode())]
-    spans: list[dict[str, object]] = []
+
+    def span(code: Node, ids: list[int], guarded: list[int]) -> dict[str, object]:
+        holes = [(units[start], units[end]) for start, end in _holes(code)]
+        start, end = units[code.start_byte], units[code.end_byte]
+        return {"ids": ids, "guarded": guarded, "start": start, "end": end, "holes": holes}
+
+    spans, functions = [], defaultdict(list)
     for number, probe in probes.items():
         code = _code_at(tree, line_starts[probe.line - 1] + probe.column)
-        holes = [(units[start], units[end]) for start, end in _holes(code)]
-        spans.append({"id": number, "start": units[code.start_byte], "end": units[code.end_byte], "holes": holes})
+        spans.append(span(code, [number], []))
+        if function := next((outer for outer in ancestors(code) if outer.type in _RUNS_LATER), None):
+            functions[function].append(number)
+    for function, numbers in functions.items():
+        inside = walk(function, lambda inner: inner.type in _RUNS_LATER and inner != function)
+        for node in inside:
+            if (node == function or node.type in _LOOPS) and (body := field(node, "body")):
+                spans.append(span(body, [], numbers))
     return spans
 
 

@@ -23,11 +23,11 @@ exports.spareJest = (plan, pending, debug, isInstalled, record) => {
       record("loaded", path);
       return MAY_LOAD_PAST_JEST.test(code);
     }
-    const { probes } = plan.files[path];
-    const left = probes.filter(({ id }) => pending.has(id));
+    const probes = plan.files[path].spans.flatMap((span) => span.ids);
+    const left = probes.filter((id) => pending.has(id));
     if (left.length < probes.length) loads.set(path, (loads.get(path) ?? 0) + 1);
     if (!(loads.get(path) > MAX_LOADS)) return left.length > 0;
-    for (const { id } of left) record("unknown", id);
+    for (const id of left) record("unknown", id);
     return false;
   }
 

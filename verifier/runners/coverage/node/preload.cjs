@@ -8,12 +8,16 @@ const { openSync, readFileSync, writeSync } = require("fs");
 // Tests replace globals, and the functions of `fs`.
 const { parse, stringify } = JSON;
 const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/;
+// V8 does not optimise a function that has a breakpoint. This condition, which takes 0.1 ms, holds once a place proves
+// hot. It counts on an object that no test looks at, and uses no name that the code around it could hide.
+const whenHot = (key) =>
+  `((counts) => (counts._${key} = (counts._${key} ?? 0) + 1) > 300)(function* () {}.constructor) //# sourceURL=node:hot`;
 
 function start() {
   const plan = parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
   const record = recorder(`${__dirname}/record`);
-  const pending = new Set(Object.values(plan.files).flatMap((file) => file.probes.map((probe) => probe.id)));
-  for (const id of recorded("ran")) pending.delete(id);
+  const pending = new Set(Object.values(plan.files).flatMap((file) => file.spans.flatMap((span) => span.ids)));
+  for (const id of [...recorded("ran"), ...recorded("given up")]) pending.delete(id);
   if (pending.size === 0) return;
   try {
     require("./children.cjs").watchChildren(record);
@@ -66,36 +70,50 @@ function watchScripts(plan, pending, record) {
     session.post(`Debugger.${method}`, parameters, (_error, result) => (answer = result));
     return answer;
   };
-  const { placesIn, isInstalled } = require("./scripts.cjs").placeFinder(plan, ask, record);
+  const { placesIn, isInstalled } = require("./scripts.cjs").placeFinder(plan, pending, ask, record);
   const breakpoints = new Map();
+  const hot = new Set();
+  const isPending = (id) => pending.has(id);
+  let hasRun = recorded("ran").length > 0;
 
-  function arm(script) {
-    for (const { location, ids } of placesIn(script)) {
-      if (!ids.some((id) => pending.has(id))) continue;
-      const { breakpointId, actualLocation } = ask("setBreakpoint", { location }) ?? {};
-      if (actualLocation?.lineNumber === location.lineNumber && actualLocation.columnNumber === location.columnNumber) {
-        breakpoints.set(breakpointId, ids);
-      } else {
-        ask("removeBreakpoint", { breakpointId });
-        for (const id of ids) record("unknown", id);
-      }
+  function arm(place) {
+    const { location, ids, guarded } = place;
+    const isProbe = ids.some(isPending);
+    const counted = guarded.find((id) => isPending(id) && !hot.has(id));
+    if (!isProbe && counted === undefined) return;
+    const condition = isProbe ? "" : whenHot(guarded[0]);
+    const { breakpointId, actualLocation } = ask("setBreakpoint", { location, condition }) ?? {};
+    if (actualLocation?.lineNumber === location.lineNumber && actualLocation.columnNumber === location.columnNumber) {
+      breakpoints.set(breakpointId, { place, isProbe, awaited: isProbe ? ids : guarded });
+    } else {
+      ask("removeBreakpoint", { breakpointId });
+      for (const id of ids) record("unknown", id);
     }
+  }
+
+  function settle(kind, ids) {
+    for (const id of ids) if (pending.delete(id)) record(kind, id);
   }
 
   function hit({ hitBreakpoints = [] }) {
-    for (const id of hitBreakpoints.flatMap((breakpointId) => breakpoints.get(breakpointId) ?? [])) {
-      pending.delete(id);
-      record("ran", id);
+    for (const { isProbe, awaited } of hitBreakpoints.flatMap((breakpointId) => breakpoints.get(breakpointId) ?? [])) {
+      hasRun ||= isProbe;
+      if (isProbe) settle("ran", awaited);
+      else for (const id of awaited) hot.add(id);
     }
+    // Once something has run, the rest only refines a figure.
+    if (hasRun) settle("given up", hot);
     // Jest loads a file anew for each test file, so a probe may have many breakpoints.
-    for (const [breakpointId, ids] of breakpoints) {
-      if (ids.some((id) => pending.has(id))) continue;
+    for (const [breakpointId, { place, isProbe, awaited }] of breakpoints) {
+      if (awaited.some((id) => isPending(id) && (isProbe || !hot.has(id)))) continue;
       ask("removeBreakpoint", { breakpointId });
       breakpoints.delete(breakpointId);
+      arm(place);
     }
   }
 
-  for (const [event, handle] of Object.entries({ scriptParsed: arm, paused: hit })) {
+  const handlers = { scriptParsed: (script) => placesIn(script).forEach(arm), paused: hit };
+  for (const [event, handle] of Object.entries(handlers)) {
     session.on(`Debugger.${event}`, ({ params }) => {
       try {
         handle(params);

@@ -14,20 +14,20 @@ const OFTEN_UNMAPPED = /(return )?(\((?!\)))?/y;
 const DRIVES_ANOTHER_ENGINE =
   /\/node_modules\/((playwright|puppeteer)-core|karma|(selenium-)?webdriver|cypress|miniflare|@vitest\/browser)\//;
 
-exports.placeFinder = (plan, ask, record) => {
+exports.placeFinder = (plan, pending, ask, record) => {
   const names = new Set(Object.keys(plan.files).map((path) => basename(path)));
   const shortest = Math.min(...Object.values(plan.files).map((file) => file.text.length));
   const known = new Map();
   const sourceOf = ({ scriptId }) => ask("getScriptSource", { scriptId }).scriptSource;
 
-  // Return the places at which to stop in a script, each with the ids of its probes.
+  // Return the places at which to stop in a script, each with the ids of its probes and of those that it guards.
   function placesIn(script) {
     if (script.url.startsWith("node:") || script.scriptLanguage === "WebAssembly") return [];
     const path = pathOf(script.url);
     if (dirname(path) === __dirname || isInstalled(path)) return [];
     const key = `${script.hash} ${path}`;
     if (!known.has(key)) known.set(key, search(script, realPath(path)));
-    return known.get(key).map(({ at, ids }) => ({ location: { ...at, scriptId: script.scriptId }, ids }));
+    return known.get(key).map((place) => ({ ...place, location: { ...place.at, scriptId: script.scriptId } }));
   }
 
   // Tell whether a file is of an installed package, and record what that says of the run.
@@ -55,19 +55,24 @@ exports.placeFinder = (plan, ask, record) => {
     record("searched", script.url);
     const source = sourceOf(script);
     const trace = map ? throughMap(script, source, map) : directly(script, source, path);
-    const stops = stopsIn(script).map((at) => ({ at, ids: [], ...trace(at) }));
+    const tokens = tokensIn(script, source).map((at) => ({ at, ...trace(at) }));
+    const places = new Map();
     for (const origin of probed) {
-      const own = stops.filter((stop) => stop.origin === origin);
-      for (const { id, start, end, holes } of plan.files[origin].probes) {
-        const isInside = ({ offset }) =>
-          start <= offset && offset < end && !holes.some(([from, to]) => from < offset && offset < to);
-        // Code that a compiler adds after a statement may be mapped to it too, so only the first stop counts.
-        const stop = own.find(isInside);
-        if (stop) stop.ids.push(id);
-        else record("unknown", id);
+      for (const { ids, guarded, start, end, holes } of plan.files[origin].spans) {
+        if (![...ids, ...guarded].some((id) => pending.has(id))) continue;
+        const isInside = ({ origin: file, offset }) =>
+          file === origin && start <= offset && offset < end && !holes.some(([a, b]) => a < offset && offset < b);
+        const at = firstStop(script, tokens.filter(isInside), (stop) => isInside(trace(stop)));
+        if (!at) {
+          for (const id of ids) record("unknown", id);
+          continue;
+        }
+        const key = `${at.lineNumber}:${at.columnNumber}`;
+        const other = places.get(key) ?? { ids: [], guarded: [] };
+        places.set(key, { at, ids: [...other.ids, ...ids], guarded: [...other.guarded, ...guarded] });
       }
     }
-    return stops.filter((stop) => stop.ids.length > 0);
+    return [...places.values()];
   }
 
   function keepCopy(script) {
@@ -76,16 +81,17 @@ exports.placeFinder = (plan, ask, record) => {
     record("copy", copy);
   }
 
-  // V8 gives at most a thousand at a time.
-  function stopsIn({ scriptId, startLine, startColumn }) {
-    const stops = [];
-    let start = { scriptId, lineNumber: startLine, columnNumber: Math.max(startColumn, 0) };
-    for (;;) {
-      const { locations } = ask("getPossibleBreakpoints", { start });
-      stops.push(...locations.filter((location) => location.type !== "return"));
-      if (locations.length < 1000) return stops.map(({ lineNumber, columnNumber }) => ({ lineNumber, columnNumber }));
-      start = { ...locations.at(-1), columnNumber: locations.at(-1).columnNumber + 1 };
-    }
+  // Code that a compiler adds after a statement may be mapped to it too, so only the first stop counts.
+  // V8 stops optimising each function that it is asked about, so it is asked about as little as will do.
+  function firstStop({ scriptId }, tokens, isInside) {
+    if (tokens.length === 0) return undefined;
+    const last = tokens.at(-1).at;
+    const range = { start: { ...tokens[0].at, scriptId }, end: { ...last, columnNumber: last.columnNumber + 1, scriptId } };
+    const find = (restrictToFunction) =>
+      ask("getPossibleBreakpoints", { ...range, restrictToFunction }).locations.find(
+        (stop) => stop.type !== "return" && isInside(stop),
+      );
+    return find(true) ?? find(false);
   }
 
   function directly(script, source, origin) {
@@ -167,6 +173,15 @@ function realPath(path) {
 function inSource({ startLine, startColumn }, { lineNumber, columnNumber }) {
   const line = lineNumber - startLine;
   return [line, line === 0 ? columnNumber - startColumn : columnNumber];
+}
+
+function tokensIn({ startLine, startColumn }, source) {
+  return source.split(LINE_END).flatMap((text, line) =>
+    Array.from(text.matchAll(/\w+|\S/g), ({ index }) => ({
+      lineNumber: startLine + line,
+      columnNumber: line === 0 ? startColumn + index : index,
+    })),
+  );
 }
 
 function lineStarts(text) {
