@@ -151,6 +151,37 @@ def test_jest_is_followed_again_after_test_files_that_do_not_load_the_change(tmp
     measure(tmp_path, files | {"sum.js": sum_that_is("ran")} | UNUSED, "jest --runInBand")
 
 
+HOT = """exports.step = (n) => {
+  if (n < 0) «%s»throw new RangeError(n);
+  %sreturn n + 1;
+};
+exports.count = (n) => {
+  while (n--) { if (n < 0) «%s»return n; }
+};
+exports.never = () => «missed»0;
+"""
+CALLS = "const hot = require('../hot'); for (let n = 0; n < 999; n++) hot.step(n); hot.count(999);"
+
+
+@pytest.mark.parametrize(("start", "line"), [(NODE_TEST, "node --test"), ("", "jest")])
+@pytest.mark.parametrize(("mark", "answer"), [("«ran»", "unknown"), ("", "missed")])
+def test_a_hot_function_is_given_up_only_once_something_has_run(tmp_path, start, line, mark, answer):
+    from_npm("jest")
+    files = {"hot.js": HOT % (answer, mark, answer), "test/a.test.js": f"{start}test('a', () => {{{CALLS}}});"}
+    measure(tmp_path, files, line)
+
+
+def test_after_many_processes_only_functions_that_were_not_entered_are_followed(tmp_path):
+    files = {"hot.js": HOT % ("unknown", "«ran»", "missed"), "main.js": "require('./hot').step(1);"}
+    measure(tmp_path, files | node_test("for (let n = 0; n < 11; n++) child.execSync('node main.js');"), "node --test")
+
+
+def test_a_test_that_times_out_only_when_measured_passes(tmp_path):
+    from_npm("mocha")
+    test = "it('a', (done) => { require('../sum').total(1, 2); if (!process.env.NODE_OPTIONS) done(); }).timeout(500);"
+    measure(tmp_path, {"sum.js": sum_that_is("ran"), "test/a.test.js": test}, "mocha")
+
+
 def test_a_run_in_the_sandbox_is_measured(tmp_path):
     files = {"allowWrite": [], "denyWrite": [], "allowRead": [], "denyRead": []}
     rules = {"filesystem": files, "network": {"allowedDomains": [], "deniedDomains": []}}

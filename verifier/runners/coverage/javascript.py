@@ -17,6 +17,7 @@ from verifier.analysis.syntax.layout import is_test_path
 from verifier.analysis.syntax.tree import ancestors, field, parse, parts, walk
 from verifier.errors import CannotJudge
 from verifier.runners.coverage.model import Coverage, Meter, Probe
+from verifier.runners.model import FinishedRun
 from verifier.workspace.git import Git, records
 
 _RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "unknown"}
@@ -26,6 +27,7 @@ _RUNS_LATER |= {"assignment_pattern", "object_assignment_pattern"}
 _LOOPS = {"for_statement", "for_in_statement", "while_statement", "do_statement"}
 _BUILT = re.compile(r"(^|/)(dist|build|out|\.next|\.nuxt|\.output|\.svelte-kit)/|[./](min|bundle)\.[cm]?js$")
 _LAYOUT = re.compile(r"""[\s;,'"]|\b(export|const|let|var)\b""")
+_TIMED_OUT = re.compile(r"([Tt]imeout of|timed out (in|after)) \d")
 _SHORTEST_TELLING_LINE = 8
 _NEARLY_ALL = 0.8
 _PLAIN = (".js", ".cjs", ".mjs")
@@ -80,6 +82,10 @@ class JavaScriptMeter(Meter):
         in_doubt |= self._copied([*others, *map(str, facts["copy"])])
         in_sight = self._texts.keys() - in_doubt
         return Coverage(ran, frozenset(probe for probe in missed if probe.path in in_sight))
+
+    def may_have_broken(self, run: FinishedRun) -> bool:
+        # A hot function stays slow while no probe has run.
+        return any(case.status == "failed" and _TIMED_OUT.search(case.message) for case in run.cases or ())
 
     def _has_build(self, loaded: set[str]) -> bool:
         """Tell whether built code ran with no source map. It may hold any of the project's files."""

@@ -7,7 +7,9 @@ const { openSync, readFileSync, writeSync } = require("fs");
 
 // Tests replace globals, and the functions of `fs`.
 const { parse, stringify } = JSON;
-const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/;
+const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/;// The debugger adds 50 ms to a process, so the rest of a function that has run is looked for in only so many.
+const MAX_LOADS = 10;
+
 // V8 does not optimise a function that has a breakpoint. This condition, which takes 0.1 ms, holds once a place proves
 // hot. It counts on an object that no test looks at, and uses no name that the code around it could hide.
 const whenHot = (key) =>
@@ -16,8 +18,14 @@ const whenHot = (key) =>
 function start() {
   const plan = parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
   const record = recorder(`${__dirname}/record`);
-  const pending = new Set(Object.values(plan.files).flatMap((file) => file.spans.flatMap((span) => span.ids)));
-  for (const id of [...recorded("ran"), ...recorded("given up")]) pending.delete(id);
+  const spans = Object.values(plan.files).flatMap((file) => file.spans);
+  const pending = new Set(spans.flatMap((span) => span.ids));
+  const ran = new Set(recorded("ran"));
+  for (const id of [...ran, ...recorded("given up")]) pending.delete(id);
+  if (recorded("searched").length >= MAX_LOADS * Object.keys(plan.files).length) {
+    const entered = spans.filter(({ guarded }) => guarded.some((id) => ran.has(id)));
+    for (const id of entered.flatMap((span) => span.guarded)) if (pending.delete(id)) record("given up", id);
+  }
   if (pending.size === 0) return;
   try {
     require("./children.cjs").watchChildren(record);
