@@ -197,6 +197,12 @@ def test_a_script_keeps_the_users_options_and_a_link_is_followed(tmp_path):
     measure(tmp_path, files | UNUSED, "npm test", "node --test")
 
 
+def test_a_stray_word_in_the_users_options_does_not_hide_the_meter(tmp_path):
+    from_npm("mocha")
+    env = {"PATH": f"{MODULES / '.bin'}{os.pathsep}{environment()['PATH']}", "NODE_OPTIONS": "no-warnings"}
+    measure(tmp_path, MOCHA | UNUSED, "mocha", env=env)
+
+
 def test_a_program_is_followed_until_it_exits_or_is_killed(tmp_path):
     files = {
         "exits.js": "«ran»process.exit(0);\n«missed»console.log('later');\n",

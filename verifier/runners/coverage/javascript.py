@@ -55,7 +55,8 @@ class JavaScriptMeter(Meter):
         shutil.copytree(Path(__file__).with_name("node"), self._folder)
         (self._folder / "plan.json").write_text(json.dumps({"root": str(self.root), "files": files}), encoding="utf-8")
         preload = json.dumps(str(self._folder / "preload.cjs"), ensure_ascii=False)
-        return {"NODE_OPTIONS": f"{environment.get('NODE_OPTIONS', '')} --require={preload}".strip()}
+        # Node ignores all that follows a word with no dashes.
+        return {"NODE_OPTIONS": f"--require={preload} {environment.get('NODE_OPTIONS', '')}".strip()}
 
     def read(self) -> Coverage:
         facts: dict[str, set[Any]] = defaultdict(set)
