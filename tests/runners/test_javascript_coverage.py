@@ -252,6 +252,13 @@ def test_a_compiled_file_with_no_map_leaves_its_source_unknown(tmp_path, built):
     measure(tmp_path, {"src/sum.ts": sum_that_is("unknown")} | node_test(f"require('../{built}');"), "node --test")
 
 
+@pytest.mark.parametrize(("line", "answer"), [("git init -q && git add build", "missed"), ("git init -q", "unknown")])
+def test_a_tracked_script_in_a_folder_named_build_is_no_build(tmp_path, line, answer):
+    put(tmp_path / "the café", {"build/version.js": "exports.version = 1;"})
+    shell(tmp_path / "the café", line)
+    measure(tmp_path, {"sum.js": sum_that_is(answer)} | node_test("require('../build/version');"), "node --test")
+
+
 def test_a_file_that_is_only_loaded_is_missed_whatever_else_the_tests_start(tmp_path):
     body = "require('../sum'); child.execSync('git --version', { env: {} }); child.execSync('node -v'); eval('1 + 1');"
     measure(tmp_path, {"sum.js": sum_that_is("missed")} | node_test(body), "node --test")

@@ -18,14 +18,15 @@ from verifier.analysis.syntax.tree import ancestors, field, parse, parts, walk
 from verifier.errors import CannotJudge
 from verifier.runners.coverage.model import Coverage, Meter, Probe
 from verifier.runners.model import FinishedRun
-from verifier.workspace.git import Git, records
+from verifier.workspace.git import Git, fields, records
 
 _RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "unknown"}
 _RUNS_LATER = {"arrow_function", "function_expression", "generator_function", "method_definition", "class_body"}
 _RUNS_LATER |= {"function_declaration", "generator_function_declaration"}
 _RUNS_LATER |= {"assignment_pattern", "object_assignment_pattern"}
 _LOOPS = {"for_statement", "for_in_statement", "while_statement", "do_statement"}
-_BUILT = re.compile(r"(^|/)(dist|build|out|\.next|\.nuxt|\.output|\.svelte-kit)/|[./](min|bundle)\.[cm]?js$")
+_BUILT = re.compile(r"(^|/)(dist|\.next|\.nuxt|\.output|\.svelte-kit)/|[./](min|bundle)\.[cm]?js$")
+_BUILT_IF_UNTRACKED = re.compile(r"(^|/)(build|out)/")
 _LAYOUT = re.compile(r"""[\s;,'"]|\b(export|const|let|var)\b""")
 _TIMED_OUT = re.compile(r"([Tt]imeout of|timed out (in|after)) \d")
 _SHORTEST_TELLING_LINE = 8
@@ -95,7 +96,9 @@ class JavaScriptMeter(Meter):
         git = Git(str(self.root)).using(GIT_LITERAL_PATHSPECS="0")
         paths = records(f"./{path}" for path in loaded)
         with suppress(CannotJudge):
-            return bool(git("check-ignore", "--stdin", "-z", stdin=paths, check=False))
+            untracked = loaded.difference(fields(git("ls-files", "-z", check=False)))
+            is_ignored = git("check-ignore", "--stdin", "-z", stdin=paths, check=False)
+            return bool(is_ignored) or any(map(_BUILT_IF_UNTRACKED.search, untracked))
         return True
 
     def _copied(self, scripts: Iterable[str]) -> set[str]:

@@ -55,14 +55,15 @@ exports.placeFinder = (plan, pending, ask, record) => {
     record("searched", script.url);
     const source = sourceOf(script);
     const trace = map ? throughMap(script, source, map) : directly(script, source, path);
-    const tokens = tokensIn(script, source).map((at) => ({ at, ...trace(at) }));
+    const tokens = tokensIn(script, source).map((at) => ({ at, traced: trace(at) }));
     const places = new Map();
     for (const origin of probed) {
       for (const { ids, guarded, start, end, holes } of plan.files[origin].spans) {
         if (![...ids, ...guarded].some((id) => pending.has(id))) continue;
         const isInside = ({ origin: file, offset }) =>
           file === origin && start <= offset && offset < end && !holes.some(([a, b]) => a < offset && offset < b);
-        const at = firstStop(script, tokens.filter(isInside), (stop) => isInside(trace(stop)));
+        const inside = tokens.filter(({ traced }) => traced.offset < end && traced.offset >= start && isInside(traced));
+        const at = firstStop(script, inside, (stop) => isInside(trace(stop)));
         if (!at) {
           for (const id of ids) record("unknown", id);
           continue;
