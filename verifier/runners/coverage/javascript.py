@@ -72,8 +72,7 @@ class JavaScriptMeter(Meter):
         has_lost_sight = facts["lost"] or facts["thread"] - facts["watched thread"]
         if has_lost_sight or self.runner not in _RUNNERS_ON_NODE or not any(map(is_test_path, loaded)):
             return Coverage(ran)
-        unknown = facts["unknown"] | facts["given up"]
-        missed = {probe for number, probe in enumerate(self.probes) if number not in unknown} - ran
+        missed = {probe for number, probe in enumerate(self.probes) if number not in facts["unknown"]} - ran
         others = loaded - self._texts.keys()
         if not missed or self._has_build(others):
             return Coverage(ran)
@@ -94,11 +93,10 @@ class JavaScriptMeter(Meter):
         if any(map(_BUILT.search, loaded)):
             return True
         git = Git(str(self.root)).using(GIT_LITERAL_PATHSPECS="0")
-        paths = records(f"./{path}" for path in loaded)
         with suppress(CannotJudge):
             untracked = loaded.difference(fields(git("ls-files", "-z", check=False)))
-            is_ignored = git("check-ignore", "--stdin", "-z", stdin=paths, check=False)
-            return bool(is_ignored) or any(map(_BUILT_IF_UNTRACKED.search, untracked))
+            ignored = git("check-ignore", "--stdin", "-z", stdin=records(f"./{path}" for path in loaded), check=False)
+            return bool(ignored) or any(map(_BUILT_IF_UNTRACKED.search, untracked))
         return True
 
     def _copied(self, scripts: Iterable[str]) -> set[str]:
@@ -119,31 +117,24 @@ def _lines(text: str) -> set[str]:
 
 
 def _spans(path: str, text: str, probes: Mapping[int, Probe]) -> list[dict[str, object]]:
-    """Return the code of each probe, and the bodies of its function and of the loops in that, which guard it.
-
-    A guard tells when the function is hot. Each span has its holes, and is in V8's units of UTF-16.
-    """
+    """Return the code of each probe, and of the guards that tell when its function is hot, in V8's units of UTF-16."""
     tree = parse(path, text)
     line_starts = [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
     # A byte that continues a character adds no unit, and a character of four bytes has two.
     units = [0, *accumulate((byte >> 6 != 0b10) + (byte >= 0xF0) for byte in text.encode())]
-
-    def span(code: Node, ids: list[int], guarded: list[int]) -> dict[str, object]:
-        holes = [(units[start], units[end]) for start, end in _holes(code)]
-        start, end = units[code.start_byte], units[code.end_byte]
-        return {"ids": ids, "guarded": guarded, "start": start, "end": end, "holes": holes}
-
-    spans, functions = [], defaultdict(list)
-    for number, probe in probes.items():
-        code = _code_at(tree, line_starts[probe.line - 1] + probe.column)
-        spans.append(span(code, [number], []))
-        if function := next((outer for outer in ancestors(code) if outer.type in _RUNS_LATER), None):
-            functions[function].append(number)
-    for function, numbers in functions.items():
-        inside = walk(function, lambda inner: inner.type in _RUNS_LATER and inner != function)
-        for node in inside:
-            if (node == function or node.type in _LOOPS) and (body := field(node, "body")):
-                spans.append(span(body, [], numbers))
+    codes = {number: _code_at(tree, line_starts[line - 1] + column) for number, (_, line, column) in probes.items()}
+    guards = defaultdict(list)
+    for number, code in codes.items():
+        function = next((outer for outer in ancestors(code) if outer.type in _RUNS_LATER), tree)
+        guards[field(function, "body")].append(number)
+    watched: list[tuple[Node, list[int], list[int]]] = [(code, [number], []) for number, code in codes.items()]
+    for body in filter(None, guards):
+        loops = [node for node in walk(body, lambda inner: inner.type in _RUNS_LATER) if node.type in _LOOPS]
+        watched += [(code, [], guards[body]) for code in (body, *(field(loop, "body") or loop for loop in loops))]
+    spans: list[dict[str, object]] = []
+    for code, ids, guarded in watched:
+        (start, end), *holes = [(units[first], units[last]) for first, last in (code.byte_range, *_holes(code))]
+        spans.append({"ids": ids, "guarded": guarded, "start": start, "end": end, "holes": holes})
     return spans
 
 

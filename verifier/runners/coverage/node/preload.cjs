@@ -7,13 +7,12 @@ const { openSync, readFileSync, writeSync } = require("fs");
 
 // Tests replace globals, and the functions of `fs`.
 const { parse, stringify } = JSON;
-const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/;// The debugger adds 50 ms to a process, so the rest of a function that has run is looked for in only so many.
+const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/;
+// The debugger adds some 50 ms to a process, so a function that has run is followed through only so many.
 const MAX_LOADS = 10;
-
-// V8 does not optimise a function that has a breakpoint. This condition, which takes 0.1 ms, holds once a place proves
-// hot. It counts on an object that no test looks at, and uses no name that the code around it could hide.
-const whenHot = (key) =>
-  `((counts) => (counts._${key} = (counts._${key} ?? 0) + 1) > 300)(function* () {}.constructor) //# sourceURL=node:hot`;
+// V8 does not optimise a function that has a breakpoint. This condition, which takes 0.1 ms, holds once one proves hot.
+// It counts on an object that no test looks at, and uses no name that the code around it could hide.
+const IS_HOT = "((counts) => (counts.ID = (counts.ID ?? 0) + 1) > 300)(function* () {}.constructor)//# sourceURL=node:";
 
 function start() {
   const plan = parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
@@ -21,10 +20,11 @@ function start() {
   const spans = Object.values(plan.files).flatMap((file) => file.spans);
   const pending = new Set(spans.flatMap((span) => span.ids));
   const ran = new Set(recorded("ran"));
-  for (const id of [...ran, ...recorded("given up")]) pending.delete(id);
+  // Once something has run, the rest only refines a figure.
+  if (ran.size > 0) for (const id of [...ran, ...recorded("unknown")]) pending.delete(id);
   if (recorded("searched").length >= MAX_LOADS * Object.keys(plan.files).length) {
     const entered = spans.filter(({ guarded }) => guarded.some((id) => ran.has(id)));
-    for (const id of entered.flatMap((span) => span.guarded)) if (pending.delete(id)) record("given up", id);
+    for (const id of entered.flatMap((span) => span.guarded)) if (pending.delete(id)) record("unknown", id);
   }
   if (pending.size === 0) return;
   try {
@@ -80,48 +80,39 @@ function watchScripts(plan, pending, record) {
   };
   const { placesIn, isInstalled } = require("./scripts.cjs").placeFinder(plan, pending, ask, record);
   const breakpoints = new Map();
-  const hot = new Set();
   const isPending = (id) => pending.has(id);
-  let hasRun = recorded("ran").length > 0;
 
   function arm(place) {
     const { location, ids, guarded } = place;
-    const isProbe = ids.some(isPending);
-    const counted = guarded.find((id) => isPending(id) && !hot.has(id));
-    if (!isProbe && counted === undefined) return;
-    const condition = isProbe ? "" : whenHot(guarded[0]);
+    const awaited = ids.some(isPending) ? ids : guarded;
+    if (!awaited.some(isPending)) return;
+    const condition = awaited === ids ? "" : IS_HOT.replaceAll("ID", `_${guarded[0]}`);
     const { breakpointId, actualLocation } = ask("setBreakpoint", { location, condition }) ?? {};
     if (actualLocation?.lineNumber === location.lineNumber && actualLocation.columnNumber === location.columnNumber) {
-      breakpoints.set(breakpointId, { place, isProbe, awaited: isProbe ? ids : guarded });
+      breakpoints.set(breakpointId, { place, awaited });
     } else {
       ask("removeBreakpoint", { breakpointId });
       for (const id of ids) record("unknown", id);
     }
   }
 
-  function settle(kind, ids) {
-    for (const id of ids) if (pending.delete(id)) record(kind, id);
-  }
-
   function hit({ hitBreakpoints = [] }) {
-    for (const { isProbe, awaited } of hitBreakpoints.flatMap((breakpointId) => breakpoints.get(breakpointId) ?? [])) {
-      hasRun ||= isProbe;
-      if (isProbe) settle("ran", awaited);
-      else for (const id of awaited) hot.add(id);
+    for (const { place, awaited } of hitBreakpoints.flatMap((breakpointId) => breakpoints.get(breakpointId) ?? [])) {
+      const kind = awaited === place.ids ? "ran" : "unknown";
+      // While nothing has run, the probes of a hot function stay, and only its guard goes.
+      if (kind === "unknown" && recorded("ran").length === 0) awaited.length = 0;
+      for (const id of awaited) if (pending.delete(id)) record(kind, id);
     }
-    // Once something has run, the rest only refines a figure.
-    if (hasRun) settle("given up", hot);
     // Jest loads a file anew for each test file, so a probe may have many breakpoints.
-    for (const [breakpointId, { place, isProbe, awaited }] of breakpoints) {
-      if (awaited.some((id) => isPending(id) && (isProbe || !hot.has(id)))) continue;
+    for (const [breakpointId, { place, awaited }] of breakpoints) {
+      if (awaited.some(isPending)) continue;
       ask("removeBreakpoint", { breakpointId });
       breakpoints.delete(breakpointId);
       arm(place);
     }
   }
 
-  const handlers = { scriptParsed: (script) => placesIn(script).forEach(arm), paused: hit };
-  for (const [event, handle] of Object.entries(handlers)) {
+  for (const [event, handle] of Object.entries({ scriptParsed: (it) => placesIn(it).forEach(arm), paused: hit })) {
     session.on(`Debugger.${event}`, ({ params }) => {
       try {
         handle(params);

@@ -42,12 +42,10 @@ exports.placeFinder = (plan, pending, ask, record) => {
   function search(script, path) {
     const map = mapOf(script, path);
     const origins = map?.sources ?? [path];
-    for (const origin of origins) {
-      if (origin?.startsWith(`${plan.root}/`)) record("loaded", origin);
-    }
-    const isOwn = origins.some((origin) => origin?.startsWith(`${plan.root}/`));
+    const own = origins.filter((origin) => origin?.startsWith(`${plan.root}/`));
+    for (const origin of own) record("loaded", origin);
     // What was evaluated, or built in a temporary folder, will be gone when the record is read.
-    if (!isOwn && script.length * 2 >= shortest) keepCopy(script);
+    if (own.length === 0 && script.length * 2 >= shortest) keepCopy(script);
     const probed = new Set(origins.filter((origin) => plan.files[origin]));
     if (map && plan.files[path]) probed.add(path);
     if (probed.size === 0) return [];
@@ -63,14 +61,11 @@ exports.placeFinder = (plan, pending, ask, record) => {
         const isInside = ({ origin: file, offset }) =>
           file === origin && start <= offset && offset < end && !holes.some(([a, b]) => a < offset && offset < b);
         const inside = tokens.filter(({ traced }) => traced.offset < end && traced.offset >= start && isInside(traced));
-        const at = firstStop(script, inside, (stop) => isInside(trace(stop)));
-        if (!at) {
-          for (const id of ids) record("unknown", id);
-          continue;
-        }
-        const key = `${at.lineNumber}:${at.columnNumber}`;
+        const at = inside.length > 0 && firstStop(inside[0].at, inside.at(-1).at, (stop) => isInside(trace(stop)));
+        const key = `${at?.lineNumber}:${at?.columnNumber}`;
         const other = places.get(key) ?? { ids: [], guarded: [] };
-        places.set(key, { at, ids: [...other.ids, ...ids], guarded: [...other.guarded, ...guarded] });
+        if (at) places.set(key, { at, ids: [...other.ids, ...ids], guarded: [...other.guarded, ...guarded] });
+        else for (const id of ids) record("unknown", id);
       }
     }
     return [...places.values()];
@@ -84,15 +79,11 @@ exports.placeFinder = (plan, pending, ask, record) => {
 
   // Code that a compiler adds after a statement may be mapped to it too, so only the first stop counts.
   // V8 stops optimising each function that it is asked about, so it is asked about as little as will do.
-  function firstStop({ scriptId }, tokens, isInside) {
-    if (tokens.length === 0) return undefined;
-    const last = tokens.at(-1).at;
-    const range = { start: { ...tokens[0].at, scriptId }, end: { ...last, columnNumber: last.columnNumber + 1, scriptId } };
-    const find = (restrictToFunction) =>
-      ask("getPossibleBreakpoints", { ...range, restrictToFunction }).locations.find(
-        (stop) => stop.type !== "return" && isInside(stop),
-      );
-    return find(true) ?? find(false);
+  function firstStop(start, last, isInside) {
+    const range = { start, end: { ...last, columnNumber: last.columnNumber + 1 } };
+    const stops = (restrictToFunction) => ask("getPossibleBreakpoints", { ...range, restrictToFunction }).locations;
+    const counts = (stop) => stop.type !== "return" && isInside(stop);
+    return stops(true).find(counts) ?? stops(false).find(counts);
   }
 
   function directly(script, source, origin) {
@@ -176,13 +167,11 @@ function inSource({ startLine, startColumn }, { lineNumber, columnNumber }) {
   return [line, line === 0 ? columnNumber - startColumn : columnNumber];
 }
 
-function tokensIn({ startLine, startColumn }, source) {
-  return source.split(LINE_END).flatMap((text, line) =>
-    Array.from(text.matchAll(/\w+|\S/g), ({ index }) => ({
-      lineNumber: startLine + line,
-      columnNumber: line === 0 ? startColumn + index : index,
-    })),
-  );
+function tokensIn({ scriptId, startLine, startColumn }, source) {
+  return source.split(LINE_END).flatMap((text, line) => {
+    const columns = Array.from(text.matchAll(/\w+|\S/g), ({ index }) => (line === 0 ? startColumn + index : index));
+    return columns.map((columnNumber) => ({ scriptId, lineNumber: startLine + line, columnNumber }));
+  });
 }
 
 function lineStarts(text) {
