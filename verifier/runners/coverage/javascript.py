@@ -20,7 +20,7 @@ from verifier.runners.coverage.model import Coverage, Meter, Probe
 from verifier.runners.model import FinishedRun
 from verifier.workspace.git import Git, fields, records
 
-_RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "unknown"}
+_RUNNERS_ON_NODE = {"node --test", "mocha", "jest", "vitest", "react-scripts", "test script", "unknown"}
 _RUNS_LATER = {"arrow_function", "function_expression", "generator_function", "method_definition", "class_body"}
 _RUNS_LATER |= {"function_declaration", "generator_function_declaration"}
 _RUNS_LATER |= {"assignment_pattern", "object_assignment_pattern"}
