@@ -199,7 +199,7 @@ def test_a_script_keeps_the_users_options_and_a_link_is_followed(tmp_path):
 
 def test_a_script_with_a_runner_that_is_not_known_is_measured(tmp_path):
     script = {"package.json": json.dumps({"scripts": {"test": "node test/a.test.js"}})}
-    measure(tmp_path, NODE | UNUSED | script, "npm test", "test script")
+    measure(tmp_path, NODE | UNUSED | script, "npm test", runs_tests=False)
 
 
 def test_a_stray_word_in_the_users_options_does_not_hide_the_meter(tmp_path):
