@@ -42,6 +42,8 @@ READERS = (
     "analysis/statements/",
     "analysis/attribution/programs.py",
     "contract/old_starters.py",
+    # This holds the demo's project, which names its runner as a user's does.
+    "testing/demo/story.py",
 )
 
 

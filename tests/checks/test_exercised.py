@@ -128,6 +128,11 @@ def test_what_cannot_be_measured_needs_a_passing_suite_for_its_part(tmp_path, cw
     assert verdict.reason == reason
 
 
+def test_a_suite_that_only_tests_types_runs_no_code(tmp_path):
+    verdict, _ = judged(tmp_path, {"calc.py": DIV}, checks=[SUITE, {"type": "tests", "run": ["echo", "test:types"]}])
+    assert verdict.reason == "unproven"
+
+
 @pytest.mark.parametrize(
     ("line", "reason"),
     [

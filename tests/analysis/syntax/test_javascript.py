@@ -1,6 +1,6 @@
 import pytest
 
-from tests.analysis.syntax.outcomes import intact, table
+from tests.analysis.syntax.outcomes import audited, intact, table
 
 CHECK = "expect(mul(2, 3)).toBe(6);"
 MUL = f"it('multiplies', () => {{\n    {CHECK}\n  }});"
@@ -105,4 +105,6 @@ def test_a_stand_in_for_the_imported_code():
 
 def test_vitest_beside_mocha_switches_off_no_test():
     files = {"package.json": '{"devDependencies": {"mocha": "11"}}', "test/sum.js": "it('adds', () => assert(sum(1)))"}
-    assert not audited(files, {"package.json": ('"11"', '"11", "vitest": "3"'), "test/sum.js": ("(1)", "( 1 )")})
+    assert not audited(
+        files, {"package.json": ('"11"', '"11", "vitest": "3"'), "test/sum.js": ("(1)", "( 1 )")}
+    ).problems

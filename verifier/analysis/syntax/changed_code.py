@@ -11,7 +11,7 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.util import ClassNotFound
 
 from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
-from verifier.analysis.syntax.outline import Scope, Statement, outline
+from verifier.analysis.syntax.outline import CodeScope, CodeStatement, outline
 from verifier.analysis.syntax.sources import Sources
 from verifier.model.changes import Change
 
@@ -47,7 +47,7 @@ class ChangedCode:
         before.load(change.old_path or change.path for change in self._changes)
         after.load(change.path for change in self._changes)
         self._unread: list[Change] = []
-        self._found: list[tuple[str, Scope, Statement, bool]] = []
+        self._found: list[tuple[str, CodeScope, CodeStatement, bool]] = []
         self.declarations: list[str] = []
         """These files were moved or deleted, or changed where they have no statement to run."""
         for change in self._changes:
@@ -107,7 +107,7 @@ class ChangedCode:
             self.declarations.append(change.path)
 
 
-def _changed_statements(old: list[Scope], new: list[Scope]) -> Iterator[tuple[Scope, Statement, bool]]:
+def _changed_statements(old: list[CodeScope], new: list[CodeScope]) -> Iterator[tuple[CodeScope, CodeStatement, bool]]:
     """Yield each changed statement with its scope, and whether it gives an old name a new value."""
     unchanged = _shapes(old)
     headers = {(scope.name, tuple(scope.header)) for scope in old}
@@ -130,7 +130,7 @@ def _changed_statements(old: list[Scope], new: list[Scope]) -> Iterator[tuple[Sc
             yield scope, first, False
 
 
-def _shapes(scopes: list[Scope]) -> set[tuple[str, tuple[str, ...]]]:
+def _shapes(scopes: list[CodeScope]) -> set[tuple[str, tuple[str, ...]]]:
     return {(scope.name, tuple(scope.shape)) for scope in scopes if scope.shape}
 
 

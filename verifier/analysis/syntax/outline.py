@@ -37,7 +37,7 @@ Shape = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class CodeStatement:
     line: int
     column: int
     """This is counted in bytes."""
@@ -48,7 +48,7 @@ class Statement:
 
 
 @dataclass
-class Scope:
+class CodeScope:
     """Stands for a function, for the part of a file that runs only as a program, or for the rest of the file."""
 
     name: str
@@ -58,10 +58,10 @@ class Scope:
     header: list[str] = field(default_factory=list)
     shape: list[str] = field(default_factory=list)
     """This leaves out the functions inside it."""
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[CodeStatement] = field(default_factory=list)
 
 
-def outline(path: str, source: str) -> list[Scope] | None:
+def outline(path: str, source: str) -> list[CodeScope] | None:
     """Return the scopes of a file, its own first, or None if it cannot be read."""
     if language_of(path) not in LANGUAGES:
         return None
@@ -83,9 +83,9 @@ class _Reader:
 
     def __init__(self, language: str | None) -> None:
         self._language = language
-        self.scopes = [Scope("", 1, is_function=False)]
+        self.scopes = [CodeScope("", 1, is_function=False)]
 
-    def read_parts(self, node: Node, scope: Scope, words: list[str], name: str) -> None:
+    def read_parts(self, node: Node, scope: CodeScope, words: list[str], name: str) -> None:
         for child in node.children:
             if self._is_ignored(child, node):
                 continue
@@ -96,7 +96,7 @@ class _Reader:
             else:
                 self._read(child, scope, words, name)
 
-    def _read(self, node: Node, scope: Scope, words: list[str], name: str) -> None:
+    def _read(self, node: Node, scope: CodeScope, words: list[str], name: str) -> None:
         if node.type in _CASTS:
             self._read(node.children[0], scope, words, name)
             return
@@ -120,7 +120,7 @@ class _Reader:
             _add(")", scope, words)
 
     def _read_function(self, node: Node, body_field: str, name: str, *decorators: Node) -> None:
-        scope, body = Scope(name, node.start_point[0] + 1), tree.field(node, body_field)
+        scope, body = CodeScope(name, node.start_point[0] + 1), tree.field(node, body_field)
         self.scopes.append(scope)
         for child in (*decorators, *node.children):
             if child != body and not self._is_ignored(child, node):
@@ -132,13 +132,13 @@ class _Reader:
         elif body:
             self._read(body, scope, [], name)
 
-    def _read_statement(self, node: Node, scope: Scope, name: str) -> None:
+    def _read_statement(self, node: Node, scope: CodeScope, name: str) -> None:
         words: list[str] = []
         self._read(node, scope, words, name)
         row, column = node.start_point
-        scope.statements.append(Statement(row + 1, column, tuple(words), _target_of(node)))
+        scope.statements.append(CodeStatement(row + 1, column, tuple(words), _target_of(node)))
 
-    def _runs(self, node: Node, parent: Node, scope: Scope) -> bool:
+    def _runs(self, node: Node, parent: Node, scope: CodeScope) -> bool:
         """Tell whether the node is a statement that a run can be seen to reach."""
         if not node.is_named or node.type in _RUNS_NOTHING:
             return False
@@ -166,7 +166,7 @@ class _Reader:
         return is_typed and bool(_ONLY_FOR_TYPES.match(node.text or b""))
 
 
-def _add(word: str, scope: Scope, words: list[str]) -> None:
+def _add(word: str, scope: CodeScope, words: list[str]) -> None:
     scope.shape.append(word)
     words.append(word)
 
@@ -176,7 +176,7 @@ def _function_in(node: Node) -> Node | None:
     return inner if inner.type in _FUNCTIONS and inner.is_named else None
 
 
-def _gives_a_name(node: Node, scope: Scope) -> bool:
+def _gives_a_name(node: Node, scope: CodeScope) -> bool:
     """Tell whether the node names the functions in it. In a function, `items = items.filter(...)` does not."""
     return node.type in _NAMING and (not scope.is_function or node.children[-1].type in _FUNCTIONS)
 

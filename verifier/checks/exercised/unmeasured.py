@@ -21,6 +21,7 @@ from verifier.suite.reach import SuiteReach
 
 # These are compiled into, or loaded as, a file of the language beside them.
 _LOADED_AS = {".vue": ".js", ".svelte": ".js", ".coffee": ".js", ".kt": ".java", ".scala": ".java", ".groovy": ".java"}
+_TESTS_TYPES = re.compile(r"^(tsd|tstyche|tsc|tests?[:-](types?|typescript|tsd?))$")
 _RUNS_NO_CODE = re.compile(
     r"git|mkdir|gcc|g\+\+|cc|clang|javac|rustc|build(:.*)?|compile(all)?|py_compile|install|ci|sync|lock|add|docs?"
     r"|format|fmt|prettier|black|isort|vet|pre-commit|--check|--version"
@@ -63,6 +64,8 @@ def _depth(reach: SuiteReach) -> int:
 def _is_of_language(path: str, reach: SuiteReach) -> bool:
     program = reach.run.program
     runner = runner_for(program)
+    if any(map(_TESTS_TYPES.search, program.argv)):
+        return False
     # A build may make an extension from another language.
     if runner is UNKNOWN or program.before:
         return True
