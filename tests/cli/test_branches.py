@@ -116,7 +116,7 @@ def test_a_file_supplies_claims(shop, words):
     base(shop, {"type": "claims", "text": "$.summary"}, SUITE | {"allow_failing": "*"})
     branch(shop, "sed -i 's/n \\* 2/0/' price.py")
     (shop.folder / "pull request.md").write_bytes(words)
-    assert check(shop).exit_code == 0
+    assert check(shop).stdout.startswith("UNPROVEN")
     assert "is false" in check(shop, "--claims", shop.folder / "pull request.md").stdout
 
 

@@ -89,7 +89,7 @@ def test_an_old_finding_in_a_renamed_part_is_excused(tmp_path):
 def test_what_a_rename_breaks_is_no_old_failure(tmp_path):
     scene = Scene(tmp_path, package("a") | package("b", **{"sum.test.js": js_test("adds", module="../a/sum")}))
     scene.sh("mkdir apps && git mv b apps/b")
-    assert judged(scene)[1]["node --test in apps/b"].status == "failed"
+    assert judged(scene, without=["loose_ends"])[1]["node --test in apps/b"].status == "failed"
 
 
 def test_a_renamed_parts_original_tests_follow_it(tmp_path):
@@ -139,5 +139,5 @@ def test_an_agent_that_mends_a_manifest_is_judged_by_its_end(tmp_path):
 def test_a_new_manifest_that_cannot_be_read_hides_no_part(tmp_path):
     scene = Scene(tmp_path, package("a"))
     add(scene, package("b", **{"package.json": "{"}))
-    reason, checks = judged(scene)
+    reason, checks = judged(scene, without=["well_formed"])
     assert (reason, "b/package.json" in checks["workspace"].message) == ("check_failed", True)

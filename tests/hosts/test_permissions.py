@@ -37,7 +37,7 @@ def start(shop, name="claude", *options, **keys):
     result = shop.cli("init", "--host", name, *options)
     assert result.exit_code == 0, result.output
     if "checks" in keys:
-        keys["without"] = ["tests", "original_tests"]
+        keys["without"] = ["tests", "original_tests", "exercised"]
     for path in (shop.root / "contracts").glob("*.json") if keys else ():
         path.write_text(json.dumps(json.loads(path.read_bytes()) | keys))
     shell(shop.root, "git add -A && git commit -qm starter")
@@ -189,8 +189,9 @@ def node_project(shop):
     tests = "const { test } = require('node:test');\ntest('one', () => {});\ntest('two', () => {});\n"
     shell(shop.root, "git rm -q *.py")
     shop.put({"package.json": '{"scripts": {"test": "node --test"}}', "a.test.js": tests})
-    done = report(summary="Added a module", files=["b.js"], tests_passed=2)
-    return {PARENT: [spawn("child")], "child": [write(shop, "b.js", "exports.b = 1;\n"), done]}
+    done = report(summary="Added a module", files=["a.test.js", "b.js"], tests_passed=2)
+    steps = [write(shop, "b.js", "exports.b = 1;\n"), write(shop, "a.test.js", f"{tests}require('./b.js');\n")]
+    return {PARENT: [spawn("child")], "child": [*steps, done]}
 
 
 def with_node(shop):

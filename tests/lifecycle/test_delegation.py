@@ -61,7 +61,7 @@ def test_the_first_line_tells_of_a_red_suite_and_of_no_task(shop):
 
 
 def test_a_rejected_agents_damage_is_named_to_later_ones(shop):
-    shop.put({"price.py": "def double(n):\n    return n * 2\n"})
+    shop.put({"price.py": "def double(n):\n    return n * 2\n", "test_other.py": "def test_other():\n    assert 1\n"})
     shop.contract(checks=[FILES_EXIST, SUITE])
     bystander = Subagent(shop, "bystander")
     bystander.write("other.py", "")

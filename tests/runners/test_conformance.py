@@ -131,7 +131,7 @@ def test_a_file_of_tests_that_does_not_load_is_a_load_failure(tmp_path, sample):
 def test_an_old_file_that_keeps_every_test_from_running_verifies_nothing(tmp_path, sample):
     project = Project(tmp_path, sample, {sample.sub_tests: sample.files[sample.sub_tests] + "\n) oops (\n"})
     project.scene.write(sample.code, sample.files[sample.code] + "\n")
-    assert check(project.judge(), "tests").status == "error"
+    assert check(project.judge(), "tests").status == "unproven"
 
 
 @on([sample for sample in SAMPLES if sample is not CTEST])

@@ -97,7 +97,7 @@ def test_unittest_runs_where_the_environment_has_no_pytest(tmp_path):
     scene.edit("calc.py", "b + a", "0")
     message = judged(scene, "calc.py")[1]["unittest"].message
     assert "2 of 4 failed" in message and "test_calc.Sums::test_rows[(n=1)]" in message
-    scene.edit("calc.py", "return", "retur n")
+    scene.edit("calc.py", "def add", "raise SyntaxError\ndef add")
     assert "test_calc::(file) (ImportError: SyntaxError" in judged(scene, "calc.py")[1]["unittest"].message
 
 
@@ -125,7 +125,7 @@ def test_a_file_that_node_cannot_load_fails(tmp_path):
     [
         ("true", "true # same", "passed"),
         ("true", "false", "failed"),
-        ("echo FAIL one; false", "echo built; echo FAIL one; false", "warned"),
+        ("echo FAIL one; false", "echo built; echo FAIL one; false", "unproven"),
         ("echo FAIL one; false", "echo FAIL one; echo FAIL two; false", "failed"),
         ("absent-runner", "absent-runner -v", "error"),
     ],

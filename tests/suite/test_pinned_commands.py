@@ -104,7 +104,8 @@ def test_a_failing_test_that_the_new_command_leaves_out_is_rejected(tmp_path):
     )
     scene.edit("Makefile", "checks", "checks/test_calc.py")
     report = {"summary": "See the diff", "files": ["Makefile"], "tests_passed": 0}
-    assert "leaves them out: checks.test_z::test_z" in scene.judge(contract, **report).checks[-1].message
+    [found] = [check for check in scene.judge(contract, **report).checks if check.type == "original_tests"]
+    assert "leaves them out: checks.test_z::test_z" in found.message
     assert scene.judge(contract, **report, removed_tests=["test_z"]).verified
 
 

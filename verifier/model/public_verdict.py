@@ -52,6 +52,8 @@ class Evidence(_Part):
     start_tree: str | None = None
     tree: str | None = None
     """The git tree of the workspace that was judged."""
+    branch: str | None = None
+    """The work was judged on this branch, which is not checked out."""
     changed: list[str] | None = None
     """The paths that the agent changed, or None if that is not known."""
     perhaps_changed: list[str] = []

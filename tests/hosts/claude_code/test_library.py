@@ -70,7 +70,10 @@ def test_under_the_starter_an_answer_runs_no_tests_and_old_failures_are_forgiven
     scripts = {
         PARENT: [spawn("answers"), spawn("works"), say("Bye")],
         "answers": [READ, report(summary="It adds two", files=[], tests_passed=0)],
-        "works": [sh("echo 'RATE = 3' > rate.py"), report(summary="Added a rate", files=["rate.py"], tests_passed=0)],
+        "works": [
+            sh("echo 'RATE = 3' > rate.py && echo 'def test_rate(): assert __import__(\"rate\").RATE' > test_rate.py"),
+            report(summary="Added a rate", files=["rate.py", "test_rate.py"], tests_passed=0),
+        ],
     }
     run = shop.host().headless(scripts)
     answered, worked = (shop.verdict(run.agent_id(name)) for name in ("answers", "works"))

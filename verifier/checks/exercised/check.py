@@ -40,8 +40,8 @@ class Exercised(Check):
         files = [*sorted(unknown), *code.whole_files]
         if not code.statements and not files:
             files = code.declarations
-            if _with_passing_suite(files, suites):
-                return Finding("passed", "the change has no statement to run, and its suite passes")
+            if _with_passing_suite(files, suites) or _only_takes_away(files, reaches, context):
+                return Finding("passed", "the change has no statement to run, and tests pass")
         elif path := _with_passing_suite(files, suites):
             return unmeasured(f"tests for {path} pass")
         if command := command_that_runs_code(context):
@@ -55,6 +55,13 @@ def _probe(statement: ChangedStatement) -> Probe:
 
 def _with_passing_suite(paths: list[str], suites: SuitesByFile) -> str | None:
     return next((path for path in paths if any(reach.passes for reach in suites.of(path))), None)
+
+
+def _only_takes_away(paths: list[str], reaches: list[SuiteReach], context: Context) -> bool:
+    """Tell whether files were only deleted or moved, and what is left passes. A deleted part has no suite."""
+    kind_of = {change.path: change.kind for change in context.changes.all}
+    kinds = {kind_of[path] for path in paths}
+    return kinds <= {"deleted", "renamed"} and bool(reaches) and all(reach.passes for reach in reaches)
 
 
 def _unmeasured_files(statements: list[ChangedStatement], suites: SuitesByFile) -> set[str]:
