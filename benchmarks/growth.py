@@ -12,7 +12,7 @@ from typing import Any
 from tests.support.scene import Scene, put
 
 AIM = 15
-SOURCE_CHECKS = ["no_stubs", "no_special_cases", "tests_intact", "gates_intact", "changes"]
+SOURCE_CHECKS = ["no_stubs", "no_special_cases", "tests_intact", "gates_intact", "changes", "well_formed", "loose_ends"]
 KEYS: dict[str, dict[str, Any]] = {"changes": {"claimed": "$.files[*]"}}
 """These checks need more than their type."""
 

@@ -169,3 +169,14 @@ describe('mul', () => {{
     verdict, found = judged(tmp_path, {"mul.js": "module.exports = (a, b) => a + b\n"}, committed, [suite])
     assert verdict.reason == reason
     assert "not measured" not in found.message
+
+
+def test_code_that_someone_else_may_have_changed_only_warns(tmp_path):
+    scene = Scene(tmp_path, PROJECT)
+    peer = scene.agent("peer")
+    ours, theirs = scene.begin_call("Bash", command="make"), peer.begin_call("Bash", command="make")
+    (scene.root / "calc.py").write_text(DIV)
+    scene.end_call(ours)
+    peer.end_call(theirs)
+    verdict = scene.judge({"checks": [SUITE, {"type": "exercised"}]})
+    assert (verdict.evidence.perhaps_changed, verdict.checks[1].status) == (["calc.py"], "warned")

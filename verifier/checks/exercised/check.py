@@ -46,7 +46,10 @@ class Exercised(Check):
             return unmeasured(f"tests for {path} pass")
         if command := command_that_runs_code(context):
             return unmeasured(f"{command} succeeded")
-        return _unproven(code.statements, [path for path in files if path not in unknown], suites)
+        found = _unproven(code.statements, [path for path in files if path not in unknown], suites)
+        if context.doubtful_paths.issuperset([*files, *(statement.path for statement in code.statements)]):
+            return replace(found, status="warned", message=f"not shown to be this agent's doing: {found.message}")
+        return found
 
 
 def _probe(statement: ChangedStatement) -> Probe:
