@@ -29,9 +29,11 @@ def main() -> None:
     parser.add_argument("-n", type=int, default=30, help="how many commits")
     parser.add_argument("--setup", default="true", help="a shell line to run in each checkout")
     parser.add_argument("--without", nargs="*", default=[], metavar="CHECK", help="checks of the starter to drop")
+    parser.add_argument("--touching", nargs="*", default=[], metavar="PATH", help="only commits that change these")
     options = parser.parse_args()
     repository = options.repository.resolve()
     log = ["git", "-C", repository, "rev-list", "--no-merges", "--min-parents=1", f"-{options.n}", "HEAD"]
+    log += ["--", *options.touching]
     counts: Counter[str] = Counter()
     for commit in subprocess.check_output(log, text=True).split():
         replayed = replay(repository, commit, options.setup, options.without)
