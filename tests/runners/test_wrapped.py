@@ -99,7 +99,7 @@ def test_a_rule_gives_results_and_takes_a_selection(tmp_path, sample, line):
     assert (whole.succeeded, names(whole, "passed")) == (True, list(sample.tests)), whole.output
     wanted = cases_named(sample.tests[1], whole.cases)
     by_file, by_case = only_files(project.program, [sample.sub_tests]), only_cases(project.program, wanted)
-    assert (by_file is not None, by_case is not None) == (sample.selects_files, sample is not NODE)
+    assert (by_file is not None, by_case is not None) == (sample.selects_files, True)
     for program in filter(None, [by_file, by_case]):
         assert program.argv == ("make", "test")
         assert [case for case in project.run(program).cases if case.status != "skipped"] == wanted
