@@ -58,13 +58,13 @@ def test_a_call_that_could_write_ends_the_reuse(shop, agent):
         ("echo B=2 > .env", False),
         ("rm .env", False),
         ("echo 1 > local.ini", False),
-        ("echo B=2 > ../shared.env", False),
+        ("echo B=2 > ../linked.env", False),
         ("touch .env; mkdir __pycache__; touch __pycache__/a.pyc", True),
     ],
 )
 def test_a_change_to_an_ignored_file_ends_the_reuse(shop, line, is_reused):
     ignored = "printf '%s\\n' '.env*' '*.ini' 'stamp*' __pycache__ >> .gitignore"
-    shell(shop.root, f"{ignored}; echo A=1 | tee .env > ../shared.env; ln -s ../shared.env .env.local")
+    shell(shop.root, f"{ignored}; echo A=1 | tee .env > ../linked.env; ln -s ../linked.env .env.local")
     later = {"type": "tests", "name": "later", "run": ["sh", "-c", "echo $$ > stamp2"]}
     shop.contract(checks=[counting(shop, "echo $$ > stamp"), later])
     agent = Subagent(shop)
