@@ -57,6 +57,7 @@ def test_a_failure_that_another_agent_causes_is_not_blamed(tmp_path):
     [
         ([], "unproven"),
         (["cat test_calc.py"], "unproven"),
+        (["ruff check --exit-zero --no-cache calc.py"], "unproven"),
         (["sh run_tests.sh"], "passed"),
         (["sh run_tests.sh", EDIT], "unproven"),
         (["sh run_tests.sh 1"], "unproven"),

@@ -182,7 +182,10 @@ def _own_runs(context: Context, is_meant: Callable[[Command], bool]) -> list[tup
 def _may_run_tests(command: Command) -> bool:
     if only_reads(Command(command.words)) or writes(Command(command.words), "/") or command.program in ("git", "mkdir"):
         return False
-    return runs_tests(command.words) or bool(_TEST_WORD.search(" ".join(command.words[:3])))
+    if runs_tests(command.words):
+        return True
+    # `ruff check` has the word too.
+    return not topic_checked(command.words) and bool(_TEST_WORD.search(" ".join(command.words[:3])))
 
 
 def _tests_from_transcript(context: Context) -> Finding:
