@@ -3,7 +3,6 @@
 import filecmp
 import os
 import re
-import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -75,7 +74,8 @@ def _environment(inherited: Mapping[str, str], relocation: Relocation, cwd: str,
     is_copy = relocation.target != relocation.workspace
     variables |= switches_anywhere(relocation.target / cwd)
     variables |= switches_elsewhere(relocation.target, cwd, variables, is_copy=is_copy)
-    variables["VERIFIER_BEGAN"] = str(time.time())
+    # File times lag the system clock by up to a tick, so the beginning is taken from a file too.
+    variables["VERIFIER_BEGAN"] = str(os.stat(notes).st_ctime)
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [_GUARD, variables.get("PYTHONPATH")]))
     variables["VERIFIER_GUARD"] = _GUARD
     variables["VERIFIER_RELOCATION"] = "\n".join(map(str, [notes, relocation.target, *relocation.origins]))
