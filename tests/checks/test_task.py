@@ -223,7 +223,7 @@ def test_names_of_jest_tests():
     ],
 )
 def test_a_block_as_parents_write_it(prompt):
-    assert find_task(prompt) == Task(items=["a ``` b"])
+    assert find_task(prompt, ".") == Task(items=["a ``` b"])
 
 
 @pytest.mark.parametrize(
@@ -242,11 +242,11 @@ def test_a_block_as_parents_write_it(prompt):
 )
 def test_a_bad_block_says_how_to_mend_it(body, words):
     with pytest.raises(ConfigError, match=words):
-        find_task(f"```done-when\n{body}")
+        find_task(f"```done-when\n{body}", ".")
 
 
 def test_a_mention_is_no_block():
-    assert find_task("Document the done-when block, which opens with ```done-when in a prompt.") is None
+    assert find_task("Document the done-when block, which opens with ```done-when in a prompt.", ".") is None
 
 
 def test_a_later_task_is_not_met_or_broken_by_the_work_on_an_earlier_one(scene):
@@ -264,4 +264,4 @@ def test_a_later_task_is_not_met_or_broken_by_the_work_on_an_earlier_one(scene):
 
 
 def test_a_block_may_have_its_name_above_the_fence():
-    assert find_task('Fix it.\n\n**done-when:**\n```json\n{"tests": ["a"]}\n```').tests == ["a"]
+    assert find_task('Fix it.\n\n**done-when:**\n```json\n{"tests": ["a"]}\n```', ".").tests == ["a"]

@@ -1,6 +1,6 @@
 """Defines a check, which is a model whose fields are its configuration, with one method that judges."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
 
@@ -12,9 +12,11 @@ from verifier.checks.context import Context
 from verifier.errors import ConfigError
 from verifier.execution.model import Program
 from verifier.model.aliases import Json
+from verifier.model.asking import Usage
 from verifier.model.lists import MAX_LISTED, listed
 from verifier.model.strict import Strict, as_list
 from verifier.model.task import RequirementResult
+from verifier.model.verdict import StoredExample
 from verifier.suite.suites import Tolerance
 
 __all__ = [
@@ -60,6 +62,10 @@ class Finding:
     """An unproven finding has this if a test from the agent would settle it."""
     requirements: Mapping[tuple[str, str], RequirementResult] = field(default_factory=dict, kw_only=True)
     """A task's check gives a result for each of its requirements, by key and subject."""
+    examples: Sequence[StoredExample] = field(default=(), kw_only=True)
+    test_files: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """This has the source of the examples, by path."""
+    usage: Usage | None = field(default=None, kw_only=True)
 
 
 NOTHING_TO_SAY = Finding("skipped", "")
@@ -107,6 +113,10 @@ class Check(Strict):
     def tolerance(self, report: Json) -> Tolerance | None:
         """Return the failing tests that this check lets pass, if it chooses them."""
         return None
+
+    def example_files(self, context: Context) -> Mapping[str, str]:
+        """Return the test files that this check lays over the work, by path."""
+        return {}
 
     @property
     def file_claims(self) -> object:

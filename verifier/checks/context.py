@@ -18,6 +18,7 @@ from verifier.analysis.syntax.changed_code import ChangedCode
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.scope import CheckScope, ContractCheck
 from verifier.execution.model import Execution, Executor, Program
+from verifier.model.asking import Models
 from verifier.model.changes import Changes, paths_of
 from verifier.model.declarations import Declarations
 from verifier.model.snapshot import Snapshot
@@ -90,6 +91,9 @@ class Context:
     judged_trees: Callable[[], Sequence["Context"]] = tuple
     """This gives the context of each work tree in which the agent is judged."""
     task: Task | None = None
+    task_words: str = ""
+    """This is what the agent was asked to do, as far as that can be read."""
+    models: Models | None = None
     tree_before_task: str | None = None
     """The agent had handed this in, and had it verified, when it was given this task."""
     agent_id: str | None = None

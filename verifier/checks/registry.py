@@ -33,6 +33,8 @@ BUILT_IN = {
     "commit": "Commit",
     "work_kept": "WorkKept",
     "claims": "Claims",
+    "examiner": "Examiner",
+    "reviewer": "Reviewer",
     "python": "Python",
 }
 

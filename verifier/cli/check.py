@@ -7,8 +7,10 @@ from rich.text import Text
 from verifier.checks.base import Check
 from verifier.cli.common import current_project, exit_with, json_option, print_json
 from verifier.contract.projects import open_project
+from verifier.contract.tasks import find_task
 from verifier.errors import ConfigError
 from verifier.model.project import Project
+from verifier.model.task import Task
 from verifier.model.verdict import StoredVerdict
 from verifier.redaction.redactor import Redactor
 from verifier.store.user_files import as_text
@@ -25,6 +27,7 @@ PATH = click.Path(dir_okay=False, path_type=Path)
 @click.option("--base", metavar="REF", help="The branch to compare with. For a transcript, the agent's start (HEAD).")
 @click.option("--merge", "merges", metavar="REF", multiple=True, help="Judge these merged into the base, on a copy.")
 @click.option("--claims", type=FILE, help="Words to check, such as the text of a pull request.")
+@click.option("--task", type=FILE, help="What was asked for, such as the text of an issue, with any done-when blocks.")
 @click.option("--contract", type=PATH, help="The contract to judge by. For a branch, it is read from the base.")
 @click.option("--transcript", type=FILE, help="Judge this agent's transcript, in JSON Lines, and not a branch.")
 @click.option(
@@ -37,6 +40,7 @@ def check(
     base: str | None,
     merges: tuple[str, ...],
     claims: Path | None,
+    task: Path | None,
     contract: Path | None,
     transcript: Path | None,
     workspace: Path | None,
@@ -45,7 +49,7 @@ def check(
     as_json: bool,
 ) -> None:
     """Judge a branch or one transcript, with no host. It stores no verdict."""
-    from verifier.standalone.branch import judge_branch
+    from verifier.standalone.branch import BranchTexts, judge_branch
     from verifier.standalone.transcript import judge_transcript
 
     if style and as_json:
@@ -53,23 +57,24 @@ def check(
     if missing := [file for _, file in save if not file.parent.is_dir()]:
         raise ConfigError(f"cannot save {missing[0]}: there is no folder {missing[0].parent}")
     project = _project(workspace, is_branch=transcript is None)
-    words = _words(claims)
+    words, task_words = _words(claims), _words(task)
+    texts = BranchTexts(words, task_words, _task_in(task_words, task, project))
     with progress("Reading the work") as show:
 
         def report(running: Check) -> None:
             show(f"Checking {running.label}")
 
         if transcript:
-            if merges or claims:
-                raise click.UsageError("--merge and --claims are for a branch, and do not go with --transcript.")
+            if merges or claims or task:
+                raise click.UsageError("--merge, --claims and --task are for a branch, not for a transcript.")
             if contract is None or not contract.is_file():
                 raise click.UsageError("With --transcript, --contract must name a file.")
             verdict = judge_transcript(project, contract, transcript, base, report)
         elif base:
-            verdict = judge_branch(project.root, base, merges, contract, words, report)
+            verdict = judge_branch(project.root, base, merges, contract, texts, report)
         else:
             raise click.UsageError("Give --base REF to judge a branch, or --contract and --transcript for an agent.")
-    verdict = Redactor(os.environ, project.root).knowing(words).verdict(verdict)
+    verdict = Redactor(os.environ, project.root).knowing(f"{words}\n{task_words}").verdict(verdict)
     folder = os.path.relpath(project.root, next(work_trees_above(project.root), project.root))
     _print(verdict, style, folder, as_json=as_json)
     for saved_style, file in save:
@@ -84,13 +89,20 @@ def _project(workspace: Path | None, *, is_branch: bool) -> Project:
     return current_project(strict=not is_branch)
 
 
-def _words(claims: Path | None) -> str:
-    if claims is None:
+def _words(file: Path | None) -> str:
+    if file is None:
         return ""
     try:
-        return as_text(claims.read_bytes(), str(claims))
+        return as_text(file.read_bytes(), str(file))
     except OSError as error:
-        raise ConfigError(f"cannot read {claims}: {error.strerror}") from None
+        raise ConfigError(f"cannot read {file}: {error.strerror}") from None
+
+
+def _task_in(words: str, file: Path | None, project: Project) -> Task | None:
+    try:
+        return find_task(words, project.root)
+    except ConfigError as error:
+        raise ConfigError(f"{file}: {error}") from None
 
 
 def _print(verdict: StoredVerdict, style: str | None, folder: str, *, as_json: bool) -> None:

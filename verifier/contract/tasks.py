@@ -1,4 +1,4 @@
-"""Reads the `done-when` block of a prompt, with errors that say how to mend it."""
+"""Reads the task of a prompt from its blocks, with errors that say how to mend it."""
 
 import re
 
@@ -7,8 +7,10 @@ from pydantic import ValidationError
 from verifier.analysis.globs import compile_glob
 from verifier.analysis.shell.model import Unreadable
 from verifier.analysis.shell.parsing import parse
+from verifier.contract.example_blocks import split_examples
 from verifier.contract.problems import explain
 from verifier.errors import ConfigError
+from verifier.model.aliases import Json
 from verifier.model.task import Task
 from verifier.store.user_files import as_object
 
@@ -24,8 +26,26 @@ _OPENING = re.compile(
 _BODY = re.compile(r'(?>(?:[^"`~]++|"(?>(?:[^"\\\n]++|\\.)*)"?|[`~](?![`~]{2}))*)')
 
 
-def find_task(prompt: str) -> Task | None:
-    """Return the task in the prompt's block, if it has one. Raise ConfigError for a block that cannot be used."""
+def find_task(prompt: str, root: str) -> Task | None:
+    """Return the task in the prompt's blocks, if it has any. Raise ConfigError for a block that cannot be used."""
+    examples, rest = split_examples(prompt, root)
+    block = _done_when(rest)
+    if block is None and not examples:
+        return None
+    fields = block or {}
+    if "examples" in fields:
+        raise ConfigError(f'{_BLOCK} has no key "examples"; put each test file in a done-when-test block of its own')
+    if examples:
+        fields["examples"] = examples
+    try:
+        task = Task.model_validate(fields)
+    except ValidationError as error:
+        raise ConfigError(f"{_BLOCK}: {'; '.join(explain(error, Task))}") from None
+    _require_readable(task)
+    return task
+
+
+def _done_when(prompt: str) -> Json | None:
     openings = list(_OPENING.finditer(prompt))
     if not openings:
         return None
@@ -37,12 +57,7 @@ def find_task(prompt: str) -> Task | None:
         raise ConfigError(f"{_BLOCK} has more than {MAX_BLOCK:,} characters; name files in place of their tests")
     if body.end() == len(prompt):
         raise ConfigError(f"{_BLOCK} is not closed; end it with a line of ```")
-    try:
-        task = Task.model_validate(as_object(body[0].strip().encode(errors="replace"), _BLOCK))
-    except ValidationError as error:
-        raise ConfigError(f"{_BLOCK}: {'; '.join(explain(error, Task))}") from None
-    _require_readable(task)
-    return task
+    return as_object(body[0].strip().encode(errors="replace"), _BLOCK)
 
 
 def _require_readable(task: Task) -> None:

@@ -11,6 +11,7 @@ from verifier.checks.inherited import Inherited
 from verifier.checks.merge import MergeCheck
 from verifier.checks.new_parts import NewParts
 from verifier.checks.sandboxed_tests import SandboxedTests
+from verifier.checks.support.models import ModelCheck
 from verifier.checks.tampering import Tampering
 from verifier.checks.task import checks_for
 from verifier.checks.work_kept import WorkKept
@@ -82,6 +83,8 @@ def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[
 
 def _for_other_trees(checks: list[Check]) -> Iterator[Check]:
     for check in checks:
+        if isinstance(check, ModelCheck):
+            continue
         # The report's counts are of one tree, so programs run in the others without them.
         if check.runs_programs:
             yield from filter(None, [check.without_claims()])

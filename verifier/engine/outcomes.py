@@ -83,6 +83,12 @@ def _from_finding(check: Check, finding: Finding) -> CheckOutcome:
             {"path": location.path, "line": location.line, "message": location.message[:MAX_LOCATION_MESSAGE]}
             for location in finding.locations[:MAX_LOCATIONS]
         ]
+    if finding.examples:
+        result["examples"] = list(finding.examples)
+    if finding.test_files:
+        result["test_files"] = dict(finding.test_files)
+    if finding.usage:
+        result["usage"] = {"model": finding.usage.model, "cost": finding.usage.cost}
     # A package's check may return anything, and an unknown status must not read as a pass.
     CheckResult.model_validate(result)
     return CheckOutcome(result, finding.requirements)

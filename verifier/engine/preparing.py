@@ -126,6 +126,8 @@ def _context(
         executor=executor,
         permit=permits.permit,
         task=work.task,
+        task_words=work.task_words,
+        models=work.models,
         tree_before_task=work.tree_before_task,
         declarations=work.declarations,
         is_branch=work.is_branch,

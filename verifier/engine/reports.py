@@ -8,6 +8,7 @@ from verifier.analysis.schemas import violations
 from verifier.checks.base import MAX_LISTED
 from verifier.checks.context import texts_in
 from verifier.checks.support.asked_for import FIELD as ASKED_FOR
+from verifier.checks.task.examples import FIELD as DISPUTED
 from verifier.checks.task.items import FIELD, items_given_up
 from verifier.contract.model import Contract
 from verifier.engine.outcomes import MAX_MESSAGE
@@ -66,7 +67,7 @@ def _read_report(contract: Contract, text: str, task: Task | None) -> Reading:
     if why := _why_blocked(report, contract) or items_given_up(task, report):
         return Reading(report, prose, "blocked", f"The agent says that it could not finish: {why[:MAX_MESSAGE]}")
     schema = contract.report_schema
-    beside_schema = {FIELD, ASKED_FOR}.difference(schema.get("properties", {}))
+    beside_schema = {FIELD, ASKED_FOR, DISPUTED}.difference(schema.get("properties", {}))
     own_fields = {key: value for key, value in report.items() if key not in beside_schema}
     try:
         problems = list(islice(violations(schema, own_fields), MAX_LISTED))

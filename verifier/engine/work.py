@@ -9,6 +9,7 @@ from verifier.checks.inherited import RejectedWork
 from verifier.contract.model import Contract
 from verifier.execution.local import LocalExecutor
 from verifier.execution.model import Executor
+from verifier.model.asking import Models
 from verifier.model.declarations import Declarations
 from verifier.model.permissions import Permissions
 from verifier.model.project import Project
@@ -41,6 +42,9 @@ class Work:
     agent_id: str | None = None
     """This is None if no run of the agent is stored."""
     task: Task | None = None
+    task_words: str = ""
+    """This is what the agent was asked to do, as far as that can be read."""
+    models: Models | None = None
     tree_before_task: str | None = None
     """The agent handed this in for an earlier task that was verified, if it was then resumed with this one."""
     rejected_before: Callable[[], list[RejectedWork]] = list

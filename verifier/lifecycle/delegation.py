@@ -27,7 +27,7 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
     contract = _contract_for(contracts, call.spawned_type)
     task = None
     try:
-        task = task_in(call.prompt)
+        task = task_in(call.prompt, hook.project.root)
         if task:
             _require_checkable(hook, task, contract, call.spawned_type, contracts)
         else:
@@ -55,7 +55,7 @@ def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
     if run is None or not run.verifies or not hook.owns(run) or run.parent_agent_id != hook.event.agent_id:
         return answer
     try:
-        task = task_in(call.prompt)
+        task = task_in(call.prompt, hook.project.root)
         if task:
             _require_checkable(hook, task, run.contract, run.agent_type, [])
             with run.editing():
@@ -71,12 +71,12 @@ def _may_hold_task(prompt: str) -> bool:
     return "done-when" in lowered or "done_when" in lowered
 
 
-def task_in(prompt: str) -> Json | None:
+def task_in(prompt: str, root: str) -> Json | None:
     if not _may_hold_task(prompt):
         return None
     from verifier.contract.tasks import find_task
 
-    task = find_task(prompt)
+    task = find_task(prompt, root)
     return task.model_dump(exclude_unset=True) if task else None
 
 

@@ -39,7 +39,7 @@ def begin_turn(hook: Hook) -> str | None:
 
     notice = None
     try:
-        if task := task_in(event.prompt):
+        if task := task_in(event.prompt, hook.project.root):
             turn.task, turn.task_problem = task, None
     except ConfigError as error:
         turn.task_problem = str(error)

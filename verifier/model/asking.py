@@ -1,6 +1,8 @@
 """Defines one question to a model, which a host puts through its own program and the user's login."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from verifier.errors import VerifierError
 from verifier.model.aliases import Json
@@ -41,3 +43,13 @@ class NoReply(VerifierError):
     def __init__(self, message: str, usage: Usage | None = None) -> None:
         super().__init__(message)
         self.usage = usage or Usage()
+
+
+class Models(Protocol):
+    """Gives the checks of one agent their model, and keeps its replies between the agent's attempts."""
+
+    def ask(self, question: Question) -> Reply:
+        """Raises NoReply."""
+
+    def once(self, key: str, ask: Callable[[], Reply]) -> Reply:
+        """Return or raise what `ask` did when this key was first used, and wait for that if it is under way."""

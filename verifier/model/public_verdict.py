@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from verifier.model.verdict import CheckStatus, Reason, RequirementStatus
+from verifier.model.verdict import CheckStatus, ExampleStatus, Reason, RequirementStatus
 
 
 class _Part(BaseModel):
@@ -17,6 +17,26 @@ class FindingLocation(_Part):
     """From the top of the workspace."""
     line: int
     message: str
+
+
+class Example(_Part):
+    test: str
+    """The test's id, or the file's path if none of its tests ran."""
+    file: str
+    status: ExampleStatus
+    at_start: ExampleStatus
+    message: str
+    dispute: str | None = None
+    """The agent's reason for holding it to be wrong."""
+    quote: str | None = None
+    """The words of the task that the examiner took it from."""
+    kind: Literal["stated", "inferred"] | None = None
+
+
+class ModelUsage(_Part):
+    model: str | None
+    cost: float | None
+    """In US dollars, if the host says."""
 
 
 class CheckResult(_Part):
@@ -36,6 +56,12 @@ class CheckResult(_Part):
     locations: list[FindingLocation] = []
     needs_test: bool = False
     """It is unproven, and a test from the agent would settle it."""
+    examples: list[Example] = []
+    """The results of tests that the agent did not write."""
+    test_files: dict[str, str] = {}
+    """The source of those tests, by path."""
+    usage: ModelUsage | None = None
+    """Set if it asked a model."""
 
 
 class ContractName(_Part):

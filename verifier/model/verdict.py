@@ -10,12 +10,33 @@ from verifier.model.contract import CompiledContract
 Reason = Literal["no_report", "schema", "check_failed", "blocked", "incomplete", "error", "unproven"]
 CheckStatus = Literal["passed", "failed", "warned", "skipped", "error", "unproven"]
 RequirementStatus = Literal["met", "claimed", "unmet", "unchecked"]
+ExampleStatus = Literal["passed", "failed", "skipped", "not_loaded", "not_collected"]
 
 
 class StoredLocation(TypedDict):
     path: str
     line: int
     message: str
+
+
+class StoredExample(TypedDict):
+    """This is the result of a test that the agent did not write, or of its file if none of that file's tests ran."""
+
+    test: str
+    file: str
+    status: ExampleStatus
+    at_start: ExampleStatus
+    message: str
+    dispute: NotRequired[str]
+    """This is the agent's reason for holding it to be wrong."""
+    quote: NotRequired[str]
+    """The examiner took the test from these words of the task."""
+    kind: NotRequired[Literal["stated", "inferred"]]
+
+
+class StoredUsage(TypedDict):
+    model: str | None
+    cost: float | None
 
 
 class StoredCheck(TypedDict):
@@ -33,6 +54,10 @@ class StoredCheck(TypedDict):
     locations: NotRequired[list[StoredLocation]]
     needs_test: NotRequired[bool]
     """An unproven check has this if a test from the agent would settle it."""
+    examples: NotRequired[list[StoredExample]]
+    test_files: NotRequired[dict[str, str]]
+    """This has the source of the examples, by path."""
+    usage: NotRequired[StoredUsage]
 
 
 class StoredContract(TypedDict):

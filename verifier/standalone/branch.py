@@ -12,10 +12,12 @@ from verifier.contract.compiling import compile_contract
 from verifier.contract.projects import open_project
 from verifier.engine import HandIn, Work, judge
 from verifier.engine.checking import Progress
+from verifier.engine.models import HostModels
 from verifier.errors import ConfigError
 from verifier.model.contract import BRANCH, CompiledContract
 from verifier.model.declarations import Declarations
 from verifier.model.project import Project
+from verifier.model.task import Task
 from verifier.model.verdict import StoredVerdict, new_check, new_verdict
 from verifier.standalone.stores import store_for_runs, undo_killed_runs
 from verifier.standalone.transcript import code_root
@@ -33,8 +35,17 @@ class _Rules:
     code_root: Path
 
 
+@dataclass(frozen=True)
+class BranchTexts:
+    """Holds what people wrote about a branch."""
+
+    claims: str = ""
+    task_words: str = ""
+    task: Task | None = None
+
+
 def judge_branch(
-    root: str, base: str, merges: Sequence[str], contract_file: Path | None, words: str, progress: Progress
+    root: str, base: str, merges: Sequence[str], contract_file: Path | None, texts: BranchTexts, progress: Progress
 ) -> StoredVerdict:
     with TemporaryDirectory(prefix="verifier-") as scratch, store_for_runs(Project(root)) as store:
         checkout = Workspace(root, store)
@@ -57,9 +68,12 @@ def judge_branch(
                 is_branch=True,
                 may_change_rules=True,
                 declarations=declarations,
+                task=texts.task,
+                task_words=texts.task_words,
+                models=HostModels(hosts.DEFAULT, os.environ, None, f"{scratch}/replies"),
                 code_root=rules.code_root,
             )
-            return judge(rules.contract, work, HandIn(words, "words"), progress=progress)
+            return judge(rules.contract, work, HandIn(texts.claims, "words"), progress=progress)
 
         try:
             if merges:
@@ -118,8 +132,16 @@ def _declarations(checkout: Workspace, start: str, tips: list[str]) -> Declarati
                 names += [value, *value.split(",")]
         return tuple(dict.fromkeys(name.strip() for name in names))
 
-    asked_for = tuple(value.partition(": ")[::2] for key, value in found if key == "asked-for")
-    return Declarations(entries("removed-test", "changed-test"), entries("skipped-test"), HOW_TO_DECLARE, asked_for)
+    def reasons(wanted: str) -> tuple[tuple[str, str], ...]:
+        return tuple(value.partition(": ")[::2] for key, value in found if key == wanted)
+
+    return Declarations(
+        tests=entries("removed-test", "changed-test"),
+        skipped=entries("skipped-test"),
+        advice=HOW_TO_DECLARE,
+        asked_for=reasons("asked-for"),
+        disputed=reasons("disputed-example"),
+    )
 
 
 def _conflict_verdict(contract: CompiledContract, conflict: MergeConflict, earlier: list[str]) -> StoredVerdict:

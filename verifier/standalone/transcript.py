@@ -41,7 +41,7 @@ def judge_transcript(
             start=start,
             end=end,
             environment=dict(os.environ),
-            task=find_task(transcript.prompt),
+            task=find_task(transcript.prompt, project.root),
             others=host.other_agents(str(transcript_file), agent_id, None),
             owns_every_change=True,
             code_root=root,

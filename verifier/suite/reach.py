@@ -30,6 +30,10 @@ def reach_of(suite: Suite) -> SuiteReach:
     if suite.trees.changes.others:
         # There is such a run if the changes of others broke the suite.
         run = suite.made_run(suite.trees.own_changes) or run
+    return reach_of_run(suite, run)
+
+
+def reach_of_run(suite: Suite, run: SuiteRun) -> SuiteReach:
     coverage, expected = run.execution.coverage, suite.expected_failures(run)
     if not (run.has_passing_test or expected):
         return SuiteReach(run, Coverage(missed=coverage.ran | coverage.missed), passes=False)

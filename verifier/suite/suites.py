@@ -57,6 +57,7 @@ class Suite:
         self.program, self.trees, self._probes = program, trees, probes
         self._executor, self._tolerances, self._expected = executor, tolerances, expected
         self._runs: dict[str, SuiteRun] = {}
+        self._measured = {WORKSPACE, trees.handed_in}
         self._comparisons: dict[tuple[SuiteRun, SuiteRun], Comparison] = {}
 
     def run(self, tree: str | None = WORKSPACE, select: Selection | None = None, *, collect: bool = False) -> SuiteRun:
@@ -77,6 +78,10 @@ class Suite:
                 run = settle(self, run, self._blamed)
             self._runs[key] = run
         return self._runs[key]
+
+    def measure(self, tree: str) -> None:
+        """Have runs on this tree, which holds the agent's code, record which of the changed statements they reach."""
+        self._measured.add(tree)
 
     def run_once(self) -> SuiteRun:
         """Run in the workspace, and let any failure stand."""
@@ -159,7 +164,7 @@ class Suite:
         return list(self._runs.values())
 
     def _probes_for(self, tree: str | None) -> tuple[Probe, ...]:
-        if tree in (WORKSPACE, self.trees.handed_in) or (self.trees.changes.others and tree == self.trees.own_changes):
+        if tree in self._measured or (self.trees.changes.others and tree == self.trees.own_changes):
             return self._probes()
         return ()
 

@@ -12,6 +12,7 @@ from verifier.analysis.statements import read_statements
 from verifier.checks.base import Check
 from verifier.contract.model import Contract
 from verifier.engine import HandIn, Work, judge
+from verifier.engine.models import HostModels
 from verifier.engine.work import local_executor
 from verifier.errors import CannotJudge, VerifierError
 from verifier.execution.model import Executor
@@ -62,6 +63,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         raise CannotJudge(problem)
     task = task_of(run, message.transcript)
     work = replace(_work(run, job), task=task, tree_before_task=tree_before(run, task))
+    work = replace(work, task_words=message.transcript.prompt)
     if work.task is None and run.workflow and run.enforced and (run.needs_task or run.contract.task_required):
         raise CannotJudge("a contract requires a done-when block in this agent's prompt, and the workflow gave none")
     text = message.text
@@ -119,6 +121,7 @@ def _work(run: AgentRun, job: Job) -> Work:
         owns_every_change=run.isolated or knows_nobody_else,
         whole_tree=run.is_for_lead,
         is_try=job.kind == "try",
+        models=HostModels(hosts.named(run.host), job.environment, run.host_pid, f"{run.folder}/replies"),
         rule_digests=run.rule_digests,
         logs=Path(run.folder, "logs", job.id),
     )

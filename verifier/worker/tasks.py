@@ -21,7 +21,7 @@ def task_of(run: AgentRun, transcript: Transcript) -> Task | None:
         spawn = spawns.of_call(run.project, run.session_id, run.spawn_call_id)
     if spawn is None and transcript.prompt:
         try:
-            return find_task(transcript.prompt)
+            return find_task(transcript.prompt, run.project.root)
         except ConfigError as error:
             raise CannotJudge(f"the agent's task cannot be checked: {error}") from None
     if spawn is None and not run.workflow and not run.is_polled:

@@ -1,6 +1,6 @@
 """Decides whether anything ran the code that the agent changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar, Literal
@@ -10,9 +10,11 @@ from verifier.checks.base import Check, Finding, Location, listed
 from verifier.checks.context import Context
 from verifier.checks.exercised.new_tests import judge_new_tests
 from verifier.checks.exercised.unmeasured import SuitesByFile, command_that_runs_code, unmeasured
+from verifier.checks.task.examples import TaskExamples, run_on_work
 from verifier.errors import CannotJudge
 from verifier.runners.coverage.model import Coverage, Probe
-from verifier.suite.reach import SuiteReach, reach_of
+from verifier.suite.examples import ExampleRuns
+from verifier.suite.reach import SuiteReach, reach_of, reach_of_run
 
 
 class Exercised(Check):
@@ -33,6 +35,7 @@ class Exercised(Check):
             # The suite's own check says why it cannot run.
             with suppress(CannotJudge):
                 reaches.append(reach_of(suite))
+        reaches += _reaches_of_examples(context)
         if any(reach.coverage.ran for reach in reaches):
             return _with_figure(code.statements, reaches)
         suites = SuitesByFile(reaches, context)
@@ -50,6 +53,23 @@ class Exercised(Check):
         if context.doubtful_paths.issuperset([*files, *(statement.path for statement in code.statements)]):
             return replace(found, status="warned", message=f"not shown to be this agent's doing: {found.message}")
         return found
+
+
+def _reaches_of_examples(context: Context) -> Iterator[SuiteReach]:
+    for check in (TaskExamples(type="examples"), *context.checks):
+        # The examples' own check says why they cannot run.
+        with suppress(CannotJudge):
+            if (
+                isinstance(check, Check)
+                and not context.scope.excludes(check)
+                and (files := check.example_files(context))
+            ):
+                yield from _passing_reaches(run_on_work(context, files, context.trees.handed_in))
+
+
+def _passing_reaches(examples: ExampleRuns) -> Iterator[SuiteReach]:
+    if any(result.status == "passed" for result in examples.results):
+        yield from (reach_of_run(suite, run) for suite, run in examples.runs.items() if run.passed)
 
 
 def _probe(statement: ChangedStatement) -> Probe:

@@ -1,4 +1,4 @@
-"""Holds the checks that a task adds to its contract: one for each key of its `done-when` block."""
+"""Holds the checks that a task adds to its contract: one for each key of its block, and its examples."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -7,6 +7,7 @@ from verifier.checks.base import Check, Finding, listed
 from verifier.checks.commands_ran import confirm_as_written
 from verifier.checks.context import Context
 from verifier.checks.task import files, items, tests
+from verifier.checks.task.examples import TaskExamples
 from verifier.model.task import RequirementResult, Task
 
 
@@ -61,6 +62,8 @@ def checks_for(task: Task, *, is_try: bool) -> list[Check]:
             continue
         kind = TaskSuiteCheck if key in ("tests", "red") else TaskCheck
         checks.append(kind(type="task", name=f"done-when {key}", key=key))
+    if task.examples:
+        checks.append(TaskExamples(type="examples"))
     return checks
 
 

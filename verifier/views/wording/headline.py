@@ -8,7 +8,7 @@ from verifier.views.wording.plain import count, printable, shortened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from verifier.model.verdict import StoredRequirement, StoredVerdict
+    from verifier.model.verdict import StoredExample, StoredRequirement, StoredVerdict
 
 MAX_LACK = 120
 
@@ -16,7 +16,7 @@ MAX_LACK = 120
 def headline(verdict: StoredVerdict) -> str:
     word, reason = outcome_of(verdict).upper(), reason_suffix(verdict["reason"])
     who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
-    parts = (_lack(verdict), _tests(verdict), _unmeasured(verdict), _task(verdict), _checks(verdict), _changes(verdict))
+    parts = [part(verdict) for part in (_lack, _tests, _unmeasured, _examples, _task, _checks, _changes)]
     return printable(f"{word} {who}{reason}: {'; '.join(filter(None, parts))}")
 
 
@@ -64,11 +64,33 @@ def _unmeasured(verdict: StoredVerdict) -> str:
     return ""
 
 
+def _examples(verdict: StoredVerdict) -> str:
+    parts = []
+    for check in verdict["checks"]:
+        if examples := check.get("examples"):
+            source = " from the examiner" if check["type"] == "examiner" else ""
+            parts.append(_passing_examples(examples, source))
+    return ", ".join(parts)
+
+
+def _passing_examples(examples: list[StoredExample], source: str) -> str:
+    passing = [example for example in examples if example["status"] == "passed"]
+    verb = "passes" if len(examples) == 1 else "pass"
+    text = f"{count(len(examples), 'example')}{source} {verb}"
+    if len(passing) < len(examples):
+        return f"{len(passing)} of {text}"
+    if all(example["at_start"] == "passed" for example in examples):
+        return f"{text}, as before the work"
+    return text
+
+
 def _task(verdict: StoredVerdict) -> str:
     if task := verdict.get("task"):
         items = [requirement for requirement in task["requirements"] if requirement["key"] == "items"]
         others = [requirement for requirement in task["requirements"] if requirement["key"] != "items"]
         return ", ".join(filter(None, (_met(others), _claimed(items))))
+    if _examples(verdict):
+        return ""
     if verdict.get("task_may_be_hidden") and outcome_of(verdict) != "rejected":
         return "nothing checked the task (this host can hide a done-when block)"
     if any(check["type"] == "task" for check in verdict["checks"]):
