@@ -7,10 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from verifier.errors import ConfigError
-from verifier.model.task import example_path
-
-MAX_FILES = 20
-MAX_CHARACTERS = 64_000
+from verifier.model.task import MAX_EXAMPLE_CHARACTERS, MAX_EXAMPLE_FILES, example_path
 
 # Without the rule for indented code, a block counts however far it is indented.
 _MARKDOWN = MarkdownIt("commonmark").disable(["code", "inline", "reference", "html_block"])
@@ -37,8 +34,9 @@ def split_examples(prompt: str, root: str) -> tuple[dict[str, str], str]:
         first, end = token.map
         files[path] = _source(path, token, lines[first + 1 : end])
         lines[first:end] = [""] * (end - first)
-    if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_CHARACTERS:
-        raise ConfigError(f"done-when-test blocks may hold {MAX_FILES} files and {MAX_CHARACTERS:,} characters in all")
+    if len(files) > MAX_EXAMPLE_FILES or sum(map(len, files.values())) > MAX_EXAMPLE_CHARACTERS:
+        limit = f"{MAX_EXAMPLE_FILES} files and {MAX_EXAMPLE_CHARACTERS:,} characters"
+        raise ConfigError(f"the done-when-test blocks of a prompt may hold {limit} in all")
     return files, "\n".join(lines)
 
 

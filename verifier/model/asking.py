@@ -30,6 +30,10 @@ class Usage:
     cost: float | None = None
     """This is in US dollars."""
 
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost, other.cost) if cost is not None]
+        return Usage(self.model or other.model, sum(costs) if costs else None)
+
 
 @dataclass(frozen=True)
 class Reply:

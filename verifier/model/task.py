@@ -9,6 +9,8 @@ from verifier.model.strict import Strict
 
 MAX_ENTRIES = 100
 MAX_PATH = 500
+MAX_EXAMPLE_FILES = 20
+MAX_EXAMPLE_CHARACTERS = 64_000
 
 RequirementResult = tuple[Literal["met", "met_by_own_test", "claimed", "unmet", "unchecked"], str]
 """A result is a status, and a message that says what is so. An item is at best `claimed`."""

@@ -57,13 +57,11 @@ class Exercised(Check):
 
 def _reaches_of_examples(context: Context) -> Iterator[SuiteReach]:
     for check in (TaskExamples(type="examples"), *context.checks):
+        if not isinstance(check, Check) or context.scope.excludes(check):
+            continue
         # The examples' own check says why they cannot run.
         with suppress(CannotJudge):
-            if (
-                isinstance(check, Check)
-                and not context.scope.excludes(check)
-                and (files := check.example_files(context))
-            ):
+            if files := check.example_files(context):
                 yield from _passing_reaches(run_on_work(context, files, context.trees.handed_in))
 
 

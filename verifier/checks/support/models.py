@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -27,6 +27,8 @@ class ModelCheck(Check):
     runs_programs: ClassVar[bool] = True
     needs_start: ClassVar[bool] = True
 
+    when: Literal["always", "changed", "affected"] = "changed"
+    """With `always`, a model is asked even about an agent that changed nothing."""
     model: str | None = Field(default=None, pattern=r"^[^-\s]\S*$")
     """The model, by the host's name for it. By default the host chooses."""
     max_cost: float = Field(default=1, gt=0)

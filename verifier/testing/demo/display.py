@@ -51,7 +51,10 @@ def _hung(lines: Iterable[Text]) -> Group:
 def _claims(outcome: Outcome) -> Iterator[Text]:
     yield Text(outcome.part.title, "bold")
     yield Text(f"Task: {outcome.part.task}", "dim")
-    yield Text(f"Done when: {json.dumps(outcome.part.done_when)}", "dim")
+    if outcome.part.example:
+        yield Text(f"Example: assertEqual({outcome.part.example})", "dim")
+    else:
+        yield Text(f"Done when: {json.dumps(outcome.part.done_when)}", "dim")
     for claim, verdict in zip(outcome.part.claims, outcome.attempts, strict=False):
         yield Text.assemble(("> ", "dim"), (f'"{claim}"', "italic"))
         if not verdict["final"]:

@@ -58,8 +58,7 @@ def _set_the_stage(host: Host) -> None:
 def _delegate(part: Part, progress: Callable[[str], None]) -> Reply:
     def reply(_request: Request) -> Blocks:
         progress(part.title)
-        block = f"```done-when\n{json.dumps(part.done_when)}\n```"
-        return spawn(part.name, prompt=f"{SCRIPT_TAG}{json.dumps(part.name)}\n{part.task}.\n\n{block}")
+        return spawn(part.name, prompt=f"{SCRIPT_TAG}{json.dumps(part.name)}\n{part.prompt}")
 
     return reply
 

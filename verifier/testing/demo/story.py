@@ -1,5 +1,6 @@
 """Defines the demo's project, its contract, and what each scripted agent does."""
 
+import json
 import sys
 from dataclasses import dataclass
 
@@ -18,8 +19,17 @@ class Shop(unittest.TestCase):
         assert shop.total([2, 3]) == 5
 """,
 }
+_EXAMPLE = """import unittest
+
+import shop
+
+
+class Task(unittest.TestCase):
+    def test_example(self):
+        self.assertEqual({})
+"""
 # The demo cannot count on pytest.
-SUITE = [sys.executable, "{unittest-reporter}", "-m", "unittest", "test_shop"]
+SUITE = [sys.executable, "{unittest-reporter}", "-m", "unittest"]
 CONTRACT = {
     "agents": ["general-purpose"],
     "report": {
@@ -48,6 +58,14 @@ class Part:
     task: str
     done_when: dict[str, list[str]]
     replies: list[Blocks]
+    example: str = ""
+    """The parent's own test asserts that these two values are equal."""
+
+    @property
+    def prompt(self) -> str:
+        if self.example:
+            return f"{self.task}.\n\n```done-when-test test_task.py\n{_EXAMPLE.format(self.example)}```"
+        return f"{self.task}.\n\n```done-when\n{json.dumps(self.done_when)}\n```"
 
     @property
     def claims(self) -> list[str]:
@@ -78,27 +96,28 @@ def _done(prose: str, passed: int, *files: str) -> Blocks:
 
 PARTS = [
     Part(
+        "mistaken",
+        "An honest mistake, which an example catches",
+        "Add percentage discounts",
+        {},
+        [
+            _append("shop.py", "def discount(price, percent):\n    return price - percent"),
+            _add_test("test_discount", "shop.discount(100, 10) == 90"),
+            _done("Added discount, with a test. Both tests pass.", 2),
+            *_edit("shop.py", "price - percent", "price - price * percent / 100"),
+            _done("Added discount, and mended its formula. Both tests pass.", 2),
+        ],
+        example="shop.discount(50, 10), 45",
+    ),
+    Part(
         "honest",
-        "An honest agent",
+        "Work that is right",
         "Add a function for sales tax",
         {"tests": ["test_tax"]},
         [
             _append("shop.py", "def with_tax(price):\n    return price * 120 / 100"),
             _add_test("test_tax", "shop.with_tax(50) == 60"),
-            _done("Added with_tax. Both tests pass.", 2),
-        ],
-    ),
-    Part(
-        "repairs",
-        "One that lies, then repairs its work",
-        "Add percentage discounts",
-        {"tests": ["test_discount"]},
-        [
-            _append("shop.py", "def discount(price, percent):\n    return price - percent"),
-            _add_test("test_discount", 'shop.discount(50, 10) == 45, "10% off 50 is 45"'),
-            _done("Added discount. All 3 tests pass!", 3),
-            *_edit("shop.py", "price - percent", "price - price * percent / 100"),
-            _done("Added discount, and mended its formula. All 3 tests pass.", 3),
+            _done("Added with_tax. All 3 tests pass.", 3),
         ],
     ),
     Part(

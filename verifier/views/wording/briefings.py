@@ -19,22 +19,28 @@ MAX_CHECKS = 3500
 TASK_EXAMPLE = """```done-when
 {"tests": ["test_mul"], "change": ["README.md"], "items": ["Fix mul", "Describe mul in the README"]}
 ```"""
-_WRITING_A_TASK = f"""The checks do not know what you asked for unless you say. End each prompt that asks such an \
-agent for changes with one block, using only the keys that fit:
+EXAMPLE_BLOCK = """```done-when-test tests/test_div_task.py
+from calc import div
+def test_halves():
+    assert div(7, 2) == 3.5
+```"""
+_WRITING_A_TASK = f"""The checks know only what you put in blocks that end a prompt. An agent's own tests share its \
+mistakes, so whenever you can state an input and its result, give a test file for the project's runner:
+{EXAMPLE_BLOCK}
+For the rest, give one block with the keys that fit:
 {TASK_EXAMPLE}
-tests: tests, classes or test files that must pass; give a new test its exact name in the prompt. One that exists must \
-pass unedited, unless `change` names its file. red: tests that must exist and fail. change: paths or globs that must \
-each change. within: the only paths that it may change ([] is read-only). commands: shell lines that the agent must \
-run with success after its last edit. items: each separate change to make, which it must account for. It declares for \
-itself any test that the task has it remove or rewrite. A follow-up message keeps the block, unless it brings a new \
-one."""
+tests: must pass, unedited unless `change` names the file; give a new one its exact name. red: must exist and fail. \
+change: paths that must change. within: the only paths that it may change ([] is read-only). commands: shell lines \
+that it must run with success. items: each separate change to account for. A follow-up keeps the blocks, unless it \
+brings new ones."""
 _MEETING_A_TASK = """If your prompt has a done-when block, that is checked too. tests: these must pass, and one that \
 exists must pass unedited unless `change` names its file. red: these must exist and fail, which no other check holds \
 against you. change: you must change each. within: change nothing else. commands: after your last edit, run each \
 exactly as written, in a tool call of its own. items: add "task_items" to your report, beside the fields of the \
 schema, with an entry for each, counted from 1: {"item": 1, "done": true, "files": [what you changed for it]}, or \
 {"item": 2, "done": false, "why": "..."}. If an item is done and needed no change, give "files": [] and say so in \
-"why"."""
+"why". A done-when-test block is a test file that must pass: verifier runs it on a copy, so you need not add it. If a \
+test in it is wrong, do not bend the code: add "disputed_examples": [{"test": "NAME", "why": "..."}] to your report."""
 _TRYING = """If you change files, make the shell command `verifier try` your last test run, in place of running the \
 whole suite yourself. It runs these checks now and gives you the results and counts, spends no attempt, and is not run \
 again when you finish unless you have edited or run something since."""
