@@ -1,7 +1,8 @@
 """Defines one question to a model, which a host puts through its own program and the user's login."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from verifier.errors import VerifierError
@@ -57,3 +58,28 @@ class Models(Protocol):
 
     def once(self, key: str, ask: Callable[[], Reply]) -> Reply:
         """Return or raise what `ask` did when this key was first used, and wait for that if it is under way."""
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    """Says how to run a host's program so that it puts one question."""
+
+    arguments: list[str]
+    cwd: Path
+    environment: Mapping[str, str]
+    stdin: str
+
+
+class Asker(Protocol):
+    """This is a host's part in putting a question. `execution.asking.ask` does the rest."""
+
+    def find_program(self, environment: Mapping[str, str], host_pid: int | None) -> list[str]:
+        """Return the words that start the host's program, or none if it cannot be found."""
+
+    def prepare(
+        self, question: Question, environment: Mapping[str, str], host_pid: int | None, scratch: Path
+    ) -> ModelCall:
+        """Return the call. `scratch` is an empty private folder, which is removed afterwards."""
+
+    def read_answer(self, question: Question, output: str) -> tuple[str, Usage]:
+        """Return the model's last message from all that the program printed, or raise NoReply."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from verifier.model.aliases import Json
+from verifier.model.asking import Asker
 from verifier.model.diagnosis import Diagnosis, ToolNeed
 from verifier.model.event import Answer, Event, HookOutput
 from verifier.model.permissions import Permissions, Sandbox, SandboxedRun
@@ -79,6 +80,11 @@ class HostAdapter(Protocol):
 
     def sandbox_command(self, sandbox: Sandbox, run: SandboxedRun) -> list[str]:
         """Return the words that run the command after them inside the sandbox."""
+
+    # Models
+
+    def asker(self) -> Asker:
+        """Return what puts a question to a model through this host. No hook may call this."""
 
     # Agents and their transcripts
 

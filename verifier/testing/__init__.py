@@ -9,6 +9,7 @@ Only the model's replies are scripted. Tools, hooks, transcripts and delivery ar
     assert "Done." in run.shown_to(PARENT)
 
 `Host` is Claude Code. `CodexHost` and `CopilotHost` play the same scripts with their own tools.
+The scripts `examiner` and `reviewer` answer those checks: `[answer(findings=[])]`.
 """
 
 from verifier.testing.codex import CodexHost
@@ -16,7 +17,7 @@ from verifier.testing.copilot import CopilotHost
 from verifier.testing.host import Host
 from verifier.testing.model import ScriptedModel
 from verifier.testing.process import HostError
-from verifier.testing.script import PARENT, Blocks, Reply, Request, Run, Scripts, call, report, say, spawn
+from verifier.testing.script import PARENT, Blocks, Reply, Request, Run, Scripts, answer, call, report, say, spawn
 
 __all__ = [
     "PARENT",
@@ -30,6 +31,7 @@ __all__ = [
     "Run",
     "ScriptedModel",
     "Scripts",
+    "answer",
     "call",
     "report",
     "say",

@@ -9,7 +9,7 @@ from email.message import Message
 from http import HTTPStatus
 from typing import Any
 
-from verifier.testing.script import PARENT, SCRIPT_TAG, Blocks, Request
+from verifier.testing.script import EXAMINER, PARENT, REVIEWER, SCRIPT_TAG, Blocks, Request
 
 _SCRIPT_NAME = re.compile(SCRIPT_TAG + r'("(?:[^"\\]|\\.)*")')
 
@@ -39,6 +39,13 @@ def request_of(agent_id: str | None, messages: list[Body], *, latest: bool = Fal
     if latest:
         return replace(request, script=names[-1])
     return replace(request, script=names[0])
+
+
+def question_of(schema: Body, messages: list[Body]) -> Request:
+    """Return a request of the verifier's own. The schema of the answer tells who asks."""
+    if "findings" in schema.get("properties", {}):
+        return Request(REVIEWER, None, messages)
+    return Request(EXAMINER, None, messages)
 
 
 def scripts_named(text: str) -> list[str]:

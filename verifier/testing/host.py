@@ -1,7 +1,6 @@
 """Runs the Claude Code binary that the Agent SDK bundles, with nothing of the caller's account or settings."""
 
 import asyncio
-import importlib.util
 import json
 import os
 import pty
@@ -16,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from verifier.hosts.claude_code.asking import bundled_program
 from verifier.testing.model import ScriptedModel
 from verifier.testing.process import PROMPT, HostError, clean_environment, failure, run_to_the_end, started
 from verifier.testing.script import Run, Scripts
@@ -52,7 +52,7 @@ class Host:
         """Run `claude -p` to its end. `args` are further command-line arguments."""
         args = ["--print", "--verbose", "--output-format", "stream-json", *args]
         with ScriptedModel(scripts) as model:
-            run_to_the_end(self._command(args), self.project, self._environment_for(model), model.run, self.timeout)
+            run_to_the_end(self._command(args), self.project, self.environment_for(model), model.run, self.timeout)
         return model.run
 
     def terminal(self, scripts: Scripts, *, until: Callable[[Run], object], args: Sequence[str] = ()) -> Run:
@@ -63,7 +63,7 @@ class Host:
             ScriptedModel(scripts) as model,
             _pseudo_terminal() as (screen, device),
             started(
-                self._command(args), self.project, self._environment_for(model) | {"TERM": "xterm"}, device, device
+                self._command(args), self.project, self.environment_for(model) | {"TERM": "xterm"}, device, device
             ) as process,
         ):
             while not until(model.run):
@@ -101,7 +101,7 @@ class Host:
             model.run.output += line + "\n"
 
         # The SDK hands the whole of os.environ to the binary, so a launcher has to drop it.
-        variables = [f"{name}={value}" for name, value in self._environment_for(model).items()]
+        variables = [f"{name}={value}" for name, value in self.environment_for(model).items()]
         command = shlex.join(["/usr/bin/env", "-i", *_SET_BY_SDK, *variables, str(_binary())])
         launcher = Path(tempfile.mkdtemp(dir=self.home)) / "claude"
         launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
@@ -125,7 +125,8 @@ class Host:
     def _config(self) -> Path:
         return self.home / ".claude"
 
-    def _environment_for(self, model: ScriptedModel) -> dict[str, str]:
+    def environment_for(self, model: ScriptedModel) -> dict[str, str]:
+        """Return the environment in which the host, or a `verifier check` that starts it, reaches only that model."""
         return self.environment | {
             "ANTHROPIC_API_KEY": _KEY,
             "ANTHROPIC_BASE_URL": model.url,
@@ -158,9 +159,8 @@ class Host:
 
 
 def _binary() -> Path:
-    sdk = importlib.util.find_spec("claude_agent_sdk")  # importing it takes over a second
-    if sdk and sdk.origin and (binary := Path(sdk.origin).with_name("_bundled") / "claude").is_file():
-        return binary
+    if program := bundled_program():
+        return Path(program[0])
     raise HostError("claude-agent-sdk has no bundled Claude Code here; install it from a wheel for this platform")
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from verifier.testing.api import Api, Body
 from verifier.testing.messages_api import answer_messages, messages_api
-from verifier.testing.script import Blocks, Request, Run, Scripts, say
+from verifier.testing.script import PARENT, Blocks, Request, Run, Scripts, say
 
 _POLL_SECONDS = 0.02
 
@@ -50,9 +50,9 @@ class ScriptedModel:
         if request.script not in self._scripts:
             raise LookupError(f"there is no script {request.script!r}; there are {sorted(self._scripts)}")
         replies = self._scripts[request.script]
-        turn = sum(earlier.agent_id == request.agent_id for earlier in self.run.requests)
+        turn = sum(earlier.agent_id == request.agent_id for earlier in self.run.turns(request.script))
         self.run.requests.append(request)
-        if turn >= len(replies) and not request.agent_id:
+        if turn >= len(replies) and request.script == PARENT and not request.agent_id:
             return say("Goodbye.")
         reply = replies[min(turn, len(replies) - 1)]
         return reply(request) if callable(reply) else reply

@@ -7,7 +7,10 @@ from typing import Any
 
 PARENT = "parent"
 """This is the name of the main thread's script."""
+EXAMINER, REVIEWER = "examiner", "reviewer"
+"""These scripts answer the verifier's own questions. Their replies are used in order, over all the questions."""
 SCRIPT_TAG = "Follow script "
+ANSWER_TOOL = "StructuredOutput"
 
 Blocks = list[dict[str, Any]]
 """Blocks are the content of one reply. Add two together to send both at once, such as parallel calls."""
@@ -19,7 +22,7 @@ class Request:
 
     script: str
     agent_id: str | None
-    """This is None for the main thread."""
+    """This is None for the main thread, and for the verifier's own questions."""
     messages: list[dict[str, Any]]
 
     @property
@@ -37,7 +40,7 @@ class Request:
 Reply = Blocks | int | Callable[[Request], Blocks | int]
 """A reply is content, an HTTP error status, or a function that chooses one of those."""
 Scripts = Mapping[str, Sequence[Reply]]
-"""Scripts hold replies by name. When they run out, a subagent repeats its last one and the parent says goodbye."""
+"""Scripts hold replies by name. When they run out, the parent says goodbye and any other repeats its last."""
 
 
 @dataclass(slots=True)
@@ -73,6 +76,11 @@ def report(prose: str = "Done.", /, **claims: Any) -> Blocks:
 
 def call(tool: str, /, **arguments: Any) -> Blocks:
     return [{"type": "tool_use", "name": tool, "input": arguments}]
+
+
+def answer(**fields: Any) -> Blocks:
+    """Return the examiner's or the reviewer's answer."""
+    return call(ANSWER_TOOL, **fields)
 
 
 def spawn(script: str, agent_type: str = "general-purpose", **options: Any) -> Blocks:

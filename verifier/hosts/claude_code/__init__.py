@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from verifier.model.aliases import Json
+    from verifier.model.asking import Asker
     from verifier.model.diagnosis import Diagnosis, ToolNeed
     from verifier.model.event import Answer, Event
     from verifier.model.permissions import Permissions, Sandbox, SandboxedRun
@@ -71,6 +72,11 @@ class ClaudeCode(HostDefaults):
         from verifier.hosts.claude_code.sandbox import sandbox_command
 
         return sandbox_command(sandbox, run)
+
+    def asker(self) -> Asker:
+        from verifier.hosts.claude_code import asking
+
+        return asking
 
     def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo:
         from verifier.hosts.claude_code.agents import locate

@@ -1,0 +1,118 @@
+"""Puts a question to a model through `claude --print`."""
+
+import importlib.util
+import json
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from verifier.hosts.asking import PREFACE, failure_of, printed_rows, program_on_path, running_program
+from verifier.hosts.claude_code.session_settings import SessionSettings, SettingsSource
+from verifier.hosts.rows import string, table
+from verifier.model.aliases import Json
+from verifier.model.asking import ModelCall, NoReply, Question, Usage
+
+_PROGRAM = r"/(claude(\.exe)?|claude/versions/[^/]+|claude-(code|agent-sdk)/cli\.js)$"
+_CENT = 0.01
+_OPTIONS = (
+    "--print",
+    # The shape of `json` depends on the user's `verbose` setting.
+    "--output-format=stream-json",
+    "--verbose",
+    "--no-session-persistence",
+    "--safe-mode",
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    # This drops every settings file, since a rule or an added folder in the user's own would open the rest of the disk.
+    "--restricted",
+    "--tools=Read,Grep,Glob",
+    "--permission-mode=dontAsk",
+)
+_SWITCHES = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in the prompt attaches that file
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",  # or it is shown the status of a repository around the folder
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+}
+_OF_THE_OUTER_SESSION = (
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PLUGIN_",
+    "CLAUDE_CODE_CHILD_",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_RETRY_WATCHDOG",
+    "CLAUDE_CODE_SDK_",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+)
+_LOGIN_COMMANDS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper")
+_KEPT_SETTINGS = (*_LOGIN_COMMANDS, "forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides")
+
+
+def find_program(environment: Mapping[str, str], host_pid: int | None) -> list[str]:
+    return running_program(host_pid, _PROGRAM) or program_on_path("claude", environment) or bundled_program()
+
+
+def bundled_program() -> list[str]:
+    sdk = importlib.util.find_spec("claude_agent_sdk")  # importing it takes over a second
+    if sdk and sdk.origin and (binary := Path(sdk.origin).with_name("_bundled") / "claude").is_file():
+        return [str(binary)]
+    return []
+
+
+def prepare(question: Question, environment: Mapping[str, str], host_pid: int | None, scratch: Path) -> ModelCall:
+    folder = Path(question.folder).resolve()
+    session = SessionSettings(environment.get("CLAUDE_PROJECT_DIR") or str(scratch), host_pid, environment)
+    sources = [source for source in session.sources if not Path(source.name).is_relative_to(folder)]
+    settings = scratch / "settings.json"
+    settings.write_text(json.dumps(_kept_settings(sources, session.start)), encoding="utf-8")
+    arguments = [*_OPTIONS, f"--settings={settings}", f"--json-schema={json.dumps(question.schema)}"]
+    arguments.append(f"--max-budget-usd={question.max_cost}")
+    if question.model:
+        arguments.append(f"--model={question.model}")
+    variables = _variables(sources, environment) | _SWITCHES | {"CLAUDE_CODE_TMPDIR": str(scratch)}
+    return ModelCall(arguments, folder, variables, PREFACE + question.prompt)
+
+
+def _kept_settings(sources: list[SettingsSource], start: str) -> Json:
+    """Return the settings that choose the login and the model."""
+    kept: Json = {}
+    for source in reversed(sources):
+        kept |= {key: source.content[key] for key in _KEPT_SETTINGS if key in source.content}
+    for key in kept.keys() & _LOGIN_COMMANDS:
+        # A relative path must not name a script in the folder that the model is shown.
+        kept[key] = f"cd {shlex.quote(start)} && {kept[key]}"
+    return kept
+
+
+def _variables(sources: list[SettingsSource], environment: Mapping[str, str]) -> dict[str, str]:
+    variables = dict(environment)
+    # A hook's environment has the settings' variables already.
+    if "CLAUDE_PROJECT_DIR" not in environment:
+        for source in reversed(sources):
+            variables |= {name: str(value) for name, value in table(source.get("env")).items()}
+    return {name: value for name, value in variables.items() if not name.startswith(_OF_THE_OUTER_SESSION)}
+
+
+def read_answer(question: Question, output: str) -> tuple[str, Usage]:
+    results = printed_rows(output, "result")
+    if not results:
+        raise NoReply(failure_of("claude", output))
+    result = results[-1]
+    costs = {name: table(used).get("costUSD", 0) for name, used in table(result.get("modelUsage")).items()}
+    usage = Usage(max(costs, key=costs.__getitem__, default=None), result.get("total_cost_usd"))
+    said = string(result.get("result"))
+    if result.get("structured_output") is not None:
+        return json.dumps(result["structured_output"]), usage
+    if result.get("subtype") == "error_max_budget_usd":
+        budget = f"{question.max_cost:.2f}" if question.max_cost >= _CENT else f"{question.max_cost:g}"
+        raise NoReply(f"over its budget of ${budget}", usage)
+    if not result.get("is_error"):
+        return said, usage
+    if said.startswith("Not logged in"):
+        raise NoReply("claude is not logged in", usage)
+    raise NoReply(failure_of("claude", said or " ".join(map(str, result.get("errors", ())))), usage)
