@@ -25,7 +25,7 @@ def judged(tmp_path, written, examples, **report):
     for path, content in written.items():
         scene.write(path, content)
     verdict = scene.judge({"checks": CHECKS}, replace(scene.work(), task=Task(examples=examples)), **report)
-    assert shell(scene.root, "git ls-files -om --exclude=.*cache --exclude=*.pyc").split() == sorted(written)
+    assert set(shell(scene.root, "git ls-files -om --exclude=.*cache --exclude=*.pyc").split()) == set(written)
     return verdict, verdict.checks[-1]
 
 

@@ -13,7 +13,7 @@ from verifier.model.task import MAX_EXAMPLE_CHARACTERS, MAX_EXAMPLE_FILES, examp
 _MARKDOWN = MarkdownIt("commonmark").disable(["code", "inline", "reference", "html_block"])
 _NAME = r"done[-_]when[-_]tests?"
 _INFO = re.compile(rf"(?:[\w+#]+\s+)?{_NAME}(?::|\s|$)(?P<path>.*)", re.IGNORECASE)
-_MISPLACED = re.compile(rf"(?:```|~~~)[ \t]*{_NAME}[ \t]+[^\s`]+[ \t]*\n", re.IGNORECASE)
+_MISPLACED = re.compile(rf"(?:```|~~~)[ \t]*{_NAME}[ \t]+[^\s`]{1, 500}\.\w+[ \t]*\n", re.IGNORECASE)
 
 
 def split_examples(prompt: str, root: str) -> tuple[dict[str, str], str]:

@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from verifier.analysis.syntax.layout import is_test_path, named_as_test
-
 from verifier.model.aliases import Json
 from verifier.model.asking import NoReply
 from verifier.model.task import MAX_ENTRIES, MAX_EXAMPLE_CHARACTERS, MAX_EXAMPLE_FILES, example_path

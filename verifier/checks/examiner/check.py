@@ -1,8 +1,6 @@
 """Has a model write examples from the task and the starting snapshot, and judges the work by them."""
 
-import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
@@ -19,7 +17,6 @@ from verifier.errors import VerifierError
 from verifier.execution.model import Program
 from verifier.model.aliases import Json
 from verifier.model.asking import NoReply, Usage
-from verifier.suite import budget
 from verifier.suite.examples import ExampleResult, Examples
 from verifier.suite.selection import gives_results
 
@@ -113,8 +110,9 @@ def _judge(context: Context, examination: Examination) -> Finding:
         return Finding("skipped", "the examiner found nothing in the task that a test could check")
     problem = examination.problem
     if examination.files:
+        conclude = partial(weigh, context, examination.files, examination.tests)
         try:
-            return judge_examples(context, examination.files, partial(weigh, context, examination.files, examination.tests))
+            return judge_examples(context, examination.files, conclude)
         except (VerifierError, OSError) as error:
             problem = str(error)
     message = f"the examiner gave no test that could be run, so the verdict stands on the other checks: {problem}"

@@ -19,7 +19,7 @@ _SUFFIX = re.compile(r"\.([cm]?[jt]sx?|rb|php)$")
 
 def missing_names(message: str, source: str) -> set[str]:
     """Return the names that a test's source uses, and that its failure says do not exist."""
-    names = set()
+    names: set[str] = set()
     for found in _MISSING.finditer(message):
         words = re.findall(r"\w+", _SUFFIX.sub("", found[found.lastindex or 0]))
         names.update(word for word in words[-1:] if _has_word(source, word))

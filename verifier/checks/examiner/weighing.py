@@ -16,9 +16,7 @@ from verifier.model.verdict import StoredExample
 MAX_SOURCE_SHOWN = 2000
 
 
-def weigh(
-    context: Context, files: Mapping[str, str], tests: list[WrittenTest], judged: list[JudgedExample]
-) -> Finding:
+def weigh(context: Context, files: Mapping[str, str], tests: list[WrittenTest], judged: list[JudgedExample]) -> Finding:
     binding, doubtful, stored = {}, [], []
     for example in judged:
         source = files[example.result.file]
