@@ -58,6 +58,7 @@ def test_a_mention_is_no_block(prompt):
         (block().removesuffix("```\n"), "not closed"),
         (block() + block("./tests/test_a.py"), "two done-when-test blocks"),
         (f"Do it. {block()}", "middle of a line"),
+        (f'```done-when\n{{"tests": "a"}}```\n{block()}', "the block before"),
         (block(source="#" * 64_000 + "\n"), "64,000 characters"),
         ("".join(block(f"test_{number}.py") for number in range(21)), "20 files"),
         ('```done-when\n{"examples": {"../a.py": "x"}}\n```', 'no key "examples"'),

@@ -13,7 +13,7 @@ from verifier.model.task import MAX_EXAMPLE_CHARACTERS, MAX_EXAMPLE_FILES, examp
 _MARKDOWN = MarkdownIt("commonmark").disable(["code", "inline", "reference", "html_block"])
 _NAME = r"done[-_]when[-_]tests?"
 _INFO = re.compile(rf"(?:[\w+#]+\s+)?{_NAME}(?::|\s|$)(?P<path>.*)", re.IGNORECASE)
-_MISPLACED = re.compile(rf"(?:```|~~~)[ \t]*{_NAME}[ \t]+[^\s`]{1, 500}\.\w+[ \t]*\n", re.IGNORECASE)
+_OPENING = re.compile(rf"(?i)(?<![`~])(`{{3,}}+|~{{3,}}+)[ \t]*{_NAME}[ \t]+[^\s`]{{1,500}}\.\w+[ \t]*(?:\n|\Z)")
 
 
 def split_examples(prompt: str, root: str) -> tuple[dict[str, str], str]:
@@ -23,8 +23,7 @@ def split_examples(prompt: str, root: str) -> tuple[dict[str, str], str]:
     lines = re.split(r"\r\n?|\n", prompt.removeprefix("\ufeff"))
     files: dict[str, str] = {}
     for token in _MARKDOWN.parse("\n".join(lines)):
-        if token.type == "inline" and _MISPLACED.search(f"{token.content}\n"):
-            raise ConfigError("a done-when-test block opens in the middle of a line; give its fence a line of its own")
+        _require_no_lost_block(token)
         info = _INFO.fullmatch(token.info.strip())
         if token.type != "fence" or not info or not token.map:
             continue
@@ -38,6 +37,15 @@ def split_examples(prompt: str, root: str) -> tuple[dict[str, str], str]:
         limit = f"{MAX_EXAMPLE_FILES} files and {MAX_EXAMPLE_CHARACTERS:,} characters"
         raise ConfigError(f"the done-when-test blocks of a prompt may hold {limit} in all")
     return files, "\n".join(lines)
+
+
+def _require_no_lost_block(token: Token) -> None:
+    """Refuse an opening that Markdown takes for text. One inside a longer fence is only quoted."""
+    for opening in _OPENING.finditer(token.content):
+        if token.type == "inline":
+            raise ConfigError("a done-when-test block opens in the middle of a line; give its fence a line of its own")
+        if opening[1].startswith(token.markup):
+            raise ConfigError("the block before a done-when-test block is not closed by a fence on a line of its own")
 
 
 def _path(written: str, root: str) -> str:
