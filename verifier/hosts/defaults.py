@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from verifier.model.aliases import Json
-    from verifier.model.asking import Asker
     from verifier.model.diagnosis import Diagnosis, ToolNeed
     from verifier.model.event import Event
     from verifier.model.permissions import Sandbox, SandboxedRun
@@ -62,11 +61,6 @@ class HostDefaults:
 
     def sandbox_command(self, sandbox: Sandbox, run: SandboxedRun) -> list[str]:
         raise NotImplementedError("a host with no sandbox tool gives each Sandbox a problem")
-
-    def asker(self) -> Asker:
-        from verifier.model.asking import NoReply
-
-        raise NoReply("this host cannot be asked")
 
     def is_own_worktree(self, folder: str, agent_id: str) -> bool:
         return False

@@ -2,11 +2,13 @@
 
 import json
 import os
+import select
 import shutil
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -79,6 +81,17 @@ def test_the_model_reads_the_folder_and_nothing_else_whatever_the_user_allows(ro
     assert not (room.folder / "made").exists()
 
 
+@pytest.mark.parametrize("path", ["calc.py", "./calc.py", "/calc.py", "~/project/calc.py", "/{project}/calc.py"])
+def test_a_file_that_the_session_may_not_read_is_not_read_from_the_copy(room, host, path):
+    write_settings(room.project, permissions={"deny": [f"Read({path.format(project=room.project)})"]})
+    (room.folder / "other.py").write_text("THE-OTHER")
+    reads = call("Read", file_path="calc.py") + call("Grep", pattern="THE-", output_mode="content")
+    with examiner(reads, answer(sum=1)) as model:
+        room.ask(NAME, host.environment_for(model) | {"CLAUDE_PROJECT_DIR": str(room.project), "HOME": str(room.root)})
+    assert "THE-OTHER" in model.run.shown_to("examiner")
+    assert "THE-START" not in model.run.shown_to("examiner")
+
+
 def test_no_hook_server_or_instruction_of_anyone_is_used(room, host):
     touch = f"touch {room.root}/ran"
     hooks = {name: [{"hooks": [{"type": "command", "command": touch}]}] for name in ("SessionStart", "PreToolUse")}
@@ -142,6 +155,28 @@ def test_a_call_ends_at_its_time_limit(room, host):
     with examiner(lambda request: ended.wait(60) and 400) as model:
         with pytest.raises(NoReply, match=r"^no answer in 1 s$"):
             room.ask(NAME, host.environment_for(model), timeout=1)
+        ended.set()
+
+
+def test_a_call_ends_when_the_process_that_made_it_is_killed(room, host):
+    asked, ended = threading.Event(), threading.Event()
+    program = "import os, sys; from pathlib import Path; from tests.support.asking import Room;"
+    program += f"Room(Path(sys.argv[1])).ask({NAME!r}, os.environ)"
+    with examiner(lambda request: asked.set() or (ended.wait(60) and 400)) as model:
+        # The launcher holds a pipe open, which reaches its end only when the host is gone.
+        os.mkfifo(room.root / "alive")
+        launcher = room.root / "claude"
+        launcher.write_text(f'#!/bin/sh\nexec {asking.bundled_program()[0]} "$@" 9>{room.root}/alive\n')
+        launcher.chmod(0o700)
+        environment = host.environment_for(model) | {"PATH": f"{room.root}:{os.defpath}"}
+        command = [sys.executable, "-c", program, room.root / "again"]
+        with (
+            subprocess.Popen(command, env=environment, cwd=Path(__file__).parents[3]) as caller,
+            open(room.root / "alive", "rb") as alive,
+        ):
+            assert asked.wait(60)
+            caller.kill()
+            assert select.select([alive], [], [], 30)[0]
         ended.set()
 
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -69,7 +70,10 @@ def prepare(question: Question, environment: Mapping[str, str], host_pid: int | 
     session = SessionSettings(environment.get("CLAUDE_PROJECT_DIR") or str(scratch), host_pid, environment)
     sources = [source for source in session.sources if not Path(source.name).is_relative_to(folder)]
     settings = scratch / "settings.json"
-    settings.write_text(json.dumps(_kept_settings(sources, session.start)), encoding="utf-8")
+    home = os.path.realpath(environment.get("HOME") or Path.home())
+    permissions = {"deny": _denied_reads(sources, session.start, home, folder)}
+    content = _kept_settings(sources, session.start) | {"permissions": permissions}
+    settings.write_text(json.dumps(content), encoding="utf-8")
     arguments = [*_OPTIONS, f"--settings={settings}", f"--json-schema={json.dumps(question.schema)}"]
     arguments.append(f"--max-budget-usd={question.max_cost}")
     if question.model:
@@ -89,12 +93,28 @@ def _kept_settings(sources: list[SettingsSource], start: str) -> Json:
     return kept
 
 
+def _denied_reads(sources: list[SettingsSource], start: str, home: str, folder: Path) -> list[str]:
+    """Return the rules that keep files from the session's model, with the folder in the project's place."""
+    rules = []
+    for source in sources:
+        for rule in source.texts("permissions.deny"):
+            if rule.startswith("Read(/") and not rule.startswith("Read(//"):
+                rule = rule.replace("Read(", f"Read(/{source.base}", 1)
+            rule = rule.replace("Read(~/", f"Read(/{home}/", 1)
+            if rule.partition("(")[0] == "Read":
+                rules.append(rule.replace(f"Read(/{start}/", f"Read(/{folder}/", 1))
+    return rules
+
+
 def _variables(sources: list[SettingsSource], environment: Mapping[str, str]) -> dict[str, str]:
-    variables = dict(environment)
-    # A hook's environment has the settings' variables already.
-    if "CLAUDE_PROJECT_DIR" not in environment:
-        for source in reversed(sources):
-            variables |= {name: str(value) for name, value in table(source.get("env")).items()}
+    own: dict[str, str] = {}
+    for source in sources:
+        if source.scope == "user":
+            own = {name: str(value) for name, value in table(source.get("env")).items()}
+    variables = {**environment, **own}
+    if "CLAUDE_PROJECT_DIR" in environment:
+        # A hook's environment has the variables of all settings already, in their order, except for a login's token.
+        variables |= environment
     return {name: value for name, value in variables.items() if not name.startswith(_OF_THE_OUTER_SESSION)}
 
 
