@@ -28,6 +28,18 @@ def program_of(pid: int | None) -> str:
         return _ask_ps(pid, "comm")
 
 
+def has_variable(pid: int | None, name: str) -> bool:
+    """Tell whether the process was started with a value for the variable."""
+    if pid is None:
+        return False
+    try:
+        with open(f"/proc/{pid}/environ", "rb") as file:
+            entries = os.fsdecode(file.read()).split("\0")
+    except OSError:
+        entries = _ask_ps(pid, "args", "-E").split()
+    return any(entry.startswith(f"{name}=") and entry != f"{name}=" for entry in entries)
+
+
 def option_values(arguments: Sequence[str], *names: str, most: int | None = None) -> list[str] | None:
     """Return the values of every use of an option, at `most` so many for each use, or None if it is not used."""
     if "--" in arguments:
@@ -70,9 +82,9 @@ def split_listing(line: str) -> list[str]:
     return words
 
 
-def _ask_ps(pid: int, field: str) -> str:
+def _ask_ps(pid: int, field: str, *options: str) -> str:
     try:
-        listed = subprocess.run(["/bin/ps", "-ww", "-o", f"{field}=", "-p", str(pid)], capture_output=True)
+        listed = subprocess.run(["/bin/ps", "-ww", *options, "-o", f"{field}=", "-p", str(pid)], capture_output=True)
     except OSError:
         return ""
     return os.fsdecode(listed.stdout).strip()

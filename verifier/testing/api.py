@@ -9,7 +9,7 @@ from email.message import Message
 from http import HTTPStatus
 from typing import Any
 
-from verifier.testing.script import EXAMINER, PARENT, REVIEWER, SCRIPT_TAG, Blocks, Request
+from verifier.testing.script import ANSWER_TOOL, EXAMINER, PARENT, REVIEWER, SCRIPT_TAG, Blocks, Request, say
 
 _SCRIPT_NAME = re.compile(SCRIPT_TAG + r'("(?:[^"\\]|\\.)*")')
 
@@ -46,6 +46,13 @@ def question_of(schema: Body, messages: list[Body]) -> Request:
     if "findings" in schema.get("properties", {}):
         return Request(REVIEWER, None, messages)
     return Request(EXAMINER, None, messages)
+
+
+def answer_as_text(reply: Blocks | int) -> Blocks | int:
+    """Return the reply for a host that has no tool for a structured answer."""
+    if isinstance(reply, list) and reply and reply[-1].get("name") == ANSWER_TOOL:
+        return say(json.dumps(reply[-1]["input"]))
+    return reply
 
 
 def scripts_named(text: str) -> list[str]:

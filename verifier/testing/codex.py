@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 from email.message import Message
 from pathlib import Path
 
-from verifier.testing.api import Body, Response, error_response, event_stream, new_id, request_of
+from verifier.hosts.asking import PREFACE
+from verifier.testing.api import (
+    Body,
+    Response,
+    answer_as_text,
+    error_response,
+    event_stream,
+    new_id,
+    question_of,
+    request_of,
+)
 from verifier.testing.model import ScriptedModel
 from verifier.testing.process import PROMPT, clean_environment, find_binary, run_to_the_end
 from verifier.testing.script import Blocks, Request, Run, Scripts
@@ -45,12 +55,19 @@ class CodexHost:
         if self.trusts_hooks:
             command.append("--dangerously-bypass-hook-trust")
         command += [*args, prompt]
-        with ScriptedModel(scripts, responses_api) as model:
-            self.configure(model.url)
-            # The model is no proxy, so whatever else the host tries goes nowhere.
-            offline = {"SCRIPTED_KEY": "scripted-model", "HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
-            run_to_the_end(command, self.project, self.environment | offline, model.run, self.timeout)
+        with self.model(scripts) as model:
+            run_to_the_end(command, self.project, self.environment_for(model), model.run, self.timeout)
         return model.run
+
+    def model(self, scripts: Scripts) -> ScriptedModel:
+        """Return a model that speaks this host's API."""
+        return ScriptedModel(scripts, responses_api)
+
+    def environment_for(self, model: ScriptedModel) -> dict[str, str]:
+        """Configure the host to reach only that model, and return its environment."""
+        self.configure(model.url)
+        # The model is no proxy, so whatever else the host tries goes nowhere.
+        return self.environment | {"SCRIPTED_KEY": "scripted-model", "HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
 
     def configure(self, url: str) -> None:
         """Write the user's config.toml, which trusts the project and turns all other traffic off."""
@@ -73,7 +90,11 @@ class CodexHost:
 
 def responses_api(route: str, headers: Message, body: Body, reply: Callable[[Request], Blocks | int]) -> Response:
     agent_id = headers["thread-id"] if "x-openai-subagent" in headers else None
-    blocks = reply(request_of(agent_id, [_message(item) for item in body["input"] if "tools" not in item], latest=True))
+    messages = [_message(item) for item in body["input"] if "tools" not in item]
+    request = request_of(agent_id, messages, latest=True)
+    if agent_id is None and PREFACE in request.text:
+        request = question_of(body["text"]["format"]["schema"], messages)
+    blocks = answer_as_text(reply(request))
     if isinstance(blocks, int):
         return error_response(blocks)
     response = {"id": new_id("resp")}

@@ -7,7 +7,17 @@ from email.message import Message
 from functools import partial
 from pathlib import Path
 
-from verifier.testing.api import Body, Response, error_response, new_id, request_of, scripts_named
+from verifier.hosts.copilot.asking import SCHEMA_TAG
+from verifier.testing.api import (
+    Body,
+    Response,
+    answer_as_text,
+    error_response,
+    new_id,
+    question_of,
+    request_of,
+    scripts_named,
+)
 from verifier.testing.model import ScriptedModel
 from verifier.testing.process import PROMPT, clean_environment, find_binary, run_to_the_end
 from verifier.testing.script import Blocks, Request, Run, Scripts, say
@@ -43,18 +53,25 @@ class CopilotHost:
         if self.trusts_hooks:
             flags.append("--trust-folder")
         command = [find_binary(self.binary, "copilot"), "--prompt", prompt, *flags, *args]
-        with ScriptedModel(scripts, partial(_completions_api, self.project)) as model:
-            offline = {
-                "COPILOT_OFFLINE": "true",
-                "COPILOT_AUTO_UPDATE": "false",
-                "COPILOT_MODEL": "scripted",
-                "COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1",
-                "COPILOT_PROVIDER_API_KEY": "scripted-model",
-                "HTTPS_PROXY": model.url,  # which is no proxy, so whatever else the host tries goes nowhere
-                "NO_PROXY": "127.0.0.1",
-            }
-            run_to_the_end(command, self.project, self.environment | offline, model.run, self.timeout)
+        with self.model(scripts) as model:
+            run_to_the_end(command, self.project, self.environment_for(model), model.run, self.timeout)
         return model.run
+
+    def model(self, scripts: Scripts) -> ScriptedModel:
+        """Return a model that speaks this host's API."""
+        return ScriptedModel(scripts, partial(_completions_api, self.project))
+
+    def environment_for(self, model: ScriptedModel) -> dict[str, str]:
+        """Return the environment in which the host reaches only that model."""
+        return self.environment | {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "scripted-model",
+            "HTTPS_PROXY": model.url,  # which is no proxy, so whatever else the host tries goes nowhere
+            "NO_PROXY": "127.0.0.1",
+        }
 
 
 def _completions_api(
@@ -63,9 +80,13 @@ def _completions_api(
     messages = [{"role": sent["role"], "content": sent.get("content") or ""} for sent in body["messages"]]
     first = next(message for message in messages if message["role"] == "user")
     agent_id = next(iter(scripts_named(request_of(None, [first]).text)), None)
+    request = request_of(agent_id, messages)
+    if SCHEMA_TAG in (prompt := request_of(None, [first]).text):
+        schema = prompt.rpartition(SCHEMA_TAG)[2].partition("\n")[0]
+        request = question_of(json.loads(schema), messages)
     blocks: Blocks | int = say("Untitled")
     if body.get("tools"):
-        blocks = reply(request_of(agent_id, messages))
+        blocks = answer_as_text(reply(request))
     if isinstance(blocks, int):
         return error_response(blocks)
     calls = [_call(project, block["name"], block["input"]) for block in blocks if "input" in block]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from verifier.model.aliases import Json
+    from verifier.model.asking import Asker
     from verifier.model.diagnosis import Diagnosis
     from verifier.model.event import Answer, Event
     from verifier.model.permissions import Permissions, Sandbox, SandboxedRun
@@ -53,6 +54,11 @@ class Codex(HostDefaults):
         from verifier.hosts.codex.sandbox import sandbox_command
 
         return sandbox_command(sandbox, run)
+
+    def asker(self) -> Asker:
+        from verifier.hosts.codex import asking
+
+        return asking
 
     def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo:
         from verifier.hosts.codex.agents import locate

@@ -27,7 +27,7 @@ def permissions(project: Project, run: RunRecord, environment: Mapping[str, str]
     arguments = arguments_of(run.host_pid)
     role = read_roles(Path(project.root), environment)[0].get(run.agent_type, {})
     # A layer overrides those after it.
-    layers = {f"the role {run.agent_type}": role, **_options(arguments), **_files(folders, arguments)}
+    layers = {f"the role {run.agent_type}": role, **_options(arguments), **config_files(folders, arguments)}
     denied = dict(_forbidden_commands(folders))
     where, has_shell = _feature(layers, "shell_tool")
     if has_shell is False:
@@ -57,7 +57,7 @@ def _options(arguments: list[str]) -> dict[str, Json]:
     return layers
 
 
-def _files(folders: list[Path], arguments: list[str]) -> dict[str, Json]:
+def config_files(folders: list[Path], arguments: list[str]) -> dict[str, Json]:
     project, user, system = folders
     paths = [system / "requirements.toml", system / "managed_config.toml", project / "config.toml"]
     if profile := last_value(arguments, "-p", "--profile"):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from verifier.model.aliases import Json
+    from verifier.model.asking import Asker
     from verifier.model.diagnosis import Diagnosis
     from verifier.model.event import Answer, Event
     from verifier.model.permissions import Permissions
@@ -57,6 +58,11 @@ class Copilot(HostDefaults):
         from verifier.hosts.copilot.permissions import permissions
 
         return permissions(project, run, environment)
+
+    def asker(self) -> Asker:
+        from verifier.hosts.copilot import asking
+
+        return asking
 
     def locate_agent(self, run: RunRecord, named_transcript: str | None) -> AgentInfo:
         from verifier.model.run import AgentInfo
