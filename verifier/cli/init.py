@@ -8,7 +8,7 @@ from verifier.cli.common import chosen_hosts, host_option, say
 from verifier.contract import library
 from verifier.contract.catalog import bound_agents, choose, contract_files, load_contracts, problems
 from verifier.contract.projects import find_root, has_state, open_project, remember_settings
-from verifier.contract.starter_files import write_main_starter, write_starter
+from verifier.contract.starter_files import add_checks, has_check, write_main_starter, write_starter
 from verifier.diagnosis.agents import known_types, uncovered
 from verifier.diagnosis.starter import StarterHere
 from verifier.errors import ConfigError
@@ -26,6 +26,8 @@ from verifier.store.setuptools_discovery import pin_discovery
 )
 @host_option("Register with this host, and not with the default, claude. May be repeated.")
 @click.option("--main", "gates_main", is_flag=True, help="Also judge each turn of the main agent.")
+@click.option("--examiner", is_flag=True, help="Have a model write tests from each task. This spends your quota.")
+@click.option("--reviewer", is_flag=True, help="Have a model review work that has passed. This spends your quota.")
 @click.option(
     "--refresh", is_flag=True, help="Rewrite an earlier release's unedited starter as one that extends today's."
 )
@@ -41,6 +43,8 @@ def init(
     names: tuple[str, ...],
     options: tuple[str, ...],
     gates_main: bool,
+    examiner: bool,
+    reviewer: bool,
     refresh: bool,
     observe: bool,
     shared: bool,
@@ -50,9 +54,10 @@ def init(
     """Register the hooks, and write a starter contract if there is none."""
     project = open_project(_root())
     root = Path(project.root)
+    added = [name for name, wanted in (("examiner", examiner), ("reviewer", reviewer)) if wanted]
     if options:
         used = chosen_hosts(options)
-    elif gates_main or refresh or names:
+    elif gates_main or refresh or names or added:
         # A change to the contracts is no reason to register with a further host.
         used = hosts.in_use(root)
     else:
@@ -70,6 +75,9 @@ def init(
     main = choose(load_contracts(project), MAIN)
     if gates_main or (refresh and main and not main.team and (main.extension or main.source.get("starter"))):
         for line in write_main_starter(project, observe=observe):
+            say(line)
+    if added:
+        for line in add_checks(project, added, to_main=gates_main):
             say(line)
     remember_settings(project)
     private_files = [file for host in used for file in host.self_written_files]
@@ -119,3 +127,5 @@ def _describe_contracts(project: Project, *, observe: bool) -> None:
         say(f"{gap.message} {gap.fix}")
     if choose(contracts, MAIN) is None:
         say("The main agent is not checked. `verifier init --main` judges its turns too.")
+    if not any(has_check(contract.source, "examiner") for contract in contracts):
+        say("`verifier init --examiner` has a model write tests from each task, and spends your model quota.")

@@ -1,5 +1,6 @@
 """Writes the files that extend the starter. Each function gives the lines that say what it did."""
 
+import json
 import os
 import stat
 from pathlib import Path
@@ -23,14 +24,11 @@ def usual_file(project: Project) -> str:
 def write_starter(project: Project, *, observe: bool) -> list[str]:
     """Write the starter, or rewrite one of an earlier release. An edited one is left as it is."""
     catalog = [contract for contract in _catalog(project) if contract.agents != [MAIN]]
-    file = usual_file(project)
-    starters = [contract for contract in catalog if contract.binds_writers or contract.source.get("starter")]
-    starters += [contract for contract in catalog if contract.file == file]
-    if starters:
-        return _refresh(project, starters[0], observe=observe)
+    if starter := _starter_among(catalog, project):
+        return _refresh(project, starter, observe=observe)
     if all(choose(catalog, name) for name in writing_agents(project)):
         return ["Every agent that can write has a contract of its own, so no starter was written"]
-    return _create(project, file, {"extends": STARTER}, observe=observe)
+    return _create(project, usual_file(project), {"extends": STARTER}, observe=observe)
 
 
 def write_main_starter(project: Project, *, observe: bool) -> list[str]:
@@ -43,6 +41,54 @@ def write_main_starter(project: Project, *, observe: bool) -> list[str]:
     if os.path.lexists(f"{project.root}/{file}"):
         raise ConfigError(f"{file} is for other agents, so it cannot be written. Rename it, and run this again")
     return _create(project, file, {"extends": STARTER, "agents": [MAIN]}, observe=observe)
+
+
+def add_checks(project: Project, types: list[str], *, to_main: bool) -> list[str]:
+    """Add a check of each type to the starter, and with `to_main` to the main agent's contract too."""
+    catalog = _catalog(project)
+    for_subagents = [contract for contract in catalog if contract.agents != [MAIN]]
+    starter = _starter_among(for_subagents, project)
+    targets = for_subagents
+    if starter:
+        targets = [starter]
+    main = choose(catalog, MAIN)
+    if main and main not in targets and (to_main or not targets):
+        targets.append(main)
+    lines = []
+    for contract in targets:
+        lines += _add_checks_to(project, contract, types)
+    return lines
+
+
+def has_check(source: Json, kind: str) -> bool:
+    return any(check["type"] == kind for check in source.get("checks", []))
+
+
+def _add_checks_to(project: Project, contract: CompiledContract, types: list[str]) -> list[str]:
+    missing = [kind for kind in types if not has_check(contract.source, kind)]
+    if not missing:
+        return [f"{contract.file} has the {' and the '.join(types)} already"]
+    checks = [{"type": kind} for kind in missing]
+    source = contract.extension
+    if source is None:
+        line = ", ".join(map(json.dumps, checks))
+        return [f'{contract.file} is not a starter, so it is left as it is. Add this to its "checks": {line}']
+    path = Path(project.root, contract.file).resolve()
+    lines = []
+    if as_object(path.read_bytes(), contract.file) != source:
+        lines = _refresh(project, contract, observe=False)
+    _rewrite(path, source | {"checks": [*source.get("checks", []), *checks]})
+    return [*lines, f"Added the {' and the '.join(missing)} to {contract.file}. Each task now spends your model quota."]
+
+
+def _starter_among(catalog: list[CompiledContract], project: Project) -> CompiledContract | None:
+    starters = [contract for contract in catalog if contract.binds_writers or contract.source.get("starter")]
+    starters += [contract for contract in catalog if contract.file == usual_file(project)]
+    return next(iter(starters), None)
+
+
+def _rewrite(path: Path, source: Json) -> None:
+    write_bytes(str(path), formatted(path, source), mode=stat.S_IMODE(path.stat().st_mode))
 
 
 def _catalog(project: Project) -> list[CompiledContract]:
@@ -78,5 +124,5 @@ def _refresh(project: Project, old: CompiledContract, *, observe: bool) -> list[
     backup = Path(project.state, f"starter-{old.digest[-8:]}.json")
     prepare(project)
     write_bytes(str(backup), data, durable=True)
-    write_bytes(str(path), formatted(path, source), mode=stat.S_IMODE(path.stat().st_mode))
+    _rewrite(path, source)
     return [f"Refreshed {old.file}. The old one is kept as {os.path.relpath(backup)}"]

@@ -12,7 +12,7 @@ from verifier import hosts
 from verifier.contract.catalog import bound_agents, problems, vanished_notice
 from verifier.contract.loading import build_contract
 from verifier.contract.projects import contracts_left_behind
-from verifier.diagnosis import agents, contracts, permissions, pool
+from verifier.diagnosis import agents, contracts, models, permissions, pool
 from verifier.diagnosis.starter import StarterHere
 from verifier.errors import CannotJudge, ConfigError
 from verifier.model.contract import MAIN, CompiledContract
@@ -48,6 +48,7 @@ def diagnose(project: Project, start: Path, starter: StarterHere) -> Iterator[Di
     for compiled in usable:
         if compiled.is_resolved:
             yield from _contract(compiled, catalog, known, project)
+    yield from models.diagnose(project, usable)
     yield from starter.diagnose()
 
 

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from verifier.errors import VerifierError
 from verifier.model.aliases import Json
+from verifier.model.diagnosis import Diagnosis
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +81,9 @@ class Asker(Protocol):
         self, question: Question, environment: Mapping[str, str], host_pid: int | None, scratch: Path
     ) -> ModelCall:
         """Return the call. `scratch` is an empty private folder, which is removed afterwards."""
+
+    def diagnose_login(self, environment: Mapping[str, str]) -> Diagnosis | None:
+        """Warn of a login in a person's shell that a hook's call would not have. This starts no program."""
 
     def read_answer(self, question: Question, output: str) -> tuple[str, Usage]:
         """Return the model's last message from all that the program printed, or raise NoReply."""

@@ -8,10 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from verifier.hosts.asking import PREFACE, failure_of, printed_rows, program_on_path, running_program
+from verifier.hosts.claude_code.agents import user_config_folder
 from verifier.hosts.claude_code.session_settings import SessionSettings, SettingsSource
 from verifier.hosts.rows import string, table
 from verifier.model.aliases import Json
 from verifier.model.asking import ModelCall, NoReply, Question, Usage
+from verifier.model.diagnosis import Diagnosis
 
 _PROGRAM = r"/(claude(\.exe)?|claude/versions/[^/]+|claude-(code|agent-sdk)/cli\.js)$"
 _CENT = 0.01
@@ -116,6 +118,15 @@ def _variables(sources: list[SettingsSource], environment: Mapping[str, str]) ->
         # A hook's environment has the variables of all settings already, in their order, except for a login's token.
         variables |= environment
     return {name: value for name, value in variables.items() if not name.startswith(_OF_THE_OUTER_SESSION)}
+
+
+def diagnose_login(environment: Mapping[str, str]) -> Diagnosis | None:
+    has_key = environment.get("ANTHROPIC_API_KEY") or environment.get("ANTHROPIC_AUTH_TOKEN")
+    has_stored_login = os.path.exists(f"{user_config_folder(environment)}/.credentials.json")
+    if has_key or has_stored_login or not environment.get("CLAUDE_CODE_OAUTH_TOKEN"):
+        return None
+    message = "Claude Code keeps CLAUDE_CODE_OAUTH_TOKEN from its hooks. With no other login, no model can be asked."
+    return Diagnosis("warned", message, "Run `claude auth login`, or set ANTHROPIC_API_KEY.")
 
 
 def read_answer(question: Question, output: str) -> tuple[str, Usage]:

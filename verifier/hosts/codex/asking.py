@@ -12,6 +12,7 @@ from verifier.hosts.codex.permissions import SYSTEM_FOLDER, config_files
 from verifier.hosts.processes import arguments_of, last_value, option_values
 from verifier.hosts.rows import string, table
 from verifier.model.asking import ModelCall, NoReply, Question, Usage
+from verifier.model.diagnosis import Diagnosis
 
 _OPTIONS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules")
 _FEATURES_OFF = ("hooks", "plugins", "apps", "memories", "image_generation", "shell_snapshot", "multi_agent")
@@ -87,6 +88,10 @@ def strict(schema: Any) -> Any:
     if "properties" in schema:
         result |= {"required": list(schema["properties"]), "additionalProperties": False}
     return result
+
+
+def diagnose_login(environment: Mapping[str, str]) -> Diagnosis | None:
+    return None
 
 
 def read_answer(question: Question, output: str) -> tuple[str, Usage]:

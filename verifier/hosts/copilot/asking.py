@@ -10,6 +10,7 @@ from verifier.hosts.processes import has_variable
 from verifier.hosts.rows import string, table
 from verifier.model.aliases import Json
 from verifier.model.asking import ModelCall, NoReply, Question, Usage
+from verifier.model.diagnosis import Diagnosis
 from verifier.store.files import read_bytes
 from verifier.store.user_files import as_commented_object
 
@@ -64,6 +65,13 @@ def _kept_settings(path: str) -> Json:
     content = as_commented_object(read_bytes(path) or b"", path)
     # Earlier releases write these names with underscores.
     return {key: value for key, value in content.items() if key.replace("_", "").lower() in _KEPT_SETTINGS}
+
+
+def diagnose_login(environment: Mapping[str, str]) -> Diagnosis | None:
+    if not environment.get(_PROVIDER):
+        return None
+    message = f"Copilot CLI keeps {_PROVIDER} from its hooks, so no model can be asked in such a session."
+    return Diagnosis("warned", message, "Use GitHub's models, or take the examiner and the reviewer out.")
 
 
 def read_answer(question: Question, output: str) -> tuple[str, Usage]:
