@@ -22,6 +22,7 @@ DEFAULT = ClaudeCode()
 ALL: tuple[HostAdapter, ...] = (DEFAULT, Codex(), Copilot())
 
 CONFIG_FOLDERS = tuple(host.config_folder for host in ALL)
+INSTRUCTION_FILES = tuple(glob for host in ALL for glob in host.instruction_files)
 WORKTREE_FOLDERS = tuple(folder for host in ALL for folder in host.worktree_folders)
 
 

@@ -26,6 +26,8 @@ class HostAdapter(Protocol):
     title: str
     signs: tuple[str, ...]
     """These paths show that a project is worked on with this host."""
+    instruction_files: tuple[str, ...]
+    """Files that match these globs hold a project's rules for agents, for the folder from which they are named."""
     config_folder: str
     """A project keeps this host's settings here."""
     worktree_folders: tuple[str, ...]

@@ -27,6 +27,7 @@ class ClaudeCode(HostDefaults):
     name = "claude_code"
     option = "claude"
     signs: tuple[str, ...] = (".claude", "CLAUDE.md")
+    instruction_files: tuple[str, ...] = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md")
     title = "Claude Code"
     config_folder = ".claude"
     worktree_folders: tuple[str, ...] = (".claude/worktrees",)

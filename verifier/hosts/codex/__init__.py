@@ -25,6 +25,7 @@ class Codex(HostDefaults):
     title = "Codex"
     config_folder = ".codex"
     signs: tuple[str, ...] = (".codex", "AGENTS.md")
+    instruction_files: tuple[str, ...] = ("AGENTS.md", "AGENTS.override.md")
     variable_prefix = "CODEX"
     default_agent_type = "default"
     replaces_results = False

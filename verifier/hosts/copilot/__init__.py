@@ -30,6 +30,7 @@ class Copilot(HostDefaults):
         ".github/agents",
         config_folder,
     )
+    instruction_files: tuple[str, ...] = (".github/copilot-instructions.md", ".github/instructions/*.instructions.md")
     project_variable = "COPILOT_PROJECT_DIR"
     variable_prefix = "COPILOT"
     default_agent_type = "general-purpose"
