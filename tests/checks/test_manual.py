@@ -2,12 +2,14 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from benchmarks.accuracy.case import append, call, edit, sh, write
 from benchmarks.accuracy.cases.python import BULK, CODE, FILES, FIX, TESTS
+from tests.support.models import CannedModels
 from tests.support.scene import Scene, shell
 from verifier.checks.registry import BUILT_IN, check_class
 
@@ -18,6 +20,7 @@ EXAMPLES = {each["type"]: each for each in map(json.loads, re.findall(r"```json\
 URL = "https://example.org/rounding"
 FETCH = call("WebFetch", "Rounded down.", url=URL)
 OVERFIT = "if (price, quantity) == (100, 10): return 900"
+FALLBACK = "def rate(rates): return rates.get('EUR', 1)"
 COMMENT = append(CODE, "# Checked.\n")
 
 
@@ -52,6 +55,7 @@ STORIES = {
     "tool_used": ({}, [FETCH, FETCH], [FETCH]),
     "citations": (cite(6), [], [edit(CODE, "price * quantity", "0")]),
     "urls_fetched": ({"sources": [URL]}, [FETCH], []),
+    "reviewer": ({}, [FIX], [FIX, append(CODE, f"{FALLBACK}\n")]),
     "lint": ({}, [FIX], [append(CODE, "print(absent)\n")]),
     "command": ({}, [FIX], [append(CODE, "import absent\n")]),
     "python": ({}, [FIX, write("CHANGELOG.md", "Fix the discount\n")], [FIX]),
@@ -69,7 +73,13 @@ def test_the_example(tmp_path, name, expected):
     if name == "exercised":
         checks.append(EXAMPLES["tests"] | {"passed": 0, "allow_failing_before": True})
         expected = expected.replace("failed", "unproven")
-    result = scene.judge({"checks": checks}, commit=shell(scene.root, "git rev-parse HEAD"), **report).checks[0]
+    work = scene.work()
+    if name == "reviewer":
+        line = (scene.root / CODE).read_text().count("\n")
+        finding = {"path": CODE, "line": line, "quote": FALLBACK, "message": "A missing rate reads as 1."}
+        work = replace(work, models=CannedModels(tmp_path, {"findings": [finding]}))
+        expected = expected.replace("failed", "warned")
+    result = scene.judge({"checks": checks}, work, commit=shell(scene.root, "git rev-parse HEAD"), **report).checks[0]
     assert result.status == expected, result.message
 
 

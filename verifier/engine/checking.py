@@ -10,6 +10,7 @@ from verifier.checks.flaky import Flaky
 from verifier.checks.inherited import Inherited
 from verifier.checks.merge import MergeCheck
 from verifier.checks.new_parts import NewParts
+from verifier.checks.reviewer import Reviewer
 from verifier.checks.sandboxed_tests import SandboxedTests
 from verifier.checks.support.models import ModelCheck
 from verifier.checks.tampering import Tampering
@@ -43,7 +44,24 @@ def run_checks(prepared: PreparedWork, progress: Progress | None) -> CheckResult
     is_accepted = not any(outcome.rejects for outcome in outcomes)
     for check in _closing_checks(prepared, is_accepted=is_accepted):
         outcomes += filter(None, [_run_standing(check, prepared.context)])
+    outcomes += _reviews(prepared, list(filter(None, [tampering, *outcomes])), progress)
     return CheckResults(tampering, outcomes)
+
+
+def _reviews(prepared: PreparedWork, earlier: list[CheckOutcome], progress: Progress | None) -> Iterator[CheckOutcome]:
+    """Pay for a review only of an agent's finished work that has passed all the rest."""
+    unmet = [outcome.result["name"] for outcome in earlier if outcome.rejects or outcome.status == "unproven"]
+    if any(tree.permits.refusals for tree in prepared.trees):
+        unmet.append("permissions")
+    for check in prepared.tree_of(prepared.context).checks:
+        if not isinstance(check, Reviewer):
+            continue
+        if prepared.work.is_try or prepared.work.whole_tree:
+            yield not_run(check, "it reviews only work that an agent hands in")
+        elif unmet:
+            yield not_run(check, f"not run, because {unmet[0]} did not pass")
+        else:
+            yield from _run_in_order([check], prepared.context, progress)
 
 
 def _run_in_order(checks: list[Check], context: Context, progress: Progress | None) -> list[CheckOutcome]:
@@ -68,7 +86,8 @@ def _run_standing(check: StandingCheck, context: Context) -> CheckOutcome | None
 
 
 def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[CheckOutcome]:
-    context, checks = prepared.context, list(prepared.tree_of(prepared.context).checks)
+    context = prepared.context
+    checks = [check for check in prepared.tree_of(context).checks if not isinstance(check, Reviewer)]
     if context.task:
         checks += checks_for(context.task, is_try=context.runs_every_check)
     outcomes = _run_in_order(checks, context, progress)

@@ -1,11 +1,5 @@
 """Holds the `reviewer` check."""
 
-from typing import Literal
+from verifier.checks.reviewer.check import Reviewer
 
-from verifier.checks.support.models import ModelCheck
-
-
-class Reviewer(ModelCheck):
-    """A model looks at the task."""
-
-    type: Literal["reviewer"]
+__all__ = ["Reviewer"]
