@@ -54,6 +54,10 @@ class Redactor:
             check["message"] = redactor.text(check["message"])
             for location in check.get("locations", ()):
                 location["message"] = redactor.text(location["message"])
+            if "examples" in check:
+                check["examples"] = redactor.json(check["examples"])
+            if "test_files" in check:
+                check["test_files"] = {path: redactor.text(source) for path, source in check["test_files"].items()}
         verdict["redacted"] = True
         return verdict
 
