@@ -112,3 +112,4 @@ def _print(verdict: StoredVerdict, style: str | None, folder: str, *, as_json: b
         click.echo(render(verdict, style, folder))
     else:
         console().print(Text("\n").join([explanation.headline(verdict), *explanation.findings(verdict)]))
+        click.echo(explanation.model_tests(verdict), nl=False)

@@ -1,14 +1,17 @@
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 from rich.console import Group
 from rich.text import Text
 
-from verifier.cli.common import agent_argument, current_project, exit_with, json_option, print_json
-from verifier.errors import CannotJudge, VerifierError
+from verifier.cli.common import agent_argument, current_project, exit_with, json_option, print_json, say
+from verifier.errors import CannotJudge, ConfigError, VerifierError
 from verifier.model.project import Project
+from verifier.model.task import example_path
 from verifier.model.verdict import StoredEvidence, StoredVerdict
+from verifier.redaction.patterns import HIDDEN
 from verifier.redaction.redactor import Redactor
 from verifier.store import verdicts
 from verifier.store.runs import resolve_id
@@ -25,12 +28,18 @@ DIFF_STYLES = (("diff ", "bold"), ("+++", "dim"), ("---", "dim"), ("+", "green")
 @click.command()
 @agent_argument
 @click.option("--full", is_flag=True, help=f"Show the whole diff, not its first {MAX_DIFF_LINES} lines.")
+@click.option("--save-tests", is_flag=True, help="Write the verdict's examples into the project. Overwrites nothing.")
 @json_option
-def show(agent: str, full: bool, as_json: bool) -> None:
+def show(agent: str, full: bool, save_tests: bool, as_json: bool) -> None:
     """Explain a verdict: claim beside fact, each attempt, and the diff."""
+    if save_tests and as_json:
+        raise click.UsageError("Give --save-tests or --json, not both.")
     project = current_project()
     agent_id = resolve_id(project, agent)
     verdict = _verdict(project, agent_id)
+    if save_tests:
+        _save_tests(project, verdict)
+        return
     if as_json:
         print_json(verdict)
     else:
@@ -47,7 +56,40 @@ def show(agent: str, full: bool, as_json: bool) -> None:
             for line in section:
                 # A path stays whole, so that it can be copied or clicked.
                 screen.print(Group(line), soft_wrap=screen.soft_wrap or explanation.is_path(line))
+        if tests := explanation.model_tests(verdict):
+            click.echo(f"{tests}`verifier show {agent_id} --save-tests` writes them into the project.")
     exit_with(verdict)
+
+
+def _save_tests(project: Project, verdict: StoredVerdict) -> None:
+    files = [file for check in verdict["checks"] for file in check.get("test_files", {}).items()]
+    if not files:
+        raise ConfigError(f"the verdict of {verdict['agent_id']} has no test files")
+    refused = []
+    for path, source in files:
+        try:
+            say(f"{path} {_save(Path(project.root).resolve(), path, source.encode(errors='replace'))}")
+        except (OSError, ValueError) as error:
+            refused.append(f"{path} was not saved: {error}")
+            continue
+        if HIDDEN in source:
+            say(f"  It has {HIDDEN} in place of what looked like a secret, so it may need mending.")
+    if refused:
+        raise ConfigError("\n".join(refused))
+
+
+def _save(root: Path, path: str, content: bytes) -> str:
+    file = root / example_path(path)
+    if Path(os.path.realpath(file)) != file:
+        raise ValueError("its path goes through a link")
+    if file.is_file() and file.read_bytes() == content:
+        return "is already there"
+    if file.exists():
+        raise ValueError("another file has that name")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("xb") as opened:
+        opened.write(content)
+    return "saved"
 
 
 def _verdict(project: Project, agent_id: str) -> StoredVerdict:

@@ -11,6 +11,7 @@ from verifier.model.verdict import StoredCheck, StoredVerdict
 from verifier.views.claims import claim
 from verifier.views.overview import gist
 from verifier.views.terminal import MARKS, OUTCOME_COLOURS, plain
+from verifier.views.wording.examples import details_of, written_by_model
 from verifier.views.wording.headline import headline as first_line
 from verifier.views.wording.outcomes import outcome_of, requirement_in_words, status_of
 from verifier.views.wording.plain import duration
@@ -50,7 +51,7 @@ def findings(verdict: StoredVerdict) -> Iterator[Text]:
     if verdict["message"]:
         yield Text()
         yield plain(verdict["message"].replace("\n", "\n  "))
-    if task := verdict.get("task"):
+    if (task := verdict.get("task")) and task["requirements"]:
         yield Text()
         yield Text("The task", "bold")
         for requirement in task["requirements"]:
@@ -68,6 +69,12 @@ def findings(verdict: StoredVerdict) -> Iterator[Text]:
     if answer := verdict.get("answer"):
         yield Text()
         yield labelled("unverified", answer)
+
+
+def model_tests(verdict: StoredVerdict) -> str:
+    """Return the examiner's files, to be printed as they are, since a console would wrap lines and expand tabs."""
+    files = [file for check in verdict["checks"] for file in written_by_model(check).items()]
+    return "".join(f"\n--- {path}, by the examiner ---\n{source}\n--- end of {path} ---\n" for path, source in files)
 
 
 def attempts(history: list[StoredVerdict], verdict: StoredVerdict) -> Iterator[Text]:
@@ -111,5 +118,6 @@ def _check(check: StoredCheck, report: dict[str, Any]) -> Iterator[Text]:
         yield labelled("claimed", claim(selector, report))
     style = "" if check["status"] == "passed" else colour
     yield labelled("found", check["message"], style)
+    yield from (labelled(label, text) for label, text in details_of(check))
     if check.get("log"):
         yield labelled("full log", check["log"])

@@ -32,7 +32,10 @@ def _of_check(check: StoredCheck, verdict: StoredVerdict, folder: str) -> Iterat
     if check["status"] in ("passed", "skipped"):
         return
     level: Literal["error", "warning"] = "warning" if check["status"] == "warned" else "error"
-    locations = check.get("locations") or _changed_files_named(check["message"], verdict)
+    locations = check.get("locations", [])
+    # A line of an example, or of a model's error, is no line of the branch.
+    if not (locations or check.get("test_files") or check.get("usage")):
+        locations = _changed_files_named(check["message"], verdict)
     for location in locations:
         path = posixpath.normpath(posixpath.join(folder, location["path"]))
         yield Annotation(check, level, location["message"], path, max(location["line"], 1))

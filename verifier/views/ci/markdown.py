@@ -7,6 +7,7 @@ import re
 
 from verifier.model.verdict import StoredVerdict
 from verifier.views.ci.annotations import Annotation
+from verifier.views.wording.examples import details_of, written_by_model
 from verifier.views.wording.headline import headline
 from verifier.views.wording.outcomes import NOT_ACCEPTED, outcome_of
 from verifier.views.wording.plain import printable
@@ -29,10 +30,18 @@ def render(verdict: StoredVerdict, annotations: list[Annotation]) -> str:
             lines.append(f"  - {item}")
         if len(places) > MAX_PLACES:
             lines.append(f"  - and {len(places) - MAX_PLACES} more")
+        lines += [f"  - {label}: {_code(text)}" for label, text in details_of(check)]
+    for check in verdict["checks"]:
+        for path, source in written_by_model(check).items():
+            fence = f"``{_marks(source)}"
+            lines += ["", f"The examiner wrote {_code(path)}:", "", fence, source, fence]
     return "\n".join(lines)
 
 
 def _code(text: str) -> str:
     line = " ".join(printable(text).split())
-    marks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{marks} {line} {marks}"
+    return f"{_marks(line)} {line} {_marks(line)}"
+
+
+def _marks(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

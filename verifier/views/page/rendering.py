@@ -11,6 +11,7 @@ from markupsafe import Markup
 from verifier.views.claims import claim
 from verifier.views.page.summary import Summary
 from verifier.views.page.timeline import sessions
+from verifier.views.wording.examples import details_of, dollars, written_by_model
 from verifier.views.wording.outcomes import outcome_of, reason_suffix, requirement_in_words, status_of
 from verifier.views.wording.plain import count, duration, printable
 
@@ -30,6 +31,7 @@ def render(summary: Summary) -> bytes:
     environment.filters |= {"claim": claim, "counted": count, "duration": duration, "moment": _moment}
     environment.filters |= {"outcome": outcome_of, "reason_suffix": reason_suffix}
     environment.filters |= {"status": status_of, "in_words": requirement_in_words}
+    environment.filters |= {"details": details_of, "dollars": dollars, "written_by_model": written_by_model}
     style = (files(__package__) / "templates/style.css").read_text(encoding="utf-8")
     listed = summary.agents[-MAX_LISTED:]
     page = environment.get_template("page.html").render(

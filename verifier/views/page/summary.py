@@ -54,6 +54,8 @@ class Summary:
     agent_types: list[AgentType]
     policy: list[RestrictionGroup]
     agents: list[History]
+    model_cost: float | None
+    """This is what verdicts record for the examiner and the reviewer, in US dollars."""
 
 
 def summarise(project: Project, session: str | None = None) -> Summary:
@@ -68,7 +70,19 @@ def summarise(project: Project, session: str | None = None) -> Summary:
     types.sort(key=lambda figures: (-figures.judged, figures.agent_type))
     restrictions = [found for agent in agents for found in agent.restrictions]
     rules = _rules(restrictions + main_thread_restrictions(project, session))
-    return Summary(os.path.basename(project.root), session, time.time(), types, rules, agents)
+    return Summary(os.path.basename(project.root), session, time.time(), types, rules, agents, _model_cost(agents))
+
+
+def _model_cost(agents: list[History]) -> float | None:
+    """Count a reply once, though each attempt that uses it repeats its cost."""
+    paid = set()
+    for agent in agents:
+        for check in (check for verdict in agent.attempts for check in verdict["checks"]):
+            if "usage" in check and (cost := check["usage"]["cost"]) is not None:
+                paid.add((agent.standing.agent_id, check["name"], str(check.get("test_files")), cost))
+    if not paid:
+        return None
+    return round(sum(cost for *_, cost in paid), 6)
 
 
 def _agent_type(name: str, agents: list[History]) -> AgentType:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 ATTACHED = "The agent's own words reached you too. They are unverified: where they differ, the verdict holds."
 UNPROVEN = "Nothing failed, and nothing shows that the work runs. See that it is run, or tell the user that it was not."
+DISPUTED = "The agent disputes an example. Decide who is right, then mend the example or have the work mended."
+NOT_RUNNABLE = "An example cannot run, so it shows nothing. Mend it and have it run, or tell the user that it was not."
 MAX_FILES_NAMED = 8
 MAX_DETAIL = 200
 MIN_SHARE = 600
@@ -29,7 +31,7 @@ def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     closing = _closing(project, verdict)
     lines = [headline(verdict)]
     if outcome_of(verdict) == "unproven":
-        lines.append(UNPROVEN)
+        lines += _advice_on_unproven(verdict)
     lines.append(_findings(verdict, (*NOT_ACCEPTED, "warned", "passed"), limit // 2))
     skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
     if skipped and outcome_of(verdict) == "rejected":
@@ -127,6 +129,9 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
     final = "report" if has_report else "answer"
     if verdict["reason"] == "error":
         outcome, advice = "could not judge your work", "Run the tests yourself."
+    elif outcome_of(verdict) == "unproven" and not needs_test(verdict) and UNPROVEN not in _advice_on_unproven(verdict):
+        outcome = "found an example that cannot run, or that you dispute"
+        advice = f"That is for whoever gave it to settle. Hand in now, and say so in your {final}."
     elif outcome_of(verdict) == "unproven":
         outcome = "found no failure, and nothing that shows that your work runs"
         advice = f"Hand in now, and say in your {final} what was not run."
@@ -152,13 +157,27 @@ def for_team_check(verdict: StoredVerdict, action: str) -> str:
 
 def reminder(verdicts: list[StoredVerdict]) -> str:
     parts = []
+    unproven = [verdict for verdict in verdicts if outcome_of(verdict) == "unproven"]
+    on_unproven = dict.fromkeys(line for verdict in unproven for line in _advice_on_unproven(verdict))
     for outcome, title, advice in (
         ("rejected", "these rejections", "See that the work gets done, or tell the user that it is not."),
-        ("unproven", "this unproven work", UNPROVEN),
+        ("unproven", "this unproven work", "\n".join(on_unproven)),
     ):
         if lines := "\n".join(f"- {headline(verdict)}" for verdict in verdicts if outcome_of(verdict) == outcome):
             parts.append(f"Nothing has superseded {title}:\n{lines[: CONTEXT_LIMIT // 2]}\n{advice}")
     return "\n".join(parts)
+
+
+def _advice_on_unproven(verdict: StoredVerdict) -> list[str]:
+    advice = set()
+    for check in _checks_with(verdict, ("unproven",)):
+        unmet = [example for example in check.get("examples", ()) if example["status"] != "passed"]
+        for example in unmet:
+            if "dispute" in example:
+                advice.add(DISPUTED)
+            elif example["status"] != "failed":
+                advice.add(NOT_RUNNABLE)
+    return sorted(advice) or [UNPROVEN]
 
 
 def _asking_for_test(verdict: StoredVerdict, again: str) -> str:

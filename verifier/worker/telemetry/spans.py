@@ -78,6 +78,9 @@ def _checks(verdict: StoredVerdict, parent: str, who: dict[str, Any]) -> Iterato
     for index, check in enumerate(verdict["checks"]):
         start = check["started_at"] or verdict["judged_at"]
         facts = {"check": check["type"], "status": check["status"], "ran_on": check["ran_on"]}
-        attributes = who | facts | {"attempt": verdict["attempt"]}
+        attributes = who | facts | {"attempt": verdict["attempt"], **check.get("usage", {})}
+        if examples := check.get("examples"):
+            attributes["examples"] = len(examples)
+            attributes["examples_passed"] = sum(example["status"] == "passed" for example in examples)
         key, failed = f"{verdict['job']}/{index}", check["status"] in ("failed", "error")
         yield Span(f"check {check['name']}", key, parent, start, start + check["seconds"], attributes, failed)
