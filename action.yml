@@ -11,6 +11,9 @@ inputs:
   claims:
     description: Words to check against the branch
     default: ${{ github.event.pull_request.body }}
+  task:
+    description: What was asked for, such as the text of an issue, with any done-when and done-when-test blocks
+    default: ""
   sarif-file:
     description: Where to write the findings as SARIF, if anywhere
     default: ""
@@ -32,6 +35,7 @@ runs:
         VERIFIER_BASE: ${{ inputs.base }}
         VERIFIER_CONTRACT: ${{ inputs.contract }}
         VERIFIER_CLAIMS: ${{ inputs.claims }}
+        VERIFIER_TASK: ${{ inputs.task }}
         VERIFIER_SARIF: ${{ inputs.sarif-file }}
         VERIFIER_PYTHON: ${{ inputs.python }}
       run: '"$GITHUB_ACTION_PATH/action/run"'

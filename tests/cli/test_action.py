@@ -34,7 +34,7 @@ def make_environment(folder):
     (packages / "lent.pth").write_text(sysconfig.get_path("purelib"))
 
 
-def run_workflow(folder, change):
+def run_workflow(folder, change, **given):
     """Run the job for a pull request, in a project whose author has a `.venv` and ran `verifier init`."""
     author, checkout = folder / "author", folder / "checkout"
     (folder / "home").mkdir()
@@ -60,6 +60,7 @@ def run_workflow(folder, change):
     shutil.rmtree(author)
     assert last == {"uses": "OWNER/REPOSITORY@COMMIT"}
     inputs = {name: field["default"] for name, field in ACTION["inputs"].items()} | {"base": "main", "claims": "Done."}
+    inputs |= given
     [step] = ACTION["runs"]["steps"]
     variables |= {name: inputs[re.fullmatch(r"\${{ inputs\.(\S+) }}", value)[1]] for name, value in step["env"].items()}
     variables |= {"GITHUB_ACTION_PATH": str(REPOSITORY), "GITHUB_STEP_SUMMARY": str(folder / "summary")}
@@ -76,6 +77,15 @@ def test_the_documented_workflow_rejects_broken_work(tmp_path):
     result = run_workflow(tmp_path, "printf 'def add(a, b):\\n    return a\\n' > calc.py")
     assert result.returncode == 1, result.stdout + result.stderr
     assert re.search(r"^::error .*test_add", result.stdout, re.MULTILINE)
+
+
+def test_the_examples_of_the_task_are_run(tmp_path):
+    example = "from calc import add\n\ndef test_negative():\n    assert add(-1, -1) == -2\n"
+    task = f"Tidy $(touch ran) add.\n\n```done-when-test test_task.py\n{example}```"
+    result = run_workflow(tmp_path, "printf 'def add(a, b):\\n    return abs(a + b)\\n' > calc.py", task=task)
+    assert (result.returncode, (tmp_path / "checkout/ran").exists()) == (1, False), result.stdout + result.stderr
+    assert re.search(r"^::error title=.*test_negative", result.stdout, re.MULTILINE)
+    assert "test_negative fails, and passed before the work" in (tmp_path / "summary").read_text()
 
 
 def test_an_edit_of_the_pull_requests_text_is_judged():
