@@ -168,3 +168,14 @@ def test_the_verdict_stands_if_the_work_cannot_be_copied(tmp_path, monkeypatch):
     monkeypatch.setattr(Workspace, "export", export)
     desk = Desk(tmp_path)
     assert ("the disk is full" in desk.review().message, desk.verdict.verified) == (True, True)
+
+
+@pytest.mark.parametrize("git", [True, False])
+def test_renamed_and_deleted_files_are_shown_and_can_be_cited(tmp_path, git):
+    scene = Scene(tmp_path, FILES, git=git)
+    scene.sh("mv src/calc.py src/sums.py && printf 'LAST = 1' >> src/sums.py && rm README.md")
+    models = CannedModels(tmp_path, {"findings": [remark(path="README.md", line=9, quote="It can add.")]})
+    [result] = scene.judge({"checks": [{"type": "reviewer"}]}, replace(scene.work(), models=models)).checks
+    assert "README.md:1: THE-FINDING" in result.message
+    for text in ("(renamed from src/calc.py)", "33  | N29 = 29\n    34 +| LAST = 1\n`", "The task is not known"):
+        assert text in models.questions[0].prompt

@@ -1,6 +1,6 @@
 """Lays out the agent's own changes for a model, with line numbers that it can cite."""
 
-from difflib import SequenceMatcher
+from itertools import dropwhile
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.layout import is_code, is_expected_output, is_test_path, is_vendored
@@ -10,6 +10,7 @@ from verifier.checks.loose_ends.change import is_by_hand
 from verifier.model.changes import Change
 from verifier.redaction.redactor import Redactor
 from verifier.runners.lock_files import LOCK_FILES
+from verifier.workspace import Workspace
 from verifier.workspace.ignored import is_env_file
 
 MAX_DIFF = 100_000
@@ -27,23 +28,25 @@ class NumberedDiff:
         self.shown: dict[str, str] = {}
         self.left_out = {change.path: "someone else may have changed it" for change in context.changes.unclear}
         """This gives the reason for each changed file that is not shown."""
-        self.removed: dict[str, list[tuple[int, str]]] = {}
-        """This has each run of removed lines by path, with the number of the line that now follows it."""
+        self.removed: dict[str, dict[int, list[str]]] = {}
+        """This has each run of removed lines by path, and by the number of the line that now follows it."""
         changes = sorted(context.changes.own, key=lambda change: (is_test_path(change.path), not is_code(change.path)))
         self.before.load(change.old_path or change.path for change in changes[:MAX_FILES])
         self.after.load(change.path for change in changes[:MAX_FILES])
         self.left_out |= {change.path: "too many files" for change in changes[MAX_FILES:]}
-        room = MAX_DIFF
-        for change in changes[:MAX_FILES]:
-            if reason := self._why_not_shown(change):
-                self.left_out[change.path] = reason
-                continue
-            text = redactor.text(self._numbered(change))
-            if len(text) > min(room, MAX_FILE_DIFF):
-                self.left_out[change.path] = TOO_LONG
-            else:
-                self.shown[change.path] = text
-                room -= len(text)
+        with context.workspace.scratch() as scratch:
+            for change in changes[:MAX_FILES]:
+                if reason := self._why_not_shown(change):
+                    self.left_out[change.path] = reason
+                else:
+                    self._add(change.path, self._numbered(change, scratch), redactor)
+
+    def _add(self, path: str, text: str, redactor: Redactor) -> None:
+        room = MAX_DIFF - sum(map(len, self.shown.values()))
+        if len(text) > min(room, MAX_FILE_DIFF):
+            self.left_out[path] = TOO_LONG
+        else:
+            self.shown[path] = redactor.text(text)
 
     def _why_not_shown(self, change: Change) -> str:
         path, old_path = change.path, change.old_path or change.path
@@ -59,21 +62,31 @@ class NumberedDiff:
             return "generated or vendored"
         return ""
 
-    def _numbered(self, change: Change) -> str:
-        old, new = lines_of(self.before.text(change.old_path or change.path)), lines_of(self.after.text(change.path))
+    def _numbered(self, change: Change, scratch: Workspace) -> str:
         rows = [f"=== {change.path} ({change.kind})"]
         if change.old_path:
             rows = [f"=== {change.path} (renamed from {change.old_path})"]
-        for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES):
-            rows.append("   ...")
-            for kind, old_start, old_end, start, end in hunk:
-                sign = " " if kind == "equal" else "+"
-                if kind in ("replace", "delete"):
-                    removed = old[old_start:old_end]
-                    self.removed.setdefault(change.path, []).append((start + 1, "\n".join(removed)))
-                    rows += [f"{'':6} -| {line}" for line in removed]
-                rows += [f"{index + 1:6} {sign}| {new[index]}" for index in range(start, end)]
+        number = 1
+        for line in _hunks(self.before.text(change.old_path or change.path), self.after.text(change.path), scratch):
+            sign, text = line[:1], line[1:]
+            if sign == "@":
+                number = max(int(line.split()[2].partition(",")[0]), 1)
+                rows.append("   ...")
+            elif sign == "-":
+                self.removed.setdefault(change.path, {}).setdefault(number, []).append(text)
+                rows.append(f"{'':6} -| {text}")
+            elif sign != "\\":
+                rows.append(f"{number:6} {sign:1}| {text}")
+                number += 1
         return "\n".join(rows)
+
+
+def _hunks(old: str, new: str, scratch: Workspace) -> list[str]:
+    """Have git compare the texts, since difflib takes minutes over a long file of data."""
+    blobs = [scratch.git("hash-object", "-w", "--stdin", stdin=text.encode()).decode().strip() for text in (old, new)]
+    options = (f"--unified={CONTEXT_LINES}", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
+    patch = scratch.git("diff", *options, *blobs, "--").decode(errors="replace")
+    return list(dropwhile(lambda line: not line.startswith("@@"), lines_of(patch)))
 
 
 def lines_of(text: str) -> list[str]:

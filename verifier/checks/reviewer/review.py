@@ -103,7 +103,8 @@ class Review:
         for length in range(1, MAX_QUOTED_LINES + 1):
             for line in sorted(near, key=lambda line: abs(line - cited)):
                 places.append((line, "\n".join(lines[line - 1 : line - 1 + length])))
-        places += sorted(self.diff.removed.get(path, []), key=lambda place: abs(place[0] - cited))
+        removed = self.diff.removed.get(path, {})
+        places += [(line, "\n".join(removed[line])) for line in sorted(removed, key=lambda line: abs(line - cited))]
         for line, text in places:
             if is_quoted(quote, text) or is_quoted(quote, self._redactor.text(text)):
                 return min(line, len(lines) or 1)
