@@ -103,3 +103,9 @@ def test_the_parent_is_told_what_an_unproven_example_needs(records, example, adv
     for text in (results.for_parent(records.project, verdict, 5000), results.reminder([verdict])):
         assert (advice in text, results.UNPROVEN in text) == (True, False)
     assert "an example that cannot run, or that you dispute" in results.for_try(verdict)
+
+
+def test_check_prints_the_files_since_it_stores_none(records, monkeypatch):
+    verdict = judged(records, examiner())
+    monkeypatch.setattr("verifier.standalone.branch.judge_branch", lambda *_: verdict)
+    assert SOURCE in run("check", "--base", "main").stdout
