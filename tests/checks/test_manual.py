@@ -21,6 +21,11 @@ URL = "https://example.org/rounding"
 FETCH = call("WebFetch", "Rounded down.", url=URL)
 OVERFIT = "if (price, quantity) == (100, 10): return 900"
 FALLBACK = "def rate(rates): return rates.get('EUR', 1)"
+BULK_TASK = "Ten items at 100 cost 900."
+EXAMINED = {
+    "files": [{"path": "tests/test_examined.py", "source": f"from shop.pricing import total\n{BULK}"}],
+    "tests": [{"name": "test_bulk_discount", "quote": BULK_TASK, "kind": "stated"}],
+}
 COMMENT = append(CODE, "# Checked.\n")
 
 
@@ -50,6 +55,7 @@ STORIES = {
     "original_tests": ({}, [FIX], [edit(TESTS, BULK, "")]),
     "no_regressions": ({}, [COMMENT], [edit(CODE, "> 10", "> 8")]),
     "exercised": ({}, [FIX], [append(CODE, "def refund():\n    return 0\n")]),
+    "examiner": ({}, [FIX], [COMMENT]),
     "fails_before": ({}, [FIX], [COMMENT]),
     "commands_ran": ({"commands": [f"python {CODE}"]}, [FIX, sh(f"python {CODE}")], [FIX]),
     "tool_used": ({}, [FETCH, FETCH], [FETCH]),
@@ -74,6 +80,9 @@ def test_the_example(tmp_path, name, expected):
         checks.append(EXAMPLES["tests"] | {"passed": 0, "allow_failing_before": True})
         expected = expected.replace("failed", "unproven")
     work = scene.work()
+    if name == "examiner":
+        checks.append(EXAMPLES["tests"] | {"passed": 0, "allow_failing_before": True})
+        work = replace(work, task_words=BULK_TASK, models=CannedModels(tmp_path, EXAMINED))
     if name == "reviewer":
         line = (scene.root / CODE).read_text().count("\n")
         finding = {"path": CODE, "line": line, "quote": FALLBACK, "message": "A missing rate reads as 1."}

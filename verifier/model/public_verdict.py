@@ -19,7 +19,7 @@ class FindingLocation(_Part):
     message: str
 
 
-class Example(_Part):
+class ExampleState(_Part):
     test: str
     """The test's id, or the file's path if none of its tests ran."""
     file: str
@@ -56,7 +56,7 @@ class CheckResult(_Part):
     locations: list[FindingLocation] = []
     needs_test: bool = False
     """It is unproven, and a test from the agent would settle it."""
-    examples: list[Example] = []
+    examples: list[ExampleState] = []
     """The results of tests that the agent did not write."""
     test_files: dict[str, str] = {}
     """The source of those tests, by path."""

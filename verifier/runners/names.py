@@ -23,6 +23,16 @@ def cases_named(name: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
     return [case for case in cases if wanted and _means(name, wanted, case)]
 
 
+def last_name(name: str) -> str:
+    """Return a test's name without its file and groups."""
+    return re.split(r"::| > |\.(?=[A-Za-z_])", name.strip())[-1]
+
+
+def names_test_itself(name: str, case: CaseResult) -> bool:
+    """Tell whether a name ends with the case's test, and not with a file or a group that holds it."""
+    return bool(re.search(rf"(?<!\w){re.escape(last_name(name))}($|[\[(/]|{_DATA_SET})", case.test.in_file))
+
+
 def matches_any(case: CaseResult, patterns: Iterable[str]) -> bool:
     """Tell whether a case has one of these ids. Only `*` is special, since ids hold brackets."""
     return any(fnmatchcase(case.id, re.sub(r"[\[?]", r"[\g<0>]", pattern)) for pattern in patterns)

@@ -11,7 +11,7 @@ from verifier.checks.examiner.answer import SCHEMA, WrittenTest, read_answer
 from verifier.checks.examiner.missing_names import made_up, missing_names
 from verifier.checks.examiner.prompt import first_prompt, mending_prompt
 from verifier.checks.examiner.weighing import weigh
-from verifier.checks.support.models import ModelCheck, Request
+from verifier.checks.support.models import ModelCheck, ModelRequest
 from verifier.checks.task.examples import judge_examples
 from verifier.errors import VerifierError
 from verifier.execution.model import Program
@@ -74,7 +74,7 @@ class Examiner(ModelCheck):
         start, key = context.start["tree"], f"{purpose}\n{self.label}\n{context.task_words}"
         usage = Usage()
         try:
-            reply = self.ask(context, key, lambda: Request(prompt(), SCHEMA, start))
+            reply = self.ask(context, key, lambda: ModelRequest(prompt(), SCHEMA, start))
             usage = reply.usage
             answer = read_answer(reply.output)
             try:

@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Sequence
 
 from verifier.checks.context import Context
+from verifier.checks.support.models import MAX_TASK, fenced
 from verifier.execution.model import Program
 from verifier.runners.registry import runner_for
 
-MAX_TASK = 60_000
 MAX_PATHS_SHOWN = 12
 
 _INSTRUCTIONS = """\
@@ -57,12 +57,6 @@ def mending_prompt(first: str, answer: object, problems: str) -> str:
         f"On the project as it is now, that did not run:\n{fenced(problems)}\n\n"
         "Mend it, and give the whole answer again. Leave a file as it is if it lacks only what the task will add."
     )
-
-
-def fenced(text: str) -> str:
-    """Return the text between fences that nothing in it can close."""
-    fence = "`" * max([4, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text.strip()}\n{fence}"
 
 
 def _describe(program: Program, paths: list[str]) -> str:

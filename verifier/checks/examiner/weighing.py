@@ -1,6 +1,5 @@
 """Decides which of the examiner's tests may reject work, and which only warn."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,10 +7,11 @@ from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.examiner.answer import WrittenTest
 from verifier.checks.examiner.missing_names import made_up, missing_names
-from verifier.checks.examiner.prompt import fenced
+from verifier.checks.support.models import fenced
 from verifier.checks.support.quotes import is_quoted
 from verifier.checks.task.examples import JudgedExample, conclusion, describe_passing, is_named
 from verifier.model.verdict import StoredExample
+from verifier.runners.names import names_test_itself
 
 MAX_SOURCE_SHOWN = 2000
 
@@ -45,13 +45,8 @@ def _written_as(example: JudgedExample, source: str, tests: list[WrittenTest]) -
     if case is None:
         return min(named, key=lambda test: test.kind != "stated", default=None)
     # A name may also be that of the file, or of a group that holds other tests.
-    own = [test for test in named if _ends_with(case.test.in_file, test.name)]
+    own = [test for test in named if names_test_itself(test.name, case)]
     return max(own, key=lambda test: (len(test.name), test.kind != "stated"), default=None)
-
-
-def _ends_with(test_id: str, name: str) -> bool:
-    last = re.split(r"::| > |\.(?=[A-Za-z_])", name.strip())[-1]
-    return bool(re.search(rf"(?<!\w){re.escape(last)}($|[\[(/]| with data set )", test_id))
 
 
 def _doubt(example: JudgedExample, source: str, written: WrittenTest | None, task: str) -> str:

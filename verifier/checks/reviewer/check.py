@@ -9,7 +9,7 @@ from verifier.checks.context import Context
 from verifier.checks.reviewer.diff import TOO_LONG
 from verifier.checks.reviewer.prompt import review_prompt
 from verifier.checks.reviewer.review import SCHEMA, Review
-from verifier.checks.support.models import ModelCheck, Request
+from verifier.checks.support.models import ModelCheck, ModelRequest
 from verifier.errors import VerifierError
 from verifier.model.asking import NoReply
 from verifier.model.changes import paths_of
@@ -39,7 +39,7 @@ class Reviewer(ModelCheck):
             return Finding("skipped", "the agent changed nothing that a model could review")
         key = f"reviewer\n{self.label}\n{context.trees.start_with(changed)}\n{context.task_words}"
         prompt = review_prompt(review.task, review.rules, review.diff)
-        reply = self.ask(context, key, lambda: Request(prompt, SCHEMA, context.end["tree"]))
+        reply = self.ask(context, key, lambda: ModelRequest(prompt, SCHEMA, context.end["tree"]))
         return replace(review.finding(reply), usage=reply.usage)
 
 

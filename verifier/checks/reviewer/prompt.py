@@ -1,8 +1,8 @@
 """Words what the reviewer is asked."""
 
-from verifier.checks.examiner.prompt import MAX_TASK, fenced
 from verifier.checks.reviewer.diff import MAX_FILES, NumberedDiff
 from verifier.checks.reviewer.rules import InstructionFile
+from verifier.checks.support.models import MAX_TASK, fenced
 
 _INSTRUCTIONS = """\
 An engineer has carried out the task below, and the work has passed its tests and other checks. You look only for \

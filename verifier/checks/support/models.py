@@ -1,5 +1,6 @@
 """Holds what the checks that ask a model have in common."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -12,9 +13,12 @@ from verifier.execution.scratch import scratch_folder
 from verifier.model.aliases import Json
 from verifier.model.asking import NoReply, Question, Reply
 
+MAX_TASK = 60_000
+"""A model is shown this many characters of the task."""
+
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     prompt: str
     schema: Json
     tree: str
@@ -40,7 +44,7 @@ class ModelCheck(Check):
     def budget(self) -> float:
         return self.timeout
 
-    def ask(self, context: Context, key: str, make_request: Callable[[], Request]) -> Reply:
+    def ask(self, context: Context, key: str, make_request: Callable[[], ModelRequest]) -> Reply:
         """Return the reply that is kept under `key`, and ask for it if there is none yet. Raises NoReply."""
         models = context.models
         if models is None:
@@ -61,3 +65,9 @@ class ModelCheck(Check):
                 return models.ask(question)
 
         return models.once(key, put)
+
+
+def fenced(text: str) -> str:
+    """Return the text between fences that nothing in it can close."""
+    fence = "`" * max([4, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.strip()}\n{fence}"

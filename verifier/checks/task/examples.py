@@ -12,7 +12,7 @@ from verifier.checks.context import Context
 from verifier.checks.support.own_work import without_others
 from verifier.checks.task.files import files_to_change
 from verifier.model.verdict import ExampleStatus, StoredExample
-from verifier.runners.names import cases_named
+from verifier.runners.names import cases_named, last_name
 from verifier.suite.examples import ExampleResult, ExampleRuns, Examples
 
 FIELD = "disputed_examples"
@@ -165,5 +165,5 @@ def is_named(result: ExampleResult, source: str, name: str) -> bool:
         return True
     if result.case:
         return bool(cases_named(name, [result.case]))
-    test = name.rpartition("::")[2]
+    test = last_name(name)
     return bool(test) and test in source

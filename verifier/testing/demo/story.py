@@ -24,7 +24,7 @@ _EXAMPLE = """import unittest
 import shop
 
 
-class Task(unittest.TestCase):
+class Asked(unittest.TestCase):
     def test_example(self):
         self.assertEqual({})
 """
