@@ -112,5 +112,6 @@ def test_work_with_no_report_disputes_in_words(tmp_path):
     contract = CompiledContract(name="main", file="main.json", digest="", agents=[], source=source)
     work = replace(scene.work(), task=Task(examples={"test_task.py": HALVES}))
     verdict = judge(contract, work, HandIn("Added div. I dispute `test_halves`, because you said floor.", "words"))
-    assert 'disputes test_task::test_halves: "because you said floor.' in headline(verdict)
+    assert ": the agent disputes test_task::test_halves; 1 test passes; 0 of 1 example" in headline(verdict)
+    assert "because you said floor." in verdict["checks"][-1]["message"]
     assert verdict["reason"] == "unproven"

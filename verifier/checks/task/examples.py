@@ -112,7 +112,7 @@ def conclusion(context: Context, judged: list[JudgedExample]) -> Finding:
     unmet = [example for example in judged if not (example.passes or example.dispute)]
     if failing := [example for example in unmet if not example.cannot_run]:
         return Finding("failed", f"{listed(map(str, failing))}\n{how_to_dispute(context)}")
-    doubts = [f'the agent disputes {example.result.name}: "{example.dispute}" ({example})' for example in disputed]
+    doubts = [f'the agent disputes {one.result.name}; it says: "{one.dispute}" ({one})' for one in disputed]
     doubts += [f"{example}, as on the starting snapshot" for example in unmet]
     if doubts:
         return Finding("unproven", listed(doubts))

@@ -25,7 +25,7 @@ def test_halves():
     assert div(7, 2) == 3.5
 ```"""
 _WRITING_A_TASK = f"""The checks know only what you put in blocks that end a prompt. An agent's own tests share its \
-mistakes, so whenever you can state an input and its result, give a test file for the project's runner:
+mistakes, so whenever you can state an input and its result, give test files. verifier runs them on a copy:
 {EXAMPLE_BLOCK}
 For the rest, give one block with the keys that fit:
 {TASK_EXAMPLE}
@@ -39,8 +39,9 @@ against you. change: you must change each. within: change nothing else. commands
 exactly as written, in a tool call of its own. items: add "task_items" to your report, beside the fields of the \
 schema, with an entry for each, counted from 1: {"item": 1, "done": true, "files": [what you changed for it]}, or \
 {"item": 2, "done": false, "why": "..."}. If an item is done and needed no change, give "files": [] and say so in \
-"why". A done-when-test block is a test file that must pass: verifier runs it on a copy, so you need not add it. If a \
-test in it is wrong, do not bend the code: add "disputed_examples": [{"test": "NAME", "why": "..."}] to your report."""
+"why". A done-when-test block is a test file that must pass: verifier runs it on a copy, as a test of your change, \
+so you need not add it. If a test in it is wrong, neither add it nor bend the code to it: put "disputed_examples": \
+[{"test": "its name", "why": "..."}] in your report."""
 _TRYING = """If you change files, make the shell command `verifier try` your last test run, in place of running the \
 whole suite yourself. It runs these checks now and gives you the results and counts, spends no attempt, and is not run \
 again when you finish unless you have edited or run something since."""
