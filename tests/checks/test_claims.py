@@ -150,3 +150,12 @@ def test_a_push_does_not_cover_a_later_commit(tmp_path, summary, status):
     scene.sh(f"{COMMIT} && git push -q")
     scene.sh(COMMIT)
     assert scene.check(CLAIMS, summary=summary).status == status
+
+
+def test_a_linter_that_runs_on_changed_files_is_not_said_to_be_absent(tmp_path):
+    scene = Scene(tmp_path, FILES)
+    scene.sh(EDIT)
+    lint = {"type": "lint", "name": "ruff", "run": ["ruff", "check"], "files": {"types": ["python"]}}
+    claims, ruff = scene.judge({"checks": [CLAIMS, lint]}, summary="ruff check passes.").checks
+    assert (claims.status, ruff.status) == ("skipped", "passed")
+    assert "the check ruff runs it on the changed files" in claims.message

@@ -11,6 +11,7 @@ from verifier.analysis.shell.writes import writes
 from verifier.analysis.statements import Statement
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
+from verifier.checks.lint import Lint
 from verifier.checks.lint.new_findings import LintComparison
 from verifier.checks.support.own_work import without_others
 from verifier.checks.support.programs import finding
@@ -203,6 +204,9 @@ def _tests_from_transcript(context: Context) -> Finding:
 def _from_transcript(statement: Statement, context: Context) -> Finding:
     runs = _own_runs(context, lambda command: _is_meant(statement, command.words))
     if not runs:
+        for check in context.checks:
+            if isinstance(check, Lint) and not check.program_for({}) and _is_meant(statement, check.run):
+                return Finding("skipped", f"the check {check.label} runs it on the changed files")
         tool = statement.tool or ("linter" if statement.topic == "lint" else "type checker")
         lack = f"no {tool} is installed" if programs_for(statement, context) else f"the contract runs no {tool}"
         return Finding("warned", f"{lack}, and the agent's commands show no run of one")
