@@ -1,0 +1,5 @@
+"""Recent commits of public projects as tasks, with each commit's own tests as the hidden truth.
+
+tasks.jsonl    One commit a line. The task is its message and what it adds to the changelog, read from git.
+patches.jsonl  One solver's work on one task a line, with the hidden tests that it fails.
+"""
