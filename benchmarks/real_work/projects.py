@@ -21,7 +21,7 @@ class Project:
     """The arguments that write a JUnit report to $REPORT."""
     tests_folder: str = "tests"
     setup: str = "true"
-    """A shell line for each checkout. It removes the test files that need a submodule, a build or the network."""
+    """A shell line for each checkout. It takes out whatever needs a submodule, a build, a linter or the network."""
 
 
 # Releases of click and packaging older than every task, so that the environment holds no task's answer.
@@ -29,7 +29,7 @@ _PYTHON = Environment(
     "python",
     ".venv",
     '"$PYTHON" -m venv .venv && .venv/bin/pip install -q click==8.1.8 packaging==24.2'
-    " pytest==9.0.2 freezegun==1.5.5 hypothesis==6.179.0 pretend==1.0.9 PyYAML==6.0.5 tomli_w==1.2.0",
+    " pytest==9.0.2 pytest-cov==7.1.0 freezegun==1.5.5 hypothesis==6.179.0 pretend==1.0.9 PyYAML==6.0.5 tomli_w==1.2.0",
 )
 _JEST = Environment(
     "jest",
@@ -48,7 +48,10 @@ _PYTEST_IN_SRC = f"PYTHONPATH=src {_PYTEST}"
 
 PROJECTS = {
     "harrisiirak/cron-parser": Project(
-        _JEST, "TZ=UTC node_modules/.bin/jest --runInBand", junit="--reporters=jest-junit"
+        _JEST,
+        "TZ=UTC node_modules/.bin/jest --runInBand",
+        junit="--reporters=jest-junit",
+        setup="npm pkg set scripts.test='TZ=UTC jest --runInBand'",
     ),
     "mahmoud/boltons": Project(_PYTHON, _PYTEST),
     "markdown-it/markdown-it": Project(
@@ -56,7 +59,7 @@ PROJECTS = {
         "node_modules/.bin/mocha",
         junit='--reporter=xunit --reporter-option output="$REPORT"',
         tests_folder="test",
-        setup="rm -f test/cjs.js test/pathological*",
+        setup="rm -f test/cjs.js test/pathological* && npm pkg set scripts.test=mocha && npm pkg delete scripts.build",
     ),
     "more-itertools/more-itertools": Project(_PYTHON, _PYTEST),
     "pallets/click": Project(_PYTHON, _PYTEST_IN_SRC),

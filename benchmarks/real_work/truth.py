@@ -23,7 +23,7 @@ def failing_tests(sources: Sources, task: Task, edits: list[Edit], cache: Path) 
         apply(edits, folder)
         sources.lay_hidden_tests(task, folder)
         failing -= _passing(task.project, folder)
-        if failing:
+        if failing and edits:
             # A flaky test must not make a right patch wrong.
             failing -= _passing(task.project, folder)
     return sorted(failing)
