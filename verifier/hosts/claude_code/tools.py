@@ -48,7 +48,9 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
         call.spawned_type = str(arguments.get("subagent_type") or "general-purpose")
         call.prompt, call.recipient = str(arguments.get("prompt") or ""), str(arguments.get("name") or "")
     elif name == "SendMessage":
-        call.prompt, call.recipient = str(arguments.get("message") or ""), str(arguments.get("to") or "")
+        call.recipient = str(arguments.get("to") or "")
+        if isinstance(message := arguments.get("message"), str):  # A team's request to shut down is an object.
+            call.prompt = message
     elif name == HAND_BACK:
         call.message = str(arguments.get("message") or "")
     return call

@@ -42,6 +42,7 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
         server, _, tool = name.removeprefix("mcp__").rpartition("__")
         call.mcp = server, tool
         call.kind = "read" if server == "verifier" else "other"
+    call.prompt_is_hidden = len(call.prompt) > _OPAQUE_LENGTH and len(call.prompt.split()) == 1
     return call
 
 
@@ -49,5 +50,4 @@ def _add_spawn(call: ToolCall) -> None:
     call.kind, call.contract_name = "spawn", "Agent"
     call.spawned_type = string(call.input.get("agent_type")) or "default"
     call.prompt, call.recipient = string(call.input.get("message")), string(call.input.get("task_name"))
-    call.prompt_is_hidden = len(call.prompt) > _OPAQUE_LENGTH and len(call.prompt.split()) == 1
     call.inputs = (call.input | {"subagent_type": call.spawned_type, "prompt": call.prompt},)
