@@ -70,7 +70,7 @@ def judge_branch(
                 declarations=declarations,
                 task=texts.task,
                 task_words=texts.task_words,
-                models=HostModels(hosts.DEFAULT, os.environ, None, f"{scratch}/replies"),
+                models=HostModels(hosts.in_use(Path(root))[0], os.environ, None, f"{scratch}/replies"),
                 code_root=rules.code_root,
             )
             return judge(rules.contract, work, HandIn(texts.claims, "words"), progress=progress)

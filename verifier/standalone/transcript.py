@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from verifier import hosts
 from verifier.contract.compiling import compile_contract
@@ -9,6 +10,7 @@ from verifier.contract.projects import find_root
 from verifier.contract.tasks import find_task
 from verifier.engine import HandIn, Work, judge
 from verifier.engine.checking import Progress
+from verifier.engine.models import HostModels
 from verifier.errors import CannotJudge, ConfigError
 from verifier.model.project import Project
 from verifier.model.snapshot import Snapshot
@@ -27,7 +29,7 @@ def judge_transcript(
     # The default host takes any file for its own, so it is asked last.
     found = ((host, host.agent_id_of(transcript_file)) for host in reversed(hosts.ALL))
     host, agent_id = next((host, agent_id) for host, agent_id in found if agent_id is not None)
-    with store_for_runs(project) as store:
+    with TemporaryDirectory(prefix="verifier-") as replies, store_for_runs(project) as store:
         transcript = host.follow_transcript(str(transcript_file), agent_id).catch_up()
         workspace = Workspace(project.root, store, project.generated)
         undo_killed_runs(workspace, project.root)
@@ -42,6 +44,8 @@ def judge_transcript(
             end=end,
             environment=dict(os.environ),
             task=find_task(transcript.prompt, project.root),
+            task_words=transcript.prompt,
+            models=HostModels(hosts.in_use(Path(project.root))[0], os.environ, None, replies),
             others=host.other_agents(str(transcript_file), agent_id, None),
             owns_every_change=True,
             code_root=root,
