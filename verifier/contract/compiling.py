@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 from verifier.checks.base import Check, listed
+from verifier.checks.examiner import Examiner
 from verifier.checks.python import Python
+from verifier.checks.support.models import ModelCheck
 from verifier.checks.support.programs import ProgramCheck, SuiteCheck
 from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
@@ -53,6 +55,8 @@ def compile_contract(data: bytes, file: str, code_root: Path) -> CompiledContrac
         verifies=contract.verifies,
         judges_turns=contract.judges_turns,
         max_attempts=min(contract.max_attempts, MOST_ATTEMPTS),
+        asks_models=any(isinstance(check, ModelCheck) for check in contract.checks),
+        examines=any(isinstance(check, Examiner) for check in contract.checks),
         task_required=contract.task == "required",
         show_answer=contract.show_answer,
         tripwires=[tripwire.compiled() for tripwire in contract.tripwires],

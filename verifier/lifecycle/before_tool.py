@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from verifier import policy
-from verifier.errors import ConfigError
+from verifier.errors import ConfigError, VerifierError
 from verifier.lifecycle import caller, runs
 from verifier.lifecycle.tally import Tally
 from verifier.model.contract import MAIN
@@ -44,13 +44,23 @@ def before_tool(hook: Hook) -> Answer:
             return Answer(permission="deny", reason=reason)
         # The main thread has a person to ask, and must stay able to mend the fault.
         return Answer(permission="ask", reason=reason)
-    if (call.kind == "spawn" or call.prompt) and answer.permission != "deny" and not answer.halt:
+    if (call.kind == "spawn" or call.prompt) and _goes_ahead(answer):
         from verifier.lifecycle.delegation import before_message, before_spawn
 
-        if call.kind == "spawn":
-            return before_spawn(hook, call, answer)
-        return before_message(hook, call, answer)
+        delegate = before_spawn if call.kind == "spawn" else before_message
+        answer = delegate(hook, call, answer)
+    if run and run.contract and run.contract.examines and _goes_ahead(answer):
+        from verifier.lifecycle.examining import start_examiner
+
+        try:
+            start_examiner(hook, call, run)
+        except (VerifierError, OSError):  # The verdict will ask, and this must not cost the call its answer.
+            pass
     return answer
+
+
+def _goes_ahead(answer: Answer) -> bool:
+    return answer.permission != "deny" and not answer.halt
 
 
 def _bring_up_to_date(hook: Hook, call: ToolCall, run: AgentRun) -> None:

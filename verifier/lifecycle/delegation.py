@@ -11,8 +11,9 @@ from verifier.model.event import Answer
 from verifier.model.run import Spawn
 from verifier.store import spawns
 from verifier.store.folders import prepare, safe_name
+from verifier.store.prompts import as_stored, with_prompt
 from verifier.store.runs import AgentRun, session_runs
-from verifier.views.wording.briefings import TASK_EXAMPLE
+from verifier.views.wording.briefings import EXAMPLE_BLOCK, TASK_EXAMPLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
         try:
             spawn = Spawn(call_id=call.id, agent_type=call.spawned_type, time=time.time(), task=task)
             spawn.name, spawn.parent_agent_id = call.recipient, hook.event.agent_id
+            if contract.asks_models:
+                spawn.prompt = "" if call.prompt_is_hidden else as_stored(call.prompt)
             spawns.record(hook.project, hook.event.session_id, spawn)
         except OSError:  # The agent's start meets the same fault, and reports it.
             pass
@@ -48,9 +51,7 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
 
 
 def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
-    """Replace the recipient's task if its parent's message holds a block. Without one, the task stays."""
-    if not _may_hold_task(call.prompt):
-        return answer
+    """Add a parent's message to the words of the recipient's task. If it holds a block, that replaces the task's."""
     run = _recipient(hook, call.recipient)
     if run is None or not run.verifies or not hook.owns(run) or run.parent_agent_id != hook.event.agent_id:
         return answer
@@ -59,20 +60,30 @@ def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
         if task:
             _require_checkable(hook, task, run.contract, run.agent_type, [])
             with run.editing():
-                run.task = task
+                run.task = updated_task(run.task, task)
     except ConfigError as error:
         if run.enforced:
             return _refusal("The message was not sent", error)
+    if run.asks_models and not call.prompt_is_hidden:
+        with run.editing():
+            run.prompts = with_prompt(run.prompts, call.prompt)
     return answer
 
 
-def _may_hold_task(prompt: str) -> bool:
-    lowered = prompt.lower()
-    return "done-when" in lowered or "done_when" in lowered
+def has_only_examples(task: Json) -> bool:
+    return task.keys() == {"examples"}
+
+
+def updated_task(earlier: Json | None, later: Json | None) -> Json | None:
+    """Return the task after a later prompt. A done-when block replaces all of it, and examples only the examples."""
+    if earlier and later and has_only_examples(later):
+        return earlier | later
+    return later or earlier
 
 
 def task_in(prompt: str, root: str) -> Json | None:
-    if not _may_hold_task(prompt):
+    lowered = prompt.lower()
+    if "done-when" not in lowered and "done_when" not in lowered:
         return None
     from verifier.contract.tasks import find_task
 
@@ -85,15 +96,20 @@ def _require_checkable(
 ) -> None:
     if contract is None or not contract.verifies:
         checked = ", ".join(_checked_types(contracts)) or "none"
+        block = "done-when-test" if has_only_examples(task) else "done-when"
         raise ConfigError(
-            f"no contract checks agents of the type {agent_type}, so nothing would check its done-when block;"
+            f"no contract checks agents of the type {agent_type}, so nothing would check its {block} block;"
             f" leave the block out, or use a type that is checked ({checked})"
         )
-    if (task.get("tests") or task.get("red")) and not contract.problem and not _may_name_tests(hook, contract):
+    if not any(map(task.get, ("tests", "red", "examples"))) or contract.problem or _may_name_tests(hook, contract):
+        return
+    lack = f"{contract.file} runs no suite that gives a result for each test"
+    if task.get("examples"):
         raise ConfigError(
-            f"{contract.file} runs no suite that gives a result for each test, so `tests` and `red` cannot be"
-            " checked; put the test command under `commands` instead"
+            f"{lack}, so no example can be run; leave the examples out, and put a command that checks the result"
+            " under `commands` instead"
         )
+    raise ConfigError(f"{lack}, so `tests` and `red` cannot be checked; put the test command under `commands` instead")
 
 
 def _may_name_tests(hook: Hook, contract: CompiledContract) -> bool:
@@ -137,7 +153,8 @@ def _require_none_needed(
 
 
 def _refusal(outcome: str, error: ConfigError) -> Answer:
-    return Answer(permission="deny", reason=f"{outcome}: {error}. A block looks like this:\n{TASK_EXAMPLE}")
+    example = EXAMPLE_BLOCK if "done-when-test" in str(error) else TASK_EXAMPLE
+    return Answer(permission="deny", reason=f"{outcome}: {error}. A block looks like this:\n{example}")
 
 
 def _recipient(hook: Hook, name: str) -> AgentRun | None:

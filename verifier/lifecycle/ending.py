@@ -5,7 +5,7 @@ from __future__ import annotations
 from verifier.lifecycle.polling import due_verdicts
 from verifier.lifecycle.submission import end_early
 from verifier.lifecycle.turn_verdicts import judge_turn
-from verifier.lifecycle.turns import drop_turn
+from verifier.lifecycle.turns import drop_turn, note_sent_back
 from verifier.model.event import Answer
 from verifier.store import turns, verdicts
 from verifier.store.runs import active_runs, session_runs
@@ -25,9 +25,10 @@ def turn_end(hook: Hook) -> Answer:
     unread = _unread_rejections(hook)
     if not unread and hook.project.settings.remind:
         unread = _reminder(hook)
-    if unread:
-        return Answer(send_back=unread)
-    return judge_turn(hook)
+    answer = Answer(send_back=unread) if unread else judge_turn(hook)
+    if answer.send_back:
+        note_sent_back(hook, answer.send_back)
+    return answer
 
 
 def session_end(hook: Hook) -> Answer:

@@ -7,11 +7,14 @@ from __future__ import annotations
 
 import os
 
+from verifier import hosts
 from verifier.errors import CannotJudge
 from verifier.store.files import read_json, write_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from verifier.lifecycle.hook import Hook
     from verifier.store.runs import AgentRun
 
@@ -23,41 +26,54 @@ _PRINT_ENVIRONMENT = 'eval "$1" </dev/null >/dev/null 2>&1; exec /usr/bin/env -0
 def pin(hook: Hook, run: AgentRun) -> None:
     """Store what the shell's set-up changes in the environment. Call this while the run is being written."""
     try:
-        if changes := _changes(hook):
+        if changes := _changes(run, hook.environment, _folder(hook)):
             write_json(run.environment_file, dict(changes))
     except CannotJudge as error:
         run.fault = str(error)
 
 
 def for_checks(hook: Hook, run: AgentRun) -> dict[str, str]:
-    # A team check has no start at which to pin them.
-    changes = _changes(hook) if run.is_team_check else read_json(run.environment_file)
-    environment = {**hook.environment, **(changes or {})}
-    return {name: value for name, value in environment.items() if value is not None}
+    if run.is_team_check:  # It has no start at which to pin them.
+        return set_up(run, hook.environment, _folder(hook))
+    return _changed(hook.environment, read_json(run.environment_file) or {})
 
 
-def _changes(hook: Hook) -> dict[str, str | None]:
+def set_up(run: AgentRun, environment: Mapping[str, str], folder: str) -> dict[str, str]:
+    """Return the variables as the set-up leaves them now, for a run that has not pinned them."""
+    return _changed(environment, _changes(run, environment, folder))
+
+
+def _folder(hook: Hook) -> str:
+    return hook.event.cwd or hook.project.root
+
+
+def _changed(environment: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:
+    return {name: value for name, value in {**environment, **changes}.items() if value is not None}
+
+
+def _changes(run: AgentRun, before: Mapping[str, str], folder: str) -> dict[str, str | None]:
     """Return the variables that the shell's set-up changes, with None for each that it removes."""
-    script = hook.host.shell_setup(hook.event.session_id, hook.environment)
+    host = hosts.named(run.host)
+    script = host.shell_setup(run.session_id, before)
     if not script:
         return {}
-    before, after = hook.environment, _run(hook, script)
+    after = _run(script, before, folder, host.title)
     names = (name for name in {*before, *after} if name not in _SHELLS_OWN)
     return {name: after.get(name) for name in names if before.get(name) != after.get(name)}
 
 
-def _run(hook: Hook, script: str) -> dict[str, str]:
+def _run(script: str, environment: Mapping[str, str], folder: str, host_title: str) -> dict[str, str]:
     import subprocess
 
-    shell = hook.environment.get("SHELL", "")
+    shell = environment.get("SHELL", "")
     if os.path.basename(shell) not in ("bash", "zsh"):
         shell = "bash"
-    what = f"the commands that set up the shell of {hook.host.title}"
+    what = f"the commands that set up the shell of {host_title}"
     try:
         printed = subprocess.run(
             [shell, "-c", _PRINT_ENVIRONMENT, shell, script],
-            cwd=hook.event.cwd or hook.project.root,
-            env=hook.environment,
+            cwd=folder,
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=SETUP_SECONDS,

@@ -11,6 +11,7 @@ from verifier.lifecycle.tally import Tally
 from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.run import Turn
 from verifier.store import turns
+from verifier.store.prompts import with_prompt
 from verifier.store.runs import AgentRun
 
 TYPE_CHECKING = False
@@ -22,6 +23,8 @@ def begin_turn(hook: Hook) -> str | None:
     """Begin a turn at a prompt, or go on with the open one. Return a notice for the person, if there is one."""
     event, contract = hook.event, hook.contract_for(MAIN)
     turn = turns.load(hook.project, event.session_id)
+    if turn and turn.sent_back and turn.sent_back in event.prompt and not (turn.closed_at or turn.broke_off):
+        event.prompt = ""  # A host may bring our own reason for sending the agent back as a prompt.
     if turn is None or not _goes_on(hook, turn):
         earlier = turn
         if earlier:
@@ -35,17 +38,33 @@ def begin_turn(hook: Hook) -> str | None:
 
             _record_workspace(hook, turn)
             carry_over(hook, earlier, turn)
-    from verifier.lifecycle.delegation import task_in
+        if earlier and earlier.prompts and not event.prompt:
+            # The host has woken the agent, whose task is still the last one.
+            turn.prompts, turn.replies_of = earlier.prompts, earlier.replies_of or earlier.run_id
+    from verifier.lifecycle.delegation import task_in, updated_task
 
     notice = None
     try:
         if task := task_in(event.prompt, hook.project.root):
-            turn.task, turn.task_problem = task, None
+            turn.task, turn.task_problem = updated_task(turn.task, task), None
     except ConfigError as error:
         turn.task_problem = str(error)
-        notice = f"verifier will not check this done-when block: {error}"
+        notice = f"verifier will check none of this prompt's done-when blocks: {error}"
+    if turn.contract.get("asks_models"):
+        turn.prompts = with_prompt(turn.prompts, event.prompt)
     turns.save(hook.project, event.session_id, turn)
+    if turn.contract.get("examines"):
+        from verifier.store import workers
+
+        # Started now, the worker costs the first write no time.
+        workers.ensure(hook.project, hook.environment)
     return notice
+
+
+def note_sent_back(hook: Hook, reason: str) -> None:
+    if turn := turns.load(hook.project, hook.event.session_id):
+        turn.sent_back = reason.partition("\n")[0]
+        turns.save(hook.project, hook.event.session_id, turn)
 
 
 def record_start(hook: Hook) -> None:
@@ -63,7 +82,7 @@ def record_start(hook: Hook) -> None:
 def drop_turn(hook: Hook, turn: Turn, cause: str) -> None:
     """Give up a turn. What it leaves unjudged is kept for the next prompt, which may come in a resumed session."""
     has_written = session_tally(hook).writes != turn.writes
-    turn.broke_off = turn.broke_off or has_written or bool(turn.task and not turn.closed_at)
+    turn.broke_off = turn.broke_off or has_written or (_has_task(turn) and not turn.closed_at)
     if turn.broke_off or turn.unfinished:
         turns.save(hook.project, hook.event.session_id, turn)
     else:
@@ -87,15 +106,20 @@ def run_of(hook: Hook, turn: Turn) -> AgentRun:
 
             take_up_if_continued(hook, turn)
             turns.save(hook.project, hook.event.session_id, turn)
-        run = runs.new_run(hook, turn.run_id, MAIN, CompiledContract.from_json(turn.contract))
-        run.is_turn, run.started_at = True, turn.started_at
-        run.transcript = hook.event.main_transcript or ""
-        run.workspace, run.start = turn.workspace, turn.start
-        run.rule_digests, run.fault = turn.rule_digests, turn.fault
-        run.permissions = turn.permissions
-        run = runs.begin(hook, run)
+        run = runs.begin(hook, unstored_run(hook, turn))
     with run.editing():
-        run.task, run.task_problem = turn.task, turn.task_problem
+        run.task, run.task_problem, run.prompts = turn.task, turn.task_problem, turn.prompts
+    return run
+
+
+def unstored_run(hook: Hook, turn: Turn) -> AgentRun:
+    run = runs.new_run(hook, turn.run_id, MAIN, CompiledContract.from_json(turn.contract))
+    run.is_turn, run.started_at = True, turn.started_at
+    run.transcript = hook.event.main_transcript or ""
+    run.workspace, run.start = turn.workspace, turn.start
+    run.rule_digests, run.fault = turn.rule_digests, turn.fault
+    run.permissions = turn.permissions
+    run.prompts, run.replies_of = turn.prompts, turn.replies_of
     return run
 
 
@@ -112,9 +136,14 @@ def _goes_on(hook: Hook, turn: Turn) -> bool:
         return False
     if not hook.event.prompt:
         return True
-    # A host may bring our own reason for sending the agent back as a prompt.
     has_begun = session_tally(hook).writes != turn.writes or AgentRun.load(hook.project, turn.run_id) is not None
-    return has_begun and not hook.host.was_interrupted(hook.event)
+    # An agent that has only read so far is at work on its task all the same.
+    is_reading = bool(turn.workspace) and _has_task(turn)
+    return (has_begun or is_reading) and not hook.host.was_interrupted(hook.event)
+
+
+def _has_task(turn: Turn) -> bool:
+    return bool(turn.task or turn.prompts)
 
 
 def _new_turn(hook: Hook, contract: CompiledContract) -> Turn:

@@ -6,6 +6,7 @@ import re
 from verifier.analysis.attribution import attribute
 from verifier.analysis.attribution.change_times import ChangeTimes
 from verifier.analysis.attribution.concurrent_agents import ConcurrentAgents
+from verifier.lifecycle.delegation import updated_task
 from verifier.lifecycle.hook import Hook
 from verifier.model.changes import paths_of
 from verifier.model.run import Turn, UnfinishedWork
@@ -32,7 +33,7 @@ def carry_over(hook: Hook, earlier: Turn, turn: Turn) -> None:
         take_up_if_continued(hook, earlier)
     left = UnfinishedWork.from_json(earlier.unfinished or {})
     if earlier.broke_off and not earlier.unfinished:
-        left = UnfinishedWork(started_at=earlier.started_at, task=earlier.task)
+        left = UnfinishedWork(started_at=earlier.started_at, task=earlier.task, prompts=earlier.prompts)
         if earlier.start and turn.start and earlier.workspace == turn.workspace:
             left.workspace, left.start = earlier.workspace, earlier.start
             left.paths = _written_in(hook, earlier, earlier.start, turn.start)
@@ -57,7 +58,8 @@ def take_up_if_continued(hook: Hook, turn: Turn) -> None:
 def _take_up(hook: Hook, turn: Turn, left: UnfinishedWork, *, with_task: bool) -> None:
     turn.unfinished = None
     if with_task:
-        turn.task = turn.task or left.task
+        turn.task = updated_task(left.task, turn.task)
+        turn.prompts = [*left.prompts, *turn.prompts]
     if left.start and turn.start and left.workspace == turn.workspace:
         # Only the agent's files are taken back to the earlier start, so what the person has changed since is no change.
         workspace = _workspace(hook, turn)

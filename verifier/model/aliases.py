@@ -9,10 +9,11 @@ Permission = Literal["allow", "deny", "ask", "defer"]
 ToolKind = Literal["shell", "write", "read", "fetch", "spawn", "hand-back", "other"]
 """A `read` is any tool that changes no file. An `other` may do anything."""
 
-JobKind = Literal["stop", "handback", "late", "turn", "output", "team_check", "try", "incomplete"]
+JobKind = Literal["stop", "handback", "late", "turn", "output", "team_check", "try", "incomplete", "examine"]
 """`stop` and `handback` judge the report that an agent hands in, and `late` an agent whose stop we missed. A main
 agent's `turn`, and `output` in an agent's own schema, have words in place of a report. A `team_check` and a `try`
-have neither. `incomplete` records an end that was not the agent's choice."""
+have neither. `incomplete` records an end that was not the agent's choice. `examine` gives no verdict, and only
+has the examiner write its tests."""
 
 EventKind = Literal[
     "session_start",

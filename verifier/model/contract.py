@@ -42,6 +42,10 @@ class CompiledContract(Record):
     checked: Sequence[str] = ()
     """The agent's briefing shows these lines, one for each check."""
     runs_suite: bool = False
+    asks_models: bool = False
+    """A check gives the task's words to a model, so prompts are stored."""
+    examines: bool = False
+    """One of those checks is an examiner, which is started while the agent works."""
     task_required: bool = False
     show_answer: bool = False
     policy: CompiledPolicy | None = None

@@ -69,6 +69,12 @@ class RunRecord(Record):
     """This is the latest block that the parent sent after spawning the agent."""
     task_problem: str | None = None
     """This says why the block in a person's prompt cannot be used."""
+    first_prompt: str = ""
+    """The agent was spawned with this. It is empty until it is known, and if no check asks a model."""
+    prompts: Sequence[str] = ()
+    """These are the messages that its parent or the person has sent since. For a turn they are all of its prompts."""
+    replies_of: str = ""
+    """This names an earlier run with the same task, whose folder holds what models replied."""
     needs_task: bool = False
     """The parent's contract requires a block, and there was no spawning call to refuse."""
     attempt: int = 0
@@ -140,6 +146,10 @@ class Turn(Record):
     fault: str | None = None
     task: Json | None = None
     task_problem: str | None = None
+    prompts: Sequence[str] = ()
+    replies_of: str = ""
+    sent_back: str = ""
+    """This is the first line of our latest reason for sending the agent back."""
     writes: int = 0
     """This is the session's count of calls that could write, when the turn began or was closed."""
     closed_at: float | None = None
@@ -157,6 +167,7 @@ class UnfinishedWork(Record):
     start: Snapshot | None = None
     paths: Sequence[str] = ()
     task: Json | None = None
+    prompts: Sequence[str] = ()
     is_set_aside: bool = False
     """The person has since asked for something else."""
 
@@ -170,6 +181,8 @@ class Spawn(Record):
     name: str = ""
     parent_agent_id: str | None = None
     task: Json | None = None
+    prompt: str | None = None
+    """This is None if no check asks a model, and empty if the host hides it."""
     agent_id: str | None = None
     """This is set once the call's result has named the agent."""
 
@@ -190,6 +203,10 @@ class Job(Record):
     """This is the id of the agent's last tool call, by which we know that the transcript has caught up."""
     end: Snapshot | None = None
     """This is the workspace as the agent left it, if nobody waits for the verdict."""
+    command: str = ""
+    """This is the shell line that gave cause to `examine`, which is needless if the line only reads."""
+    turn: Json | None = None
+    """This is the `RunRecord` of a turn to `examine`, which may not be stored yet."""
 
     @property
     def hands_in(self) -> bool:

@@ -58,6 +58,22 @@ def submit(
     return job.id
 
 
+def submit_examination(run: AgentRun, environment: Mapping[str, str], command: str) -> None:
+    """Queue a job that starts the examiner. The run does not name it, and nobody waits for it."""
+    job = Job(
+        version=1,
+        id=f"{time.time_ns()}-{run.id}",
+        agent_id=run.id,
+        kind="examine",
+        queued_at=time.time(),
+        environment=dict(environment),
+        command=command,
+    )
+    if run.is_turn:
+        job.turn = run.to_json()
+    write_json(path_of(run.project, job.id), job.to_json())
+
+
 def conclude(run: AgentRun, job_id: str, verdict: StoredVerdict) -> None:
     """End a job with its verdict, unless the run has moved on."""
     with run.lock():

@@ -71,6 +71,10 @@ class AgentRun(RunRecord):
         return self.contract is not None and self.contract.enforced
 
     @property
+    def asks_models(self) -> bool:
+        return self.contract is not None and self.contract.asks_models and not self.is_team_check
+
+    @property
     def replaces_prose(self) -> bool:
         return self.verifies and self.enforced
 
@@ -83,6 +87,15 @@ class AgentRun(RunRecord):
     def environment_file(self) -> str:
         """Return the file with the variables of the agent's shell. They may be secret, so it goes when the run ends."""
         return f"{self.folder}/environment.json"
+
+    @property
+    def replies_folder(self) -> str:
+        return f"{self.project.runs}/{self.replies_of or self.id}/replies"
+
+    @property
+    def examiner_marker(self) -> str:
+        """Return the file that names the job which has started the examiner on the task as it now stands."""
+        return f"{self.replies_folder}/started-{len(self.prompts)}"
 
     def lock(self) -> Lock:
         return Lock(f"{self.folder}/lock")

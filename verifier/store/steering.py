@@ -5,6 +5,7 @@ from __future__ import annotations
 from verifier.errors import ConfigError
 from verifier.model.limits import MAX_REDIRECT
 from verifier.store import evidence
+from verifier.store.prompts import with_prompt
 from verifier.store.runs import AgentRun, resolve_id
 
 TYPE_CHECKING = False
@@ -32,6 +33,8 @@ def steer(project: Project, prefix: str, action: str, text: str = "") -> AgentRu
                     f"{run.id} has yet to read {len(run.messages)} messages, and there is no room for more"
                 )
             run.messages = [*run.messages, text]
+            if run.asks_models:
+                run.prompts = with_prompt(run.prompts, text)
         elif action == "halt":
             run.halted = text or "halted on request"
         else:

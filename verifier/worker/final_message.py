@@ -43,6 +43,13 @@ def await_final_message(run: AgentRun, job: Job) -> FinalMessage:
     return FinalMessage(transcript, text, last_words, lags=lags)
 
 
+def await_first_prompt(run: AgentRun, job: Job) -> Transcript:
+    """Return the transcript of a subagent that is at work, if only that can say what it was asked."""
+    if run.is_turn or run.first_prompt:
+        return Transcript("")
+    return _catch_up(run, job)[0]
+
+
 def _add_exit_statuses(run: AgentRun, transcript: Transcript) -> None:
     """Fill in the exit statuses that the transcript leaves in doubt, where a hook was told them."""
     unknown = {call.id: call for call in transcript.calls if call.kind == "shell" and call.exit_status is None}
@@ -93,6 +100,8 @@ def _has_last_call(transcript: Transcript, job: Job) -> bool:
 
 
 def _has_ending(transcript: Transcript, job: Job, waited: float) -> bool:
+    if job.kind == "examine":
+        return bool(transcript.prompt)
     if job.kind in ("handback", "output", "try") and job.last_call:
         return True
     if job.kind not in ("stop", "turn") or transcript.api_error or (job.kind == "turn" and not job.message):

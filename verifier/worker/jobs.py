@@ -13,6 +13,7 @@ from verifier.store import queue, verdicts
 from verifier.store.runs import AgentRun
 from verifier.suite.sharing import SharedRuns
 from verifier.views.wording.outcomes import needs_test, outcome_of
+from verifier.worker.examining import examine
 from verifier.worker.judging import judge_job
 from verifier.worker.words import is_left_to_the_person
 
@@ -34,6 +35,8 @@ def work_on(project: Project, job_id: str, claim: int, shared: SharedRuns, obser
                 run.refresh()
         if run and queue.is_awaited(run, job_id):
             queue.conclude(run, job_id, _verdict(run, job_id, shared, observer))
+        elif (job := queue.read(project, job_id)) and job.kind == "examine":
+            examine(project, job, shared)
     except Exception:
         # With the job gone and no verdict, the hook that waits reports an error and points to this log.
         traceback.print_exc()
@@ -68,10 +71,16 @@ def _may_repair(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
     if not has_attempts_left or not is_still_there or has_tampered:
         return False
     if needs_test(verdict):
-        return not (run.is_turn or run.is_for_lead or _was_asked_for_test(run))
+        return not (run.is_turn or run.is_for_lead or _disputes(verdict) or _was_asked_for_test(run))
     if verdict["reason"] not in REPAIRABLE:
         return False
     return not (job.kind == "turn" and is_left_to_the_person(job.message, verdict))
+
+
+def _disputes(verdict: StoredVerdict) -> bool:
+    """Tell whether a disputed example leaves the work unproven, whatever test the agent might add."""
+    unproven = [check for check in verdict["checks"] if check["status"] == "unproven"]
+    return any("dispute" in example for check in unproven for example in check.get("examples", ()))
 
 
 def _was_asked_for_test(run: AgentRun) -> bool:

@@ -21,6 +21,7 @@ from verifier.lifecycle.permissions import strictest_permissions
 from verifier.model.aliases import JobKind
 from verifier.model.limits import MAX_WORDS_READ
 from verifier.model.run import Job
+from verifier.model.transcript import Transcript
 from verifier.model.verdict import StoredVerdict, new_check
 from verifier.redaction.patterns import redact
 from verifier.store import verdicts
@@ -33,7 +34,7 @@ from verifier.worker.final_message import FinalMessage, await_final_message
 from verifier.worker.last_write import last_write, last_write_of_turn
 from verifier.worker.rejections import rejected_before
 from verifier.worker.remote_jobs import RemoteJobBuilder
-from verifier.worker.tasks import task_of, tree_before
+from verifier.worker.tasks import task_of, tree_before, words_of
 from verifier.worker.words import WORDS_SUFFIX, declared_by_undoing, declared_earlier, standing_words
 from verifier.workspace import Workspace
 
@@ -62,8 +63,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     if problem := run.contract.problem or run.fault or message.problem:
         raise CannotJudge(problem)
     task = task_of(run, message.transcript)
-    work = replace(_work(run, job), task=task, tree_before_task=tree_before(run, task))
-    work = replace(work, task_words=message.transcript.prompt)
+    work = replace(work_of(run, job, message.transcript), task=task, tree_before_task=tree_before(run, task))
     if work.task is None and run.workflow and run.enforced and (run.needs_task or run.contract.task_required):
         raise CannotJudge("a contract requires a done-when block in this agent's prompt, and the workflow gave none")
     text = message.text
@@ -74,7 +74,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         text = standing_words(run, text)
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
-    work = replace(work, make_executor=partial(_executor, job, _last_action(run, job, message, work), shared))
+    work = replace(work, make_executor=partial(shared_executor, job, _last_action(run, job, message, work), shared))
     hand_in = HandIn(text, _FORMS.get(job.kind, "report")) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if work.task is None and not run.is_turn and hosts.named(run.host).may_hide_prompts:
@@ -100,19 +100,23 @@ def _keep_first_answer(run: AgentRun, verdict: StoredVerdict, handed_in: str) ->
         verdict["answer"] = "\n\n".join(filter(None, (answer, verdict["answer"])))
 
 
-def _work(run: AgentRun, job: Job) -> Work:
+def work_of(run: AgentRun, job: Job, transcript: Transcript) -> Work:
     assert run.start
     if not os.path.isdir(run.workspace):
         raise CannotJudge(f"the agent's workspace, {run.workspace}, is gone")
     workspace = Workspace(run.workspace, run.project.snapshots, run.project.generated, job.environment)
     knows_nobody_else = not run.start["time"] and not run.main_transcript
+    environment = without_credentials(job.environment)
+    models = None
+    if run.asks_models:
+        models = HostModels(hosts.named(run.host), environment, run.host_pid, run.replies_folder)
     return Work(
         project=run.project,
         workspace=workspace,
         agent_id=run.id,
         start=run.start,
         end=job.end or workspace.snapshot(),
-        environment=without_credentials(job.environment),
+        environment=environment,
         permissions=strictest_permissions(run, job.environment),
         rejected_before=cache(partial(rejected_before, run)),
         others=hosts.named(run.host).other_agents(run.transcript, run.transcript_id, run.main_transcript),
@@ -121,18 +125,19 @@ def _work(run: AgentRun, job: Job) -> Work:
         owns_every_change=run.isolated or knows_nobody_else,
         whole_tree=run.is_for_lead,
         is_try=job.kind == "try",
-        models=HostModels(hosts.named(run.host), job.environment, run.host_pid, f"{run.folder}/replies"),
+        task_words=words_of(run, transcript),
+        models=models,
         rule_digests=run.rule_digests,
         logs=Path(run.folder, "logs", job.id),
     )
 
 
-def _executor(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Executor:
+def shared_executor(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Executor:
     """Return an executor that shares its runs with the worker's other jobs, and uses the pool if there is one."""
     assert work.start and work.logs
     project, workspace = work.project, work.workspace
     # An agent that asks twice gets a failed run made again. The hand-in after a try is not asking twice.
-    asker = f"{job.agent_id} try" if job.kind == "try" else job.agent_id
+    asker = f"{job.agent_id} {job.kind}" if job.kind in ("try", "examine") else job.agent_id
     local = shared.executor(
         partial(local_executor, work),
         workspace=workspace.root,
