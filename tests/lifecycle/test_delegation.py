@@ -7,6 +7,8 @@ import pytest
 from tests.support.events import Subagent, closing, send
 from tests.support.scene import shell
 from tests.support.shop import FILES_EXIST, PROSE
+from verifier.views.wording.briefings import EXAMPLE_BLOCK, TASK_EXAMPLE
+from verifier.views.wording.outcomes import needs_test
 
 SUITE = {
     "type": "tests",
@@ -23,8 +25,9 @@ def _this_python(monkeypatch):
     monkeypatch.setenv("PATH", environment()["PATH"])
 
 
-def refusal(shop, task=None, agent_type="worker"):
-    prompt = f"Work.\n```done-when\n{json.dumps(task)}\n```" if task else "Work."
+def refusal(shop, task=None, agent_type="worker", prompt="Work."):
+    if task:
+        prompt += f"\n```done-when\n{json.dumps(task)}\n```"
     arguments = {"subagent_type": agent_type, "prompt": prompt}
     answer = send(shop, "PreToolUse", tool_name="Agent", tool_input=arguments, tool_use_id="t1")
     return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
@@ -38,6 +41,48 @@ def test_a_block_that_cannot_be_checked_refuses_the_spawn(shop):
     assert "requires a done-when block" in refusal(shop)
     shop.contract(task="required", mode="observe")
     assert refusal(shop) == refusal(shop, {"tset": []}) == ""
+
+
+def example(value, path="test_given.py"):
+    source = f"from price import double\n\n\ndef test_given():\n    assert double(7) == {value}\n"
+    return f"```done-when-test {path}\n{source}```"
+
+
+def test_an_example_that_cannot_be_run_refuses_the_spawn(shop):
+    assert "no example can be run" in refusal(shop, prompt=example(14))
+    assert "check its done-when-test block" in refusal(shop, agent_type="Explore", prompt=example(14))
+    shop.contract(checks=[SUITE], task="required")
+    assert refusal(shop, prompt=example(14)) == ""
+    assert refusal(shop, prompt=example(14, "../test_given.py")).endswith(EXAMPLE_BLOCK)
+    assert refusal(shop, prompt=f"{example(14)}\n```done-when\n{{oops\n```").endswith(TASK_EXAMPLE)
+
+
+def test_later_examples_keep_the_done_when_block_and_a_later_block_replaces_both(shop):
+    def task_after(message):
+        send(shop, "PreToolUse", tool_name="SendMessage", tool_input={"to": "a1", "message": message})
+        agent.send("SubagentStart")
+        agent.stop()
+        assert agent.outcome == "verified"
+        return agent.verdict["task"]["block"]
+
+    shop.contract(checks=[SUITE])
+    refusal(shop, prompt=f'{example(14)}\n```done-when\n{{"change": ["price.py"]}}\n```')
+    agent = Subagent(shop).fix()
+    agent.transcript.with_suffix(".meta.json").write_text('{"toolUseId": "t1"}')
+    agent.stop()
+    task = task_after(example(14, "test_later.py"))
+    assert (task["change"], list(task["examples"])) == (["price.py"], ["test_later.py"])
+    assert task_after('```done-when\n{"within": []}\n```') == {"within": []}
+
+
+def test_an_agent_that_disputes_an_example_is_not_asked_for_a_test(shop):
+    shop.contract(checks=[SUITE, {"type": "exercised"}], max_attempts=3)
+    refusal(shop, prompt=example(15))
+    agent = Subagent(shop)
+    agent.transcript.with_suffix(".meta.json").write_text('{"toolUseId": "t1"}')
+    agent.write("half.py", "def half(n):\n    return n / 2\n")
+    assert "decision" not in agent.stop(disputed_examples=[{"test": "test_given", "why": "It is 14."}])
+    assert (agent.outcome, needs_test(agent.verdict)) == ("unproven", True)
 
 
 def test_an_agent_cannot_give_itself_a_task(shop):

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from tests.lifecycle.test_delegation import example
 from tests.support.events import Subagent, send
 from tests.support.scene import Agent, shell
 from tests.support.shop import IS_FIXED
@@ -146,6 +147,21 @@ def test_a_prompt_after_an_interrupt_begins_a_new_turn(shop):
 
 BREAK = "echo '# x' >> price.py"
 BLOCK = 'Work\n```done-when\n{"change": ["price.py"]}\n```'
+
+
+def test_a_prompts_example_is_tried_and_judged_and_may_be_disputed_in_words(shop):
+    main = gated(shop, SUITE, {"type": "claims"}, max_attempts=3)
+    assert "done-when-test block for a.py is not closed" in main.prompt("```done-when-test a.py\n")["systemMessage"]
+    main.prompt(f'{example(14, "test_first.py")}\n```done-when\n{{"change": ["price.py"]}}\n```')
+    main.run("cat price.py")
+    main.prompt(example(15))
+    main.run("echo 'def double(n): return n * 2' > price.py")
+    assert "test_given fails" in main.run("verifier try")["hookSpecificOutput"]["additionalContext"]
+    assert "I dispute `NAME`" in main.stop()["reason"]
+    last = main.stop("I dispute `test_given`, because twice 7 is 14.")
+    assert "decision" not in last and last["systemMessage"].startswith("UNPROVEN")
+    task = main.verdicts[0]["task"]["block"]
+    assert (task["change"], list(task["examples"])) == (["price.py"], ["test_given.py"])
 
 
 def interrupt(main):

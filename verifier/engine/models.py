@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 
-from verifier.execution.asking import ask
+from verifier.execution import asking
 from verifier.model.aliases import Json
 from verifier.model.asking import NoReply, Question, Reply, Usage
 from verifier.model.host import HostAdapter
@@ -24,7 +24,7 @@ class HostModels:
     folder: str
 
     def ask(self, question: Question) -> Reply:
-        return ask(self.host, question, self.environment, self.host_pid)
+        return asking.ask(self.host, question, self.environment, self.host_pid)
 
     def once(self, key: str, ask: Callable[[], Reply]) -> Reply:
         os.makedirs(self.folder, mode=0o700, exist_ok=True)
