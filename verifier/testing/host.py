@@ -94,14 +94,15 @@ class Host:
         return model.run
 
     def sdk_options(self, model: ScriptedModel) -> "ClaudeAgentOptions":
-        """Return options for a client of your own. Their `env` has no effect: give variables to the Host."""
+        """Return options for a client of your own. Their `env` reaches only verifier: give the Host any more."""
         from claude_agent_sdk import ClaudeAgentOptions
 
         def record(line: str) -> None:
             model.run.output += line + "\n"
 
         # The SDK hands the whole of os.environ to the binary, so a launcher has to drop it.
-        variables = [f"{name}={value}" for name, value in self.environment_for(model).items()]
+        environment = self.environment_for(model)
+        variables = [f"{name}={value}" for name, value in environment.items()]
         command = shlex.join(["/usr/bin/env", "-i", *_SET_BY_SDK, *variables, str(_binary())])
         launcher = Path(tempfile.mkdtemp(dir=self.home)) / "claude"
         launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
@@ -109,6 +110,8 @@ class Host:
         return ClaudeAgentOptions(
             cli_path=launcher,
             cwd=self.project,
+            # With these, a check that asks a model reaches the scripted one, and not the user's own login.
+            env={name: value for name, value in environment.items() if name.startswith(("ANTHROPIC_", "CLAUDE_"))},
             allowed_tools=list(_ALLOWED_TOOLS),
             setting_sources=["project", "local"],
             extra_args=dict(self._permission_flags()),
