@@ -71,6 +71,8 @@ def _run_in_order(checks: list[Check], context: Context, progress: Progress | No
         rejecting = [outcome.result["name"] for outcome in outcomes.values() if outcome.rejects]
         if why_not := context.scope.excludes(check):
             outcomes[index] = not_run(check, why_not)
+        elif isinstance(check, ModelCheck) and context.models is None:
+            outcomes[index] = not_run(check, "no model is asked in a team check")
         elif check.runs_programs and rejecting and not context.runs_every_check:
             outcomes[index] = not_run(check, f"not run, because {rejecting[0]} did not pass")
         else:
