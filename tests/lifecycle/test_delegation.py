@@ -77,6 +77,7 @@ def test_later_examples_keep_the_done_when_block_and_a_later_block_replaces_both
 
 def test_an_agent_that_disputes_an_example_is_not_asked_for_a_test(shop):
     shop.contract(checks=[SUITE, {"type": "exercised"}], max_attempts=3)
+    shop.put({"price.py": "def double(n):\n    return n * 2\n"})
     refusal(shop, prompt=example(15))
     agent = Subagent(shop)
     agent.transcript.with_suffix(".meta.json").write_text('{"toolUseId": "t1"}')

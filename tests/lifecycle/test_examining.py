@@ -37,12 +37,12 @@ class Examiner:
     def __init__(self):
         self.may_answer = threading.Event()
         self.may_answer.set()
-        self.questions = []
+        self.questions, self.answers = [], []
 
     def __call__(self, request):
         self.questions.append(request.text)
         self.may_answer.wait(60)
-        return TESTS
+        return self.answers.pop(0) if self.answers else TESTS
 
 
 @pytest.fixture
@@ -109,6 +109,17 @@ def test_it_starts_at_the_first_write_and_is_asked_once(shop, examiner):
     assert (agent.outcome, len(examiner.questions)) == ("check_failed", 1)
     retention.collect(shop.project, 0)
     assert "double(7)" not in stored_text(shop)
+
+
+@pytest.mark.parametrize(("denied", "questions"), [([], 2), (["Bash"], 1)])
+def test_its_tests_are_tried_and_mended_early_if_the_agent_may_run_them(shop, examiner, denied, questions):
+    shop.contract(checks=CHECKS, run_programs="if_permitted", policy={"deny_tools": denied})
+    ran = shop.folder / "ran"
+    source = f"open({str(ran)!r}, 'w').close()\nimport made_up\n{SOURCE}"
+    examiner.answers = [answer(files=[{"path": "test_examined.py", "source": source}], tests=[])]
+    spawned(shop).use("Write", file_path="price.py")
+    settle(shop)
+    assert (len(examiner.questions), ran.exists()) == (questions, not denied)
 
 
 def test_the_hook_that_starts_it_stays_light(shop, examiner):
@@ -260,9 +271,7 @@ def test_a_turns_words_are_the_persons_prompts_alone(shop, examiner, main):
 @pytest.mark.parametrize(
     ("first", "prompt", "has_both"), [("ls", "go on", True), ("ls", "Add a note.", False), (WRONG, "Use *.", True)]
 )
-def test_an_interrupted_turn_leaves_its_words_to_its_continuation(
-    shop, examiner, main, first, prompt, has_both
-):
+def test_an_interrupted_turn_leaves_its_words_to_its_continuation(shop, examiner, main, first, prompt, has_both):
     main.prompt(ASK)
     main.run(first)
     settle(shop)
@@ -274,6 +283,18 @@ def test_an_interrupted_turn_leaves_its_words_to_its_continuation(
     main.stop()
     [question] = examiner.questions
     assert prompt in question and (f"{ASK}\n\n{prompt}" in question) == has_both
+
+
+def test_what_the_person_says_between_an_interrupt_and_its_continuation_counts(shop, examiner, main):
+    main.prompt(ASK)
+    main.run("ls")
+    interrupt(main)
+    main.prompt("Could it round too?")
+    main.stop("Yes.")
+    main.prompt("Go ahead.")
+    main.run(RIGHT)
+    settle(shop)
+    assert f"{ASK}\n\nCould it round too?\n\nGo ahead." in examiner.questions[0]
 
 
 def test_check_asks_about_a_branch_and_a_transcript(shop, examiner):

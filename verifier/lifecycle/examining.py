@@ -18,7 +18,7 @@ def start_examiner(hook: Hook, call: ToolCall, caller: AgentRun) -> None:
     if not _could_write(hook, call):
         return
     run = caller if hook.event.agent_id else _turns_run(hook)
-    if run is None or not run.start or os.path.exists(run.examiner_marker):
+    if run is None or not run.start or run.fault or os.path.exists(run.examiner_marker):
         return
     queue.submit_examination(run, shell_environment.for_checks(hook, run), call.command)
     workers.ensure(hook.project, hook.environment)

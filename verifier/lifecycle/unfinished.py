@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from verifier.analysis.attribution import attribute
 from verifier.analysis.attribution.change_times import ChangeTimes
@@ -33,10 +34,12 @@ def carry_over(hook: Hook, earlier: Turn, turn: Turn) -> None:
         take_up_if_continued(hook, earlier)
     left = UnfinishedWork.from_json(earlier.unfinished or {})
     if earlier.broke_off and not earlier.unfinished:
-        left = UnfinishedWork(started_at=earlier.started_at, task=earlier.task, prompts=earlier.prompts)
+        left = UnfinishedWork(started_at=earlier.started_at, task=earlier.task)
         if earlier.start and turn.start and earlier.workspace == turn.workspace:
             left.workspace, left.start = earlier.workspace, earlier.start
             left.paths = _written_in(hook, earlier, earlier.start, turn.start)
+    # What the person has said since may have changed the task.
+    left.prompts = _joined(left.prompts, earlier.prompts)
     left.is_set_aside = left.is_set_aside or bool(_SETS_ASIDE.search(hook.event.prompt))
     turn.unfinished = left.to_json()
     if _GOES_ON.search(hook.event.prompt):
@@ -59,7 +62,7 @@ def _take_up(hook: Hook, turn: Turn, left: UnfinishedWork, *, with_task: bool) -
     turn.unfinished = None
     if with_task:
         turn.task = updated_task(left.task, turn.task)
-        turn.prompts = [*left.prompts, *turn.prompts]
+        turn.prompts = _joined(left.prompts, turn.prompts)
     if left.start and turn.start and left.workspace == turn.workspace:
         # Only the agent's files are taken back to the earlier start, so what the person has changed since is no change.
         workspace = _workspace(hook, turn)
@@ -67,6 +70,11 @@ def _take_up(hook: Hook, turn: Turn, left: UnfinishedWork, *, with_task: bool) -
         workspace.pin(turn.start["tree"])
         # No count is negative, so the turn has written.
         turn.started_at, turn.writes = left.started_at, -1
+
+
+def _joined(earlier: Sequence[str], later: Sequence[str]) -> list[str]:
+    """Return each prompt once, since a turn that the host woke repeats those of the one before."""
+    return list(dict.fromkeys([*earlier, *later]))
 
 
 def _written_in(hook: Hook, turn: Turn, start: Snapshot, end: Snapshot) -> list[str]:

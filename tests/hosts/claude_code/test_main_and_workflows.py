@@ -31,12 +31,12 @@ def test_the_person_sees_the_verdict_on_a_terminal(shop):
     assert len(run.turns(PARENT)) == 2
 
 
-def workflow(shop, children, **options):
+def workflow(shop, children, others=None, **options):
     calls = (f"await agent({json.dumps(SCRIPT_TAG + json.dumps(name))}, {json.dumps(options)})" for name in children)
     script = f"export const meta = {{name: 'w', description: 'steps'}};\nreturn [{', '.join(calls)}];"
     register(shop.root, shared=False)
     parent = [call("ToolSearch", query="select:Workflow"), call("Workflow", script=script), say("Started.")]
-    return shop.host().headless({PARENT: parent} | children, args=["--allowedTools=Workflow"])
+    return shop.host().headless({PARENT: parent} | children | (others or {}), args=["--allowedTools=Workflow"])
 
 
 def test_every_verdict_reaches_the_parent_with_the_result(shop):
