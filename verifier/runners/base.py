@@ -92,6 +92,12 @@ class Runner:
     """If this is set, the project's own build folder cannot be copied, so `detect` gives a command with a fresh one."""
     runs_any_named_file: ClassVar[bool] = False
     """If this is set, it runs a selected file even when its settings leave that file out."""
+    runs_example_alone: ClassVar[bool] = False
+    """If this is set, `select_example` runs no other file. If not, other files of tests are emptied for that run."""
+    examples_left_to_it: ClassVar[str] = NEVER
+    """An example at such a path is named on the command line only if the project's own paths do not collect it."""
+    names_no_file: ClassVar[bool] = False
+    """If this is set, its results do not say which file a test is in."""
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         """Return the commands that run the tests of `folder`, if it uses this runner."""
@@ -151,6 +157,10 @@ class Runner:
         """Return the command for at least these cases of an earlier run, or None if there is none."""
         return None
 
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        """Return the command for a new file that has tests of these names, in place of any paths that it names."""
+        return self.select_files(argv, [file])
+
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         """Tell whether the run is known to have gone on after its failures."""
         return False
@@ -173,6 +183,19 @@ class Runner:
     def support_files(self, code: Sources, tests: Sources, changed: list[str]) -> set[str]:
         """Return the changed files that serve the tests only because this runner's settings say so."""
         return set()
+
+    def _without_paths(self, argv: Arguments, flags: str) -> list[str]:
+        """Remove the paths that a command names. `flags` finds the options that take no word after them."""
+        # A launcher such as `uv run` may come first.
+        commands = (argv[at:] for at in reversed(range(len(argv))) if at == 0 or "/" not in argv[at])
+        start = len(argv) - len(next(filter(None, map(self.arguments_in, commands)), ()))
+        kept, may_be_value = list(argv[:start]), False
+        for word in argv[start:]:
+            is_option = word.startswith("-")
+            if word != "--" and (is_option or may_be_value):
+                kept.append(word)
+            may_be_value = is_option and not re.fullmatch(f"{flags}|--|--no-.*|-.*=.*", word)
+        return kept
 
     def _if_they_run_tests(self, arguments: Arguments) -> Arguments | None:
         if any(word in _ONLY_ASKS or re.fullmatch(self.runs_no_tests, word) for word in arguments):

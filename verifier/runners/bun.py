@@ -7,6 +7,7 @@ from verifier.runners.npm import NodeRunner
 class BunTest(NodeRunner):
     name = "bun test"
     programs = ("bun",)
+    names_no_file = True
 
     spelling = "(^|/)bun$"
     subcommand = "test"

@@ -11,6 +11,7 @@ from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.model import CaseResult, FinishedRun
 from verifier.runners.results.cargo import read_cargo
 from verifier.runners.results.sources import PrintedResults, ResultSource
+from verifier.runners.spelling import without
 
 _GO_ON = "--no-fail-fast"
 _TARGETS = re.compile(r"--(lib|bins?|tests?|doc|examples?|bench(es)?|all-targets)(=|$)")
@@ -57,6 +58,12 @@ class CargoTest(Runner):
         if not all(re.fullmatch(r"[\w:]+", name) for name in names):
             return None
         return [*argv, "--", "--exact", *names]
+
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        if not re.search(self.test_files, file):
+            return None
+        plain = without(argv, r" --(test|bin|example|bench)[= ]\S+")
+        return self.select_files([word for word in plain if not _TARGETS.match(word)], [file])
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         return _GO_ON in argv

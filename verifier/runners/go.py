@@ -22,6 +22,8 @@ class GoTest(Runner):
     test_files = r"_test\.go$"
     source_files = r"\.go$"
     manifests = ("go.mod",)
+    runs_example_alone = True
+    names_no_file = True
     found_no_tests = r"\[no test files\]"
 
     spelling = "(^|/)go$"
@@ -54,6 +56,12 @@ class GoTest(Runner):
             return None
         names = sorted({case.test.name for case in cases})
         return [*limited, f"-run=^({'|'.join(names)})$"]
+
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        if {"-C", "-args"} & set(argv):
+            return None
+        plain = self._without_paths(argv, "--?(json|v|x|race|short|cover|trimpath|benchmem|fullpath)")
+        return [*plain, f"./{os.path.dirname(file)}", f"-run=^({'|'.join(names)})$"]
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         texts = [*argv, run.output, *(case.message for case in run.cases or ())]

@@ -1,8 +1,9 @@
 """Tells whether a name that a person or an agent wrote means a test in a runner's results."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.model import Test
 from verifier.runners.model import CaseResult
@@ -60,6 +61,55 @@ def cases_behind(load_failure: CaseResult, cases: Iterable[CaseResult]) -> list[
 def cases_in_file(path: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
     """Return the cases of a file by its name alone, since a runner names its folder from where it ran."""
     return cases_named(path.rpartition("/")[2], cases)
+
+
+def cases_from(path: str, cases: Iterable[CaseResult], paths: Collection[str]) -> list[CaseResult]:
+    """Return the cases that are of this file, and of no other of `paths`."""
+    own = _parts(path)
+    namesakes = [_parts(other) for other in paths if other.endswith(f"/{PurePosixPath(path).name}") or "/" not in other]
+
+    def is_own(case: CaseResult) -> bool:
+        place = case.test.file or case.test.in_file
+        if place in paths:
+            return place == path
+        parts, name = _place_parts(place), _parts(PurePosixPath(path).name)
+        # A module or a class is named from some folder above it, and a compiled file from another folder.
+        starts = [parts[:end] for end in range(1, len(parts) + 1) if parts[:end][-len(name) :] == name]
+        if any(own[-len(start) :] == start for start in starts):
+            return True
+        return bool(starts) and not any(other[-len(start) :] == start for other in namesakes for start in starts)
+
+    return list(filter(is_own, cases))
+
+
+def cases_written_in(source: str, tests: list[Test], cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Return the cases that have the names of a file's tests, from a run in which no other file had such a test."""
+    if tests and tests[0].path.endswith(".go"):
+        names = {test.names[0] for test in tests}
+        return [case for case in cases if case.test.name in names]
+    return [case for case in cases if case.test.name in source]
+
+
+def without_result(tests: list[Test], cases: list[CaseResult], source: str) -> Iterator[CaseResult]:
+    """Yield a case for each of a file's tests that should have a result among its cases, and has none."""
+    written = {test.names for test in tests}
+    names = {test.names[-1] for test in tests}
+    for test in tests:
+        name, literal = test.names[-1], [part for part in test.names if _is_literal(part, test, source)]
+        is_subtest = any(test.names[:depth] in written for depth in range(len(test.names)))
+        is_optional = any(skip.cause.startswith(("`if ", "`__test__")) for skip in test.body.skips)
+        if is_subtest or is_optional or name not in literal or "@DisplayName" in source:
+            continue
+        # A generated case adds to the name of its test.
+        own = [case for case in cases if case.test.name not in names - {name} or name in case.test.parameters]
+        if not any(all(part in case.id for part in literal) for case in own):
+            yield as_case(test)
+
+
+def _is_literal(name: str, test: Test, source: str) -> bool:
+    if test.path.endswith((".py", ".go", ".rs", ".java")):
+        return True
+    return not re.search(r"[%$\\]", name) and any(f"{quote}{name}{quote}" in source for quote in "'\"`")
 
 
 def _means(name: str, wanted: list[str], case: CaseResult) -> bool:

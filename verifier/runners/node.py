@@ -11,6 +11,7 @@ from verifier.runners.results.sources import OwnReporter, ResultSource
 from verifier.runners.spelling import program_position, without
 
 _REPORTER = "{node-reporter}"
+_FLAGS = r"--(experimental-(?!loader|test-isolation).*|enable-.*|expose.*|trace-.*|test-(only|force-exit))"
 
 
 class NodeTest(NodeRunner):
@@ -18,6 +19,8 @@ class NodeTest(NodeRunner):
     shared_settings = PACKAGE_FILE
     exclusions = "--test-skip-pattern"
     inclusions = r"--test-name-pattern|--test (?=[\w./])"
+    # A project may run only what it has compiled from these.
+    examples_left_to_it = r"\.[cm]?tsx?$"
     found_no_tests = r"(?<!\d)0 tests reported"
 
     spelling = "^--test$"
@@ -47,6 +50,12 @@ class NodeTest(NodeRunner):
 
     def select_files(self, argv: Arguments, files: list[str]) -> None:
         """Return no command, since a script may already name files, to which these would be added."""
+
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        # node may read a path as a glob.
+        if re.search(r"[][*?{}]", file):
+            return None
+        return [*self._without_paths(argv, _FLAGS), f"./{file}"]
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
         has_filter = any(re.match("--test-(name-pattern|skip-pattern|only)", word) for word in argv)

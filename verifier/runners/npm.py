@@ -1,8 +1,10 @@
 """Describes a package's test script, and what the runners that such a script starts have in common."""
 
 import json
+import posixpath
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import ClassVar
 
@@ -16,7 +18,10 @@ PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PACKAGE_FILE = r"(^|/)package\.json$"
 
 _SCRIPT = r"\.[cm]?[jt]sx?$"
-_SETUP_FILES = re.compile(r"(?:setupFiles\w*|globalSetup)[\"']?\s*:\s*(\[[^\]]*\]|[^,\n]*)")
+_VALUE = r"[\"']?\s*:\s*(\[[^\]]*\]|[^,\n]*)"
+_LOADED_FILE = re.compile(r" (?:-[cr]|--(?:config|require|import|file))[= ][\"']?([\w./-]+)")
+# A project may test a loader of its own by starting the runner with it.
+_PRODUCT = re.compile(r"(^|/)(src/|lib/|(index|register|loader)\.)")
 _CALLED_SCRIPT = re.compile(r"\b(?:npm run|yarn(?: run)?|pnpm(?: run)?) ([\w:-]+)")
 _ABOUT_TESTS = re.compile("test|spec|unit|jest|mocha")
 _DOES_NOTHING = re.compile(r"\s*(echo|printf|true|exit 0|:|$)(\s|$)")
@@ -68,6 +73,11 @@ class NodeRunner(Runner):
             return None
         return self.select_files(argv, sorted({case.test.file for case in cases}))
 
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        if not re.fullmatch(r"\w[\w./ @-]*", file) or (argv[0] == "npm" and "--" not in argv):
+            return None
+        return [*argv, file]
+
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         return "--bail=0" in argv
 
@@ -100,6 +110,16 @@ class TestScript(NodeRunner):
         package["scripts"] |= wanted
         return json.dumps(package, indent=2)
 
+    def support_files(self, code: Sources, tests: Sources, changed: list[str]) -> set[str]:
+        named: set[str] = set()
+        for path, text in tests.named("package.json").items():
+            with suppress(ValueError, AttributeError):
+                steps = re.split(r"&&|\|\||;", ";".join(_test_scripts(text).values()))
+                lines = " ".join(step for step in steps if re.search("jest|vitest|mocha|--test", step))
+                named.update(posixpath.join(posixpath.dirname(path), name) for name in _LOADED_FILE.findall(lines))
+        stems = {_without_suffix(name) for name in named}
+        return {path for path in changed if _without_suffix(path) in stems and not _PRODUCT.search(path)}
+
     def forgery_in(self, settings: str) -> str | None:
         try:
             scripts = _test_scripts(settings)
@@ -125,14 +145,16 @@ def _test_scripts(package: str) -> dict[str, str]:
     return found
 
 
-def setup_files(settings: str, tests: Sources, changed: list[str]) -> set[str]:
+def setup_files(
+    settings: str, tests: Sources, changed: list[str], keys: str = r"setupFiles\w*|globalSetup"
+) -> set[str]:
     """Return the changed scripts that the files which match `settings` name as set-up files."""
     scripts = [path for path in changed if re.search(_SCRIPT, path)]
     if not scripts:
         return set()
     named: set[str] = set()
     for source in tests.load(path for path in tests.paths if re.search(settings, path)).values():
-        for value in _SETUP_FILES.findall(source):
+        for value in re.findall(f"(?:{keys}){_VALUE}", source):
             named.update(f"/{_without_suffix(name)}" for name in _QUOTED_PATH.findall(value))
     return {path for path in scripts if f"/{_without_suffix(path)}".endswith(tuple(named))}
 

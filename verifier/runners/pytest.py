@@ -20,6 +20,10 @@ _GO_ON = ("--maxfail=0", "--continue-on-collection-errors")
 _MORE_OPTIONS = "PYTEST_ADDOPTS"
 _CURRENT_TEST = "PYTEST_CURRENT_TEST"
 _NO_TEST = "verifier_selects_no_test"
+_FLAGS = (
+    r"-[lqsv]+|-[cmknoprW].+|--(verbose|quiet|showlocals|pyargs|doctest-modules|cache-clear|cov-(append|branch)"
+    r"|(strict|disable|continue)[\w-]*)"
+)
 _HEADER = re.compile(r"^(?=[ \t]*\[+[\w.:\"' -]+\]+[ \t]*(?:[#;].*)?$)", re.MULTILINE)
 _FORGERY = re.compile(
     r"""\.outcome\s*=\s*["']passed|\.excinfo\s*=\s*None"""
@@ -57,6 +61,7 @@ class Pytest(Runner):
     no_parameters = r"\[(?:NOTSET|[a-z_]+0)(?:-[\w-]+)?\]$"
     fails_only_with_status_1 = True
     runs_any_named_file = True
+    runs_example_alone = True
     also_runs = "unittest"
 
     spelling = r"(^|/)py\.?test(-3)?$"
@@ -98,6 +103,12 @@ class Pytest(Runner):
         if None in keywords or any(word.startswith("-k") for word in argv):
             return None
         return [*argv, "-k", " or ".join(sorted(filter(None, keywords)))]
+
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        if "[" in file:
+            return None
+        # A path at the end could be taken for the value of an option such as `--cov`.
+        return [*self._without_paths(argv, _FLAGS), "--", f"./{file}"]
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         # It says why it stopped early in a line such as `!!! stopping after 1 failures !!!`.

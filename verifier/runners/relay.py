@@ -22,7 +22,8 @@ from verifier.runners.coverage.go import with_go_coverage
 from verifier.runners.model import CaseResult
 from verifier.runners.registry import runner_named, runner_of, source_for
 from verifier.runners.results.sources import ResultSource
-from verifier.runners.wrapped import COMMAND, without_added
+from verifier.runners.spelling import program_position
+from verifier.runners.wrapped import COMMAND, STYLE_CHECKER, without_added
 
 _ECHO_SECONDS = 0.1
 
@@ -33,6 +34,9 @@ def main() -> NoReturn:
     environment = without_added(os.environ, settings["added"])
     whole = runner_named(settings["runner"]).naming_tests(words)
     if whole is None:
+        program = words[program_position(words) :][:1]
+        if settings["example"] and any(re.search(STYLE_CHECKER, word) for word in program):
+            sys.exit(0)
         _decline(words, environment)
     # These modules point imports at a copy's code, and record coverage. The script may have replaced their path.
     for name in ("VERIFIER_GUARD", "VERIFIER_RECORDER"):
@@ -75,6 +79,12 @@ def _selected(argv: Arguments, settings: dict[str, Any], cwd: Path) -> Arguments
     runner = runner_of(argv)
     if settings["cases"]:
         return runner.select_cases(argv, [CaseResult(**case) for case in settings["cases"]])
+    if settings["example"]:
+        path, *names = settings["example"]
+        example = Path(settings["root"], path)
+        if not path or not example.is_relative_to(cwd):
+            return None
+        return runner.select_example(argv, str(example.relative_to(cwd)), names)
     files = [Path(settings["root"], file) for file in settings["files"]]
     relative = [str(file.relative_to(cwd)) for file in files if file.is_relative_to(cwd)]
     if not files or len(relative) < len(files) or not all(re.search(runner.test_files, file) for file in relative):

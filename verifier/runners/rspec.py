@@ -13,6 +13,7 @@ from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.model import CaseResult, FinishedRun, Status, plain
 from verifier.runners.results.sources import ReportFile, ResultSource, has_placeholder, read_json
+from verifier.runners.spelling import without
 
 _REPORT = "{rspec-report}"
 _OPTIONS = ("--no-fail-fast", "--format=progress", "--format=json", f"--out={_REPORT}")
@@ -37,6 +38,7 @@ class RSpec(Runner):
     found_no_tests = "No examples found"
     unexpected_pass = "Expected example to fail since it is pending"
     runs_any_named_file = True
+    runs_example_alone = True
 
     spelling = "(^|/)rspec$"
     runs_no_tests = "-v|--(init|dry-run|bisect.*)"
@@ -72,6 +74,12 @@ class RSpec(Runner):
         if has_load_failure(cases):
             return None
         return self.select_files(argv, sorted({case.test.file for case in cases}))
+
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        if "[" in file:
+            return None
+        # A pattern would add its files to the one that is named.
+        return [*self._without_paths(without(argv, r" (--pattern|-P)[= ]\S+"), "-[bw]|--colou?r"), f"./{file}"]
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         return "--no-fail-fast" in argv and not has_load_failure(run.cases or ())

@@ -22,6 +22,7 @@ class Unittest(Runner):
     only_runs_tests = True
     test_files = r"(^|/)test[^/]*\.py$"
     source_files = r"\.py$"
+    runs_example_alone = True
     found_no_tests = "NO TESTS RAN|Ran 0 tests in "
     unexpected_pass = "Unexpected success"
 
@@ -78,6 +79,19 @@ class Unittest(Runner):
         for name in sorted({".".join(case.test.function) for case in cases}):
             options += ["-k", f"*{name}"]
         return [*argv, *options]
+
+    def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
+        at = next((at for at, word in enumerate(argv) if re.search(self.spelling, word)), None)
+        if at is None:
+            return None
+        module = file.removesuffix(".py").replace("/", ".")
+        if argv[at] != "unittest":
+            options = self._without_paths(["manage.py", *argv[at + 1 :]], "--(keepdb|noinput|buffer)")[2:]
+            return [*argv[: at + 2], module, *options]
+        # Discovery puts the folder that it starts in on the import path, which the project's tests may rely on.
+        if os.path.dirname(file) in map(os.path.normpath, argv[at:]) and "discover" in argv:
+            return [*argv, "-p", os.path.basename(file)]
+        return [*argv[: at + 1], module]
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         # The reporter writes results only at the end, and turns off failfast.

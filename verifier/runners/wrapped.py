@@ -23,6 +23,24 @@ COMMAND = "command.json"
 """This file in the folder of a start has the arguments and the folder that the runner was given."""
 NO_RESULTS = "one of its runs ended without results"
 
+# A script may run one of these before its tests. An example is not the agent's code, so its style must not stop it.
+_STYLE_CHECKERS = [
+    "eslint",
+    "standard",
+    "semistandard",
+    "xo",
+    "prettier",
+    "biome",
+    "oxlint",
+    "ruff",
+    "flake8",
+    "pylint",
+    "black",
+    "isort",
+    "rubocop",
+]
+STYLE_CHECKER = rf"(^|/bin/|/\.bin/)({'|'.join(_STYLE_CHECKERS)})(\.c?js)?$|/({'|'.join(_STYLE_CHECKERS)})/(bin/|cli)"
+
 _LAUNCH = "import sys; sys.path.append(sys.argv.pop(1)); from verifier.runners.relay import main; main()"
 _SHIM = """#!/bin/sh
 printf '%s\\n' {name} "$@" | grep -Eq -e {sign} && exec {relay} {name} "$@"
@@ -63,20 +81,28 @@ class WrappedRun(ResultSource):
             for name in hook.files:
                 shutil.copy(Path(hooks.__file__).with_name(name), folder)
             added[hook.variable] = hook.value.format(folder=folder)
-        if self._runner.shims:
+        example = next((item for item in self._selected if isinstance(item, list)), None)
+        if self._runner.shims or example:
             _write_shims(self._runner, scratch / "bin", relay, environment.get("PATH", os.defpath))
             added["PATH"] = str(scratch / "bin")
+        sign = self._runner.spelling
+        if example:
+            sign += f"|{STYLE_CHECKER}"
+            for name in _STYLE_CHECKERS:
+                (scratch / "bin" / name).write_text("#!/bin/sh\n")
+                (scratch / "bin" / name).chmod(0o700)
         if self._fallback:
             added |= self._fallback.variables(environment, scratch)
         content = {
             "command": relay,
             "runner": self._runner.name,
-            "sign": self._runner.spelling,
+            "sign": sign,
             "added": added,
             "root": str(self._root),
             "scratch": str(scratch),
             "files": [item for item in self._selected if isinstance(item, str)],
             "cases": [item for item in self._selected if isinstance(item, dict)],
+            "example": example,
         }
         settings.write_text(json.dumps(content), encoding="utf-8")
         return {name: _with_added(name, environment, value) for name, value in added.items()}
@@ -116,6 +142,10 @@ class WrappedRun(ResultSource):
 def as_options(files: Sequence[str] = (), cases: Sequence[CaseResult] = ()) -> tuple[str, ...]:
     """Return the options of a program that select these tests. Only the relay sees the line that they must suit."""
     return tuple(map(json.dumps, [*files, *map(asdict, cases)]))
+
+
+def example_option(file: str, names: Sequence[str]) -> tuple[str]:
+    return (json.dumps([file, *names]),)
 
 
 def without_added(environment: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:

@@ -2,23 +2,29 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import PurePosixPath
 
-from verifier.analysis.syntax.layout import is_test_path, named_as_test
+from verifier.analysis.syntax.layout import named_as_test
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
 from verifier.model.verdict import ExampleStatus
 from verifier.runners.model import CaseResult
-from verifier.runners.names import cases_in_file, cases_of_test
-from verifier.runners.registry import runner_for
+from verifier.runners.names import cases_from, cases_written_in, without_result
+from verifier.runners.registry import UNKNOWN, runner_for
+from verifier.suite.example_trees import making_way, named_in, outdated_files, own_files
 from verifier.suite.original_tests import OriginalTestsTree
 from verifier.suite.overlay import with_files
 from verifier.suite.run import SuiteRun
-from verifier.suite.selection import Selection, gives_results
+from verifier.suite.selection import ExampleSelection, gives_results
 from verifier.suite.suites import Suite, Suites
 from verifier.suite.trees import Trees
+
+_MAX_MENDS = 2
+_CAUSE = re.compile(r"(?:\b\w*Error(?: ?\[.*\])?|^error(?:\[\w+\])?|\w+\.java):.+", re.MULTILINE)
+_OF_WHOLE_PROJECT = re.compile("coverage|threshold|jacoco", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,9 @@ class ExampleResult:
 class ExampleRuns:
     results: list[ExampleResult] = field(default_factory=list)
     runs: dict[Suite, SuiteRun] = field(default_factory=dict)
+    """Each file runs by itself. This has one run for each suite, with the results and the coverage of all its files."""
+    followed: list[str] = field(default_factory=list)
+    """These tests or settings ran as the agent left them, since those of the start do not load with its code."""
 
     def status_of(self, other: ExampleResult) -> ExampleStatus:
         """Return what became here of a test, or a file, from a run on another tree."""
@@ -47,6 +56,20 @@ class ExampleRuns:
         if not statuses:
             return "not_collected"
         return next((status for status in statuses if status != "passed"), "passed")
+
+    @property
+    def is_stopped(self) -> bool:
+        """Tell whether some file did not get as far as its tests."""
+        return any(found.status == "not_loaded" or "failed on setup" in found.message for found in self.results)
+
+    def add(self, other: "ExampleRuns") -> None:
+        self.results += other.results
+        for suite, run in other.runs.items():
+            if earlier := self.runs.get(suite):
+                coverage = earlier.execution.coverage | run.execution.coverage
+                cases = earlier.reported + run.reported
+                run = replace(run, execution=replace(run.execution, cases=cases, coverage=coverage))
+            self.runs[suite] = run
 
 
 class Examples:
@@ -60,53 +83,107 @@ class Examples:
 
     def on_work(self, tree: str, kept: Collection[str] = ()) -> ExampleRuns:
         """Run on the code of a tree, with its tests and their settings as at the start, but for those in `kept`."""
-        return self._run(OriginalTestsTree(self._trees, tree, kept).tree, is_work=True)
+        kept = [*kept, *own_files(OriginalTestsTree(self._trees, tree, kept))]
+        followed: list[str] = []
+        for _ in range(1 + _MAX_MENDS):
+            originals = OriginalTestsTree(self._trees, tree, [*kept, *followed])
+            found = replace(self._run(originals.tree, is_work=True), followed=sorted(followed))
+            printed = "\n".join(run.execution.printed for run in found.runs.values())
+            outdated = outdated_files(originals, printed) - self.files.keys()
+            if not found.is_stopped or not outdated:
+                break
+            followed += outdated
+        return found
 
     def _run(self, base: str, *, is_work: bool) -> ExampleRuns:
         workspace = self._trees.workspace
         tree = with_files(workspace, base, {path: source.encode() for path, source in self.files.items()})
-        parsed = ParsedTests(Sources.of(workspace, tree))
-        tests = {path: parsed.written_in([path]) for path in self.files}
-        holding_tests = [path for path in self.files if tests[path] or named_as_test(path)] or list(self.files)
-        by_suite: dict[Suite | None, list[str]] = {}
-        for path in holding_tests:
-            by_suite.setdefault(self._suite_for(path), []).append(path)
+        sources = Sources.of(workspace, tree)
+        tests = {path: ParsedTests(sources).written_in([path]) for path in self.files}
+        holding_tests = [path for path in self.files if tests[path] or self._stands_alone(path)]
         found = ExampleRuns()
-        for suite, paths in by_suite.items():
-            if suite is None:
-                why = "the contract has no suite that gives a result for each test of such a file"
-                found.results += [ExampleResult(path, "not_collected", why) for path in paths]
-                continue
-            if is_work:
-                suite.measure(tree)
-            found.runs[suite] = run = suite.run(tree, Selection(files=paths))
-            for path in paths:
-                found.results += _results_of(path, tests[path], run)
+        for path in holding_tests or self.files:
+            why = "the contract has no suite that gives a result for each test of such a file"
+            attempts = []
+            for suite in self._suites_for(path):
+                changes = making_way(sources, path, tests[path], runner_for(suite.program))
+                alone = with_files(workspace, tree, changes)
+                if is_work:
+                    suite.measure(alone)
+                attempts.append(_run_file(suite, alone, path, tests[path], sources))
+                if any(result.status != "not_collected" for result in attempts[-1].results):
+                    del attempts[:-1]
+                    break
+            found.add(next(iter(attempts), ExampleRuns([ExampleResult(path, "not_collected", why)])))
         return found
 
-    def _suite_for(self, path: str) -> Suite | None:
-        """Return a suite of the file's language, in the innermost part that holds the file."""
-        ranked = {}
+    def _stands_alone(self, path: str) -> bool:
+        others = "\n".join(source for other, source in self.files.items() if other != path)
+        is_parsed = path.endswith((".py", ".js", ".ts"))
+        return named_as_test(path) and not (is_parsed and named_in(others, [path]))
+
+    def _suites_for(self, path: str) -> list[Suite]:
+        """Return the suites of the file's language in the innermost part that holds it, the likeliest first."""
+        depths = {}
         for suite in self._suites:
             program, runner = suite.program, runner_for(suite.program)
-            if not gives_results(program) or not PurePosixPath(path).is_relative_to(program.cwd):
-                continue
-            collects_it = bool(re.search(runner.test_files, path))
-            if collects_it or re.search(runner.source_files, path) or (program.junit and is_test_path(path)):
-                ranked[suite] = (collects_it, len(PurePosixPath(program.cwd).parts))
-        return max(ranked, key=ranked.__getitem__, default=None)
+            knows_language = runner is UNKNOWN or re.search(runner.source_files, path)
+            if knows_language and gives_results(program) and PurePosixPath(path).is_relative_to(program.cwd):
+                depths[suite] = len(PurePosixPath(program.cwd).parts)
+        suites = [suite for suite, depth in depths.items() if depth == max(depths.values())]
+        if len(suites) > 1:
+            suites.sort(key=lambda suite: _nearest(suite, path)[0], reverse=True)
+        return suites
 
 
-def _results_of(path: str, tests: list[Test], run: SuiteRun) -> Iterator[ExampleResult]:
-    cases = cases_in_file(path, run.cases)
-    if not cases:
-        cases = list(dict.fromkeys(case for test in tests for case in cases_of_test(test, run.cases)))
-    unloaded = [case for case in cases or run.cases if case.is_load_failure]
-    if unloaded:
-        yield ExampleResult(path, "not_loaded", unloaded[0].message)
-    elif not cases and not run.reported and not run.is_empty:
-        yield ExampleResult(path, "not_loaded", run.describe_exit())
-    elif not cases:
-        yield ExampleResult(path, "not_collected", f"{run.program.name} found no test in it")
-    else:
+def _nearest(suite: Suite, path: str) -> tuple[int, str]:
+    """Return the place of the suite's tests that is most like a path, after the number of words that they share."""
+
+    def words(place: str) -> list[str]:
+        return re.split("[./]", place.removeprefix(f"{suite.program.cwd}/"))
+
+    def shared(place: str) -> int:
+        return sum(1 for _ in takewhile(bool, map(str.__eq__, words(path), words(place))))
+
+    places = {case.test.file for case in suite.run().cases if not case.is_load_failure}
+    return max(((shared(place), place) for place in places), default=(0, ""))
+
+
+def _run_file(suite: Suite, tree: str, path: str, tests: list[Test], sources: Sources) -> ExampleRuns:
+    selections = [ExampleSelection(file=path, names=sorted({test.names[0] for test in tests}))]
+    if re.search(runner_for(suite.program).examples_left_to_it, path):
+        selections.insert(0, ExampleSelection())
+    for selection in selections:
+        run = suite.run(tree, selection)
+        if results := list(_results_of(path, tests, run, sources)):
+            return ExampleRuns(results, {suite: run})
+    why = f"{suite.program.name} ran no test of it"
+    if nearest := _nearest(suite, path)[1]:
+        why += f"; this project keeps its tests in places such as {nearest}"
+    return ExampleRuns([ExampleResult(path, "not_collected", why)], {suite: run})
+
+
+def _results_of(path: str, tests: list[Test], run: SuiteRun, sources: Sources) -> Iterator[ExampleResult]:
+    source, runner = sources.text(path), runner_for(run.program)
+    cases = cases_from(path, run.cases, sources.paths)
+    if runner.names_no_file or (runner is UNKNOWN and not cases):
+        cases = cases_written_in(source, tests, run.cases)
+    # A plain script counts as a test that has passed, even if it can never fail.
+    if not re.search("assert|expect|should|throw", source):
+        cases = [case for case in cases if not case.id.endswith("::(run)")]
+    outside = [case for case in cases or run.cases if case.is_load_failure]
+    cases = [case for case in dict.fromkeys(cases) if not case.is_load_failure]
+    if cases:
         yield from (ExampleResult(path, case.status, case.message, case) for case in cases)
+        # A hook that is in no group has no file.
+        outside += [case for case in run.failed if case.id.endswith("::(suite)") and not case.test.file]
+        errors = [case.message for case in outside] + run.execution.errors
+        if error := next((error for error in errors if not _OF_WHOLE_PROJECT.search(error)), None):
+            yield ExampleResult(path, "failed", f"outside its tests: {error}")
+        for case in without_result(tests, cases, source):
+            yield ExampleResult(path, "not_collected", f"{run.program.name} gave no result for it", case)
+    elif outside and outside[0].message:
+        yield ExampleResult(path, "not_loaded", outside[0].message)
+    elif outside or (run.exit_status and not run.reported and not run.is_empty):
+        causes = list(dict.fromkeys(_CAUSE.findall(run.execution.output)))
+        yield ExampleResult(path, "not_loaded", "; ".join(causes[:3]) or run.describe_exit())

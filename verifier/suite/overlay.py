@@ -75,10 +75,13 @@ def with_files(workspace: Workspace, tree: str, files: dict[str, bytes]) -> str:
     if not files:
         return tree
     entries = []
+    blobs = {
+        content: workspace.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+        for content in set(files.values())
+    }
     for path, content in files.items():
         mode = "100755" if content.startswith(b"#!") else "100644"
-        blob = workspace.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
-        entries.append(f"{mode} {blob}\t{path}")
+        entries.append(f"{mode} {blobs[content]}\t{path}")
     with draft(workspace.store) as index:
         workspace.git("read-tree", tree, GIT_INDEX_FILE=index)
         workspace.git("update-index", "-z", "--index-info", stdin=records(entries), GIT_INDEX_FILE=index)

@@ -9,7 +9,7 @@ from verifier.execution.model import Execution, Program
 from verifier.runners.base import Arguments
 from verifier.runners.model import CaseResult
 from verifier.runners.registry import SOURCE_FILES, UNKNOWN, runner_for, runner_of, source_for
-from verifier.runners.wrapped import NO_RESULTS, WrappedRun, as_options
+from verifier.runners.wrapped import NO_RESULTS, WrappedRun, as_options, example_option
 
 MAX_SELECTED = 200
 """More could overflow the command line, and would save little."""
@@ -24,6 +24,23 @@ class Selection:
 
     def limit(self, program: Program) -> Program | None:
         return only_cases(program, self.cases) or only_files(program, self.files)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExampleSelection(Selection):
+    """Names a new file, which runs even if the command names other paths, and the tests that are written in it."""
+
+    file: str = ""
+    """Without this, the command's own paths run."""
+    names: Sequence[str] = ()
+
+    def limit(self, program: Program) -> Program | None:
+        if _is_wrapped(program):
+            return replace(program, options=example_option(self.file, self.names))
+        if program.runner or not self.file:
+            return None
+        relative = str(PurePosixPath(self.file).relative_to(program.cwd))
+        return _with_arguments(program, runner_of(program.argv).select_example(program.argv, relative, self.names))
 
 
 def only_files(program: Program, files: Sequence[str]) -> Program | None:

@@ -11,6 +11,9 @@ File.write(File.join(folder, "command.json"), JSON.generate(argv: ["{rspec-repor
 RSpec.configuration.add_formatter(:json, File.join(folder, "report.json"))
 load File.join(__dir__, "rspec_setup.rb")
 
+if relay["example"]
+  RSpec.configuration.define_singleton_method(:files_to_run) { [File.expand_path(relay["example"][0], relay["root"])] }
+end
 files = relay["files"].map { |file| File.expand_path(file, relay["root"]) }
 # The id of a case starts with its file, named from where RSpec runs.
 files += relay["cases"].map { |found| File.expand_path(found["id"].partition("::").first) }

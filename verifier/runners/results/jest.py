@@ -1,5 +1,6 @@
 """Reads the JSON report of jest, which vitest writes too."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from verifier.runners.results.sources import ReportFile, read_json
 _REPORT = "{jest-report}"
 _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 _FILE_FAILED = "● Test suite failed to run"
+_ADVICE = re.compile(r"Jest encountered an unexpected token.*?(?=SyntaxError:)", re.DOTALL)
 
 
 def jest_report(argv: Sequence[str], flag: str, option: str, *more: str) -> ReportFile:
@@ -35,7 +37,8 @@ def _cases(file: dict[str, Any]) -> Iterator[CaseResult]:
         yield CaseResult(f"{file['name']}::{name}", _STATUSES.get(test["status"], "skipped"), message, test["title"])
     if file["status"] != "failed":
         return
-    message = plain(file.get("message") or "")
+    # A page of general advice comes before the cause of a syntax error.
+    message = _ADVICE.sub("", plain(file.get("message") or ""))
     if not any(test["status"] == "failed" for test in tests):
         yield CaseResult(f"{file['name']}::(file)", "failed", _without_stack(message))
     # jest's message lists the failed tests too, each after a bullet. vitest's is only ever about the file.

@@ -1,5 +1,6 @@
 """Reads JUnit XML by its test cases, since the totals that runners declare are often wrong."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -73,7 +74,8 @@ def _message(failure: Element) -> str:
     message, text = failure.get("message", ""), (failure.text or "").strip()
     if message == "collection failure":
         # pytest gives the cause only at the end of the traceback.
-        return plain(f"{message}: " + text.rpartition("\n")[2].removeprefix("E "))
+        cause = re.findall(r"^E +(\w[\w.]*: .*)", text, re.MULTILINE) or [text.rpartition("\n")[2].removeprefix("E ")]
+        return plain(f"{message}: {cause[-1]}")
     return plain(text if message in ("", "Failed") else message)
 
 

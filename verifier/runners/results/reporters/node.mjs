@@ -8,6 +8,7 @@ const IS_FILTERED = /--test-(name-pattern|skip-pattern|only)/.test(
   [...process.execArgv, process.env.NODE_OPTIONS].join(),
 );
 const EXITED = "its process exited before its tests had finished";
+const ERROR = /^\w*Error\b.*: .*/m;
 const NAMED_AS_TEST = /([/._-]test|\/test-[^/]*|\.spec)\.\w+$/;
 
 // node starts the process of each file after it has loaded its reporters.
@@ -22,12 +23,14 @@ export default async function* report(events) {
   const groups = [];
   const unfinished = [];
   const silent = new Set();
+  const errors = new Map();
   for await (const { type, data } of events) {
     if (type === "test:enqueue" && !isFile(data)) {
       unfinished.push(data);
     } else if (type === "test:start") {
       groups.splice(data.nesting, Infinity, data.name);
     } else if (type === "test:stderr" || type === "test:stdout") {
+      if (ERROR.test(data.message)) errors.set(resolve(fileOf(data)), data.message.match(ERROR)[0]);
       yield data.message;
     } else if (type === "test:pass" && isFile(data)) {
       silent.add(fileOf(data));
@@ -35,6 +38,8 @@ export default async function* report(events) {
       const at = unfinished.findIndex((test) => test.name === data.name && test.file === data.file);
       if (at >= 0) unfinished.splice(at, 1);
       const found = caseOf(data, groups.slice(0, data.nesting), type === "test:fail");
+      // Of a file that fails outside its tests, node says only "test failed".
+      if (found && isFile(data)) found.message = errors.get(fileOf(data)) ?? found.message;
       if (found) cases.push(found);
       if (found?.status === "failed") yield `FAIL ${found.id}: ${found.message}\n`;
     }
