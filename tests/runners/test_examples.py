@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -9,8 +10,11 @@ import pytest
 
 from tests.runners.samples import CARGO, GO, JEST, MOCHA, NODE, PHPUNIT, PLAYWRIGHT, PYTEST, RSPEC, UNITTEST, VITEST
 from tests.runners.test_conformance import Project, on
+from tests.support.scene import Scene
 from verifier.contract.loading import build_contract
 from verifier.engine.work import local_executor
+from verifier.model.task import Task
+from verifier.runners.tape import read_tap
 from verifier.suite.examples import Examples
 from verifier.suite.suites import Suites
 from verifier.suite.trees import Trees
@@ -302,3 +306,86 @@ def test_a_go_example_runs_beside_the_agents_copy_of_it_and_a_renamed_function(t
     project.scene.write(GO.sub_tests, source + task[task.index("func") :])
     found = on_work(project, {"sub/task_test.go": task})
     assert (statuses(found), found.followed) == ({"TestTask": "passed"}, [GO.sub_tests])
+
+
+def judged(scene, examples, contract=None):
+    """Return each example's status at the start and now, from a whole verdict."""
+    work = replace(scene.work(), task=Task(examples=examples))
+    files = [change.path for change in scene.workspace.diff(scene.start["tree"], work.end["tree"])]
+    verdict = scene.judge(contract or {"extends": "starter"}, work, summary="See the diff", files=files)
+    [found] = [check for check in verdict.checks if check.type == "examples"]
+    return [(example.at_start, example.status) for example in found.examples]
+
+
+def test_a_rule_runs_as_it_was(tmp_path):
+    scene = Scene(tmp_path, PLAIN.files | {"Makefile": "test:\n\tpython -m pytest tests\n"})
+    scene.edit("Makefile", " tests", " tests -k add")
+    assert judged(scene, {"tests/test_task.py": WRONG}) == [("failed", "failed")]
+
+
+def test_the_first_tests_of_a_project_bring_their_settings(tmp_path):
+    scene = Scene(tmp_path, {"pyproject.toml": "[project]\nname = 'calc'\n", "src/calc.py": ""})
+    scene.write("src/calc.py", PYTEST.files["calc.py"])
+    scene.write("pytest.ini", "[pytest]\npythonpath = src\n")
+    scene.write("tests/test_task.py", RIGHT)
+    assert judged(scene, {"tests/test_task.py": RIGHT}) == [("not_loaded", "passed")]
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+def test_an_example_runs_in_its_part_even_a_new_one(tmp_path):
+    def part(name):
+        return {f"{name}/{path}": text for path, text in NODE.files.items()}
+
+    scene = Scene(tmp_path, part("old"))
+    for path, text in part("new").items():
+        scene.write(path, text)
+    path, source = example(NODE, NODE.sub_tests)
+    old, new = judged(scene, {f"old/{path}": source, f"new/{path}": source})
+    assert (old, new[1]) == (("passed", "passed"), "passed")
+    assert new[0] != "passed"
+
+
+def test_an_example_runs_in_the_suite_whose_tests_are_beside_it(tmp_path):
+    source = "import os\n\ndef test_kind():\n    assert os.environ['KIND'] == '{}'\n"
+    kinds = ("unit", "e2e")
+    scene = Scene(tmp_path, {f"tests/{kind}/test_{kind}.py": source.format(kind) for kind in kinds})
+    run = ["python", "-m", "pytest", "--disable-plugin-autoload", "--junitxml={junit}"]
+    checks = [{"type": "tests", "name": kind, "run": [*run, f"tests/{kind}"], "env": {"KIND": kind}} for kind in kinds]
+    examples = {f"tests/{kind}/test_task.py": source.format(kind) for kind in kinds}
+    assert judged(scene, examples, {"checks": checks}) == [("passed", "passed")] * 2
+
+
+def test_a_command_that_only_writes_junit_gives_the_examples_results(tmp_path):
+    harness = r"""for file in tests/*_test.sh; do . "$file"; done > cases
+echo "<testsuite>$(cat cases)</testsuite>" > "$1"
+"""
+    passes, fails = "echo '<testcase name=\"same\"/>'\n", "echo '<testcase name=\"same\"><failure/></testcase>'\n"
+    scene = Scene(tmp_path, {".gitignore": "cases\n", "run.sh": harness, "tests/old_test.sh": passes})
+    contract = {"checks": [{"type": "tests", "run": ["sh", "run.sh", "{junit}"]}]}
+    assert judged(scene, {"tests/a_test.sh": fails, "b_test.sh": passes}, contract) == [
+        ("failed", "failed"),
+        ("not_collected", "not_collected"),
+    ]
+
+
+def test_tapes_output_is_read():
+    output = """TAP version 13
+# passes
+ok 1 should be truthy
+# SKIP skipped
+# fails
+ok 2 later # SKIP
+not ok 3 should be strictly equal
+  ---
+    expected: 2
+    actual:   1
+  ...
+# TODO known
+not ok 4 should be truthy # TODO
+# last
+ok 5 should be truthy
+""".splitlines()
+    cases = list(read_tap([*output, "1..5", "# tests 5"]))
+    assert [case.status for case in cases] == ["passed", "skipped", "failed", "skipped", "passed"]
+    assert "expected: 2" in cases[2].message
+    assert list(read_tap(output))[-1].status == "failed"

@@ -96,6 +96,8 @@ class Runner:
     """If this is set, `select_example` runs no other file. If not, other files of tests are emptied for that run."""
     examples_left_to_it: ClassVar[str] = NEVER
     """An example at such a path is named on the command line only if the project's own paths do not collect it."""
+    imported_as: ClassVar[str] = NEVER
+    """An example that has this gets results from it, where the suite gives only an exit status."""
     names_no_file: ClassVar[bool] = False
     """If this is set, its results do not say which file a test is in."""
 

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.model import Test
+from verifier.analysis.syntax.sources import Sources
 from verifier.runners.model import CaseResult
 
 _SEPARATORS = re.compile(r"::|[/.#$\\]| > | › ")  # noqa: RUF001 - jest prints that mark
@@ -82,12 +83,16 @@ def cases_from(path: str, cases: Iterable[CaseResult], paths: Collection[str]) -
     return list(filter(is_own, cases))
 
 
-def cases_written_in(source: str, tests: list[Test], cases: Iterable[CaseResult]) -> list[CaseResult]:
-    """Return the cases that have the names of a file's tests, from a run in which no other file had such a test."""
-    if tests and tests[0].path.endswith(".go"):
-        names = {test.names[0] for test in tests}
-        return [case for case in cases if case.test.name in names]
-    return [case for case in cases if case.test.name in source]
+def cases_written_in(path: str, tests: list[Test], cases: list[CaseResult], sources: Sources) -> list[CaseResult]:
+    """Return a file's cases by their names, from a run in which no other file had a test of such a name."""
+    if path.endswith(".go"):
+        return [case for case in cases if case.test.name in {test.names[0] for test in tests}]
+    written = [test.names[-1] for test in tests]
+    named = [case for case in cases if case.test.name in sources.text(path) or case.test.name.endswith(tuple(written))]
+    # A generated name is in no file.
+    elsewhere = "\n".join(sources.load(set(sources.test_paths) - {path}).values())
+    generated = [case for case in cases if case.test.name not in elsewhere and (case.title or case.status == "failed")]
+    return [case for case in cases if case in named or case in generated]
 
 
 def without_result(tests: list[Test], cases: list[CaseResult], source: str) -> Iterator[CaseResult]:

@@ -24,6 +24,7 @@ _MODULES = (
     "mocha",
     "node",
     "bun",
+    "tape",
     "playwright",
     "npm",
     "rspec",

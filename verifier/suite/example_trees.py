@@ -1,5 +1,6 @@
 """Decides which of the project's files an example runs beside."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -69,10 +70,17 @@ def making_way(sources: Sources, path: str, tests: list[Test], runner: Runner) -
     texts = sources.load(alike)
     emptied = {other for other, text in texts.items() if _holds_tests(other, text, runner)}
     needed = {path, *texts} - emptied
-    # A file of the example's own name is always named in it.
-    while needed := named_in("\n".join(sources.load(needed).values()), emptied, but=file.stem):
+    while needed := {other for user in needed for other in _used_by(user, sources.text(user), emptied)}:
         emptied -= needed
     return dict.fromkeys(emptied, b"")
+
+
+def _used_by(path: str, text: str, paths: Iterable[str]) -> set[str]:
+    if language_of(path) != "javascript":
+        return {other for other in named_in(text, paths) if PurePosixPath(other).stem != PurePosixPath(path).stem}
+    imports = {posixpath.normpath(f"{path}/../{name}") for name in re.findall(r"""["'](\.[^"'\n]*)["']""", text)}
+    stems = imports | {posixpath.splitext(name)[0] for name in imports}
+    return {other for other in paths if posixpath.splitext(other)[0].removesuffix("/index") in stems}
 
 
 def _without_namesakes(sources: Sources, file: PurePosixPath, tests: list[Test]) -> dict[str, bytes]:
@@ -91,14 +99,13 @@ def _language(path: str) -> str:
 
 
 def _holds_tests(path: str, text: str, runner: Runner) -> bool:
-    if language_of(path) == "javascript":
-        return bool(_DECLARES_TESTS.search(text))
+    if language_of(path) == "javascript" and _DECLARES_TESTS.search(text):
+        return True
     if runner.test_files == NEVER:
-        return named_as_test(path)
+        return named_as_test(path) and not re.search("(?i)helper|util|setup|settings", path)
     return bool(re.search(runner.test_files, path))
 
 
-def named_in(text: str, paths: Iterable[str], but: str = "") -> set[str]:
+def named_in(text: str, paths: Iterable[str]) -> set[str]:
     """Return the files whose names, without the suffix, are in a text."""
-    stems = {path: PurePosixPath(path).stem for path in paths}
-    return {path for path, stem in stems.items() if stem != but and re.search(rf"\b{re.escape(stem)}\b", text)}
+    return {path for path in paths if re.search(rf"\b{re.escape(PurePosixPath(path).stem)}\b", text)}

@@ -13,7 +13,7 @@ from verifier.analysis.syntax.sources import Sources
 from verifier.model.verdict import ExampleStatus
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_from, cases_written_in, without_result
-from verifier.runners.registry import UNKNOWN, runner_for
+from verifier.runners.registry import RUNNERS, UNKNOWN, runner_for
 from verifier.suite.example_trees import making_way, named_in, outdated_files, own_files
 from verifier.suite.original_tests import OriginalTestsTree
 from verifier.suite.overlay import with_files
@@ -23,6 +23,7 @@ from verifier.suite.suites import Suite, Suites
 from verifier.suite.trees import Trees
 
 _MAX_MENDS = 2
+_RAN = 2
 _CAUSE = re.compile(r"(?:\b\w*Error(?: ?\[.*\])?|^error(?:\[\w+\])?|\w+\.java):.+", re.MULTILINE)
 _OF_WHOLE_PROJECT = re.compile("coverage|threshold|jacoco", re.IGNORECASE)
 
@@ -61,6 +62,12 @@ class ExampleRuns:
     def is_stopped(self) -> bool:
         """Tell whether some file did not get as far as its tests."""
         return any(found.status == "not_loaded" or "failed on setup" in found.message for found in self.results)
+
+    @property
+    def progress(self) -> int:
+        if any(result.case for result in self.results):
+            return _RAN
+        return int(self.is_stopped)
 
     def add(self, other: "ExampleRuns") -> None:
         self.results += other.results
@@ -103,18 +110,17 @@ class Examples:
         holding_tests = [path for path in self.files if tests[path] or self._stands_alone(path)]
         found = ExampleRuns()
         for path in holding_tests or self.files:
-            why = "the contract has no suite that gives a result for each test of such a file"
             attempts = []
             for suite in self._suites_for(path):
-                changes = making_way(sources, path, tests[path], runner_for(suite.program))
-                alone = with_files(workspace, tree, changes)
+                alone = with_files(workspace, tree, making_way(sources, path, tests[path], runner_for(suite.program)))
                 if is_work:
                     suite.measure(alone)
-                attempts.append(_run_file(suite, alone, path, tests[path], sources))
-                if any(result.status != "not_collected" for result in attempts[-1].results):
-                    del attempts[:-1]
+                attempts.append(_run_file(suite, alone, path, tests[path]))
+                if attempts[-1].progress == _RAN:
                     break
-            found.add(next(iter(attempts), ExampleRuns([ExampleResult(path, "not_collected", why)])))
+            why = "the contract has no suite that gives a result for each test of such a file"
+            no_suite = ExampleRuns([ExampleResult(path, "not_collected", why)])
+            found.add(max(attempts, key=lambda attempt: attempt.progress, default=no_suite))
         return found
 
     def _stands_alone(self, path: str) -> bool:
@@ -124,14 +130,19 @@ class Examples:
 
     def _suites_for(self, path: str) -> list[Suite]:
         """Return the suites of the file's language in the innermost part that holds it, the likeliest first."""
+        imported = next((runner for runner in RUNNERS if re.search(runner.imported_as, self.files[path])), None)
         depths = {}
         for suite in self._suites:
+            if imported and not gives_results(suite.program):
+                suite = self._suites.of(replace(suite.program, runner=imported.name))
             program, runner = suite.program, runner_for(suite.program)
             knows_language = runner is UNKNOWN or re.search(runner.source_files, path)
             if knows_language and gives_results(program) and PurePosixPath(path).is_relative_to(program.cwd):
                 depths[suite] = len(PurePosixPath(program.cwd).parts)
         suites = [suite for suite, depth in depths.items() if depth == max(depths.values())]
-        if len(suites) > 1:
+        # `npm test` is likelier than `npm run test:types`.
+        suites.sort(key=lambda suite: len(suite.program.argv))
+        if len(suites) > 1 and not imported:
             suites.sort(key=lambda suite: _nearest(suite, path)[0], reverse=True)
         return suites
 
@@ -149,7 +160,8 @@ def _nearest(suite: Suite, path: str) -> tuple[int, str]:
     return max(((shared(place), place) for place in places), default=(0, ""))
 
 
-def _run_file(suite: Suite, tree: str, path: str, tests: list[Test], sources: Sources) -> ExampleRuns:
+def _run_file(suite: Suite, tree: str, path: str, tests: list[Test]) -> ExampleRuns:
+    sources = Sources.of(suite.trees.workspace, tree)
     selections = [ExampleSelection(file=path, names=sorted({test.names[0] for test in tests}))]
     if re.search(runner_for(suite.program).examples_left_to_it, path):
         selections.insert(0, ExampleSelection())
@@ -167,7 +179,7 @@ def _results_of(path: str, tests: list[Test], run: SuiteRun, sources: Sources) -
     source, runner = sources.text(path), runner_for(run.program)
     cases = cases_from(path, run.cases, sources.paths)
     if runner.names_no_file or (runner is UNKNOWN and not cases):
-        cases = cases_written_in(source, tests, run.cases)
+        cases = cases_written_in(path, tests, run.cases, sources)
     # A plain script counts as a test that has passed, even if it can never fail.
     if not re.search("assert|expect|should|throw", source):
         cases = [case for case in cases if not case.id.endswith("::(run)")]

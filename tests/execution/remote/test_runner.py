@@ -2,12 +2,14 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from tests.execution.remote.judged import checked, judged, sh
+from tests.execution.remote.judged import checked, judged, remote_runner, sh
 from tests.support.scene import Scene, put, shell
+from verifier.model.task import Task
 
 PYTEST = ["python", "-m", "pytest", "-q", "-p", "no:cacheprovider", "--junitxml={junit}"]
 QUICK = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
@@ -153,3 +155,18 @@ def test_a_member_builds_and_looks_programs_up(pair, scene):
     assert checked(scene, pair.variables, built).status == "passed"
     result = checked(scene, pair.variables, {"type": "tests", "run": ["absent"], "look_up": True})
     assert re.fullmatch(r"absent is not installed on \w+, so `absent` cannot run", result.message)
+
+
+@pytest.mark.parametrize(
+    "command", [{"run": PYTEST}, {"run": ["sh", "-c", "python -m pytest test_calc.py"], "runner": "pytest"}]
+)
+def test_examples_run_on_the_pool(pair, tmp_path, command):
+    scene = Scene(tmp_path, CALC)
+    scene.edit("calc.py", "n + 2", "n * 2")
+    runner = remote_runner(scene, pair.variables)
+    work = replace(scene.work(), make_executor=lambda *_: runner, task=Task(examples={"test_task.py": NEW_TEST}))
+    checks = scene.judge({"checks": [{"type": "tests", "env": QUICK} | command]}, work).checks
+    [found] = [check for check in checks if check.type == "examples"]
+    assert [(example.at_start, example.status) for example in found.examples] == [("failed", "passed")]
+    assert found.ran_on in ("ash", "birch")
+    assert "1 passed" in Path(found.log).read_text()
