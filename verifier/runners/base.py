@@ -99,7 +99,7 @@ class Runner:
     imported_as: ClassVar[str] = NEVER
     """An example that has this gets results from it, where the suite gives only an exit status."""
     names_no_file: ClassVar[bool] = False
-    """If this is set, its results do not say which file a test is in."""
+    """If this is set, its results may not say which file a test is in."""
 
     def detect(self, folder: Folder) -> list[DetectedProgram]:
         """Return the commands that run the tests of `folder`, if it uses this runner."""

@@ -102,6 +102,7 @@ class TestScript(NodeRunner):
     programs = ("npm", "pnpm", "yarn")
     shared_settings = PACKAGE_FILE
     hook = None
+    names_no_file = True
 
     def with_settings_of(self, path: str, text: str, other: str) -> str:
         package, wanted = json.loads(text), _test_scripts(other)

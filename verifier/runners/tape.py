@@ -39,7 +39,7 @@ def read_tap(lines: Iterable[str]) -> Iterator[CaseResult]:
             break
         if heading := _HEADING.fullmatch(line):
             tests.append((heading, []))
-        elif tests and re.match(r"(not )?ok \d| +(expected|actual):", line):
+        elif tests and re.match(r"(not )?ok \d| +(expected|actual):|\w*Error\b", line):
             tests[-1][1].append(line)
     for heading, printed in tests:
         failures = [line for line in printed if not line.startswith("ok ")]
@@ -48,7 +48,7 @@ def read_tap(lines: Iterable[str]) -> Iterator[CaseResult]:
         if any(line.startswith("not ok") for line in counted):
             status = "failed"
         elif not has_ended and heading is tests[-1][0]:
-            status, failures = "failed", ["its process ended before it had finished"]
+            status, failures = "failed", [*failures, "(its process ended before it had finished)"]
         elif heading[1] or counted != printed:
             status = "skipped"
         yield CaseResult(f"tape::{heading[2]}", status, " ".join(failures), heading[2])

@@ -23,7 +23,6 @@ from verifier.suite.suites import Suite, Suites
 from verifier.suite.trees import Trees
 
 _MAX_MENDS = 2
-_RAN = 2
 _CAUSE = re.compile(r"(?:\b\w*Error(?: ?\[.*\])?|^error(?:\[\w+\])?|\w+\.java):.+", re.MULTILINE)
 _OF_WHOLE_PROJECT = re.compile("coverage|threshold|jacoco", re.IGNORECASE)
 
@@ -64,10 +63,13 @@ class ExampleRuns:
         return any(found.status == "not_loaded" or "failed on setup" in found.message for found in self.results)
 
     @property
-    def progress(self) -> int:
-        if any(result.case for result in self.results):
-            return _RAN
-        return int(self.is_stopped)
+    def printed(self) -> str:
+        return "\n".join(run.execution.printed for run in self.runs.values())
+
+    def has_reached(self, path: str) -> bool:
+        """Tell whether the runner ran the file's tests, or failed to load that very file."""
+        has_run = any(result.case for result in self.results)
+        return has_run or (self.is_stopped and PurePosixPath(path).name in self.printed)
 
     def add(self, other: "ExampleRuns") -> None:
         self.results += other.results
@@ -95,8 +97,7 @@ class Examples:
         for _ in range(1 + _MAX_MENDS):
             originals = OriginalTestsTree(self._trees, tree, [*kept, *followed])
             found = replace(self._run(originals.tree, is_work=True), followed=sorted(followed))
-            printed = "\n".join(run.execution.printed for run in found.runs.values())
-            outdated = outdated_files(originals, printed) - self.files.keys()
+            outdated = outdated_files(originals, found.printed) - self.files.keys()
             if not found.is_stopped or not outdated:
                 break
             followed += outdated
@@ -110,17 +111,18 @@ class Examples:
         holding_tests = [path for path in self.files if tests[path] or self._stands_alone(path)]
         found = ExampleRuns()
         for path in holding_tests or self.files:
-            attempts = []
+            why = "the contract has no suite that gives a result for each test of such a file"
+            best = ExampleRuns([ExampleResult(path, "not_collected", why)])
             for suite in self._suites_for(path):
                 alone = with_files(workspace, tree, making_way(sources, path, tests[path], runner_for(suite.program)))
                 if is_work:
                     suite.measure(alone)
-                attempts.append(_run_file(suite, alone, path, tests[path]))
-                if attempts[-1].progress == _RAN:
+                attempt = _run_file(suite, alone, path, tests[path])
+                if attempt.has_reached(path) or not best.runs:
+                    best = attempt
+                if best.has_reached(path):
                     break
-            why = "the contract has no suite that gives a result for each test of such a file"
-            no_suite = ExampleRuns([ExampleResult(path, "not_collected", why)])
-            found.add(max(attempts, key=lambda attempt: attempt.progress, default=no_suite))
+            found.add(best)
         return found
 
     def _stands_alone(self, path: str) -> bool:
@@ -178,7 +180,7 @@ def _run_file(suite: Suite, tree: str, path: str, tests: list[Test]) -> ExampleR
 def _results_of(path: str, tests: list[Test], run: SuiteRun, sources: Sources) -> Iterator[ExampleResult]:
     source, runner = sources.text(path), runner_for(run.program)
     cases = cases_from(path, run.cases, sources.paths)
-    if runner.names_no_file or (runner is UNKNOWN and not cases):
+    if not cases and (runner.names_no_file or runner is UNKNOWN):
         cases = cases_written_in(path, tests, run.cases, sources)
     # A plain script counts as a test that has passed, even if it can never fail.
     if not re.search("assert|expect|should|throw", source):

@@ -60,6 +60,9 @@ def _pytest_cases(cases: list[tuple[CaseResult, list[str]]], declared: int) -> I
 
 def _case(element: Element) -> CaseResult:
     identity = f"{element.get('classname', '')}::{element.get('name', '')}"
+    # bun makes up this test for a file that fails outside its tests.
+    if identity == "::(unhandled error)":
+        identity = f"{element.get('file', '')}::(file)"
     if (failure := _child(element, "failure", "error")) is not None:
         return CaseResult(identity, "failed", _message(failure))
     # Surefire writes `flakyFailure` for the attempts of a test that passed in the end, and these if it never did.
