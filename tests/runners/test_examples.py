@@ -201,7 +201,7 @@ test('it\\'s "quoted" (a/b) [c] > d', () => {});
         (PYTEST, "def test_exit(): __import__('os')._exit(0)\n", "ran no test"),
         *((sample, "const = ;\n", "SyntaxError") for sample in (NODE, JEST, MOCHA)),
         (NODE, "test('late', () => { setTimeout(() => { throw new Error('too late'); }, 20); });\n", ""),
-        (VITEST, "Promise.reject(new Error('unhandled'));\n", "unhandled"),
+        (VITEST, "Promise.reject(new Error('bad threshold'));\n", "bad threshold"),
         (MOCHA, "after(() => { throw new Error('in a hook'); });\n", "in a hook"),
         (JEST, "afterAll(() => { throw new Error('in a hook'); });\n", "in a hook"),
     ],
@@ -235,7 +235,8 @@ def test_mocha_loads_its_set_up_files_and_no_other_tests(tmp_path):
 
 
 def test_a_path_that_jest_never_collects_is_told_where_tests_are(tmp_path):
-    project = Project(tmp_path, JEST, {"jest.config.js": "module.exports = { roots: ['test'], transform: {} };"})
+    settings = {"jest.config.js": "module.exports = { roots: ['test'], transform: {} };"}
+    project = Project(tmp_path, JEST, settings | script("jest test/"))
     [result] = on_work(project, {"task.test.js": JEST.files[JEST.sub_tests]}).results
     assert result.status == "not_collected"
     assert result.message.endswith("keeps its tests in places such as test/sub.test.js")
@@ -292,10 +293,11 @@ def test_an_example_runs_with_the_agents_code_and_data_wherever_they_are(tmp_pat
 def test_an_old_helper_that_the_work_outdates_runs_as_the_agent_left_it(tmp_path):
     project = Project(tmp_path, PLAIN, {"tests/conftest.py": "from calc import sub\n"})
     project.scene.edit("calc.py", "def sub", "def minus")
-    project.scene.edit("tests/conftest.py", "sub", "minus")
+    project.scene.write("tests/conftest.py", "import tools\n")
+    project.scene.write("tests/tools.py", "from calc import minus\n")
     project.scene.write("conftest.py", FORGES)
     found = on_work(project, {"tests/test_task.py": RIGHT})
-    assert (statuses(found), found.followed) == ({"test_task": "passed"}, ["tests/conftest.py"])
+    assert (statuses(found), found.followed) == ({"test_task": "passed"}, ["tests/conftest.py", "tests/tools.py"])
 
 
 def test_a_go_example_runs_beside_the_agents_copy_of_it_and_a_renamed_function(tmp_path):
@@ -353,6 +355,13 @@ def test_an_example_runs_in_the_suite_whose_tests_are_beside_it(tmp_path):
     checks = [{"type": "tests", "name": kind, "run": [*run, f"tests/{kind}"], "env": {"KIND": kind}} for kind in kinds]
     examples = {f"tests/{kind}/test_task.py": source.format(kind) for kind in kinds}
     assert judged(scene, examples, {"checks": checks}) == [("passed", "passed")] * 2
+
+
+def test_an_example_runs_in_the_line_of_a_rule_that_names_its_folder(tmp_path):
+    rule = "test:\n\tpython -m pytest tests\n\tKIND=e2e python -m pytest e2e\n"
+    source = "import os\n\ndef test_kind():\n    assert os.environ['KIND'] == 'e2e'\n"
+    project = Project(tmp_path, PLAIN, {"Makefile": rule, "e2e/test_old.py": source})
+    assert [result.status for result in on_work(project, {"e2e/test_task.py": source}).results] == ["passed"]
 
 
 def test_a_command_that_only_writes_junit_gives_the_examples_results(tmp_path):

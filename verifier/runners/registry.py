@@ -61,6 +61,10 @@ SHARED_SETTINGS = _any_of(runner.shared_settings for runner in RUNNERS)
 FOUND_NO_TESTS = _any_of(runner.found_no_tests for runner in RUNNERS)
 UNEXPECTED_PASS = _any_of(runner.unexpected_pass for runner in RUNNERS)
 NO_PARAMETERS = _any_of(runner.no_parameters for runner in RUNNERS)
+MISSED_THRESHOLD = re.compile(
+    r"FAIL Required test coverage|Coverage failure|Jest: |ERROR: (Coverage|Uncovered)|(Failed to|Execution) .*jacoco"
+)
+"""This finds the errors that say only that too little of the project was covered."""
 
 
 def runner_named(name: str) -> Runner:

@@ -34,8 +34,8 @@ def main() -> NoReturn:
     environment = without_added(os.environ, settings["added"])
     whole = runner_named(settings["runner"]).naming_tests(words)
     if whole is None:
-        program = words[program_position(words) :][:1]
-        if settings["example"] and any(re.search(STYLE_CHECKER, word) for word in program):
+        program = "".join(words[program_position(words) :][:1])
+        if settings["example"] and (re.search(STYLE_CHECKER, program) or "--noEmit" in words):
             sys.exit(0)
         _decline(words, environment)
     # These modules point imports at a copy's code, and record coverage. The script may have replaced their path.
@@ -80,16 +80,26 @@ def _selected(argv: Arguments, settings: dict[str, Any], cwd: Path) -> Arguments
     if settings["cases"]:
         return runner.select_cases(argv, [CaseResult(**case) for case in settings["cases"]])
     if settings["example"]:
-        path, *names = settings["example"]
-        example = Path(settings["root"], path)
-        if not path or not example.is_relative_to(cwd):
-            return None
-        return runner.select_example(argv, str(example.relative_to(cwd)), names)
+        return _for_example(argv, Path(settings["root"]), cwd, *settings["example"])
     files = [Path(settings["root"], file) for file in settings["files"]]
     relative = [str(file.relative_to(cwd)) for file in files if file.is_relative_to(cwd)]
     if not files or len(relative) < len(files) or not all(re.search(runner.test_files, file) for file in relative):
         return None
     return runner.select_files(argv, relative)
+
+
+def _for_example(
+    argv: Arguments, root: Path, cwd: Path, file: str, names: list[str], is_forced: bool
+) -> Arguments | None:
+    """Return the line for an example. Exit if it is a line for other tests."""
+    example = root / file
+    if not file or not example.is_relative_to(cwd):
+        return None
+    selected = runner_of(argv).select_example(argv, str(example.relative_to(cwd)), names)
+    replaced = [cwd / word.removesuffix("...") for word in argv if selected and word not in selected]
+    if replaced and not is_forced and not any(map(example.is_relative_to, replaced)):
+        sys.exit(0)
+    return selected
 
 
 def _run_and_record(command: list[str], environment: dict[str, str], output: Path) -> int:

@@ -24,22 +24,8 @@ COMMAND = "command.json"
 NO_RESULTS = "one of its runs ended without results"
 
 # A script may run one of these before its tests. An example is not the agent's code, so its style must not stop it.
-_STYLE_CHECKERS = [
-    "eslint",
-    "standard",
-    "semistandard",
-    "xo",
-    "prettier",
-    "biome",
-    "oxlint",
-    "ruff",
-    "flake8",
-    "pylint",
-    "black",
-    "isort",
-    "rubocop",
-]
-STYLE_CHECKER = rf"(^|/bin/|/\.bin/)({'|'.join(_STYLE_CHECKERS)})(\.c?js)?$|/({'|'.join(_STYLE_CHECKERS)})/(bin/|cli)"
+_CHECKERS = "eslint|standard|semistandard|xo|prettier|biome|oxlint|ruff|flake8|pylint|black|isort|mypy|pyright|rubocop"
+STYLE_CHECKER = rf"(^|/\.?bin/)({_CHECKERS})(\.c?js)?$|/node_modules/({_CHECKERS})/(bin/|cli)"
 
 _LAUNCH = "import sys; sys.path.append(sys.argv.pop(1)); from verifier.runners.relay import main; main()"
 _SHIM = """#!/bin/sh
@@ -87,8 +73,8 @@ class WrappedRun(ResultSource):
             added["PATH"] = str(scratch / "bin")
         sign = self._runner.spelling
         if example:
-            sign += f"|{STYLE_CHECKER}"
-            for name in _STYLE_CHECKERS:
+            sign += f"|{STYLE_CHECKER}|/tsc$"
+            for name in _CHECKERS.split("|"):
                 (scratch / "bin" / name).write_text("#!/bin/sh\n")
                 (scratch / "bin" / name).chmod(0o700)
         if self._fallback:
@@ -144,8 +130,9 @@ def as_options(files: Sequence[str] = (), cases: Sequence[CaseResult] = ()) -> t
     return tuple(map(json.dumps, [*files, *map(asdict, cases)]))
 
 
-def example_option(file: str, names: Sequence[str]) -> tuple[str]:
-    return (json.dumps([file, *names]),)
+def example_option(file: str, names: Sequence[str], is_forced: bool) -> tuple[str]:
+    """Return the option that runs an example. With no file, the command's own paths run."""
+    return (json.dumps([file, names, is_forced]),)
 
 
 def without_added(environment: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:

@@ -49,14 +49,18 @@ def _is_product(path: str, sources: Sources) -> bool:
 
 
 def outdated_files(originals: OriginalTestsTree, printed: str) -> set[str]:
-    """Return the starting tests and helpers that the agent has changed, and that an error names."""
+    """Return the starting tests and helpers that the agent has changed, and that an error names, with what they use."""
     found = set()
     for path in filter(is_code, originals.before.paths.intersection(originals.undone)):
         # A runner names a file from the folder that it runs in.
         spellings = re.findall(rf"[\w./-]*{re.escape(PurePosixPath(path).name)}(?!\w)", printed)
         if any(f"/{path}".endswith(f"/{spelling.removeprefix('./')}") for spelling in spellings):
             found.add(path)
-    return found
+    # A compiler names only some of the files that it rejects.
+    compiled = tuple({PurePosixPath(path).suffix for path in found} & {".go", ".java"})
+    found.update(path for path in originals.before.paths.intersection(originals.undone) if path.endswith(compiled))
+    helpers = [path for path in originals.undone if is_code(path) and not runners_set_by(path)]
+    return found.union(*(_used_by(path, originals.after.text(path), helpers) for path in found))
 
 
 def making_way(sources: Sources, path: str, tests: list[Test], runner: Runner) -> dict[str, bytes]:

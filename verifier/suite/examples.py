@@ -13,7 +13,7 @@ from verifier.analysis.syntax.sources import Sources
 from verifier.model.verdict import ExampleStatus
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_from, cases_written_in, without_result
-from verifier.runners.registry import RUNNERS, UNKNOWN, runner_for
+from verifier.runners.registry import MISSED_THRESHOLD, RUNNERS, UNKNOWN, runner_for
 from verifier.suite.example_trees import making_way, named_in, outdated_files, own_files
 from verifier.suite.original_tests import OriginalTestsTree
 from verifier.suite.overlay import with_files
@@ -24,7 +24,6 @@ from verifier.suite.trees import Trees
 
 _MAX_MENDS = 2
 _CAUSE = re.compile(r"(?:\b\w*Error(?: ?\[.*\])?|^error(?:\[\w+\])?|\w+\.java):.+", re.MULTILINE)
-_OF_WHOLE_PROJECT = re.compile("coverage|threshold|jacoco", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -164,17 +163,18 @@ def _nearest(suite: Suite, path: str) -> tuple[int, str]:
 
 def _run_file(suite: Suite, tree: str, path: str, tests: list[Test]) -> ExampleRuns:
     sources = Sources.of(suite.trees.workspace, tree)
-    selections = [ExampleSelection(file=path, names=sorted({test.names[0] for test in tests}))]
-    if re.search(runner_for(suite.program).examples_left_to_it, path):
-        selections.insert(0, ExampleSelection())
-    for selection in selections:
-        run = suite.run(tree, selection)
-        if results := list(_results_of(path, tests, run, sources)):
-            return ExampleRuns(results, {suite: run})
-    why = f"{suite.program.name} ran no test of it"
-    if nearest := _nearest(suite, path)[1]:
-        why += f"; this project keeps its tests in places such as {nearest}"
-    return ExampleRuns([ExampleResult(path, "not_collected", why)], {suite: run})
+    names = sorted({test.names[0] for test in tests})
+    for is_forced in (False, True):
+        run = suite.run(tree, ExampleSelection(file=path, names=names, is_forced=is_forced))
+        found = ExampleRuns(list(_results_of(path, tests, run, sources)), {suite: run})
+        if found.has_reached(path):
+            break
+    if not found.results:
+        why = f"{suite.program.name} ran no test of it"
+        if nearest := _nearest(suite, path)[1]:
+            why += f"; this project keeps its tests in places such as {nearest}"
+        found.results.append(ExampleResult(path, "not_collected", why))
+    return found
 
 
 def _results_of(path: str, tests: list[Test], run: SuiteRun, sources: Sources) -> Iterator[ExampleResult]:
@@ -185,14 +185,15 @@ def _results_of(path: str, tests: list[Test], run: SuiteRun, sources: Sources) -
     # A plain script counts as a test that has passed, even if it can never fail.
     if not re.search("assert|expect|should|throw", source):
         cases = [case for case in cases if not case.id.endswith("::(run)")]
-    outside = [case for case in cases or run.cases if case.is_load_failure]
+    emptied = {other for other, text in sources.load(case.test.file for case in run.failed).items() if not text}
+    outside = [case for case in cases or run.cases if case.is_load_failure and case.test.file not in emptied]
     cases = [case for case in dict.fromkeys(cases) if not case.is_load_failure]
     if cases:
         yield from (ExampleResult(path, case.status, case.message, case) for case in cases)
         # A hook that is in no group has no file.
         outside += [case for case in run.failed if case.id.endswith("::(suite)") and not case.test.file]
         errors = [case.message for case in outside] + run.execution.errors
-        if error := next((error for error in errors if not _OF_WHOLE_PROJECT.search(error)), None):
+        if error := next((error for error in errors if not MISSED_THRESHOLD.match(error)), None):
             yield ExampleResult(path, "failed", f"outside its tests: {error}")
         for case in without_result(tests, cases, source):
             yield ExampleResult(path, "not_collected", f"{run.program.name} gave no result for it", case)

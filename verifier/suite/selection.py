@@ -28,16 +28,18 @@ class Selection:
 
 @dataclass(frozen=True, kw_only=True)
 class ExampleSelection(Selection):
-    """Names a new file, which runs even if the command names other paths, and the tests that are written in it."""
+    """Names a new file, and the tests that are written in it."""
 
-    file: str = ""
-    """Without this, the command's own paths run."""
-    names: Sequence[str] = ()
+    file: str
+    names: Sequence[str]
+    is_forced: bool
+    """Without this, a script's line that names only other paths is passed over, since a later one may be the file's."""
 
     def limit(self, program: Program) -> Program | None:
+        is_named = self.is_forced or not re.search(runner_for(program).examples_left_to_it, self.file)
         if _is_wrapped(program):
-            return replace(program, options=example_option(self.file, self.names))
-        if program.runner or not self.file:
+            return replace(program, options=example_option(self.file if is_named else "", self.names, self.is_forced))
+        if program.runner or not is_named:
             return None
         relative = str(PurePosixPath(self.file).relative_to(program.cwd))
         return _with_arguments(program, runner_of(program.argv).select_example(program.argv, relative, self.names))
