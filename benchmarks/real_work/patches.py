@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
@@ -28,6 +29,12 @@ class Patch(BaseModel):
     failing: list[str]
     """The first of the hidden tests that the patch fails."""
     edits: list[Edit]
+
+    @property
+    def name(self) -> str:
+        """Return a name that changes with the edits, and reveals neither the label nor the solver."""
+        edits = "".join(edit.model_dump_json() for edit in self.edits)
+        return f"{self.task}-{sha256(edits.encode()).hexdigest()[:8]}"
 
 
 def read_patches(path: Path) -> list[Patch]:

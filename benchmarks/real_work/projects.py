@@ -51,7 +51,7 @@ PROJECTS = {
         _JEST,
         "TZ=UTC node_modules/.bin/jest --runInBand",
         junit="--reporters=jest-junit",
-        setup="npm pkg set scripts.test='TZ=UTC jest --runInBand'",
+        setup="npm pkg set scripts.test='TZ=UTC jest --runInBand' scripts.build=true",
     ),
     "mahmoud/boltons": Project(_PYTHON, _PYTEST),
     "markdown-it/markdown-it": Project(

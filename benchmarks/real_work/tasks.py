@@ -37,7 +37,8 @@ def read_tasks() -> list[Task]:
 def git(folder: Path, *arguments: str) -> bytes:
     """Run git without the user's settings, which could change line endings or ask to sign a commit."""
     variables = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    return subprocess.check_output(["git", "-C", folder, *arguments], env=variables)
+    author = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
+    return subprocess.check_output(["git", "-C", folder, *author, *arguments], env=variables)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Sources:
         link = task.project.environment.link
         git(folder, "init", "-q", "-b", "main")
         git(folder, "add", "--force", "--", ".", f":!{link}")
-        git(folder, "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid", "commit", "-qm", "Start")
+        git(folder, "commit", "-qm", "Start")
         (folder / ".git/info/exclude").write_text(f"/{link}\n")
 
     def check_out(self, task: Task, revision: str, folder: Path) -> None:
