@@ -3,6 +3,7 @@
 A solver has no report in which to declare an existing test that it changed on purpose, as a real agent would. So each
 test file that a patch changes is declared with a `Changed-Test` trailer.
 The environments hold no linter, type checker or docs builder, so the starter skips those checks.
+The examiner's passing tests count for `exercised`, so the starter without them could leave more patches unproven.
 """
 
 import json
@@ -25,7 +26,7 @@ STARTER = {"extends": "starter", "checks": [{"type": "examiner"}, {"type": "revi
 ONLY_ASKING: dict[str, Json] = {
     # With no patch, every check but this one is skipped, and the prompt still names the starter's suites.
     "examiner": {"extends": "starter", "checks": [{"type": "examiner", "when": "always"}]},
-    "reviewer": {"checks": [{"type": "reviewer"}]},
+    "reviewer": {"agents": ["general-purpose"], "checks": [{"type": "reviewer"}]},
 }
 
 

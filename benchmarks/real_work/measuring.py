@@ -58,6 +58,8 @@ class Measurement:
         print(tables(self.tasks, self.patches, results))
 
     def _ask(self, kind: str, task: Task, patch: Patch | None) -> str:
+        if self.requests and (self.requests / kind / (patch.name if patch else task.id)).exists():
+            return "already there, and left as it is"
         replay = Replay({}, self.requests)
         try:
             verdict = check(self.sources, task, patch, replay, ONLY_ASKING[kind])
