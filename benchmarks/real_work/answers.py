@@ -1,4 +1,4 @@
-"""What a model answered to the examiner's and the reviewer's real prompts, and the requests that it has yet to answer."""
+"""What a model answered to the real prompts of the examiner and the reviewer, and the requests that still wait."""
 
 import json
 import re

@@ -51,7 +51,9 @@ PROJECTS = {
         _JEST,
         "TZ=UTC node_modules/.bin/jest --runInBand",
         junit="--reporters=jest-junit",
-        setup="npm pkg set scripts.test='TZ=UTC jest --runInBand' scripts.build=true",
+        # The environment's TypeScript refuses that setting, and would then check no types.
+        setup="npm pkg set scripts.test='TZ=UTC jest --runInBand' scripts.build=true"
+        """ && sed -i '/ignoreDeprecations/s/6.0/5.0/' tsconfig.json""",
     ),
     "mahmoud/boltons": Project(_PYTHON, _PYTEST),
     "markdown-it/markdown-it": Project(
