@@ -121,3 +121,8 @@ def test_a_task_that_no_test_can_check_is_no_warning(tmp_path):
 )
 def test_a_missing_name_is_read_in_each_language(message):
     assert missing_names(message, "calc half") == {"half"}
+
+
+def test_a_test_of_words_that_were_redacted_only_warns(tmp_path):
+    check = Exam(tmp_path, answer(quote="is [redacted]"), task="Add div. The key is [redacted].").judge(WRONG)
+    assert (check.status, "was hidden from the model" in check.message) == ("warned", True)

@@ -11,6 +11,7 @@ from verifier.checks.support.models import fenced
 from verifier.checks.support.quotes import is_quoted
 from verifier.checks.task.examples import JudgedExample, conclusion, describe_passing, is_named
 from verifier.model.verdict import StoredExample
+from verifier.redaction.patterns import HIDDEN
 from verifier.runners.names import names_test_itself
 
 MAX_SOURCE_SHOWN = 2000
@@ -58,6 +59,8 @@ def _doubt(example: JudgedExample, source: str, written: WrittenTest | None, tas
         return "the task does not state it"
     if not is_quoted(written.quote, task):
         return "the words that it quotes are not in the task"
+    if HIDDEN in written.quote or (HIDDEN in task and HIDDEN in source):
+        return "a secret in the task was hidden from the model"
     if example.at_start not in ("failed", "not_loaded"):
         return "it did not fail before the work"
     missing = missing_names(result.message, source)
