@@ -7,6 +7,7 @@ from tests.support.scene import Scene, shell
 from verifier.engine import HandIn, judge
 from verifier.model.contract import CompiledContract
 from verifier.model.task import Task
+from verifier.suite import examples
 from verifier.views.wording.headline import headline
 
 FILES = {
@@ -20,11 +21,11 @@ GUARD = "import calc\n\n\ndef test_negative():\n    assert calc.add(-1, -1) == -
 CHECKS = [SUITE, {"type": "exercised"}]
 
 
-def judged(tmp_path, written, examples, **report):
+def judged(tmp_path, written, files, **report):
     scene = Scene(tmp_path, FILES)
     for path, content in written.items():
         scene.write(path, content)
-    verdict = scene.judge({"checks": CHECKS}, replace(scene.work(), task=Task(examples=examples)), **report)
+    verdict = scene.judge({"checks": CHECKS}, replace(scene.work(), task=Task(examples=files)), **report)
     assert set(shell(scene.root, "git ls-files -om --exclude=.*cache --exclude=*.pyc").split()) == set(written)
     return verdict, verdict.checks[-1]
 
@@ -98,8 +99,8 @@ def test_a_dispute_with_a_reason_ends_unproven(tmp_path, code, dispute, reason):
 
 def test_a_dispute_excuses_no_other_example(tmp_path):
     dispute = [{"test": "test_halves", "why": "it says floor"}]
-    examples = {"test_task.py": HALVES, "test_old.py": GUARD}
-    _, check = judged(tmp_path, {"calc.py": WRONG.replace("a + b", "abs(a + b)")}, examples, disputed_examples=dispute)
+    files = {"test_task.py": HALVES, "test_old.py": GUARD}
+    _, check = judged(tmp_path, {"calc.py": WRONG.replace("a + b", "abs(a + b)")}, files, disputed_examples=dispute)
     assert check.status == "failed"
     assert "test_negative fails" in check.message
     assert "passed before the work" in check.message
@@ -115,3 +116,19 @@ def test_work_with_no_report_disputes_in_words(tmp_path):
     assert ": the agent disputes test_task::test_halves; 1 test passes; 0 of 1 example" in headline(verdict)
     assert "because you said floor." in verdict["checks"][-1]["message"]
     assert verdict["reason"] == "unproven"
+
+
+def test_an_example_that_hangs_at_the_start_failed_there(tmp_path, monkeypatch):
+    monkeypatch.setattr(examples, "START_SECONDS", 2)
+    scene = Scene(tmp_path, FILES | {"calc.py": RIGHT.replace("return a / b", "__import__('time').sleep(600)")})
+    scene.write("calc.py", RIGHT)
+    verdict = scene.judge({"checks": CHECKS}, replace(scene.work(), task=Task(examples={"test_task.py": HALVES})))
+    assert (verdict.verified, verdict.checks[-1].examples[0].at_start) == (True, "failed")
+
+
+def test_an_example_that_needs_the_agents_conftest_warns(tmp_path):
+    scene = Scene(tmp_path, FILES | {"conftest.py": "from calc import add\n"})
+    scene.sh("sed -i 's/add/plus/' *.py")
+    task = Task(examples={"test_task.py": GUARD.replace("add", "plus")})
+    check = scene.judge({"checks": CHECKS}, replace(scene.work(), task=task)).checks[-1]
+    assert (check.status, "the agent's conftest.py" in check.message) == ("warned", True)

@@ -12,7 +12,7 @@ from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.bytecode import drop_stale_bytecode
 from verifier.execution.lint_output import read_lint_file
 from verifier.execution.measuring import Measurement
-from verifier.execution.model import Execution, Program
+from verifier.execution.model import TIMED_OUT, Execution, Program
 from verifier.execution.output import MAX_TAIL_CHARACTERS, Output
 from verifier.execution.process import run_process
 from verifier.execution.sandboxing import SandboxedLaunch
@@ -169,7 +169,7 @@ def _execute(
     tail = text[-MAX_TAIL_CHARACTERS:]
     if status is None:
         output_note = f" Its output ends: {tail[-_TIMEOUT_TAIL_CHARACTERS:].strip()}" if tail.strip() else ""
-        raise CannotJudge(f"{program.name} timed out after {program.timeout:g} s and was killed.{output_note}")
+        raise CannotJudge(f"{program.name} {TIMED_OUT} {program.timeout:g} s and was killed.{output_note}")
     if launch:
         status = launch.exit_status(tail)
     execution = Execution(status, tail, seconds, log=str(log) if log else None)

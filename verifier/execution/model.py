@@ -13,6 +13,9 @@ from verifier.runners.model import CaseResult
 
 _MAX_OUTPUT_SHOWN = 1200
 
+TIMED_OUT = "timed out after"
+"""The error of a program that ran out of time says this, on a member of the pool too."""
+
 
 @dataclass(frozen=True, slots=True)
 class Confinement:

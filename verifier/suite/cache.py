@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from verifier.errors import CannotJudge
 from verifier.execution.model import Execution, Executor, Program
 
 
@@ -15,10 +16,16 @@ class CachedExecutor:
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
-        self._executions: dict[str, Execution] = {}
+        self._executions: dict[str, Execution | CannotJudge] = {}
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
         key = run_key(program, tree)
         if key not in self._executions:
-            self._executions[key] = self._executor.run(program, tree)
-        return self._executions[key]
+            try:
+                self._executions[key] = self._executor.run(program, tree)
+            except CannotJudge as error:
+                self._executions[key] = error
+        outcome = self._executions[key]
+        if isinstance(outcome, CannotJudge):
+            raise outcome
+        return outcome

@@ -10,6 +10,8 @@ from verifier.analysis.syntax.layout import named_as_test
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
+from verifier.errors import CannotJudge
+from verifier.execution.model import TIMED_OUT
 from verifier.model.verdict import ExampleStatus
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_from, cases_written_in, without_result
@@ -22,6 +24,8 @@ from verifier.suite.selection import ExampleSelection, gives_results
 from verifier.suite.suites import Suite, Suites
 from verifier.suite.trees import Trees
 
+START_SECONDS = 120
+"""The task may be to mend a hang, so a run on the start is given up early."""
 _MAX_MENDS = 2
 _CAUSE = re.compile(r"(?:\b\w*Error(?: ?\[.*\])?|^error(?:\[\w+\])?|\w+\.java):.+", re.MULTILINE)
 
@@ -67,7 +71,7 @@ class ExampleRuns:
 
     def has_reached(self, path: str) -> bool:
         """Tell whether the runner ran the file's tests, or failed to load that very file."""
-        has_run = any(result.case for result in self.results)
+        has_run = any(result.case or result.status == "failed" for result in self.results)
         return has_run or (self.is_stopped and PurePosixPath(path).name in self.printed)
 
     def add(self, other: "ExampleRuns") -> None:
@@ -80,7 +84,7 @@ class ExampleRuns:
             self.runs[suite] = run
 
 
-class Examples:
+class ExampleFiles:
     """Stands for some files, by their paths. One that holds no test supports the others."""
 
     def __init__(self, suites: Suites, trees: Trees, files: Mapping[str, str]) -> None:
@@ -116,13 +120,23 @@ class Examples:
                 alone = with_files(workspace, tree, making_way(sources, path, tests[path], runner_for(suite.program)))
                 if is_work:
                     suite.measure(alone)
-                attempt = _run_file(suite, alone, path, tests[path])
+                    attempt = _run_file(suite, alone, path, tests[path])
+                else:
+                    attempt = self._run_before_work(suite, alone, path, tests[path])
                 if attempt.has_reached(path) or not best.runs:
                     best = attempt
                 if best.has_reached(path):
                     break
             found.add(best)
         return found
+
+    def _run_before_work(self, suite: Suite, tree: str, path: str, tests: list[Test]) -> ExampleRuns:
+        try:
+            return _run_file(suite, tree, path, tests, START_SECONDS)
+        except CannotJudge as error:
+            if TIMED_OUT not in str(error):
+                raise
+            return ExampleRuns([ExampleResult(path, "failed", str(error))])
 
     def _stands_alone(self, path: str) -> bool:
         others = "\n".join(source for other, source in self.files.items() if other != path)
@@ -161,11 +175,11 @@ def _nearest(suite: Suite, path: str) -> tuple[int, str]:
     return max(((shared(place), place) for place in places), default=(0, ""))
 
 
-def _run_file(suite: Suite, tree: str, path: str, tests: list[Test]) -> ExampleRuns:
+def _run_file(suite: Suite, tree: str, path: str, tests: list[Test], timeout: float | None = None) -> ExampleRuns:
     sources = Sources.of(suite.trees.workspace, tree)
     names = sorted({test.names[0] for test in tests})
     for is_forced in (False, True):
-        run = suite.run(tree, ExampleSelection(file=path, names=names, is_forced=is_forced))
+        run = suite.run(tree, ExampleSelection(file=path, names=names, is_forced=is_forced), timeout=timeout)
         found = ExampleRuns(list(_results_of(path, tests, run, sources)), {suite: run})
         if found.has_reached(path):
             break

@@ -60,7 +60,14 @@ class Suite:
         self._measured = {WORKSPACE, trees.handed_in}
         self._comparisons: dict[tuple[SuiteRun, SuiteRun], Comparison] = {}
 
-    def run(self, tree: str | None = WORKSPACE, select: Selection | None = None, *, collect: bool = False) -> SuiteRun:
+    def run(
+        self,
+        tree: str | None = WORKSPACE,
+        select: Selection | None = None,
+        *,
+        collect: bool = False,
+        timeout: float | None = None,
+    ) -> SuiteRun:
         """Run at least the selected tests on a tree. Raises CannotJudge if there is no result.
 
         With `collect`, a command that gives only an exit status is asked for each test's result, if its runner can be.
@@ -71,6 +78,8 @@ class Suite:
             program = with_results(program) or program
         if select:
             program = select.limit(program) or program
+        if timeout:
+            program = replace(program, timeout=min(timeout, program.timeout))
         key = run_key(program, tree)
         if key not in self._runs:
             run = self._execute(program, tree, self._probes_for(tree))

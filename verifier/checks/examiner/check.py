@@ -17,7 +17,7 @@ from verifier.errors import VerifierError
 from verifier.execution.model import Program
 from verifier.model.aliases import Json
 from verifier.model.asking import NoReply, Usage
-from verifier.suite.examples import ExampleResult, Examples
+from verifier.suite.examples import ExampleFiles, ExampleResult
 from verifier.suite.selection import gives_results
 
 
@@ -81,7 +81,7 @@ class Examiner(ModelCheck):
                 files = answer.sources(set(context.workspace.paths(start)))
             except ValueError as error:
                 return Examination(usage, problem=str(error), mendable=reply.output)
-            results = Examples(context.suites, context.trees, files).on_start().results
+            results = ExampleFiles(context.suites, context.trees, files).on_start().results
         except NoReply as error:
             return Examination(usage + error.usage, problem=str(error))
         except (VerifierError, OSError) as error:
@@ -99,7 +99,7 @@ def _suites(context: Context) -> list[Program]:
 
 def _is_broken(result: ExampleResult, source: str, task: str) -> bool:
     """Tell whether a whole file did not run, for a reason other than the missing feature."""
-    if result.case:
+    if result.case or result.status == "failed":
         return False
     missing = missing_names(result.message, source)
     return not missing or bool(made_up(missing, task))

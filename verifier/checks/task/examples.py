@@ -13,7 +13,7 @@ from verifier.checks.support.own_work import without_others
 from verifier.checks.task.files import files_to_change
 from verifier.model.verdict import ExampleStatus, StoredExample
 from verifier.runners.names import cases_named, last_name
-from verifier.suite.examples import ExampleResult, ExampleRuns, Examples
+from verifier.suite.examples import ExampleFiles, ExampleResult, ExampleRuns
 
 FIELD = "disputed_examples"
 MAX_REASON = 500
@@ -81,12 +81,12 @@ class TaskExamples(Check):
 
 
 def run_on_work(context: Context, files: Mapping[str, str], tree: str) -> ExampleRuns:
-    return Examples(context.suites, context.trees, files).on_work(tree, files_to_change(context, tree))
+    return ExampleFiles(context.suites, context.trees, files).on_work(tree, files_to_change(context, tree))
 
 
 def judge_examples(context: Context, files: Mapping[str, str], conclude: Conclude) -> Finding:
     """Run the files on the start and on the work. `conclude` says what their results come to."""
-    before = Examples(context.suites, context.trees, files).on_start()
+    before = ExampleFiles(context.suites, context.trees, files).on_start()
     disputes = list(_disputes(context))
 
     def judge(tree: str) -> Finding:
@@ -99,6 +99,9 @@ def judge_examples(context: Context, files: Mapping[str, str], conclude: Conclud
             for result in now.results
         ]
         found = conclude(judged)
+        if now.followed and found.status == "passed":
+            note = f"They ran with the agent's {listed(now.followed, ', ')}, since the old did not load with its code"
+            found = replace(found, status="warned", message=f"{found.message}. {note}")
         for run in now.runs.values():
             found = replace(found, log=run.execution.log, ran_on=run.execution.ran_on)
         return replace(found, examples=found.examples or [example.stored() for example in judged], test_files=files)
