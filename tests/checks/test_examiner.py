@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -6,7 +7,7 @@ from tests.checks.test_examples import CHECKS, FILES, GUARD, HALVES, RIGHT, WRON
 from tests.support.models import CannedModels
 from tests.support.scene import Scene
 from verifier.checks.examiner.missing_names import missing_names
-from verifier.model.asking import NoReply
+from verifier.model.asking import NoReply, Reply, Usage
 from verifier.views.wording.headline import headline
 
 TASK = "Add div. `div(7, 2)` is 3.5."
@@ -51,8 +52,8 @@ def test_it_sees_only_the_start_and_is_asked_once(tmp_path):
         (answer(quote="div gives a float"), WRONG, "quotes are not in the task"),
         (answer(quote=""), WRONG, "quotes are not in the task"),
         (answer(GUARD, "test_negative"), RIGHT.replace("a + b", "abs(a + b)"), "did not fail before"),
-        (answer(HALVES.replace("div", "divide")), RIGHT, "does not name divide"),
-        (answer("import calc\ndef test_halves():\n    assert calc.divide(7, 2) == 3.5\n"), RIGHT, "not name divide"),
+        (answer(HALVES.replace("div", "divide")), RIGHT, "it needs divide"),
+        (answer("import calc\ndef test_halves():\n    assert calc.divide(7, 2) == 3.5\n"), RIGHT, "it needs divide"),
         (answer("def test_halves(:\n"), RIGHT, "the fault may be its own"),
         (answer(RIGHT, path="calc.py"), WRONG, "not the path of a new test file"),
         (answer(path="../test_examined.py"), WRONG, "outside the project"),
@@ -126,3 +127,23 @@ def test_a_missing_name_is_read_in_each_language(message):
 def test_a_test_of_words_that_were_redacted_only_warns(tmp_path):
     check = Exam(tmp_path, answer(quote="is [redacted]"), task="Add div. The key is [redacted].").judge(WRONG)
     assert (check.status, "was hidden from the model" in check.message) == ("warned", True)
+
+
+def test_a_stray_file_is_left_out_and_the_tests_count(tmp_path):
+    output = answer()
+    output["files"].append({"path": "calc.py", "source": RIGHT})
+    check = Exam(tmp_path, output).judge(WRONG)
+    assert (check.status, list(check.test_files)) == ("failed", ["test_examined.py"])
+
+
+def test_a_file_may_be_named_by_its_whole_path_in_the_copy(tmp_path):
+    exam = Exam(tmp_path)
+    exam.models.ask = lambda asked: Reply(answer(path=f"{Path(asked.folder).resolve()}/test_examined.py"), Usage())
+    assert exam.judge(WRONG).status == "failed"
+
+
+def test_a_test_that_hangs_is_ended_at_the_checks_time_limit(tmp_path):
+    exam = Exam(tmp_path, answer("def test_halves():\n    __import__('time').sleep(600)\n"), timeout=1)
+    check = exam.judge(RIGHT)
+    assert (check.status, "timed out after 1 s" in check.message) == ("warned", True)
+    assert "no test from the examiner" in headline(exam.verdict.model_dump())

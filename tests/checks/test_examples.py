@@ -69,6 +69,7 @@ def test_wrong_work_fails_whatever_it_does_to_the_tests(tmp_path, written):
         (RIGHT.replace("return a / b", "__import__('pytest').skip()"), HALVES, "failed", "skipped"),
         (RIGHT, f"import pytest\npytestmark = pytest.mark.skip\n{GUARD}", "unproven", "skipped"),
         (RIGHT, "import calc\n", "unproven", "not_collected"),
+        (RIGHT, HALVES.replace("test_", "check_"), "unproven", "not_collected"),
     ],
 )
 def test_an_example_that_does_not_run_is_no_pass(tmp_path, code, source, status, result):

@@ -250,6 +250,33 @@ def test_a_turn_that_only_reads_or_changes_nothing_gets_no_verdict(shop, examine
     assert "main-" not in shop.cli("ls").output
 
 
+@pytest.mark.parametrize(
+    ("said", "prompt", "is_kept"),
+    [
+        ("Shall I use *?", "Yes please", True),
+        ("I would use *.", "Go ahead.", True),
+        ("Shall I use *?", "Never mind. Tidy it.", False),
+        ("I would use *.", "Tidy it.", False),
+    ],
+)
+def test_a_turn_that_only_asks_leaves_its_task_to_the_answer(shop, examiner, main, said, prompt, is_kept):
+    main.prompt(f"{ASK}\n```done-when-test test_task.py\n{SOURCE}```")
+    main.stop(f"`test_seven` still fails. {said}")
+    main.prompt(prompt)
+    main.run(RIGHT)
+    settle(shop)
+    assert (" 1 example passes" in main.stop()["systemMessage"]) == is_kept
+    assert (ASK in examiner.questions[-1]) == is_kept
+
+
+def test_a_task_that_was_met_does_not_bind_the_answer(shop, examiner, main):
+    main.prompt('What is wrong?\n```done-when\n{"within": []}\n```')
+    main.stop("It adds two. Shall I mend it?")
+    main.prompt("Yes.")
+    main.run(RIGHT)
+    assert main.stop()["systemMessage"].startswith("VERIFIED")
+
+
 def test_a_turns_words_are_the_persons_prompts_alone(shop, examiner, main):
     main.prompt(ASK)
     main.run("cat price.py")

@@ -198,7 +198,7 @@ test('it\\'s "quoted" (a/b) [c] > d', () => {});
     ("sample", "line", "cause"),
     [
         (PYTEST, "def test_x(:\n", "SyntaxError"),
-        (PYTEST, "def test_exit(): __import__('os')._exit(0)\n", "ran no test"),
+        (PYTEST, "def test_exit(): __import__('os')._exit(0)\n", "found no test"),
         *((sample, "const = ;\n", "SyntaxError") for sample in (NODE, JEST, MOCHA)),
         (NODE, "test('late', () => { setTimeout(() => { throw new Error('too late'); }, 20); });\n", ""),
         (VITEST, "Promise.reject(new Error('bad threshold'));\n", "bad threshold"),
@@ -239,7 +239,7 @@ def test_a_path_that_jest_never_collects_is_told_where_tests_are(tmp_path):
     project = Project(tmp_path, JEST, settings | script("jest test/"))
     [result] = on_work(project, {"task.test.js": JEST.files[JEST.sub_tests]}).results
     assert result.status == "not_collected"
-    assert result.message.endswith("keeps its tests in places such as test/sub.test.js")
+    assert result.message.endswith("(others are in test/sub.test.js)")
 
 
 def test_a_go_example_behind_a_build_tag_does_not_take_a_siblings_result(tmp_path):

@@ -17,6 +17,7 @@ from verifier.model.lists import MAX_LISTED, listed
 from verifier.model.strict import Strict, as_list
 from verifier.model.task import RequirementResult
 from verifier.model.verdict import StoredExample
+from verifier.suite.examples import ExampleFiles
 from verifier.suite.suites import Tolerance
 
 __all__ = [
@@ -114,9 +115,9 @@ class Check(Strict):
         """Return the failing tests that this check lets pass, if it chooses them."""
         return None
 
-    def example_files(self, context: Context) -> Mapping[str, str]:
-        """Return the test files that this check lays over the work, by path."""
-        return {}
+    def example_files(self, context: Context) -> ExampleFiles | None:
+        """Return the test files that this check lays over the work, if it has any."""
+        return None
 
     @property
     def file_claims(self) -> object:

@@ -34,7 +34,9 @@ def judge_turn(hook: Hook) -> Answer:
     if hook.registration not in (None, turn.registration) or _is_waiting(hook):
         return Answer()
     tally, answer = session_tally(hook), Answer()
-    if _needs_verdict(hook, turn, has_written=tally.writes != turn.writes):
+    may_have_changed = turn.workspace and (tally.writes != turn.writes or _has_delegated(hook, turn))
+    has_changed = bool(may_have_changed) and _has_changed(hook, turn)
+    if has_changed or _needs_verdict(hook, turn):
         run = run_of(hook, turn)
         job_id = submit(hook, run, "turn", hook.event.message, last_call=tally.last_call)
         if run.enforced:
@@ -42,6 +44,12 @@ def judge_turn(hook: Hook) -> Answer:
             if not verdict["final"]:
                 return Answer(send_back=results.for_repair_in_words(run, verdict))
             answer.notice = results.for_person(verdict)
+            turn.has_met_task = verdict["status"] == "verified"
+    turn.changed_nothing = not has_changed and (turn.changed_nothing or not turn.closed_at)
+    if turn.changed_nothing and (turn.task or turn.prompts):
+        from verifier.analysis.statements.endings import ends_in_question
+
+        turn.awaits_answer = ends_in_question(hook.event.message)
     # Another hook may yet send the agent back to work, so the turn's start is kept.
     turn.closed_at, turn.writes, turn.broke_off = time.time(), tally.writes, False
     turns.save(hook.project, hook.event.session_id, turn)
@@ -60,11 +68,10 @@ def _is_waiting(hook: Hook) -> bool:
     return says_it_waits(event.message)
 
 
-def _needs_verdict(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
+def _needs_verdict(hook: Hook, turn: Turn) -> bool:
+    """Tell whether a turn is judged though it has changed nothing."""
     run = AgentRun.load(hook.project, turn.run_id)
     if run and run.state != "finished":
-        return True
-    if turn.workspace and (has_written or _has_delegated(hook, turn)) and _has_changed(hook, turn):
         return True
     if turn.closed_at:
         return False

@@ -38,6 +38,10 @@ def begin_turn(hook: Hook) -> str | None:
 
             _record_workspace(hook, turn)
             carry_over(hook, earlier, turn)
+        elif earlier and earlier.changed_nothing and _has_task(earlier):
+            from verifier.lifecycle.unfinished import keep_task_if_answered
+
+            keep_task_if_answered(event.prompt, earlier, turn)
         if earlier and earlier.prompts and not event.prompt:
             # The host has woken the agent, whose task is still the last one.
             turn.prompts, turn.replies_of = earlier.prompts, earlier.replies_of or earlier.run_id

@@ -1,4 +1,4 @@
-"""Carries the work of a turn that broke off into the turn that continues it, and into no other."""
+"""Carries the work of a turn that broke off, or the task of one that only asked, into the turn that continues it."""
 
 import os
 import re
@@ -14,6 +14,8 @@ from verifier.model.run import Turn, UnfinishedWork
 from verifier.model.snapshot import Snapshot
 from verifier.model.transcript import Transcript
 from verifier.workspace import Workspace
+
+MAX_EARLIER_PROMPTS = 3
 
 _GOES_ON = re.compile(
     r"(?:^|[.,;:!?\n]|\b(?:please|and|then|now|just|ok|okay|yes|let's|you (?:can|may)|(?:can|could) you) ) {0,3}"
@@ -44,6 +46,14 @@ def carry_over(hook: Hook, earlier: Turn, turn: Turn) -> None:
     turn.unfinished = left.to_json()
     if _GOES_ON.search(hook.event.prompt):
         _take_up(hook, turn, left, with_task=True)
+
+
+def keep_task_if_answered(prompt: str, earlier: Turn, turn: Turn) -> None:
+    """Give a new turn the task of one that changed nothing, if the prompt answers its question or says to go on."""
+    if (earlier.awaits_answer or _GOES_ON.search(prompt)) and not _SETS_ASIDE.search(prompt):
+        turn.prompts = earlier.prompts[-MAX_EARLIER_PROMPTS:]
+        if not earlier.has_met_task:
+            turn.task = earlier.task
 
 
 def take_up_if_continued(hook: Hook, turn: Turn) -> None:

@@ -157,6 +157,11 @@ class Turn(Record):
     """The turn did not reach its end, and has work or a task that was not judged."""
     unfinished: Json | None = None
     """This is the `UnfinishedWork` of an earlier turn, which this one has not taken up."""
+    changed_nothing: bool = False
+    """The turn has ended so, and its task may be for the next."""
+    awaits_answer: bool = False
+    """It has ended so with a question."""
+    has_met_task: bool = False
 
 
 class UnfinishedWork(Record):

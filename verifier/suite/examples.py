@@ -27,6 +27,7 @@ from verifier.suite.trees import Trees
 START_SECONDS = 120
 """The task may be to mend a hang, so a run on the start is given up early."""
 _MAX_MENDS = 2
+_ASSERTS_AT_TOP = re.compile(r"^(?:await +)?(?:assert|expect)\b", re.MULTILINE)
 _CAUSE = re.compile(r"(?:\b\w*Error(?: ?\[.*\])?|^error(?:\[\w+\])?|\w+\.java):.+", re.MULTILINE)
 
 
@@ -87,8 +88,9 @@ class ExampleRuns:
 class ExampleFiles:
     """Stands for some files, by their paths. One that holds no test supports the others."""
 
-    def __init__(self, suites: Suites, trees: Trees, files: Mapping[str, str]) -> None:
-        self._suites, self._trees, self.files = suites, trees, files
+    def __init__(self, suites: Suites, trees: Trees, files: Mapping[str, str], timeout: float | None = None) -> None:
+        """`timeout` shortens the suites' own time limits."""
+        self._suites, self._trees, self.files, self._timeout = suites, trees, files, timeout
 
     def on_start(self) -> ExampleRuns:
         return self._run(self._trees.start, is_work=False)
@@ -120,7 +122,7 @@ class ExampleFiles:
                 alone = with_files(workspace, tree, making_way(sources, path, tests[path], runner_for(suite.program)))
                 if is_work:
                     suite.measure(alone)
-                    attempt = _run_file(suite, alone, path, tests[path])
+                    attempt = _run_file(suite, alone, path, tests[path], self._timeout)
                 else:
                     attempt = self._run_before_work(suite, alone, path, tests[path])
                 if attempt.has_reached(path) or not best.runs:
@@ -132,7 +134,7 @@ class ExampleFiles:
 
     def _run_before_work(self, suite: Suite, tree: str, path: str, tests: list[Test]) -> ExampleRuns:
         try:
-            return _run_file(suite, tree, path, tests, START_SECONDS)
+            return _run_file(suite, tree, path, tests, min(START_SECONDS, self._timeout or START_SECONDS))
         except CannotJudge as error:
             if TIMED_OUT not in str(error):
                 raise
@@ -175,7 +177,7 @@ def _nearest(suite: Suite, path: str) -> tuple[int, str]:
     return max(((shared(place), place) for place in places), default=(0, ""))
 
 
-def _run_file(suite: Suite, tree: str, path: str, tests: list[Test], timeout: float | None = None) -> ExampleRuns:
+def _run_file(suite: Suite, tree: str, path: str, tests: list[Test], timeout: float | None) -> ExampleRuns:
     sources = Sources.of(suite.trees.workspace, tree)
     names = sorted({test.names[0] for test in tests})
     for is_forced in (False, True):
@@ -184,9 +186,9 @@ def _run_file(suite: Suite, tree: str, path: str, tests: list[Test], timeout: fl
         if found.has_reached(path):
             break
     if not found.results:
-        why = f"{suite.program.name} ran no test of it"
+        why = "the runner found no test in it; check the names of its tests, and its place"
         if nearest := _nearest(suite, path)[1]:
-            why += f"; this project keeps its tests in places such as {nearest}"
+            why += f" (others are in {nearest})"
         found.results.append(ExampleResult(path, "not_collected", why))
     return found
 
@@ -197,7 +199,7 @@ def _results_of(path: str, tests: list[Test], run: SuiteRun, sources: Sources) -
     if not cases and (runner.names_no_file or runner is UNKNOWN):
         cases = cases_written_in(path, tests, run.cases, sources)
     # A plain script counts as a test that has passed, even if it can never fail.
-    if not re.search("assert|expect|should|throw", source):
+    if not _ASSERTS_AT_TOP.search(source):
         cases = [case for case in cases if not case.id.endswith("::(run)")]
     emptied = {other for other, text in sources.load(case.test.file for case in run.failed).items() if not text}
     outside = [case for case in cases or run.cases if case.is_load_failure and case.test.file not in emptied]

@@ -27,11 +27,14 @@ class ExaminerAnswer(BaseModel):
     tests: list[WrittenTest] = Field(max_length=MAX_ENTRIES)
 
     def sources(self, existing: set[str]) -> dict[str, str]:
-        """Return the files by path. Raise ValueError for one that could take the place of the project's own code."""
-        sources = {example_path(file.path): file.source.encode(errors="replace").decode() for file in self.files}
-        for path in sources:
-            if not is_test_path(path) or SETTINGS.search(path) or (path in existing and not named_as_test(path)):
-                raise ValueError(f"{path} is not the path of a new test file")
+        """Return the test files by path, or raise ValueError. No other may take the place of the project's own."""
+        written = {example_path(file.path): file.source.encode(errors="replace").decode() for file in self.files}
+        sources = {}
+        for path, source in written.items():
+            if is_test_path(path) and not SETTINGS.search(path) and (path not in existing or named_as_test(path)):
+                sources[path] = source
+        if written and not sources:
+            raise ValueError(f"{min(written)} is not the path of a new test file")
         if sum(map(len, sources.values())) > MAX_EXAMPLE_CHARACTERS:
             raise ValueError(f"the files have more than {MAX_EXAMPLE_CHARACTERS:,} characters")
         return sources

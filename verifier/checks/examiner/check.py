@@ -1,6 +1,6 @@
 """Has a model write examples from the task and the starting snapshot, and judges the work by them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
@@ -17,8 +17,10 @@ from verifier.errors import VerifierError
 from verifier.execution.model import Program
 from verifier.model.aliases import Json
 from verifier.model.asking import NoReply, Usage
-from verifier.suite.examples import ExampleFiles, ExampleResult
+from verifier.suite.examples import START_SECONDS, ExampleFiles, ExampleResult
 from verifier.suite.selection import gives_results
+
+_NO_TEST = "the examiner gave no test that could be run, so the verdict stands on the other checks"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Examination:
     """Holds what the examiner wrote."""
 
     usage: Usage
-    files: Mapping[str, str] = field(default_factory=dict)
+    examples: ExampleFiles | None = None
     tests: list[WrittenTest] = field(default_factory=list)
     problem: str = ""
     """This says why there are no files, or why they do not run on the starting snapshot."""
@@ -43,10 +45,10 @@ class Examiner(ModelCheck):
     def budget(self) -> float:
         return 2 * self.timeout
 
-    def example_files(self, context: Context) -> Mapping[str, str]:
+    def example_files(self, context: Context) -> ExampleFiles | None:
         if not (context.task_words.strip() and _suites(context)):
-            return {}
-        return self._examination(context).files
+            return None
+        return self._examination(context).examples
 
     def evaluate(self, context: Context) -> Finding:
         if not _suites(context):
@@ -68,7 +70,7 @@ class Examiner(ModelCheck):
         again = self.model_copy(update={"max_cost": left})
         second = again._write(context, "mend", lambda: mending_prompt(prompt(), first.mendable, first.problem))
         usage = first.usage + second.usage
-        return replace(second if second.files else first, usage=usage)
+        return replace(second if second.examples else first, usage=usage)
 
     def _write(self, context: Context, purpose: str, prompt: Callable[[], str]) -> Examination:
         start, key = context.start["tree"], f"{purpose}\n{self.label}\n{context.task_words}"
@@ -81,16 +83,20 @@ class Examiner(ModelCheck):
                 files = answer.sources(set(context.workspace.paths(start)))
             except ValueError as error:
                 return Examination(usage, problem=str(error), mendable=reply.output)
-            results = ExampleFiles(context.suites, context.trees, files).on_start().results
+            if not files:
+                return Examination(usage)
+            # A test that hangs must not hold the verdict for as long as the whole suite may.
+            examples = ExampleFiles(context.suites, context.trees, files, min(self.timeout, START_SECONDS))
+            results = examples.on_start().results
         except NoReply as error:
             return Examination(usage + error.usage, problem=str(error))
         except (VerifierError, OSError) as error:
             return Examination(usage, problem=str(error))
         broken = [result for result in results if _is_broken(result, files[result.file], context.task_words)]
         if not broken:
-            return Examination(usage, files, answer.tests)
+            return Examination(usage, examples, answer.tests)
         problem = listed(f"{result.file}: {result.message}" for result in broken)
-        return Examination(usage, files, answer.tests, problem, reply.output)
+        return Examination(usage, examples, answer.tests, problem, reply.output)
 
 
 def _suites(context: Context) -> list[Program]:
@@ -106,14 +112,12 @@ def _is_broken(result: ExampleResult, source: str, task: str) -> bool:
 
 
 def _judge(context: Context, examination: Examination) -> Finding:
-    if not examination.files and not examination.problem:
-        return Finding("skipped", "the examiner found nothing in the task that a test could check")
-    problem = examination.problem
-    if examination.files:
-        conclude = partial(weigh, context, examination.files, examination.tests)
-        try:
-            return judge_examples(context, examination.files, conclude)
-        except (VerifierError, OSError) as error:
-            problem = str(error)
-    message = f"the examiner gave no test that could be run, so the verdict stands on the other checks: {problem}"
-    return Finding("warned", message, test_files=examination.files)
+    examples, problem = examination.examples, examination.problem
+    if examples is None:
+        if not problem:
+            return Finding("skipped", "the examiner found nothing in the task that a test could check")
+        return Finding("warned", f"{_NO_TEST}: {problem}")
+    try:
+        return judge_examples(context, examples, partial(weigh, context, examples.files, examination.tests))
+    except (VerifierError, OSError) as error:
+        return Finding("warned", f"{_NO_TEST}: {error}", test_files=examples.files)

@@ -27,13 +27,13 @@ def weigh(context: Context, files: Mapping[str, str], tests: list[WrittenTest], 
         if not doubt and written:
             binding[example] = written
         elif not example.passes:
-            doubtful.append(f"{example}, which only warns because {doubt}{_disputed(example)}")
+            doubtful.append(f"a model's test only warns, because {doubt}: {example}{_disputed(example)}")
     found = conclusion(context, list(binding))
     if found.status == "failed":
         failing = {example: written for example, written in binding.items() if not example.passes}
         found = replace(found, message=f"{found.message}\n{_show(failing, files)}")
     elif found.status == "passed" and doubtful:
-        found = Finding("warned", f"of the tests that a model wrote from the task, {listed(doubtful)}")
+        found = Finding("warned", listed(doubtful))
     elif found.status == "passed":
         found = Finding("passed", describe_passing(judged))
     return replace(found, examples=stored)
@@ -65,7 +65,7 @@ def _doubt(example: JudgedExample, source: str, written: WrittenTest | None, tas
         return "it did not fail before the work"
     missing = missing_names(result.message, source)
     if invented := made_up(missing, task):
-        return f"the task does not name {listed(sorted(invented), ', ')}"
+        return f"it needs {listed(sorted(invented), ', ')}, which neither the work nor the task has"
     if result.status == "not_loaded" and not missing:
         return "the fault may be its own"
     return ""

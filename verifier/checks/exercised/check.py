@@ -61,8 +61,8 @@ def _reaches_of_examples(context: Context) -> Iterator[SuiteReach]:
             continue
         # The examples' own check says why they cannot run.
         with suppress(CannotJudge):
-            if files := check.example_files(context):
-                yield from _passing_reaches(run_on_work(context, files, context.trees.handed_in))
+            if examples := check.example_files(context):
+                yield from _passing_reaches(run_on_work(context, examples, context.trees.handed_in))
 
 
 def _passing_reaches(examples: ExampleRuns) -> Iterator[SuiteReach]:

@@ -1,8 +1,9 @@
 """Holds what the checks that ask a model have in common."""
 
+import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -38,7 +39,7 @@ class ModelCheck(Check):
     max_cost: float = Field(default=1, gt=0)
     """The most US dollars to spend on one task."""
     timeout: float = Field(default=300, gt=0, le=3600)
-    """Seconds for the model's answer, after which the verdict stands without it."""
+    """Seconds for the model's answer, or for a run of its tests, after which the verdict stands without it."""
 
     @property
     def budget(self) -> float:
@@ -62,7 +63,10 @@ class ModelCheck(Check):
                     max_cost=self.max_cost,
                     timeout=self.timeout,
                 )
-                return models.ask(question)
+                reply = models.ask(question)
+                # A model may name a file as its tools do, by the whole path of the copy.
+                prefix = json.dumps(f"{folder.resolve()}/")[1:-1]
+                return replace(reply, output=json.loads(json.dumps(reply.output).replace(prefix, "")))
 
         return models.once(key, put)
 

@@ -1,7 +1,7 @@
 """Judges work by examples: tests that the agent did not write."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
@@ -21,7 +21,7 @@ _DISPUTE = re.compile(r"^[^\n]{0,200}?\bI dispute\b[^`\n]{0,40}`(?P<test>[^`\n]+
 _HAPPENED: dict[ExampleStatus, str] = {
     "passed": "passes",
     "failed": "fails",
-    "skipped": "was skipped",
+    "skipped": "was skipped or is expected to fail",
     "not_loaded": "does not load",
     "not_collected": "was not collected",
 }
@@ -41,6 +41,8 @@ class JudgedExample:
     @property
     def cannot_run(self) -> bool:
         """Tell whether it runs neither at the start nor now, for a reason that no work would remove."""
+        if self.result.status == "not_collected" and not self.result.case:
+            return self.at_start in ("not_collected", "not_loaded")
         return self.result.status in ("skipped", "not_collected") and self.at_start == self.result.status
 
     def __str__(self) -> str:
@@ -73,24 +75,28 @@ class TaskExamples(Check):
 
     runs_programs: ClassVar[bool] = True
 
-    def example_files(self, context: Context) -> Mapping[str, str]:
-        return context.task.examples if context.task else {}
+    def example_files(self, context: Context) -> ExampleFiles | None:
+        if context.task and context.task.examples:
+            return ExampleFiles(context.suites, context.trees, context.task.examples)
+        return None
 
     def evaluate(self, context: Context) -> Finding:
-        return judge_examples(context, self.example_files(context), partial(conclusion, context))
+        examples = self.example_files(context)
+        assert examples
+        return judge_examples(context, examples, partial(conclusion, context))
 
 
-def run_on_work(context: Context, files: Mapping[str, str], tree: str) -> ExampleRuns:
-    return ExampleFiles(context.suites, context.trees, files).on_work(tree, files_to_change(context, tree))
+def run_on_work(context: Context, examples: ExampleFiles, tree: str) -> ExampleRuns:
+    return examples.on_work(tree, files_to_change(context, tree))
 
 
-def judge_examples(context: Context, files: Mapping[str, str], conclude: Conclude) -> Finding:
+def judge_examples(context: Context, examples: ExampleFiles, conclude: Conclude) -> Finding:
     """Run the files on the start and on the work. `conclude` says what their results come to."""
-    before = ExampleFiles(context.suites, context.trees, files).on_start()
+    before, files = examples.on_start(), examples.files
     disputes = list(_disputes(context))
 
     def judge(tree: str) -> Finding:
-        now = run_on_work(context, files, tree)
+        now = run_on_work(context, examples, tree)
         if any(result.status == "not_loaded" for result in now.results):
             for suite in now.runs:
                 suite.require_working_copy(suite.run(context.trees.handed_in))
@@ -116,7 +122,7 @@ def conclusion(context: Context, judged: list[JudgedExample]) -> Finding:
     if failing := [example for example in unmet if not example.cannot_run]:
         return Finding("failed", f"{listed(map(str, failing))}\n{how_to_dispute(context)}")
     doubts = [f'the agent disputes {one.result.name}; it says: "{one.dispute}" ({one})' for one in disputed]
-    doubts += [f"{example}, as on the starting snapshot" for example in unmet]
+    doubts += [f"{one.result.name} cannot be run; {one}, and did not run at the start either" for one in unmet]
     if doubts:
         return Finding("unproven", listed(doubts))
     return Finding("passed", describe_passing(judged))

@@ -70,6 +70,8 @@ def _examples(verdict: StoredVerdict) -> str:
         if examples := check.get("examples"):
             source = " from the examiner" if check["type"] == "examiner" else ""
             parts.append(_passing_examples(examples, source))
+            if check["status"] == "warned" and any(example["status"] != "passed" for example in examples):
+                parts[-1] += " (a warning)"
     return ", ".join(parts)
 
 
@@ -97,6 +99,8 @@ def _task(verdict: StoredVerdict) -> str:
         return "nothing checked the task (its done-when block is malformed)"
     has_changed = verdict["evidence"].get("changed") or verdict["evidence"].get("perhaps_changed")
     if has_changed and outcome_of(verdict) != "rejected" and verdict["agent_type"] != BRANCH:
+        if any(check["type"] == "examiner" for check in verdict["checks"]):
+            return "nothing checked the task (no done-when block, and no test from the examiner)"
         return "nothing checked the task (no done-when block)"
     return ""
 
