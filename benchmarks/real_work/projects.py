@@ -35,7 +35,7 @@ _JEST = Environment(
     "jest",
     "node_modules",
     "npm install --prefix . luxon@3.7.2 jest@30 jest-junit@16 ts-jest@29 typescript@5.9 sinon@21"
-    " @types/jest@30 @types/luxon@3 @types/node@20",
+    " cross-env@7 @types/jest@30 @types/luxon@3 @types/node@20",
 )
 _MOCHA = Environment(
     "mocha",
