@@ -171,11 +171,10 @@ def reminder(verdicts: list[StoredVerdict]) -> str:
 def _advice_on_unproven(verdict: StoredVerdict) -> list[str]:
     advice = set()
     for check in _checks_with(verdict, ("unproven",)):
-        unmet = [example for example in check.get("examples", ()) if example["status"] != "passed"]
-        for example in unmet:
+        for example in check.get("examples", ()):
             if "dispute" in example:
                 advice.add(DISPUTED)
-            elif example["status"] != "failed":
+            elif example["status"] not in ("passed", "failed"):
                 advice.add(NOT_RUNNABLE)
     return sorted(advice) or [UNPROVEN]
 
