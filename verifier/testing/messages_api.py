@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from email.message import Message
 from http import HTTPStatus
 
+from verifier.hosts.asking import PREFACE
 from verifier.testing.api import Body, Response, error_response, event_stream, new_id, question_of, request_of
 from verifier.testing.script import ANSWER_TOOL, Blocks, Request, say
 
@@ -27,11 +28,11 @@ def answer_messages(agent_id: str | None, body: Body, reply: Callable[[Request],
     if not body.get("tools"):
         # The host asks for titles and summaries on the side, with no tools.
         return say("Untitled")
-    schemas = {tool["name"]: tool.get("input_schema", {}) for tool in body["tools"]}
-    if agent_id is None and ANSWER_TOOL in schemas and "Agent" not in schemas:
-        system = {"role": "system", "content": body.get("system", "")}
-        return reply(question_of(schemas[ANSWER_TOOL], [system, *body["messages"]]))
-    return reply(request_of(agent_id, body["messages"]))
+    request = request_of(agent_id, body["messages"])
+    if agent_id is None and PREFACE in request.text:
+        [schema] = (tool["input_schema"] for tool in body["tools"] if tool["name"] == ANSWER_TOOL)
+        request = question_of(schema, [{"role": "system", "content": body.get("system", "")}, *body["messages"]])
+    return reply(request)
 
 
 def _message(model: str, blocks: Blocks) -> Body:
