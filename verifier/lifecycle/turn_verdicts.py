@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import cache, partial
 
 from verifier.errors import VerifierError
 from verifier.lifecycle.polling import has_agents_at_work
@@ -17,6 +18,8 @@ from verifier.views.wording import results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from verifier.lifecycle.hook import Hook
     from verifier.model.aliases import Json
     from verifier.model.run import Turn
@@ -34,9 +37,9 @@ def judge_turn(hook: Hook) -> Answer:
     if hook.registration not in (None, turn.registration) or _is_waiting(hook):
         return Answer()
     tally, answer = session_tally(hook), Answer()
-    may_have_changed = turn.workspace and (tally.writes != turn.writes or _has_delegated(hook, turn))
-    has_changed = bool(may_have_changed) and _has_changed(hook, turn)
-    if has_changed or _needs_verdict(hook, turn):
+    # It takes a snapshot, which a turn that is being judged already may not need.
+    has_changed = cache(partial(_has_changed, hook, turn, has_written=tally.writes != turn.writes))
+    if _needs_verdict(hook, turn, has_changed):
         run = run_of(hook, turn)
         job_id = submit(hook, run, "turn", hook.event.message, last_call=tally.last_call)
         if run.enforced:
@@ -45,8 +48,9 @@ def judge_turn(hook: Hook) -> Answer:
                 return Answer(send_back=results.for_repair_in_words(run, verdict))
             answer.notice = results.for_person(verdict)
             turn.has_met_task = verdict["status"] == "verified"
-    turn.changed_nothing = not has_changed and (turn.changed_nothing or not turn.closed_at)
-    if turn.changed_nothing and (turn.task or turn.prompts):
+    may_leave_task = turn.has_task and (turn.changed_nothing or not turn.closed_at)
+    turn.changed_nothing = may_leave_task and not has_changed()
+    if turn.changed_nothing:
         from verifier.analysis.statements.endings import ends_in_question
 
         turn.awaits_answer = ends_in_question(hook.event.message)
@@ -68,10 +72,11 @@ def _is_waiting(hook: Hook) -> bool:
     return says_it_waits(event.message)
 
 
-def _needs_verdict(hook: Hook, turn: Turn) -> bool:
-    """Tell whether a turn is judged though it has changed nothing."""
+def _needs_verdict(hook: Hook, turn: Turn, has_changed: Callable[[], bool]) -> bool:
     run = AgentRun.load(hook.project, turn.run_id)
     if run and run.state != "finished":
+        return True
+    if has_changed():
         return True
     if turn.closed_at:
         return False
@@ -99,7 +104,9 @@ def _has_delegated(hook: Hook, turn: Turn) -> bool:
     return any(run.resumed_at >= (turn.closed_at or turn.started_at) for run in agents)
 
 
-def _has_changed(hook: Hook, turn: Turn) -> bool:
+def _has_changed(hook: Hook, turn: Turn, *, has_written: bool) -> bool:
+    if not turn.workspace or not (has_written or _has_delegated(hook, turn)):
+        return False
     from verifier.workspace import Workspace, locate
 
     project = hook.project

@@ -38,7 +38,7 @@ def begin_turn(hook: Hook) -> str | None:
 
             _record_workspace(hook, turn)
             carry_over(hook, earlier, turn)
-        elif earlier and earlier.changed_nothing and _has_task(earlier):
+        elif earlier and earlier.changed_nothing:
             from verifier.lifecycle.unfinished import keep_task_if_answered
 
             keep_task_if_answered(event.prompt, earlier, turn)
@@ -86,7 +86,7 @@ def record_start(hook: Hook) -> None:
 def drop_turn(hook: Hook, turn: Turn, cause: str) -> None:
     """Give up a turn. What it leaves unjudged is kept for the next prompt, which may come in a resumed session."""
     has_written = session_tally(hook).writes != turn.writes
-    turn.broke_off = turn.broke_off or has_written or (_has_task(turn) and not turn.closed_at)
+    turn.broke_off = turn.broke_off or has_written or (turn.has_task and not turn.closed_at)
     if turn.broke_off or turn.unfinished:
         turns.save(hook.project, hook.event.session_id, turn)
     else:
@@ -142,12 +142,8 @@ def _goes_on(hook: Hook, turn: Turn) -> bool:
         return True
     has_begun = session_tally(hook).writes != turn.writes or AgentRun.load(hook.project, turn.run_id) is not None
     # An agent that has only read so far is at work on its task all the same.
-    is_reading = bool(turn.workspace) and _has_task(turn)
+    is_reading = bool(turn.workspace) and turn.has_task
     return (has_begun or is_reading) and not hook.host.was_interrupted(hook.event)
-
-
-def _has_task(turn: Turn) -> bool:
-    return bool(turn.task or turn.prompts)
 
 
 def _new_turn(hook: Hook, contract: CompiledContract) -> Turn:

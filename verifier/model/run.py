@@ -158,10 +158,14 @@ class Turn(Record):
     unfinished: Json | None = None
     """This is the `UnfinishedWork` of an earlier turn, which this one has not taken up."""
     changed_nothing: bool = False
-    """The turn has ended so, and its task may be for the next."""
+    """The turn has a task and has ended so. That task may be for the next."""
     awaits_answer: bool = False
     """It has ended so with a question."""
     has_met_task: bool = False
+
+    @property
+    def has_task(self) -> bool:
+        return bool(self.task or self.prompts)
 
 
 class UnfinishedWork(Record):
