@@ -66,14 +66,14 @@ def cases_in_file(path: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
 
 def cases_from(path: str, cases: Iterable[CaseResult], paths: Collection[str]) -> list[CaseResult]:
     """Return the cases that are of this file, and of no other of `paths`."""
-    own = _parts(path)
+    own, name = _parts(path), _parts(PurePosixPath(path).name)
     namesakes = [_parts(other) for other in paths if other.endswith(f"/{PurePosixPath(path).name}") or "/" not in other]
 
     def is_own(case: CaseResult) -> bool:
         place = case.test.file or case.test.in_file
         if place in paths:
             return place == path
-        parts, name = _place_parts(place), _parts(PurePosixPath(path).name)
+        parts = _place_parts(place)
         # A module or a class is named from some folder above it, and a compiled file from another folder.
         starts = [parts[:end] for end in range(1, len(parts) + 1) if parts[:end][-len(name) :] == name]
         if any(own[-len(start) :] == start for start in starts):
@@ -86,7 +86,8 @@ def cases_from(path: str, cases: Iterable[CaseResult], paths: Collection[str]) -
 def cases_written_in(path: str, tests: list[Test], cases: list[CaseResult], sources: Sources) -> list[CaseResult]:
     """Return a file's cases by their names, from a run in which no other file had a test of such a name."""
     if path.endswith(".go"):
-        return [case for case in cases if case.test.name in {test.names[0] for test in tests}]
+        functions = {test.names[0] for test in tests}
+        return [case for case in cases if case.test.name in functions]
     written = [test.names[-1] for test in tests]
     named = [case for case in cases if case.test.name in sources.text(path) or case.test.name.endswith(tuple(written))]
     # A generated name is in no file.
