@@ -21,6 +21,10 @@ class NotInstalled(CannotJudge):
     """A check's program is not on this machine."""
 
 
+class Cancelled(CannotJudge):
+    """A program was ended because its result is no longer wanted. That says nothing of the next such run."""
+
+
 class Abandoned(Exception):
     """The host no longer wants a hook's answer."""
 

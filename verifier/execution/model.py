@@ -9,7 +9,7 @@ from verifier.errors import CannotJudge, NotInstalled
 from verifier.model.permissions import Sandbox
 from verifier.runners.coverage.model import Coverage, Probe
 from verifier.runners.linting.model import LintOutput
-from verifier.runners.model import CaseResult
+from verifier.runners.model import CaseResult, LikelyFailure, Order
 
 _MAX_OUTPUT_SHOWN = 1200
 
@@ -65,6 +65,8 @@ class Program:
     """These arguments select tests of that runner."""
     probes: tuple[Probe, ...] = ()
     """The run records which of these places in the code it reaches."""
+    first: tuple[LikelyFailure, ...] | None = None
+    """These run first, likeliest first, and the run may stop if one fails. With None it never stops early."""
 
     @property
     def name(self) -> str:
@@ -105,6 +107,7 @@ class Execution:
     put_back: list[str] = field(default_factory=list)
     """These ignored files have changed since the start, and this run of the start had them as they were."""
     coverage: Coverage = field(default_factory=Coverage)
+    order: Order = "usual"
 
     @property
     def printed(self) -> str:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from verifier.errors import CannotJudge
+from verifier.execution.cancelling import raise_if_cancelled
 
 ADOPTS_ORPHANS = sys.platform == "linux"
 
@@ -81,13 +82,14 @@ def _follow(process: subprocess.Popen[bytes], deadline: float, sink: Callable[[b
     poller.register(pipe, select.POLLIN)
     # A child that it left behind may hold the pipe open, so the end of the output is not waited for.
     while process.poll() is None and time.monotonic() < deadline:
+        raise_if_cancelled()
         if not poller.poll(_POLL_SECONDS * 1000):
             continue
         if chunk := os.read(pipe, _PIPE_CAPACITY):
             sink(chunk)
         else:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(deadline - time.monotonic())
+                process.wait(_POLL_SECONDS)
     if poller.poll(0):
         sink(os.read(pipe, _PIPE_CAPACITY))
     return process.poll()

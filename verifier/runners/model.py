@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol, Self
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 Status = Literal["passed", "failed", "skipped"]
+Order = Literal["usual", "changed", "stopped"]
+"""A run has `changed` order if tests that share a process ran in another order than the project's own. A `stopped` run
+ended at a failure among the likely ones, and left the rest out."""
 
 MAX_RESULT_BYTES = 64 << 20
 """This limits one file of results, or the output of a runner that prints them."""
@@ -71,6 +74,15 @@ class CaseResult:
     def is_load_failure(self) -> bool:
         """Tell whether this stands for a whole file or package that failed outside any test."""
         return self.id.endswith(_WHOLES) or self.message.startswith("collection failure")
+
+
+class LikelyFailure(NamedTuple):
+    """Names tests that are to run before the others."""
+
+    file: str
+    """This is named from the top of the workspace."""
+    tests: tuple[str, ...] = ()
+    """These are the names that they have in its source. With none, any test of the file may be meant."""
 
 
 class FinishedRun(Protocol):

@@ -7,8 +7,11 @@ from verifier.execution.model import Execution, Executor, Program
 
 
 def run_key(program: Program, tree: str | None) -> str:
-    """Return what every cache knows a run by. A label is no part of it, and only `attempt` asks for another run."""
-    return ascii((replace(program, label=None), tree))
+    """Return what every cache knows a run by. Only `attempt` asks for another run.
+
+    A label is no part of it. Nor is which tests go first, which changes with each run that is remembered.
+    """
+    return ascii((replace(program, label=None, first=program.first and ()), tree))
 
 
 class CachedExecutor:

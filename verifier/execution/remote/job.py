@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from verifier.execution.model import Execution, Program
 from verifier.execution.remote.signing import Message
-from verifier.runners.coverage.model import Coverage, Probe
+from verifier.runners.coverage.model import Coverage, Probe, Witness
 from verifier.runners.linting.model import Diagnostic, LintOutput
-from verifier.runners.model import CaseResult
+from verifier.runners.model import CaseResult, LikelyFailure
 
 WORKSPACE = "/verifier-workspace-on-the-member"
 """This placeholder stands for the workspace path in arguments, variables, input and output."""
@@ -54,6 +54,7 @@ class RemoteResult:
     def to_message(self) -> Message:
         message, coverage = asdict(self), self.execution.coverage
         message["execution"]["coverage"] = [sorted(coverage.ran), sorted(coverage.missed)]
+        message["witnesses"] = sorted(coverage.witnesses)
         return message
 
     @classmethod
@@ -61,7 +62,8 @@ class RemoteResult:
         execution, cases = Execution(**message["execution"]), message["execution"]["cases"]
         if cases is not None:
             cases = tuple(CaseResult(**case) for case in cases)
-        coverage = Coverage(*(frozenset(_probes(rows)) for rows in message["execution"].get("coverage", ())))
+        ran, missed = (frozenset(_probes(rows)) for rows in message["execution"].get("coverage", ([], [])))
+        coverage = Coverage(ran, missed, frozenset(Witness(*row) for row in message.get("witnesses", ())))
         lint = _lint(message["execution"].get("lint"))
         return cls(replace(execution, cases=cases, lint=lint, coverage=coverage), message["log"])
 
@@ -81,4 +83,6 @@ def _program(fields: Message) -> Program:
     sequences: Message = {name: tuple(value) for name, value in fields.items() if isinstance(value, list | tuple)}
     sequences["before"] = tuple(map(_program, fields.get("before", ())))
     sequences["probes"] = _probes(fields.get("probes", []))
+    if first := fields.get("first"):
+        sequences["first"] = tuple(LikelyFailure(file, tuple(tests)) for file, tests in first)
     return Program(**fields | sequences)

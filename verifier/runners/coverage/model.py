@@ -19,15 +19,27 @@ class Probe(NamedTuple):
     """This is counted from 0, in bytes of UTF-8, after any byte order mark."""
 
 
+class Witness(NamedTuple):
+    """Names a test that ran some changed code."""
+
+    path: str
+    """This is the file of that code, named from the top of the workspace."""
+    test_file: str
+    """This is named from the top too."""
+    test: str = ""
+    """This is the name that the test has in its source. It is empty if only the file is known."""
+
+
 @dataclass(frozen=True, slots=True)
 class Coverage:
     ran: frozenset[Probe] = frozenset()
     missed: frozenset[Probe] = frozenset()
     """These are known not to have run. Nothing is known of a probe that is in neither set."""
+    witnesses: frozenset[Witness] = frozenset()
 
     def __or__(self, other: "Coverage") -> "Coverage":
         ran = self.ran | other.ran
-        return Coverage(ran, (self.missed | other.missed) - ran)
+        return Coverage(ran, (self.missed | other.missed) - ran, self.witnesses | other.witnesses)
 
 
 class Meter:
