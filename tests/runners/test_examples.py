@@ -16,7 +16,7 @@ from verifier.engine.work import local_executor
 from verifier.model.task import Task
 from verifier.runners.tape import read_tap
 from verifier.suite.examples import ExampleFiles
-from verifier.suite.suites import Suites
+from verifier.suite.suites import SuiteOptions, Suites
 from verifier.suite.trees import Trees
 
 SELECTING = [PYTEST, UNITTEST, GO, CARGO, NODE, JEST, VITEST, MOCHA, PLAYWRIGHT, RSPEC, PHPUNIT]
@@ -27,7 +27,7 @@ def examples_of(project, files):
     work = project.scene.work()
     programs = [check.program for check in build_contract(project.contract, "c.json").checks if check.type == "tests"]
     trees = Trees(work.workspace, work.start["tree"], work.end["tree"])
-    return ExampleFiles(Suites(programs, local_executor(work), trees, [], lambda _: []), trees, files), trees.handed_in
+    return ExampleFiles(Suites(programs, local_executor(work), trees, SuiteOptions()), trees, files), trees.handed_in
 
 
 def on_work(project, files, kept=()):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -26,9 +26,10 @@ from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
 from verifier.runners.coverage.model import Probe
 from verifier.suite.cache import CachedExecutor, run_key
+from verifier.suite.likely import LikelyTests
 from verifier.suite.named_tests import NamedTests
 from verifier.suite.pinned_commands import PinnedCommands
-from verifier.suite.suites import Suite, Suites
+from verifier.suite.suites import Suite, SuiteOptions, Suites, Tolerance
 from verifier.suite.trees import WORKSPACE, Trees
 from verifier.workspace import Workspace
 from verifier.workspace.ignored import is_env_file
@@ -81,6 +82,8 @@ class Context:
     """If this is set, no agent is there, so no transcript is expected."""
     runs_every_check: bool = False
     """If this is set, the slow checks run even after another has failed."""
+    only_affected_tests: bool = False
+    """If this is set, a suite runs only the tests that the change can reach through imports."""
     incoming_paths: frozenset[str] = frozenset()
     incoming_commits: frozenset[str] = frozenset()
     """A pull, merge, rebase or checkout brought these in. `start` holds them too."""
@@ -134,10 +137,17 @@ class Context:
 
     @cached_property
     def suites(self) -> Suites:
-        tolerances = list(filter(None, (check.tolerance(self.report) for check in self.checks)))
         red = self.task.red if self.task else []
-        expected = partial(self.named_tests.red_failures, red)
-        return Suites(self.programs, self._cached_executor, self.trees, tolerances, expected, self._probes)
+        options = SuiteOptions(
+            tolerances=list(filter(None, map(self._tolerance_of, self.checks))),
+            expected=partial(self.named_tests.red_failures, red),
+            probes=self._probes,
+            likely=LikelyTests(self.trees, lambda: self.changed_code, self.task),
+            # Whoever reads the verdict of a branch wants all its failures at once.
+            may_stop=not self.is_branch and self.start["tree"] != self.end["tree"],
+            only_affected=self.only_affected_tests and not self.changed_outside_tree,
+        )
+        return Suites(self.programs, self._cached_executor, self.trees, options)
 
     @property
     def reached_suites(self) -> list[Suite]:
@@ -284,6 +294,12 @@ class Context:
     def _attributed(self) -> Changes:
         is_alone = self.owns_every_change
         return attribute(self.workspace, self.start, self.end, self.transcript, self.others, isolated=is_alone)
+
+    def _tolerance_of(self, check: ContractCheck) -> Tolerance | None:
+        tolerance = check.tolerance(self.report)
+        if tolerance is None:
+            return None
+        return replace(tolerance, rejects=check.severity == "error" and not self.scope.excludes(check))
 
     def _probes(self) -> tuple[Probe, ...]:
         if not any(check.needs_coverage for check in self.checks):

@@ -26,6 +26,7 @@ from verifier.suite import budget
 from verifier.suite.comparison import Comparison
 from verifier.suite.exits import unexplained_exit
 from verifier.suite.failures import describe_cases
+from verifier.suite.likely_first import StoppedEarly
 from verifier.suite.run import SuiteRun
 from verifier.suite.suites import Tolerance
 
@@ -70,7 +71,8 @@ class Tests(SuiteCheck):
         with suppress(BadClaim):
             for source in as_list(self.allow_failing):
                 patterns += texts_in(select(source, report)[0]) if is_selector(source) else [source]
-        return Tolerance(self.program, tuple(patterns), self.allow_failing_before)
+        needs_every_test = bool(self.require) or self.min > 1
+        return Tolerance(self.program, tuple(patterns), self.allow_failing_before, needs_every_test=needs_every_test)
 
     def evaluate(self, context: Context) -> Finding:
         return unless_not_installed(context, self.program, self._evaluate)
@@ -79,7 +81,13 @@ class Tests(SuiteCheck):
         # Resolve the claims first, so that a missing one fails before the slow test run.
         claimed = self._resolved(context)
         suite = context.suites.of(self.program)
-        handed_in = suite.run()
+        try:
+            handed_in = suite.run()
+        except StoppedEarly as stop:
+            return claimed._judge_stop(context, stop)
+        if suite.affected_files:
+            # The agent may have counted the whole suite.
+            claimed = claimed.model_copy(update={"passed": None})
         if red := [case.id for case in suite.expected_failures(handed_in)]:
             claimed = claimed.model_copy(update={"allow_failing": [*claimed.allow_failing, *red], "min": 0})
         together = claimed._judge(context, handed_in)
@@ -100,7 +108,18 @@ class Tests(SuiteCheck):
         failures = claimed._failures(handed_in)
         if outcome.status != "failed" and failures and (comparison := claimed._with_start(context, handed_in)):
             comparison.require_reliable(failures)
+        if suite.affected_files and outcome.status != "failed":
+            return replace(outcome, message=f"only the affected tests ran: {outcome.message}")
         return outcome
+
+    def _judge_stop(self, context: Context, stop: StoppedEarly) -> Finding:
+        run = stop.run
+        failures = [case for case in self._failures(run) if case in stop.failures]
+        if not failures:
+            raise stop
+        message = f"{len(failures)} of {len(run.cases)} failed: {describe_cases(failures)}. The rest was not run"
+        locations = TestLocator(context).of_cases(failures, self.cwd)
+        return replace(finding("failed", message, run), counts=_counts(run), locations=locations)
 
     def _resolved(self, context: Context) -> Self:
         """Return this check with the report's claims in place of its selectors."""
@@ -131,7 +150,7 @@ class Tests(SuiteCheck):
             return self._judge_failed_build(context, run)
         if not run.names_tests:
             return self._judge_exit_status(context, run)
-        counts = {"passed": 0, "failed": 0, "skipped": 0} | Counter(case.status for case in run.reported)
+        counts = _counts(run)
         if run.reported:
             return replace(self._judge_results(context, run, counts, passing_elsewhere), counts=counts)
         return replace(self._judge_no_results(context, run), counts=counts)
@@ -222,6 +241,10 @@ class Tests(SuiteCheck):
             message += f"; not loaded, so none of their tests ran: {describe_cases(unloaded)}"
             return finding("warned", message, run)
         return finding("passed", message, run)
+
+
+def _counts(run: SuiteRun) -> dict[str, int]:
+    return {"passed": 0, "failed": 0, "skipped": 0} | Counter(case.status for case in run.reported)
 
 
 def _unexplained_exit(run: SuiteRun, comparison: Comparison | None) -> str | None:

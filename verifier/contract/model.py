@@ -101,6 +101,8 @@ class Contract(Strict):
     run_programs: Literal["if_permitted", "always", "unsandboxed"] | None = None
     """`if_permitted`, the default of a starter, runs only what the agent may run. `always`, the default of other
     contracts, runs the checks even if it has no shell. Both stay inside the host's sandbox. `unsandboxed` does not."""
+    run_tests: Literal["all", "affected"] = "all"
+    """With `affected`, a suite runs only the tests that the change can reach through imports. The verdict says so."""
     policy: Policy | None = None
     tripwires: list[Tripwire] = []
     team: Team | None = None

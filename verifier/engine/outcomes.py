@@ -13,6 +13,7 @@ from verifier.errors import NotPermitted, RemoteError, VerifierError
 from verifier.model.public_verdict import CheckResult
 from verifier.model.task import RequirementResult
 from verifier.model.verdict import CheckStatus, StoredCheck, new_check
+from verifier.suite.likely_first import StoppedEarly
 
 MAX_MESSAGE = 4000
 MAX_LOCATION_MESSAGE = 500
@@ -55,6 +56,8 @@ def _evaluate(check: Check, context: Context) -> CheckOutcome:
         return _from_finding(check, check.evaluate(context))
     except BadClaim as error:
         return _from_finding(check, Finding("failed", str(error)))
+    except StoppedEarly as stop:
+        return not_run(check, str(stop))
     except NotPermitted as error:
         return _outcome(check, NOT_PERMITTED, str(error))
     except UnclearCause as error:

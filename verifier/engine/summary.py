@@ -112,17 +112,23 @@ def _account_for_permissions(results: list[StoredCheck], prepared: PreparedWork)
 
 def _suite_state(context: Context) -> StoredTests | None:
     """Return the counts of the work as it was handed in, whichever check ran the suite, or None if none did."""
-    runs = [run for tree in (context, *context.other_trees) for run in tree.suites.handed_in_runs]
+    suites = [suite for tree in (context, *context.other_trees) for suite in tree.suites]
+    runs = [run for suite in suites if (run := suite.handed_in_run)]
     if not runs:
         return None
     counts = Counter(case.status for run in runs for case in run.cases)
-    return {
+    state: StoredTests = {
         "passed": counts["passed"],
         "failed": counts["failed"],
         "skipped": counts["skipped"],
         "counted": all(run.names_tests for run in runs),
         "exit_status": next((run.exit_status for run in runs if run.exit_status), 0),
     }
+    if any(suite.stop for suite in suites):
+        state["partial"] = "stopped"
+    elif any(suite.handed_in_run and suite.affected_files for suite in suites):
+        state["partial"] = "affected"
+    return state
 
 
 def _task_state(task: Task, outcomes: list[CheckOutcome]) -> StoredTask:

@@ -22,7 +22,8 @@ from verifier.redaction.values import SecretValues
 from verifier.runners.coverage.model import Coverage
 from verifier.runners.look_up import Lookup, said_to_be_missing
 from verifier.runners.model import CaseResult
-from verifier.runners.registry import read_errors, source_for
+from verifier.runners.pytest_order import PytestOrder
+from verifier.runners.registry import read_errors, runner_for, source_for
 from verifier.runners.results.sources import ResultSource
 from verifier.workspace.folders import is_environment
 
@@ -147,6 +148,10 @@ def _execute(
     if source:
         env = env | source.variables(env, scratch)
     argv, env = measurement.prepare(argv, cwd, env)
+    ordering = None
+    if program.first and runner_for(program).name == "pytest":
+        ordering = PytestOrder(program.first, root, scratch)
+        env = env | ordering.variables(env)
     drop_stale_bytecode(root)
     secrets = SecretValues(env, root)
     launch = None
@@ -179,6 +184,8 @@ def _execute(
         return execution
     cases = tuple(_portable(case, root, secrets) for case in source.read(root, cwd, scratch))
     errors = read_errors(text.replace(f"{root}/", "")) if status else []
+    if ordering:
+        execution = replace(execution, order=ordering.order())
     return replace(execution, cases=cases, errors=[error[:MAX_CASE_MESSAGE] for error in errors])
 
 

@@ -103,6 +103,8 @@ class SuiteState(_Part):
     counted: bool
     """False if a test command gives only an exit status."""
     exit_status: int
+    partial: Literal["stopped", "affected"] | None = None
+    """The counts are of a part of the suite: the run stopped at a failure, or the contract runs only affected tests."""
 
 
 class Requirement(_Part):

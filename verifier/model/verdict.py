@@ -120,6 +120,7 @@ class StoredTests(TypedDict):
     skipped: int
     counted: bool
     exit_status: int
+    partial: NotRequired[Literal["stopped", "affected"]]
 
 
 class StoredRequirement(TypedDict):

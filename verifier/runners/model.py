@@ -83,6 +83,8 @@ class LikelyFailure(NamedTuple):
     """This is named from the top of the workspace."""
     tests: tuple[str, ...] = ()
     """These are the names that they have in its source. With none, any test of the file may be meant."""
+    excused: tuple[str, ...] = ()
+    """The failure of one of these need not stop the run. An empty name stands for the loading of the file."""
 
 
 class FinishedRun(Protocol):

@@ -47,10 +47,27 @@ def as_case(test: Test) -> CaseResult:
     return CaseResult(f"{test.path}::{' '.join(test.names)}", "skipped", title=test.names[-1])
 
 
+def as_whole_file(path: str) -> CaseResult:
+    """Return a case that stands for each test of a file, for selecting among the tests that a runner collects."""
+    return CaseResult(PurePosixPath(path).stem, "skipped")
+
+
 def cases_of_test(test: Test, cases: list[CaseResult]) -> list[CaseResult]:
     """Return the results of a test from the source. Go and cargo do not say which file a test is in."""
     in_its_file = cases_named(f"{test.path.rpartition('/')[2]}::{test.names[-1]}", cases)
     return in_its_file or cases_named(test.names[-1], cases)
+
+
+def is_result_of(test: Test, case: CaseResult) -> bool:
+    """Tell whether a result is surely that of a test from the source, and not of a namesake elsewhere."""
+    if test.path.endswith(".go"):
+        folder = PurePosixPath(test.path).parent.name
+        return test.names == (case.test.name,) and f"/{case.test.file}".endswith(folder and f"/{folder}")
+    own = as_case(test)
+    if own.title:
+        spellings = (own.test.in_file, " > ".join(test.names))
+        return case.test.in_file in spellings and bool(cases_in_file(test.path, [case]))
+    return case.test.name == test.names[-1] and bool(cases_named(test.label.rpartition("/")[2], [case]))
 
 
 def cases_behind(load_failure: CaseResult, cases: Iterable[CaseResult]) -> list[CaseResult]:

@@ -56,7 +56,7 @@ class Pytest(Runner):
         r"^!+ (_pytest\.outcomes\.Exit: .*?|KeyboardInterrupt) !+$",
         r"^  File .*, in _?console_main\n(?>(?: .*\n)*)(\w.*)",
     )
-    found_no_tests = "no tests ran"
+    found_no_tests = r"no tests ran|\d deselected(, \d+ warnings?)? in"
     unexpected_pass = "XPASS"
     no_parameters = r"\[(?:NOTSET|[a-z_]+0)(?:-[\w-]+)?\]$"
     fails_only_with_status_1 = True
@@ -158,6 +158,8 @@ def _keywords(case: CaseResult) -> str | None:
     if case.is_load_failure:
         return _NO_TEST
     test = case.test
+    if not test.in_file and test.file.isidentifier():
+        return f"{test.file}.py"
     if test.groups or not test.name.isidentifier() or test.parameters[:1] not in ("", "["):
         return None
     # A name such as `test_basic` may be in hundreds of classes and modules.

@@ -71,7 +71,7 @@ class RSpec(Runner):
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
         # An example with no description of its own gets one only when it has run, so no filter finds it.
-        if has_load_failure(cases):
+        if has_load_failure(cases) or not all(case.test.in_file for case in cases):
             return None
         return self.select_files(argv, sorted({case.test.file for case in cases}))
 

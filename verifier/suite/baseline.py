@@ -1,10 +1,11 @@
-"""Decides how little of the starting snapshot must run to show that some failures are old."""
+"""Decides how little of the starting snapshot must run to show which failures are old."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
+from verifier.runners.names import cases_behind
 from verifier.runners.registry import MANIFESTS, runners_set_by
 from verifier.suite.failures import failure_text
 from verifier.suite.run import SuiteRun
@@ -40,6 +41,21 @@ def needs_whole_start(run: SuiteRun, trees: Trees) -> bool:
 
 def shows_all_are_old(before: SuiteRun, run: SuiteRun, failures: list[CaseResult]) -> bool:
     return before.exit_status == run.exit_status and _messages(failures) <= _messages(before.failed)
+
+
+def not_shown_old(before: SuiteRun, failures: list[CaseResult]) -> list[CaseResult]:
+    old = _messages(before.failed)
+    return [case for case in failures if (case.id, failure_text(case)) not in old]
+
+
+def worked(failure: CaseResult, before: SuiteRun) -> bool:
+    """Tell whether a run of some of the start shows that a test passed there, or that a file loaded."""
+    if failure.is_load_failure:
+        has_loaded = before.is_empty or bool(cases_behind(failure, before.passed))
+        return has_loaded and all(case.id != failure.id for case in before.failed)
+    # A new case of an old test has no result at the start, and ids may differ from run to run.
+    statuses = {case.status for case in before.cases if case.test.function == failure.test.function}
+    return "passed" in statuses and "failed" not in statuses
 
 
 def _messages(cases: Iterable[CaseResult]) -> Counter[tuple[str, str]]:

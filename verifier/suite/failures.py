@@ -23,6 +23,12 @@ def failure_signature(case: CaseResult) -> tuple[str, str]:
     return case.id, without_numbers(case.message)
 
 
+def recurring(failures: Iterable[CaseResult], again: Iterable[CaseResult]) -> list[CaseResult]:
+    """Return the failures that are of the same kind as one of another run."""
+    signatures = set(map(failure_signature, again))
+    return [case for case in failures if failure_signature(case) in signatures]
+
+
 def without_numbers(message: str) -> str:
     return re.sub(r"\w*\d[\w.]*", "", _INCIDENTAL.sub("", message))
 

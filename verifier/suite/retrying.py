@@ -8,12 +8,14 @@ from typing import Protocol
 from verifier.errors import CannotJudge
 from verifier.runners.model import CaseResult
 from verifier.suite.budget import MAX_RETRIES
-from verifier.suite.failures import describe_cases, failure_signature
+from verifier.suite.failures import describe_cases, recurring
 from verifier.suite.run import SuiteRun
 from verifier.suite.selection import Selection
 
 
 class Repeatable(Protocol):
+    def selection_of(self, cases: list[CaseResult]) -> Selection: ...
+
     def can_select(self, selection: Selection) -> bool: ...
 
     def repeat(self, run: SuiteRun, attempt: int, select: Selection | None = None) -> SuiteRun: ...
@@ -44,7 +46,7 @@ def _retry_command(suite: Repeatable, run: SuiteRun, attempt: int) -> SuiteRun |
 
 
 def _retry_failures(suite: Repeatable, run: SuiteRun, attempt: int, suspects: list[CaseResult]) -> SuiteRun | None:
-    if not suspects or _fail_alone(suite, run, attempt, suspects):
+    if not suspects or fail_alone(suite, run, attempt, suspects):
         return None
     again = suite.repeat(run, attempt)
     passed, failed = {case.id for case in again.passed}, {case.id for case in again.failed}
@@ -56,10 +58,9 @@ def _retry_failures(suite: Repeatable, run: SuiteRun, attempt: int, suspects: li
     return replace(again, flaky=(*run.flaky, *(describe_cases([case]) for case in recovered)))
 
 
-def _fail_alone(suite: Repeatable, run: SuiteRun, attempt: int, suspects: list[CaseResult]) -> bool:
-    selection = Selection(cases=suspects)
+def fail_alone(suite: Repeatable, run: SuiteRun, attempt: int, suspects: list[CaseResult]) -> bool:
+    selection = suite.selection_of(suspects)
     if not suite.can_select(selection):
         return False
     # A test that needs the others fails alone too, but in another way.
-    failures = suite.repeat(run, attempt, selection).failed
-    return set(map(failure_signature, suspects)) <= set(map(failure_signature, failures))
+    return recurring(suspects, suite.repeat(run, attempt, selection).failed) == suspects

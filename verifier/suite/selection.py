@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from verifier.execution.model import Execution, Program
 from verifier.runners.base import Arguments
 from verifier.runners.model import CaseResult
+from verifier.runners.names import as_whole_file
 from verifier.runners.registry import SOURCE_FILES, UNKNOWN, runner_for, runner_of, source_for
 from verifier.runners.wrapped import NO_RESULTS, WrappedRun, as_options, example_option
 
@@ -24,6 +25,15 @@ class Selection:
 
     def limit(self, program: Program) -> Program | None:
         return only_cases(program, self.cases) or only_files(program, self.files)
+
+
+class AffectedSelection(Selection):
+    """Names files of tests. One that the project's command leaves out stays out."""
+
+    def limit(self, program: Program) -> Program | None:
+        if runner_for(program).runs_any_named_file:
+            return only_cases(program, list(map(as_whole_file, self.files)))
+        return only_files(program, self.files)
 
 
 @dataclass(frozen=True, kw_only=True)

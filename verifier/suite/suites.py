@@ -3,22 +3,25 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from verifier.errors import CannotJudge
 from verifier.execution.model import Executor, Program
 from verifier.execution.notes import RestoredCommandNote, notes_of
 from verifier.model.changes import paths_of
 from verifier.runners.coverage.model import Probe
-from verifier.runners.model import CaseResult
+from verifier.runners.model import CaseResult, LikelyFailure
 from verifier.runners.names import matches_any
 from verifier.suite import baseline
 from verifier.suite.cache import run_key
 from verifier.suite.comparison import Comparison
+from verifier.suite.likely import LikelyTests
+from verifier.suite.likely_first import LikelyFirstRun, StoppedEarly
+from verifier.suite.memory import SuiteMemory
 from verifier.suite.reliability import require_same_as_in_place
-from verifier.suite.retrying import settle
+from verifier.suite.retrying import fail_alone, settle
 from verifier.suite.run import SuiteRun
-from verifier.suite.selection import Selection, gives_results, may_load, with_results
+from verifier.suite.selection import AffectedSelection, Selection, gives_results, may_load, with_results
 from verifier.suite.trees import WORKSPACE, Trees
 
 ExpectedFailures = Callable[[list[CaseResult]], list[CaseResult]]
@@ -34,6 +37,22 @@ class Tolerance:
     program: Program
     patterns: tuple[str, ...]
     allows_old: bool
+    rejects: bool = False
+    """If this is set, any other failure rejects the work."""
+    needs_every_test: bool = False
+
+
+@dataclass(frozen=True)
+class SuiteOptions:
+    """Holds what the contract and the task say of how all suites are run."""
+
+    tolerances: Sequence[Tolerance] = ()
+    expected: ExpectedFailures = lambda _: []
+    probes: Probes = tuple
+    likely: LikelyTests | None = None
+    may_stop: bool = False
+    """If this is set, the likely failures run first, and one that is confirmed ends the run."""
+    only_affected: bool = False
 
 
 def suite_command(
@@ -45,17 +64,11 @@ def suite_command(
 class Suite:
     """Stands for one test command."""
 
-    def __init__(
-        self,
-        program: Program,
-        executor: Executor,
-        trees: Trees,
-        tolerances: Sequence[Tolerance] = (),
-        expected: ExpectedFailures = lambda _: [],
-        probes: Probes = tuple,
-    ) -> None:
-        self.program, self.trees, self._probes = program, trees, probes
-        self._executor, self._tolerances, self._expected = executor, tolerances, expected
+    def __init__(self, program: Program, executor: Executor, trees: Trees, options: SuiteOptions) -> None:
+        self.program, self.trees = program, trees
+        self._executor, self._options = executor, options
+        self._tolerances = [tolerance for tolerance in options.tolerances if tolerance.program == program]
+        self.stop: StoppedEarly | None = None
         self._runs: dict[str, SuiteRun] = {}
         self._measured = {WORKSPACE, trees.handed_in}
         self._comparisons: dict[tuple[SuiteRun, SuiteRun], Comparison] = {}
@@ -71,22 +84,35 @@ class Suite:
         """Run at least the selected tests on a tree. Raises CannotJudge if there is no result.
 
         With `collect`, a command that gives only an exit status is asked for each test's result, if its runner can be.
-        A new failure of the whole suite on the agent's work is run again first, in case it is flaky.
+        A new failure of the whole suite on the agent's work is run again first, in case it is flaky. Once the run in
+        the workspace has stopped at such a failure, this raises StoppedEarly.
         """
+        if self.stop:
+            raise self.stop
         program = self.program
         if collect:
             program = with_results(program) or program
-        if select:
-            program = select.limit(program) or program
+        program = self._limited(program, tree, select)
         if timeout:
             program = replace(program, timeout=min(timeout, program.timeout))
         key = run_key(program, tree)
         if key not in self._runs:
-            run = self._execute(program, tree, self._probes_for(tree))
-            if not run.succeeded and program == self.program and self.trees.holds_own_work(tree):
-                run = settle(self, run, self._blamed)
-            self._runs[key] = run
+            try:
+                self._runs[key] = self._make_run(program, tree)
+            except StoppedEarly as stop:
+                self.stop, self._runs[key] = stop, stop.run
+                raise
         return self._runs[key]
+
+    @cached_property
+    def affected_files(self) -> list[str]:
+        """Return the only files of tests that are run, or none if the whole suite is."""
+        likely = self._options.likely
+        needs_every_test = any(tolerance.needs_every_test for tolerance in self._tolerances)
+        if not (likely and self._options.only_affected) or needs_every_test:
+            return []
+        files = likely.affected(self.program, SuiteMemory(self.trees.workspace.store, self.program))
+        return files if self.can_select(AffectedSelection(files=files)) else []
 
     def measure(self, tree: str) -> None:
         """Have runs on this tree, which holds the agent's code, record which of the changed statements they reach."""
@@ -101,10 +127,8 @@ class Suite:
 
         It is not measured, so that a test which measuring disturbs still passes. It keeps the first run's coverage.
         """
-        program = self.program
-        if select:
-            program = select.limit(program) or program
         tree = WORKSPACE if run.in_workspace else run.tree
+        program = self._limited(self.program, tree, select)
         again = self._execute(replace(program, attempt=attempt), tree)
         return replace(again, execution=replace(again.execution, coverage=run.execution.coverage))
 
@@ -119,6 +143,11 @@ class Suite:
             return []
         still_run = {case.id for case in edited.cases if case.status != "skipped"}
         return [case for case in run.failed if case.id not in still_run]
+
+    def selection_of(self, cases: list[CaseResult]) -> Selection:
+        if likely := self._options.likely:
+            return likely.selection(self.program, cases)
+        return Selection(cases=cases)
 
     def can_select(self, selection: Selection) -> bool:
         return selection.limit(self.program) is not None
@@ -136,14 +165,15 @@ class Suite:
     def compare_with_start(self, run: SuiteRun, failures: list[CaseResult] | None = None) -> Comparison:
         """Compare a run with the start. Raises CannotJudge if the suite does not work on a copy.
 
-        With `failures`, only those may have run at the start, provided that all of them failed just as they do now.
+        With `failures`, only those may have run at the start, provided that this shows which of them are old.
         """
         comparison = self.compare(self._run_start(run, failures), run)
         before = comparison.before
         changed = set(comparison.changed_failures).intersection(failures or run.failed)
         if comparison.unlike_start:
             return comparison
-        if run.cases and (not before.cases or (before.execution.approximate and changed)):
+        lacks_results = not before.cases and not (before.is_empty and before.program != self.program)
+        if run.cases and (lacks_results or (before.execution.approximate and changed)):
             self.require_working_copy(self.run(self.trees.handed_in))
         return comparison
 
@@ -157,11 +187,11 @@ class Suite:
 
     def expected_failures(self, run: SuiteRun) -> list[CaseResult]:
         """Return the failures that the task asks for."""
-        return self._expected(run.cases)
+        return self._options.expected(run.cases)
 
     def made_run(self, tree: str | None) -> SuiteRun | None:
         """Return the run of the whole suite on a tree, if a check has asked for it."""
-        return self._runs.get(run_key(self.program, tree))
+        return self._runs.get(run_key(self._limited(self.program, tree), tree))
 
     @property
     def handed_in_run(self) -> SuiteRun | None:
@@ -174,11 +204,34 @@ class Suite:
 
     def _probes_for(self, tree: str | None) -> tuple[Probe, ...]:
         if tree in self._measured or (self.trees.changes.others and tree == self.trees.own_changes):
-            return self._probes()
+            return self._options.probes()
         return ()
 
-    def _execute(self, program: Program, tree: str | None, probes: tuple[Probe, ...] = ()) -> SuiteRun:
-        execution = self._executor.run(replace(program, probes=probes), tree)
+    def _limited(self, program: Program, tree: str | None, select: Selection | None = None) -> Program:
+        if select and (selected := select.limit(program)):
+            return selected
+        if not self.affected_files:
+            return program
+        present = set(self.trees.workspace.paths(tree or self.trees.handed_in)).intersection(self.affected_files)
+        return AffectedSelection(files=sorted(present)).limit(program) or program
+
+    def _make_run(self, program: Program, tree: str | None) -> SuiteRun:
+        execute = partial(self._execute, program, tree, self._probes_for(tree))
+        if program != self._limited(self.program, tree) or not self.trees.holds_own_work(tree):
+            return execute()
+        can_reject = gives_results(program) and any(tolerance.rejects for tolerance in self._tolerances)
+        if tree is WORKSPACE and can_reject and self._options.likely and self._options.may_stop:
+            return LikelyFirstRun(self, self._options.likely, execute).make()
+        return settle(self, execute(), self.blamed)
+
+    def _execute(
+        self,
+        program: Program,
+        tree: str | None,
+        probes: tuple[Probe, ...] = (),
+        first: tuple[LikelyFailure, ...] | None = None,
+    ) -> SuiteRun:
+        execution = self._executor.run(replace(program, probes=probes, first=first), tree)
         return SuiteRun(program, tree or self.trees.handed_in, tree is WORKSPACE, execution)
 
     def _run_start(self, run: SuiteRun, failures: list[CaseResult] | None) -> SuiteRun:
@@ -189,11 +242,24 @@ class Suite:
         if self.can_select(selection):
             with suppress(CannotJudge):
                 before = self.run(start, selection)
-                if baseline.shows_all_are_old(before, run, failures):
+                if baseline.shows_all_are_old(before, run, failures) or self._shows_rest_are_new(before, run, failures):
                     return before
         return self.run(start)
 
-    def _blamed(self, run: SuiteRun) -> list[CaseResult]:
+    def _shows_rest_are_new(self, before: SuiteRun, run: SuiteRun, failures: list[CaseResult]) -> bool:
+        """Tell whether some failures are new, and none is in doubt. One that needs the others to fail may be old."""
+        rest, likely = baseline.not_shown_old(before, failures), self._options.likely
+        are_new = all(baseline.worked(case, before) or (likely and likely.is_added(case)) for case in rest)
+        return bool(rest) and are_new and fail_alone(self, run, 1, rest)
+
+    def suspects(self, run: SuiteRun) -> list[CaseResult]:
+        """Return the failures that reject the work unless they are old."""
+        expected = set(self.expected_failures(run))
+        strict = [tolerance for tolerance in self._tolerances if tolerance.rejects]
+        failures = (case for case in run.failed if case not in expected)
+        return [case for case in failures if not all(matches_any(case, tolerance.patterns) for tolerance in strict)]
+
+    def blamed(self, run: SuiteRun) -> list[CaseResult]:
         """Return the failures that some check would blame the agent for."""
         expected = set(self.expected_failures(run))
         failures = [case for case in run.failed if case not in expected and not self._is_allowed(case)]
@@ -213,25 +279,15 @@ class Suite:
 class Suites:
     """Gives the same Suite to every check that names the same command. Iterating gives those of `programs`."""
 
-    def __init__(
-        self,
-        programs: Sequence[Program],
-        executor: Executor,
-        trees: Trees,
-        tolerances: Sequence[Tolerance],
-        expected: ExpectedFailures,
-        probes: Probes = tuple,
-    ) -> None:
-        self._probes = probes
+    def __init__(self, programs: Sequence[Program], executor: Executor, trees: Trees, options: SuiteOptions) -> None:
         self.programs = [program for program in programs if program.runs_tests]
-        self._executor, self._trees, self._tolerances, self._expected = executor, trees, tolerances, expected
+        self._executor, self._trees, self._options = executor, trees, options
         self._suites: dict[str, Suite] = {}
 
     def of(self, program: Program) -> Suite:
         key = run_key(program, WORKSPACE)
         if key not in self._suites:
-            tolerances = [tolerance for tolerance in self._tolerances if tolerance.program == program]
-            self._suites[key] = Suite(program, self._executor, self._trees, tolerances, self._expected, self._probes)
+            self._suites[key] = Suite(program, self._executor, self._trees, self._options)
         return self._suites[key]
 
     def is_needless(self, program: Program) -> bool:

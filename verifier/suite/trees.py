@@ -47,11 +47,17 @@ class Trees:
         """Tell whether the agent may be blamed for a failure on this tree."""
         if tree == self.start:
             return False
-        if tree in (WORKSPACE, self.handed_in):
-            return True
-        if self.changes.others and tree == self.own_changes:
-            return True
-        return bool(self._doubtful()) and tree == self.sure_changes
+        return tree in (WORKSPACE, self.handed_in) or tree in self.without_others
+
+    @property
+    def without_others(self) -> list[str]:
+        """Return the trees on which a failure must recur to be the agent's, if others may have changed files too."""
+        found = []
+        if self.changes.others:
+            found.append(self.own_changes)
+        if self._doubtful():
+            found.append(self.sure_changes)
+        return found
 
     @property
     def _kept(self) -> set[str]:

@@ -8,11 +8,12 @@ from verifier.analysis.selectors import BadClaim, Values, is_selector, select
 from verifier.analysis.statements import Statement, read_statements
 from verifier.analysis.statements.model import Topic
 from verifier.checks.base import Check, Finding, listed
-from verifier.checks.claims.programs import programs_for, settle_checker, settle_tests
+from verifier.checks.claims.programs import programs_for, settle_by_stop, settle_checker, settle_tests
 from verifier.checks.claims.repository import is_about_earlier_turn, settle_change, settle_commit, settle_push
 from verifier.checks.context import Context
 from verifier.errors import CannotJudge
 from verifier.model.limits import MAX_WORDS_READ
+from verifier.suite.likely_first import StoppedEarly
 
 MAX_STATEMENTS = 200
 _MAX_QUOTE = 160
@@ -137,6 +138,8 @@ def _settle(statement: Statement, context: Context) -> Finding:
     for tree in (context, *context.other_trees):
         try:
             findings.append(_SETTLE[statement.topic](statement, tree))
+        except StoppedEarly as stop:
+            findings.append(settle_by_stop(statement, stop))
         except CannotJudge as error:
             findings.append(Finding("unproven" if statement.topic == "tests" else "warned", str(error)))
     return min(findings, key=lambda found: _BEST_FIRST.index(found.status))

@@ -20,6 +20,7 @@ from verifier.execution.model import Execution, Program, describe_exit
 from verifier.runners.commands import runs_tests, tool_of, topic_checked
 from verifier.runners.names import cases_named
 from verifier.suite.failures import describe_cases
+from verifier.suite.likely_first import StoppedEarly
 from verifier.suite.run import SuiteRun
 from verifier.suite.suites import Suite
 
@@ -60,7 +61,23 @@ def settle_tests(statement: Statement, context: Context) -> Finding:
             return _named_tests(statement.name, runs)
         return _all_tests(statement.count, runs)
 
-    return without_others(context, judge(None), judge)
+    found = without_others(context, judge(None), judge)
+    is_settled = found.status == "failed" or (found.status == "passed" and statement.name)
+    if not is_settled and any(suite.affected_files for suite in suites):
+        return Finding("skipped", "only the affected tests ran")
+    return found
+
+
+def settle_by_stop(statement: Statement, stop: StoppedEarly) -> Finding:
+    """Refute what the failures at which a suite stopped are enough to refute."""
+    failures = list(stop.failures)
+    if statement.name:
+        failures = cases_named(statement.name, failures)
+    # Nothing says how many of the rest would pass, or that a failing test is an old one.
+    if statement.topic != "tests" or statement.count or statement.scope != "all" or not failures:
+        return Finding("skipped", str(stop))
+    fact = f"{len(failures)} of {len(stop.run.cases)} failed: {describe_cases(failures)}"
+    return finding("failed", f"{fact}. {_MEND}", stop.run)
 
 
 def _is_missing_and_needless(context: Context, suite: Suite) -> bool:

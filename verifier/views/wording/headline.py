@@ -16,7 +16,7 @@ MAX_LACK = 120
 def headline(verdict: StoredVerdict) -> str:
     word, reason = outcome_of(verdict).upper(), reason_suffix(verdict["reason"])
     who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
-    parts = [part(verdict) for part in (_lack, _tests, _unmeasured, _examples, _task, _checks, _changes)]
+    parts = [part(verdict) for part in (_lack, _tests, _left_out, _unmeasured, _examples, _task, _checks, _changes)]
     return printable(f"{word} {who}{reason}: {'; '.join(filter(None, parts))}")
 
 
@@ -55,6 +55,15 @@ def _tests(verdict: StoredVerdict) -> str:
     if tests["exit_status"]:
         return "the test command fails"
     return "the test command passes"
+
+
+def _left_out(verdict: StoredVerdict) -> str:
+    tests = verdict.get("tests")
+    if tests is None or "partial" not in tests:
+        return ""
+    if tests["partial"] == "stopped":
+        return "the rest of the suite was not run"
+    return "only the affected tests ran"
 
 
 def _unmeasured(verdict: StoredVerdict) -> str:
