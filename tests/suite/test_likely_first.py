@@ -39,7 +39,7 @@ def first_line(verdict):
     [
         {},
         {"run": ["sh", "-c", "python -m pytest"], "runner": "pytest"},
-        {"run": [*PYTEST, "-W", "error", "-p", "no:asyncio"]},
+        {"run": [*PYTEST, "-Werror", "-pno:asyncio"]},
     ],
     ids=["direct", "script", "strict"],
 )
