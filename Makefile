@@ -25,6 +25,7 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.snapshot
+	$(BIN)/python -m benchmarks.copies
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.prompt
 	$(BIN)/python -m benchmarks.chaos

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from verifier import hosts
@@ -17,6 +18,7 @@ from verifier.execution.neighbours import add_neighbours, detach_links, named_ne
 from verifier.execution.private_copies import Allowance
 from verifier.execution.relocation import Relocation
 from verifier.execution.scratch import scratch_folder
+from verifier.execution.shelf import SHELF
 from verifier.workspace import Workspace
 from verifier.workspace.git import Git, fields
 
@@ -43,21 +45,27 @@ def copy_of(
     written_before: float,
     started: float,
 ) -> Iterator[Copy]:
-    """Yield a temporary copy of `tree`.
+    """Yield a temporary copy of `tree`. Files that the last copy had too are moved from there, and not written.
 
     It includes the ignored files older than `written_before`, and for a worktree the entries `from_project`.
     """
     root, top = Path(workspace.root), Path(workspace.top)
     try:
-        with scratch_folder("verifier-copy-") as scratch:
-            base = scratch.resolve() / "in"
+        with ExitStack() as cleanup:
+            # Each copy has a path of its own, since tools keep caches elsewhere under the project's path.
+            base = cleanup.enter_context(scratch_folder("verifier-copy-")).resolve() / "in"
             relocation = Relocation(base / root.relative_to(top.parent), root, project)
-            copier = IgnoredFileCopier(relocation, Relocation(base / top.name, top, top), written_before)
-            _clone(workspace, base / top.name)
-            copier.left_out += workspace.export(tree, relocation.target)
+            kept = cleanup.enter_context(SHELF.lend(workspace, relocation.target))
+            copier = IgnoredFileCopier(
+                relocation, Relocation(base / top.name, top, top), written_before, kept.copy_file
+            )
+            copier.left_out += workspace.export(tree, relocation.target, partial(kept.supply, relocation.target))
+            kept.record_tree(relocation.target)
             paths = workspace.paths(tree)
             links = _relocate_links(paths, relocation)
             named = named_neighbours(top, relocation.target)
+            if workspace.is_repository:
+                _add_repository(workspace, base / top.name, base.with_name("clone"))
             ignored = workspace.ignored()
             copier.add(root, ignored)
             skipped = [*ignored, *workspace.excluded, *hosts.WORKTREE_FOLDERS]
@@ -68,36 +76,28 @@ def copy_of(
             if installs:
                 allowance = Allowance(ignored_files.MAX_FILES, ignored_files.MAX_BYTES)
             add_neighbours(root, top, base, named, copier, allowance)
-            add_dependencies(copier.dependencies, copier.copy_link, installs=installs, started=started)
+            add_dependencies(copier, installs=installs, started=started)
             detach_links([*links, *copier.links], base.parent, copier, allowance)
+            kept.wait_for_clock()
             yield Copy(relocation, base / top.name, copier.left_out)
     except OSError as error:
         raise UnfaithfulCopy(f"cannot copy the workspace: {error}") from error
 
 
-def _clone(workspace: Workspace, top: Path) -> None:
+def _add_repository(workspace: Workspace, top: Path, clone: Path) -> None:
     """Make the copy a git repository, for programs that call git. It shares only objects with the original."""
-    top.mkdir(parents=True)
-    if workspace.is_repository:
-        git = Git(str(top), session=workspace.session)
-        # Git has accepted this repository already, but does not hand the session's `safe.directory` to upload-pack.
-        trusting = "--upload-pack=git -c 'safe.directory=*' upload-pack"
-        git(
-            "clone",
-            "--quiet",
-            "--shared",
-            "--no-checkout",
-            "--template=",
-            trusting,
-            "--",
-            workspace.top,
-            ".",
-            check=False,
-        )
-        if (top / ".git").is_dir():
-            git("remote", "remove", "origin", check=False)
-            git("read-tree", "HEAD", check=False)
-            _copy_remotes(Git(workspace.top), git)
+    # Git clones only into an empty folder.
+    clone.mkdir()
+    git = Git(str(clone), session=workspace.session)
+    # Git has accepted this repository already, but does not hand the session's `safe.directory` to upload-pack.
+    trusting = "--upload-pack=git -c 'safe.directory=*' upload-pack"
+    git("clone", "--quiet", "--shared", "--no-checkout", "--template=", trusting, "--", workspace.top, ".", check=False)
+    if (clone / ".git").is_dir():
+        git("remote", "remove", "origin", check=False)
+        git("read-tree", "HEAD", check=False)
+        _copy_remotes(Git(workspace.top), git)
+        (clone / ".git").rename(top / ".git")
+    clone.rmdir()
 
 
 def _copy_remotes(original: Git, copy: Git) -> None:

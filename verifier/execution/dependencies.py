@@ -1,21 +1,20 @@
 """Gives a copy of the workspace its folders of packages and its Python environments."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from verifier.execution.private_copies import Allowance, copy_environment, copy_whole, is_movable_environment
+from verifier.execution.ignored_files import IgnoredFileCopier
+from verifier.execution.private_copies import Allowance, copy_environment, is_movable_environment
 from verifier.runners.toolchains import NODE_CACHE_FOLDERS
 from verifier.workspace.folders import is_environment, is_php_vendor
 
 _HOLD_PACKAGES = {".bin", ".pnpm", ".bun", ".deno", ".store", "node_modules"}
 
 
-def add_dependencies(
-    sources: Mapping[Path, Path], copy_link: Callable[[Path, Path], None], *, installs: bool, started: float
-) -> None:
-    """Give the copy its folders of dependencies. `sources` has the original of each.
+def add_dependencies(copier: IgnoredFileCopier, *, installs: bool, started: float) -> None:
+    """Give the copy the folders of dependencies that the copier has noted.
 
     A folder is linked only if it is large and nothing shows a write to it. A write since the agent `started` shows that
     the project's own commands change its packages.
@@ -24,6 +23,7 @@ def add_dependencies(
     def needs_copy(*folders: Path) -> bool:
         return installs or Allowance.small().take(*folders) or _has_newer_package_file(folders, started)
 
+    sources = copier.dependencies
     packages = {
         target: source for target, source in sources.items() if not (is_environment(source) or is_php_vendor(source))
     }
@@ -31,14 +31,14 @@ def add_dependencies(
     copies_packages = needs_copy(*packages.values())
     for target, source in sources.items():
         if target in packages and copies_packages:
-            copy_whole(source, target, copy_link, NODE_CACHE_FOLDERS)
+            copier.copy_whole(source, target, NODE_CACHE_FOLDERS)
         elif target in packages:
-            _link_packages(source, target, copy_link)
+            _link_packages(source, target, copier)
         elif is_php_vendor(source):
             # Its autoloader finds the project's classes from its own real path.
-            copy_whole(source, target, copy_link)
+            copier.copy_whole(source, target)
         elif is_movable_environment(source) and needs_copy(source):
-            copy_environment(source, target)
+            copy_environment(source, target, copier.copy_file)
         else:
             target.symlink_to(source)
 
@@ -63,7 +63,7 @@ def _has_newer_package_file(folders: Iterable[Path], moment: float) -> bool:
     return False
 
 
-def _link_packages(source: Path, target: Path, copy_link: Callable[[Path, Path], None]) -> None:
+def _link_packages(source: Path, target: Path, copier: IgnoredFileCopier) -> None:
     """Link each package separately, and copy what tools keep beside the packages."""
     target.mkdir()
     for entry in source.iterdir():
@@ -72,10 +72,10 @@ def _link_packages(source: Path, target: Path, copy_link: Callable[[Path, Path],
             continue
         is_scope = name.startswith("@") and "@" not in name[1:]
         if entry.is_symlink():
-            copy_link(entry, place)
+            copier.copy_link(entry, place)
         elif entry.is_dir() and (is_scope or name in _HOLD_PACKAGES):
-            _link_packages(entry, place, copy_link)
+            _link_packages(entry, place, copier)
         elif entry.is_file() or (name.startswith(".") and Allowance.small().take(entry)):
-            copy_whole(entry, place, copy_link)
+            copier.copy_whole(entry, place)
         else:
             place.symlink_to(entry)

@@ -1,14 +1,13 @@
 """Adds to a workspace copy the git-ignored files that tests need, except those built from other code."""
 
 import os
-import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from verifier import hosts
 from verifier.analysis.globs import path_matcher
-from verifier.execution.private_copies import destination_of
+from verifier.execution.private_copies import Copying, copy_whole, destination_of
 from verifier.execution.relocation import Relocation
 from verifier.workspace.folders import is_build_cache, is_by_product, is_dependency
 
@@ -31,8 +30,11 @@ class IgnoredFileCopier:
     `repository` relocates the whole repository, of which the workspace may be one folder.
     """
 
-    def __init__(self, relocation: Relocation, repository: Relocation, written_before: float) -> None:
+    def __init__(
+        self, relocation: Relocation, repository: Relocation, written_before: float, copy_file: Copying
+    ) -> None:
         self._relocation, self._repository, self._written_before = relocation, repository, written_before
+        self.copy_file = copy_file
         self._bytes = self._files = 0
         self.left_out: list[str] = []
         self.links: list[Path] = []
@@ -55,6 +57,9 @@ class IgnoredFileCopier:
         # The project's packages are both lent to a worktree and above it.
         if source not in self.dependencies.values():
             self.dependencies[target] = source
+
+    def copy_whole(self, source: Path, target: Path, skipped: Collection[str] = ()) -> None:
+        copy_whole(source, target, self.copy_file, self.copy_link, skipped)
 
     def copy_link(self, link: Path, target: Path) -> None:
         """Make a link that leads to the copy's counterpart of its destination, if there is one."""
@@ -98,8 +103,8 @@ class IgnoredFileCopier:
         elif source.stat().st_ctime >= self._written_before and not _is_setting(name):
             self.left_out.append(name)
         elif source.is_file():
-            # copy2 keeps the modification time, so a build tool sees that the sources are newer.
-            shutil.copy2(source, target)
+            # This keeps the modification time, so a build tool sees that the sources are newer.
+            self.copy_file(source, target)
             relocate_settings(target, self._relocation)
 
 

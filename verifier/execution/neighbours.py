@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from verifier.execution.ignored_files import IgnoredFileCopier
-from verifier.execution.private_copies import Allowance, copy_whole
+from verifier.execution.private_copies import Allowance
 from verifier.workspace.folders import is_build_cache, is_by_product, is_dependency
 from verifier.workspace.git import Git
 
@@ -47,7 +47,7 @@ def add_neighbours(
                 if source.name in ("node_modules", ".venv") and is_dependency(source):
                     copier.add_dependency(source, target)
                 elif is_related and _is_data(source) and room.take(source):
-                    copy_whole(source, target, copier.copy_link)
+                    copier.copy_whole(source, target)
                 else:
                     target.symlink_to(source)
 
@@ -64,7 +64,7 @@ def detach_links(links: Iterable[Path], scratch: Path, copier: IgnoredFileCopier
         if destination not in copies and not scratch.is_relative_to(destination) and allowance.take(destination):
             copies[destination] = scratch / f"linked-{len(copies)}" / destination.name
             copies[destination].parent.mkdir()
-            copy_whole(destination, copies[destination], copier.copy_link)
+            copier.copy_whole(destination, copies[destination])
         if destination in copies:
             link.unlink()
             link.symlink_to(copies[destination])

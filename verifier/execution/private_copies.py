@@ -14,6 +14,9 @@ MAX_BYTES = 64 << 20
 
 _MAX_SCRIPT_BYTES = 1 << 20
 
+Copying = Callable[[Path, Path], object]
+"""This copies one file, or one link, from the first path to the second."""
+
 
 @dataclass
 class Allowance:
@@ -39,13 +42,13 @@ class Allowance:
 
 
 def copy_whole(
-    source: Path, target: Path, copy_link: Callable[[Path, Path], None], skipped: Collection[str] = ()
+    source: Path, target: Path, copy_file: Copying, copy_link: Copying, skipped: Collection[str] = ()
 ) -> None:
-    """Copy a file or folder. `copy_link` makes each link in it, and `skipped` names entries at its top."""
+    """Copy a file or folder. `skipped` names entries at its top."""
     # What is gone or unreadable is of no use in its own place either.
     with suppress(FileNotFoundError, PermissionError):
         if source.is_file():
-            shutil.copy2(source, target)
+            copy_file(source, target)
         elif source.is_dir():
             target.mkdir()
             for entry in source.iterdir():
@@ -54,7 +57,7 @@ def copy_whole(
                 if entry.is_symlink():
                     copy_link(entry, target / entry.name)
                 else:
-                    copy_whole(entry, target / entry.name, copy_link)
+                    copy_whole(entry, target / entry.name, copy_file, copy_link)
 
 
 def is_movable_environment(folder: Path) -> bool:
@@ -62,7 +65,7 @@ def is_movable_environment(folder: Path) -> bool:
     return (folder / "pyvenv.cfg").is_file()
 
 
-def copy_environment(source: Path, target: Path) -> None:
+def copy_environment(source: Path, target: Path, copy_file: Copying = shutil.copy2) -> None:
     """Copy a virtual environment, and make its scripts and records name the copy."""
     original = source.resolve()
 
@@ -72,7 +75,7 @@ def copy_environment(source: Path, target: Path) -> None:
             destination = target / destination.relative_to(original)
         place.symlink_to(destination)
 
-    copy_whole(original, target, copy_link)
+    copy_whole(original, target, copy_file, copy_link)
     # Poetry lists an editable install's files by their absolute paths, and deletes those to install it again.
     for file in (*target.glob("bin/*"), *target.glob("lib/*/site-packages/*.dist-info/RECORD")):
         if file.is_symlink() or not file.is_file() or file.stat().st_size > _MAX_SCRIPT_BYTES:

@@ -11,6 +11,7 @@ from verifier import hosts
 from verifier.errors import CannotJudge
 from verifier.execution.model import Confinement
 from verifier.execution.scratch import open_scratch_folders
+from verifier.execution.shelf import SHELF
 from verifier.model.permissions import SandboxedRun
 
 _MAX_OUTPUT_SHOWN = 500
@@ -52,10 +53,11 @@ class SandboxedLaunch:
         temporary, cache = scratch / "tmp", Path(confinement.cache)
         for folder in (self.cwd, temporary, cache):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        hidden = (*confinement.hidden, SHELF.folder())
         run = SandboxedRun(
             scratch=str(self.cwd),
             writable=[os.path.realpath(folder) for folder in (*open_scratch_folders(), cache)],
-            hidden=[os.path.realpath(folder) for folder in confinement.hidden if os.path.isdir(folder)],
+            hidden=[os.path.realpath(folder) for folder in hidden if os.path.isdir(folder)],
             counterparts=partial(counterparts, confinement.checkouts, root),
         )
         # With it, a tool that runs on Node would load the project's code before the sandbox is up.

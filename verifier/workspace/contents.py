@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from verifier.workspace import large_files
 from verifier.workspace.checkout import Checkout
-from verifier.workspace.git import Entry, fields, records
+from verifier.workspace.git import Entry, Git, fields, records
 
 FILTER_ATTRIBUTES = ("filter", "ident", "working-tree-encoding")
 
@@ -38,6 +38,25 @@ class Contents:
         if path in self._present:
             return open(f"{self._checkout.root}/{path}", "rb")
         return None
+
+    def versions(self, git: Git, entries: Mapping[str, Entry]) -> dict[str, str]:
+        """Return for each regular file a text that stands for its mode and bytes. `git` has the tree as its index.
+
+        A file whose bytes are not certain, such as a filter's output, gets a new text each time.
+        """
+        settings = os.fsdecode(git("config", "--get-regexp", r"^core\.(autocrlf|eol)$", check=False))
+        versions = {path: mode + name + settings for path, (mode, name) in entries.items() if mode.startswith("100")}
+        words = fields(git("check-attr", "--cached", "-z", "--all", "--stdin", stdin=records(versions)))
+        for path, attribute, value in zip(words[::3], words[1::3], words[2::3], strict=True):
+            versions[path] += f" {attribute}={value}"
+            if attribute == "filter" and value != "unset" and path not in self.paths:
+                versions[path] += os.urandom(8).hex()
+        for path in self.paths:
+            if path in self._sources:
+                versions[path] += f" {self._sources[path]} {os.stat(self._sources[path]).st_ctime_ns}"
+            else:
+                versions[path] += os.urandom(8).hex()
+        return versions
 
     def _exact_sources(self) -> dict[str, str]:
         """Return the file on disk that holds each path's exact content, where there is one.

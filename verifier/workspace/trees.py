@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
@@ -16,7 +16,7 @@ from verifier.model.snapshot import Snapshot
 from verifier.workspace.capture import GITLINK, MAX_UNTRACKED_BYTES, capture, remove_entries
 from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.contents import Contents, unstored
-from verifier.workspace.git import Entry, Git, fields, set_entries
+from verifier.workspace.git import Entry, Git, fields, records, set_entries
 from verifier.workspace.ignored import IgnoredFiles, keep_ignored
 from verifier.workspace.installed import record_installed
 from verifier.workspace.inventory import branch_tips, irreplaceable, list_branches, list_ignored
@@ -206,10 +206,13 @@ class Workspace:
         wanted, entries = set(paths), self.entries(end_tree)
         return self._edited(start_tree, wanted, {path: entries[path] for path in wanted & entries.keys()})
 
-    def export(self, tree: str, folder: str | os.PathLike[str]) -> list[str]:
+    def export(
+        self, tree: str, folder: str | os.PathLike[str], supply: Callable[[Mapping[str, str]], set[str]] | None = None
+    ) -> list[str]:
         """Write the tree's files into the folder, and return the large files whose version is lost.
 
-        The folder gets those as the workspace has them now.
+        The folder gets those as the workspace has them now. `supply` is given each file's version, which differs if
+        other bytes would be written. It returns the files that it has put into the folder itself.
         """
         from shutil import copyfileobj
 
@@ -219,8 +222,12 @@ class Workspace:
         target = os.path.realpath(folder)
         with self._index_of(tree) as git:
             remove_entries(git, special.paths)
-            git.using(GIT_WORK_TREE=target)("-C", target, "checkout-index", "--all", "--force")
-        for path in special.paths:
+            present = supply(special.versions(git, entries)) if supply else set()
+            missing = (path for path in entries if path not in present and path not in special.paths)
+            git.using(GIT_WORK_TREE=target)(
+                "-C", target, "checkout-index", "--force", "-z", "--stdin", stdin=records(missing)
+            )
+        for path in special.paths - present:
             if file := special.open(path):
                 os.makedirs(os.path.dirname(f"{target}/{path}"), exist_ok=True)
                 with file, open(f"{target}/{path}", "wb") as copy:
