@@ -36,6 +36,7 @@ class IgnoredFileCopier:
         self._relocation, self._repository, self._written_before = relocation, repository, written_before
         self.copy_file = copy_file
         self._bytes = self._files = 0
+        self._folders: set[Path] = set()
         self.left_out: list[str] = []
         self.links: list[Path] = []
         self.dependencies: dict[Path, Path] = {}
@@ -78,11 +79,12 @@ class IgnoredFileCopier:
         """Return the paths to copy or link for this entry, or None if they exceed the limits."""
         found: list[Path] = []
         size = self._bytes
+        is_limited = not is_dependency(root / entry)
         for path in _contents(root, root / entry):
             found.append(path)
             with suppress(OSError):
                 size += path.lstat().st_size
-            if not is_dependency(root / entry) and (size > MAX_BYTES or self._files + len(found) > MAX_FILES):
+            if is_limited and (size > MAX_BYTES or self._files + len(found) > MAX_FILES):
                 return None
         self._bytes, self._files = size, self._files + len(found)
         return found
@@ -90,9 +92,13 @@ class IgnoredFileCopier:
     def _place(self, root: Path, name: str) -> None:
         source, target = root / name, self._relocation.target / name
         # A symlink in the snapshot may point outside the copy.
-        if os.path.lexists(target) or not Path(os.path.realpath(target)).is_relative_to(self._relocation.target):
+        if target.parent not in self._folders:
+            if not Path(os.path.realpath(target.parent)).is_relative_to(self._relocation.target):
+                return
+            target.parent.mkdir(parents=True, exist_ok=True)
+            self._folders.add(target.parent)
+        if os.path.lexists(target):
             return
-        target.parent.mkdir(parents=True, exist_ok=True)
         if is_dependency(source):
             self.dependencies[target] = source
         elif source.is_symlink():

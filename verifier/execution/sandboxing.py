@@ -53,7 +53,7 @@ class SandboxedLaunch:
         temporary, cache = scratch / "tmp", Path(confinement.cache)
         for folder in (self.cwd, temporary, cache):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        hidden = (*confinement.hidden, SHELF.folder())
+        hidden = (*confinement.hidden, str(SHELF.folder()))
         run = SandboxedRun(
             scratch=str(self.cwd),
             writable=[os.path.realpath(folder) for folder in (*open_scratch_folders(), cache)],

@@ -42,7 +42,7 @@ class Shelf:
 
     @contextmanager
     def lend(self, workspace: Workspace, root: Path) -> Iterator[KeptFiles]:
-        """Yield the files for a copy at `root`, which no other run has meanwhile, and then keep what is left of them."""
+        """Yield the files for a copy at `root`, which no other run has meanwhile. Then keep what is left of them."""
         files = self._take(workspace) or KeptFiles(Path(tempfile.mkdtemp(dir=self.folder())))
         try:
             yield files
@@ -77,7 +77,8 @@ class Shelf:
         return None
 
     def _keep(self, workspace: Workspace, files: KeptFiles, root: Path) -> bool:
-        if workspace.root in self._kept:
+        # With TMPDIR in the workspace, the next snapshot would hold the copy.
+        if workspace.root in self._kept or files.home.is_relative_to(workspace.root):
             return False
         try:
             files.take_back(root)

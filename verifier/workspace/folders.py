@@ -21,7 +21,7 @@ def is_php_vendor(folder: Path) -> bool:
 
 
 def is_dependency(folder: Path) -> bool:
-    return is_environment(folder) or is_php_vendor(folder) or (folder.name == "node_modules" and folder.is_dir())
+    return os.path.isdir(folder) and (folder.name == "node_modules" or is_environment(folder) or is_php_vendor(folder))
 
 
 def is_build_cache(folder: Path) -> bool:
