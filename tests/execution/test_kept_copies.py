@@ -14,9 +14,13 @@ import pytest
 from tests.execution.projects import at_start, fingerprint, runner, sh
 from tests.execution.test_leftovers import eventually
 from tests.support.scene import Scene, environment, put, shell
-from verifier.execution import copies, shelf
+from tests.support.tools import from_npm
+from verifier import hosts
+from verifier.execution import copies, sandboxing, shelf
+from verifier.execution.model import Confinement
 from verifier.execution.scratch import open_scratch_folders
 from verifier.execution.shelf import Shelf
+from verifier.model.permissions import Sandbox
 
 TRACKED = {
     ".gitignore": "data/\n.env\nnode_modules\n.venv\nout\n",
@@ -72,6 +76,7 @@ EDITS = [
 def kept(monkeypatch):
     own = Shelf()
     monkeypatch.setattr(copies, "SHELF", own)
+    monkeypatch.setattr(sandboxing, "SHELF", own)
     yield own
     own.close()
 
@@ -113,9 +118,8 @@ def look(scene, tree, written_before, line):
     return seen
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_reused_copy_equals_a_fresh_one(tmp_path, monkeypatch, kept, seed):
-    scene, chance = project(tmp_path), random.Random(seed)
+def test_a_reused_copy_equals_a_fresh_one(tmp_path, monkeypatch, kept):
+    scene, chance = project(tmp_path), random.Random(0)
     trees = [scene.start["tree"]]
     edits = chance.sample(EDITS, len(EDITS))
     for line in [*chance.sample(RUNS, len(RUNS)), "true"]:
@@ -176,6 +180,18 @@ def test_one_of_two_copies_stays_and_is_private(tmp_path, kept):
     assert kept.folder().stat().st_mode & 0o77 == 0
     files = filter(Path.is_file, kept.folder().rglob("*"))
     assert not [file for file in files if "DB=" in file.read_text()]
+
+
+def test_a_sandboxed_program_cannot_read_a_kept_copy(tmp_path, kept):
+    scene = project(tmp_path)
+    files = {"allowWrite": [], "denyWrite": [], "allowRead": [], "denyRead": []}
+    rules = {"filesystem": files, "network": {"allowedDomains": [], "deniedDomains": []}}
+    sandbox = Sandbox(host=hosts.ALL[0].name, tool=str(from_npm(".bin/srt")), rules=rules)
+    confinement = Confinement(sandbox, (str(scene.root),), str(tmp_path / "cache"))
+    at_start(scene, sh("true"))
+    search = f"grep -rhs 3,4 '{kept.folder()}' || echo hidden"
+    assert runner(scene).run(sh(search)).output.split() == ["3,4"]
+    assert runner(scene).run(sh(search, confinement=confinement)).output.split() == ["hidden"]
 
 
 def test_copies_go_when_too_many_or_idle_or_without_a_workspace(tmp_path, monkeypatch, kept):

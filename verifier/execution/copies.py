@@ -22,6 +22,7 @@ from verifier.execution.shelf import SHELF
 from verifier.workspace import Workspace
 from verifier.workspace.git import Git, fields
 
+_LINK = "120000"
 _NO_PUSH = "/dev/null/a-copy-made-by-verifier-cannot-push"
 
 
@@ -61,8 +62,8 @@ def copy_of(
             )
             copier.left_out += workspace.export(tree, relocation.target, partial(kept.supply, relocation.target))
             kept.record_tree(relocation.target)
-            paths = workspace.paths(tree)
-            links = _relocate_links(paths, relocation)
+            entries = workspace.entries(tree)
+            links = _relocate_links([path for path, (mode, _) in entries.items() if mode == _LINK], relocation)
             named = named_neighbours(top, relocation.target)
             if workspace.is_repository:
                 _add_repository(workspace, base / top.name, base.with_name("clone"))
@@ -71,7 +72,7 @@ def copy_of(
             skipped = [*ignored, *workspace.excluded, *hosts.WORKTREE_FOLDERS]
             add_empty_folders(root, relocation.target, skipped, written_before)
             copier.add(project, from_project)
-            installs = installs_packages(program, relocation.target, paths)
+            installs = installs_packages(program, relocation.target, entries)
             allowance = Allowance.small()
             if installs:
                 allowance = Allowance(ignored_files.MAX_FILES, ignored_files.MAX_BYTES)
