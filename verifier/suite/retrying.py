@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from verifier.errors import CannotJudge
+from verifier.execution.cancelling import raise_if_cancelled
 from verifier.runners.model import CaseResult
 from verifier.suite.budget import MAX_RETRIES
 from verifier.suite.failures import describe_cases, recurring
@@ -35,6 +36,8 @@ def settle(suite: Repeatable, run: SuiteRun, blamed: Callable[[SuiteRun], list[C
             if better is None:
                 break
             run = better
+    # A failure whose rerun was stopped is not confirmed.
+    raise_if_cancelled()
     return run
 
 
