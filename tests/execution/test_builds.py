@@ -94,7 +94,7 @@ def test_a_record_with_fewer_fields_is_completed(tmp_path, monkeypatch):
 
 def test_a_shared_run_says_that_a_program_is_missing(tmp_path):
     scene = Scene(tmp_path)
-    job = {"workspace": "w", "tree": "t", "agent_id": "a", "environment": {}, "last_action": 0, "queued_at": 0}
+    job = {"workspace": "w", "tree": "t", "environment": {}, "last_action": 0, "queued_at": 0}
     executor = SharedRuns(1, 0).executor(lambda _: runner(scene), **job)
     for _ in range(2):
         with pytest.raises(NotInstalled):

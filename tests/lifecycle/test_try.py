@@ -45,6 +45,36 @@ def test_the_verdict_reuses_the_run(shop, agent, line):
     assert (agent.outcome, agent.verdict["attempt"], runs(shop)) == ("verified", 1, 1)
 
 
+def test_linters_and_an_undone_edit_keep_the_run(shop, agent):
+    tried(agent.fix())
+    agent.use(command="uv run ruff check . | tail -3; npm run lint && git add -A")
+    text = (shop.root / "price.py").read_text()
+    agent.write("price.py", "broken")
+    agent.write("price.py", text)
+    agent.stop()
+    assert (agent.outcome, runs(shop)) == ("verified", 1)
+
+
+def test_a_package_that_appears_unseen_ends_the_reuse(shop, agent):
+    shell(shop.root, "mkdir -p .git/info; echo node_modules >> .git/info/exclude")
+    tried(agent.fix())
+    shop.put({"node_modules/left-pad/package.json": "{}"})
+    agent.stop()
+    assert (agent.outcome, runs(shop)) == ("verified", 2)
+
+
+def test_a_failing_tree_is_run_again_only_after_a_repair(shop):
+    shop.contract(max_attempts=5, checks=[counting(shop, f"test -e '{shop.folder}/service'")])
+    agent = Subagent(shop).fix()
+    for attempt in "abc":
+        assert agent.stop(summary=attempt)["decision"] == "block"
+        assert runs(shop) == 2
+    agent.use(command="./start-service")
+    (shop.folder / "service").touch()
+    agent.stop()
+    assert (agent.outcome, runs(shop)) == ("verified", 3)
+
+
 def test_a_call_that_could_write_ends_the_reuse(shop, agent):
     tried(agent.fix())
     agent.use(command="pip uninstall -y requests")
@@ -86,7 +116,7 @@ def test_a_failing_try_spends_no_attempt(shop, agent):
     assert "suite failed" in tried(agent)
     assert "suite failed" in tried(agent)
     agent.fix().stop()
-    assert (agent.outcome, agent.verdict["attempt"], runs(shop)) == ("verified", 1, 5)  # A failure is run twice.
+    assert (agent.outcome, agent.verdict["attempt"], runs(shop)) == ("verified", 1, 3)  # A failure is run twice.
 
 
 def test_a_failed_run_is_reused_too(shop, agent):

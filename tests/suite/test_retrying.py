@@ -103,15 +103,13 @@ def test_a_command_without_results_is_rerun_whole(tmp_path, script, status):
 def test_the_verdict_reuses_every_run_of_a_try(tmp_path, condition):
     scene, shared = scene_with(tmp_path, odd=condition), SharedRuns(1, 0)
 
-    def runner(asker, queued_at, work, _):
+    def runner(queued_at, work, _):
         place = {"workspace": work.workspace.root, "tree": work.end["tree"], "environment": {}}
-        return shared.executor(
-            partial(local_executor, work), agent_id=asker, last_action=0, queued_at=queued_at, **place
-        )
+        return shared.executor(partial(local_executor, work), last_action=0, queued_at=queued_at, **place)
 
-    def runs_after(asker, queued_at):
-        work = replace(scene.work(), make_executor=partial(runner, asker, queued_at))
+    def runs_after(queued_at):
+        work = replace(scene.work(), make_executor=partial(runner, queued_at))
         assert scene.judge({"checks": [LENIENT]}, work).status == "verified"
         return runs(tmp_path, "odd")
 
-    assert runs_after("agent try", 1) == runs_after("agent", 2)
+    assert runs_after(1) == runs_after(2)

@@ -1,18 +1,25 @@
 """Runs the checks of a verdict: the contract's, the task's, and those that every verdict has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
+from threading import Event
 
 from verifier import hosts
 from verifier.checks.base import Check, StandingCheck
+from verifier.checks.claims import Claims
+from verifier.checks.command import CommandCheck
 from verifier.checks.context import Context
 from verifier.checks.flaky import Flaky
 from verifier.checks.inherited import Inherited
+from verifier.checks.lint import Lint
 from verifier.checks.merge import MergeCheck
 from verifier.checks.new_parts import NewParts
+from verifier.checks.python import Python
 from verifier.checks.reviewer import Reviewer
 from verifier.checks.sandboxed_tests import SandboxedTests
 from verifier.checks.support.models import ModelCheck
+from verifier.checks.support.programs import SuiteCheck
 from verifier.checks.tampering import Tampering
 from verifier.checks.task import checks_for
 from verifier.checks.work_kept import WorkKept
@@ -20,11 +27,13 @@ from verifier.contract.catalog import rule_digests, vanished_notice
 from verifier.contract.recognition import is_contract
 from verifier.engine.outcomes import CheckOutcome, not_run, run_check
 from verifier.engine.preparing import PreparedWork
+from verifier.engine.side_by_side import Progress, SideBySide
 from verifier.engine.work import Work
+from verifier.execution.cancelling import cancelled_by
 from verifier.model.contract import CompiledContract
 from verifier.model.project import SETTINGS
 
-Progress = Callable[[Check], None]
+__all__ = ["CheckResults", "Progress", "run_checks"]
 
 
 @dataclass(frozen=True)
@@ -64,22 +73,63 @@ def _reviews(prepared: PreparedWork, earlier: list[CheckOutcome], progress: Prog
             yield from _run_in_order([check], prepared.context, progress)
 
 
-def _run_in_order(checks: list[Check], context: Context, progress: Progress | None) -> list[CheckOutcome]:
+def _run_in_order(
+    checks: list[Check], context: Context, progress: Progress | None, concurrency: int = 1
+) -> list[CheckOutcome]:
     """Run the cheap checks first. The outcomes keep the contract's order."""
     outcomes: dict[int, CheckOutcome] = {}
-    for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_programs):
-        rejecting = [outcome.result["name"] for outcome in outcomes.values() if outcome.rejects]
+    slow: dict[int, Check] = {}
+    for index, check in enumerate(checks):
         if why_not := context.scope.excludes(check):
             outcomes[index] = not_run(check, why_not)
         elif isinstance(check, ModelCheck) and context.models is None:
             outcomes[index] = not_run(check, "no model is asked in a team check")
-        elif check.runs_programs and rejecting and not context.runs_every_check:
-            outcomes[index] = not_run(check, f"not run, because {rejecting[0]} did not pass")
+        elif check.runs_programs:
+            slow[index] = check
         else:
-            if check.runs_programs and progress:
-                progress(check)
             outcomes[index] = run_check(check, context)
+    _run_slow(slow, outcomes, context, progress or (lambda _: None), concurrency)
+    rejecting = [outcomes[index].result["name"] for index in sorted(outcomes) if outcomes[index].rejects]
+    for index in slow.keys() - outcomes.keys():
+        outcomes[index] = not_run(slow[index], f"not run, because {rejecting[0]} did not pass")
     return [outcomes[index] for index in range(len(checks))]
+
+
+def _run_slow(
+    checks: dict[int, Check], outcomes: dict[int, CheckOutcome], context: Context, progress: Progress, concurrency: int
+) -> None:
+    """Add outcomes until one rejects. Suites and linters that follow each other go side by side.
+
+    Any other check keeps its place, since it may need what an earlier one leaves, or build what a later one needs.
+    """
+
+    def is_over() -> bool:
+        return not context.runs_every_check and any(outcome.rejects for outcome in outcomes.values())
+
+    for _, group in groupby(checks, key=lambda index: isinstance(checks[index], SuiteCheck | Lint | Claims)):
+        if is_over():
+            return
+        stage = {index: checks[index] for index in group}
+        together = {index: check for index, check in stage.items() if isinstance(check, SuiteCheck | Lint)}
+        if together:
+            later = (check for index, check in checks.items() if index > max(stage))
+            is_read_later = any(isinstance(check, CommandCheck | Python) for check in later)
+            outcomes |= SideBySide(together, context, progress).run(concurrency, suites_stay=is_read_later)
+        for index in sorted(stage.keys() - together.keys()):
+            if not is_over():
+                progress(stage[index])
+                outcomes[index] = run_check(stage[index], context)
+            elif isinstance(stage[index], Claims):
+                outcomes |= _from_made_runs(index, stage[index], context)
+
+
+def _from_made_runs(index: int, check: Check, context: Context) -> dict[int, CheckOutcome]:
+    """Return the check's outcome, if the runs that are already made settle it."""
+    stop = Event()
+    stop.set()
+    with cancelled_by(stop):
+        outcome = run_check(check, context)
+    return {index: outcome} if outcome.status in ("passed", "failed", "skipped") else {}
 
 
 def _run_standing(check: StandingCheck, context: Context) -> CheckOutcome | None:
@@ -88,15 +138,15 @@ def _run_standing(check: StandingCheck, context: Context) -> CheckOutcome | None
 
 
 def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[CheckOutcome]:
-    context = prepared.context
+    context, concurrency = prepared.context, prepared.work.project.settings.concurrency
     checks = [check for check in prepared.tree_of(context).checks if not isinstance(check, Reviewer)]
     if context.task:
         checks += checks_for(context.task, is_try=context.runs_every_check)
-    outcomes = _run_in_order(checks, context, progress)
+    outcomes = _run_in_order(checks, context, progress, concurrency)
     for other in context.other_trees:
         there = prepared.tree_of(other)
         place = f"on the branch {there.tree.branch}" if there.tree.branch else f"in {other.root}"
-        for outcome in _run_in_order(list(_for_other_trees(there.checks)), other, progress):
+        for outcome in _run_in_order(list(_for_other_trees(there.checks)), other, progress, concurrency):
             outcome.result["message"] = f"{place}: {outcome.result['message']}"
             outcomes.append(outcome)
     return outcomes

@@ -13,7 +13,7 @@ from verifier.engine.judged_trees import JudgedTree, find_trees
 from verifier.engine.permissions import PermittedExecutor, ProgramPermits
 from verifier.engine.reports import Reading, read_hand_in
 from verifier.engine.starter_checks import ContractAtEnd, as_briefed, contract_at_end, pin
-from verifier.engine.work import HandIn, Work, local_executor
+from verifier.engine.work import HandIn, Work, unshared_executor
 from verifier.errors import CannotJudge
 from verifier.model.contract import CompiledContract
 from verifier.model.transcript import Transcript
@@ -108,7 +108,7 @@ def _context(
     tree: JudgedTree, at_end: ContractAtEnd, reading: Reading, transcript: Transcript, permits: ProgramPermits
 ) -> Context:
     work, contract = tree.work, at_end.contract
-    executor = work.make_executor(work, contract) if work.make_executor else local_executor(work)
+    executor = work.make_executor(work, contract) if work.make_executor else unshared_executor(work)
     executor = PermittedExecutor(executor, permits)
     if at_end.parts:
         start = work.start or work.end

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,7 @@ from verifier.model.project import Project
 from verifier.model.snapshot import Snapshot
 from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents
+from verifier.suite.sharing import SharedRuns
 from verifier.workspace import Workspace
 
 
@@ -70,6 +72,13 @@ class Work:
     logs: Path | None = None
     make_executor: Callable[["Work", Contract], Executor] | None = None
     """By default, programs run here and are shared with nobody."""
+
+
+def unshared_executor(work: Work) -> Executor:
+    """Return an executor for one verdict, whose runs keep out of each other's way."""
+    runs, make = SharedRuns(work.project.settings.concurrency, 0), partial(local_executor, work)
+    root, tree = work.workspace.root, work.end["tree"]
+    return runs.executor(make, workspace=root, tree=tree, environment={}, last_action=0, queued_at=0)
 
 
 def local_executor(work: Work, pinned: bool = False) -> Executor:

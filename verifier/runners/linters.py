@@ -1,11 +1,13 @@
 """Turns a project's own call of a linter into a check, and finds the linters that a folder is configured for."""
 
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from verifier.analysis.shell.model import UNKNOWN
-from verifier.runners.commands import tool_of
+from verifier.runners.commands import only_checks, tool_of
 from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.linting.calls import LintCall, tool_call
@@ -13,6 +15,7 @@ from verifier.runners.linting.tools import TOOLS, ToolKind
 
 _KINDS = {tool.name: tool.kind for tool in TOOLS}
 _SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun", "make", "just", "hatch", "pdm"}
+_ROUTINE_SCRIPT = re.compile(r"(lint|format|fmt|check|types?)([:_-]?(check|fix|lint|format|fmt|types))?|tests?")
 _FAILS_IF_IT_PRINTS = 'files=$("$0" "$@"); status=$?; echo "$files"; test -z "$files" && exit $status'
 WITHOUT_CACHES = {"RUFF_NO_CACHE": "true"}
 """These variables keep a cache folder out of the project, for tools that are fast without one."""
@@ -46,6 +49,17 @@ def rewrites(words: Sequence[str]) -> bool:
     if call := tool_call(words):
         return call.rewrites
     return list(words[:2]) == ["go", "fmt"] or "--fix" in words or "--write" in words
+
+
+def is_routine(words: Sequence[str]) -> bool:
+    """Tell whether a command only tests, checks or formats the project's files."""
+    if words and words[0] in ("make", "just"):
+        targets = [word for word in words[1:] if not word.startswith("-")]
+        return bool(targets) and all(map(_ROUTINE_SCRIPT.fullmatch, targets))
+    if call := tool_call(words) or tool_call(list(dropwhile(_SCRIPT_RUNNERS.__contains__, words))):
+        return call.tool.kind != "build"
+    is_script = bool(words) and words[0] in _SCRIPT_RUNNERS and _ROUTINE_SCRIPT.fullmatch(tool_of(words))
+    return bool(is_script) or only_checks(words) or tool_of(words) == "pre-commit"
 
 
 def as_read_only(argv: Sequence[str]) -> list[str] | None:

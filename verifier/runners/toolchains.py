@@ -8,6 +8,8 @@ NODE_CACHE_FOLDERS = {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
 """These are in `node_modules`."""
 BUILD_FOLDERS = {"target": ("Cargo.toml", "pom.xml")}
 """A tool fills each folder again by itself, if one of these files is beside it."""
+ONE_AT_A_TIME = ("cargo", "gradle", "gradlew", "mvn", "mvnw", "dotnet", "swift", "mix", "sbt", "ctest", "golangci-lint")
+"""These lock a build folder or a cache, and on a copy they would build everything again."""
 GENERATED_LOCK_FILES = {"Cargo.lock"}
 """A run of the tests writes these if there is none."""
 

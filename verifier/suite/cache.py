@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from verifier.errors import CannotJudge
+from verifier.errors import Cancelled, CannotJudge
 from verifier.execution.model import Execution, Executor, Program
+from verifier.suite.lanes import LANE, LaneStopped
 
 
 def run_key(program: Program, tree: str | None) -> str:
@@ -15,7 +16,7 @@ def run_key(program: Program, tree: str | None) -> str:
 
 
 class CachedExecutor:
-    """Gives the checks of one verdict the same result when they want the same run."""
+    """Gives the checks of one verdict the same result when they want the same run. One thread asks for each program."""
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
@@ -26,6 +27,10 @@ class CachedExecutor:
         if key not in self._executions:
             try:
                 self._executions[key] = self._executor.run(program, tree)
+            except Cancelled as error:
+                if LANE.get():
+                    raise LaneStopped(str(error)) from None
+                raise
             except CannotJudge as error:
                 self._executions[key] = error
         outcome = self._executions[key]

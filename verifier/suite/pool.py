@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from verifier.errors import CannotJudge, NotInstalled, RemoteError
+from verifier.errors import Cancelled, CannotJudge, NotInstalled, RemoteError
 from verifier.execution.model import Execution, Executor, Program
 from verifier.execution.remote.job import WORKSPACE, RemoteJob, RemoteResult
 from verifier.execution.remote.missing_files import require_no_missing_files, require_same_packages
@@ -32,29 +32,28 @@ class RemoteExecutor:
     build_job: Callable[[Program, str], RemoteJob]
     local: Executor
     logs: Path
-    agent_id: str
     last_action: float
+    last_repair: float
     queued_at: float
 
     def __post_init__(self) -> None:
         self._fell_back = False
-        self._place = "pool"
+        self._places: dict[str, str] = {}
         self._runs: dict[tuple[str, str], Execution] = {}
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
         # A member cannot make the sandbox of a session on this machine.
         if self._fell_back or program.confinement:
             return self.local.run(program, tree)
-        self._place = "pool"
         pool = open_pool(self.settings.remote, self.environment)
         job = self.build_job(program, tree or self.tree)
         shared = _shared(self.settings.reuse_seconds).executor(
             lambda _: _Once(lambda: self._run(pool, job, program, tree)),
             workspace=self.workspace.root,
             tree=job.tree,
-            agent_id=self.agent_id,
             environment={"job": ascii(job), "pool": ascii((pool.address, pool.settings))},
             last_action=self.last_action,
+            last_repair=self.last_repair,
             queued_at=self.queued_at,
         )
         try:
@@ -66,10 +65,11 @@ class RemoteExecutor:
             at_start, now = self._runs.get((suite, self.start)), self._runs.get((suite, self.tree))
             if at_start and now and job.setup is None and execution.ran_on != "local":
                 require_same_packages(program, at_start, now)
-        except NotInstalled:
+        except (NotInstalled, Cancelled):
             raise
         except CannotJudge as error:
-            raise RemoteError(str(error).replace(WORKSPACE, self.workspace.root), self._place) from None
+            place = self._places.get(ascii(program), "pool")
+            raise RemoteError(str(error).replace(WORKSPACE, self.workspace.root), place) from None
         return execution
 
     def _run(self, pool: Pool, job: RemoteJob, program: Program, tree: str | None) -> Execution:
@@ -99,7 +99,7 @@ class RemoteExecutor:
             require_no_missing_files(program, execution, self.workspace, has_setup=job.setup is not None)
             return execution
         finally:
-            self._place = "local" if self._fell_back else dispatch.member or "pool"
+            self._places[ascii(program)] = "local" if self._fell_back else dispatch.member or "pool"
         return None
 
     def _arrived(self, result: RemoteResult) -> Execution:

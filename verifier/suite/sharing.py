@@ -1,22 +1,25 @@
 """Lets the jobs of one worker share runs, and keeps their runs out of each other's way."""
 
-import fcntl
 import hashlib
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from zlib import crc32
 
 from verifier import hosts
 from verifier.errors import CannotJudge
+from verifier.execution.cancelling import raise_if_cancelled
 from verifier.execution.ignored_files import UNUSED_FOLDERS
-from verifier.execution.model import Execution, Executor, Program, UnfaithfulCopy, same_kind
+from verifier.execution.model import TIMED_OUT, Execution, Executor, Program, UnfaithfulCopy, same_kind
+from verifier.store.files import try_lock
 from verifier.suite.cache import run_key
+from verifier.suite.lanes import LANE, POLL_SECONDS, Lane, in_lane, wait_until
 from verifier.workspace import Workspace
 from verifier.workspace.ignored import is_env_file
+from verifier.workspace.installed import package_folders, packages_in
 
 MAX_RUNS_KEPT = 64
 MAX_CASES_KEPT = 200_000
@@ -28,9 +31,13 @@ _INCIDENTAL_PREFIX = tuple(host.variable_prefix for host in hosts.ALL)
 IgnoredState = dict[str, object]
 
 
-def ignored_state(workspace: Workspace) -> IgnoredState:
-    """Return what stands for the content of each ignored file that a run may read, and that no tool makes again."""
-    state: IgnoredState = {}
+def ignored_state(workspace: Workspace, ignored: list[str]) -> IgnoredState:
+    """Return what stands for the installed packages, and for each ignored file that no tool makes again.
+
+    Packages are looked for in the usual places and in the folders `ignored`.
+    """
+    folders = package_folders(workspace.root, ignored, workspace.session or os.environ)
+    state: IgnoredState = {folder: crc32(ascii(sorted(packages_in(folder).items())).encode()) for folder in folders}
     for path, file in workspace.keep_ignored_files().files.items():
         place = f"{workspace.root}/{path}"
         if not path.startswith(UNUSED_FOLDERS):
@@ -48,21 +55,28 @@ class _SharedRun:
     started: float | None = None
     ended: float | None = None
     outcome: Execution | CannotJudge | None = None
-    given_to: dict[str, float] = field(default_factory=dict)
-    """These agents got this outcome, each in the job that was queued at that time."""
+    noted: float = 0
+    """`ignored` was last set at this time."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _JobExecutor:
     shared: "SharedRuns"
     make: Callable[[bool], Executor]
     workspace: str
     tree: str
-    agent_id: str
     environment: list[tuple[str, str]]
     last_action: float
+    last_repair: float
     queued_at: float
     read_ignored: Callable[[], IgnoredState]
+    _ignored: IgnoredState | None = None
+
+    def finds(self, ignored: IgnoredState | None) -> bool:
+        """Tell whether the ignored files are so. They are read again only if they were not so at the last look."""
+        if self._ignored is None or self._ignored != ignored:
+            self._ignored = self.read_ignored()
+        return self._ignored == ignored
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
         return self.shared.run(self, program, tree)
@@ -84,110 +98,149 @@ class SharedRuns:
         *,
         workspace: str,
         tree: str,
-        agent_id: str,
         environment: Mapping[str, str],
         last_action: float,
+        last_repair: float = 0,
         queued_at: float,
         read_ignored: Callable[[], IgnoredState] = dict,
     ) -> Executor:
-        """Return the executor for one job. `make(pinned)` gives the one that does the work."""
+        """Return the executor for one job. `make(pinned)` gives the one that does the work.
+
+        No run from before `last_action` serves it, and no confirmed failure from before `last_repair`.
+        """
         relevant = sorted(
             (name, value)
             for name, value in environment.items()
             if name not in _INCIDENTAL and not name.startswith(_INCIDENTAL_PREFIX)
         )
-        return _JobExecutor(self, make, workspace, tree, agent_id, relevant, last_action, queued_at, read_ignored)
+        return _JobExecutor(self, make, workspace, tree, relevant, last_action, last_repair, queued_at, read_ignored)
 
     def run(self, job: _JobExecutor, program: Program, tree: str | None) -> Execution:
         identity = (run_key(program, tree), job.workspace, tree or job.tree, job.environment)
         key = hashlib.sha256(ascii(identity).encode()).digest()
+        lane = LANE.get() or Lane()
         with self._changed:
             while (run := self._runs.get(key)) and run.ended is None:
-                while run.ended is None:
-                    self._changed.wait()
-                if self._serves(run, job):
-                    break
-            reused = run is not None and self._serves(run, job)
+                lane.admit(program, tree)
+                self._changed.wait(POLL_SECONDS)
+            reused = run is not None and self._serves(run, job, program)
             if run is None or not reused:
+                lane.admit(program, tree)
                 self._runs.pop(key, None)
                 run = self._runs[key] = _SharedRun(job.workspace)
-            run.given_to[job.agent_id] = job.queued_at
         if not reused:
-            self._perform(run, job, program, tree)
+            self._perform(run, job, program, tree, lane)
         if isinstance(run.outcome, CannotJudge):
             raise same_kind(run.outcome, str(run.outcome))
         assert run.outcome
         return replace(run.outcome, reused=reused)
 
-    def _serves(self, run: _SharedRun, job: _JobExecutor) -> bool:
+    def _serves(self, run: _SharedRun, job: _JobExecutor, program: Program) -> bool:
         if run.outcome is None or run.started is None or run.ended is None:
             return False
-        if isinstance(run.outcome, Execution) and run.ignored != job.read_ignored():
-            return False
-        # The agent may have changed what no snapshot holds, such as packages, since an earlier run began.
+        # The agent may have changed what we cannot compare, such as a service, since an earlier run began.
         current = run.started >= job.last_action
+        is_unrepaired = current and run.started >= job.last_repair
         if isinstance(run.outcome, CannotJudge):
-            return current and run.ended >= job.queued_at
-        if run.outcome.succeeded:
-            return current or (self._reuse_seconds > 0 and time.time() - run.ended <= self._reuse_seconds)
-        # An agent that tries again gets a new run: the failure may have been a flake.
-        return current and run.given_to.get(job.agent_id, job.queued_at) == job.queued_at
+            if run.ended >= job.queued_at:
+                return current
+            # Any other error is quick to meet again.
+            return TIMED_OUT in str(run.outcome) and is_unrepaired and job.finds(run.ignored)
+        # A suite's new failure is always run again, so only that rerun need follow a repair. An old one costs nothing.
+        is_command = not (program.runs_tests or program.lints)
+        if is_command or (program.attempt and not run.outcome.succeeded):
+            current = is_unrepaired
+        is_recent = self._reuse_seconds > 0 and time.time() - run.ended <= self._reuse_seconds
+        return (current or (run.outcome.succeeded and is_recent)) and job.finds(run.ignored)
 
-    def _perform(self, run: _SharedRun, job: _JobExecutor, program: Program, tree: str | None) -> None:
+    def _perform(self, run: _SharedRun, job: _JobExecutor, program: Program, tree: str | None, lane: Lane) -> None:
         def start(*, pinned: bool) -> Execution:
-            with self._slots:
+            while not self._slots.acquire(timeout=POLL_SECONDS):
+                raise_if_cancelled()
+            try:
+                raise_if_cancelled()
                 run.started = time.time()
-                return job.make(pinned).run(program, tree)
+                # The pool may hand the run back to this machine, and it has its turn already.
+                with in_lane(None):
+                    return job.make(pinned).run(program, tree)
+            finally:
+                self._slots.release()
+
+        def place(aside: bool) -> Execution:
+            if tree:
+                return start(pinned=False)
+            return self._in_workspace(job.workspace, program, start, aside=aside)
 
         try:
-            before = job.read_ignored()
-            run.outcome = start(pinned=False) if tree else self._in_workspace(job.workspace, program, start)
-            self._note_ignored(run, before, job.read_ignored())
-        except CannotJudge as error:
-            run.outcome = same_kind(error, str(error))
+            began, before = time.time(), job.read_ignored()
+            outcome: Execution | CannotJudge
+            try:
+                outcome = lane.perform(program, place, is_first=tree in (None, job.tree) and not program.attempt)
+            except CannotJudge as error:
+                # A stopped run may come back as another error, and no other job may get it.
+                raise_if_cancelled()
+                outcome = same_kind(error, str(error))
+            finally:
+                self._note_ignored(run, began, before, job.read_ignored())
+            run.outcome = outcome
         finally:
             with self._changed:
                 run.ended = time.time()
                 self._forget_oldest()
                 self._changed.notify_all()
 
-    def _note_ignored(self, run: _SharedRun, before: IgnoredState, after: IgnoredState) -> None:
+    def _note_ignored(self, run: _SharedRun, began: float, before: IgnoredState, after: IgnoredState) -> None:
         """Take what changed during a run for its own writing, which outdates no run. Settings are never that."""
         if any(before.get(path) != after.get(path) for path in filter(is_env_file, before | after)):
             return
         with self._changed:
             for other in self._runs.values():
-                if other is run or (other.workspace, other.ignored) == (run.workspace, before):
-                    other.ignored = after
+                was_current = other.ignored == before or other.noted >= began
+                if other is run or (other.workspace == run.workspace and was_current):
+                    other.ignored, other.noted = after, time.time()
 
-    def _in_workspace(self, workspace: str, program: Program, start: Callable[..., Execution]) -> Execution:
+    def _in_workspace(
+        self, workspace: str, program: Program, start: Callable[..., Execution], *, aside: bool
+    ) -> Execution:
+        def prefers_copy(occupant: Program) -> bool:
+            return occupant.argv != program.argv and not (program.runs_tests and occupant.lints)
+
         # Two runs of one command take turns, since even on copies they would want the same ports and databases.
-        with self._occupying(workspace, program, unless=lambda occupant: occupant.argv != program.argv) as occupied:
-            if occupied:
+        with self._occupying(ascii((workspace, program.cwd, program.argv)), program, unless=lambda _: False):
+            needs_copy = program.lints and program.may_write
+            if not (aside or needs_copy):
+                with self._holding(workspace, program, unless=prefers_copy) as free:
+                    if free:
+                        return start(pinned=False)
+            with suppress(UnfaithfulCopy):
+                execution = start(pinned=True)
+                # The lane makes a suite's failed run again.
+                if execution.succeeded or not execution.approximate or needs_copy or (aside and program.runs_tests):
+                    return execution
+            with self._holding(workspace, program, unless=lambda _: False):
                 return start(pinned=False)
-        with suppress(UnfaithfulCopy):
-            execution = start(pinned=True)
-            if execution.succeeded or not execution.approximate:
-                return execution
-        with self._occupying(workspace, program, unless=lambda _: False):
-            return start(pinned=False)
 
     @contextmanager
-    def _occupying(self, workspace: str, program: Program, unless: Callable[[Program], bool]) -> Iterator[bool]:
-        """Wait for the workspace and hold it. Gives False at once if `unless` is true of its occupant."""
+    def _holding(self, workspace: str, program: Program, unless: Callable[[Program], bool]) -> Iterator[bool]:
+        """Occupy the workspace, and keep other processes out of it too."""
+        with self._occupying(workspace, program, unless) as free, _turn(self._turns if free else None, workspace):
+            yield free
+
+    @contextmanager
+    def _occupying(self, place: str, program: Program, unless: Callable[[Program], bool]) -> Iterator[bool]:
+        """Wait for a workspace or a command's turn, and hold it. Gives False if `unless` is true of its occupant."""
         with self._changed:
-            self._changed.wait_for(lambda: workspace not in self._occupants or unless(self._occupants[workspace]))
-            if free := workspace not in self._occupants:
-                self._occupants[workspace] = program
+            wait_until(self._changed, lambda: place not in self._occupants or unless(self._occupants[place]))
+            if free := place not in self._occupants:
+                self._occupants[place] = program
         if not free:
             yield False
             return
         try:
-            with _turn(self._turns, workspace) if self._turns else nullcontext():
-                yield True
+            yield True
         finally:
             with self._changed:
-                del self._occupants[workspace]
+                del self._occupants[place]
                 self._changed.notify_all()
 
     def _forget_oldest(self) -> None:
@@ -200,7 +253,14 @@ class SharedRuns:
 
 
 @contextmanager
-def _turn(folder: str, workspace: str) -> Iterator[None]:
-    with open(f"{folder}/{crc32(os.fsencode(workspace)):08x}", "wb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+def _turn(folder: str | None, workspace: str) -> Iterator[None]:
+    if folder is None:
         yield
+        return
+    while (lock := try_lock(f"{folder}/{crc32(os.fsencode(workspace)):08x}")) is None:
+        raise_if_cancelled()
+        time.sleep(POLL_SECONDS)
+    try:
+        yield
+    finally:
+        os.close(lock)

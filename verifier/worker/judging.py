@@ -31,12 +31,13 @@ from verifier.suite.pool import RemoteExecutor
 from verifier.suite.sharing import SharedRuns, ignored_state
 from verifier.views.wording.outcomes import outcome_of
 from verifier.worker.final_message import FinalMessage, await_final_message
-from verifier.worker.last_write import last_write, last_write_of_turn
+from verifier.worker.last_write import last_write
 from verifier.worker.rejections import rejected_before
 from verifier.worker.remote_jobs import RemoteJobBuilder
 from verifier.worker.tasks import task_of, tree_before, words_of
 from verifier.worker.words import WORDS_SUFFIX, declared_by_undoing, declared_earlier, standing_words
 from verifier.workspace import Workspace
+from verifier.workspace.installed import read_installed
 
 _FORMS: dict[JobKind, Literal["words", "output"]] = {"turn": "words", "output": "output"}
 LAGGING = "the host had not written all of the transcript, so its last tool calls may not have been seen"
@@ -74,7 +75,8 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         text = standing_words(run, text)
     if not message.transcript.path:  # Nothing shows that a change was someone else's.
         work = replace(work, owns_every_change=True)
-    work = replace(work, make_executor=partial(shared_executor, job, _last_action(run, job, message, work), shared))
+    last_action, last_repair = _last_actions(run, job, message, work)
+    work = replace(work, make_executor=partial(shared_executor, job, last_action, shared, last_repair=last_repair))
     hand_in = HandIn(text, _FORMS.get(job.kind, "report")) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if work.task is None and not run.is_turn and hosts.named(run.host).may_hide_prompts:
@@ -132,21 +134,22 @@ def work_of(run: AgentRun, job: Job, transcript: Transcript) -> Work:
     )
 
 
-def shared_executor(job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract) -> Executor:
+def shared_executor(
+    job: Job, last_action: float, shared: SharedRuns, work: Work, contract: Contract, *, last_repair: float = 0
+) -> Executor:
     """Return an executor that shares its runs with the worker's other jobs, and uses the pool if there is one."""
     assert work.start and work.logs
     project, workspace = work.project, work.workspace
-    # An agent that asks twice gets a failed run made again. The hand-in after a try is not asking twice.
-    asker = f"{job.agent_id} {job.kind}" if job.kind in ("try", "examine") else job.agent_id
+    ignored = read_installed(workspace.store, work.start.get("installed"))["ignored"]
     local = shared.executor(
         partial(local_executor, work),
         workspace=workspace.root,
         tree=work.end["tree"],
-        agent_id=asker,
         environment=work.environment,
         last_action=last_action,
+        last_repair=last_repair,
         queued_at=job.queued_at,
-        read_ignored=partial(ignored_state, workspace),
+        read_ignored=partial(ignored_state, workspace, ignored),
     )
     if not project.has_broker(job.environment):
         return local
@@ -159,18 +162,24 @@ def shared_executor(job: Job, last_action: float, shared: SharedRuns, work: Work
         build_job=RemoteJobBuilder(contract, workspace, work.end["head"], work.environment, Path(project.root)).job,
         local=local,
         logs=work.logs,
-        agent_id=asker,
         last_action=last_action,
+        last_repair=last_repair,
         queued_at=job.queued_at,
     )
 
 
-def _last_action(run: AgentRun, job: Job, message: FinalMessage, work: Work) -> float:
+def _last_actions(run: AgentRun, job: Job, message: FinalMessage, work: Work) -> tuple[float, float]:
+    """Return when the agent last did something that may change any run's result, and when a failed run's."""
     if message.lags or not message.transcript.path:  # It may have written anything, at any time.
-        return job.queued_at
-    if run.is_turn:
-        return max(run.started_at, last_write_of_turn(message.transcript, work.others.descendant_calls(run.started_at)))
-    return max(run.started_at, last_write(message.transcript))
+        return job.queued_at, job.queued_at
+    calls = message.transcript.calls
+    if run.is_turn and (descendants := work.others.descendant_calls(run.started_at)):
+        calls = [call for call in (*calls, *descendants) if call.kind != "spawn"]
+    root = work.workspace.root
+    files = cache(lambda: {f"{root}/{path}" for path in work.workspace.paths(work.end["tree"])})
+    find = partial(last_write, calls, root, lambda place: place in files())
+    # Whoever resumes an agent may have repaired something for it.
+    return max(run.started_at, find()), max(run.resumed_at, find(or_repair=True))
 
 
 def _show_progress(run: AgentRun, check: Check) -> None:

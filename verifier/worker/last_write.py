@@ -1,48 +1,69 @@
-"""Finds when an agent last did something that could write. No run that began earlier may judge it."""
+"""Finds when an agent last did something whose effect may be out of sight. No run that began earlier may judge it.
+
+The tree, the ignored files and the packages are compared apart, so a call that changes only those is harmless.
+"""
+
+from collections.abc import Callable
 
 from verifier.analysis.attribution.programs import git_action
-from verifier.analysis.shell.effects import is_read_only, only_reads
-from verifier.analysis.shell.model import Command, Unreadable
+from verifier.analysis.attribution.writing_calls import WritingCall
+from verifier.analysis.shell.effects import only_reads
+from verifier.analysis.shell.model import Command
 from verifier.analysis.shell.own_commands import asks_for_try
-from verifier.analysis.shell.parsing import parse
-from verifier.analysis.shell.writes import is_device
 from verifier.model.tool_call import ToolCall
-from verifier.model.transcript import Transcript
-from verifier.runners.commands import only_checks
+from verifier.runners.commands import runs_tests
+from verifier.runners.linters import is_routine
 
 _HARMLESS = ("read", "fetch", "hand-back")
+_EDITORS = {"sed", "echo", "printf", "cat", "cp", "tee"}
+_GIT_ROUTINE = ("add", "commit", "push", "stash", "restore", "checkout")
+
+IsSeen = Callable[[str], bool]
+"""This tells whether the snapshot has the file at an absolute path."""
 
 
-def last_write(transcript: Transcript) -> float:
+def last_write(calls: list[ToolCall], root: str, is_seen: IsSeen, *, or_repair: bool = False) -> float:
+    """With `or_repair`, count also the calls after which a failure may be gone, though a pass would still hold."""
     # Newest first, so that few shell lines are parsed.
-    for call in sorted(transcript.calls, key=_done_at, reverse=True):
-        if call.kind not in _HARMLESS and not (call.kind == "shell" and is_read_only(call.command)):
+    for call in sorted(calls, key=_done_at, reverse=True):
+        writer = WritingCall(call, root)
+        if not _is_harmless(writer, is_seen) or (or_repair and _may_repair(writer)):
             return _done_at(call)
     return 0
 
 
-def last_write_of_turn(transcript: Transcript, descendants: list[ToolCall]) -> float:
-    """Return when a turn or its subagents last wrote, leaving out calls that only test or commit.
-
-    A main agent often tests and commits what its subagent did. That must not cost a second run of the suite.
-    """
-    calls = [call for call in (*transcript.calls, *descendants) if call.kind != "spawn" or not descendants]
-    return last_write(Transcript(transcript.path, [call for call in calls if not _only_tests_or_commits(call)]))
-
-
-def _only_tests_or_commits(call: ToolCall) -> bool:
-    if call.kind != "shell" or call.background:
+def _is_harmless(writer: WritingCall, is_seen: IsSeen) -> bool:
+    if writer.call.kind == "write":
+        return bool(writer.places_written) and all(map(is_seen, writer.places_written))
+    if writer.call.kind != "shell":
+        return writer.call.kind in _HARMLESS
+    acting = [command for command in writer.commands if not only_reads(command)]
+    if not acting:
+        return True
+    if writer.leaves_a_process or any(command.remote for command in acting):
         return False
-    try:
-        commands = parse(call.command)
-    except Unreadable:
-        return False
-    return all(only_reads(command) or _is_routine(command) for command in commands)
+    # The commands that a wrapper runs follow it in the list.
+    others = {command.program for command in acting if not (command.wraps or _is_routine(command))}
+    # It does not matter where a check's output is kept.
+    if others <= {"tee"} and any(map(_is_routine, writer.commands)):
+        return True
+    return others <= _EDITORS and bool(writer.places_written) and all(map(is_seen, writer.places_written))
 
 
 def _is_routine(command: Command) -> bool:
-    is_routine = only_checks(command.words) or git_action(command)[0] in ("add", "commit", "push")
-    return is_routine and all(map(is_device, command.outputs))
+    if command.program in ("source", "."):
+        return command.words[-1].endswith("/activate")
+    return git_action(command)[0] in _GIT_ROUTINE or is_routine(command.words)
+
+
+def _may_repair(writer: WritingCall) -> bool:
+    """Tell whether the call waits, as for a service, changes what git knows, or runs tests that may have passed."""
+    for command in writer.commands:
+        if command.program in ("sleep", "wait") or git_action(command)[0] in _GIT_ROUTINE:
+            return True
+        if (runs_tests(command.words) or "test" in command.arguments) and writer.call.succeeded is not False:
+            return True
+    return False
 
 
 def _done_at(call: ToolCall) -> float:

@@ -31,7 +31,7 @@ def remote_runner(scene, variables, *, settings=None, context=None, **keys):
         ).job,
         local=context.executor,
         logs=scene.folder / "logs",
-        agent_id="self",
+        last_repair=0,
         last_action=time.time(),
         queued_at=time.time(),
     )
