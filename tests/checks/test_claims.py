@@ -80,7 +80,8 @@ def test_skipped_tests_bear_out_no_claim(tmp_path, summary):
 def test_a_regression_refutes_no_regressions(tmp_path):
     scene = Scene(tmp_path, FILES)
     scene.edit("calc.py", "a + b", "6")
-    result = scene.judge({"checks": [CLAIMS, SUITE]}, summary="No regressions.").checks[0]
+    checks = [CLAIMS, SUITE | {"allow_failing_before": True}]
+    result = scene.judge({"checks": checks}, summary="No regressions.").checks[0]
     assert (result.status, result.runs_programs, "test_zero" in result.message) == ("failed", True, True)
 
 

@@ -13,7 +13,7 @@ from verifier.checks.support.programs import ProgramCheck, SuiteCheck
 from verifier.engine.outcomes import CheckOutcome, run_check
 from verifier.execution.cancelling import cancelled_by
 from verifier.runners.toolchains import ONE_AT_A_TIME
-from verifier.suite.lanes import Lane, in_lane
+from verifier.suite.lanes import CheckLane, in_lane
 
 HEAD_START_SECONDS = 2.0
 
@@ -34,7 +34,7 @@ class SideBySide:
         """With `suites_stay`, every suite runs in the workspace, where a later check may read what it leaves."""
         lanes = self._lanes(suites_stay=suites_stay)
         if concurrency == 1 or len(lanes) == 1:
-            self._follow(sorted(self._checks), Lane())
+            self._follow(sorted(self._checks), CheckLane())
             return self.outcomes
         # Each thread would otherwise make a cache of runs for itself.
         list(self._context.suites)
@@ -69,11 +69,11 @@ class SideBySide:
         timer.daemon = True
         timer.start()
         for lane in lanes:
-            self._follow(lane, Lane("head start"), overdue)
+            self._follow(lane, CheckLane("head start"), overdue)
         timer.cancel()
 
     def _run_together(self, lanes: list[list[int]], concurrency: int) -> None:
-        main, waiting = Lane(), lanes[1:]
+        main, waiting = CheckLane(), lanes[1:]
 
         def take_lanes() -> None:
             with suppress(IndexError):
@@ -95,7 +95,7 @@ class SideBySide:
             for thread in filter(Thread.is_alive, threads):
                 thread.join()
 
-    def _follow(self, indexes: list[int], lane: Lane, overdue: Event | None = None) -> None:
+    def _follow(self, indexes: list[int], lane: CheckLane, overdue: Event | None = None) -> None:
         overdue = overdue or Event()
         signals = (lane.stop, self._rejected, overdue)
         with in_lane(lane), cancelled_by(lane.stop), cancelled_by(self._rejected), cancelled_by(overdue):

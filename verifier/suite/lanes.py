@@ -51,7 +51,7 @@ class SuiteTurns:
 
 
 @dataclass(frozen=True)
-class Lane:
+class CheckLane:
     """Says how the checks of one thread may start their runs."""
 
     place: Literal["head start", "workspace", "copy"] = "workspace"
@@ -82,11 +82,11 @@ class Lane:
         return execution
 
 
-LANE: ContextVar[Lane | None] = ContextVar("lane", default=None)
+LANE: ContextVar[CheckLane | None] = ContextVar("lane", default=None)
 
 
 @contextmanager
-def in_lane(lane: Lane | None) -> Iterator[None]:
+def in_lane(lane: CheckLane | None) -> Iterator[None]:
     token = LANE.set(lane)
     try:
         yield

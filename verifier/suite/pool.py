@@ -38,7 +38,7 @@ class RemoteExecutor:
 
     def __post_init__(self) -> None:
         self._fell_back = False
-        self._places: dict[str, str] = {}
+        self._places: dict[tuple[str, tuple[str, ...]], str] = {}
         self._runs: dict[tuple[str, str], Execution] = {}
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
@@ -68,7 +68,7 @@ class RemoteExecutor:
         except (NotInstalled, Cancelled):
             raise
         except CannotJudge as error:
-            place = self._places.get(ascii(program), "pool")
+            place = self._places.get((program.cwd, program.argv), "pool")
             raise RemoteError(str(error).replace(WORKSPACE, self.workspace.root), place) from None
         return execution
 
@@ -99,7 +99,7 @@ class RemoteExecutor:
             require_no_missing_files(program, execution, self.workspace, has_setup=job.setup is not None)
             return execution
         finally:
-            self._places[ascii(program)] = "local" if self._fell_back else dispatch.member or "pool"
+            self._places[program.cwd, program.argv] = "local" if self._fell_back else dispatch.member or "pool"
         return None
 
     def _arrived(self, result: RemoteResult) -> Execution:

@@ -16,7 +16,7 @@ from verifier.execution.ignored_files import UNUSED_FOLDERS
 from verifier.execution.model import TIMED_OUT, Execution, Executor, Program, UnfaithfulCopy, same_kind
 from verifier.store.files import try_lock
 from verifier.suite.cache import run_key
-from verifier.suite.lanes import LANE, POLL_SECONDS, Lane, in_lane, wait_until
+from verifier.suite.lanes import LANE, POLL_SECONDS, CheckLane, in_lane, wait_until
 from verifier.workspace import Workspace
 from verifier.workspace.ignored import is_env_file
 from verifier.workspace.installed import package_folders, packages_in
@@ -118,7 +118,7 @@ class SharedRuns:
     def run(self, job: _JobExecutor, program: Program, tree: str | None) -> Execution:
         identity = (run_key(program, tree), job.workspace, tree or job.tree, job.environment)
         key = hashlib.sha256(ascii(identity).encode()).digest()
-        lane = LANE.get() or Lane()
+        lane = LANE.get() or CheckLane()
         with self._changed:
             while (run := self._runs.get(key)) and run.ended is None:
                 lane.admit(program, tree)
@@ -153,7 +153,7 @@ class SharedRuns:
         is_recent = self._reuse_seconds > 0 and time.time() - run.ended <= self._reuse_seconds
         return (current or (run.outcome.succeeded and is_recent)) and job.finds(run.ignored)
 
-    def _perform(self, run: _SharedRun, job: _JobExecutor, program: Program, tree: str | None, lane: Lane) -> None:
+    def _perform(self, run: _SharedRun, job: _JobExecutor, program: Program, tree: str | None, lane: CheckLane) -> None:
         def start(*, pinned: bool) -> Execution:
             while not self._slots.acquire(timeout=POLL_SECONDS):
                 raise_if_cancelled()
