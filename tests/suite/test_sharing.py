@@ -8,6 +8,7 @@ import pytest
 from verifier.errors import Cancelled, CannotJudge
 from verifier.execution.cancelling import cancelled_by, raise_if_cancelled
 from verifier.execution.model import TIMED_OUT, Execution, Program
+from verifier.suite.lanes import CheckLane, in_lane
 from verifier.suite.sharing import SharedRuns
 
 SUITE, LINT = Program(("suite",), 60, runs_tests=True), Program(("lint",), 60, lints=True)
@@ -93,6 +94,16 @@ def test_ignored_files_are_read_once_for_all_that_a_job_reuses():
     job = {"workspace": "w", "tree": "t", "environment": {}, "last_action": 0, "queued_at": time.time()}
     executor = machine.shared.executor(None, read_ignored=lambda: reads.append(1) or {}, **job)
     assert (executor.run(SUITE).reused, executor.run(LINT).reused, reads) == (True, True, [1])
+
+
+def test_a_rerun_that_the_pool_hands_back_does_not_wait_for_itself():
+    pool, machine, stop = Machine(), Machine(), threading.Event()
+    pool.perform = lambda program, pinned: machine.run(program)
+    timer = threading.Timer(PATIENCE, stop.set)
+    timer.start()
+    with in_lane(CheckLane()), cancelled_by(stop):
+        assert pool.run(replace(SUITE, attempt=1)).succeeded
+    timer.cancel()
 
 
 def run_until(stop, machine, **job):

@@ -38,6 +38,15 @@ def test_limits_on_local_runs_do_not_hold_back_the_pool(pair, shop):
     assert {agent.verdict["checks"][0]["ran_on"] for agent in agents} == {"ash", "birch"}
 
 
+def test_a_suite_and_a_linter_go_side_by_side_on_the_pool(pair, shop):
+    shop.put({"verifier.toml": f'[remote]\nbroker = "{pair.server.url}"\n'})
+    run = ["sh", "-c", f"cd '{shop.folder}'; >$MEMBER; until [ -e ash -a -e birch ]; do sleep .1; done"]
+    shop.contract(checks=[{"type": kind, "run": [*run, kind], "timeout": 30} for kind in ("tests", "lint")])
+    agent = Subagent(shop, env={"VERIFIER_REMOTE_KEY": pair.key})
+    agent.stop()
+    assert (agent.outcome, {check["ran_on"] for check in agent.verdict["checks"]}) == ("verified", {"ash", "birch"})
+
+
 def test_the_doctor_looks_at_the_key_and_the_pool(pair, empty, shop, monkeypatch):
     def finding(variables):
         for name, value in variables.items():
