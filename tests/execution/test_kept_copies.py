@@ -192,6 +192,9 @@ def test_a_sandboxed_program_cannot_read_a_kept_copy(tmp_path, kept):
     search = f"grep -rhs 3,4 '{kept.folder()}' || echo hidden"
     assert runner(scene).run(sh(search)).output.split() == ["3,4"]
     assert runner(scene).run(sh(search, confinement=confinement)).output.split() == ["hidden"]
+    sandbox.hides_files = True
+    at_start(scene, sh("true", confinement=confinement))
+    assert not os.listdir(kept.folder())
 
 
 def test_copies_go_when_too_many_or_idle_or_without_a_workspace(tmp_path, monkeypatch, kept):

@@ -41,13 +41,13 @@ class Shelf:
             return self._folder
 
     @contextmanager
-    def lend(self, workspace: Workspace, root: Path) -> Iterator[KeptFiles]:
-        """Yield the files for a copy at `root`, which no other run has meanwhile. Then keep what is left of them."""
+    def lend(self, workspace: Workspace, root: Path, *, keep: bool) -> Iterator[KeptFiles]:
+        """Yield the files for a copy at `root`, which no other run has meanwhile. `keep` keeps what is left of them."""
         files = self._take(workspace) or KeptFiles(Path(tempfile.mkdtemp(dir=self.folder())))
         try:
             yield files
         finally:
-            if not self._keep(workspace, files, root):
+            if not (keep and self._keep(workspace, files, root)):
                 remove(files.home)
 
     def tidy(self) -> None:

@@ -30,6 +30,8 @@ class Sandbox(Record):
     """Only the host's adapter reads these rules."""
     writable: Sequence[str] = ()
     """The rules let the agent write these folders."""
+    hides_files: bool = False
+    """The user's rules hide some files from the agent, which may be the project's."""
     problem: str | None = None
     """This says why an equal sandbox cannot be had, and how to mend that."""
 

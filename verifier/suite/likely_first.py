@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from verifier.errors import CannotJudge, VerifierError
+from verifier.execution.cancelling import raise_if_cancelled
 from verifier.execution.model import Program
 from verifier.runners.model import CaseResult, LikelyFailure
 from verifier.suite.baseline import worked
@@ -115,6 +116,8 @@ class LikelyFirstRun:
         return False
 
     def _remember(self, run: SuiteRun, blamed: list[CaseResult], *, fails_alone: bool) -> None:
+        # A failure whose rerun was stopped is not confirmed.
+        raise_if_cancelled()
         self._memory.failed = list(self._likely.places(self._suite.program, blamed).values())
         self._memory.needs_usual_order = not fails_alone
         self._memory.save(run.execution.coverage.witnesses)

@@ -37,13 +37,15 @@ def sandbox_of(settings: SessionSettings, run: RunRecord) -> Sandbox | None:
     # An agent with a worktree of its own works there, and not in the session's folder.
     folder = run.workspace if run.isolated else settings.start
     variables = _credentials(settings, "envVars", "name")
+    filesystem = _Filesystem(settings, folder)
     rules: Json = {
-        "filesystem": _Filesystem(settings, folder).rules(),
+        "filesystem": filesystem.rules(),
         "network": _network(settings),
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for _, name in variables]},
         **_switches(settings, "sandbox", _SWITCHES),
     }
-    return Sandbox(host="claude_code", tool=tool, rules=rules, writable=rules["filesystem"]["allowWrite"])
+    writable, hides_files = rules["filesystem"]["allowWrite"], bool(filesystem.hidden_by_user())
+    return Sandbox(host="claude_code", tool=tool, rules=rules, writable=writable, hides_files=hides_files)
 
 
 def sandbox_command(sandbox: Sandbox, run: SandboxedRun) -> list[str]:
@@ -90,11 +92,14 @@ class _Filesystem:
         built_in = [self._user_folder, *(f"{self._folder}/{name}" for name in _READ_ONLY)]
         return [*built_in, *self._listed(sources, "denyWrite"), *self._in_rules(sources, "deny", "Edit")]
 
-    def _hidden(self) -> list[str]:
+    def hidden_by_user(self) -> list[str]:
         sources = self._settings.sources
         paths = [*self._listed(sources, "denyRead"), *self._in_rules(sources, "deny", "Read")]
-        paths += [self._path(path, source.base) for source, path in _credentials(self._settings, "files", "path")]
-        paths += [f"{self._user_folder}/{name}" for name in _OWN_SECRETS]
+        credentials = _credentials(self._settings, "files", "path")
+        return paths + [self._path(path, source.base) for source, path in credentials]
+
+    def _hidden(self) -> list[str]:
+        paths = [*self.hidden_by_user(), *(f"{self._user_folder}/{name}" for name in _OWN_SECRETS)]
         preset = self._settings.deciding("sandbox.credentials.preset")
         if not preset or _is_in_project(preset) or preset.get("sandbox.credentials.preset") != "none":
             paths += [f"{self._home}/{name}" for name in _CREDENTIALS]

@@ -44,7 +44,8 @@ def sandbox_of(
         # The proxy that limits the domains belongs to the session, and without it the whole network would be open.
         profile = profile | {"network": "restricted"}
     cwd = string(turn.get("cwd")) or run.workspace
-    return Sandbox(host="codex", tool=tool, rules={"profile": profile, "cwd": cwd}, writable=_writable(profile, cwd))
+    rules = {"profile": profile, "cwd": cwd}
+    return Sandbox(host="codex", tool=tool, rules=rules, writable=_writable(profile, cwd), hides_files=_hides(profile))
 
 
 def sandbox_command(sandbox: Sandbox, run: SandboxedRun) -> list[str]:
@@ -55,11 +56,15 @@ def sandbox_command(sandbox: Sandbox, run: SandboxedRun) -> list[str]:
         added = [_entry(folder, "write") for folder in run.writable]
         for entry in entries:
             added += _counterparts(entry, cwd, run)
-        if any(entry.get("access") == "deny" for entry in entries):
+        if _hides(profile):
             added += [_entry(folder, "deny") for folder in run.hidden]
         profile = profile | {"file_system": files | {"entries": [*entries, *added]}}
     state = {"permissionProfile": profile, "sandboxCwd": Path(cwd).as_uri()}
     return [sandbox.tool, "sandbox", "--sandbox-state-json", json.dumps(state), "--"]
+
+
+def _hides(profile: Json) -> bool:
+    return any(entry.get("access") == "deny" for entry in table(profile.get("file_system")).get("entries", []))
 
 
 def _entry(folder: str, access: str) -> Json:
