@@ -128,7 +128,7 @@ class Context:
 
     @cached_property
     def scope(self) -> CheckScope:
-        return CheckScope(self.checks, self.report, self.trees, lambda: self.changed_outside_tree)
+        return CheckScope(self.checks, self.report, self.trees, lambda: self.changed_outside_tree, self.transcript)
 
     @cached_property
     def trees(self) -> Trees:

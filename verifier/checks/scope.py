@@ -1,14 +1,17 @@
 """Finds the checks that an agent's changes give no cause to run."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import ClassVar, Protocol
 
 from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import BadClaim, select
+from verifier.analysis.syntax.layout import is_prose
 from verifier.execution.model import Program
 from verifier.model.aliases import Json
 from verifier.model.changes import paths_of
+from verifier.model.transcript import Transcript
 from verifier.suite.affected import AffectedParts
 from verifier.suite.suites import Tolerance
 from verifier.suite.trees import Trees
@@ -43,12 +46,18 @@ class ContractCheck(Protocol):
 
 
 class CheckScope:
-    """`outside` gives the changed paths that no snapshot holds."""
+    """`outside` gives the changed paths that no snapshot holds, and `transcript` has what the agent saw."""
 
     def __init__(
-        self, checks: Sequence[ContractCheck], report: Json, trees: Trees, outside: Callable[[], list[str]]
+        self,
+        checks: Sequence[ContractCheck],
+        report: Json,
+        trees: Trees,
+        outside: Callable[[], list[str]],
+        transcript: Transcript,
     ) -> None:
         self._checks, self._report, self._trees, self._outside = checks, report, trees, outside
+        self._transcript = transcript
 
     def excludes(self, check: ContractCheck) -> str | None:
         """Say why a check need not run, or return None if it must."""
@@ -62,7 +71,10 @@ class CheckScope:
             return f"nothing changed under {', '.join(check.under)}"
         program = check.program_for(self._report)
         if check.when == "affected" and program and not self._affected.include(program):
-            return "the changes cannot reach this part"
+            if not all(map(is_prose, self._changed)):
+                return "the changes cannot reach this part"
+            if not self._has_unseen_count(check):
+                return "only prose changed, and nothing here reads it"
         return None
 
     def reached(self, programs: list[Program]) -> list[Program]:
@@ -82,6 +94,17 @@ class CheckScope:
         programs = (check.program_for(self._report) for check in self._checks if check.when == "affected")
         parts = {program.cwd for program in programs if program}
         return AffectedParts(self._trees.workspace, self._trees.handed_in, parts, self._changed)
+
+    def _has_unseen_count(self, check: ContractCheck) -> bool:
+        """Tell whether the report has a count that no call printed. One that the agent saw is left unchecked."""
+        for selector in filter(self._is_claimed, check.selectors):
+            for count in select(selector, self._report)[0]:
+                if not isinstance(count, int | float):
+                    continue
+                printed = re.compile(rf"(?i)\b{count} (pass|test)|\bpass(ed)?:? {count}\b")
+                if not any(printed.search(call.output) for call in self._transcript.calls):
+                    return True
+        return False
 
     def _is_claimed(self, selector: str) -> bool:
         try:

@@ -109,6 +109,9 @@ def _describe_all(checks: list[Check]) -> list[str]:
 
     The checks of a repository's parts share a line for each type, or a briefing could not hold them.
     """
+    folders = {check.cwd for check in checks if check.when == "affected" and isinstance(check, ProgramCheck)}
+    if len(folders) < 2:
+        return list(map(_describe, checks))
     lines = [_describe(check) for check in checks if check.when != "affected"]
     by_type: dict[str, list[Check]] = {}
     for check in checks:
@@ -132,5 +135,5 @@ def _describe(check: Check) -> str:
     shown = json.dumps(settings, ensure_ascii=False) if settings else ""
     if len(shown) > MAX_SETTINGS_SHOWN:
         shown = shown[:MAX_SETTINGS_SHOWN] + "…"
-    condition = " (only if you change a file or report on it)" if check.when == "changed" else ""
+    condition = " (only if you change a file or report on it)" if check.when != "always" else ""
     return f"{check.label}{condition}: {_purpose(check)} {shown}".strip()

@@ -70,8 +70,7 @@ def _asks_for_count(extension: Json) -> bool:
 def _checks(
     runners: list[DetectedProgram], linters: list[DetectedProgram], counted: DetectedProgram | None
 ) -> list[Json]:
-    has_parts = len({program.folder for program in (*runners, *linters)}) > 1
-    scope = {"when": "affected" if has_parts else "changed"}
+    scope = {"when": "affected"}
     suites = [_tests_check(runner) | scope for runner in runners]
     if counted:
         suites[0]["passed"] = "$.tests_passed"

@@ -14,6 +14,8 @@ from verifier.runners.linting.calls import LintCall, tool_call
 from verifier.runners.linting.tools import TOOLS, ToolKind
 
 _KINDS = {tool.name: tool.kind for tool in TOOLS}
+_READ_PROSE = {"codespell", "typos", "sphinx-build", "mkdocs build", "markdownlint", "markdownlint-cli2", "prettier"}
+_READ_PROSE |= {"oxfmt", "ruff format", "biome", "biome format", "next build", "vite build", "gem build"}
 _SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun", "make", "just", "hatch", "pdm"}
 _ROUTINE_SCRIPT = re.compile(r"(lint|format|fmt|check|types?)([:_-]?(check|fix|lint|format|fmt|types))?|tests?")
 _FAILS_IF_IT_PRINTS = 'files=$("$0" "$@"); status=$?; echo "$files"; test -z "$files" && exit $status'
@@ -72,6 +74,20 @@ def as_read_only(argv: Sequence[str]) -> list[str] | None:
     end = len(argv) - len(call.arguments)
     added = [option for option in call.tool.in_place if option not in argv]
     return [*argv[:end], *added, *argv[end:]]
+
+
+def reads_only_code(argv: Sequence[str]) -> bool:
+    """Tell whether a command is a known tool that reads no prose, unless the code or its settings name that."""
+    call = launched_call(as_written(argv))
+    if call is None:
+        return False
+    if call.tool.name not in _READ_PROSE:
+        return True
+    # Globs such as `src/**/*.{js,ts}` keep it to other files.
+    operands = [word for word in call.arguments if not word.startswith("-")]
+    return bool(operands) and all(
+        re.search(r"\*\.(?!.*(md|markdown|rst|adoc|txt))[\w{},]+$", word) for word in operands
+    )
 
 
 def as_written(argv: Sequence[str]) -> list[str]:

@@ -17,6 +17,9 @@ _CODE_SUFFIXES = re.compile(
 )
 _VENDORED = re.compile(r"(^|/)(testdata|node_modules|vendor|third_party|site-packages|__fixtures__|\.venv|\.tox)/")
 _EXPECTED_OUTPUT = re.compile(r"\.(snap|golden|ambr)$|\.approved\.\w+$")
+_PROSE = re.compile(
+    r".+\.(md|markdown|rst|adoc)|LICEN[CS]E.*|CODEOWNERS|(README|CHANGELOG|CHANGES|AUTHORS|NOTICE|COPYING)(\.txt)?"
+)
 
 
 def is_test_path(path: str) -> bool:
@@ -43,6 +46,10 @@ def is_expected_output(path: str) -> bool:
 
 def is_code(path: str) -> bool:
     return bool(_CODE_SUFFIXES.fullmatch(_name(path)))
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.fullmatch(_name(path))) and not is_code(path)
 
 
 def _name(path: str) -> str:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from verifier.analysis.syntax.layout import is_prose
 from verifier.checks.base import Finding
 from verifier.checks.context import Context
 from verifier.model.changes import paths_of
-from verifier.suite.affected import is_prose
 from verifier.suite.run import SuiteRun
 
 

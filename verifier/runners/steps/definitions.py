@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from verifier.runners.registry import OPTION_VARIABLES
-from verifier.runners.steps.rule_files import JUSTFILES, with_rules_of
+from verifier.runners.steps.rule_files import JUSTFILES, split_blocks, with_rules_of
 
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*export (?P<exported>\w+) *[:?]?= *["']?[\w:/.@-]*["']?\n"""
@@ -27,6 +27,28 @@ def with_definitions_of(path: str, text: str, other: str, names: Collection[str]
     except (ValueError, AttributeError, TypeError, RecursionError):
         # The run will show that the manifest is broken.
         return text
+
+
+def reached_definitions(path: str, text: str, name: str) -> str:
+    """Return a rule or script with the others that it names, and their variables. With no name, all the file."""
+    if not name or posixpath.basename(path) == "Rakefile":
+        return text
+    if path.endswith(".json"):
+        try:
+            scripts = json.loads(text)["scripts"].items()
+        except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
+            return text
+        rest = [([key, re.sub("^(pre|post)", "", key)], str(line)) for key, line in scripts]
+    else:
+        blocks = split_blocks(text, is_justfile=posixpath.basename(path) in JUSTFILES)
+        rest = [(block.names, block.text) for block in blocks]
+    reached = name
+    while named := [
+        entry for entry in rest if not set(re.findall(r"\w[\w.-]*(?::[\w-]+)*", reached)).isdisjoint(entry[0])
+    ]:
+        reached += "".join(f"\n{definition}" for _, definition in named)
+        rest = [entry for entry in rest if entry not in named]
+    return reached
 
 
 def without_new_variables(text: str, other: str) -> str:

@@ -1,0 +1,159 @@
+"""Finds what may read the prose that changed: a file of the project, a test command or a linter."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from verifier.analysis.globs import path_matcher
+from verifier.analysis.syntax.layout import is_code, is_prose, is_test_path
+from verifier.analysis.syntax.markers import passages
+from verifier.analysis.syntax.prose_mentions import COLLECTS_PROSE, DOCS_TOOLS, LINTS_PROSE, LISTERS, ProseMentions
+from verifier.execution.model import Program
+from verifier.runners.linters import reads_only_code
+from verifier.runners.registry import MANIFESTS, SETTINGS, SHARED_SETTINGS, UNKNOWN, runner_for
+from verifier.runners.steps.definitions import reached_definitions
+from verifier.suite.overlay import texts_at, with_settings_of
+from verifier.workspace import Workspace
+
+SYMLINK = "120000"
+_MOST_FILES = 50
+# These pack, publish, lint or build the pages. A suite runs one only if its command says so.
+_is_for_other_tools = path_matcher(
+    [
+        *MANIFESTS,
+        *("/.*/", ".*ignore", ".*rc", ".*rc.*", ".git*", ".pre-commit*", ".readthedocs*", ".editorconfig", "*.lock"),
+        *("MANIFEST.in", "*.gemspec", "jsr.json", "*-lock.*", "mkdocs.y*ml", "codecov.yml", "eslint.config.*"),
+        *("Makefile", "[jJ]ustfile", "Dockerfile*", "noxfile.py", "tox.ini", "conf.py", "make.bat", "tsconfig*.json"),
+    ]
+)
+_DOCS_TOOL = re.compile(rf"\b({'|'.join(DOCS_TOOLS)})\b(?!-ignore)|--doc\b")
+_DOCUMENTS = re.compile(r"(^|/)(docs?|documentation)/|(^|/)(README|CHANGE|HISTORY|LICEN|CONTRIBUTING)[^/]*$")
+
+
+class ChangedProse:
+    def __init__(self, workspace: Workspace, tree: str, changed: Collection[str], parts: Collection[str]) -> None:
+        self._workspace, self._tree, self._parts = workspace, tree, parts
+        self.paths = list(filter(is_prose, changed))
+
+    @cached_property
+    def entries(self) -> dict[str, tuple[str, str]]:
+        return self._workspace.entries(self._tree)
+
+    @cached_property
+    def readers(self) -> set[str]:
+        """Return a file of each part that may read it. Prose that is data stands for its own reader."""
+        if not self.paths or len(self.paths) > _MOST_FILES:
+            return set(self.paths)
+        found = {owner_of(path, self._parts): path for path in self._with_links if self._is_data(path)}
+        for path, lines in self._lines.items():
+            part = owner_of(path, self._parts)
+            if part not in found and self._reads(path, lines):
+                found[part] = path
+        return set(found.values())
+
+    def is_read_by(self, program: Program) -> bool:
+        """Tell whether a command may read it by itself, whatever the project's code does."""
+        if program.lints and not program.runs_tests:
+            has_plugin = any(
+                word in line for lines in self._lines.values() for _, line in lines for word in LINTS_PROSE
+            )
+            return not reads_only_code(program.argv) or has_plugin
+        if not program.runs_tests or (runner_for(program) is UNKNOWN and not program.defined_in):
+            return True
+        lines = [line for text in self._definitions(program) for line in text.splitlines()]
+        return any(_DOCS_TOOL.search(line) or self._is_named(line, "", by_folder=True) for line in lines)
+
+    def _definitions(self, program: Program) -> Iterator[str]:
+        for step in (*program.before, program):
+            yield " ".join([*step.argv, *step.env.values()])
+        for place in program.defined_in:
+            path, _, name = place.partition("#")
+            for source in texts_at(self._workspace, self._tree, [path]).values():
+                yield reached_definitions(path, source, name)
+
+    def _is_data(self, path: str) -> bool:
+        """Tell whether it lies among tests or code, which can find it without naming it or its folder."""
+        if is_test_path(path):
+            return True
+        above = set(map(str, PurePosixPath(path).parents)).difference(self._parts, ["."])
+        return not _DOCUMENTS.search(path) and not above.isdisjoint(self._folders_of_code)
+
+    def _reads(self, path: str, lines: list[tuple[int, str]]) -> bool:
+        if any(word in line for _, line in lines for word in COLLECTS_PROSE):
+            return True
+        is_test = is_test_path(path) and is_code(path)
+        if _is_for_other_tools(path) and not is_test and not SETTINGS.search(path):
+            # A package cannot be built without a file that its manifest names.
+            gone = [ProseMentions(prose) for prose in self.paths if prose not in self.entries]
+            if posixpath.basename(path) in MANIFESTS and any(it.by_name(line) for it in gone for _, line in lines):
+                return True
+            if not SHARED_SETTINGS.search(path):
+                return False
+            settings = with_settings_of(path, "{}" if path.endswith(".json") else "", self._text(path))
+            return any(self._is_named(line, "", by_folder=True) for line in settings.splitlines())
+        by_folder = is_code(path) or bool(SETTINGS.search(path))
+        suspects = [(number, line) for number, line in lines if self._may_read(line, "", by_folder, is_test)]
+        if not suspects:
+            return False
+        source = self._text(path)
+        code = _without_comments(path, source).split("\n") if is_code(path) else source.split("\n")
+        if len(code) < suspects[-1][0]:
+            return True
+        return any(self._may_read(code[at - 1], "\n".join(code[: at - 1]), by_folder, is_test) for at, _ in suspects)
+
+    def _may_read(self, line: str, above: str, by_folder: bool, is_test: bool) -> bool:
+        if is_test and (_DOCS_TOOL.search(line) or self._mentions[0].by_listing(line)):
+            return True
+        return self._is_named(line, above, by_folder=by_folder)
+
+    def _is_named(self, line: str, above: str, *, by_folder: bool) -> bool:
+        return any(prose.by_name(line, above) or (by_folder and prose.by_folder(line)) for prose in self._mentions)
+
+    def _text(self, path: str) -> str:
+        return texts_at(self._workspace, self._tree, [path]).get(path, "")
+
+    @cached_property
+    def _with_links(self) -> list[str]:
+        """Return its paths, and those by which links lead to it."""
+        found = list(self.paths)
+        links = [path for path, (mode, _) in self.entries.items() if mode == SYMLINK]
+        for link, target in texts_at(self._workspace, self._tree, links).items():
+            place = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
+            found += [link + path.removeprefix(place) for path in self.paths if f"{path}/".startswith(f"{place}/")]
+        return found
+
+    @cached_property
+    def _mentions(self) -> list[ProseMentions]:
+        packages = {str(folder) for part in map(PurePosixPath, self._parts) for folder in (part, *part.parents)}
+        return [ProseMentions(path, packages) for path in self._with_links]
+
+    @cached_property
+    def _folders_of_code(self) -> set[str]:
+        return {posixpath.dirname(path) for path in self.entries if is_code(path)}
+
+    @cached_property
+    def _lines(self) -> dict[str, list[tuple[int, str]]]:
+        """Return the numbered lines that are worth a look, by file. One search of the tree finds them."""
+        words = {*COLLECTS_PROSE, *LINTS_PROSE, *DOCS_TOOLS, *LISTERS}.union(*(it.words for it in self._mentions))
+        patterns = os.fsencode("\n".join(sorted(words)))
+        listing = self._workspace.git("grep", "-nzIwF", "-f", "-", self._tree, stdin=patterns, check=False)
+        found: dict[str, list[tuple[int, str]]] = {}
+        for path, number, line in re.findall(r"[^:]*:([^\0]*)\0(\d+)\0(.*)\n", os.fsdecode(listing)):
+            if not is_prose(path):
+                found.setdefault(path, []).append((int(number), line))
+        return found
+
+
+def owner_of(path: str, parts: Collection[str]) -> str | None:
+    return next((folder for folder in map(str, PurePosixPath(path).parents) if folder in parts), None)
+
+
+def _without_comments(path: str, source: str) -> str:
+    for _, passage, _ in passages(path, source):
+        # These comments are run, or read by the compiler.
+        if not re.search(r"go:embed|>>>|include_str", passage):
+            source = source.replace(passage, "\n" * passage.count("\n"), 1)
+    return source
