@@ -77,11 +77,11 @@ def test_added_tests_run_nothing(scene):
     assert (result.status, result.log) == ("passed", None)
 
 
-def test_only_the_changed_file_runs_and_an_old_failure_is_not_blamed(scene):
+def test_only_the_changed_test_runs_and_an_old_failure_is_not_blamed(scene):
     scene.edit("test_calc.py", "add(2, 3) == 5", "5 == add(2, 3)")
     result = scene.check(CHECK)
     assert result.status == "passed"
-    assert "2 run as they were" in result.message
+    assert "1 run as they were" in result.message
 
 
 def test_a_siblings_tampering_only_warns(scene):

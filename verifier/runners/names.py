@@ -52,6 +52,16 @@ def as_whole_file(path: str) -> CaseResult:
     return CaseResult(PurePosixPath(path).stem, "skipped")
 
 
+def case_to_select(path: str, cwd: str, names: tuple[str, ...]) -> CaseResult:
+    """Return a test from the source in a form that its runner, started in `cwd`, can select."""
+    file = PurePosixPath(path).relative_to(cwd)
+    if file.suffix == ".py":
+        return CaseResult(f"{'.'.join([file.stem, *names[:-1]])}::{names[-1]}", "skipped")
+    if file.suffix == ".go":
+        return CaseResult(f"./{file.parent}::{names[-1]}", "skipped")
+    return CaseResult(f"{file}::{' '.join(names)}", "skipped", title=names[-1])
+
+
 def cases_of_test(test: Test, cases: list[CaseResult]) -> list[CaseResult]:
     """Return the results of a test from the source. Go and cargo do not say which file a test is in."""
     in_its_file = cases_named(f"{test.path.rpartition('/')[2]}::{test.names[-1]}", cases)

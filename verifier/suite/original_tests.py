@@ -1,22 +1,26 @@
 """Runs the tests that an agent started with on the code that it handed in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 
+from verifier.analysis.syntax.layout import is_code, is_prose, is_test_path
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.parsed_tests import ParsedTests
-from verifier.analysis.syntax.reach import affected_files
+from verifier.analysis.syntax.reach import ReachedTests
 from verifier.analysis.syntax.sources import Sources
+from verifier.execution.model import Program
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
-from verifier.runners.names import cases_in_file
-from verifier.runners.registry import runner_for
+from verifier.runners.names import case_to_select, cases_in_file, cases_named
+from verifier.runners.registry import runner_for, runners_set_by
 from verifier.suite.overlay import overlay_tests
 from verifier.suite.run import SuiteRun
-from verifier.suite.selection import Selection, may_load
+from verifier.suite.selection import Selection, may_load, only_cases, only_files
 from verifier.suite.suites import Suite
 from verifier.suite.trees import Trees
+from verifier.workspace.git import fields
 
 
 class OriginalTestsTree:
@@ -37,15 +41,29 @@ class OriginalTestsTree:
     def runs_of(self, suite: Suite) -> "OriginalRuns | None":
         """Return the runs of a suite, or None if the changes to tests cannot affect one of its old tests."""
         changed = [path for path in self.undone if may_load(suite.program, path)]
-        files = affected_files(self.before, self.after, changed)
-        if files == []:
+        reach = None if self._reaches_past_tests(changed) else ReachedTests.of(self.before, self.after, changed)
+        if reach and not reach.files:
             return None
-        if files and suite.can_select(Selection(files=files)) and _are_in_suite(suite, files):
-            runs = OriginalRuns(self, suite, Selection(files=files))
+        for selection in _selections(suite, reach) if reach else ():
+            runs = OriginalRuns(self, suite, selection)
             # A test may need the others to have run, and a runner may not take the selection.
-            if runs.original.cases and (runs.original.succeeded or _works_alone(runs)):
+            if _has_run(runs.original, selection) and (not runs.original.failed or _works_alone(runs)):
                 return runs
         return OriginalRuns(self, suite, None)
+
+    def _reaches_past_tests(self, changed: list[str]) -> bool:
+        """Tell whether a runner reads one of these files, or something other than a test names one that is data."""
+        if any(runners_set_by(path) and not path.endswith(".py") for path in changed):
+            return True
+        if any(is_code(path) and not is_test_path(path) for path in changed):
+            return True
+        names = [PurePosixPath(path).name for path in changed if not is_code(path) and path in self.before.paths]
+        if not names:
+            return False
+        patterns = "\n".join(names).encode(errors="surrogateescape")
+        listing = self.trees.workspace.git("grep", "-lzIwF", "-f", "-", self.tree, stdin=patterns, check=False)
+        naming = {line.partition(":")[2] for line in fields(listing)}
+        return not all(map(is_prose, naming.difference(self.before.test_paths)))
 
 
 @dataclass
@@ -78,6 +96,55 @@ class OriginalRuns:
             return set()
         again = self.suite.repeat(self.original, 1, selection)
         return {case.id for case in again.passed} - {case.id for case in again.failed}
+
+
+@dataclass(frozen=True)
+class _TestsInFiles(Selection):
+    """Names some tests, and their files too, so that the runner need not load the others."""
+
+    written: Sequence[CaseResult] = ()
+    """These are the cases that the old files must give."""
+
+    def limit(self, program: Program) -> Program | None:
+        in_files = only_files(program, self.files)
+        return (in_files and only_cases(in_files, self.cases)) or only_cases(program, self.cases)
+
+
+def _selections(suite: Suite, reach: ReachedTests) -> Iterator[Selection]:
+    """Yield the ways to run what is reached, the cheapest first."""
+    files = reach.files
+    if not _are_in_suite(suite, files):
+        return
+    if (tests := _only_the_tests(suite, reach)) and suite.can_select(tests):
+        yield tests
+    if suite.can_select(Selection(files=files)):
+        yield Selection(files=files)
+
+
+def _only_the_tests(suite: Suite, reach: ReachedTests) -> _TestsInFiles | None:
+    files, cwd = reach.files, suite.program.cwd
+    if reach.whole_files or not all(PurePosixPath(path).is_relative_to(cwd) for path in files):
+        return None
+    old, new = [], []
+    for path in files:
+        old += [case_to_select(path, cwd, (*test.groups, *test.names)) for test in reach.tests[path]]
+        new += [case_to_select(path, cwd, (*test.groups, *test.names)) for test in reach.successors(path) if test.names]
+    cases, passed = old + new, suite.run().passed
+    names = {case.test.name for case in cases}
+    namesakes = [case for case in passed if case.test.name in names]
+    if not any(cases_named(case.id, namesakes) for case in cases):
+        # With no test left to run on the agent's side, a deleted test would look like a broken copy.
+        others = passed if runner_for(suite.program).names_no_file else cases_in_file(files[0], passed)
+        if not others:
+            return None
+        cases.append(others[0])
+    return _TestsInFiles(cases, files, old)
+
+
+def _has_run(run: SuiteRun, selection: Selection) -> bool:
+    if not isinstance(selection, _TestsInFiles) or run.load_failures:
+        return bool(run.cases)
+    return {case.test.name for case in selection.written} <= {case.test.name for case in run.cases}
 
 
 def _are_in_suite(suite: Suite, files: list[str]) -> bool:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from verifier.analysis.syntax.pieces import pieces_of
+from verifier.analysis.syntax.sources import Sources
+from verifier.analysis.syntax.tree import language_of
 from verifier.errors import CannotJudge
 from verifier.model.changes import paths_of
 from verifier.runners.coverage.model import Coverage
@@ -48,8 +51,21 @@ def _not_passing(suite: Suite, run: SuiteRun) -> list[CaseResult]:
     cases = [case for case in run.failed if not case.is_load_failure]
     if run.skipped:
         for path in paths_of(suite.trees.changes.own)[:MAX_SELECTED]:
-            cases += cases_in_file(path, run.skipped)
+            if skipped := cases_in_file(path, run.skipped):
+                as_they_were = _untouched_tests(suite, path)
+                cases += [case for case in skipped if case.test.name not in as_they_were]
     return list(dict.fromkeys(cases))
+
+
+def _untouched_tests(suite: Suite, path: str) -> set[str]:
+    trees = suite.trees
+    if not language_of(path):
+        return set()
+    old, new = (set(pieces_of(Sources.of(trees.workspace, tree), path)) for tree in (trees.start, trees.handed_in))
+    if any(piece.kind in ("setup", "statement") and piece.groups in {it.groups for it in old} for piece in new - old):
+        return set()
+    touched = {name for piece in new - old for name in piece.names}
+    return {name for piece in old if piece.kind == "test" for name in piece.names} - touched
 
 
 def _without(suite: Suite, run: SuiteRun, unsound: list[CaseResult], sound: list[CaseResult]) -> Coverage:
