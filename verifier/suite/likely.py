@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.changed_code import ChangedCode
-from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
+from verifier.analysis.syntax.layout import is_code, is_prose, is_test_path, is_vendored
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.modules.importers import importers_by_distance
 from verifier.analysis.syntax.modules.index import ModuleIndex, is_indexed
@@ -20,7 +20,6 @@ from verifier.model.task import Task
 from verifier.runners.model import CaseResult, LikelyFailure, TestId
 from verifier.runners.names import cases_from, is_result_of, last_name
 from verifier.runners.registry import runner_for, runners_set_by
-from verifier.suite.affected import is_prose
 from verifier.suite.memory import MAX_FAILURES, PlacedTest, SuiteMemory
 from verifier.suite.selection import Selection
 from verifier.suite.trees import Trees
