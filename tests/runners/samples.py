@@ -88,7 +88,6 @@ class Sub(unittest.TestCase):
     "tests/testsub.py",
     _PYTHON_EXITS,
     tests=("test_adds", "test_subtracts"),
-    selects_files=False,
 )
 
 GO = Sample(
@@ -181,7 +180,7 @@ def _javascript(name, script, header, settings, **more):
     return Sample(name, files | settings, *paths, ("a - b", "process.exit(0)"), tools=("npm",), **more)
 
 
-NODE = _javascript("node --test", "node --test", "const { test } = require('node:test');", {}, selects_files=False)
+NODE = _javascript("node --test", "node --test", "const { test } = require('node:test');", {})
 JEST = _javascript(
     "jest",
     "jest",
@@ -202,7 +201,6 @@ MOCHA = _javascript(
     "const test = it;",
     {".mocharc.json": '{"bail": true}\n'},
     package="mocha",
-    selects_files=False,
     has_load_failures=False,
 )
 PLAYWRIGHT = _javascript(

@@ -19,11 +19,10 @@ from verifier.execution.sandboxing import SandboxedLaunch
 from verifier.execution.scratch import scratch_folder
 from verifier.redaction.patterns import redact
 from verifier.redaction.values import SecretValues
-from verifier.runners.coverage.model import Coverage
 from verifier.runners.look_up import Lookup, said_to_be_missing
 from verifier.runners.model import CaseResult
-from verifier.runners.pytest_order import PytestOrder
-from verifier.runners.registry import read_errors, runner_for, source_for
+from verifier.runners.ordering import FilePlan
+from verifier.runners.registry import MISSED_THRESHOLD, UNKNOWN, read_errors, runner_of, source_for
 from verifier.runners.results.sources import ResultSource
 from verifier.workspace.folders import is_environment
 
@@ -113,11 +112,13 @@ def _execute_alone(
             is_in_doubt = measurement.may_have_broken(execution)
     except OSError as error:
         raise CannotJudge(f"cannot run {program.name}: {error}") from error
+    if execution.order == "stopped" and all(case.status != "failed" for case in execution.cases or ()):
+        return _execute_alone(replace(program, first=None), root, environment, log, spent)
     if is_in_doubt:
         plain = _execute_alone(replace(program, probes=()), root, environment, log, spent)
         # What a broken run missed says nothing of one that is whole.
         if plain.exit_status != execution.exit_status or _outcomes(plain) != _outcomes(execution):
-            return replace(plain, coverage=Coverage(execution.coverage.ran))
+            return replace(plain, coverage=replace(execution.coverage, missed=frozenset()))
         return replace(plain, coverage=execution.coverage)
     has_results = execution.cases or (execution.lint and execution.lint.findings)
     has_stopped = program.look_up and execution.exit_status and not has_results
@@ -148,10 +149,11 @@ def _execute(
     if source:
         env = env | source.variables(env, scratch)
     argv, env = measurement.prepare(argv, cwd, env)
-    ordering = None
-    if program.first and runner_for(program).name == "pytest":
-        ordering = PytestOrder(program.first, root, scratch)
-        env = env | ordering.variables(env)
+    plan = FilePlan(scratch)
+    if source:
+        first = [likely._replace(file=str(root / likely.file)) for likely in program.first or ()]
+        # A script's runner is given the plan by the relay.
+        argv, env = plan.prepare(UNKNOWN if program.runner else runner_of(program.argv), argv, env, first)
     drop_stale_bytecode(root)
     secrets = SecretValues(env, root)
     launch = None
@@ -184,9 +186,10 @@ def _execute(
         return execution
     cases = tuple(_portable(case, root, secrets) for case in source.read(root, cwd, scratch))
     errors = read_errors(text.replace(f"{root}/", "")) if status else []
-    if ordering:
-        execution = replace(execution, order=ordering.order())
-    return replace(execution, cases=cases, errors=[error[:MAX_CASE_MESSAGE] for error in errors])
+    order = plan.order()
+    if order == "stopped":
+        errors = [error for error in errors if not MISSED_THRESHOLD.search(error)]
+    return replace(execution, cases=cases, errors=[error[:MAX_CASE_MESSAGE] for error in errors], order=order)
 
 
 def _outcomes(execution: Execution) -> set[tuple[str, str]]:

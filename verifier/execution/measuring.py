@@ -1,6 +1,7 @@
 """Applies the meters of coverage to one run. A meter that has a fault shows nothing, and the run goes on."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from verifier.execution.model import Execution, Program
@@ -38,8 +39,8 @@ class Measurement:
         for meter in self._meters:
             with suppress(Exception):
                 coverage = meter.read()
-                if has_escaped or not meter.saw_all(execution):
-                    coverage = Coverage(coverage.ran)
+                if has_escaped or execution.order == "stopped" or not meter.saw_all(execution):
+                    coverage = replace(coverage, missed=frozenset())
                 total |= coverage
         return total
 

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import ClassVar
 
 from verifier.analysis.shell.model import UNKNOWN
@@ -151,6 +153,10 @@ class Runner:
         """Return a command that gives only an exit status with the options that give each test's result."""
         return None
 
+    def may_hold_tests(self, file: str) -> bool:
+        """Tell whether `select_files` may be given a file."""
+        return bool(re.search(self.test_files, file))
+
     def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
         """Return the command for at least these files, named from where it runs, or None if there is none."""
         return None
@@ -162,6 +168,10 @@ class Runner:
     def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
         """Return the command for a new file that has tests of these names, in place of any paths that it names."""
         return self.select_files(argv, [file])
+
+    def following_plan(self, argv: list[str], env: dict[str, str], folder: Path) -> tuple[list[str], dict[str, str]]:
+        """Return the command and the variables that follow a plan of `ordering`. Our own reporters look for it."""
+        return argv, env
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         """Tell whether the run is known to have gone on after its failures."""
@@ -231,6 +241,17 @@ def names_tests(argv: Arguments, *commands: str) -> bool:
     last = max(positions, default=0)
     pairs = zip(argv[last:], argv[last + 1 :], strict=False)
     return any(not word.startswith("-") and previous not in _TAKES_A_VALUE for previous, word in pairs)
+
+
+def named_from(folder: str, runner: Runner, cases: Sequence[CaseResult]) -> list[CaseResult]:
+    """Return cases with the paths in their ids named from the folder in which their runner starts."""
+    renamed = []
+    for case in cases:
+        if runner.may_hold_tests(case.test.file):
+            renamed.append(replace(case, id=case.id.removeprefix(f"{folder}/")))
+        else:
+            renamed.append(case)
+    return renamed
 
 
 def has_load_failure(cases: Sequence[CaseResult]) -> bool:

@@ -1,8 +1,11 @@
 """Describes `go test`."""
 
+import json
 import os
 import re
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from verifier.runners.base import Arguments, Runner, has_load_failure, program_names
 from verifier.runners.detection.build_tools import detect_build_tool
@@ -13,6 +16,9 @@ from verifier.runners.results.go import read_go
 from verifier.runners.results.sources import PrintedResults, ResultSource
 
 _EVERY_PACKAGE = "./..."
+_FLAGS = "--?(json|v|x|race|short|cover|trimpath|benchmem|fullpath)"
+_TAKES_A_VALUE = r"--?(count|cover\w+|cpu|exec|\w+flags|mod|p|parallel|run|shuffle|skip|tags|timeout|vet)"
+_NEEDS_ONE_START = r"--?(C|o|args|outputdir|trace|(cpu|mem|block|mutex)profile)(=.*)?|.*\.go"
 
 
 class GoTest(Runner):
@@ -60,8 +66,26 @@ class GoTest(Runner):
     def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
         if {"-C", "-args"} & set(argv):
             return None
-        plain = self._without_paths(argv, "--?(json|v|x|race|short|cover|trimpath|benchmem|fullpath)")
+        plain = self._without_paths(argv, _FLAGS)
         return [*plain, f"./{os.path.dirname(file)}", f"-run=^({'|'.join(names)})$"]
+
+    def following_plan(self, argv: list[str], env: dict[str, str], folder: Path) -> tuple[list[str], dict[str, str]]:
+        arguments = self.arguments_in(argv)
+        if not arguments or not self.results(argv) or any(re.fullmatch(_NEEDS_ONE_START, word) for word in argv):
+            return argv, env
+        places = []
+        for at in range(len(argv) - len(arguments), len(argv)):
+            may_be_value = argv[at - 1].startswith("-") and not re.fullmatch(f"{_FLAGS}|-.*=.*", argv[at - 1])
+            if not argv[at].startswith("-") and not may_be_value:
+                places.append(at)
+            # After an option that we do not know, this may be a package too, which would be tested twice.
+            elif may_be_value and not re.fullmatch(_TAKES_A_VALUE, argv[at - 1]):
+                return argv, env
+        if not places or places[-1] - places[0] >= len(places):
+            return argv, env
+        start, end = places[0], places[-1] + 1
+        parts = json.dumps([argv[:start], argv[start:end], argv[end:]])
+        return [sys.executable, "-I", "-S", "-B", str(folder / "for_go.py"), parts], env
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         texts = [*argv, run.output, *(case.message for case in run.cases or ())]

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from verifier.analysis.syntax.sources import Sources
 from verifier.runners.base import Arguments, has_load_failure
 from verifier.runners.model import CaseResult, FinishedRun
-from verifier.runners.npm import PACKAGE_FILE, NodeRunner, setup_files
+from verifier.runners.npm import PACKAGE_FILE, SCRIPT, NodeRunner, setup_files
+from verifier.runners.ordering import with_only
 from verifier.runners.results.sources import OwnReporter, ResultSource
 
 _REPORTER = "{mocha-reporter}"
@@ -33,8 +34,11 @@ class Mocha(NodeRunner):
     def results(self, argv: Arguments) -> ResultSource | None:
         return OwnReporter.if_named(argv, _REPORTER, "mocha.cjs")
 
-    def select_files(self, argv: Arguments, files: list[str]) -> None:
-        """Return no command, since mocha adds a named file to those that its settings name."""
+    def may_hold_tests(self, file: str) -> bool:
+        return bool(re.search(SCRIPT, file))
+
+    def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
+        return with_only(argv, files) if self.results(argv) else None
 
     def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments:
         return [*argv, f"./{file}"]

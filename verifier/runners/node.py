@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from verifier.runners.base import Arguments
 from verifier.runners.model import CaseResult
-from verifier.runners.npm import PACKAGE_FILE, NodeRunner
+from verifier.runners.npm import PACKAGE_FILE, SCRIPT, NodeRunner
+from verifier.runners.ordering import with_only
 from verifier.runners.results.sources import OwnReporter, ResultSource
 from verifier.runners.spelling import program_position, without
 
@@ -48,8 +49,11 @@ class NodeTest(NodeRunner):
     def results(self, argv: Arguments) -> ResultSource | None:
         return OwnReporter.if_named(argv, _REPORTER, "node.mjs")
 
-    def select_files(self, argv: Arguments, files: list[str]) -> None:
-        """Return no command, since a script may already name files, to which these would be added."""
+    def may_hold_tests(self, file: str) -> bool:
+        return bool(re.search(SCRIPT, file))
+
+    def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
+        return with_only(argv, files) if self.results(argv) else None
 
     def select_example(self, argv: Arguments, file: str, names: Sequence[str]) -> Arguments | None:
         # node may read a path as a glob.
@@ -59,12 +63,13 @@ class NodeTest(NodeRunner):
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
         has_filter = any(re.match("--test-(name-pattern|skip-pattern|only)", word) for word in argv)
-        if has_filter or "--test" not in argv or not all(case.title for case in cases):
-            return None
+        in_files = super().select_cases(argv, cases)
+        if not in_files or has_filter or "--test" not in argv or not all(case.title for case in cases):
+            return in_files
         # A subtest runs only if the test around it does, and then all of that one's subtests run.
         titles = "|".join(sorted({re.sub(r"[^\w ]", ".", case.title) for case in cases}))
         at = argv.index("--test") + 1
-        return [*argv[:at], f"--test-name-pattern=^({titles})$", *argv[at:]]
+        return [*in_files[:at], f"--test-name-pattern=^({titles})$", *in_files[at:]]
 
 
 RUNNER = NodeTest()

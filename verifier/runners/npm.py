@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import ClassVar
 
 from verifier.analysis.syntax.sources import Sources
-from verifier.runners.base import NEVER, Arguments, Runner, has_load_failure, names_tests
+from verifier.runners.base import NEVER, Arguments, Runner, names_tests
 from verifier.runners.detection.folders import Folder
 from verifier.runners.hooks import NODE_HOOK, StartupHook
 from verifier.runners.model import CaseResult, FinishedRun
@@ -17,7 +17,7 @@ from verifier.runners.model import CaseResult, FinishedRun
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PACKAGE_FILE = r"(^|/)package\.json$"
 
-_SCRIPT = r"\.[cm]?[jt]sx?$"
+SCRIPT = r"\.[cm]?[jt]sx?$"
 _VALUE = r"[\"']?\s*:\s*(\[[^\]]*\]|[^,\n]*)"
 _LOADED_FILE = re.compile(r" (?:-[cr]|--(?:config|require|import|file))[= ][\"']?([\w./-]+)")
 # A project may test a loader of its own by starting the runner with it.
@@ -33,7 +33,7 @@ class NodeRunner(Runner):
     """Stands for a runner of JavaScript. `detection.package_scripts` detects it by the attributes below."""
 
     test_files = r"\.(test|spec)\.[cm]?[jt]sx?$"
-    source_files = f"{_SCRIPT}|{PACKAGE_FILE}"
+    source_files = f"{SCRIPT}|{PACKAGE_FILE}"
     manifests = ("package.json",)
     hook: ClassVar[StartupHook | None] = NODE_HOOK
 
@@ -61,15 +61,16 @@ class NodeRunner(Runner):
         if not all(re.fullmatch(r"\w[\w./ @-]*", file) for file in files):
             return None
         arguments = self.arguments_in(argv)
-        words = argv if arguments is None else ["test", *arguments]
-        if names_tests(words, *self.name.split(), "jest", "vitest", "test", "run") or (
-            argv[0] == "npm" and "--" not in argv
-        ):
+        if arguments is None:
+            has_paths = names_tests(argv, *self.name.split(), "jest", "vitest", "test", "run")
+        else:
+            has_paths = names_tests([self.name, *arguments], "run")
+        if has_paths or (argv[0] == "npm" and "--" not in argv):
             return None
         return [*argv, *files]
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
-        if has_load_failure(cases):
+        if any(case.is_load_failure and case.test.in_file != "(file)" for case in cases):
             return None
         return self.select_files(argv, sorted({case.test.file for case in cases}))
 
@@ -150,7 +151,7 @@ def setup_files(
     settings: str, tests: Sources, changed: list[str], keys: str = r"setupFiles\w*|globalSetup"
 ) -> set[str]:
     """Return the changed scripts that the files which match `settings` name as set-up files."""
-    scripts = [path for path in changed if re.search(_SCRIPT, path)]
+    scripts = [path for path in changed if re.search(SCRIPT, path)]
     if not scripts:
         return set()
     named: set[str] = set()
@@ -161,7 +162,7 @@ def setup_files(
 
 
 def _without_suffix(path: str) -> str:
-    return re.sub(_SCRIPT, "", str(PurePosixPath(path)))
+    return re.sub(SCRIPT, "", str(PurePosixPath(path)))
 
 
 RUNNER = TestScript()

@@ -4,7 +4,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from verifier.runners.base import Arguments, Runner, keeps, names_tests
 from verifier.runners.detection import python
@@ -93,9 +93,20 @@ class Pytest(Runner):
         return [*argv, _RESULTS]
 
     def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
-        if names_tests(argv, "pytest", "py.test") or any("[" in file for file in files):
+        if any("[" in file for file in files):
             return None
-        return [*argv, *(f"./{file}" for file in files)]
+        if not names_tests(argv, "pytest", "py.test"):
+            return [*argv, *(f"./{file}" for file in files)]
+        plain = self._without_paths(argv, _FLAGS)
+        paths = [word for word in argv if word != "--" and argv.count(word) > plain.count(word)]
+        if "--pyargs" in argv or any(re.search(r"^[/@]|::|\.\.|[*{]", path) for path in paths):
+            return None
+        inside = [f"./{file}" for file in files if any(map(PurePosixPath(file).is_relative_to, paths))]
+        if not inside:
+            return None
+        # A path at the end could be taken for the value of an option such as `--cov`.
+        at = next(at for at, word in enumerate(argv) if [word] != plain[at : at + 1])
+        return [*plain[:at], *inside, *plain[at:]]
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
         # A JUnit id does not say where the file's name ends, so tests are chosen by keyword.

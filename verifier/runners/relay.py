@@ -17,9 +17,10 @@ from tempfile import mkdtemp
 from typing import Any, NoReturn
 
 from verifier.errors import CannotJudge
-from verifier.runners.base import Arguments
+from verifier.runners.base import Arguments, named_from
 from verifier.runners.coverage.go import with_go_coverage
 from verifier.runners.model import CaseResult
+from verifier.runners.ordering import FilePlan
 from verifier.runners.registry import runner_named, runner_of, source_for
 from verifier.runners.results.sources import ResultSource
 from verifier.runners.spelling import program_position
@@ -52,6 +53,8 @@ def main() -> NoReturn:
     folder = Path(mkdtemp(prefix=f"start-{time.time_ns()}-", dir=settings["scratch"]))
     (folder / COMMAND).write_text(json.dumps({"argv": argv, "cwd": str(cwd)}), encoding="utf-8")
     command = with_go_coverage(source.prepare(root, cwd, folder), cwd, environment)
+    first = FilePlan(Path(settings["scratch"])).files()
+    command, environment = FilePlan(folder).prepare(runner_of(argv), command, environment, first)
     if source.reads_output:
         status = _run_and_record(command, environment, folder / ResultSource.OUTPUT)
     else:
@@ -76,16 +79,18 @@ def _decline(words: list[str], environment: dict[str, str]) -> NoReturn:
 
 
 def _selected(argv: Arguments, settings: dict[str, Any], cwd: Path) -> Arguments | None:
-    runner = runner_of(argv)
-    if settings["cases"]:
-        return runner.select_cases(argv, [CaseResult(**case) for case in settings["cases"]])
+    runner, root = runner_of(argv), Path(settings["root"])
     if settings["example"]:
-        return _for_example(argv, Path(settings["root"]), cwd, *settings["example"])
-    files = [Path(settings["root"], file) for file in settings["files"]]
+        return _for_example(argv, root, cwd, *settings["example"])
+    files = [root / file for file in settings["files"]]
     relative = [str(file.relative_to(cwd)) for file in files if file.is_relative_to(cwd)]
-    if not files or len(relative) < len(files) or not all(re.search(runner.test_files, file) for file in relative):
-        return None
-    return runner.select_files(argv, relative)
+    in_files = None
+    if files and len(relative) == len(files) and all(map(runner.may_hold_tests, relative)):
+        in_files = runner.select_files(argv, relative)
+    if not settings["cases"]:
+        return in_files
+    cases = named_from(os.path.relpath(cwd, root), runner, [CaseResult(**case) for case in settings["cases"]])
+    return (in_files and runner.select_cases(in_files, cases)) or runner.select_cases(argv, cases) or in_files
 
 
 def _for_example(

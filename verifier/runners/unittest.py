@@ -10,6 +10,7 @@ from verifier.runners.detection.folders import Folder
 from verifier.runners.detection.model import DetectedProgram
 from verifier.runners.hooks import PYTHON_HOOK
 from verifier.runners.model import CaseResult, FinishedRun
+from verifier.runners.ordering import with_only
 from verifier.runners.results.sources import OwnReporter, ResultSource
 from verifier.runners.spelling import PYTHON, after_options, program_position
 
@@ -71,6 +72,9 @@ class Unittest(Runner):
 
     def results(self, argv: Arguments) -> ResultSource | None:
         return OwnReporter.if_named(argv, _REPORTER, "for_unittest.py")
+
+    def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
+        return with_only(argv, files) if self.results(argv) else None
 
     def select_cases(self, argv: Arguments, cases: Sequence[CaseResult]) -> Arguments | None:
         if "-k" in argv or has_load_failure(cases) or not self.results(argv):

@@ -1,10 +1,12 @@
 """Describes vitest."""
 
 import re
+from pathlib import Path
 
 from verifier.analysis.syntax.sources import Sources
 from verifier.runners.base import Arguments, program_names
 from verifier.runners.npm import PACKAGE_FILE, PACKAGE_MANAGERS, NodeRunner, setup_files
+from verifier.runners.ordering import with_only
 from verifier.runners.results.jest import jest_report
 from verifier.runners.results.sources import ResultSource
 
@@ -52,6 +54,20 @@ class Vitest(NodeRunner):
             return jest_report(argv, flag, "--outputFile.json")
         # The JSON reporter says nothing of unhandled errors.
         return jest_report(argv, flag, "--outputFile.json", "--reporter=default")
+
+    def select_files(self, argv: Arguments, files: list[str]) -> Arguments | None:
+        selected = super().select_files(argv, files)
+        # Named files spare it the set-up of other projects, but would be added to any paths that the command has.
+        if self.results(argv) and (selected is None or self.arguments_in(argv) is None):
+            return with_only(argv, files)
+        return selected
+
+    def following_plan(self, argv: list[str], env: dict[str, str], folder: Path) -> tuple[list[str], dict[str, str]]:
+        flag = _json_flag(argv)
+        if flag is None or not self.results(argv):
+            return argv, env
+        at = argv.index(flag)
+        return [*argv[:at], f"--reporter={folder / 'vitest.mjs'}", *argv[at:]], env
 
     def read_errors(self, output: str) -> list[str]:
         found = super().read_errors(output)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from verifier.execution.model import Execution, Program
-from verifier.runners.base import Arguments
+from verifier.runners.base import Arguments, named_from
 from verifier.runners.model import CaseResult
 from verifier.runners.names import as_whole_file
 from verifier.runners.registry import SOURCE_FILES, UNKNOWN, runner_for, runner_of, source_for
@@ -18,13 +18,15 @@ MAX_SELECTED = 200
 
 @dataclass(frozen=True)
 class Selection:
-    """Names some tests. The cases are used if the runner can select those, and otherwise the files."""
+    """Names some tests. Given both, it names those of the cases that are in the files, or as few more as it can."""
 
     cases: Sequence[CaseResult] = ()
     files: Sequence[str] = ()
 
     def limit(self, program: Program) -> Program | None:
-        return only_cases(program, self.cases) or only_files(program, self.files)
+        in_files = only_files(program, self.files)
+        in_both = in_files and only_cases(in_files, self.cases)
+        return in_both or only_cases(program, self.cases) or in_files
 
 
 class AffectedSelection(Selection):
@@ -63,7 +65,7 @@ def only_files(program: Program, files: Sequence[str]) -> Program | None:
     argv = _command_of_runner(program)
     runner = runner_of(argv)
     relative = sorted({str(path.relative_to(program.cwd)) for path in paths})
-    if not all(re.search(runner.test_files, file) for file in relative):
+    if not all(map(runner.may_hold_tests, relative)):
         return None
     return _limited(program, runner.select_files(argv, relative), as_options(files=sorted(set(files))))
 
@@ -73,7 +75,9 @@ def only_cases(program: Program, cases: Sequence[CaseResult]) -> Program | None:
     if not _can_select(program, cases):
         return None
     argv = _command_of_runner(program)
-    return _limited(program, runner_of(argv).select_cases(argv, cases), as_options(cases=cases))
+    runner = runner_of(argv)
+    selected = runner.select_cases(argv, named_from(program.cwd, runner, cases))
+    return _limited(program, selected, (*program.options, *as_options(cases=cases)))
 
 
 def may_load(program: Program, path: str) -> bool:

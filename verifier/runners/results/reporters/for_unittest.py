@@ -13,6 +13,7 @@ import unittest
 from typing import Any
 
 _RESULTS = os.path.join(os.path.dirname(os.path.abspath(__file__)), f"results-{os.getpid()}.json")
+_FOLLOWER = os.path.join(os.path.dirname(_RESULTS), "node_modules", "plan", "for_unittest.py")
 _STATUSES = {
     "addSuccess": "passed",
     "addFailure": "failed",
@@ -70,6 +71,11 @@ def _run(runner: Any, tests: Any) -> Any:
     # A runner that a test starts is that test's own business.
     setattr(unittest.TextTestRunner, "run", _plain_run)  # noqa: B010 - type checkers refuse the assignment
     runner.resultclass, runner.failfast = _recording(runner.resultclass), False
+    if os.path.exists(_FOLLOWER):
+        names: dict[str, Any] = {}
+        with open(_FOLLOWER, encoding="utf-8") as file:
+            exec(compile(file.read(), "<plan>", "exec"), names)
+        tests = names["follow"](os.path.dirname(_FOLLOWER), tests)
     result = _plain_run(runner, tests)
     with open(_RESULTS, "w", encoding="utf-8") as file:
         json.dump(_cases, file)

@@ -1,5 +1,6 @@
 // A reporter for `node --test`.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -11,6 +12,10 @@ const EXITED = "its process exited before its tests had finished";
 const ERROR = /^\w*Error\b.*: .*/m;
 const NAMED_AS_TEST = /([/._-]test|\/test-[^/]*|\.spec)\.\w+$/;
 
+const resultsOf = (pid) => new URL(`results-${pid}.json`, import.meta.url);
+const follower = fileURLToPath(new URL("node_modules/plan/node.cjs", import.meta.url));
+const earlier = existsSync(follower) ? createRequire(import.meta.url)(follower)(resultsOf) : [];
+
 // node starts the process of each file after it has loaded its reporters.
 // Its own coverage reports every file that is outside node_modules.
 const watcher = fileURLToPath(new URL(`node_modules/ending-${process.pid}.cjs`, import.meta.url));
@@ -19,7 +24,7 @@ copyFileSync(new URL("node_ending.cjs", import.meta.url), watcher);
 process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --require=${JSON.stringify(watcher)}`;
 
 export default async function* report(events) {
-  const cases = [];
+  const cases = [...earlier];
   const groups = [];
   const unfinished = [];
   const silent = new Set();
@@ -55,7 +60,7 @@ export default async function* report(events) {
     const id = `${file}::(file)`;
     if (!cases.some((known) => known.id === id)) cases.push({ id, status: "failed", message: EXITED });
   }
-  writeFileSync(new URL(`results-${process.pid}.json`, import.meta.url), JSON.stringify(cases));
+  writeFileSync(resultsOf(process.pid), JSON.stringify(cases));
   yield `${cases.length} tests reported\n`;
 }
 

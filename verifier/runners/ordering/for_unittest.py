@@ -1,0 +1,93 @@
+"""Follows the plan for our reporter of unittest. It runs in the project's interpreter, which may be old."""
+
+from __future__ import annotations
+
+import json
+import os
+import unittest
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+
+def _parts(suite: Any) -> Iterator[Any]:
+    """Yield each test. A suite of the project's own kind stays whole, since it may set something up."""
+    if type(suite) is unittest.TestSuite:
+        for inner in suite:
+            yield from _parts(inner)
+    else:
+        yield suite
+
+
+def _file_of(test: Any) -> str:
+    """Return how the path of a test's file ends."""
+    module = type(test).__module__
+    if module == "unittest.loader":  # This stands for a module that did not load.
+        module = test.id().split(".", 3)[-1]
+    return f"/{module.replace('.', '/')}.py"
+
+
+def _is_in(test: Any, file: str) -> bool:
+    return f"/{file}".endswith(_file_of(test))
+
+
+def _selected(tests: list[Any], files: list[str]) -> list[Any]:
+    # A file that has no tests of its own may have some in any other.
+    if not all(any(_is_in(test, file) for test in tests) for file in files):
+        return tests
+    # A doctest, or a class that a helper makes, may have come from any file.
+    return [
+        test
+        for test in tests
+        if not os.path.basename(_file_of(test)).startswith("test") or any(_is_in(test, file) for file in files)
+    ]
+
+
+def _ranks(tests: list[Any], likely: list[tuple[str, list[str]]]) -> dict[type, int]:
+    """Return the place of each class that goes first. A class stays whole, since it is set up once."""
+    ranks: dict[type, int] = {}
+    for number, (file, names) in reversed(list(enumerate(likely))):
+        # Django's tests of transactions empty the database, so it runs them last.
+        own = [test for test in tests if _is_in(test, file) and not _empties_database(test)]
+        ranks.update((type(test), 2 * number + 1) for test in own)
+        ranks.update((type(test), 2 * number) for test in own if str(test).split(" ")[0] in names)
+    return ranks
+
+
+def _empties_database(test: Any) -> bool:
+    return hasattr(test, "reset_sequences") and not hasattr(test, "setUpTestData")
+
+
+def follow(folder: str, suite: Any) -> Any:
+    """Return the suite to run."""
+
+    def note(order: str) -> None:
+        with open(os.path.join(folder, "order"), "w", encoding="utf-8") as file:
+            file.write(order)
+
+    class StopAfterFailure(unittest.TestSuite):
+        def run(self, result: Any, debug: bool = False) -> Any:
+            if not result.wasSuccessful():
+                note("stopped")
+                result.stop()
+            return result
+
+    with open(os.path.join(folder, "plan.json"), encoding="utf-8") as file:
+        plan = json.load(file)
+    tests = list(_parts(suite))
+    if plan["isSelection"]:
+        return unittest.TestSuite(_selected(tests, [file for file, _ in plan["files"]]))
+    ranks = _ranks(tests, plan["files"])
+    if not ranks:
+        return suite
+
+    def rank(test: Any) -> int:
+        return ranks.get(type(test), 2 * len(plan["files"]))
+
+    ordered = sorted(tests, key=rank)
+    if list(map(id, ordered)) != list(map(id, tests)):
+        note("changed")
+    steps: list[Any] = []
+    for _, group in groupby(ordered, rank):
+        steps += [*group, StopAfterFailure()]
+    return unittest.TestSuite(steps[:-1])

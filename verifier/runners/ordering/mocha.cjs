@@ -1,0 +1,29 @@
+// Follows the plan for our reporter of mocha, which has loaded every file by then.
+const plan = require("./plan.cjs");
+
+const fileOf = (item) => item.file;
+const isWanted = (item) => plan.has(item.file);
+
+module.exports = (runner) => {
+  const root = runner.suite;
+  // The tests that are in no group run before the groups.
+  const inOrder = () => [...root.tests, ...root.suites];
+  const usual = inOrder();
+  if (plan.isSelection) {
+    if (!plan.isCoveredBy(usual.map(fileOf))) return;
+    Object.assign(root, { tests: root.tests.filter(isWanted), suites: root.suites.filter(isWanted) });
+    return;
+  }
+  if (usual.every(isWanted)) return;
+  Object.assign(root, { tests: plan.sorted(root.tests, fileOf), suites: plan.sorted(root.suites, fileOf) });
+  if (inOrder().some((item, at) => item !== usual[at])) plan.note("changed");
+  const last = inOrder().filter(isWanted).pop();
+  let hasFailed = false;
+  const ended = (item) => {
+    if (item !== last || !hasFailed || last === inOrder().pop()) return;
+    plan.note("stopped");
+    runner.abort();
+  };
+  runner.on("fail", (test) => (hasFailed ||= plan.has(test.file ?? test.parent?.file)));
+  runner.on("test end", ended).on("suite end", ended);
+};

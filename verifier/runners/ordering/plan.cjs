@@ -1,0 +1,25 @@
+// Reads the plan for the runners of JavaScript.
+const { writeFileSync } = require("fs");
+const { basename } = require("path");
+const { files, isSelection } = require("./plan.json");
+
+const paths = files.map(([path]) => path);
+
+function isMeant(wanted, file) {
+  if (file === wanted || file.endsWith(`/${wanted}`)) return true;
+  // A project may run what it has compiled from its tests, in another folder.
+  const compiled = wanted.replace(/\.([cm]?)tsx?$/, ".$1js");
+  return compiled !== wanted && basename(compiled) === basename(file);
+}
+
+function rank(file = "") {
+  const at = paths.findIndex((wanted) => isMeant(wanted, file));
+  return at < 0 ? paths.length : at;
+}
+
+exports.isSelection = isSelection;
+exports.has = (file) => rank(file) < paths.length;
+exports.sorted = (items, fileOf) => [...items].sort((one, other) => rank(fileOf(one)) - rank(fileOf(other)));
+// A file that has no tests of its own may have some in any other, so a selection of it runs the whole suite.
+exports.isCoveredBy = (found) => paths.every((wanted) => found.some((file = "") => isMeant(wanted, file)));
+exports.note = (order) => writeFileSync(`${__dirname}/order`, order);
