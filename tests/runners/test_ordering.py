@@ -7,6 +7,7 @@ import pytest
 
 from tests.runners.samples import GO, JEST, MOCHA, NODE, PYTEST, UNITTEST, VITEST
 from tests.runners.test_wrapped import Wrapped, broken, makefile, names, on
+from verifier.runners.coverage.model import Probe, Witness
 from verifier.runners.model import CaseResult, LikelyFailure
 from verifier.runners.registry import runner_named
 from verifier.suite.selection import Selection
@@ -130,3 +131,15 @@ def test_unittest_starts_with_the_class_of_a_named_test(tmp_path):
     likely = LikelyFailure(UNITTEST.add_tests, ("test_subtracts",))
     run = project.run(replace(direct(project, "python -m unittest"), first=(likely,)))
     assert (run.order, [case.id for case in run.cases]) == ("stopped", ["tests.testadd.Sub::test_subtracts"])
+
+
+@on([*LINES[:-1], (PYTEST, "python -m pytest")])
+def test_the_test_that_first_ran_a_probe_is_recorded(tmp_path, sample, line):
+    project = Wrapped(tmp_path, sample, makefile(line))
+    probe, name = Probe(sample.code, 2, 24), ""
+    if sample in (PYTEST, UNITTEST):
+        probe, name = Probe(sample.code, 6, 4), "test_subtracts"
+    # The pytest that runs this test would be taken for the project's.
+    env = project.program.env | {"PYTEST_CURRENT_TEST": ""}
+    run = project.run(first(replace(project.program, probes=(probe,), env=env), sample.sub_tests))
+    assert (run.coverage.ran, run.coverage.witnesses) == ({probe}, {Witness(sample.code, sample.sub_tests, name)})

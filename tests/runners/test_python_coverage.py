@@ -16,7 +16,7 @@ from verifier.execution.model import Confinement, Program
 from verifier.execution.relocated_run import execute_relocated
 from verifier.execution.relocation import Relocation
 from verifier.model.permissions import Sandbox
-from verifier.runners.coverage.model import Coverage
+from verifier.runners.coverage.model import Coverage, Witness
 from verifier.runners.coverage.python import PythonMeter
 
 PYTHON = os.environ.get("VERIFIER_TEST_PYTHON", sys.executable)
@@ -217,7 +217,8 @@ def test_on_a_copy_with_the_projects_own_sitecustomize(tmp_path):
     (tmp_path / "work").mkdir()
     execution = execute_relocated(program, relocation, ENVIRONMENT, None, paths=())
     assert execution.succeeded, execution.output
-    assert execution.coverage == Coverage(*(frozenset([probe]) for probe in expected))
+    witnesses = frozenset([Witness("calc.py", "test_it.py", "test_it")])
+    assert execution.coverage == Coverage(*(frozenset([probe]) for probe in expected), witnesses)
 
 
 @pytest.mark.parametrize("ending", ["pass", "1 / 0", "sys.exit('no')", "import broken"])

@@ -42,6 +42,7 @@ class Measurement:
                 if has_escaped or execution.order == "stopped" or not meter.saw_all(execution):
                     coverage = replace(coverage, missed=frozenset())
                 total |= coverage
+                total |= Coverage(witnesses=frozenset(meter.witnesses()))
         return total
 
     def may_have_broken(self, execution: Execution) -> bool:

@@ -16,7 +16,7 @@ from tree_sitter import Node
 from verifier.analysis.syntax.layout import is_test_path
 from verifier.analysis.syntax.tree import ancestors, field, parse, parts, walk
 from verifier.errors import CannotJudge
-from verifier.runners.coverage.model import Coverage, Meter, Probe
+from verifier.runners.coverage.model import Coverage, Meter, Probe, Witness
 from verifier.runners.model import FinishedRun
 from verifier.workspace.git import Git, fields, records
 
@@ -83,6 +83,13 @@ class JavaScriptMeter(Meter):
         in_doubt |= self._copied([*others, *map(str, facts["copy"])])
         in_sight = self._texts.keys() - in_doubt
         return Coverage(ran, frozenset(probe for probe in missed if probe.path in in_sight))
+
+    def witnesses(self) -> Iterator[Witness]:
+        for line in set((self._folder / "record").read_bytes().splitlines()):
+            if line.startswith(b'["witness"'):
+                number, _, file = json.loads(line)[1].partition(" ")
+                if Path(file).is_relative_to(self.root):
+                    yield Witness(self.probes[int(number)].path, os.path.relpath(file, self.root))
 
     def may_have_broken(self, run: FinishedRun) -> bool:
         # A hot function stays slow while no probe has run.

@@ -1,6 +1,6 @@
 """Defines the places in the code that a run is asked about, its answer, and how one language is measured."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -60,6 +60,10 @@ class Meter:
     def read(self) -> Coverage:
         """Return what the run recorded. A record that is missing or broken shows nothing, and is no error."""
         raise NotImplementedError
+
+    def witnesses(self) -> Iterable[Witness]:
+        """Return the tests that were the first to reach a probe, as far as they are known."""
+        return ()
 
     def saw_all(self, run: FinishedRun) -> bool:
         """Tell whether the run ended in a way that leaves the record whole. If not, nothing counts as missed."""

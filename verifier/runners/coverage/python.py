@@ -5,16 +5,17 @@ import os
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from verifier.runners import hooks
-from verifier.runners.coverage.model import Coverage, Meter, Probe
+from verifier.runners.coverage.model import Coverage, Meter, Probe, Witness
 from verifier.runners.hooks.recorder import BLIND, FIRST_FREE, RUNNER_SEEN
 
 _HOOKS = Path(hooks.__file__).parent
 _RUNNERS = ("pytest", "unittest")
+_WITNESS = re.compile(r"(\d+) (.+?\.py)::(?:\w+::)*(\w+)")
 _MARSHAL_VERSION = 4
 _MAX_SOURCE_BYTES = 2 << 20
 _HIDING = (
@@ -61,6 +62,7 @@ class PythonMeter(Meter):
         }
         (self.scratch / "settings").write_bytes(marshal.dumps(settings, _MARSHAL_VERSION))
         (self.scratch / "record").write_bytes(bytes(self._size))
+        (self.scratch / "witnesses").touch()
         for name in ("recorder.py", "marks.py"):
             shutil.copy(_HOOKS / name, self.scratch)
         # Coverage tools leave out code that has no file, so this stays out of the project's totals.
@@ -96,3 +98,14 @@ class PythonMeter(Meter):
             return Coverage(ran)
         seen = (probe for probe, (unseen, at) in self._offsets.items() if not (record[unseen] or record[at + 1]))
         return Coverage(ran, frozenset(seen) - ran)
+
+    def witnesses(self) -> Iterator[Witness]:
+        paths = {str(offset): probe.path for probe, (_, offset) in self._offsets.items()}
+        lines = (self.scratch / "witnesses").read_text(encoding="utf-8", errors="replace").splitlines()
+        rows = (found.groups() for found in map(_WITNESS.match, lines) if found)
+        for path, file, name in {(paths[offset], file, name) for offset, file, name in rows if offset in paths}:
+            # pytest names a file from the folder of its settings.
+            for folder in (self.cwd, *(self.root / path).parents):
+                if (folder / file).is_relative_to(self.root) and (folder / file).is_file():
+                    yield Witness(path, os.path.relpath(folder / file, self.root), name)
+                    break

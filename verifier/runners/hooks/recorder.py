@@ -7,7 +7,7 @@ functions of `os` before a test can patch them.
 import marshal
 import os
 import sys
-from os import O_RDONLY, O_WRONLY, access, close, fsdecode, getcwd, pwrite, read, stat
+from os import O_APPEND, O_RDONLY, O_WRONLY, access, close, fsdecode, fsencode, getcwd, pwrite, read, stat, write
 from os import open as open_file
 from os.path import join, normpath
 from stat import S_ISREG
@@ -47,6 +47,18 @@ class _Recorder:
         except Exception:
             return False
 
+    def note_with_test(self, offset: int) -> bool:
+        try:
+            line = fsencode(f"{offset} {_current_test()}\n")
+            witnesses = open_file(f"{self.folder}/witnesses", O_WRONLY | O_APPEND)
+            try:
+                write(witnesses, line)
+            finally:
+                close(witnesses)
+        except Exception:
+            pass
+        return self.note(offset)
+
     def __get__(self, loader: "Any", owner: type) -> "Any":
         """Stand for `get_code` of the loader of source files. For other files, no frame of ours is on the stack."""
         is_plain = getattr(getattr(loader, "source_to_code", None), "__func__", None) is self.plain_to_code
@@ -77,7 +89,7 @@ class _Recorder:
             if not is_copy and not _is_same_file(path, file["path"]):
                 return None
             self.marks = self.marks or self.load("marks.py")
-            marked = self.marks["MarkedFile"](file, path, self.note)
+            marked = self.marks["MarkedFile"](file, path, self.note_with_test)
             code: CodeType = marked.armed(self.cached(file["unseen"], marked.compiled))
         except Exception:
             return None
@@ -194,6 +206,22 @@ def _content(path: str, limit: int = 1 << 30) -> bytes:
         return read(file, min(status.st_size, limit))
     finally:
         close(file)
+
+
+def _current_test() -> str:
+    """Return the running test as `path::name`, with whatever pytest adds to that, or else nothing."""
+    if named := os.environ.get("PYTEST_CURRENT_TEST"):
+        return named
+    try:
+        raise LookupError
+    except LookupError as error:
+        frame = error.__traceback__ and error.__traceback__.tb_frame
+    named = ""
+    while frame:
+        if frame.f_code.co_name.startswith("test") and "-packages/" not in frame.f_code.co_filename:
+            named = f"{frame.f_code.co_filename}::{frame.f_code.co_name}"
+        frame = frame.f_back
+    return named
 
 
 def _flush_output() -> None:

@@ -78,7 +78,7 @@ function watchScripts(plan, pending, record) {
     session.post(`Debugger.${method}`, parameters, (_error, result) => (answer = result));
     return answer;
   };
-  const { placesIn, isInstalled } = require("./scripts.cjs").placeFinder(plan, pending, ask, record);
+  const { placesIn, isInstalled, ownScripts } = require("./scripts.cjs").placeFinder(plan, pending, ask, record);
   const breakpoints = new Map();
   const isPending = (id) => pending.has(id);
 
@@ -96,11 +96,20 @@ function watchScripts(plan, pending, record) {
     }
   }
 
-  function hit({ hitBreakpoints = [] }) {
+  // Where the runner does not say which file of tests is running, it is the outermost of the project's on the stack.
+  function testFile(callFrames) {
+    if (process.env.NODE_TEST_CONTEXT) return process.argv[1];
+    const onStack = callFrames.map((frame) => ownScripts.get(frame.location.scriptId)).filter(Boolean);
+    return globalThis.__vitest_worker__?.filepath ?? onStack.filter((path) => !plan.files[path]).pop();
+  }
+
+  function hit({ hitBreakpoints = [], callFrames = [] }) {
+    const witness = testFile(callFrames);
     for (const { place, awaited } of hitBreakpoints.flatMap((breakpointId) => breakpoints.get(breakpointId) ?? [])) {
       const kind = awaited === place.ids ? "ran" : "unknown";
       // While nothing has run, the probes of a hot function stay, and only its guard goes.
       if (kind === "unknown" && recorded("ran").length === 0) awaited.length = 0;
+      if (kind === "ran" && witness) record("witness", `${awaited[0]} ${witness}`);
       for (const id of awaited) if (pending.delete(id)) record(kind, id);
     }
     // Jest loads a file anew for each test file, so a probe may have many breakpoints.

@@ -18,6 +18,7 @@ exports.placeFinder = (plan, pending, ask, record) => {
   const names = new Set(Object.keys(plan.files).map((path) => basename(path)));
   const shortest = Math.min(...Object.values(plan.files).map((file) => file.text.length));
   const known = new Map();
+  const ownScripts = new Map();
   const sourceOf = ({ scriptId }) => ask("getScriptSource", { scriptId }).scriptSource;
 
   // Return the places at which to stop in a script, each with the ids of its probes and of those that it guards.
@@ -25,6 +26,7 @@ exports.placeFinder = (plan, pending, ask, record) => {
     if (script.url.startsWith("node:") || script.scriptLanguage === "WebAssembly") return [];
     const path = pathOf(script.url);
     if (dirname(path) === __dirname || isInstalled(path)) return [];
+    if (path.startsWith(`${plan.root}/`)) ownScripts.set(script.scriptId, path);
     const key = `${script.hash} ${path}`;
     if (!known.has(key)) known.set(key, search(script, realPath(path)));
     return known.get(key).map((place) => ({ ...place, location: { ...place.at, scriptId: script.scriptId } }));
@@ -125,7 +127,7 @@ exports.placeFinder = (plan, pending, ask, record) => {
     return statSync(map.script, { throwIfNoEntry: false })?.mtimeMs >= statSync(map.sources[index]).mtimeMs;
   }
 
-  return { placesIn, isInstalled };
+  return { placesIn, isInstalled, ownScripts };
 };
 
 function mapOf({ sourceMapURL: url }, path) {
