@@ -87,8 +87,8 @@ def test_no_file_outside_the_commands_paths_is_run(tmp_path, sample, line):
         assert (run.succeeded, run.order, len(run.cases)) == (True, "usual", 2), run.output
 
 
-@on([*LINES[:2], (NODE, "node --test test"), (PYTEST, "python -m pytest -q tests")])
-def test_a_selection_starts_only_its_files_where_the_command_names_a_folder(tmp_path, sample, line):
+@on([*LINES[:2], (NODE, "node --test test/add.test.js test/sub.test.js"), (PYTEST, "python -m pytest -q tests")])
+def test_a_selection_starts_only_its_files_where_the_command_names_paths(tmp_path, sample, line):
     project = Wrapped(tmp_path, sample, makefile(line) | {sample.add_tests: ") oops ("})
     [case] = project.run(Selection(files=[sample.sub_tests]).limit(direct(project, line))).cases
     assert (case.test.name, case.status) == (sample.tests[1], "passed")
@@ -139,7 +139,5 @@ def test_the_test_that_first_ran_a_probe_is_recorded(tmp_path, sample, line):
     probe, name = Probe(sample.code, 2, 24), ""
     if sample in (PYTEST, UNITTEST):
         probe, name = Probe(sample.code, 6, 4), "test_subtracts"
-    # The pytest that runs this test would be taken for the project's.
-    env = project.program.env | {"PYTEST_CURRENT_TEST": ""}
-    run = project.run(first(replace(project.program, probes=(probe,), env=env), sample.sub_tests))
+    run = project.run(first(replace(project.program, probes=(probe,)), sample.sub_tests))
     assert (run.coverage.ran, run.coverage.witnesses) == ({probe}, {Witness(sample.code, sample.sub_tests, name)})
