@@ -17,7 +17,7 @@ _ONLY = "{only}"
 _FOLDER = "node_modules/plan"
 
 
-class Follower(Protocol):
+class PlanFollower(Protocol):
     def following_plan(
         self, argv: list[str], env: dict[str, str], folder: Path
     ) -> tuple[list[str], dict[str, str]]: ...
@@ -35,7 +35,7 @@ class FilePlan:
         self._scratch, self._folder = scratch, scratch / _FOLDER
 
     def prepare(
-        self, runner: Follower, argv: list[str], env: Mapping[str, str], first: Sequence[LikelyFailure]
+        self, runner: PlanFollower, argv: list[str], env: Mapping[str, str], first: Sequence[LikelyFailure]
     ) -> tuple[list[str], dict[str, str]]:
         """Return the command and the variables of the run. The paths of `first` are absolute."""
         only = [LikelyFailure(word.removeprefix(_ONLY)) for word in argv if word.startswith(_ONLY)]
