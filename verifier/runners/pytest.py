@@ -1,5 +1,6 @@
 """Describes pytest."""
 
+import os
 import re
 import shlex
 import tomllib
@@ -19,6 +20,7 @@ _RESULTS = "--junitxml={junit}"
 _GO_ON = ("--maxfail=0", "--continue-on-collection-errors")
 _MORE_OPTIONS = "PYTEST_ADDOPTS"
 _CURRENT_TEST = "PYTEST_CURRENT_TEST"
+_PLUGIN = "verifier_likely_first"
 _NO_TEST = "verifier_selects_no_test"
 _FLAGS = (
     r"-[lqsv]+|-[cmknoprW].+|--(verbose|quiet|showlocals|pyargs|doctest-modules|cache-clear|cov-(append|branch)"
@@ -120,6 +122,18 @@ class Pytest(Runner):
             return None
         # A path at the end could be taken for the value of an option such as `--cov`.
         return [*self._without_paths(argv, _FLAGS), "--", f"./{file}"]
+
+    def following_plan(self, argv: list[str], env: dict[str, str], folder: Path) -> tuple[list[str], dict[str, str]]:
+        # As an installed plugin, it breaks no pytest that ignores PYTHONPATH.
+        package = folder / "site" / f"{_PLUGIN}-1.dist-info"
+        package.mkdir(parents=True)
+        (package / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {_PLUGIN}\nVersion: 1\n", encoding="ascii")
+        (package / "entry_points.txt").write_text(f"[pytest11]\n{_PLUGIN} = {_PLUGIN}\n", encoding="ascii")
+        # Coverage tools leave out code that has no file, so this stays out of the project's totals.
+        start = f"exec(compile({(folder / 'for_pytest.py').read_bytes()!r}, '<verifier>', 'exec'))"
+        package.with_name(f"{_PLUGIN}.py").write_text(f"{start}  # pragma: no cover\n", encoding="ascii")
+        paths = filter(None, [env.get("PYTHONPATH"), str(package.parent)])
+        return argv, env | {"PYTHONPATH": os.pathsep.join(paths)}
 
     def ran_to_the_end(self, argv: Arguments, run: FinishedRun) -> bool:
         # It says why it stopped early in a line such as `!!! stopping after 1 failures !!!`.

@@ -12,6 +12,7 @@ from verifier.runners.base import has_load_failure
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_behind, cases_in_file
 from verifier.suite.comparison import Comparison
+from verifier.suite.likely_first import StoppedEarly
 from verifier.suite.original_tests import OriginalTestsTree
 from verifier.suite.selection import may_load
 from verifier.suite.suites import Suite
@@ -42,7 +43,7 @@ class Collection:
         for suite in self._suites:
             try:
                 found = self._left_out_by(suite)
-            except CannotJudge:
+            except (CannotJudge, StoppedEarly):
                 return None
             for case, fate in found:
                 message = f"{case.id} {fate}, after the changes to {', '.join(self._causes)}"
@@ -58,7 +59,7 @@ class Collection:
                 fails_before = not suite.run(with_old_settings).succeeded and not suite.run(originals.tree).succeeded
                 if fails_before and suite.run(self._tree).succeeded:
                     return True
-            except CannotJudge:
+            except (CannotJudge, StoppedEarly):
                 continue
         return False
 

@@ -52,7 +52,7 @@ class FilePlan:
         if not self._folder.exists():
             return []
         plan = json.loads((self._folder / "plan.json").read_bytes())
-        return [LikelyFailure(file, tuple(tests)) for file, tests in plan["files"]]
+        return [LikelyFailure(file, tuple(tests), tuple(excused)) for file, tests, excused in plan["files"]]
 
     def order(self) -> Order:
         """Return how the run went, over all the starts of its runner."""

@@ -9,6 +9,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+_FEW_TESTS = 50
+_MAX_SHARE = 0.15
+"""A large suite is not stopped past this share, so that a failure which proves to be old wastes no more."""
+
 
 def _parts(suite: Any) -> Iterator[Any]:
     """Yield each test. A suite of the project's own kind stays whole, since it may set something up."""
@@ -43,15 +47,23 @@ def _selected(tests: list[Any], files: list[str]) -> list[Any]:
     ]
 
 
-def _ranks(tests: list[Any], likely: list[tuple[str, list[str]]]) -> dict[type, int]:
+def _ranks(tests: list[Any], likely: list[tuple[str, list[str], list[str]]]) -> dict[type, int]:
     """Return the place of each class that goes first. A class stays whole, since it is set up once."""
     ranks: dict[type, int] = {}
-    for number, (file, names) in reversed(list(enumerate(likely))):
+    for number, (file, names, excused) in reversed(list(enumerate(likely))):
         # Django's tests of transactions empty the database, so it runs them last.
         own = [test for test in tests if _is_in(test, file) and not _empties_database(test)]
-        ranks.update((type(test), 2 * number + 1) for test in own)
-        ranks.update((type(test), 2 * number) for test in own if str(test).split(" ")[0] in names)
+        ranks.update((type(test), number + len(likely)) for test in own)
+        ranks.update((type(test), number) for test in own if _names(test).intersection(names))
+        for test in own:
+            if _names(test).intersection(excused):
+                ranks.pop(type(test), None)
     return ranks
+
+
+def _names(test: Any) -> set[str]:
+    name = str(test).split(" ")[0]
+    return {name, f"{type(test).__name__}.{name}"}
 
 
 def _empties_database(test: Any) -> bool:
@@ -76,7 +88,7 @@ def follow(folder: str, suite: Any) -> Any:
         plan = json.load(file)
     tests = list(_parts(suite))
     if plan["isSelection"]:
-        return unittest.TestSuite(_selected(tests, [file for file, _ in plan["files"]]))
+        return unittest.TestSuite(_selected(tests, [file for file, _, _ in plan["files"]]))
     ranks = _ranks(tests, plan["files"])
     if not ranks:
         return suite
@@ -88,6 +100,8 @@ def follow(folder: str, suite: Any) -> Any:
     if list(map(id, ordered)) != list(map(id, tests)):
         note("changed")
     steps: list[Any] = []
-    for _, group in groupby(ordered, rank):
-        steps += [*group, StopAfterFailure()]
-    return unittest.TestSuite(steps[:-1])
+    for _, group in groupby(ordered, type):
+        if 0 < len(steps) <= max(_FEW_TESTS, len(tests) * _MAX_SHARE) and type(steps[-1]) in ranks:
+            steps.append(StopAfterFailure())
+        steps += group
+    return unittest.TestSuite(steps)

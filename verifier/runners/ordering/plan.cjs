@@ -3,7 +3,8 @@ const { writeFileSync } = require("fs");
 const { basename } = require("path");
 const { files, isSelection } = require("./plan.json");
 
-const paths = files.map(([path]) => path);
+// A file with a failure that blames nobody would stop every run.
+const paths = files.filter(([, , excused]) => excused.length === 0).map(([path]) => path);
 
 function isMeant(wanted, file) {
   if (file === wanted || file.endsWith(`/${wanted}`)) return true;

@@ -1,7 +1,4 @@
-"""Is a pytest plugin that runs the likeliest failures first, and ends the session if one of them fails.
-
-The project's own Python loads it from a run's scratch folder, so it imports nothing of verifier's.
-"""
+"""Follows the plan as a plugin of pytest. It runs in the project's interpreter, which may be old."""
 
 from __future__ import annotations
 
@@ -12,11 +9,6 @@ import time
 
 import pytest
 
-MOVED = "moved"
-STOPPED = "stopped"
-"""A file with one of these names, beside the plugin, tells what it did."""
-SETTINGS = "likely.json"
-
 SMALL_FILE = 50
 """A file with no more tests than this moves whole, which keeps the order that its tests may need."""
 MAX_PRECEDING = 20
@@ -26,20 +18,21 @@ GRACE_SECONDS = 1
 """The likely tests go on this long after a failure, so that the agent hears of its neighbours too."""
 
 _HERE = os.path.dirname(__file__)
+"""`Pytest.following_plan` loads this file from a folder inside the plan's."""
 # With these, a test that is moved may be skipped for want of another.
 _ORDER_MARKS = ("dependency", "depends", "incremental", "order", "run")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    with open(os.path.join(_HERE, SETTINGS), encoding="utf-8") as file:
-        config.pluginmanager.register(LikelyFirst(str(config.rootpath), json.load(file)))
+    with open(f"{_HERE}/../plan.json", encoding="utf-8") as file:
+        config.pluginmanager.register(LikelyFirst(str(config.rootpath), json.load(file)["files"]))
 
 
 class LikelyFirst:
     def __init__(self, root: str, likely: list[tuple[str, list[str], list[str]]]) -> None:
         self._root = root
-        self._wanted = {path: tests for path, tests, _ in likely}
-        self._excused = {path: names for path, _, names in likely}
+        self._wanted = {os.path.realpath(path): tests for path, tests, _ in likely}
+        self._excused = {os.path.realpath(path): names for path, _, names in likely}
         self._watched: set[str] = set()
         self._waiting: set[str] = set()
         self._failed_at: float | None = None
@@ -58,11 +51,11 @@ class LikelyFirst:
         if any(mark.name in _ORDER_MARKS for item in first for mark in item.iter_markers()):
             first = {}
         if self._failed_at is not None and len(first) < len(items):
-            _mark(STOPPED)
+            _note("stopped")
             items.clear()
             return
         if list(first) != items[: len(first)]:
-            _mark(MOVED)
+            _note("changed")
             items[:] = [*first, *(item for item in items if item not in first)]
         self._waiting = {item.nodeid for item in first}
         self._watched = {item.nodeid for item, path in first.items() if _name(item) not in self._excused[path]}
@@ -86,7 +79,7 @@ class LikelyFirst:
         if self._failed_at is None or self._left <= 0:
             return
         if not self._waiting or time.monotonic() - self._failed_at > GRACE_SECONDS:
-            _mark(STOPPED)
+            _note("stopped")
             self._session.shouldfail = "stopping after a failure near the change"
 
     def _choose(self, items: list[pytest.Item]) -> dict[pytest.Item, str]:
@@ -124,6 +117,7 @@ def _name(item: pytest.Item) -> str:
     return item.name.partition("[")[0]
 
 
-def _mark(name: str) -> None:
-    with open(os.path.join(_HERE, name), "wb"):
-        pass
+def _note(order: str) -> None:
+    # The workers of xdist share the file, and each has noted the order before any runs a test.
+    with open(f"{_HERE}/../order", "w", encoding="utf-8") as file:
+        file.write(order)
