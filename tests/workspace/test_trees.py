@@ -18,6 +18,19 @@ def test_reading(tmp_path):
     assert workspace.read_many(tree, ["empty", "absent", "odd\nname"]) == {"empty": b"", "odd\nname": b"\0\n\xff"}
 
 
+def test_what_was_listed_or_read_needs_no_git_again(tmp_path, monkeypatch):
+    scene = Scene(tmp_path, FILES)
+    put(scene.root, {"a.py": "a = 2\n"})
+    workspace, start, end = scene.workspace, scene.start["tree"], scene.workspace.snapshot()["tree"]
+    workspace.read_many(start, ["a.py", "lib/b.py"])
+    workspace.entries(end).clear()
+    assert workspace.read(end, "a.py") == b"a = 2\n"
+    monkeypatch.setenv("PATH", "")
+    assert set(workspace.paths(end)) == set(FILES)
+    assert workspace.read_many(end, ["a.py", "lib/b.py"]) == {"a.py": b"a = 2\n", "lib/b.py": b"other\n"}
+    assert workspace.read(start, "a.py") == b"a = 1\n"
+
+
 def test_a_patch_holds_only_the_paths_asked_for(tmp_path):
     scene = Scene(tmp_path, FILES)
     put(scene.root, {"lib/[b].py": "b = 2\n", "lib/b.py": "changed\n"})

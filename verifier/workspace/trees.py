@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from verifier.model.changes import Change
 
 _KINDS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
+_SMALL_BYTES = 1 << 19
+_REMEMBERED_LISTINGS = 8
 
 
 class Workspace:
@@ -47,6 +49,8 @@ class Workspace:
             if not is_generated(own, self.excluded):
                 self.excluded += (own,)
         self._diffs: dict[tuple[str, str], list[Change]] = {}
+        self._listings: dict[str, dict[str, Entry]] = {}
+        self._small_files: dict[tuple[str, Entry], bytes] = {}
 
     @cached_property
     def _checkout(self) -> Checkout:
@@ -183,18 +187,25 @@ class Workspace:
         # One path is looked up alone, if git would take it for one. For more, a listing of the tree is quicker.
         is_one = len(wanted) == 1 and not {"", ".."} & set(wanted[0].split("/")) and "\0" not in wanted[0]
         entries: dict[str, Entry] = {}
-        if is_one:
+        if is_one and tree not in self._listings:
             entries = self.entries(tree, wanted[0])
         elif wanted:
             entries = self.entries(tree)
         found = {path: entries[path][1] for path in wanted if path in entries and entries[path][0] != GITLINK}
-        special = Contents(self._checkout, {path: entries[path] for path in found})
-        contents = self._objects({path: name for path, name in found.items() if path not in special.paths})
+        # Each check reads the same few files, and most are the same in both of its trees.
+        known = {path: self._small_files[key] for path in found if (key := (path, entries[path])) in self._small_files}
+        unread = {path: name for path, name in found.items() if path not in known}
+        special = Contents(self._checkout, {path: entries[path] for path in unread})
+        contents = self._objects({path: name for path, name in unread.items() if path not in special.paths})
+        for path, content in contents.items():
+            if len(content) <= _SMALL_BYTES:
+                self._small_files[path, entries[path]] = content
         for path in special.paths.difference(special.lost):
             if file := special.open(path):
                 with file:
                     contents[path] = file.read()
-        return contents
+        contents |= known
+        return {path: contents[path] for path in found if path in contents}
 
     def lost_large_files(self, tree: str, paths: set[str]) -> set[str]:
         """Return those of the paths whose version in that tree is neither kept nor in the workspace."""
@@ -315,8 +326,13 @@ class Workspace:
         return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name, check=False).decode().strip()
 
     def entries(self, tree: str, *paths: str) -> dict[str, Entry]:
+        if not paths and tree in self._listings:
+            return dict(self._listings[tree])
         lines = (line.partition("\t") for line in fields(self.git("ls-tree", "-r", "-z", tree, "--", *paths)))
-        return {path: (about[:6], about.split()[2]) for about, _, path in lines}
+        entries = {path: (about[:6], about.split()[2]) for about, _, path in lines}
+        if not paths and len(self._listings) < _REMEMBERED_LISTINGS:
+            self._listings[tree] = dict(entries)
+        return entries
 
     def _with_submodules(self, tree: str) -> str:
         """Return a commit's tree with the files of each submodule that is checked out, as a snapshot has them."""
