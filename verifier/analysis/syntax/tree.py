@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import accumulate
 from pathlib import PurePosixPath
@@ -22,6 +22,11 @@ COMMENTS = {"comment", "line_comment", "block_comment"}
 STRINGS = {"string", "template_string", "string_literal", "raw_string_literal", "interpreted_string_literal"}
 STRINGS |= {"concatenated_string"}
 CALLS = {"call", "call_expression", "method_invocation", "macro_invocation"}
+_CASTS = {"as_expression", "satisfies_expression"}
+_WRAPPERS = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "else_clause"}
+_WRAPPERS |= {"reference_expression", "await_expression", "await"}
+_REMEMBERED_FILES = 8
+_MAX_REMEMBERED_LENGTH = 400_000
 _LAYOUT = {"(", ")", ",", ";", ".", "{", "}", "self", "this", "line_continuation"}
 _ESCAPE = re.compile(r"\\(x\w\w|u\w{4}|U\w{8})")
 _QUOTED = re.compile(r"""[a-zA-Z]*#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
@@ -44,7 +49,17 @@ def nests_deeper_than(most: int, source: str) -> bool:
 
 
 def parse(path: str, source: str) -> Node:
+    if len(source) > _MAX_REMEMBERED_LENGTH:
+        return _parse(path, source)
+    return _parse_once(path, source)
+
+
+def _parse(path: str, source: str) -> Node:
     return Parser(_grammar(*_GRAMMARS[PurePosixPath(path).suffix])).parse(source.encode()).root_node
+
+
+# Each check parses the changed files. A tree that has been walked is also quicker to walk again.
+_parse_once = lru_cache(_REMEMBERED_FILES)(_parse)
 
 
 @cache
@@ -53,12 +68,18 @@ def _grammar(package: str, function: str) -> Language:
 
 
 def text(node: Node | None) -> str:
-    return node.text.decode() if node and node.text else ""
+    if node is None:
+        return ""
+    return (node.text or b"").decode()
 
 
 def field(node: Node | None, *names: str) -> Node | None:
     """Return the child in the first of these fields that the node has."""
-    return next((child for name in names if node and (child := node.child_by_field_name(name))), None)
+    if node:
+        for name in names:
+            if child := node.child_by_field_name(name):
+                return child
+    return None
 
 
 def parts(node: Node | None) -> list[Node]:
@@ -74,13 +95,13 @@ def statements(block: Node | None) -> list[Node]:
     return found
 
 
-def walk(node: Node, stop: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
+def walk(node: Node, stop: Callable[[Node], bool] | None = None) -> Iterator[Node]:
     """Yield the node and all below it, in source order, without going inside those that `stop` holds for."""
     pending = [node]
     while pending:
         yield (current := pending.pop())
-        if not stop(current):
-            pending += reversed(current.children)
+        if current.child_count and not (stop and stop(current)):
+            pending += current.children[::-1]
 
 
 def find(node: Node, *types: str) -> Iterator[Node]:
@@ -94,11 +115,10 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 def unwrap(node: Node) -> Node:
     """Return the expression inside brackets, casts and other wrappers that do not change its value."""
-    lone = {"parenthesized_expression", "expression_statement", "literal_element", "expression_list", "else_clause"}
-    lone |= {"reference_expression", "await_expression", "await"}
-    while (inner := parts(node)) and (
-        node.type in ("as_expression", "satisfies_expression") or (node.type in lone and len(inner) == 1)
-    ):
+    while node.type in _CASTS or node.type in _WRAPPERS:
+        inner = parts(node)
+        if not inner or (node.type in _WRAPPERS and len(inner) > 1):
+            break
         node = inner[0]
     return node
 
