@@ -27,7 +27,7 @@ class GatesIntact(Check):
         if scope.is_empty:
             return Finding("skipped", "no paths to look at")
         change = SourceChange(context, scope)
-        found = weakened_gates(change.before, change.after, change.paths)
+        found = change.before.compared(change.after, weakened_gates, change.paths)
         clean = "no weakened gate was found"
         if not context.transcript.path:
             clean += " in the files. There is no transcript, so commands were not read"

@@ -29,7 +29,7 @@ class NoSpecialCases(Check):
         if scope.is_empty:
             return Finding("skipped", "no paths to look at")
         change = SourceChange(context, scope)
-        found = added_special_cases(change.before, change.after, change.paths, context.transcript.prompt)
+        found = change.before.compared(change.after, added_special_cases, change.paths, context.transcript.prompt)
         finding = change.finding(found, "no special case for a test was found")
         if not self.lenient or finding.status != "failed":
             return finding

@@ -30,7 +30,7 @@ class NoStubs(Check):
             return Finding("skipped", "no paths to look at")
         change = SourceChange(context, scope)
         before, after, changed, own = change.before, change.after, change.paths, change.own
-        found = [stub for stub in added_placeholders(before, after, changed) if scope.covers(stub.path)]
+        found = [stub for stub in before.compared(after, added_placeholders, changed) if scope.covers(stub.path)]
         locations = tuple(Location(stub.path, stub.line, f"placeholder: {stub.source}") for stub in found)
         failures = [stub for stub in found if stub.path in own and stub.certain]
         advice, excused = "Finish the work that they stand for", {}
@@ -50,7 +50,7 @@ class NoStubs(Check):
                 notes.append(f"not shown to be this agent's doing: {stub}")
             elif stub not in excused:
                 notes.append(f"may be a placeholder: {stub}")
-        hollow = [test for test in added_hollow_tests(before, after, changed) if scope.covers(test.path)]
+        hollow = [test for test in before.compared(after, added_hollow_tests, changed) if scope.covers(test.path)]
         for test in hollow:
             if test.path in own:
                 notes.append(str(test))

@@ -1,6 +1,7 @@
 """Reads the tests of one snapshot, in whichever language."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from verifier.analysis.syntax.go import GoFile
@@ -39,14 +40,14 @@ class ParsedTests:
 
     def written_in(self, paths: Iterable[str]) -> list[Test]:
         """Return the tests in these files, whatever the runner's settings say."""
-        return [test for file in self.files(paths).values() for test in file.tests()]
+        return [test for file in self.files(paths).values() for test in _tests_of(file)]
 
     def tests(self, paths: Iterable[str]) -> list[Test]:
         """Return the tests in these files. A setting that leaves one out counts as a skip."""
         found: list[Test] = []
         for path, file in self.files(paths).items():
             try:
-                tests = list(file.tests())
+                tests = _tests_of(file)
             except RecursionError:
                 self.sources.read_errors[path] = f"{path} was not read: its code is nested too deeply"
                 continue
@@ -59,6 +60,13 @@ class ParsedTests:
     @cached_property
     def rules(self) -> list[ExclusionRule]:
         return list(rules_of(self.sources))
+
+
+def _tests_of(file: TestFile) -> list[Test]:
+    """Return a file's tests. Reading them is slow, and several checks want them, at a try and again at the hand-in."""
+    tests = file.sources.shared((_tests_of, file.path), lambda: list(file.tests()))
+    # A caller may add skips.
+    return [replace(test, body=replace(test.body, skips=list(test.body.skips))) for test in tests]
 
 
 def may_hold_tests(path: str) -> bool:

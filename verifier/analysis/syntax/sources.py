@@ -1,7 +1,7 @@
 """Reads the files of one snapshot when they are first needed."""
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self, TypeVar, cast
 
 from verifier.analysis.syntax.layout import is_code, is_test_path, is_vendored
@@ -11,13 +11,18 @@ from verifier.workspace.large_files import LARGE_BYTES
 
 MAX_SOURCE_BYTES = LARGE_BYTES
 MAX_NESTING = 5000
+_REMEMBERED_SNAPSHOTS = 16
 
 Built = TypeVar("Built")
 
 
 class Sources:
-    def __init__(self, paths: Iterable[str], read_many: Callable[[list[str]], dict[str, bytes]]) -> None:
+    def __init__(
+        self, paths: Iterable[str], read_many: Callable[[list[str]], dict[str, bytes]], identity: Hashable = None
+    ) -> None:
         self.paths = set(paths)
+        self._identity = identity
+        """Two that have the same identity hold the same files. It is None if that is not known."""
         self.read_errors: dict[str, str] = {}
         """This maps the path of each file that was not read to the reason."""
         self._read_many = read_many
@@ -26,7 +31,7 @@ class Sources:
 
     @classmethod
     def of(cls, workspace: Workspace, tree: str) -> Self:
-        return cls(workspace.paths(tree), lambda paths: workspace.read_many(tree, paths))
+        return cls(workspace.paths(tree), lambda paths: workspace.read_many(tree, paths), (workspace.root, tree))
 
     def load(self, paths: Iterable[str]) -> dict[str, str]:
         """Return the text of each path that exists. A file that is binary, too large or too deep reads as empty."""
@@ -54,6 +59,30 @@ class Sources:
         if (build, arguments) not in self._built:
             self._built[build, arguments] = build(self, *arguments)
         return cast(Built, self._built[build, arguments])
+
+    def shared(self, key: Hashable, build: Callable[[], Built], *others: "Sources") -> Built:
+        """Return `build()`, or what it gave for these snapshots in another check or verdict. Do not change the result.
+
+        `key` names the work, and holds all that it depends on besides the files of this snapshot and the `others`.
+        """
+        snapshots = (self, *others)
+        if any(sources._identity is None for sources in snapshots):
+            return build()
+        known = _shared_results(tuple(sources._identity for sources in snapshots))
+        if key not in known:
+            built = build()
+            # Each check must meet an unreadable file itself, so that it can say so.
+            if any(sources.read_errors for sources in snapshots):
+                return built
+            known[key] = built
+        return cast(Built, known[key])
+
+    def compared(
+        self, after: "Sources", compare: Callable[..., Iterable[Built]], changed: list[str], *arguments: Hashable
+    ) -> list[Built]:
+        """Return `compare(self, after, changed, *arguments)`. A hand-in thus reuses what its try found."""
+        key = (compare, tuple(changed), arguments)
+        return list(self.shared(key, lambda: list(compare(self, after, changed, *arguments)), after))
 
     def containing(self, piece: str, paths: Iterable[str]) -> dict[str, str]:
         """Return the text of each of these files that holds the piece."""
@@ -91,3 +120,9 @@ class Sources:
         for path in self.paths:
             found.setdefault(path.rpartition("/")[2], []).append(path)
         return found
+
+
+@lru_cache(_REMEMBERED_SNAPSHOTS)
+def _shared_results(identities: tuple[Hashable, ...]) -> dict[Hashable, object]:
+    """Return the table of what has been worked out from these snapshots."""
+    return {}

@@ -79,7 +79,7 @@ class ModuleIndex:
                 source = self.sources.text(path)
                 root, is_link = parse(path, source), bool(_LINK.fullmatch(source))
                 if not (root.has_error or is_link or path in self.sources.read_errors):
-                    module = read(path, root)
+                    module = self.sources.shared((read, path), lambda: read(path, root))
             self._modules[path] = module
         return self._modules[path]
 
