@@ -23,7 +23,7 @@ from verifier.worker.upkeep import Upkeep
 SUSPECT_TRIES = 2
 """A job that has outlived this many workers gets a process of its own, so that it can kill no other job."""
 TICK_MS = 250
-WAKE_MS = 4
+WAKE_MS = 2
 
 
 class Worker:
