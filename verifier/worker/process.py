@@ -1,13 +1,17 @@
 """Provides the entry point of the processes that `store.workers.command` names."""
 
+import gc
 import os
 import sys
 import threading
 import time
+from contextlib import suppress
 
+from verifier.checks.registry import BUILT_IN, check_class
 from verifier.contract.projects import open_project
 from verifier.model.project import Project
 from verifier.store import queue
+from verifier.store.runs import active_runs
 from verifier.suite.sharing import SharedRuns
 from verifier.worker import tracing
 from verifier.worker.jobs import work_on
@@ -27,7 +31,22 @@ def main() -> None:
         threading.Thread(target=_heartbeat, args=(project, subjects[0]), daemon=True).start()
         work_on(project, subjects[0], lock, SharedRuns(1, 0, project.workspace_locks))
     else:
-        Worker(root, lock).serve()
+        worker = Worker(root, lock)
+        _load_checks(root)
+        # All that is loaded stays. Searching it for garbage would hold up a verdict now and then.
+        gc.freeze()
+        worker.serve()
+
+
+def _load_checks(root: str) -> None:
+    """Import the checks of the agents that are at work, so that their verdicts need not."""
+    with suppress(Exception):  # A job meets the same fault, and reports it.
+        for run in active_runs(open_project(root)):
+            if run.contract is None:
+                continue
+            for check in run.contract.source.get("checks", []):
+                if check["type"] in BUILT_IN:
+                    check_class(check["type"])
 
 
 def _heartbeat(project: Project, job_id: str) -> None:
