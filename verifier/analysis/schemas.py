@@ -1,8 +1,9 @@
 """Applies JSON Schemas from contracts, with formats checked, no remote `$ref`, and a time limit on patterns."""
 
+import json
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from string import printable
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -22,11 +23,16 @@ MAX_MESSAGE = 300
 
 
 def validator(schema: dict[str, Any]) -> Validator:
-    dialect = validators.validator_for(schema, Draft202012Validator)
-    keywords = {name: check for name, check in _TIMED.items() if name in dialect.VALIDATORS}
-    timed: type[Validator] = validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
+    timed = _with_time_limits(validators.validator_for(schema, Draft202012Validator))
     # An empty registry fetches nothing.
     return timed(schema, format_checker=_formats(), registry=Registry())
+
+
+@cache
+def _with_time_limits(dialect: type[Validator]) -> type[Validator]:
+    keywords = {name: check for name, check in _TIMED.items() if name in dialect.VALIDATORS}
+    timed: type[Validator] = validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
+    return timed
 
 
 def violations(schema: dict[str, Any], value: Any) -> Iterator[str]:
@@ -110,6 +116,14 @@ _TIMED = {
 
 
 def _usable(schema: dict[str, Any]) -> dict[str, Any]:
+    _require_usable(json.dumps(schema))
+    return schema
+
+
+@lru_cache
+def _require_usable(text: str) -> None:
+    """Raise ValueError for a schema that cannot be applied. A worker meets the same one in each verdict."""
+    schema = json.loads(text)
     if not isinstance(schema.get("$schema", ""), str):
         raise ValueError("$schema must be a string")
     try:
@@ -131,7 +145,6 @@ def _usable(schema: dict[str, Any]) -> dict[str, Any]:
                         f"{key} {target!r} is not in this schema, and remote ones are never fetched; put it in $defs"
                     ) from None
         pending += [(part, resolver.in_subresource(part)) for part in resource.subresources()]
-    return schema
 
 
 JsonSchema = Annotated[dict[str, Any], AfterValidator(_usable)]

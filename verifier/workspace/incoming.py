@@ -10,7 +10,7 @@ from pathlib import Path
 from verifier.model.changes import paths_of
 from verifier.model.snapshot import Snapshot
 from verifier.workspace.git import fields
-from verifier.workspace.location import common_folder
+from verifier.workspace.location import common_folder, git_folder
 from verifier.workspace.merging import TreeDraft
 from verifier.workspace.reflogs import Move, Reflogs
 from verifier.workspace.trees import Workspace
@@ -123,7 +123,9 @@ class _NewCommits:
     ) -> None:
         self._workspace, self._start = workspace, start
         self._moves = reflogs.of(workspace.top)
-        merging = self._git("rev-parse", "--verify", "--quiet", "MERGE_HEAD", check=False).split()
+        merging = []
+        if os.path.exists(f"{git_folder(workspace.top)}/MERGE_HEAD"):
+            merging = self._git("rev-parse", "--verify", "--quiet", "MERGE_HEAD", check=False).split()
         merging += squashed
         self._commits: dict[str, LoggedCommit] = {}
         if end != start or merging:
