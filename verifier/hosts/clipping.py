@@ -29,9 +29,12 @@ class Clipper:
 
     def text(self, text: str, exact: bool = False) -> str:
         """Return the text, or its start and its end if it is too long."""
-        limit = self._limit(exact)
+        limit = MAX_EXACT if exact else MAX_TEXT
+        if self._kept >= ROOMY_TOTAL:
+            limit = TIGHT_EXACT if exact else TIGHT_TEXT
         if len(text) > limit:
-            text = text[: limit // 2] + MARK + text[-(limit // 2) :]
+            half = limit // 2
+            text = f"{text[:half]}{MARK}{text[-half:]}"
         self._kept += len(text)
         return text
 
@@ -40,11 +43,6 @@ class Clipper:
             self._edits_room -= len(value)
             return self._value(value, depth, exact=True)
         return self._value(value, depth, key in _EXACT_KEYS)
-
-    def _limit(self, exact: bool) -> int:
-        if self._kept < ROOMY_TOTAL:
-            return MAX_EXACT if exact else MAX_TEXT
-        return TIGHT_EXACT if exact else TIGHT_TEXT
 
     def _value(self, value: Any, depth: int, exact: bool) -> Any:
         self._kept += _ITEM_COST

@@ -21,7 +21,7 @@ class Record:
     """mypy checks a subclass as a dataclass. Its defaults are shared, so they are never changed in place."""
 
     def __init__(self, **fields: Any) -> None:
-        vars(self).update(fields)
+        self.__dict__ = fields
 
     @classmethod
     def from_json(cls, data: Json) -> Self:

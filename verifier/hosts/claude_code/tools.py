@@ -72,7 +72,10 @@ def may_write(tool: str) -> bool:
 
 def _names_an_output_file(arguments: Json) -> bool:
     """Tell whether the arguments name a file in which the host keeps a background command's output, or a long one."""
-    places = " ".join([str(arguments[key]) for key in ("file_path", "path", "glob", "command") if key in arguments])
+    places = ""
+    for key in ("file_path", "path", "glob", "command"):
+        if key in arguments:
+            places += f" {arguments[key]}"
     return "/tool-results" in places or ("/tasks" in places and (".output" in places or "/claude-" in places))
 
 
