@@ -29,6 +29,10 @@ class Abandoned(Exception):
     """The host no longer wants a hook's answer."""
 
 
+class StillJudging(Exception):
+    """A hook must answer now, or its host ends the agent, and the verdict has yet to come."""
+
+
 class RemoteError(CannotJudge):
     """A program that was sent to the pool gave no result."""
 

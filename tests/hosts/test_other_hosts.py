@@ -294,3 +294,11 @@ def test_check_reads_the_hosts_transcript(shop, name):
     shell(shop.root, "git commit -qm rules contracts")
     result = shop.cli("check", "--contract", "contracts/work.json", "--transcript", transcript, "--json")
     assert (json.loads(result.stdout)["host"], result.exit_code) == (name, 0)
+
+
+def test_a_codex_parents_wait_lasts_as_long_as_the_checks(shop, monkeypatch):
+    monkeypatch.setattr("verifier.testing.codex._WAIT_MS", 10_000)
+    slow = {"type": "command", "run": ["sleep", "12"]}
+    run = play(shop, "codex", {"child": [DONE]}, checks=[slow])
+    assert outcomes(shop) == ["verified"]
+    assert "VERIFIED default" in run.turns(PARENT)[-1].text

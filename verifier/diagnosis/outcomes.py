@@ -77,6 +77,8 @@ def _is_not_installed(run: Execution) -> bool:
 
 
 def _took(program: Program, run: Execution) -> str:
+    if program.whole_suite:
+        return f"in {run.seconds:.1f} s, which its time limit follows"
     return f"in {run.seconds:.1f} s of the {program.timeout:g} s allowed"
 
 

@@ -19,6 +19,7 @@ from verifier.model.diagnosis import Diagnosis
 from verifier.model.project import Project
 from verifier.model.transcript import Transcript
 from verifier.standalone.stores import store_for_runs
+from verifier.suite.time_limits import TimeLimits
 from verifier.views.terminal import progress
 from verifier.workspace import Workspace
 
@@ -70,13 +71,14 @@ def _program_checks(project: Project, catalog: list[CompiledContract]) -> Iterat
 def _context(project: Project, workspace: Workspace) -> Context:
     """Return the context of an agent that changed nothing, and handed in an empty report."""
     now, environment = workspace.snapshot(), dict(os.environ)
+    local = LocalExecutor(workspace, now, now, environment, None, project=Path(project.root))
     return Context(
         report={},
         transcript=Transcript(""),
         workspace=workspace,
         start=now,
         end=now,
-        executor=LocalExecutor(workspace, now, now, environment, None, project=Path(project.root)),
+        executor=TimeLimits(local, workspace.store, now["tree"]),
         environment=environment,
     )
 
@@ -89,7 +91,8 @@ def _group_by_program(checks: list[tuple[str, ProgramCheck]]) -> list[list[Progr
             continue
         use = ProgramUse(name, check, program)
         for group in groups:
-            if replace(group[0].program, timeout=program.timeout, label=program.label) == program:
+            limited_alike = replace(group[0].program, timeout=program.timeout, whole_suite=program.whole_suite)
+            if replace(limited_alike, label=program.label) == program:
                 group.append(use)
                 break
         else:

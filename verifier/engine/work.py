@@ -18,6 +18,7 @@ from verifier.model.snapshot import Snapshot
 from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents
 from verifier.suite.sharing import SharedRuns
+from verifier.suite.time_limits import TimeLimits
 from verifier.workspace import Workspace
 
 
@@ -83,4 +84,5 @@ def unshared_executor(work: Work) -> Executor:
 
 def local_executor(work: Work, pinned: bool = False) -> Executor:
     start, project = work.start or work.end, Path(work.project.root)
-    return LocalExecutor(work.workspace, start, work.end, work.environment, work.logs, project=project, pinned=pinned)
+    local = LocalExecutor(work.workspace, start, work.end, work.environment, work.logs, project=project, pinned=pinned)
+    return TimeLimits(local, work.workspace.store, start["tree"])

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifier.analysis.report import NoReport, find_report
-from verifier.errors import CannotJudge, ConfigError
+from verifier.errors import Cancelled, CannotJudge, ConfigError
 from verifier.execution.process import run_process
 from verifier.model.asking import NoReply, Question, Reply
 from verifier.model.host import HostAdapter
@@ -26,6 +26,8 @@ def ask(host: HostAdapter, question: Question, environment: Mapping[str, str], h
             call = asker.prepare(question, environment, host_pid, Path(scratch))
             argv = [*program, *call.arguments]
             status = run_process(argv, call.cwd, call.environment, call.stdin, question.timeout, output.extend)
+    except Cancelled:  # It must not be kept as the model's reply.
+        raise
     except (CannotJudge, ConfigError, OSError) as error:
         raise NoReply(str(error)) from None
     if status is None:

@@ -6,11 +6,12 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import sleep
+from time import monotonic, sleep
 from typing import Protocol
 
 from verifier.analysis.globs import path_matcher
 from verifier.errors import CannotJudge
+from verifier.execution.cancelling import not_cancelled_before, raise_if_cancelled
 from verifier.execution.copies import Copy
 from verifier.execution.empty_folders import birth_times
 from verifier.execution.ignored_files import UNUSED_FOLDERS
@@ -62,6 +63,7 @@ class InPlaceRuns:
             if copy and isinstance(copy.outcome, Execution) and memory.vouches_for(copy.outcome):
                 memory.forget_if_harmless(copy)
                 return copy.outcome
+            raise_if_cancelled()
             # A second run would take the first one's writes for the user's files.
             is_alone = copies.enter_context(sole_run(workspace))
             snapshot = workspace.snapshot(keep=True) if is_alone else None
@@ -156,7 +158,10 @@ class InPlaceRuns:
             rewind(root, undoing.staged, undoing.touched - undoing.lost, new_folders)
         else:
             index = parse_index(workspace.git("ls-files", "-z", "--stage")) if workspace.is_repository else {}
-        return watch(root, copy.top, index, partial(self._places.execute_on, copy, program, tree))
+        run = partial(self._places.execute_on, copy, program, tree)
+        if undoing:
+            run = partial(_as_far_as_in_place, run, undoing, root)
+        return watch(root, copy.top, index, run)
 
     def _finish(self, undoing: Undoing) -> None:
         if text := undoing.finish():
@@ -168,6 +173,15 @@ def is_output(path: str, program: Program, *, is_new: bool = False) -> bool:
     if is_by_product(path) or (is_new and path in GENERATED_LOCK_FILES):
         return True
     return program.junit is not None and path_matcher([f"**/{program.junit.removeprefix('./')}"])(path)
+
+
+def _as_far_as_in_place(run: Callable[[], Execution], undoing: Undoing, copy: Path) -> Execution:
+    """Run on the copy. If that is cancelled, it goes on until it has shown which of the writes are the program's."""
+    deadline = monotonic() + undoing.seconds_to_write_again()
+    # The files do not show whether it has got as far as changing the index.
+    has_restaged = bool(undoing.originals.restaged(undoing.workspace))
+    with not_cancelled_before(lambda: monotonic() > deadline or (not has_restaged and undoing.is_repeated_in(copy))):
+        return run()
 
 
 def _result(outcome: Outcome) -> Execution:

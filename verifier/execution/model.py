@@ -67,6 +67,8 @@ class Program:
     """The run records which of these places in the code it reaches."""
     first: tuple[LikelyFailure, ...] | None = None
     """These run first, likeliest first, and the run may stop if one fails. With None it never stops early."""
+    whole_suite: tuple[str, ...] | None = None
+    """The time limit follows the measured time of this command, and `timeout` is only the most that it can be."""
 
     @property
     def name(self) -> str:

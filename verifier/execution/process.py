@@ -38,6 +38,7 @@ def run_process(
 
     With `grace`, a program that must be stopped first gets SIGTERM, and that many seconds to end.
     """
+    raise_if_cancelled()
     request = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "adopt": ADOPTS_ORPHANS, "grace": grace}
     ours, theirs = socket.socketpair()
     with ours, theirs, tempfile.TemporaryFile() as source:

@@ -26,6 +26,7 @@ from verifier.workspace.restoring import FileStep, carry_out, refuse_unsafe
 _MAX_NAMED = 5
 _MAX_MERGED_BYTES = 2_000_000
 _STOPPING_SECONDS = 30
+_STARTING_SECONDS = 5
 
 Content = bytes | str | None
 """Content is the bytes of a file, the text of a link, or None for neither."""
@@ -80,6 +81,19 @@ class Undoing:
             else:
                 self._plan_file(path, copy, second_copy)
 
+    def seconds_to_write_again(self) -> float:
+        """Return how long a slower run of the program may take to make the last of the writes."""
+        times = [self._changed_at(path) for path in self.touched]
+        last = max((self._noticed if at is None else at / 1e9 for at in times), default=self._noticed)
+        return 1.5 * (last - self.originals.began) + _STARTING_SECONDS
+
+    def is_repeated_in(self, copy: Path) -> bool:
+        """Tell whether the copy now has each touched path as it is in the workspace."""
+        try:
+            return all(self._present(path) == self._written(copy, path) for path in self.touched)
+        except OSError:  # The program is still at work there.
+            return False
+
     def doubt(self, paths: Collection[str]) -> None:
         """Leave these paths, and save their originals: no copy has shown whether the program wrote them."""
         self.foreign.update(paths)
@@ -125,7 +139,7 @@ class Undoing:
     def _plan_file(self, path: str, copy: WatchedCopy, second_copy: Callable[[], WatchedCopy | None]) -> None:
         if self._is_original(path):
             return
-        original, present, written = _content(self.staged / path), self._present(path), self._written(copy, path)
+        original, present, written = self._original(path), self._present(path), self._written(copy.root, path)
         if present in (written, original):
             self._put_back(path)
             return
@@ -133,7 +147,7 @@ class Undoing:
             self.foreign.add(path)
             return
         again = second_copy()
-        varies = (again is None or self._written(again, path) != written) and not self._is_later(path)
+        varies = (again is None or self._written(again.root, path) != written) and not self._is_later(path)
         merged = self._merge(present, written, original, varies=varies)
         if varies and present is not None and merged in (None, original) and not self._is_open(path):
             self._put_back(path)
@@ -206,12 +220,15 @@ class Undoing:
     def _present(self, path: str) -> Content:
         return _content(Path(self.workspace.root, path))
 
-    def _written(self, copy: WatchedCopy, path: str) -> Content:
+    def _original(self, path: str) -> Content:
+        return _content(self.staged / path)
+
+    def _written(self, copy: Path, path: str) -> Content:
         """Return what the program left on the copy, with the workspace's path in place of the copy's."""
-        content = _content(copy.root / path)
+        content = _content(copy / path)
         if isinstance(content, bytes):
-            return content.replace(os.fsencode(copy.root), os.fsencode(self.workspace.root))
-        return content and content.replace(str(copy.root), self.workspace.root)
+            return content.replace(os.fsencode(copy), os.fsencode(self.workspace.root))
+        return content and content.replace(str(copy), self.workspace.root)
 
     def _remark(self, text: str) -> None:
         self._remarks.append(text)

@@ -30,10 +30,19 @@ def main(registration: str | None = None, role: str = "event", host_name: str | 
     host = hosts.named(host_name)
     started_in = os.environ.get(host.project_variable)
     root = session_root(started_in) if started_in else find_root(host.working_folder(payload) or os.getcwd())
-    output = handle(root, payload, os.environ, registration, host=host, role=role)
+    output = handle(root, payload, os.environ, registration, host=host, role=role, abandoned=_is_unheard)
     for line in filter(None, (*output.preface, output.body)):
         sys.stdout.buffer.write(encode(line) + b"\n")
     _exit(output.status, output.stderr)
+
+
+def _is_unheard() -> bool:
+    """Tell whether the host has closed our output. One that dies, or kills only our shell, leaves us running."""
+    import select
+
+    poller = select.poll()
+    poller.register(sys.stdout, select.POLLHUP)
+    return any(events & (select.POLLHUP | select.POLLERR) for _, events in poller.poll(0))
 
 
 def _refuse(why: str) -> NoReturn:

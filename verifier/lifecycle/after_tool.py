@@ -29,8 +29,10 @@ def after_tool(hook: Hook) -> Answer:
 
         answer = deliver(hook)
     elif hook.host.polls_results:
-        from verifier.lifecycle.polling import due_verdicts
+        from verifier.lifecycle.polling import await_checks, due_verdicts
 
+        if hook.event.ends_wait:
+            await_checks(hook)
         answer.context = due_verdicts(hook)
     try:
         run = caller.calling_run(hook)

@@ -42,7 +42,7 @@ def are_at_work(hook: Hook, parent: AgentRun) -> bool:
 
 
 def _has_ended(hook: Hook, run: AgentRun) -> bool:
-    if run.state == "finished":
+    if (run.state == "finished" and not run.hold) or run.has_left:
         return True
     # One that reached its turn limit fired no event, but the host no longer lists it.
     listed = hook.event.background_ids

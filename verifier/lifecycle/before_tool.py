@@ -25,10 +25,17 @@ PAUSED = "You are paused, so this call was not run. Make it again: it will wait 
 
 
 def before_tool(hook: Hook) -> Answer:
-    call, run = hook.event.call, None
+    call, run, news = hook.event.call, None, None
     assert call
     try:
         run = caller.calling_run(hook)
+        if run and run.hold:
+            from verifier.lifecycle.holding import wait_in_call
+
+            waited = wait_in_call(hook, run, call)
+            if waited.send_back:
+                return waited
+            news = waited.context
         if hook.event.agent_id and run:
             _bring_up_to_date(hook, call, run)
         elif run and run.contract and run.contract.judges_turns:
@@ -44,6 +51,8 @@ def before_tool(hook: Hook) -> Answer:
             return Answer(permission="deny", reason=reason)
         # The main thread has a person to ask, and must stay able to mend the fault.
         return Answer(permission="ask", reason=reason)
+    if news and not answer.halt:
+        answer.context = "\n\n".join(filter(None, (news, answer.context)))
     if (call.kind == "spawn" or call.prompt) and _goes_ahead(answer):
         from verifier.lifecycle.delegation import before_message, before_spawn
 
@@ -64,7 +73,7 @@ def _goes_ahead(answer: Answer) -> bool:
 
 
 def _bring_up_to_date(hook: Hook, call: ToolCall, run: AgentRun) -> None:
-    keeps_verdict = _has_reported(run) or (run.handed_back and call.kind == "hand-back")
+    keeps_verdict = run.hold or _has_reported(run) or (run.handed_back and call.kind == "hand-back")
     if run.state == "finished" and not run.halted and not keeps_verdict:
         runs.reopen(hook, run)
     if run.may_be_in_workflow:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from verifier.errors import Abandoned, VerifierError
+from verifier.errors import Abandoned, StillJudging, VerifierError
 from verifier.lifecycle import background_agents, runs, workflows
 from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.model.event import AgentResult, Answer
 from verifier.model.limits import CONTEXT_LIMIT
-from verifier.store import spawns, verdicts
+from verifier.store import queue, spawns, verdicts
 from verifier.store.folders import write_fault
 from verifier.store.runs import AgentRun, load_all, session_runs
+from verifier.store.waiters import HOOK_KILLED
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
@@ -22,6 +23,7 @@ WAITING = (
     "PENDING {} {}: it is waiting for a background command of its own. "
     "Nothing vouches for what it has said so far. Its verdict will follow."
 )
+BEING_CHECKED = "PENDING {} {}: its checks are still running. Make one tool call that only reads, to wait for them."
 
 
 def wake(hook: Hook) -> Answer:
@@ -81,15 +83,20 @@ def _waiting_run(hook: Hook, result: AgentResult) -> AgentRun | None:
 
 def background_verdicts(hook: Hook, parent: AgentRun, *, only_rejections: bool = False) -> str | None:
     """Return, in words, the verdicts that a subagent is owed on its background agents."""
-    found = []
+    found, notes = [], []
     for run in background_agents.take_ended(hook, parent):
-        verdict = settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type))
+        try:
+            verdict = settle(hook, AgentResult(route="call", agent_id=run.id, agent_type=run.agent_type))
+        except StillJudging:
+            background_agents.expect(hook, parent.id, run.id)
+            notes.append(BEING_CHECKED.format(run.agent_type, run.id))
+            continue
         if verdict and (verdict["status"] == "rejected" or not only_rejections):
             found.append(verdict)
-    if not found:
-        return None
-    # A rule's note may share the hook's context.
-    return results.attached(hook.project, found, CONTEXT_LIMIT // 2)
+    if found:
+        # A rule's note may share the hook's context.
+        notes.append(results.attached(hook.project, found, CONTEXT_LIMIT // 2))
+    return "\n\n".join(notes) or None
 
 
 def _can_replace(hook: Hook) -> bool:
@@ -174,8 +181,10 @@ def settle(hook: Hook, result: AgentResult) -> StoredVerdict | None:
             with run.editing():
                 run.has_stale_notification = False
             return _rejection(run, "incomplete", RESUMED)
+        if result.failure and result.was_interrupted and run.enforced:
+            queue.interrupt(run, result.failure)
         return _final_verdict(hook, run, result.failure)
-    except Abandoned:
+    except (Abandoned, StillJudging):
         raise
     except Exception as error:
         if run is None:
@@ -195,7 +204,12 @@ def _rejection(run: AgentRun, reason: Reason, message: str) -> StoredVerdict | N
 
 
 def _final_verdict(hook: Hook, run: AgentRun, failure: str | None) -> StoredVerdict | None:
+    if run.state == "judging" and run.hold:
+        with run.editing():
+            run.has_left = True
     while True:
+        if run.state == "finished" and _needs_new_verdict(run, failure):
+            runs.reopen(hook, run)
         if run.state == "running" and (failure or not run.verifies):
             end_early(hook, run, failure or "")
         elif run.state == "running":
@@ -203,10 +217,17 @@ def _final_verdict(hook: Hook, run: AgentRun, failure: str | None) -> StoredVerd
         if not run.replaces_prose:
             return None
         verdict = await_verdict(hook, run, run.job)
-        if verdict["final"]:
+        if verdict["final"] and not _needs_new_verdict(run, failure):
             with run.editing():
-                run.delivered, run.has_stale_notification = True, False
+                run.delivered, run.has_stale_notification, run.hold = True, False, None
             return verdict
+
+
+def _needs_new_verdict(run: AgentRun, failure: str | None) -> bool:
+    """Tell whether the agent may have written since its checks began, or they were stopped only for a lost hook."""
+    if run.delivered or run.halted:
+        return False
+    return run.hold == "outdated" or (run.interruption == HOOK_KILLED and not failure)
 
 
 def _unstored_run(hook: Hook, result: AgentResult) -> AgentRun:

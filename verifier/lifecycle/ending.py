@@ -7,7 +7,7 @@ from verifier.lifecycle.submission import end_early
 from verifier.lifecycle.turn_verdicts import judge_turn
 from verifier.lifecycle.turns import drop_turn, note_sent_back
 from verifier.model.event import Answer
-from verifier.store import turns, verdicts
+from verifier.store import queue, turns, verdicts
 from verifier.store.runs import active_runs, session_runs
 from verifier.views.wording import results
 
@@ -33,6 +33,10 @@ def turn_end(hook: Hook) -> Answer:
 
 def session_end(hook: Hook) -> Answer:
     cause = "The session ended before the agent finished."
+    for run in active_runs(hook.project):
+        # An observed agent is judged with nobody waiting, even after its session.
+        if run.enforced and run.session_id == hook.event.session_id:
+            queue.interrupt(run, cause)
     _end_agents(hook, cause)
     if turn := turns.load(hook.project, hook.event.session_id):
         drop_turn(hook, turn, cause)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from verifier.contract.catalog import choose, load_contracts, recall_contracts
 
 TYPE_CHECKING = False
@@ -33,6 +35,7 @@ class Hook:
         """This names the way of registering that brought the event. A project may have several at once."""
         self.abandoned = abandoned
         """This tells whether the host has stopped waiting for the answer."""
+        self.deadline = None if event.patience is None else time.monotonic() + event.patience
 
     def contract_for(self, agent_type: str, *, globs: bool = True) -> CompiledContract | None:
         return choose(recall_contracts(self.project), agent_type, globs=globs)

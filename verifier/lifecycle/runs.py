@@ -175,6 +175,7 @@ def _start_working(hook: Hook, run: AgentRun) -> None:
     run.host_pid = hook.event.host_pid
     run.is_polled = hook.host.polls_results and run.verifies and run.agent_type != MAIN
     run.is_ending = False
+    run.hold, run.holds, run.interruption = None, 0, None
     run.user_folder = hook.project.user_folder
 
 

@@ -6,8 +6,8 @@ import os
 import time
 from zlib import crc32
 
-from verifier.errors import VerifierError
-from verifier.lifecycle import background_agents, runs, workflows
+from verifier.errors import StillJudging, VerifierError
+from verifier.lifecycle import background_agents, holding, runs, workflows
 from verifier.lifecycle.polling import due_verdicts
 from verifier.lifecycle.submission import await_verdict, end_early, submit
 from verifier.lifecycle.tally import Tally
@@ -68,10 +68,21 @@ def _stop(hook: Hook) -> Answer:
         return Answer()  # It only waits: the host tells its parent nothing, and wakes it with a result.
     if "{" not in event.message and run.state == "running" and (waiting := _wait_for_commands(hook, run)):
         return waiting
+    try:
+        return _judge_stop(hook, run)
+    except StillJudging:
+        return holding.hold(run) if run.enforced else Answer()
+
+
+def _judge_stop(hook: Hook, run: AgentRun) -> Answer:
+    event = hook.event
     checksum = crc32(event.message.encode(errors="replace"))
+    if run.hold and (answer := holding.wait_in_stop(hook, run, checksum)):
+        return answer
     if run.state == "finished":
         # A host can repeat a stop. One that fires no start for a follow-up does not.
-        if (run.message_checksum == checksum and not run.is_polled) or run.halted:
+        is_repeated = run.message_checksum == checksum and not run.is_polled
+        if (is_repeated and not run.interruption) or run.halted:
             return Answer()
         runs.reopen(hook, run)
     with run.editing():
@@ -139,7 +150,7 @@ def agent_error(hook: Hook) -> Answer:
 def _wait_for_commands(hook: Hook, run: AgentRun) -> Answer | None:
     """Answer an agent that has stopped with no report while a command of its own still runs."""
     listed = hook.event.background_ids
-    if not listed or run.halted:
+    if not listed or run.halted or run.hold:
         return None
     with Tally(run) as tally:
         running = [task for task in tally.background if task in listed]

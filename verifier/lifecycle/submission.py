@@ -38,7 +38,7 @@ def submit(hook: Hook, run: AgentRun, kind: JobKind, message: str = "", *, last_
 
 
 def await_verdict(hook: Hook, run: AgentRun, job_id: str) -> StoredVerdict:
-    return workers.await_verdict(run, job_id, hook.environment, hook.abandoned)
+    return workers.await_verdict(run, job_id, hook.environment, hook.abandoned, hook.deadline)
 
 
 def end_early(hook: Hook, run: AgentRun, cause: str) -> None:

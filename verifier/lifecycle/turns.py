@@ -10,7 +10,7 @@ from verifier.lifecycle import caller, runs
 from verifier.lifecycle.tally import Tally
 from verifier.model.contract import MAIN, CompiledContract
 from verifier.model.run import Turn
-from verifier.store import turns
+from verifier.store import queue, turns
 from verifier.store.prompts import with_prompt
 from verifier.store.runs import AgentRun
 
@@ -96,6 +96,8 @@ def drop_turn(hook: Hook, turn: Turn, cause: str) -> None:
         from verifier.lifecycle.submission import end_early
 
         end_early(hook, run, cause)
+    elif run and run.enforced:
+        queue.interrupt(run, cause)
 
 
 def run_of(hook: Hook, turn: Turn) -> AgentRun:

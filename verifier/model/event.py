@@ -27,6 +27,8 @@ class AgentResult(Record):
     agent_type: str = ""
     failure: str | None = None
     """This says why the subagent did not finish."""
+    was_interrupted: bool = False
+    """Somebody ended the subagent on purpose."""
     is_interim: bool = False
     """The subagent has only stopped to wait, and will be woken."""
     mentioned_ids: tuple[str, ...] = ()
@@ -60,10 +62,14 @@ class Event(Record):
     results: tuple[AgentResult, ...] = ()
     room: int = 0
     """The host can put this many characters in place of an agent's prose. With 0 it can only attach a verdict."""
+    patience: float | None = None
+    """The hook must answer within this many seconds, or the host ends the agent. No tool call has such a limit."""
     background_ids: list[str] | None = None
     """These are the session's background tasks that are still at work, if the host says."""
     awaits_agents: bool = False
     """Agents are at work whose results will wake the main agent."""
+    ends_wait: bool = False
+    """The call waited for the caller's agents, and may have run out of time."""
     teammate: str | None = None
     """This is the name of the teammate that the event is about."""
     task_id: str = ""

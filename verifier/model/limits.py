@@ -3,6 +3,8 @@
 HOOK_TIMEOUT = 86_400
 """A host allows a hook that waits this many seconds. It covers any contract, so editing one needs no new `init`."""
 LONGEST_WAIT = HOOK_TIMEOUT - 400
+LONGEST_RUN = 14_400
+"""No program gets more seconds than this."""
 MOST_ATTEMPTS = 9
 """A host may send an agent back no more than 8 times in a row."""
 CONTEXT_LIMIT = 9_500

@@ -89,6 +89,14 @@ class RunRecord(Record):
     finished_at: float | None = None
     awaited_commands: Sequence[str] = ()
     """The agent has stopped to wait for these background commands."""
+    hold: Literal["waiting", "outdated"] | None = None
+    """The agent was told to wait for the latest job. That is `outdated` once it makes a call that may write."""
+    holds: int = 0
+    """It was told to wait for this many jobs."""
+    has_left: bool = False
+    """The agent has ended before the latest job, so it cannot be sent back."""
+    interruption: str | None = None
+    """This says why the latest job's checks are to be stopped, or were."""
 
     # Delivery
     is_polled: bool = False

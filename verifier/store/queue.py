@@ -53,6 +53,7 @@ def submit(
         write_json(path_of(run.project, job.id), job.to_json(), durable=True)
         run.state, run.job, run.is_trying = "judging", job.id, kind == "try"
         run.is_ending = kind == "incomplete"
+        run.has_left, run.interruption = False, None
         if kind != "try" and (kind != "incomplete" or not run.attempt):
             run.attempt += 1
     return job.id
@@ -93,6 +94,13 @@ def abandon(run: AgentRun, cause: str) -> None:
     else:
         with run.editing():
             run.finish()
+
+
+def interrupt(run: AgentRun, cause: str) -> None:
+    """Have the worker stop the checks that are running, and end the run as `incomplete`."""
+    with run.editing():
+        if run.state == "judging" and not run.is_ending:
+            run.interruption = cause
 
 
 def conclude_if_lost(run: AgentRun) -> None:

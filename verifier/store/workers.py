@@ -6,11 +6,12 @@ import os
 import sys
 import time
 
-from verifier.errors import Abandoned, CannotJudge
+from verifier.errors import Abandoned, CannotJudge, StillJudging
 from verifier.model.limits import LONGEST_WAIT
 from verifier.store import queue, verdicts
 from verifier.store.files import read_bytes, try_lock
 from verifier.store.installation import PACKAGE
+from verifier.store.waiters import Waiter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,23 +100,38 @@ def stop(project: Project) -> bool:
 
 
 def await_verdict(
-    run: AgentRun, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool]
+    run: AgentRun,
+    job_id: str,
+    environment: Mapping[str, str],
+    abandoned: Callable[[], bool],
+    deadline: float | None = None,
 ) -> StoredVerdict:
-    """Wait for the verdict of a job, and return it. If no worker gives one in time, the job ends as an `error`."""
+    """Wait for the verdict of a job, and return it. If no worker gives one in time, the job ends as an `error`.
+
+    At the monotonic time `deadline` this raises StillJudging, and the job goes on.
+    """
     import hmac  # noqa: F401 - checking the seal needs it, and now it loads while the worker works
 
+    waiter, is_abandoned = Waiter(run, job_id), False
     try:
-        _await_end(run, job_id, environment, abandoned)
+        _await_end(run, job_id, environment, abandoned, deadline)
+    except (Abandoned, KeyboardInterrupt):
+        is_abandoned = True
+        raise
     except (CannotJudge, OSError) as error:
         try:
             queue.conclude(run, job_id, verdicts.unjudged(run, "error", str(error)))
         except (CannotJudge, OSError):
             queue.drop(run.project, job_id)
             raise error from None
+    finally:
+        waiter.leave(is_killed=is_abandoned)
     return verdicts.of_job(run, job_id)
 
 
-def _await_end(run: AgentRun, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool]) -> None:
+def _await_end(
+    run: AgentRun, job_id: str, environment: Mapping[str, str], abandoned: Callable[[], bool], deadline: float | None
+) -> None:
     project = run.project
     budget = run.contract.budget if run.contract else 0
     # The jobs ahead may hold every slot for programs.
@@ -146,6 +162,8 @@ def _await_end(run: AgentRun, job_id: str, environment: Mapping[str, str], aband
                 raise CannotJudge(f"the checks gave no verdict within {allowed:.0f} s")
         if abandoned():
             raise Abandoned
+        if deadline is not None and now > deadline:
+            raise StillJudging
         time.sleep(min(0.002 + (now - began) / 50, 0.05))
         run.refresh()
 

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from verifier.errors import Cancelled, CannotJudge, NotInstalled, RemoteError
@@ -15,6 +15,7 @@ from verifier.execution.remote.object_source import GitObjectSource
 from verifier.execution.remote.settings import Pool, open_pool
 from verifier.model.project import Settings
 from verifier.suite.sharing import SharedRuns
+from verifier.suite.time_limits import TimeLimits
 from verifier.workspace import Workspace
 from verifier.workspace.folders import is_by_product
 
@@ -48,7 +49,7 @@ class RemoteExecutor:
         pool = open_pool(self.settings.remote, self.environment)
         job = self.build_job(program, tree or self.tree)
         shared = _shared(self.settings.reuse_seconds).executor(
-            lambda _: _Once(lambda: self._run(pool, job, program, tree)),
+            lambda _: TimeLimits(_Calling(partial(self._run, pool)), self.workspace.store, self.start),
             workspace=self.workspace.root,
             tree=job.tree,
             environment={"job": ascii(job), "pool": ascii((pool.address, pool.settings))},
@@ -72,7 +73,8 @@ class RemoteExecutor:
             raise RemoteError(str(error).replace(WORKSPACE, self.workspace.root), place) from None
         return execution
 
-    def _run(self, pool: Pool, job: RemoteJob, program: Program, tree: str | None) -> Execution:
+    def _run(self, pool: Pool, program: Program, tree: str | None) -> Execution:
+        job = self.build_job(program, tree or self.tree)
         # Members have neither this machine's git filters nor its large files.
         with self.workspace.scratch() as scratch:
             files, lost = self.workspace.materialize(job.tree, scratch)
@@ -112,11 +114,11 @@ class RemoteExecutor:
 
 
 @dataclass(frozen=True)
-class _Once:
-    perform: Callable[[], Execution]
+class _Calling:
+    perform: Callable[[Program, str | None], Execution]
 
     def run(self, program: Program, tree: str | None = None) -> Execution:
-        return self.perform()
+        return self.perform(program, tree)
 
 
 @cache

@@ -6,14 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from verifier.errors import VerifierError
+from verifier.execution.cancelling import cancelled_by
 from verifier.model.project import Project
 from verifier.model.run import Job
 from verifier.model.verdict import StoredVerdict
-from verifier.store import queue, verdicts
+from verifier.store import queue, verdicts, waiters
 from verifier.store.runs import AgentRun
 from verifier.suite.sharing import SharedRuns
 from verifier.views.wording.outcomes import needs_test, outcome_of
 from verifier.worker.examining import examine
+from verifier.worker.interruption import Interruption
 from verifier.worker.judging import judge_job
 from verifier.worker.words import is_left_to_the_person
 
@@ -35,6 +37,8 @@ def work_on(project: Project, job_id: str, claim: int, shared: SharedRuns, obser
                 run.refresh()
         if run and queue.is_awaited(run, job_id):
             queue.conclude(run, job_id, _verdict(run, job_id, shared, observer))
+            if run.job == job_id and run.is_trying and run.interruption:
+                queue.abandon(run, run.interruption)
         elif (job := queue.read(project, job_id)) and job.kind == "examine":
             examine(project, job, shared)
     except Exception:
@@ -54,7 +58,7 @@ def _verdict(run: AgentRun, job_id: str, shared: SharedRuns, observer: Observer)
         job = queue.read(run.project, job_id)
         assert job and run.contract
         observer(job.environment)
-        verdict = judge_job(run, job, shared)
+        verdict = _judge_while_wanted(run, job, shared)
         verdict["final"] = not _may_repair(run, job, verdict)
     except (VerifierError, OSError) as error:
         return verdicts.unjudged(run, "error", str(error))
@@ -64,9 +68,28 @@ def _verdict(run: AgentRun, job_id: str, shared: SharedRuns, observer: Observer)
     return verdict
 
 
+def _judge_while_wanted(run: AgentRun, job: Job, shared: SharedRuns) -> StoredVerdict:
+    while True:
+        interruption = Interruption(run, job.id)
+        with cancelled_by(interruption):
+            verdict = judge_job(run, job, shared)
+        cause = interruption.cause
+        if cause is None or job.kind == "incomplete":
+            return verdict
+        # Another hook may have come for the verdict while the programs were being stopped.
+        if cause != waiters.HOOK_KILLED or waiters.was_killed(run, job.id):
+            break
+    if job.kind == "try":
+        return verdicts.unjudged(run, "error", cause)
+    queue.interrupt(run, cause)
+    verdict["status"], verdict["reason"], verdict["message"] = "rejected", "incomplete", cause
+    return verdict
+
+
 def _may_repair(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
+    run.refresh()
     has_attempts_left = run.contract is not None and run.attempt < run.contract.max_attempts
-    is_still_there = job.kind != "late" and run.enforced
+    is_still_there = job.kind != "late" and run.enforced and not (run.has_left or run.interruption)
     has_tampered = any(check["type"] == "contract" and check["status"] == "failed" for check in verdict["checks"])
     if not has_attempts_left or not is_still_there or has_tampered:
         return False

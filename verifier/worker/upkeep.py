@@ -5,11 +5,11 @@ import threading
 import time
 import traceback
 
-from verifier import hosts
 from verifier.model.project import Project
 from verifier.store import queue, retention
 from verifier.store.files import names_in
 from verifier.store.runs import AgentRun, active_runs
+from verifier.worker.interruption import host_exit
 from verifier.workspace.ignored import read_manifest
 from verifier.workspace.pruning import crowded_folders, make_room, prune
 
@@ -70,17 +70,7 @@ def _sweep(run: AgentRun) -> None:
     limit = run.project.settings.abandon_seconds
     if run.state == "judging":
         queue.conclude_if_lost(run)
-    elif run.host_pid and not _is_alive(run.host_pid):
-        queue.abandon(run, f"{hosts.named(run.host).title} exited before the agent finished.")
+    elif cause := host_exit(run):
+        queue.abandon(run, cause)
     elif time.time() - run.last_active() > limit and not run.paused:
         queue.abandon(run, f"The agent has shown no sign of life for {limit:.0f} s.")
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        return True
-    return True

@@ -11,6 +11,7 @@ from verifier.checks.base import Finding, FindingStatus, TimedCheck
 from verifier.execution.model import Execution, Program
 from verifier.execution.notes import notes_of
 from verifier.model.aliases import Json
+from verifier.model.limits import LONGEST_RUN
 from verifier.model.strict import Strict
 from verifier.runners.registry import HOW_TO_GET_RESULTS, runner_named
 from verifier.suite.run import SuiteRun
@@ -65,6 +66,9 @@ class SuiteCheck(ProgramCheck):
     """A glob for the JUnit files of a runner that names them itself. Files from earlier runs do not count."""
     runner: str | None = None
     """The test runner that `run` starts, if `run` is a script or a rule. Results are asked for in its environment."""
+    timeout: float = Field(default=LONGEST_RUN, gt=0, le=LONGEST_RUN)
+    """Seconds for one run, after which its whole process group is killed and the check is an error. Without it, the
+    limit follows the suite's measured time."""
 
     @field_validator("runner")
     @classmethod
@@ -74,6 +78,8 @@ class SuiteCheck(ProgramCheck):
     @property
     def program(self) -> Program:
         command = suite_command(self.run, self.timeout, self.cwd, self.env, self.junit)
+        if "timeout" not in self.model_fields_set:
+            command = replace(command, whole_suite=command.argv)
         return self.as_configured(replace(command, runner=self.runner))
 
     @property

@@ -10,6 +10,7 @@ from redis import AuthenticationError, RedisError
 
 from verifier import __version__
 from verifier.errors import CannotJudge, NotInstalled
+from verifier.execution.cancelling import raise_if_cancelled
 from verifier.execution.remote.broker import FINISHED, UNCLAIMED, Broker, answers, reports
 from verifier.execution.remote.job import RemoteJob, RemoteResult
 from verifier.execution.remote.object_source import GitObjectSource
@@ -67,6 +68,7 @@ class Dispatch:
     def _await_result(self) -> RemoteResult:
         reached = time.monotonic()
         while True:
+            raise_if_cancelled()
             try:
                 if self._needs_ticket and (problem := self._broker.version_problem()):
                     raise Unavailable(problem)

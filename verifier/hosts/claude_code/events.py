@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from verifier.model.tool_call import ToolCall
 
 HOOK_AGENT = "hook-agent-"
+STALL_SECONDS = 600
+STALL_VARIABLE = "CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS"
 KINDS: dict[str, EventKind] = {
     "SessionStart": "session_start",
     "SubagentStart": "agent_start",
@@ -49,6 +51,8 @@ def parse(project: Project, payload: Json, environment: Mapping[str, str], role:
         return None
     if kind in ("before_tool", "after_tool"):
         _add_call(event)
+    elif kind == "agent_stop":
+        event.patience = _patience(environment)
     elif kind == "prompt":
         _add_notifications(event)
         if role == "rewake":
@@ -80,6 +84,15 @@ def was_interrupted(event: Event) -> bool:
         if b'"role":"assistant"' in line:
             break
     return False
+
+
+def _patience(environment: Mapping[str, str]) -> float:
+    """Return how long a stop may wait. The host ends a subagent that is silent for too long outside a tool call."""
+    written = environment.get(STALL_VARIABLE, "").strip()
+    stall: float = STALL_SECONDS
+    if written.isdecimal() and int(written):
+        stall = int(written) / 1000
+    return stall - min(stall / 3, 45)
 
 
 def _common_fields(kind: EventKind, payload: Json, environment: Mapping[str, str]) -> Event:
@@ -149,7 +162,8 @@ def _agent_result(call: ToolCall, payload: Json) -> AgentResult | None:
 def _failed_spawn(call: ToolCall, error: str) -> AgentResult:
     cause = "It was interrupted." if call.interrupted else error.partition("\n")[0]
     quoted = tuple(error.split("'")[1:-1])
-    return AgentResult(route="failed_call", failure=f"The agent's call failed. {cause}", mentioned_ids=quoted)
+    failure = f"The agent's call failed. {cause}"
+    return AgentResult(route="failed_call", failure=failure, was_interrupted=call.interrupted, mentioned_ids=quoted)
 
 
 def _add_notifications(event: Event) -> None:

@@ -34,6 +34,7 @@ def _result(head: str) -> AgentResult:
     result.is_interim = '" is waiting on its own background' in _tag(head, "summary")
     if status != "completed":
         result.failure = f"The host reports the agent as {status}."
+        result.was_interrupted = status != "failed"
     return result
 
 

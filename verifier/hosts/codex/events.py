@@ -58,6 +58,7 @@ def parse(payload: Json, environment: Mapping[str, str]) -> Event | None:
         call = event.call = new_call(string(payload.get("tool_use_id")), name, arguments, event.cwd)
         if kind == "after_tool":
             call.succeeded = True
+            event.ends_wait = call.name == "wait_agent"
         if kind == "after_tool" and call.kind == "shell":
             from verifier.hosts.codex.agents import exit_status
 

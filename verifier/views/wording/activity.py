@@ -56,4 +56,5 @@ def _words(event: Json) -> str:
             return f"tripwire, {event['action']}{observed}: it has {event['cause']}"
         case "steer":
             return f"ordered to {event['action']}"
-    return {"stop": "stopped", "resume": "resumed"}.get(event["event"], str(event["event"]))
+    plain = {"stop": "stopped", "resume": "resumed", "wait": "told to wait for its checks"}
+    return plain.get(event["event"], str(event["event"]))
