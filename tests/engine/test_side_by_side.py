@@ -57,6 +57,19 @@ def test_a_rejection_stops_the_slow_check(scene):
     assert verdict.checks[0].message == "not run, because lint did not pass"
 
 
+def test_an_error_hides_no_failure_that_the_agent_could_mend(scene):
+    missing = {"type": "lint", "name": "lint", "run": ["./no-such-linter"]}
+    verdict = scene.judge({"checks": [sh(scene, "tests", "suite", "false"), missing]})
+    assert statuses(verdict) == [("suite", "failed"), ("lint", "error")]
+
+
+def test_a_linter_has_its_cache_on_a_copy(scene):
+    put(scene.root, {".mypy_cache/.gitignore": "*", ".mypy_cache/calc.json": "{}"})
+    lint = sh(scene, "lint", "b", f"{meeting('b', 'a')}; test -e .mypy_cache/calc.json")
+    verdict = scene.judge({"checks": [sh(scene, "tests", "a", meeting("a", "b")), lint]})
+    assert (verdict.status, ran_in_workspace(scene, "b")) == ("verified", False)
+
+
 def test_a_try_lets_every_check_finish(scene):
     checks = [sh(scene, "tests", "suite", "false"), sh(scene, "lint", "lint", "sleep .5")]
     verdict = scene.judge({"checks": checks}, replace(scene.work(), is_try=True))

@@ -15,7 +15,7 @@ from verifier.execution.cancelling import cancelled_by
 from verifier.runners.toolchains import ONE_AT_A_TIME
 from verifier.suite.lanes import CheckLane, in_lane
 
-HEAD_START_SECONDS = 2.0
+HEAD_START_SECONDS = 0.5
 
 Progress = Callable[[Check], None]
 
@@ -60,16 +60,14 @@ class SideBySide:
         return list(filter(None, lanes.values()))
 
     def _head_start(self, lanes: list[list[int]]) -> None:
-        """Finish the checks whose runs were made before, and the linters that only read and are quick.
-
-        These then need no copy, and if one rejects, no suite is started.
-        """
+        """Finish the linters that only read and are quick. They need no copy, and if one fails, no suite starts."""
         overdue = Event()
         timer = Timer(HEAD_START_SECONDS, overdue.set)
         timer.daemon = True
         timer.start()
         for lane in lanes:
-            self._follow(lane, CheckLane("head start"), overdue)
+            if not isinstance(self._checks[lane[0]], SuiteCheck):
+                self._follow(lane, CheckLane("head start"), overdue)
         timer.cancel()
 
     def _run_together(self, lanes: list[list[int]], concurrency: int) -> None:
@@ -100,16 +98,22 @@ class SideBySide:
         signals = (lane.stop, self._rejected, overdue)
         with in_lane(lane), cancelled_by(lane.stop), cancelled_by(self._rejected), cancelled_by(overdue):
             for index in indexes:
-                if index in self.outcomes or any(signal.is_set() for signal in signals):
-                    continue
-                self._show(index)
-                outcome = run_check(self._checks[index], self._context)
-                self._show(index)
-                if any(signal.is_set() for signal in signals):
+                if index not in self.outcomes and not any(signal.is_set() for signal in signals):
+                    self._show(index)
+                    outcome = run_check(self._checks[index], self._context)
+                    self._show(index)
+                    if not any(signal.is_set() for signal in signals):
+                        self.outcomes[index] = outcome
+                if index not in self.outcomes or self._ends_lane(self.outcomes[index]):
                     return
-                self.outcomes[index] = outcome
-                if outcome.rejects and not self._context.runs_every_check:
-                    self._rejected.set()
+
+    def _ends_lane(self, outcome: CheckOutcome) -> bool:
+        """Stop every lane at a failure. An error stops only its own, since another may find what the agent can mend."""
+        if self._context.runs_every_check:
+            return False
+        if outcome.status == "failed":
+            self._rejected.set()
+        return outcome.rejects
 
     def _show(self, index: int) -> None:
         """Note that a check has begun or ended, and show the first of those under way."""

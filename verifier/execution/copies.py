@@ -80,6 +80,8 @@ def copy_of(
                 allowance = Allowance(ignored_files.MAX_FILES, ignored_files.MAX_BYTES)
             add_neighbours(root, top, base, named, copier, allowance)
             add_dependencies(copier, installs=installs, started=started)
+            if program.lints:
+                copier.add_linter_caches(program.cwd)
             detach_links([*links, *copier.links], base.parent, copier, allowance)
             kept.wait_for_clock()
             yield Copy(relocation, base / top.name, copier.left_out)

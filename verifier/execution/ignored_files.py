@@ -9,6 +9,7 @@ from verifier import hosts
 from verifier.analysis.globs import path_matcher
 from verifier.execution.private_copies import Copying, copy_whole, destination_of
 from verifier.execution.relocation import Relocation
+from verifier.runners.toolchains import LINTER_CACHES
 from verifier.workspace.folders import is_build_cache, is_by_product, is_dependency
 
 MAX_BYTES = 512 << 20
@@ -53,6 +54,13 @@ class IgnoredFileCopier:
                 # A file that is gone or unreadable is of no use in the workspace either.
                 with suppress(FileNotFoundError, PermissionError, FileExistsError, NotADirectoryError):
                     self._place(root, path.relative_to(root).as_posix())
+
+    def add_linter_caches(self, cwd: str) -> None:
+        for name in LINTER_CACHES:
+            source, target = self._relocation.workspace / cwd / name, self._relocation.target / cwd / name
+            is_inside = target.parent.is_dir() and target.parent.resolve().is_relative_to(self._relocation.target)
+            if is_inside and not source.is_symlink() and not os.path.lexists(target):
+                self.copy_whole(source, target)
 
     def add_dependency(self, source: Path, target: Path) -> None:
         # The project's packages are both lent to a worktree and above it.

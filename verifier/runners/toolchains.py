@@ -4,6 +4,8 @@ Snapshots need these names, so this module imports nothing and is loaded on a ho
 """
 
 CACHE_FOLDERS = (".gradle", ".hypothesis", ".mypy_cache", ".nox", ".pytest_cache", ".ruff_cache", ".tox")
+LINTER_CACHES = (".mypy_cache",)
+"""These hold in any checkout, since their tool compares each file's content. Without one it is many times slower."""
 NODE_CACHE_FOLDERS = {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
 """These are in `node_modules`."""
 BUILD_FOLDERS = {"target": ("Cargo.toml", "pom.xml")}

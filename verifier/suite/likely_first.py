@@ -84,18 +84,18 @@ class LikelyFirstRun:
 
         Each fails again alone, and alone it passed at the start, or is new.
         """
-        suite, selection = self._suite, self._suite.selection_of(suspects[:MAX_SELECTED])
-        if not suite.can_select(selection):
+        suite, failures = self._suite, suspects[:MAX_SELECTED]
+        if not suite.can_select(suite.selection_of(failures)):
             return []
         with suppress(CannotJudge):
-            failures = recurring(selection.cases, suite.repeat(run, 1, selection).failed)
+            if old_tests := [case for case in failures if not self._likely.is_added(case)]:
+                before = suite.run(suite.trees.start, suite.selection_of(old_tests))
+                failures = [case for case in failures if case not in old_tests or worked(case, before)]
+            selection = suite.selection_of(failures)
+            failures = failures and recurring(failures, suite.repeat(run, 1, selection).failed)
             for tree in suite.trees.without_others:
                 failures = failures and recurring(failures, suite.run(tree, selection).failed)
-            old_tests = [case for case in failures if not self._likely.is_added(case)]
-            if not old_tests:
-                return failures
-            before = suite.run(suite.trees.start, suite.selection_of(old_tests))
-            return [case for case in failures if case not in old_tests or worked(case, before)]
+            return failures
         return []
 
     def _in_usual_order(self, early: SuiteRun) -> SuiteRun:

@@ -15,6 +15,7 @@ from verifier.suite.selection import MAX_SELECTED, Selection
 from verifier.suite.suites import Suite
 from verifier.suite.trees import WORKSPACE
 
+MAX_WITNESSES = 10
 MAX_BATCHES = 3
 """The passing tests are run apart from the failing ones at most this often."""
 
@@ -41,9 +42,18 @@ def reach_of_run(suite: Suite, run: SuiteRun) -> SuiteReach:
     if not (run.has_passing_test or expected):
         return SuiteReach(run, Coverage(missed=coverage.ran | coverage.missed), passes=False)
     unsound = [case for case in _not_passing(suite, run) if case not in expected]
-    if unsound and coverage.ran:
+    if unsound and coverage.ran and not _has_passing_witness(run):
         coverage = _without(suite, run, unsound, [*expected, *run.passed])
     return SuiteReach(run, coverage, passes=True)
+
+
+def _has_passing_witness(run: SuiteRun) -> bool:
+    """Tell whether the test that was the first to run some of the change passed."""
+    for witness in sorted(run.execution.coverage.witnesses)[:MAX_WITNESSES]:
+        cases = [case for case in run.cases if witness.test in ("", case.test.name)]
+        if {case.status for case in cases_in_file(witness.test_file, cases)} == {"passed"}:
+            return True
+    return False
 
 
 def _not_passing(suite: Suite, run: SuiteRun) -> list[CaseResult]:
