@@ -4,11 +4,10 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 
 from verifier.execution.model import Execution, Program
 from verifier.execution.watched_copy import Outcome, WatchedCopy
-from verifier.store.files import read_cache, remove, write_cache
+from verifier.store.files import cache_file, read_cache, remove, write_cache
 from verifier.workspace.folders import is_by_product
 
 
@@ -21,8 +20,7 @@ class WriterMemory:
     def __init__(self, store: str, program: Program) -> None:
         # A python check has temporary paths for arguments, and a suite's label changes when it is run again.
         command = program.label if program.label and not program.runs_tests else program.argv
-        key = hashlib.sha256(ascii((command, program.cwd)).encode()).hexdigest()[:32]
-        self._file = f"{store}/writers/{key}"
+        self._file = cache_file(f"{store}/writers", command, program.cwd)
         self._known = read_cache(self._file)
 
     @property
@@ -54,9 +52,7 @@ class WriterMemory:
             if not isinstance(on_copy, Execution) or _faults(on_copy) != faults or _count(on_copy) != _count(in_place):
                 remove(self._file)
                 return
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(self._file), 0o700, exist_ok=True)
-        write_cache(self._file, {"folders": sorted(_folders(written)), "faults": sorted(faults)})
+        write_cache(self._file, {"folders": sorted(_folders(written)), "faults": sorted(faults)}, make_folder=True)
 
 
 def _faults(execution: Execution) -> set[str]:

@@ -76,8 +76,17 @@ def read_cache(path: str) -> Json:
         return {}
 
 
-def write_cache(path: str, value: Json) -> None:
+def cache_file(folder: str, *key: object) -> str:
+    # Imported late, since no hook needs it.
+    from hashlib import sha256
+
+    return f"{folder}/{sha256(ascii(key).encode()).hexdigest()[:32]}"
+
+
+def write_cache(path: str, value: Json, *, make_folder: bool = False) -> None:
     try:
+        if make_folder:
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         write_json(path, value)
     except OSError:  # A cache that cannot be written only costs time.
         pass

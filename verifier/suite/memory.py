@@ -1,13 +1,10 @@
 """Remembers what a suite's earlier runs in one project say of which tests to run first."""
 
-import hashlib
-import os
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 from verifier.execution.model import Program
 from verifier.runners.coverage.model import Witness
-from verifier.store.files import read_cache, write_cache
+from verifier.store.files import cache_file, read_cache, write_cache
 
 MAX_FAILURES = 200
 MAX_WITNESSES = 2000
@@ -20,8 +17,7 @@ class SuiteMemory:
     """Decides only the order of a run. Whatever it has lost or got wrong costs time, and changes no result."""
 
     def __init__(self, store: str, program: Program) -> None:
-        key = hashlib.sha256(ascii((program.argv, program.cwd)).encode()).hexdigest()[:32]
-        self._file = f"{store}/suites/{key}"
+        self._file = cache_file(f"{store}/suites", program.argv, program.cwd)
         known = read_cache(self._file)
         self.failed: list[PlacedTest] = [(file, name) for file, name in known.get("failed", ())]
         """These failed in the last run, and the agent was to blame."""
@@ -36,12 +32,10 @@ class SuiteMemory:
         return [(witness.test_file, witness.test) for witness in self._witnesses if witness.path in paths]
 
     def save(self, witnesses: Iterable[Witness]) -> None:
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(self._file), 0o700, exist_ok=True)
         content = {
             "failed": self.failed[:MAX_FAILURES],
             "excused": self.excused[:MAX_FAILURES],
             "needs_usual_order": self.needs_usual_order,
             "witnesses": list(dict.fromkeys([*sorted(witnesses), *self._witnesses]))[:MAX_WITNESSES],
         }
-        write_cache(self._file, content)
+        write_cache(self._file, content, make_folder=True)

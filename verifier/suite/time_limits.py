@@ -3,15 +3,12 @@
 It works below the caches, so the limit is no part of what a run is known by.
 """
 
-import hashlib
-import os
-from contextlib import suppress
 from dataclasses import replace
 
 from verifier.errors import Cancelled, CannotJudge
 from verifier.execution.cancelling import raise_if_cancelled
 from verifier.execution.model import TIMED_OUT, Execution, Executor, Program
-from verifier.store.files import read_cache, write_cache
+from verifier.store.files import cache_file, read_cache, write_cache
 from verifier.suite.selection import with_results
 
 FLOOR_SECONDS = 120
@@ -28,8 +25,7 @@ class SuiteTime:
     """Holds what is known of how long one test command takes."""
 
     def __init__(self, store: str, program: Program) -> None:
-        key = hashlib.sha256(ascii((program.whole_suite, program.cwd)).encode()).hexdigest()[:32]
-        self._file = f"{store}/suite-times/{key}"
+        self._file = cache_file(f"{store}/suite-times", program.whole_suite, program.cwd)
 
     def limit(self) -> float:
         known = read_cache(self._file)
@@ -45,9 +41,7 @@ class SuiteTime:
         self._write(read_cache(self._file) | {"at_least": min(limit * AFTER_TIMEOUT, UNTIMED_SECONDS)})
 
     def _write(self, known: dict[str, float]) -> None:
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(self._file), 0o700, exist_ok=True)
-        write_cache(self._file, known)
+        write_cache(self._file, known, make_folder=True)
 
 
 def limit_for(seconds: float) -> int:
