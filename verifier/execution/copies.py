@@ -20,9 +20,9 @@ from verifier.execution.relocation import Relocation
 from verifier.execution.scratch import scratch_folder
 from verifier.execution.shelf import SHELF
 from verifier.workspace import Workspace
+from verifier.workspace.capture import SYMLINK
 from verifier.workspace.git import Git, fields
 
-_LINK = "120000"
 _NO_PUSH = "/dev/null/a-copy-made-by-verifier-cannot-push"
 
 
@@ -65,7 +65,7 @@ def copy_of(
             copier.left_out += workspace.export(tree, relocation.target, partial(kept.supply, relocation.target))
             kept.record_tree(relocation.target)
             entries = workspace.entries(tree)
-            links = _relocate_links([path for path, (mode, _) in entries.items() if mode == _LINK], relocation)
+            links = _relocate_links([path for path, (mode, _) in entries.items() if mode == SYMLINK], relocation)
             named = named_neighbours(top, relocation.target)
             if workspace.is_repository:
                 _add_repository(workspace, base / top.name, base.with_name("clone"))

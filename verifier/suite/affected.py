@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 from verifier.analysis.syntax.layout import is_prose
 from verifier.execution.model import Program
 from verifier.runners.registry import MANIFESTS, SETTINGS
-from verifier.suite.prose import SYMLINK, ChangedProse, owner_of
+from verifier.suite.prose import ChangedProse, owner_of
 from verifier.suite.selection import may_load
 from verifier.workspace import Workspace
+from verifier.workspace.capture import SYMLINK
 
 _DECLARED_NAME = re.compile(r"""(?:\bname["']?\s*[:=]\s*["']?|^module\s+|<artifactId>)([\w@./-]+)""", re.MULTILINE)
 _NO_PACKAGE = {"test", "tests", "setup", "manage", "__init__", "__main__"}

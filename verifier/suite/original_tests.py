@@ -10,14 +10,13 @@ from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.reach import ReachedTests
 from verifier.analysis.syntax.sources import Sources
-from verifier.execution.model import Program
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
 from verifier.runners.names import case_to_select, cases_in_file, cases_named
 from verifier.runners.registry import runner_for, runners_set_by
 from verifier.suite.overlay import overlay_tests
 from verifier.suite.run import SuiteRun
-from verifier.suite.selection import Selection, may_load, only_cases, only_files
+from verifier.suite.selection import Selection, may_load
 from verifier.suite.suites import Suite
 from verifier.suite.trees import Trees
 from verifier.workspace.git import fields
@@ -104,10 +103,6 @@ class _TestsInFiles(Selection):
 
     written: Sequence[CaseResult] = ()
     """These are the cases that the old files must give."""
-
-    def limit(self, program: Program) -> Program | None:
-        in_files = only_files(program, self.files)
-        return (in_files and only_cases(in_files, self.cases)) or only_cases(program, self.cases)
 
 
 def _selections(suite: Suite, reach: ReachedTests) -> Iterator[Selection]:

@@ -17,8 +17,8 @@ from verifier.runners.registry import MANIFESTS, SETTINGS, SHARED_SETTINGS, UNKN
 from verifier.runners.steps.definitions import reached_definitions
 from verifier.suite.overlay import texts_at, with_settings_of
 from verifier.workspace import Workspace
+from verifier.workspace.capture import SYMLINK
 
-SYMLINK = "120000"
 _MOST_FILES = 50
 # These pack, publish, lint or build the pages. A suite runs one only if its command says so.
 _is_for_other_tools = path_matcher(

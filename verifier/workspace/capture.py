@@ -12,7 +12,7 @@ from verifier.workspace.objects import copy_index, draft
 
 MAX_UNTRACKED_BYTES = 100 * 1024 * 1024
 """A larger file that git does not track is treated as ignored."""
-GITLINK = "160000"
+GITLINK, SYMLINK = "160000", "120000"
 
 _TRIES = 3
 # Entries of `ls-files -v --stage --others`, but for plain files and links with no flag, which are nearly all.

@@ -9,8 +9,8 @@ from verifier.analysis.syntax.changed_code import ChangedCode
 from verifier.analysis.syntax.layout import is_code, is_test_path
 from verifier.analysis.syntax.modules.importers import importers_by_distance
 from verifier.analysis.syntax.modules.index import ModuleIndex, module_name
+from verifier.analysis.syntax.pieces import pieces_of
 from verifier.analysis.syntax.sources import Sources
-from verifier.analysis.syntax.tree import field, parse, parts, text
 
 MAX_FUNCTIONS = 20
 MAX_MODULES = 20
@@ -79,14 +79,5 @@ def _definitions(sources: Sources, path: str) -> dict[str, str]:
     """Return the source of each function and `Class.method` of a Python file. Other runners start whole files."""
     if not path.endswith(".py"):
         return {}
-    found = {}
-    for node in parts(parse(path, sources.text(path))):
-        definition = field(node, "definition") or node
-        name = text(field(definition, "name"))
-        if definition.type == "function_definition":
-            found[name] = text(node)
-        elif definition.type == "class_definition":
-            for member in parts(field(definition, "body")):
-                if method := text(field(field(member, "definition") or member, "name")):
-                    found[f"{name}.{method}"] = text(member)
-    return found
+    functions = (piece for piece in sources.once(pieces_of, path) if piece.is_python_function)
+    return {".".join((*piece.groups[-1:], piece.names[0])): piece.code for piece in functions}

@@ -40,6 +40,10 @@ class Piece:
     bases: tuple[str, ...] = ()
     """Its class may inherit tests from these."""
 
+    @property
+    def is_python_function(self) -> bool:
+        return self.node.type in ("function_definition", "decorated_definition")
+
     @cached_property
     def words(self) -> set[str]:
         return set(re.findall(r"\w+", self.code))
@@ -47,7 +51,7 @@ class Piece:
     @cached_property
     def uses(self) -> set[str]:
         """Return the names that it may look up, which leaves out attributes and the words of sentences."""
-        if self.node.type not in ("function_definition", "decorated_definition"):
+        if not self.is_python_function:
             return self.words
         bare = (name for name in find(self.node, "identifier") if name != tree.field(name.parent, "attribute"))
         return {*map(text, bare), *re.findall(r"""["'](\w+)["']""", self.code)}

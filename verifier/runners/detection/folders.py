@@ -16,12 +16,12 @@ from verifier.analysis.globs import path_matcher
 from verifier.errors import ConfigError
 from verifier.model.aliases import Json
 from verifier.workspace import Workspace
-from verifier.workspace.capture import GITLINK
+from verifier.workspace.capture import GITLINK, SYMLINK
 
 MAX_DEPTH = 6
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
-_EXECUTABLE, _SYMLINK = "100755", "120000"
+_EXECUTABLE = "100755"
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "target", "third_party", "vendor", "venv", "__pycache__"}
 _SAMPLES = re.compile(r"examples?|samples?|templates?|(__)?fixtures?(__)?|test-?data|.*\{\{.*")
 _TESTS = {"test", "tests", "__tests__", "testing", "doc", "docs"}
@@ -48,7 +48,7 @@ class ProjectFiles:
     def text(self, path: str) -> str:
         """Return a file's text, or nothing if there is no such file. One link is followed."""
         self.load([path])
-        if path in self.entries and self.entries[path][0] == _SYMLINK:
+        if path in self.entries and self.entries[path][0] == SYMLINK:
             path = posixpath.normpath(posixpath.join(posixpath.dirname(path), self.texts[path]))
             self.load([path])
         return self.texts.get(path, "")
