@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from verifier.analysis.syntax.layout import is_code, is_prose, is_test_path
 from verifier.analysis.syntax.model import Test
 from verifier.analysis.syntax.parsed_tests import ParsedTests
-from verifier.analysis.syntax.reach import ReachedTests
+from verifier.analysis.syntax.pieces import successors
+from verifier.analysis.syntax.reach import ReachedTests, reached_tests
 from verifier.analysis.syntax.sources import Sources
 from verifier.model.changes import paths_of
 from verifier.runners.model import CaseResult
@@ -40,10 +41,10 @@ class OriginalTestsTree:
     def runs_of(self, suite: Suite) -> "OriginalRuns | None":
         """Return the runs of a suite, or None if the changes to tests cannot affect one of its old tests."""
         changed = [path for path in self.undone if may_load(suite.program, path)]
-        reach = None if self._reaches_past_tests(changed) else ReachedTests.of(self.before, self.after, changed)
+        reach = None if self._reaches_past_tests(changed) else reached_tests(self.before, self.after, changed)
         if reach and not reach.files:
             return None
-        for selection in _selections(suite, reach) if reach else ():
+        for selection in _selections(self, suite, reach) if reach else ():
             runs = OriginalRuns(self, suite, selection)
             # A test may need the others to have run, and a runner may not take the selection.
             if _has_run(runs.original, selection) and (not runs.original.failed or _works_alone(runs)):
@@ -105,25 +106,26 @@ class _TestsInFiles(Selection):
     """These are the cases that the old files must give."""
 
 
-def _selections(suite: Suite, reach: ReachedTests) -> Iterator[Selection]:
+def _selections(originals: OriginalTestsTree, suite: Suite, reach: ReachedTests) -> Iterator[Selection]:
     """Yield the ways to run what is reached, the cheapest first."""
     files = reach.files
     if not _are_in_suite(suite, files):
         return
-    if (tests := _only_the_tests(suite, reach)) and suite.can_select(tests):
+    if (tests := _only_the_tests(originals, suite, reach)) and suite.can_select(tests):
         yield tests
     if suite.can_select(Selection(files=files)):
         yield Selection(files=files)
 
 
-def _only_the_tests(suite: Suite, reach: ReachedTests) -> _TestsInFiles | None:
+def _only_the_tests(originals: OriginalTestsTree, suite: Suite, reach: ReachedTests) -> _TestsInFiles | None:
     files, cwd = reach.files, suite.program.cwd
     if reach.whole_files or not all(PurePosixPath(path).is_relative_to(cwd) for path in files):
         return None
     old, new = [], []
     for path in files:
         old += [case_to_select(path, cwd, (*test.groups, *test.names)) for test in reach.tests[path]]
-        new += [case_to_select(path, cwd, (*test.groups, *test.names)) for test in reach.successors(path) if test.names]
+        renamed = successors(originals.before, originals.after, path)
+        new += [case_to_select(path, cwd, (*test.groups, *test.names)) for test in renamed if test.names]
     cases, passed = old + new, suite.run().passed
     names = {case.test.name for case in cases}
     namesakes = [case for case in passed if case.test.name in names]

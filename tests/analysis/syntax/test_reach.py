@@ -2,7 +2,7 @@
 
 import pytest
 
-from verifier.analysis.syntax.reach import ReachedTests
+from verifier.analysis.syntax.reach import reached_tests
 from verifier.analysis.syntax.sources import Sources
 
 PY, JS, GO, CONF = "tests/test_calc.py", "test/calc.test.js", "calc_test.go", "tests/conftest.py"
@@ -61,7 +61,7 @@ def reached(path, old, new):
     trees = (
         Sources(files, lambda paths, files=files: {p: files[p].encode() for p in paths}) for files in (FILES, after)
     )
-    reach = ReachedTests.of(*trees, [path])
+    reach = reached_tests(*trees, [path])
     if reach is None:
         return "all"
     if reach.whole_files:

@@ -40,6 +40,12 @@ class Piece:
     bases: tuple[str, ...] = ()
     """Its class may inherit tests from these."""
 
+    def is_around(self, inner: "Piece") -> bool:
+        return inner.groups[: len(self.groups)] == self.groups
+
+    def is_namesake(self, other: "Piece") -> bool:
+        return (self.groups, self.names) == (other.groups, other.names)
+
     @property
     def is_python_function(self) -> bool:
         return self.node.type in ("function_definition", "decorated_definition")
@@ -64,6 +70,18 @@ def pieces_of(sources: Sources, path: str) -> list[Piece]:
         return [Piece("statement", (), (), text(root), root)]
     pragmas = [node for node in root.children if node.type in COMMENTS and _PRAGMA.search(text(node))]
     return [*(Piece("setup", (), (), text(node), node) for node in pragmas), *split(root, ())]
+
+
+def successors(before: Sources, after: Sources, path: str) -> list[Piece]:
+    """Return the new tests of a file, if one of its old tests is gone and may be among them."""
+    old, new = _tests_by_name(before, path), _tests_by_name(after, path)
+    if old.keys() <= new.keys():
+        return []
+    return [test for name, test in new.items() if name not in old]
+
+
+def _tests_by_name(sources: Sources, path: str) -> dict[object, Piece]:
+    return {(piece.groups, piece.names): piece for piece in sources.once(pieces_of, path) if piece.kind == "test"}
 
 
 def _python(block: Node | None, groups: tuple[str, ...]) -> Iterator[Piece]:
