@@ -83,11 +83,7 @@ class AffectedParts:
                 yield from (f"import {match[1]}", f"from {match[1]}")
 
     def _mentioning(self, names: set[str]) -> set[str]:
-        if not names:
-            return set()
-        patterns = [word for name in sorted(names) for word in ("-e", name)]
-        listing = self._workspace.git("grep", "-l", "-z", "-I", "-w", "-F", *patterns, self._tree, check=False)
-        paths = [line.partition(":")[2] for line in os.fsdecode(listing).split("\0") if line]
+        paths = self._workspace.files_naming(self._tree, names)
         return {owner for path in paths if not is_prose(path) and (owner := self._owner(path))}
 
 

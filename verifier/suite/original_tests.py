@@ -20,7 +20,6 @@ from verifier.suite.run import SuiteRun
 from verifier.suite.selection import Selection, may_load
 from verifier.suite.suites import Suite
 from verifier.suite.trees import Trees
-from verifier.workspace.git import fields
 
 
 class OriginalTestsTree:
@@ -58,11 +57,7 @@ class OriginalTestsTree:
         if any(is_code(path) and not is_test_path(path) for path in changed):
             return True
         names = [PurePosixPath(path).name for path in changed if not is_code(path) and path in self.before.paths]
-        if not names:
-            return False
-        patterns = "\n".join(names).encode(errors="surrogateescape")
-        listing = self.trees.workspace.git("grep", "-lzIwF", "-f", "-", self.tree, stdin=patterns, check=False)
-        naming = {line.partition(":")[2] for line in fields(listing)}
+        naming = set(self.trees.workspace.files_naming(self.tree, names))
         return not all(map(is_prose, naming.difference(self.before.test_paths)))
 
 

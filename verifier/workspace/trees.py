@@ -175,6 +175,13 @@ class Workspace:
     def paths(self, tree: str) -> list[str]:
         return [path for path, (mode, _) in self.entries(tree).items() if mode != GITLINK]
 
+    def files_naming(self, tree: str, words: Iterable[str]) -> list[str]:
+        """Return the text files of a tree that hold one of these as a whole word."""
+        if not (patterns := os.fsencode("\n".join(words))):
+            return []
+        listing = self.git("grep", "-lzIwF", "-f", "-", tree, stdin=patterns, check=False)
+        return [line.partition(":")[2] for line in fields(listing)]
+
     def read(self, tree: str, path: str) -> bytes | None:
         return self.read_many(tree, [path]).get(path)
 

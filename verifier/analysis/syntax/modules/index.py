@@ -20,7 +20,6 @@ from verifier.analysis.syntax.tree import language_of, parse
 from verifier.errors import ConfigError
 from verifier.store.user_files import as_commented_object
 from verifier.workspace import Workspace
-from verifier.workspace.git import fields
 
 _READERS = {"python": read_python, "javascript": read_javascript, "go": read_go}
 _SAMPLES = re.compile(
@@ -88,7 +87,7 @@ class ModuleIndex:
         keys = {name: max(_WORD.findall(name), key=len, default="") for name in names}
         words = set(keys.values()) - {""}
         if len(words) <= _MAX_GREP_WORDS:
-            paths = self._grep(words)
+            paths = self._workspace.files_naming(self._tree, words)
         else:
             paths = [path for path in self.sources.paths if may_be_marked(path) or path.endswith(".json")]
         found: dict[str, set[str]] = defaultdict(set)
@@ -201,16 +200,10 @@ class ModuleIndex:
                         aliases.append(("*", f"{base}/*"))
         return self._aliases[folder]
 
-    def _grep(self, words: Iterable[str]) -> list[str]:
-        patterns = [argument for word in words for argument in ("-e", word)]
-        if not patterns:
-            return []
-        listing = self._workspace.git("grep", "-l", "-z", "-I", "-w", "-F", *patterns, self._tree, check=False)
-        return [line.partition(":")[2] for line in fields(listing)]
-
     @cached_property
     def _sets_python_path(self) -> bool:
-        return bool(self._grep(["sys.path", "pythonpath", "PYTHONPATH", "package_dir", "package-dir", "addsitedir"]))
+        words = ["sys.path", "pythonpath", "PYTHONPATH", "package_dir", "package-dir", "addsitedir"]
+        return bool(self._workspace.files_naming(self._tree, words))
 
     @cached_property
     def _folders(self) -> set[str]:
