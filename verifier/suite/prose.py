@@ -32,6 +32,8 @@ _is_for_other_tools = path_matcher(
 _DOCS_TOOL = re.compile(rf"\b({'|'.join(DOCS_TOOLS)})\b(?!-ignore)|--doc\b")
 _DOCUMENTS = re.compile(r"(^|/)(docs?|documentation)/|(^|/)(README|CHANGE|HISTORY|LICEN|CONTRIBUTING)[^/]*$")
 
+_Lines = list[tuple[int, str]]
+
 
 class ChangedProse:
     def __init__(self, workspace: Workspace, tree: str, changed: Collection[str], parts: Collection[str]) -> None:
@@ -57,14 +59,12 @@ class ChangedProse:
     def is_read_by(self, program: Program) -> bool:
         """Tell whether a command may read it by itself, whatever the project's code does."""
         if program.lints and not program.runs_tests:
-            has_plugin = any(
-                word in line for lines in self._lines.values() for _, line in lines for word in LINTS_PROSE
-            )
+            has_plugin = any(_holds(lines, LINTS_PROSE) for lines in self._lines.values())
             return not reads_only_code(program.argv) or has_plugin
         if not program.runs_tests or (runner_for(program) is UNKNOWN and not program.defined_in):
             return True
         lines = [line for text in self._definitions(program) for line in text.splitlines()]
-        return any(_DOCS_TOOL.search(line) or self._is_named(line, "", by_folder=True) for line in lines)
+        return any(_DOCS_TOOL.search(line) or self._is_named(line) for line in lines)
 
     def _definitions(self, program: Program) -> Iterator[str]:
         for step in (*program.before, program):
@@ -81,35 +81,39 @@ class ChangedProse:
         above = set(map(str, PurePosixPath(path).parents)).difference(self._parts, ["."])
         return not _DOCUMENTS.search(path) and not above.isdisjoint(self._folders_of_code)
 
-    def _reads(self, path: str, lines: list[tuple[int, str]]) -> bool:
-        if any(word in line for _, line in lines for word in COLLECTS_PROSE):
+    def _reads(self, path: str, lines: _Lines) -> bool:
+        if _holds(lines, COLLECTS_PROSE):
             return True
         is_test = is_test_path(path) and is_code(path)
         if _is_for_other_tools(path) and not is_test and not SETTINGS.search(path):
-            # A package cannot be built without a file that its manifest names.
-            gone = [ProseMentions(prose) for prose in self.paths if prose not in self.entries]
-            if posixpath.basename(path) in MANIFESTS and any(it.by_name(line) for it in gone for _, line in lines):
-                return True
-            if not SHARED_SETTINGS.search(path):
-                return False
-            settings = with_settings_of(path, "{}" if path.endswith(".json") else "", self._text(path))
-            return any(self._is_named(line, "", by_folder=True) for line in settings.splitlines())
+            return self._settings_need_it(path, lines)
         by_folder = is_code(path) or bool(SETTINGS.search(path))
-        suspects = [(number, line) for number, line in lines if self._may_read(line, "", by_folder, is_test)]
+
+        def may_read(line: str, above: str = "") -> bool:
+            if is_test and (_DOCS_TOOL.search(line) or self._mentions[0].by_listing(line)):
+                return True
+            return self._is_named(line, above, by_folder=by_folder)
+
+        suspects = [number for number, line in lines if may_read(line)]
         if not suspects:
             return False
-        source = self._text(path)
-        code = _without_comments(path, source).split("\n") if is_code(path) else source.split("\n")
-        if len(code) < suspects[-1][0]:
+        code = _without_comments(path, self._text(path)).split("\n")
+        if len(code) < suspects[-1]:
             return True
-        return any(self._may_read(code[at - 1], "\n".join(code[: at - 1]), by_folder, is_test) for at, _ in suspects)
+        return any(may_read(code[number - 1], "\n".join(code[: number - 1])) for number in suspects)
 
-    def _may_read(self, line: str, above: str, by_folder: bool, is_test: bool) -> bool:
-        if is_test and (_DOCS_TOOL.search(line) or self._mentions[0].by_listing(line)):
-            return True
-        return self._is_named(line, above, by_folder=by_folder)
+    def _settings_need_it(self, path: str, lines: _Lines) -> bool:
+        """Tell whether a runner's setting names it, or a manifest names prose that is gone, which breaks a build."""
+        if posixpath.basename(path) in MANIFESTS:
+            gone = [ProseMentions(prose) for prose in self.paths if prose not in self.entries]
+            if any(prose.by_name(line) for prose in gone for _, line in lines):
+                return True
+        if not SHARED_SETTINGS.search(path):
+            return False
+        empty = "{}" if path.endswith(".json") else ""
+        return any(map(self._is_named, with_settings_of(path, empty, self._text(path)).splitlines()))
 
-    def _is_named(self, line: str, above: str, *, by_folder: bool) -> bool:
+    def _is_named(self, line: str, above: str = "", *, by_folder: bool = True) -> bool:
         return any(prose.by_name(line, above) or (by_folder and prose.by_folder(line)) for prose in self._mentions)
 
     def _text(self, path: str) -> str:
@@ -135,12 +139,12 @@ class ChangedProse:
         return {posixpath.dirname(path) for path in self.entries if is_code(path)}
 
     @cached_property
-    def _lines(self) -> dict[str, list[tuple[int, str]]]:
+    def _lines(self) -> dict[str, _Lines]:
         """Return the numbered lines that are worth a look, by file. One search of the tree finds them."""
-        words = {*COLLECTS_PROSE, *LINTS_PROSE, *DOCS_TOOLS, *LISTERS}.union(*(it.words for it in self._mentions))
+        words = {*COLLECTS_PROSE, *LINTS_PROSE, *DOCS_TOOLS, *LISTERS}.union(*(prose.words for prose in self._mentions))
         patterns = os.fsencode("\n".join(sorted(words)))
         listing = self._workspace.git("grep", "-nzIwF", "-f", "-", self._tree, stdin=patterns, check=False)
-        found: dict[str, list[tuple[int, str]]] = {}
+        found: dict[str, _Lines] = {}
         for path, number, line in re.findall(r"[^:]*:([^\0]*)\0(\d+)\0(.*)\n", os.fsdecode(listing)):
             if not is_prose(path):
                 found.setdefault(path, []).append((int(number), line))
@@ -151,7 +155,13 @@ def owner_of(path: str, parts: Collection[str]) -> str | None:
     return next((folder for folder in map(str, PurePosixPath(path).parents) if folder in parts), None)
 
 
+def _holds(lines: _Lines, words: Collection[str]) -> bool:
+    return any(word in line for _, line in lines for word in words)
+
+
 def _without_comments(path: str, source: str) -> str:
+    if not is_code(path):
+        return source
     for _, passage, _ in passages(path, source):
         # These comments are run, or read by the compiler.
         if not re.search(r"go:embed|>>>|include_str", passage):

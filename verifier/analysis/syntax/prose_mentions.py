@@ -17,17 +17,8 @@ DOCS_TOOLS = (
 )
 """A test or a test script that runs one of these may read any prose."""
 LISTERS = (
-    "glob",
-    "rglob",
-    "iterdir",
-    "listdir",
-    "scandir",
-    "walk",
-    "readdir",
-    "readdirSync",
-    "ReadDir",
-    "WalkDir",
-    "Walk",
+    *("glob", "rglob", "iterdir", "listdir", "scandir", "walk"),
+    *("readdir", "readdirSync", "ReadDir", "WalkDir", "Walk"),
 )
 
 _FROM_THE_TOP = re.compile(

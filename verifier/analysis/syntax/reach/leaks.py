@@ -37,7 +37,6 @@ _ASSIGNMENTS: tuple[str, ...] = ("assignment", "augmented_assignment", "assignme
 _ASSIGNMENTS += ("assignment_expression", "augmented_assignment_expression")
 _DECLARATIONS = {"assignment", "variable_declarator", "short_var_declaration", "var_spec", "range_clause"}
 _DECLARATIONS |= {"for_statement", "for_in_statement"}
-_ACCESSES = re.compile(r"attribute|subscript\w*|(member|selector|index)_expression")
 
 
 @dataclass(frozen=True)
@@ -59,13 +58,11 @@ class Leaks:
         if self.language == "python" and "patch" in piece.code:
             found.update(filter(_LASTING_PATCH.search, piece.code.splitlines()))
         local = self._local_names(piece)
-        for node in find(piece.node, *_ASSIGNMENTS):
-            left = field(node, "left") or parts(node)[0]
-            for target in parts(left) if re.search("list|pattern|tuple", left.type) else [left]:
-                is_variable = self.language != "python" and target.type == "identifier"
-                is_shared = (is_variable or _ACCESSES.fullmatch(target.type)) and _root(target) not in local
-                if is_shared and not _is_put_back(text(target), piece.code):
-                    found.add(text(node))
+        for assignment, target in _targets(piece.node):
+            is_variable = self.language != "python" and target.type == "identifier"
+            is_shared = (is_variable or _is_access(target)) and _root(target) not in local
+            if is_shared and not _is_put_back(text(target), piece.code):
+                found.add(text(assignment))
         return found
 
     def mutations(self, piece: Piece, setup: str) -> set[str]:
@@ -75,10 +72,7 @@ class Leaks:
         found: set[str] = set()
         if not _TEMPORARY.search(piece.code):
             found.update(filter(_WRITES.match, piece.code.splitlines()))
-        for name in re.findall(r"(?m)(?:^|\bcls\.)(\w+) = ", setup):
-            # All the tests of a class have the same object under this name.
-            uses = re.findall(rf"self\.{name}\b[.\[].*", piece.code)
-            found.update(use for use in uses if " = " in use or any(map(_MUTATES.fullmatch, re.findall(r"\w+", use))))
+        found.update(_changes_to_class_state(piece.code, setup))
         for call in find(piece.node, *CALLS):
             names = dotted(call)
             if not names or names[0] in local:
@@ -106,22 +100,40 @@ class Leaks:
         """Return the names of what it is given or makes, without other names for what it shares."""
         local = {"this", "_", "module", "exports", *self.own}
         for node in walk(piece.node):
-            if node.type.endswith(("parameters", "parameter_list")):
+            if node.type.endswith(("parameters", "parameter_list", "as_pattern_target")):
                 local.update(_identifiers(node))
             elif node.type == "arrow_function":
                 local.add(text(field(node, "parameter")))
-            elif node.type == "as_pattern_target":
-                local.update(_identifiers(node))
             elif node.type in _DECLARATIONS and (target := field(node, "left", "name")):
                 value = unwrap(field(node, "right", "value") or node)
-                is_alias = (value.type == "identifier" or _ACCESSES.fullmatch(value.type)) and _root(value) not in local
+                is_alias = (value.type == "identifier" or _is_access(value)) and _root(value) not in local
                 if not is_alias and not re.match(r"(require|import)\w*\b", _root(value)):
                     local.update(_identifiers(target))
         return local.difference(self.shared)
 
 
+def _targets(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Yield each assignment with each thing that it assigns to."""
+    for assignment in find(node, *_ASSIGNMENTS):
+        left = field(assignment, "left") or parts(assignment)[0]
+        targets = parts(left) if re.search("list|pattern|tuple", left.type) else [left]
+        yield from ((assignment, target) for target in targets)
+
+
+def _changes_to_class_state(code: str, setup: str) -> Iterator[str]:
+    """Yield the lines that change an object which all the tests of a class have under one name."""
+    for name in re.findall(r"(?m)(?:^|\bcls\.)(\w+) = ", setup):
+        for use in re.findall(rf"self\.{name}\b[.\[].*", code):
+            if " = " in use or any(map(_MUTATES.fullmatch, re.findall(r"\w+", use))):
+                yield use
+
+
+def _is_access(node: Node) -> bool:
+    return bool(re.fullmatch(r"attribute|subscript\w*|(member|selector|index)_expression", node.type))
+
+
 def _identifiers(node: Node) -> Iterator[str]:
-    for inner in walk(node, lambda part: part.type == "type" or bool(_ACCESSES.fullmatch(part.type))):
+    for inner in walk(node, lambda part: part.type == "type" or _is_access(part)):
         is_default = inner.parent and inner == field(inner.parent, "value", "right")
         if inner.type in ("identifier", "shorthand_property_identifier_pattern") and not is_default:
             yield text(inner)
