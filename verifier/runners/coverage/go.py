@@ -23,7 +23,6 @@ _STARTS_PROGRAMS = re.compile(
     r"|/(testscript|icmd|gexec|go-cmdtest|testcontainers-go|dockertest)\b"
 )
 _QUOTED_PATH = re.compile(r'"([\w./~-]+)"')
-_CONVERSION_SECONDS = 60
 
 Blocks = dict[tuple[tuple[int, int], tuple[int, int]], bool]
 """This tells whether the code between two places of a file ran."""
