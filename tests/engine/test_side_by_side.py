@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from tests.execution.projects import PYTEST, QUICK
 from tests.support.scene import Scene, put
 from verifier.engine import side_by_side
+from verifier.execution import ignored_files
 from verifier.model.project import Project, Settings
 
 FOREVER = "sleep 600"
@@ -68,6 +70,15 @@ def test_a_linter_has_its_cache_on_a_copy(scene):
     lint = sh(scene, "lint", "b", f"{meeting('b', 'a')}; test -e .mypy_cache/calc.json")
     verdict = scene.judge({"checks": [sh(scene, "tests", "a", meeting("a", "b")), lint]})
     assert (verdict.status, ran_in_workspace(scene, "b")) == ("verified", False)
+
+
+def test_a_test_that_skips_for_want_of_a_file_on_the_copy_runs_in_the_workspace(tmp_path, monkeypatch):
+    monkeypatch.setattr(ignored_files, "MAX_BYTES", 10)
+    skips = "import os, pytest\n@pytest.mark.skipif(not os.path.exists('data/big'), reason='')\n"
+    tests = f"{skips}def test_big():\n    assert False\ndef test_small():\n    pass\n"
+    scene = Scene(tmp_path, {".gitignore": "data/\n", "test_it.py": tests}, uncommitted={"data/big": "x" * 100})
+    checks = [sh(scene, "tests", "a", "true"), {"type": "tests", "name": "b", "run": PYTEST, **QUICK}]
+    assert ("b", "failed") in statuses(scene.judge({"checks": checks}))
 
 
 def test_a_try_lets_every_check_finish(scene):

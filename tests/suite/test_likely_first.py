@@ -1,13 +1,17 @@
 """The likeliest failures run first, and one that is confirmed ends the run."""
 
+import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from tests.execution.projects import PYTEST
 from tests.suite.test_retrying import marking
 from tests.support.scene import Scene
+from verifier.engine.work import local_executor
 from verifier.model.task import Task
+from verifier.suite.sharing import SharedRuns
 from verifier.views.wording.headline import headline
 
 TESTS = {"type": "tests", "run": PYTEST, "allow_failing_before": True}
@@ -136,6 +140,40 @@ def test_a_test_that_needs_another_files_tests_passes(tmp_path, earlier):
     scene = project(tmp_path, {"test_a.py": prepares, "test_z.py": needs})
     scene.edit("calc.py", "a + b", "b + a")
     assert [(check.status, check.message) for check in judge(scene).checks] == [("passed", "2 passed")]
+
+
+def test_a_new_test_that_needs_another_files_tests_passes_when_handed_in_again(tmp_path):
+    scene = project(tmp_path, {"test_a.py": "import os\ndef test_prepare():\n    os.environ['READY'] = '1'\n"})
+    scene.write("test_new.py", "import os\ndef test_ready():\n    assert os.environ['READY']\n")
+    assert [judge(scene).status for _ in range(2)] == ["rejected", "verified"]
+
+
+def test_a_failure_that_was_repaired_outside_the_tree_is_not_reused(tmp_path):
+    far = f"import os\ndef test_far():\n    assert os.path.exists({str(tmp_path / 'up')!r})\n"
+    scene, shared = project(tmp_path, {"test_a.py": far}), SharedRuns(2, 0)
+    scene.edit("calc.py", "a + b", "b + a")
+
+    def executor(work, _):
+        times = {"last_action": 0, "last_repair": repaired, "queued_at": repaired}
+        return shared.executor(partial(local_executor, work), workspace="", tree="", environment={}, **times)
+
+    statuses = []
+    for _ in range(2):
+        repaired = time.time()
+        statuses.append(
+            judge(scene, {"type": "tests", "run": PYTEST}, work=replace(scene.work(), make_executor=executor)).status
+        )
+        (tmp_path / "up").touch()
+    assert statuses == ["rejected", "verified"]
+
+
+def test_writes_are_undone_though_the_copy_stops_sooner(tmp_path):
+    slow = "import os, time\ndef test_slow():\n    time.sleep(1.2 * ('verifier-copy' in os.getcwd()))\n"
+    writes = "def test_writes():\n    with open('out.txt', 'w') as file:\n        file.write('new')\n"
+    scene = project(tmp_path, {"out.txt": "old", "test_z.py": NEAR + slow + writes})
+    scene.edit("calc.py", "a + b", "0")
+    assert judge(scene).reason == "check_failed"
+    assert (scene.root / "out.txt").read_text() == "old"
 
 
 def test_a_test_that_breaks_those_it_was_moved_before_rejects_nothing(tmp_path):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -105,6 +106,9 @@ class InPlaceRuns:
             rerun = partial(self._watch, program, originals.snapshot["tree"], copies, undoing)
             try:
                 copy = copy or rerun()
+                if _stopped_sooner(copy.outcome, in_place):
+                    rerun = partial(self._watch, replace(program, first=None), *rerun.args[1:])
+                    copy = rerun()
             except UnfaithfulCopy as error:
                 undoing.doubt(touched)
                 self._finish(undoing)
@@ -209,6 +213,13 @@ def _once_more(rerun: Callable[[], WatchedCopy], first: Outcome, program: Progra
         return rerun()
     except UnfaithfulCopy:
         return None
+
+
+def _stopped_sooner(on_copy: Outcome, in_place: Outcome | None) -> bool:
+    """Return whether the copy's run stopped at a failure before it had run each test that ran in the workspace."""
+    if not isinstance(on_copy, Execution) or not isinstance(in_place, Execution) or on_copy.order != "stopped":
+        return False
+    return not {case.id for case in in_place.cases or ()} <= {case.id for case in on_copy.cases or ()}
 
 
 def _got_less_far(on_copy: Outcome, in_place: Outcome | None) -> bool:

@@ -54,7 +54,9 @@ class LikelyFirstRun:
             first = self._likely.ranked(self._suite.program, self._memory)
         run = self._execute(first)
         if run.execution.order == "stopped":
-            if failures := self._confirmed(run, self._suite.suspects(run)):
+            failures = self._confirmed(run, self._suite.suspects(run))
+            if failures and not self._is_disputed(run, failures):
+                self._memory.stopped_on = run.tree
                 self._remember(run, failures, fails_alone=True)
                 raise StoppedEarly(run, failures)
             run = self._in_usual_order(run)
@@ -67,6 +69,10 @@ class LikelyFirstRun:
         self._memory.excused = list(self._likely.places(self._suite.program, excused).values())
         self._remember(run, blamed, fails_alone=self._fail_alone(run, blamed))
         return run
+
+    def _is_disputed(self, run: SuiteRun, failures: list[CaseResult]) -> bool:
+        """Tell whether only new tests fail, on a tree that was handed in again. They may need another file's tests."""
+        return run.tree == self._memory.stopped_on and all(map(self._likely.is_added, failures))
 
     def _doubtful(self, run: SuiteRun, first: tuple[LikelyFailure, ...]) -> list[CaseResult]:
         """Return the failures that matter, and that the order of a whole run may have caused."""
@@ -100,8 +106,12 @@ class LikelyFirstRun:
 
     def _in_usual_order(self, early: SuiteRun) -> SuiteRun:
         run, suspects = self._execute(None), self._suite.suspects(early)
-        # What has now failed in two runs of the whole suite needs no third.
-        if early.execution.order == "stopped" or recurring(run.failed, early.failed) != run.failed:
+        # What has just failed in two runs of the whole suite needs no third.
+        if (
+            early.execution.order == "stopped"
+            or run.execution.reused
+            or recurring(run.failed, early.failed) != run.failed
+        ):
             run = settle(self._suite, run, self._suite.blamed)
         passed = {case.id for case in run.passed}
         recovered = [case for case in suspects if case.id in passed]

@@ -14,7 +14,7 @@ PlacedTest = tuple[str, str]
 
 
 class SuiteMemory:
-    """Decides only the order of a run. Whatever it has lost or got wrong costs time, and changes no result."""
+    """Decides only the order of a run, and whether it may stop early."""
 
     def __init__(self, store: str, program: Program) -> None:
         self._file = cache_file(f"{store}/suites", program.argv, program.cwd)
@@ -25,6 +25,8 @@ class SuiteMemory:
         """These failed in the last whole run, and nobody was blamed."""
         self.needs_usual_order: bool = known.get("needs_usual_order", False)
         """A test failed only among the others. If it ran first, it would pass."""
+        self.stopped_on: str | None = known.get("stopped_on")
+        """The last run that stopped early was of this tree."""
         self._witnesses = [Witness(*row) for row in known.get("witnesses", ())]
 
     def witnesses_of(self, paths: Collection[str]) -> list[PlacedTest]:
@@ -36,6 +38,7 @@ class SuiteMemory:
             "failed": self.failed[:MAX_FAILURES],
             "excused": self.excused[:MAX_FAILURES],
             "needs_usual_order": self.needs_usual_order,
+            "stopped_on": self.stopped_on,
             "witnesses": list(dict.fromkeys([*sorted(witnesses), *self._witnesses]))[:MAX_WITNESSES],
         }
         write_cache(self._file, content, make_folder=True)

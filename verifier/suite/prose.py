@@ -142,8 +142,7 @@ class ChangedProse:
     def _lines(self) -> dict[str, _Lines]:
         """Return the numbered lines that are worth a look, by file. One search of the tree finds them."""
         words = {*COLLECTS_PROSE, *LINTS_PROSE, *DOCS_TOOLS, *LISTERS}.union(*(prose.words for prose in self._mentions))
-        patterns = os.fsencode("\n".join(sorted(words)))
-        listing = self._workspace.git("grep", "-nzIwF", "-f", "-", self._tree, stdin=patterns, check=False)
+        listing = self._workspace.search("-n", self._tree, sorted(words))
         found: dict[str, _Lines] = {}
         for path, number, line in re.findall(r"[^:]*:([^\0]*)\0(\d+)\0(.*)\n", os.fsdecode(listing)):
             if not is_prose(path):

@@ -215,7 +215,10 @@ class SharedRuns:
             with suppress(UnfaithfulCopy):
                 execution = start(pinned=True)
                 # The lane makes a suite's failed run again.
-                if execution.succeeded or not execution.approximate or needs_copy or (aside and program.runs_tests):
+                is_made_again = aside and program.runs_tests and not execution.succeeded
+                # A test may skip itself for want of a file that the copy lacks.
+                has_skips = any(case.status == "skipped" for case in execution.cases or ())
+                if not execution.approximate or needs_copy or is_made_again or (execution.succeeded and not has_skips):
                     return execution
             with self._holding(workspace, program, unless=lambda _: False):
                 return start(pinned=False)

@@ -96,7 +96,7 @@ class Running:
             with self._process:
                 self._process.kill()
 
-    def output(self, stdin: bytes = b"", *, check: bool = True) -> bytes:
+    def output(self, stdin: bytes = b"", *, check: bool = True, no_match: int = 0) -> bytes:
         with self:
             try:
                 output, complaint = self._process.communicate(stdin, TIMEOUT_SECONDS)
@@ -104,7 +104,7 @@ class Running:
                 raise CannotJudge(f"{self._name} took more than {TIMEOUT_SECONDS} s") from None
         if not self._process.returncode:
             return output
-        if check:
+        if check and self._process.returncode != no_match:
             raise GitError(f"{self._name} failed: {complaint.decode(errors='replace').strip()[-1000:]}")
         return b""
 

@@ -175,12 +175,15 @@ class Workspace:
     def paths(self, tree: str) -> list[str]:
         return [path for path, (mode, _) in self.entries(tree).items() if mode != GITLINK]
 
+    def search(self, option: str, tree: str, words: Iterable[str]) -> bytes:
+        """Run `git grep` for whole words in a tree's text files. A fault raises, so that it cannot read as no match."""
+        if not (patterns := os.fsencode("\n".join(words))):
+            return b""
+        return self._checkout.git.start("grep", option, "-zIwF", "-f", "-", tree).output(patterns, no_match=1)
+
     def files_naming(self, tree: str, words: Iterable[str]) -> list[str]:
         """Return the text files of a tree that hold one of these as a whole word."""
-        if not (patterns := os.fsencode("\n".join(words))):
-            return []
-        listing = self.git("grep", "-lzIwF", "-f", "-", tree, stdin=patterns, check=False)
-        return [line.partition(":")[2] for line in fields(listing)]
+        return [line.partition(":")[2] for line in fields(self.search("-l", tree, words))]
 
     def read(self, tree: str, path: str) -> bytes | None:
         return self.read_many(tree, [path]).get(path)
