@@ -160,9 +160,8 @@ def test_a_failure_that_was_repaired_outside_the_tree_is_not_reused(tmp_path):
     statuses = []
     for _ in range(2):
         repaired = time.time()
-        statuses.append(
-            judge(scene, {"type": "tests", "run": PYTEST}, work=replace(scene.work(), make_executor=executor)).status
-        )
+        work = replace(scene.work(), make_executor=executor)
+        statuses.append(judge(scene, {"type": "tests", "run": PYTEST}, work=work).status)
         (tmp_path / "up").touch()
     assert statuses == ["rejected", "verified"]
 

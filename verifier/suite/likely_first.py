@@ -107,11 +107,8 @@ class LikelyFirstRun:
     def _in_usual_order(self, early: SuiteRun) -> SuiteRun:
         run, suspects = self._execute(None), self._suite.suspects(early)
         # What has just failed in two runs of the whole suite needs no third.
-        if (
-            early.execution.order == "stopped"
-            or run.execution.reused
-            or recurring(run.failed, early.failed) != run.failed
-        ):
+        is_repeated = not run.execution.reused and recurring(run.failed, early.failed) == run.failed
+        if early.execution.order == "stopped" or not is_repeated:
             run = settle(self._suite, run, self._suite.blamed)
         passed = {case.id for case in run.passed}
         recovered = [case for case in suspects if case.id in passed]

@@ -51,8 +51,8 @@ class SuitesByFile:
     def _named_by_tests(self) -> set[str]:
         """Return the names of the changed files that a test may start as programs, as tests of a shell script do."""
         context = self._context
-        names = os.fsencode("\n".join(map(os.path.basename, paths_of(context.changes.all))))
-        listing = context.workspace.git("grep", "-ozIwF", "-f", "-", context.end["tree"], stdin=names, check=False)
+        names = map(os.path.basename, paths_of(context.changes.all))
+        listing = context.workspace.search("-o", context.end["tree"], names)
         matches = (line.partition(":")[2].partition("\0") for line in os.fsdecode(listing).split("\n"))
         return {name for path, _, name in matches if is_test_path(path)}
 
