@@ -23,6 +23,7 @@ def test_a_mere_mention_runs_nothing(tmp_path, changed):
     files = {
         "pyproject.toml": '[project]\nreadme = "README.md"\n[tool.ruff]\nexclude = ["docs"]\n',
         "package.json": json.dumps({"files": ["README.md", "docs"], "scripts": {"fmt": "prettier *.md"}}),
+        ".github/workflows/ci.yml": "on: {push: {paths-ignore: [README.md]}}\n",
         "docs/conf.py": "source_suffix = '.md'\n",
         "calc.py": '"""See README.md."""\n# and docs/use.md\nURL = "https://example.com/docs/use.md"\n',
         "test_made.py": "def test_made(tmp_path):\n    out = 'made'\n    Path(out, 'README.md'), 'made/README.md'\n"
@@ -48,12 +49,21 @@ def test_a_mere_mention_runs_nothing(tmp_path, changed):
         ("main.go", "package main\n//go:embed docs\nvar pages embed.FS", "docs/use.md"),
         ("pyproject.toml", "[tool.pytest.ini_options]\ntestpaths = ['docs']", "docs/use.md"),
         ("requirements.txt", "pytest-markdown", "README.md"),
+        ("app/conf.py", "PROMPT = ROOT / 'docs/use.md'", "docs/use.md"),
+        (".scripts/pack.py", "open('README.md')", "README.md"),
         ("app/load.py", "", "app/prompts/system.md"),
         ("calc.py", "", "tests/golden/README.md"),
     ],
 )
 def test_prose_that_may_be_read_runs_the_suite(tmp_path, path, content, changed):
     assert runs(tmp_path, {path: f"{content}\n"}, changed)
+
+
+@pytest.mark.parametrize("setting", ["color.ui always", "color.grep always", "grep.column true"])
+def test_the_users_git_settings_hide_no_reader(tmp_path, setting):
+    scene = Scene(tmp_path, FILES | {"test_a.py": "open('README.md')\n"})
+    scene.person(f"git config {setting}")
+    assert AffectedParts(scene.workspace, scene.start["tree"], ["."], ["README.md"]).include(PYTEST)
 
 
 @pytest.mark.parametrize(("line", "expected"), [("pytest", False), ("pytest && mkdocs build", True)])

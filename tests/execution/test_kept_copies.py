@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ from verifier.execution import copies, sandboxing, shelf
 from verifier.execution.model import Confinement
 from verifier.execution.scratch import open_scratch_folders
 from verifier.execution.shelf import Shelf
-from verifier.model.permissions import Sandbox
+from verifier.model.permissions import Permissions, Sandbox
 
 TRACKED = {
     ".gitignore": "data/\n.env\nnode_modules\n.venv\nout\n",
@@ -192,9 +193,17 @@ def test_a_sandboxed_program_cannot_read_a_kept_copy(tmp_path, kept):
     search = f"grep -rhs 3,4 '{kept.folder()}' || echo hidden"
     assert runner(scene).run(sh(search)).output.split() == ["3,4"]
     assert runner(scene).run(sh(search, confinement=confinement)).output.split() == ["hidden"]
-    sandbox.hides_files = True
-    at_start(scene, sh("true", confinement=confinement))
-    assert not os.listdir(kept.folder())
+
+
+@pytest.mark.parametrize(("hides_files", "count"), [(False, 1), (True, 0)])
+def test_no_copy_is_kept_if_the_agents_sandbox_hides_files(tmp_path, kept, hides_files, count):
+    scene = project(tmp_path)
+    scene.write("a.txt", "two\n")
+    sandbox = Sandbox(host=hosts.ALL[0].name, hides_files=hides_files)
+    work = replace(scene.work(), permissions=Permissions(sandbox=sandbox.to_json()))
+    check = {"type": "lint", "run": ["sh", "-c", "echo 'a.txt:1:1: E1 old'; exit 1"]}
+    assert scene.judge({"checks": [check], "run_programs": "unsandboxed"}, work).verified
+    assert len(os.listdir(kept.folder())) == count
 
 
 def test_copies_go_when_too_many_or_idle_or_without_a_workspace(tmp_path, monkeypatch, kept):

@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.scene import environment
-from verifier.errors import CannotJudge
+from verifier.errors import Cancelled, CannotJudge
 from verifier.execution import process
+from verifier.execution.cancelling import cancelled_by
 from verifier.execution.execute import execute
 from verifier.execution.model import Program
 
@@ -53,6 +55,29 @@ def test_a_daemon_ends_when_time_is_up(tmp_path):
     with pytest.raises(CannotJudge, match="timed out"):
         execute(Program((sys.executable, "-c", DAEMON + "time.sleep(60)"), 2), tmp_path, environment())
     assert eventually(lambda: has_ended(tmp_path))
+
+
+SLOW_TEARDOWN = """
+import os, time, pytest
+@pytest.fixture(scope="session")
+def database():
+    os.mkdir("database")
+    yield
+    time.sleep(0.3)
+    os.rmdir("database")
+def test_slow(database):
+    time.sleep(60)
+"""
+
+
+@pytest.mark.parametrize("adopts", {False, process.ADOPTS_ORPHANS})
+def test_a_suite_that_is_stopped_tears_down_though_its_script_ends_first(tmp_path, monkeypatch, adopts):
+    monkeypatch.setattr(process, "ADOPTS_ORPHANS", adopts)
+    (tmp_path / "test_slow.py").write_text(SLOW_TEARDOWN)
+    script = f"import os, subprocess; subprocess.Popen([{sys.executable!r}, '-m', 'pytest']); os.wait()"
+    with pytest.raises(Cancelled), cancelled_by(SimpleNamespace(is_set=(tmp_path / "database").exists)):
+        execute(Program((sys.executable, "-c", script), 60), tmp_path, environment())
+    assert not (tmp_path / "database").exists()
 
 
 def test_a_killed_verifier_leaves_no_copy_and_no_daemon(tmp_path):

@@ -103,17 +103,19 @@ def test_a_new_failure_is_rejected_by_name_after_an_old_one(tmp_path, sample):
     """This needs a run that goes on after a failure, and a copy of the start that tests its own code."""
     project = Project(tmp_path, sample, broken(sample, "+"))
     project.scene.edit(sample.code, " - ", " * ")
+    assert len(project.run().cases) == 3
     verdict = project.judge()
     assert verdict.status == "rejected"
-    assert re.match(rf"1 of 3 failed: [^;]*{sample.tests[1]}", check(verdict, "tests").message)
+    assert re.match(rf"1 of [123] failed: [^;]*{sample.tests[1]}", check(verdict, "tests").message)
 
 
 @on(SAMPLES)
 def test_a_file_that_does_not_load_is_rejected(tmp_path, sample):
     project = Project(tmp_path, sample)
     project.scene.write(sample.code, sample.files[sample.code] + "\n) oops (\n")
-    # That check would reject it before the runner starts.
-    project.contract["checks"] = [found for found in project.contract["checks"] if found["type"] != "well_formed"]
+    # These would reject it before the runner ends.
+    quicker = ("well_formed", "lint")
+    project.contract["checks"] = [found for found in project.contract["checks"] if found["type"] not in quicker]
     verdict = project.judge()
     assert (verdict.status, check(verdict, "tests").status) == ("rejected", "failed")
 

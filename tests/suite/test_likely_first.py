@@ -148,6 +148,21 @@ def test_a_new_test_that_needs_another_files_tests_passes_when_handed_in_again(t
     assert [judge(scene).status for _ in range(2)] == ["rejected", "verified"]
 
 
+def test_on_the_last_attempt_a_new_test_may_need_another_files_tests(tmp_path):
+    scene = project(tmp_path, {"test_a.py": "import os\ndef test_prepare():\n    os.environ['READY'] = '1'\n"})
+    scene.write("test_new.py", "import os\ndef test_ready():\n    assert os.environ['READY']\n")
+    assert judge(scene, work=replace(scene.work(), is_last_attempt=True)).verified
+
+
+def test_a_new_test_does_not_prepare_an_old_one_that_the_change_broke(tmp_path):
+    registry = "RATES = {}\ndef load():\n    RATES['a'] = 1\n"
+    old = "import rates\ndef test_rate():\n    assert rates.RATES['a'] == 1\n"
+    scene = project(tmp_path, {"rates.py": registry + "load()\n", "test_b.py": old})
+    scene.write("rates.py", registry)
+    scene.write("test_new.py", "import rates\ndef test_load():\n    rates.load()\n    assert rates.RATES\n")
+    assert "test_rate" in judge(scene).checks[0].message
+
+
 def test_a_failure_that_was_repaired_outside_the_tree_is_not_reused(tmp_path):
     far = f"import os\ndef test_far():\n    assert os.path.exists({str(tmp_path / 'up')!r})\n"
     scene, shared = project(tmp_path, {"test_a.py": far}), SharedRuns(2, 0)
@@ -285,3 +300,12 @@ def test_a_change_that_imports_cannot_follow_runs_the_whole_suite(tmp_path, path
     scene.write(path, "7\n")
     verdict = judge(scene, contract=AFFECTED)
     assert (verdict.tests.partial, runs(scene)) == (None, 1)
+
+
+@pytest.mark.parametrize(("path", "expected"), [("prompt.md", 1), ("README.md", 0)])
+def test_prose_beside_the_code_runs_the_whole_suite_if_it_is_read(tmp_path, path, expected):
+    scene = project(tmp_path, {"prompt.md": "Hi\n", "test_p.py": "def test_p():\n    open('prompt.md').close()\n"})
+    scene.edit("calc.py", "a + b", "b + a")
+    scene.write(path, "Hello\n")
+    assert judge(scene, contract=AFFECTED).verified
+    assert runs(scene) == expected

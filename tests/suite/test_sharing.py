@@ -96,6 +96,19 @@ def test_ignored_files_are_read_once_for_all_that_a_job_reuses():
     assert (executor.run(SUITE).reused, executor.run(LINT).reused, reads) == (True, True, [1])
 
 
+@pytest.mark.parametrize(
+    ("path", "is_reused"), [("new.db", True), (".coverage", True), ("local.json", False), (".env", False)]
+)
+def test_an_ignored_file_that_changed_during_a_run_is_its_own_if_it_is_new_or_a_report(path, is_reused):
+    machine, before = Machine(), {"local.json": 1, ".coverage": 1}
+
+    def read_ignored():
+        return before | {path: 2} if machine.runs else before
+
+    machine.run(read_ignored=read_ignored)
+    assert machine.run(read_ignored=read_ignored).reused == is_reused
+
+
 def test_a_rerun_that_the_pool_hands_back_does_not_wait_for_itself():
     pool, machine, stop = Machine(), Machine(), threading.Event()
     pool.perform = lambda program, pinned: machine.run(program)

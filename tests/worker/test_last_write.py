@@ -52,6 +52,7 @@ def test_these_keep_a_pass_and_may_end_a_failure(line):
         "make lint install",
         "make test-db",
         "npm run build",
+        "npx tsc -b",
         "npm run test:setup",
         "docker compose run web pytest",
         "ruff check; ./serve",

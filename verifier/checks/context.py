@@ -82,6 +82,7 @@ class Context:
     """If this is set, no agent is there, so no transcript is expected."""
     runs_every_check: bool = False
     """If this is set, the slow checks run even after another has failed."""
+    is_last_attempt: bool = False
     only_affected_tests: bool = False
     """If this is set, a suite runs only the tests that the change can reach through imports."""
     incoming_paths: frozenset[str] = frozenset()
@@ -145,6 +146,7 @@ class Context:
             likely=LikelyTests(self.trees, lambda: self.changed_code, self.task),
             # Whoever reads the verdict of a branch wants all its failures at once.
             may_stop=not self.is_branch and self.start["tree"] != self.end["tree"],
+            is_last_attempt=self.is_last_attempt,
             only_affected=self.only_affected_tests and not self.changed_outside_tree,
         )
         return Suites(self.programs, self._cached_executor, self.trees, options)

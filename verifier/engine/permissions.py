@@ -41,9 +41,9 @@ class ProgramPermits:
             self._denied |= work.permissions.denied
             if work.permissions.unapproved and not _has_run_a_program(transcript, work.workspace.root):
                 self._denied.setdefault(EVERY_COMMAND, work.permissions.unapproved)
-        self.sandbox = None
-        if work.permissions.sandbox and limit != "unsandboxed":
-            self.sandbox = Sandbox.from_json(work.permissions.sandbox)
+        agents_sandbox = Sandbox.from_json(work.permissions.sandbox) if work.permissions.sandbox else None
+        self._hides_files = bool(agents_sandbox and agents_sandbox.hides_files)
+        self.sandbox = None if limit == "unsandboxed" else agents_sandbox
         self.refusals: list[NotPermitted] = []
 
     def permit(self, program: Program) -> Program:
@@ -54,6 +54,8 @@ class ProgramPermits:
                 if not program.is_optional:
                     self.refusals.append(refusal)
                 raise refusal
+        if self._hides_files:
+            program = replace(program, may_keep_copy=False)
         if self.sandbox is None:
             return program
         work = self._work

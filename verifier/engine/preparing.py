@@ -132,6 +132,7 @@ def _context(
         declarations=work.declarations,
         is_branch=work.is_branch,
         runs_every_check=work.is_try or work.is_branch,
+        is_last_attempt=work.is_last_attempt,
         only_affected_tests=contract.run_tests == "affected",
         owns_every_change=work.owns_every_change or work.whole_tree,
         others=work.others,

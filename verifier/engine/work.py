@@ -66,6 +66,8 @@ class Work:
     declarations: Declarations = field(default_factory=Declarations)
     is_try: bool = False
     """The agent is still at work, and wants every check's result."""
+    is_last_attempt: bool = False
+    """The agent cannot be sent back."""
     rule_digests: Mapping[str, str] | None = None
     """These were taken when the agent started."""
     code_root: Path | None = None

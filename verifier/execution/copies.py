@@ -56,9 +56,7 @@ def copy_of(
             # Each copy has a path of its own, since tools keep caches elsewhere under the project's path.
             base = cleanup.enter_context(scratch_folder("verifier-copy-")).resolve() / "in"
             relocation = Relocation(base / root.relative_to(top.parent), root, project)
-            # The agent's shell could read in a kept copy what its sandbox hides in the project.
-            has_secrets = bool(program.confinement and program.confinement.sandbox.hides_files)
-            kept = cleanup.enter_context(SHELF.lend(workspace, relocation.target, keep=not has_secrets))
+            kept = cleanup.enter_context(SHELF.lend(workspace, relocation.target, keep=program.may_keep_copy))
             copier = IgnoredFileCopier(
                 relocation, Relocation(base / top.name, top, top), written_before, kept.copy_file
             )

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from signal import SIGTERM
 
 from verifier.errors import CannotJudge, NotInstalled
 from verifier.execution.bytecode import drop_stale_bytecode
@@ -30,8 +31,6 @@ MAX_CASE_MESSAGE = 300
 _TIMEOUT_TAIL_CHARACTERS = 500
 _WHICH_ENVIRONMENT = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
 _QUESTION_SECONDS = 30
-_SANDBOX_GRACE = 2
-"""Seconds in which a sandbox tool can remove its placeholders and sockets before it is killed."""
 
 
 def execute(program: Program, root: Path | str, environment: Mapping[str, str], log: Path | None = None) -> Execution:
@@ -166,8 +165,9 @@ def _execute(
     with open(scratch / ResultSource.OUTPUT, "wb") as spool:
         output = Output(spool if program.lints or (source and source.reads_output) else None, log, secrets)
         if launch:
+            # On SIGTERM, a sandbox tool removes its placeholders and sockets.
             status = run_process(
-                launch.argv, launch.cwd, launch.env, program.stdin, seconds_left, output.add, grace=_SANDBOX_GRACE
+                launch.argv, launch.cwd, launch.env, program.stdin, seconds_left, output.add, stop_signal=SIGTERM
             )
         else:
             status = run_process(argv, cwd, env, program.stdin, seconds_left, output.add)

@@ -49,6 +49,8 @@ class Program:
     """If this is set, it is kept out of the workspace, and always runs on a copy."""
     confinement: Confinement | None = None
     """This is the host's sandbox, if the program must run inside one."""
+    may_keep_copy: bool = True
+    """The agent's shell could read in a kept copy what its sandbox hides in the project."""
     is_optional: bool = False
     """If this is set, its check can do without it, so a refusal by the host is no fault."""
     attempt: int = 0

@@ -16,7 +16,7 @@ _MAX_NEIGHBOURS = 500
 
 def named_neighbours(top: Path, exported: Path) -> set[str]:
     """Return the entries beside the repository that the exported files name, as in `../library`."""
-    search = ("grep", "--no-index", "--no-color", "--no-line-number", "--no-column", "-I", "-h", "-o", "-E")
+    search = ("grep", "--no-index", "-I", "-h", "-o", "-E")
     found = Git(str(exported))(*search, r"\.\./[[:alnum:]_][[:alnum:]_.-]*", check=False)
     return {line.removeprefix("../") for line in os.fsdecode(found).splitlines()} - {top.name}
 

@@ -20,7 +20,8 @@ ADOPTS_ORPHANS = sys.platform == "linux"
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 _POLL_SECONDS = 0.05
-_STOP_SECONDS = 10
+_GRACE_SECONDS = 5
+_STOP_SECONDS = 15
 _PIPE_CAPACITY = 1 << 20
 
 
@@ -32,14 +33,15 @@ def run_process(
     timeout: float,
     sink: Callable[[bytes], None],
     *,
-    grace: float = 0,
+    stop_signal: signal.Signals = signal.SIGINT,
 ) -> int | None:
     """Run a program, and return its exit status, or None if it ran out of time. Both of its outputs go to `sink`.
 
-    With `grace`, a program that must be stopped first gets SIGTERM, and that many seconds to end.
+    A program that must be stopped first gets `stop_signal`. Test runners take SIGINT for Ctrl-C, and tear down.
     """
     raise_if_cancelled()
-    request = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "adopt": ADOPTS_ORPHANS, "grace": grace}
+    stopping = {"signal": stop_signal, "grace": _GRACE_SECONDS}
+    request = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "adopt": ADOPTS_ORPHANS, **stopping}
     ours, theirs = socket.socketpair()
     with ours, theirs, tempfile.TemporaryFile() as source:
         source.write(stdin.encode(errors="backslashreplace"))

@@ -16,6 +16,7 @@ from contextlib import suppress
 
 _PR_SET_CHILD_SUBREAPER = 36
 _MAX_ROUNDS = 100
+_POLL_SECONDS = 0.02
 
 
 def main() -> None:
@@ -34,12 +35,14 @@ def main() -> None:
     except (OSError, ValueError) as error:
         reply = {"error": str(getattr(error, "strerror", error))}
     else:
-        in_grace = threading.Lock()
-        arguments = (channel, program.pid, request["grace"], in_grace)
-        threading.Thread(target=_kill_on_close, args=arguments, daemon=True).start()
+        stopping = threading.Event()
+        arguments = (channel, program.pid, request["signal"], request["grace"], stopping)
+        stopper = threading.Thread(target=_stop_on_close, args=arguments, daemon=True)
+        stopper.start()
         reply = {"status": _wait_for(program.pid)}
-        # A sandbox tool ends at once, and a child of it does the clearing up.
-        in_grace.acquire()
+        # A script or a sandbox tool ends at once, and a child of it does the clearing up.
+        while stopping.is_set() and stopper.is_alive() and (_has_children() if adopts else _marked(marker)):
+            time.sleep(_POLL_SECONDS)
         if adopts:
             _kill_children()
         else:
@@ -56,14 +59,21 @@ def _adopt_orphans() -> bool:
     return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
 
 
-def _kill_on_close(channel: int, pid: int, grace: float, in_grace: threading.Lock) -> None:
+def _stop_on_close(channel: int, pid: int, number: int, grace: float, stopping: threading.Event) -> None:
     with suppress(OSError):
         os.read(channel, 1)
-    if grace:
-        with in_grace:
-            os.killpg(0, signal.SIGTERM)
-            time.sleep(grace)
+    stopping.set()
+    os.killpg(0, number)
+    time.sleep(grace)
     _kill(pid)
+
+
+def _has_children() -> bool:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _wait_for(pid: int) -> int:
@@ -98,15 +108,18 @@ def _children() -> list[int]:
 
 
 def _kill_marked(marker: str) -> None:
-    """Kill the processes that inherited this run's marker variable, for systems where orphans cannot be adopted."""
     for _ in range(_MAX_ROUNDS):
-        try:
-            listing = subprocess.run(["/bin/ps", "axeww", "-o", "pid=", "-o", "command="], capture_output=True).stdout
-        except OSError:
+        if not [pid for pid in _marked(marker) if _kill(pid)]:
             return
-        marked = [int(line.split()[0]) for line in listing.splitlines() if f" {marker}=1".encode() in line]
-        if not [pid for pid in marked if _kill(pid)]:
-            return
+
+
+def _marked(marker: str) -> list[int]:
+    """Return the processes that inherited this run's marker variable, for systems where orphans cannot be adopted."""
+    try:
+        listing = subprocess.run(["/bin/ps", "axeww", "-o", "pid=", "-o", "command="], capture_output=True).stdout
+    except OSError:
+        return []
+    return [int(line.split()[0]) for line in listing.splitlines() if f" {marker}=1".encode() in line]
 
 
 def _kill(pid: int) -> bool:

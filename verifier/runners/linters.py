@@ -59,7 +59,7 @@ def is_routine(words: Sequence[str]) -> bool:
         targets = [word for word in words[1:] if not word.startswith("-")]
         return bool(targets) and all(map(_ROUTINE_SCRIPT.fullmatch, targets))
     if call := tool_call(words) or tool_call(list(dropwhile(_SCRIPT_RUNNERS.__contains__, words))):
-        return call.tool.kind != "build"
+        return call.tool.kind != "build" and (not call.tool.builds_unless or call.has(call.tool.builds_unless))
     is_script = bool(words) and words[0] in _SCRIPT_RUNNERS and _ROUTINE_SCRIPT.fullmatch(tool_of(words))
     return bool(is_script) or only_checks(words) or tool_of(words) == "pre-commit"
 

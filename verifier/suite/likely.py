@@ -21,6 +21,7 @@ from verifier.runners.model import CaseResult, LikelyFailure, TestId
 from verifier.runners.names import cases_from, is_result_of, last_name
 from verifier.runners.registry import runner_for, runners_set_by
 from verifier.suite.memory import MAX_FAILURES, PlacedTest, SuiteMemory
+from verifier.suite.prose import ChangedProse
 from verifier.suite.selection import Selection
 from verifier.suite.trees import Trees
 
@@ -59,6 +60,9 @@ class LikelyTests:
 
     def affected(self, program: Program, memory: SuiteMemory) -> list[str]:
         """Return the files of tests that the change can reach through imports, or none if imports cannot tell."""
+        prose = ChangedProse(self._trees.workspace, self._trees.handed_in, self._changed, ["."])
+        if prose.paths and (prose.readers or prose.is_read_by(program)):
+            return []
         changed = [path for path in self._changed if not is_prose(path)]
         if not changed or not all(is_indexed(path) and not runners_set_by(path) for path in changed):
             return []

@@ -47,7 +47,7 @@ class LikelyFirstRun:
         self._suite, self._likely, self._execute = suite, likely, execute
         self._memory = SuiteMemory(suite.trees.workspace.store, suite.program)
 
-    def make(self) -> SuiteRun:
+    def make(self, *, is_last: bool) -> SuiteRun:
         """Return the run of the whole suite that counts. Raises StoppedEarly if a part of it is enough to reject."""
         first: tuple[LikelyFailure, ...] = ()
         if not self._memory.needs_usual_order:
@@ -55,7 +55,9 @@ class LikelyFirstRun:
         run = self._execute(first)
         if run.execution.order == "stopped":
             failures = self._confirmed(run, self._suite.suspects(run))
-            if failures and not self._is_disputed(run, failures):
+            # New tests may need another file's. An agent that can be sent back says so by handing in the same tree.
+            needs_proof = is_last or run.tree == self._memory.stopped_on
+            if failures and not (needs_proof and all(map(self._likely.is_added, failures))):
                 self._memory.stopped_on = run.tree
                 self._remember(run, failures, fails_alone=True)
                 raise StoppedEarly(run, failures)
@@ -69,10 +71,6 @@ class LikelyFirstRun:
         self._memory.excused = list(self._likely.places(self._suite.program, excused).values())
         self._remember(run, blamed, fails_alone=self._fail_alone(run, blamed))
         return run
-
-    def _is_disputed(self, run: SuiteRun, failures: list[CaseResult]) -> bool:
-        """Tell whether only new tests fail, on a tree that was handed in again. They may need another file's tests."""
-        return run.tree == self._memory.stopped_on and all(map(self._likely.is_added, failures))
 
     def _doubtful(self, run: SuiteRun, first: tuple[LikelyFailure, ...]) -> list[CaseResult]:
         """Return the failures that matter, and that the order of a whole run may have caused."""

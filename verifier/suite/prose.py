@@ -24,9 +24,10 @@ _MOST_FILES = 50
 _is_for_other_tools = path_matcher(
     [
         *MANIFESTS,
-        *("/.*/", ".*ignore", ".*rc", ".*rc.*", ".git*", ".pre-commit*", ".readthedocs*", ".editorconfig", "*.lock"),
+        *(".*ignore", ".*rc", ".*rc.*", ".git*", ".pre-commit*", ".readthedocs*", ".editorconfig", "*.lock"),
         *("MANIFEST.in", "*.gemspec", "jsr.json", "*-lock.*", "mkdocs.y*ml", "codecov.yml", "eslint.config.*"),
-        *("Makefile", "[jJ]ustfile", "Dockerfile*", "noxfile.py", "tox.ini", "conf.py", "make.bat", "tsconfig*.json"),
+        *("Makefile", "[jJ]ustfile", "Dockerfile*", "noxfile.py", "tox.ini", "make.bat", "tsconfig*.json"),
+        "**/doc*/**/conf.py",
     ]
 )
 _DOCS_TOOL = re.compile(rf"\b({'|'.join(DOCS_TOOLS)})\b(?!-ignore)|--doc\b")
@@ -85,7 +86,8 @@ class ChangedProse:
         if _holds(lines, COLLECTS_PROSE):
             return True
         is_test = is_test_path(path) and is_code(path)
-        if _is_for_other_tools(path) and not is_test and not SETTINGS.search(path):
+        is_hidden_setting = path.startswith(".") and "/" in path and not is_code(path)
+        if (is_hidden_setting or _is_for_other_tools(path)) and not is_test and not SETTINGS.search(path):
             return self._settings_need_it(path, lines)
         by_folder = is_code(path) or bool(SETTINGS.search(path))
 

@@ -13,6 +13,7 @@ from verifier import hosts
 from verifier.errors import CannotJudge
 from verifier.execution.cancelling import raise_if_cancelled
 from verifier.execution.ignored_files import UNUSED_FOLDERS
+from verifier.execution.in_place import is_output
 from verifier.execution.model import TIMED_OUT, Execution, Executor, Program, UnfaithfulCopy, same_kind
 from verifier.store.files import try_lock
 from verifier.suite.cache import run_key
@@ -181,7 +182,7 @@ class SharedRuns:
                 raise_if_cancelled()
                 outcome = same_kind(error, str(error))
             finally:
-                self._note_ignored(run, began, before, job.read_ignored())
+                self._note_ignored(run, program, began, before, job.read_ignored())
             run.outcome = outcome
         finally:
             with self._changed:
@@ -189,9 +190,15 @@ class SharedRuns:
                 self._forget_oldest()
                 self._changed.notify_all()
 
-    def _note_ignored(self, run: _SharedRun, began: float, before: IgnoredState, after: IgnoredState) -> None:
-        """Take what changed during a run for its own writing, which outdates no run. Settings are never that."""
-        if any(before.get(path) != after.get(path) for path in filter(is_env_file, before | after)):
+    def _note_ignored(
+        self, run: _SharedRun, program: Program, began: float, before: IgnoredState, after: IgnoredState
+    ) -> None:
+        """Take reports and new files for the run's own writing, which outdates no run.
+
+        Its writes to other files were undone, so a change to one is someone else's.
+        """
+        changed = (path for path in before | after if before.get(path) != after.get(path))
+        if any(is_env_file(path) or (path in before and not is_output(path, program)) for path in changed):
             return
         with self._changed:
             for other in self._runs.values():

@@ -52,6 +52,7 @@ class SuiteOptions:
     likely: LikelyTests | None = None
     may_stop: bool = False
     """If this is set, the likely failures run first, and one that is confirmed ends the run."""
+    is_last_attempt: bool = False
     only_affected: bool = False
 
 
@@ -221,7 +222,7 @@ class Suite:
             return execute()
         can_reject = gives_results(program) and any(tolerance.rejects for tolerance in self._tolerances)
         if tree is WORKSPACE and can_reject and self._options.likely and self._options.may_stop:
-            return LikelyFirstRun(self, self._options.likely, execute).make()
+            return LikelyFirstRun(self, self._options.likely, execute).make(is_last=self._options.is_last_attempt)
         return settle(self, execute(), self.blamed)
 
     def _execute(

@@ -112,6 +112,7 @@ def work_of(run: AgentRun, job: Job, transcript: Transcript) -> Work:
     models = None
     if run.asks_models:
         models = HostModels(hosts.named(run.host), environment, run.host_pid, run.replies_folder)
+    has_attempts_left = run.contract is not None and run.attempt < run.contract.max_attempts
     return Work(
         project=run.project,
         workspace=workspace,
@@ -127,6 +128,7 @@ def work_of(run: AgentRun, job: Job, transcript: Transcript) -> Work:
         owns_every_change=run.isolated or knows_nobody_else,
         whole_tree=run.is_for_lead,
         is_try=job.kind == "try",
+        is_last_attempt=job.kind != "try" and not (has_attempts_left and run.enforced),
         task_words=words_of(run, transcript),
         models=models,
         rule_digests=run.rule_digests,

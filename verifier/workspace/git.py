@@ -22,6 +22,9 @@ _VARIABLES = {
     "LC_ALL": "C",
 }
 _SETTINGS = (
+    "color.diff=never",
+    "color.grep=never",
+    "color.ui=never",
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.ignoreStat=false",
@@ -30,6 +33,10 @@ _SETTINGS = (
     "core.safecrlf=false",
     "core.sparseCheckout=false",
     "core.splitIndex=false",
+    "grep.column=false",
+    "grep.fullName=false",
+    "grep.lineNumber=false",
+    "grep.patternType=basic",
     "index.skipHash=true",
     "submodule.recurse=false",
 )

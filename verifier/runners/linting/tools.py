@@ -18,6 +18,8 @@ class LintTool:
     """With these options it rewrites the files that it checks."""
     fixes_unless: str = ""
     """If this is set, it rewrites those files unless it has one of these options."""
+    builds_unless: str = ""
+    """If this is set, it may also write what the tests load, unless it has one of these options."""
     effects: str = ""
     """These options write other files, install, run another program or never end."""
     hides: str = ""
@@ -210,9 +212,9 @@ TOOLS = (
         hides="--reporter= --reporter-options= --max-show-issues=",
         is_no_check="--no-exit-code",
     ),
-    LintTool("tsc", "types", effects=_TSC_EFFECTS, is_no_check=_TSC_ASKS),
-    LintTool("vue-tsc", "types", effects=_TSC_EFFECTS, is_no_check=_TSC_ASKS),
-    LintTool("tsgo", "types", effects=_TSC_EFFECTS, is_no_check=_TSC_ASKS),
+    LintTool("tsc", "types", builds_unless="--noEmit", effects=_TSC_EFFECTS, is_no_check=_TSC_ASKS),
+    LintTool("vue-tsc", "types", builds_unless="--noEmit", effects=_TSC_EFFECTS, is_no_check=_TSC_ASKS),
+    LintTool("tsgo", "types", builds_unless="--noEmit", effects=_TSC_EFFECTS, is_no_check=_TSC_ASKS),
     LintTool("svelte-check", "types", effects="--preserveWatchOutput", hides="--output=", adds="--output=machine"),
     LintTool("tsd", "types"),
     LintTool("vite build", "build", effects="-w"),

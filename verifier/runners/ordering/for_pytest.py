@@ -83,7 +83,7 @@ class LikelyFirst:
             self._session.shouldfail = "stopping after a failure near the change"
 
     def _choose(self, items: list[pytest.Item]) -> dict[pytest.Item, str]:
-        """Return the tests to run first, in order, each with its file."""
+        """Return the tests to run first, in their usual order, each with its file."""
         by_file: dict[str, list[pytest.Item]] = {}
         for item in items:
             by_file.setdefault(item.nodeid.partition("::")[0], []).append(item)
@@ -95,7 +95,8 @@ class LikelyFirst:
             if len(in_file) > room or (names and len(in_file) > SMALL_FILE):
                 in_file = _with_preceding(in_file, names)[:room]
             chosen.update(dict.fromkeys(in_file, path))
-        return chosen
+        # In another order, a test of the change could prepare another, or no longer spoil it.
+        return {item: chosen[item] for item in items if item in chosen}
 
 
 def _with_preceding(items: list[pytest.Item], names: list[str]) -> list[pytest.Item]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 import unittest
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
 _FEW_TESTS = 50
 _MAX_SHARE = 0.15
-"""A large suite is not stopped past this share, so that a failure which proves to be old wastes no more."""
+"""About this share of a large suite is moved, so that a failure which proves to be old wastes no more."""
 
 
 def _parts(suite: Any) -> Iterator[Any]:
@@ -48,7 +49,7 @@ def _selected(tests: list[Any], files: list[str]) -> list[Any]:
 
 
 def _ranks(tests: list[Any], likely: list[tuple[str, list[str], list[str]]]) -> dict[type, int]:
-    """Return the place of each class that goes first. A class stays whole, since it is set up once."""
+    """Return the rank of each class that may go first. A class stays whole, since it is set up once."""
     ranks: dict[type, int] = {}
     for number, (file, names, excused) in reversed(list(enumerate(likely))):
         # Django's tests of transactions empty the database, so it runs them last.
@@ -59,6 +60,18 @@ def _ranks(tests: list[Any], likely: list[tuple[str, list[str], list[str]]]) -> 
             if _names(test).intersection(excused):
                 ranks.pop(type(test), None)
     return ranks
+
+
+def _choose(tests: list[Any], ranks: dict[type, int]) -> set[type]:
+    """Return the likeliest class, and each of the others for which there is room."""
+    sizes = Counter(map(type, tests))
+    room = max(_FEW_TESTS, len(tests) * _MAX_SHARE)
+    chosen: set[type] = set()
+    for group in sorted(ranks, key=lambda group: ranks[group]):
+        if not chosen or sizes[group] <= room:
+            chosen.add(group)
+            room -= sizes[group]
+    return chosen
 
 
 def _names(test: Any) -> set[str]:
@@ -89,19 +102,16 @@ def follow(folder: str, suite: Any) -> Any:
     tests = list(_parts(suite))
     if plan["isSelection"]:
         return unittest.TestSuite(_selected(tests, [file for file, _, _ in plan["files"]]))
-    ranks = _ranks(tests, plan["files"])
-    if not ranks:
+    first = _choose(tests, _ranks(tests, plan["files"]))
+    if not first:
         return suite
-
-    def rank(test: Any) -> int:
-        return ranks.get(type(test), 2 * len(plan["files"]))
-
-    ordered = sorted(tests, key=rank)
+    # In another order, a test of the change could prepare another, or no longer spoil it.
+    ordered = sorted(tests, key=lambda test: type(test) not in first)
     if list(map(id, ordered)) != list(map(id, tests)):
         note("changed")
     steps: list[Any] = []
     for _, group in groupby(ordered, type):
-        if 0 < len(steps) <= max(_FEW_TESTS, len(tests) * _MAX_SHARE) and type(steps[-1]) in ranks:
+        if steps and type(steps[-1]) in first:
             steps.append(StopAfterFailure())
         steps += group
     return unittest.TestSuite(steps)

@@ -15,7 +15,7 @@ module.exports = (runner) => {
     return;
   }
   if (usual.every(isWanted)) return;
-  Object.assign(root, { tests: plan.sorted(root.tests, fileOf), suites: plan.sorted(root.suites, fileOf) });
+  Object.assign(root, { tests: plan.movedUp(root.tests, fileOf), suites: plan.movedUp(root.suites, fileOf) });
   if (inOrder().some((item, at) => item !== usual[at])) plan.note("changed");
   const last = inOrder().filter(isWanted).pop();
   let hasFailed = false;

@@ -21,6 +21,9 @@ function rank(file = "") {
 exports.isSelection = isSelection;
 exports.has = (file) => rank(file) < paths.length;
 exports.sorted = (items, fileOf) => [...items].sort((one, other) => rank(fileOf(one)) - rank(fileOf(other)));
+// Tests that share a process keep their order: in another, one could prepare another, or no longer spoil it.
+exports.movedUp = (items, fileOf) =>
+  [...items].sort((one, other) => exports.has(fileOf(other)) - exports.has(fileOf(one)));
 // A file that has no tests of its own may have some in any other, so a selection of it runs the whole suite.
 exports.isCoveredBy = (found) => paths.every((wanted) => found.some((file = "") => isMeant(wanted, file)));
 exports.note = (order) => writeFileSync(`${__dirname}/order`, order);

@@ -22,8 +22,9 @@ export default class {
         counts.likely += wanted.filter((spec) => spec.pool !== "typescript").length;
         counts.all += specs.length;
         if (wanted.length === 0 || wanted.length === specs.length) return specs;
-        if (isOwnOrder || specs.some(sharesProcess)) plan.note("changed");
-        return plan.sorted(specs, fileOf);
+        if (!isOwnOrder && !specs.some(sharesProcess)) return plan.sorted(specs, fileOf);
+        plan.note("changed");
+        return plan.movedUp(specs, fileOf);
       }
     };
   }
