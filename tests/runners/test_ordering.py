@@ -125,8 +125,9 @@ def test_gos_profile_has_both_starts(tmp_path):
     assert run.output.split()[-2:] == ["(statements)", "100.0%"], run.output
 
 
-def test_unittest_starts_with_the_class_of_a_named_test(tmp_path):
-    both = UNITTEST.files[UNITTEST.add_tests] + UNITTEST.files[UNITTEST.sub_tests]
+def test_in_a_large_file_unittest_starts_with_the_class_of_a_named_test(tmp_path):
+    many = "".join(f"    def test_{number}(self): pass\n" for number in range(50))
+    both = UNITTEST.files[UNITTEST.add_tests] + many + UNITTEST.files[UNITTEST.sub_tests]
     project = Wrapped(tmp_path, UNITTEST, {UNITTEST.add_tests: both} | broken(UNITTEST, "-"))
     likely = LikelyFailure(UNITTEST.add_tests, ("test_subtracts",))
     run = project.run(replace(direct(project, "python -m unittest"), first=(likely,)))
