@@ -61,6 +61,7 @@ def judged(scene, *files, summary="See the diff"):
         ({"Makefile": "test: build\n\t./run\n"}, ["make test"]),
         ({"Makefile": "test:\n\tpytest\n", "test_a.py": ""}, ["pytest"]),
         (package("examples/demo") | package("tests/fixtures/app") | package("node_modules/dep"), []),
+        (package("benchmarks") | package("bench/large"), []),
     ],
 )
 def test_the_runners_that_are_found(tmp_path, files, labels):
@@ -103,13 +104,13 @@ def test_unittest_runs_where_the_environment_has_no_pytest(tmp_path):
 
 @needs_node
 def test_only_the_parts_that_a_change_can_reach_are_run(tmp_path):
-    user = {"app/use.test.js": SUM_TEST.replace("./sum", "../core/sum")}
+    user = {"app/use.test.js": SUM_TEST.replace("./sum", "../core/sum").replace("2, 3", "1, 4")}
     scene = Scene(tmp_path, package("core") | package("app") | package("other") | user)
     scene.edit("core/sum.js", "a + b", "b + a")
     verdict, checks = judged(scene, "core/sum.js", summary="All tests pass.")
     statuses = [checks[f"node --test in {part}"].status for part in ("core", "app", "other")]
     assert (verdict.status, statuses, verdict.tests.passed) == ("verified", ["passed", "passed", "skipped"], 3)
-    scene.edit("core/sum.js", "b + a", "0")
+    scene.edit("core/sum.js", "b + a", "a * b - 1")
     assert "app/use.test.js::sum" in judged(scene, "core/sum.js")[1]["node --test in app"].message
 
 

@@ -23,7 +23,7 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 _EXECUTABLE = "100755"
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "target", "third_party", "vendor", "venv", "__pycache__"}
-_SAMPLES = re.compile(r"examples?|samples?|templates?|(__)?fixtures?(__)?|test-?data|.*\{\{.*")
+_SAMPLES = re.compile(r"bench(es|marks?)?|examples?|samples?|templates?|(__)?fixtures?(__)?|test-?data|.*\{\{.*")
 _TESTS = {"test", "tests", "__tests__", "testing", "doc", "docs"}
 _SUBMODULE = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
 
@@ -103,7 +103,7 @@ class Folder:
 
     @property
     def may_be_a_part(self) -> bool:
-        """Tell whether it is outside tests and samples, where a manifest is only data."""
+        """Tell whether it is outside tests, samples and benchmarks, where a manifest is not the product's."""
         names = PurePosixPath(self.name).parts
         return not any(name in _TESTS or _SAMPLES.fullmatch(name) for name in names)
 
