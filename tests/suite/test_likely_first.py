@@ -11,7 +11,10 @@ from tests.suite.test_retrying import marking
 from tests.support.scene import Scene
 from verifier.engine.work import local_executor
 from verifier.model.task import Task
+from verifier.suite.likely import LikelyTests
+from verifier.suite.memory import SuiteMemory
 from verifier.suite.sharing import SharedRuns
+from verifier.suite.suites import suite_command
 from verifier.views.wording.headline import headline
 
 TESTS = {"type": "tests", "run": PYTEST, "allow_failing_before": True}
@@ -89,6 +92,18 @@ def test_in_a_large_file_the_tests_that_name_the_function_go_first(tmp_path):
     scene.begin()
     scene.edit("calc.py", "a + b", "0")
     assert (judge(scene).tests.partial, runs(scene)) == ("stopped", 0)
+
+
+def test_a_changed_constructor_is_near_the_tests_that_name_its_class(tmp_path):
+    code = "export class Failure {\n  constructor() {\n    this.code = 1;\n  }\n}\n"
+    tests = {f"{name}.test.js": "import * as all from './index.js';\n" for name in "abcdefg"}
+    tests["z.test.js"] = "import { Failure } from './index.js';\n"
+    scene = Scene(tmp_path, tests | {"errors.js": code, "index.js": "export * from './errors.js';\n"})
+    scene.edit("errors.js", "= 1", "= 2")
+    context = scene.context()
+    program = suite_command(["npx", "jest"], 60)
+    likely = LikelyTests(context.trees, lambda: context.changed_code, None)
+    assert likely.ranked(program, SuiteMemory(context.workspace.store, program))[0].file == "z.test.js"
 
 
 def test_what_failed_last_time_goes_first(tmp_path):

@@ -70,7 +70,7 @@ class NearTests:
 def _public_names(qualified: str) -> list[str]:
     """Return the names in `Class.method` or `function.inner` that code elsewhere can use."""
     names = qualified.split(".")
-    if names[0][:1].isupper() and names[-1][:1].isalpha():
+    if names[0][:1].isupper() and names[-1][:1].isalpha() and names[-1] != "constructor":
         return names[-1:]
     return [name for name in names[:1] if name[:1].isalpha()]
 
