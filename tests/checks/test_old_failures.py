@@ -132,8 +132,15 @@ def test_only_the_failing_tests_run_at_the_start(tmp_path, commands, unloaded):
     checks = [{"type": "claims", "text": "$.summary"}, TESTS]
     verdict = scene.judge({"checks": checks}, summary="There are no regressions.")
     assert [check.status for check in verdict.checks] == ["passed", "warned" if unloaded else "passed"]
-    [whole, (_, keywords)] = commands
+    [whole, (*_, keywords)] = commands
     assert (whole, "test_mul" in keywords, "test_z" in keywords) == ((), True, False)
+
+
+def test_only_the_files_of_the_failures_load_at_the_start(tmp_path):
+    loads = tmp_path / "loads"
+    scene = Scene(tmp_path, CALC | {"test_z.py": f"open({str(loads)!r}, 'a').write('x')\ndef test_z(): pass"})
+    scene.write("other.py", "x = 1")
+    assert (scene.check(TESTS).status, loads.read_text()) == ("passed", "x")
 
 
 STATE = {"state.py": "seen = []\ndef note():\n    seen.append(1)\n"}

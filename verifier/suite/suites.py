@@ -239,7 +239,9 @@ class Suite:
         start = self.trees.start
         if not failures or baseline.needs_whole_start(run, self.trees):
             return self.run(start)
-        selection = Selection(cases=baseline.with_preceding(run, failures))
+        selection = self.selection_of(baseline.with_preceding(run, failures))
+        present = set(self.trees.workspace.paths(start)).intersection(selection.files)
+        selection = replace(selection, files=sorted(present))
         if self.can_select(selection):
             with suppress(CannotJudge):
                 before = self.run(start, selection)
