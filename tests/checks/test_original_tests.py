@@ -47,6 +47,18 @@ def test_a_declared_change_warns_with_both_assertions(scene):
     assert "was `assert add(2, 3) == 5`, now `assert add(2, 3) == 6`" in result.message
 
 
+@pytest.mark.parametrize(
+    ("more", "status", "on_copies"), [("", "warned", False), ("; s/3) == 6/3) == -1/", "failed", True)]
+)
+def test_declared_changes_alone_cost_no_run(tmp_path, more, status, on_copies):
+    counter = f"open({str(tmp_path / 'runs')!r}, 'a').write('x')\n"
+    scene = Scene(tmp_path, FILES | {"conftest.py": counter, "calc.py": FILES["calc.py"].replace("a - b", "a * b")})
+    scene.sh(f"sed -i 's/a + b/a + b + 2/; s/a \\* b/{'-1' if more else 'b * a'}/' calc.py")
+    scene.sh(f"sed -i 's/== 5/== 7/{more}' test_calc.py")
+    assert scene.check(CHECK, changed=["test_add"]).status == status
+    assert (len((tmp_path / "runs").read_text()) > 1) == on_copies
+
+
 def test_data_is_declared_by_its_file(scene):
     scene.sh("sed -i s/basic/2/ calc.py testdata/name")
     assert scene.check(CHECK).status == "failed"

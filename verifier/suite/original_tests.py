@@ -32,15 +32,27 @@ class OriginalTestsTree:
         self.undone = paths_of(workspace.diff(self.tree, handed_in))
         self.before = Sources.of(workspace, self.tree)
         self.after = Sources.of(workspace, handed_in)
+        self._reaches: dict[Suite, ReachedTests | None] = {}
 
     @cached_property
     def old_tests(self) -> list[Test]:
         return ParsedTests(self.before).tests(self.undone)
 
+    @cached_property
+    def paths(self) -> set[str]:
+        return self.before.paths | self.after.paths
+
+    def reach_in(self, suite: Suite) -> ReachedTests | None:
+        """Return the old tests of a suite that the changes to tests can affect, or None if any may be."""
+        if suite not in self._reaches:
+            changed = [path for path in self.undone if may_load(suite.program, path)]
+            reaches_all = self._reaches_past_tests(changed)
+            self._reaches[suite] = None if reaches_all else reached_tests(self.before, self.after, changed)
+        return self._reaches[suite]
+
     def runs_of(self, suite: Suite) -> "OriginalRuns | None":
         """Return the runs of a suite, or None if the changes to tests cannot affect one of its old tests."""
-        changed = [path for path in self.undone if may_load(suite.program, path)]
-        reach = None if self._reaches_past_tests(changed) else reached_tests(self.before, self.after, changed)
+        reach = self.reach_in(suite)
         if reach and not reach.files:
             return None
         for selection in _selections(self, suite, reach) if reach else ():

@@ -105,7 +105,13 @@ class OriginalTests(SuiteCheck):
 
     def _judge(self, context: Context, tree: str, declared: list[str]) -> Finding:
         originals = OriginalTestsTree(context.trees, tree)
-        runs = originals.runs_of(context.suites.of(self.program))
+        suite, edits = context.suites.of(self.program), SourceEdits(originals)
+        declared = [*declared, *files_to_change(context, tree)]
+        rewritten = edits.rewritten(suite)
+        # If each test that is reached is declared, no run can make this more than a warning.
+        if rewritten and all(edits.is_declared(case, declared) for case in rewritten):
+            return Finding("warned", f"{_WARNINGS['declared']}: {listed(map(edits.describe, rewritten))}")
+        runs = originals.runs_of(suite)
         if runs is None:
             return Finding("passed", "no change to tests or their configuration can affect an existing test")
         old, in_place = runs.original.cases, runs.suite.run().cases
@@ -116,11 +122,10 @@ class OriginalTests(SuiteCheck):
             return finding("passed", same, runs.original)
         if in_place and not runs.control.cases:
             raise CannotJudge(f"on a copy of the workspace, {runs.control.describe_exit()}")
-        edits = SourceEdits(originals)
         differences = Differences(runs, edits).find()
         if not old and not differences:
             raise CannotJudge(runs.original.describe_exit())
-        allowed = _declared(runs, edits, differences, [*declared, *files_to_change(context, tree)])
+        allowed = _declared(runs, edits, differences, declared)
         described: dict[str, list[str]] = {}
         for difference in differences:
             kind = "declared" if difference in allowed else difference.kind
@@ -163,15 +168,14 @@ def _declared(
     runs: OriginalRuns, edits: SourceEdits, differences: list[Difference], entries: list[str]
 ) -> set[Difference]:
     originals = runs.originals
-    files = originals.before.paths | originals.after.paths
+    files = originals.paths
 
     def is_named(case: CaseResult) -> bool:
-        subject = edits.subject(case)
         if case.is_load_failure:
             tests = (test for test in originals.old_tests if cases_named(test.path, [case]))
             if any(declares(entry, (test.path, *test.names), files) for test in tests for entry in entries):
                 return True
-        return any(entry == case.id or declares(entry, subject, files) for entry in entries)
+        return edits.is_declared(case, entries)
 
     named = {found for found in differences if entries and is_named(found.case)}
     rest = [found for found in differences if found not in named and found.kind in _FAILURES]

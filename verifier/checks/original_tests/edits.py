@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from verifier.analysis.syntax.audit import audit
@@ -12,9 +13,11 @@ from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.wording import WordChange
 from verifier.model.changes import paths_of
+from verifier.runners.declarations import declares
 from verifier.runners.model import CaseResult
 from verifier.runners.names import cases_in_file, cases_named
 from verifier.suite.original_tests import OriginalTestsTree
+from verifier.suite.suites import Suite
 
 
 class SourceEdits:
@@ -46,6 +49,10 @@ class SourceEdits:
         files = (path for path in self._test_files if cases_named(path, [case]))
         return next(files, named.file), named.file, named.in_file, named.name
 
+    def is_declared(self, case: CaseResult, entries: list[str]) -> bool:
+        subject = self.subject(case)
+        return any(entry == case.id or declares(entry, subject, self._originals.paths) for entry in entries)
+
     def weakening(self, case: CaseResult) -> Problem | None:
         test = self.old_test(case)
         return self._weakenings.get((test.path, *test.names)) if test else None
@@ -58,6 +65,18 @@ class SourceEdits:
         if new:
             lost = lost - new.body.all_facts
         return any(not fact.endswith("()") for fact in lost)
+
+    def rewritten(self, suite: Suite) -> list[CaseResult]:
+        """Return a result for each old test that the change reaches, or none unless all now expect other values."""
+        reach = self._originals.reach_in(suite)
+        if not reach or reach.whole_files or not reach.tests:
+            return []
+        reached = {(path, *test.groups, *test.names) for path, tests in reach.tests.items() for test in tests}
+        found: dict[tuple[str, ...], CaseResult] = {}
+        for case in suite.run().passed:
+            if self.new_test(case) and self.lost_values(case):
+                found[self.subject(case)] = replace(case, id=case.id.removesuffix(case.test.parameters))
+        return list(found.values()) if reached == set(found) else []
 
     def follows_the_code(self, case: CaseResult) -> bool:
         """Tell whether the test, or else what supports it, changed only by words that the code changed too."""
