@@ -50,6 +50,13 @@ def test_the_rest_runs_once_and_so_do_the_other_steps_of_a_script(tmp_path, samp
     assert (project.root / "steps").read_text() == "step\n"
 
 
+@on([(MOCHA, "mocha"), (UNITTEST, "python -m unittest")])
+def test_a_pass_that_needs_its_place_is_followed_by_the_usual_run(tmp_path, sample, line):
+    project = Wrapped(tmp_path, sample, makefile(line) | broken(sample, "+"))
+    run = project.run(replace(project.program, first=(LikelyFailure(sample.sub_tests, needs_its_place=True),)))
+    assert (run.order, len(run.cases), names(run, "failed")) == ("usual", 3, [sample.tests[0]]), run.output
+
+
 @on(LINES)
 def test_a_run_that_leaves_nothing_out_is_whole(tmp_path, sample, line):
     project = Wrapped(tmp_path, sample, makefile(line) | broken(sample, "-"))

@@ -178,6 +178,27 @@ def test_a_new_test_does_not_prepare_an_old_one_that_the_change_broke(tmp_path):
     assert "test_rate" in judge(scene).checks[0].message
 
 
+PRICE = "import os\ndef price():\n    return len(os.getenv('RATE', ''))\n"
+HIDDEN_USE = "import os\nprice = __import__('pri' + 'ce').price\n"
+
+
+def test_a_new_cache_is_judged_in_the_usual_order(tmp_path):
+    far = HIDDEN_USE + "def test_far(monkeypatch):\n    monkeypatch.setenv('RATE', 'x')\n    price()\n"
+    near = "from price import price\ndef test_price():\n    assert price() == 0\n"
+    scene = Scene(tmp_path, {"price.py": PRICE, "test_a.py": far, "test_z.py": near})
+    scene.edit("price.py", "def price", "import functools\n@functools.cache\ndef price")
+    [tests] = judge(scene).checks
+    assert (tests.status, "test_price" in tests.message) == ("failed", True)
+
+
+@pytest.mark.parametrize(("value", "status", "far_runs"), [("1", "verified", 1), ("2", "rejected", 0)])
+def test_code_with_state_still_fails_early_and_runs_the_distant_tests_once(tmp_path, value, status, far_runs):
+    code = "SEEN = []\ndef add(a, b):\n    SEEN.append(a)\n    return a + b\n"
+    scene = project(tmp_path, {"calc.py": code})
+    scene.edit("calc.py", "a + b", f"a + b * {value}")
+    assert (judge(scene).status, runs(scene)) == (status, far_runs)
+
+
 def test_a_failure_that_was_repaired_outside_the_tree_is_not_reused(tmp_path):
     far = f"import os\ndef test_far():\n    assert os.path.exists({str(tmp_path / 'up')!r})\n"
     scene, shared = project(tmp_path, {"test_a.py": far}), SharedRuns(2, 0)

@@ -1,8 +1,9 @@
 """Defines a test's identity and its outcome, whichever runner reported them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 Status = Literal["passed", "failed", "skipped"]
 Order = Literal["usual", "changed", "stopped"]
@@ -85,6 +86,13 @@ class LikelyFailure(NamedTuple):
     """These are the names that they have in its source. With none, any test of the file may be meant."""
     excused: tuple[str, ...] = ()
     """The failure of one of these need not stop the run. An empty name stands for the loading of the file."""
+    needs_its_place: bool = False
+    """If this is set, a pass in another order does not count. The run stops there, and the usual one follows."""
+
+    @classmethod
+    def from_json(cls, row: Sequence[Any]) -> Self:
+        file, tests, excused, needs_its_place = row
+        return cls(file, tuple(tests), tuple(excused), needs_its_place)
 
 
 class FinishedRun(Protocol):

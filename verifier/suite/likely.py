@@ -13,6 +13,7 @@ from verifier.analysis.syntax.modules.importers import importers_by_distance
 from verifier.analysis.syntax.modules.index import ModuleIndex, is_indexed
 from verifier.analysis.syntax.near_tests import Near, NearTests
 from verifier.analysis.syntax.parsed_tests import ParsedTests, may_hold_tests
+from verifier.analysis.syntax.shared_state import changes_shared_state
 from verifier.analysis.syntax.sources import Sources
 from verifier.execution.model import Program
 from verifier.model.changes import paths_of
@@ -55,7 +56,8 @@ class LikelyTests:
             if self._red:
                 # A test that must fail may be in a file that cannot load yet.
                 excused += ["", *map(last_name, self._red)]
-            likely.append(LikelyFailure(file, tuple(dict.fromkeys(tests))[:MAX_NAMES], tuple(excused)))
+            distinct = tuple(dict.fromkeys(tests))[:MAX_NAMES]
+            likely.append(LikelyFailure(file, distinct, tuple(excused), self._order_may_matter))
         return tuple(likely)
 
     def affected(self, program: Program, memory: SuiteMemory) -> list[str]:
@@ -138,6 +140,11 @@ class LikelyTests:
         if not old <= {test.label for test in after}:
             return []
         return [test for test in after if test.label not in old]
+
+    @cached_property
+    def _order_may_matter(self) -> bool:
+        code = [path for path in self._changed if is_code(path) and not is_test_path(path)]
+        return len(code) > MAX_FILES or any(changes_shared_state(self._before, self._after, path) for path in code)
 
     @cached_property
     def _changed(self) -> list[str]:

@@ -84,5 +84,5 @@ def _program(fields: Message) -> Program:
     sequences["before"] = tuple(map(_program, fields.get("before", ())))
     sequences["probes"] = _probes(fields.get("probes", []))
     if first := fields.get("first"):
-        sequences["first"] = tuple(LikelyFailure(file, *map(tuple, names)) for file, *names in first)
+        sequences["first"] = tuple(map(LikelyFailure.from_json, first))
     return Program(**fields | sequences)

@@ -43,7 +43,8 @@ class FilePlan:
         if not only and not first:
             return argv, dict(env)
         shutil.copytree(Path(__file__).parent, self._folder, ignore=shutil.ignore_patterns("__*"))
-        plan = {"files": only or first, "isSelection": bool(only)}
+        must_stop = any(likely.needs_its_place for likely in first)
+        plan = {"files": only or first, "isSelection": bool(only), "stopsIfMoved": must_stop}
         (self._folder / "plan.json").write_text(json.dumps(plan), encoding="utf-8")
         return runner.following_plan(argv, dict(env), self._folder)
 
@@ -52,7 +53,7 @@ class FilePlan:
         if not self._folder.exists():
             return []
         plan = json.loads((self._folder / "plan.json").read_bytes())
-        return [LikelyFailure(file, tuple(tests), tuple(excused)) for file, tests, excused in plan["files"]]
+        return list(map(LikelyFailure.from_json, plan["files"]))
 
     def order(self) -> Order:
         """Return how the run went, over all the starts of its runner."""

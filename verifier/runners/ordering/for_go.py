@@ -38,7 +38,7 @@ def main() -> int:
     start, patterns, end = json.loads(sys.argv[1])
     plan = json.loads(Path(__file__).with_name("plan.json").read_bytes())
     packages = _packages(start, patterns, end)
-    folders = dict.fromkeys(os.path.dirname(file) for file, _, excused in plan["files"] if not excused)
+    folders = dict.fromkeys(os.path.dirname(file) for file, _, excused, _ in plan["files"] if not excused)
     first = [packages[folder][0] for folder in folders if folder in packages]
     rest = {name: has_tests for name, has_tests in packages.values() if name not in first}
     if not first or not any(rest.values()):

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import time
+from typing import Any
 
 import pytest
 
@@ -25,14 +26,15 @@ _ORDER_MARKS = ("dependency", "depends", "incremental", "order", "run")
 
 def pytest_configure(config: pytest.Config) -> None:
     with open(f"{_HERE}/../plan.json", encoding="utf-8") as file:
-        config.pluginmanager.register(LikelyFirst(str(config.rootpath), json.load(file)["files"]))
+        config.pluginmanager.register(LikelyFirst(str(config.rootpath), json.load(file)))
 
 
 class LikelyFirst:
-    def __init__(self, root: str, likely: list[tuple[str, list[str], list[str]]]) -> None:
+    def __init__(self, root: str, plan: dict[str, Any]) -> None:
         self._root = root
-        self._wanted = {os.path.realpath(path): tests for path, tests, _ in likely}
-        self._excused = {os.path.realpath(path): names for path, _, names in likely}
+        self._wanted = {os.path.realpath(path): tests for path, tests, _, _ in plan["files"]}
+        self._excused = {os.path.realpath(path): names for path, _, names, _ in plan["files"]}
+        self._stops_if_moved, self._must_stop = plan["stopsIfMoved"], False
         self._watched: set[str] = set()
         self._waiting: set[str] = set()
         self._failed_at: float | None = None
@@ -56,6 +58,7 @@ class LikelyFirst:
             return
         if list(first) != items[: len(first)]:
             _note("changed")
+            self._must_stop = self._stops_if_moved
             items[:] = [*first, *(item for item in items if item not in first)]
         self._waiting = {item.nodeid for item in first}
         self._watched = {item.nodeid for item, path in first.items() if _name(item) not in self._excused[path]}
@@ -76,11 +79,15 @@ class LikelyFirst:
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         self._left -= 1
         self._waiting.discard(nodeid)
-        if self._failed_at is None or self._left <= 0:
+        if self._left <= 0:
             return
-        if not self._waiting or time.monotonic() - self._failed_at > GRACE_SECONDS:
+        if self._failed_at is None:
+            is_over = self._must_stop and not self._waiting
+        else:
+            is_over = not self._waiting or time.monotonic() - self._failed_at > GRACE_SECONDS
+        if is_over:
             _note("stopped")
-            self._session.shouldfail = "stopping after a failure near the change"
+            self._session.shouldfail = "stopping after the tests near the change"
 
     def _choose(self, items: list[pytest.Item]) -> dict[pytest.Item, str]:
         """Return the tests to run first, in their usual order, each with its file."""

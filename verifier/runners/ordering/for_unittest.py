@@ -48,10 +48,10 @@ def _selected(tests: list[Any], files: list[str]) -> list[Any]:
     ]
 
 
-def _ranks(tests: list[Any], likely: list[tuple[str, list[str], list[str]]]) -> dict[type, int]:
+def _ranks(tests: list[Any], likely: list[tuple[str, list[str], list[str], bool]]) -> dict[type, int]:
     """Return the rank of each class that may go first. A class stays whole, since it is set up once."""
     ranks: dict[type, int] = {}
-    for number, (file, names, excused) in reversed(list(enumerate(likely))):
+    for number, (file, names, excused, _) in reversed(list(enumerate(likely))):
         # Django's tests of transactions empty the database, so it runs them last.
         own = [test for test in tests if _is_in(test, file) and not _empties_database(test)]
         ranks.update((type(test), number + len(likely)) for test in own)
@@ -90,28 +90,33 @@ def follow(folder: str, suite: Any) -> Any:
         with open(os.path.join(folder, "order"), "w", encoding="utf-8") as file:
             file.write(order)
 
-    class StopAfterFailure(unittest.TestSuite):
+    class Stop(unittest.TestSuite):
         def run(self, result: Any, debug: bool = False) -> Any:
-            if not result.wasSuccessful():
-                note("stopped")
-                result.stop()
+            note("stopped")
+            result.stop()
             return result
+
+    class StopAfterFailure(Stop):
+        def run(self, result: Any, debug: bool = False) -> Any:
+            return result if result.wasSuccessful() else super().run(result)
 
     with open(os.path.join(folder, "plan.json"), encoding="utf-8") as file:
         plan = json.load(file)
     tests = list(_parts(suite))
     if plan["isSelection"]:
-        return unittest.TestSuite(_selected(tests, [file for file, _, _ in plan["files"]]))
+        return unittest.TestSuite(_selected(tests, [file for file, *_ in plan["files"]]))
     first = _choose(tests, _ranks(tests, plan["files"]))
     if not first:
         return suite
     # In another order, a test of the change could prepare another, or no longer spoil it.
     ordered = sorted(tests, key=lambda test: type(test) not in first)
-    if list(map(id, ordered)) != list(map(id, tests)):
+    is_moved = list(map(id, ordered)) != list(map(id, tests))
+    if is_moved:
         note("changed")
     steps: list[Any] = []
-    for _, group in groupby(ordered, type):
+    for kind, group in groupby(ordered, type):
         if steps and type(steps[-1]) in first:
-            steps.append(StopAfterFailure())
+            must_stop = is_moved and plan["stopsIfMoved"] and kind not in first
+            steps.append(Stop() if must_stop else StopAfterFailure())
         steps += group
     return unittest.TestSuite(steps)

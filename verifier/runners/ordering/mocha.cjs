@@ -16,14 +16,15 @@ module.exports = (runner) => {
   }
   if (usual.every(isWanted)) return;
   Object.assign(root, { tests: plan.movedUp(root.tests, fileOf), suites: plan.movedUp(root.suites, fileOf) });
-  if (inOrder().some((item, at) => item !== usual[at])) plan.note("changed");
+  const isMoved = inOrder().some((item, at) => item !== usual[at]);
+  if (isMoved) plan.note("changed");
   const last = inOrder().filter(isWanted).pop();
-  let hasFailed = false;
+  let mustStop = isMoved && plan.stopsIfMoved;
   const ended = (item) => {
-    if (item !== last || !hasFailed || last === inOrder().pop()) return;
+    if (item !== last || !mustStop || last === inOrder().pop()) return;
     plan.note("stopped");
     runner.abort();
   };
-  runner.on("fail", (test) => (hasFailed ||= plan.has(test.file ?? test.parent?.file)));
+  runner.on("fail", (test) => (mustStop ||= plan.has(test.file ?? test.parent?.file)));
   runner.on("test end", ended).on("suite end", ended);
 };

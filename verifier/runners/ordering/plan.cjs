@@ -1,7 +1,7 @@
 // Reads the plan for the runners of JavaScript.
 const { writeFileSync } = require("fs");
 const { basename } = require("path");
-const { files, isSelection } = require("./plan.json");
+const { files, isSelection, stopsIfMoved } = require("./plan.json");
 
 // A file with a failure that blames nobody would stop every run.
 const paths = files.filter(([, , excused]) => excused.length === 0).map(([path]) => path);
@@ -19,6 +19,7 @@ function rank(file = "") {
 }
 
 exports.isSelection = isSelection;
+exports.stopsIfMoved = stopsIfMoved;
 exports.has = (file) => rank(file) < paths.length;
 exports.sorted = (items, fileOf) => [...items].sort((one, other) => rank(fileOf(one)) - rank(fileOf(other)));
 // Tests that share a process keep their order: in another, one could prepare another, or no longer spoil it.
