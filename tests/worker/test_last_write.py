@@ -28,6 +28,7 @@ def counts(*, or_repair=False, **fields):
         "timeout 60 make lint",
         "cargo clippy; cargo fmt --check",
         "go vet ./...",
+        "node --check calc.js && python -m py_compile calc.py",
         "pre-commit run --all-files",
         "sed -i s/a/b/ calc.py",
         "git status --short; git diff",

@@ -17,6 +17,7 @@ _KINDS = {tool.name: tool.kind for tool in TOOLS}
 _READ_PROSE = {"codespell", "typos", "sphinx-build", "mkdocs build", "markdownlint", "markdownlint-cli2", "prettier"}
 _READ_PROSE |= {"oxfmt", "ruff format", "biome", "biome format", "next build", "vite build", "gem build"}
 _SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun", "make", "just", "hatch", "pdm"}
+_SYNTAX_CHECKS = {("node", "--check"), ("node", "-c"), ("ruby", "-c"), ("php", "-l"), ("bash", "-n"), ("sh", "-n")}
 _ROUTINE_SCRIPT = re.compile(r"(lint|format|fmt|check|types?)([:_-]?(check|fix|lint|format|fmt|types))?|tests?")
 _FAILS_IF_IT_PRINTS = 'files=$("$0" "$@"); status=$?; echo "$files"; test -z "$files" && exit $status'
 WITHOUT_CACHES = {"RUFF_NO_CACHE": "true"}
@@ -61,7 +62,8 @@ def is_routine(words: Sequence[str]) -> bool:
     if call := tool_call(words) or tool_call(list(dropwhile(_SCRIPT_RUNNERS.__contains__, words))):
         return call.tool.kind != "build" and (not call.tool.builds_unless or call.has(call.tool.builds_unless))
     is_script = bool(words) and words[0] in _SCRIPT_RUNNERS and _ROUTINE_SCRIPT.fullmatch(tool_of(words))
-    return bool(is_script) or only_checks(words) or tool_of(words) == "pre-commit"
+    is_syntax_check = tuple(words[:2]) in _SYNTAX_CHECKS or tool_of(words) in ("py_compile", "compileall")
+    return bool(is_script) or is_syntax_check or only_checks(words) or tool_of(words) == "pre-commit"
 
 
 def as_read_only(argv: Sequence[str]) -> list[str] | None:
