@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.execution.projects import PYTEST
 from tests.support.events import Subagent, eventually
 from tests.support.scene import shell
 from tests.support.shop import DONE, FIX
@@ -53,6 +54,18 @@ def test_linters_and_an_undone_edit_keep_the_run(shop, agent):
     agent.write("price.py", text)
     agent.stop()
     assert (agent.outcome, runs(shop)) == ("verified", 1)
+
+
+@pytest.mark.parametrize(("prose", "count"), [("CHANGELOG.md", 1), ("NOTES.md", 2)])
+def test_prose_that_nothing_reads_keeps_the_run(shop, prose, count):
+    counter = f"open('{shop.folder}/runs', 'a').write('x')"
+    shop.put({"test_it.py": f"import os\ndef test_it():\n    {counter}\n    os.path.exists('NOTES.md')\n"})
+    shop.contract(checks=[{"type": "tests", "run": PYTEST}])
+    agent = Subagent(shop)
+    tried(agent.fix())
+    agent.write(prose, "Prices are doubled.")
+    agent.stop()
+    assert (agent.outcome, runs(shop)) == ("verified", count)
 
 
 def test_a_package_that_appears_unseen_ends_the_reuse(shop, agent):

@@ -71,6 +71,7 @@ class _JobExecutor:
     last_repair: float
     queued_at: float
     read_ignored: Callable[[], IgnoredState]
+    tree_read_by: Callable[[Program], str]
     _ignored: IgnoredState | None = None
 
     def finds(self, ignored: IgnoredState | None) -> bool:
@@ -104,20 +105,25 @@ class SharedRuns:
         last_repair: float = 0,
         queued_at: float,
         read_ignored: Callable[[], IgnoredState] = dict,
+        tree_read_by: Callable[[Program], str] | None = None,
     ) -> Executor:
         """Return the executor for one job. `make(pinned)` gives the one that does the work.
 
         No run from before `last_action` serves it, and no confirmed failure from before `last_repair`.
+        `tree_read_by` gives `tree` without the changes that a program cannot see.
         """
         relevant = sorted(
             (name, value)
             for name, value in environment.items()
             if name not in _INCIDENTAL and not name.startswith(_INCIDENTAL_PREFIX)
         )
-        return _JobExecutor(self, make, workspace, tree, relevant, last_action, last_repair, queued_at, read_ignored)
+        tree_read_by = tree_read_by or (lambda _: tree)
+        return _JobExecutor(
+            self, make, workspace, tree, relevant, last_action, last_repair, queued_at, read_ignored, tree_read_by
+        )
 
     def run(self, job: _JobExecutor, program: Program, tree: str | None) -> Execution:
-        identity = (run_key(program, tree), job.workspace, tree or job.tree, job.environment)
+        identity = (run_key(program, tree), job.workspace, tree or job.tree_read_by(program), job.environment)
         key = hashlib.sha256(ascii(identity).encode()).digest()
         lane = LANE.get() or CheckLane()
         with self._changed:

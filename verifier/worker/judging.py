@@ -29,6 +29,7 @@ from verifier.store.files import write_bytes
 from verifier.store.runs import AgentRun
 from verifier.suite.pool import RemoteExecutor
 from verifier.suite.sharing import SharedRuns, ignored_state
+from verifier.suite.unread_prose import UnreadProse
 from verifier.views.wording.outcomes import outcome_of
 from verifier.worker.final_message import FinalMessage, await_final_message
 from verifier.worker.last_write import last_write
@@ -152,6 +153,7 @@ def shared_executor(
         last_repair=last_repair,
         queued_at=job.queued_at,
         read_ignored=partial(ignored_state, workspace, ignored),
+        tree_read_by=UnreadProse(workspace, work.start["tree"], work.end["tree"]).tree_read_by,
     )
     if not project.has_broker(job.environment):
         return local
