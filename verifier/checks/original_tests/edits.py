@@ -23,9 +23,6 @@ from verifier.suite.suites import Suite
 class SourceEdits:
     def __init__(self, originals: OriginalTestsTree) -> None:
         self._originals = originals
-        self._by_name: dict[str, list[Test]] = {}
-        for test in originals.old_tests:
-            self._by_name.setdefault(test.names[-1], []).append(test)
 
     def old_test(self, case: CaseResult) -> Test | None:
         """Return the old test that a case comes from, if it is in a file that changed."""
@@ -114,6 +111,13 @@ class SourceEdits:
         if case.message:
             return f"{case.id} (as it was: {shorten(case.message)})"
         return case.id
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Test]]:
+        found: dict[str, list[Test]] = {}
+        for test in self._originals.old_tests:
+            found.setdefault(test.names[-1], []).append(test)
+        return found
 
     @cached_property
     def _test_files(self) -> list[str]:
