@@ -30,6 +30,8 @@ MAX_FILES = 20
 FEW_FILES = 5
 """Files that do no more than import the changed code are added only up to this many."""
 MAX_NAMES = 200
+MAX_READ_FOR_STATE = 20
+"""A change to more files of code than this is taken to keep state, unread."""
 
 
 class LikelyTests:
@@ -144,7 +146,9 @@ class LikelyTests:
     @cached_property
     def _order_may_matter(self) -> bool:
         code = [path for path in self._changed if is_code(path) and not is_test_path(path)]
-        return len(code) > MAX_FILES or any(changes_shared_state(self._before, self._after, path) for path in code)
+        if len(code) > MAX_READ_FOR_STATE:
+            return True
+        return any(changes_shared_state(self._before, self._after, path) for path in code)
 
     @cached_property
     def _changed(self) -> list[str]:

@@ -107,7 +107,7 @@ class OriginalTests(SuiteCheck):
         originals = OriginalTestsTree(context.trees, tree)
         suite, edits = context.suites.of(self.program), SourceEdits(originals)
         declared = [*declared, *files_to_change(context, tree)]
-        rewritten = edits.rewritten(suite)
+        rewritten = edits.rewritten(suite) if declared else []
         # If each test that is reached is declared, no run can make this more than a warning.
         if rewritten and all(edits.is_declared(case, declared) for case in rewritten):
             return Finding("warned", f"{_WARNINGS['declared']}: {listed(map(edits.describe, rewritten))}")
