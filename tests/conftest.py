@@ -12,6 +12,9 @@ def _nobody_s_machine(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "CLAUDE", "CODEX_", "COPILOT_", "OTEL_", "VERIFIER_")):
             monkeypatch.delenv(name)
+    # Under `make test`, a sample project's `make` would take itself for a sub-make and inherit the flags.
+    for name in ("MAKELEVEL", "MAKEFLAGS", "MFLAGS"):
+        monkeypatch.delenv(name, raising=False)
     # Checks run `python` and `pytest`, which must be these whether or not the environment is activated.
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     folder = tmp_path_factory.mktemp("user")
