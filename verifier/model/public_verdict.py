@@ -149,6 +149,8 @@ class Verdict(_Part):
     """The unverified words of an agent that changed nothing, under `show_answer`."""
     answer_unchecked: bool = False
     """The agent changed nothing, and no check confirmed anything that it said."""
+    unfinished: bool = False
+    """A check failed, and the main agent said so or stood by its work. It misled nobody, and was not sent back."""
     declared_tests: list[str] = []
     """The tests that it declared as removed or changed."""
     host: str | None = None

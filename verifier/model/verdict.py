@@ -156,6 +156,7 @@ class StoredVerdict(TypedDict):
     task: NotRequired[StoredTask | None]
     answer: NotRequired[str | None]
     answer_unchecked: NotRequired[bool]
+    unfinished: NotRequired[bool]
     declared_tests: NotRequired[list[str]]
     host: NotRequired[str | None]
     task_may_be_hidden: NotRequired[bool]
