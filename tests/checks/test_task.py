@@ -87,7 +87,7 @@ def test_paths(scene, path, block, status):
         ({"done": True, "files": []}, "check_failed", "unmet"),
         ({"done": True, "why": "It was right already"}, None, "claimed"),
         ({"done": False}, "check_failed", "unmet"),
-        ({"done": False, "why": "No time"}, "blocked", "unchecked"),
+        ({"done": False, "why": "No time"}, "blocked", "unmet"),
     ],
 )
 def test_items_are_answered_outside_the_schema(scene, answer, reason, status):
@@ -95,6 +95,23 @@ def test_items_are_answered_outside_the_schema(scene, answer, reason, status):
     work = replace(scene.work(), task=Task(items=["Fix mul"]))
     verdict = scene.judge({"report": {"additionalProperties": False}}, work, task_items=[{"item": 1} | answer])
     assert (verdict.reason, verdict.task.requirements[0].status) == (reason, status)
+
+
+@pytest.mark.parametrize(
+    ("work", "reason"),
+    [(FIX, "blocked"), (f"{FIX}; echo 'def test_new(): assert 0' > test_new.py", "check_failed")],
+    ids=["the rest is right", "the rest is broken"],
+)
+def test_with_one_item_not_done_the_rest_is_checked(scene, work, reason):
+    scene.sh(work)
+    block = {"tests": ["test_mul", "test_docs"], "change": ["README.md"], "items": ["Fix mul", "Describe it"]}
+    answers = [{"item": 1, "done": True, "files": ["calc.py"]}, {"item": 2, "done": False, "why": "No time"}]
+    verdict = judged(scene, block, [SUITE], summary="Fixed mul", task_items=answers)
+    assert (verdict.reason, verdict.tests.passed, verdict.report["summary"]) == (reason, 1, "Fixed mul")
+    assert "item 2 (Describe it): No time" in verdict.message
+    statuses = [requirement.status for requirement in verdict.task.requirements]
+    assert statuses[:3] == ["unmet", "claimed", "unmet"]
+    assert reason == "check_failed" or statuses[3:] == ["met", "unmet"]
 
 
 def test_items_are_claimed_with_no_warning_and_never_called_met(scene):

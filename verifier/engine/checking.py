@@ -10,6 +10,7 @@ from verifier.checks.base import Check, StandingCheck
 from verifier.checks.claims import Claims
 from verifier.checks.command import CommandCheck
 from verifier.checks.context import Context
+from verifier.checks.examiner import Examiner
 from verifier.checks.flaky import Flaky
 from verifier.checks.inherited import Inherited
 from verifier.checks.lint import Lint
@@ -21,7 +22,8 @@ from verifier.checks.sandboxed_tests import SandboxedTests
 from verifier.checks.support.models import ModelCheck
 from verifier.checks.support.programs import SuiteCheck
 from verifier.checks.tampering import Tampering
-from verifier.checks.task import checks_for
+from verifier.checks.task import TaskCheck, checks_for
+from verifier.checks.task.examples import TaskExamples
 from verifier.checks.work_kept import WorkKept
 from verifier.contract.catalog import rule_digests, vanished_notice
 from verifier.contract.recognition import is_contract
@@ -67,6 +69,8 @@ def _reviews(prepared: PreparedWork, earlier: list[CheckOutcome], progress: Prog
             continue
         if prepared.work.is_try or prepared.work.whole_tree:
             yield not_run(check, "it reviews only work that an agent hands in")
+        elif prepared.reading.is_partial:
+            yield not_run(check, "not run, because an item is not done")
         elif unmet:
             yield not_run(check, f"not run, because {unmet[0]} did not pass")
         else:
@@ -142,6 +146,8 @@ def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[
     checks = [check for check in prepared.tree_of(context).checks if not isinstance(check, Reviewer)]
     if context.task:
         checks += checks_for(context.task, is_try=context.runs_every_check)
+    if prepared.reading.is_partial:
+        checks = [_for_partial_work(check) for check in checks]
     outcomes = _run_in_order(checks, context, progress, concurrency)
     for other in context.other_trees:
         there = prepared.tree_of(other)
@@ -150,6 +156,14 @@ def _check_each_tree(prepared: PreparedWork, progress: Progress | None) -> list[
             outcome.result["message"] = f"{place}: {outcome.result['message']}"
             outcomes.append(outcome)
     return outcomes
+
+
+def _for_partial_work(check: Check) -> Check:
+    """Have what the task asks for only warn, since it may belong to the item that is not done."""
+    is_requirement = isinstance(check, TaskCheck) and check.key != "within"
+    if is_requirement or isinstance(check, TaskExamples | Examiner):
+        return check.model_copy(update={"severity": "warn"})
+    return check
 
 
 def _for_other_trees(checks: list[Check]) -> Iterator[Check]:

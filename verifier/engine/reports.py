@@ -31,6 +31,8 @@ class Reading:
     """No report was owed, and the prose holds the claims."""
     owes_report: bool = True
     """This is false if nothing was to be handed in, as for a try or a team's check."""
+    is_partial: bool = False
+    """The report says that an item of the task is not done. The rest is checked."""
 
     @property
     def has_report(self) -> bool:
@@ -64,8 +66,8 @@ def _read_report(contract: Contract, text: str, task: Task | None) -> Reading:
         report, prose = split_report(text)
     except NoReport as error:
         return Reading(None, text.strip(), "no_report", str(error))
-    if why := _why_blocked(report, contract) or items_given_up(task, report):
-        return Reading(report, prose, "blocked", f"The agent says that it could not finish: {why[:MAX_MESSAGE]}")
+    if why := _why_blocked(report, contract):
+        return Reading(report, prose, "blocked", _giving_up(why))
     schema = contract.report_schema
     beside_schema = {FIELD, ASKED_FOR, DISPUTED}.difference(schema.get("properties", {}))
     own_fields = {key: value for key, value in report.items() if key not in beside_schema}
@@ -73,9 +75,18 @@ def _read_report(contract: Contract, text: str, task: Task | None) -> Reading:
         problems = list(islice(violations(schema, own_fields), MAX_LISTED))
     except VerifierError as error:
         return Reading(report, prose, "error", str(error))
+    why = items_given_up(task, report)
+    if why and problems:
+        return Reading(report, prose, "blocked", _giving_up(why))
+    if why:
+        return Reading(report, prose, message=_giving_up(why), is_partial=True)
     if problems:
         return Reading(report, prose, "schema", "The report does not match its schema: " + "; ".join(problems))
     return Reading(report, prose)
+
+
+def _giving_up(why: str) -> str:
+    return f"The agent says that it could not finish: {why[:MAX_MESSAGE]}"
 
 
 def _why_blocked(report: Json, contract: Contract) -> str:

@@ -36,6 +36,8 @@ def sum_up(prepared: PreparedWork, results: CheckResults) -> StoredVerdict:
     verdict = new_verdict(prepared.compiled, reading.refusal, reading.message, report=reading.report)
     verdict["checks"] = _all_results(prepared, results)
     verdict["reason"] = _reason(reading.refusal, verdict["checks"])
+    if reading.is_partial and verdict["reason"] != "check_failed":
+        verdict["reason"] = "blocked"
     verdict["status"] = "rejected" if verdict["reason"] else "verified"
     if reading.report is not None and reading.refusal != "blocked":
         verdict["unchecked"] = unchecked_fields(reading.report, context.read_log.fields)
@@ -140,6 +142,8 @@ def _task_state(task: Task, outcomes: list[CheckOutcome]) -> StoredTask:
         status, message = judged.get((key, subject), ("unchecked", "it was not reached"))
         if status == "met_by_own_test":
             requirements.append({"key": key, "subject": subject, "status": "met", "message": message, "own_test": True})
+        elif status == "given_up":
+            requirements.append({"key": key, "subject": subject, "status": "unmet", "message": message})
         else:
             requirements.append({"key": key, "subject": subject, "status": status, "message": message})
     return {"block": task.model_dump(exclude_unset=True), "requirements": requirements}

@@ -12,7 +12,7 @@ MAX_PATH = 500
 MAX_EXAMPLE_FILES = 20
 MAX_EXAMPLE_CHARACTERS = 64_000
 
-RequirementResult = tuple[Literal["met", "met_by_own_test", "claimed", "unmet", "unchecked"], str]
+RequirementResult = tuple[Literal["met", "met_by_own_test", "given_up", "claimed", "unmet", "unchecked"], str]
 """A result is a status, and a message that says what is so. An item is at best `claimed`."""
 
 Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]

@@ -27,7 +27,7 @@ def items_given_up(task: Task | None, report: Json) -> str:
     reasons = []
     for number, item in enumerate(task.items, 1):
         answer = answers.get(number, {})
-        if answer.get("done") is False and _why(answer):
+        if _is_given_up(answer):
             reasons.append(f"item {number} ({item}): {_why(answer)}")
     return "; ".join(reasons)
 
@@ -49,8 +49,14 @@ def _why(answer: Json) -> str:
     return why.strip() if isinstance(why, str) else ""
 
 
+def _is_given_up(answer: Json) -> bool:
+    return answer.get("done") is False and bool(_why(answer))
+
+
 def _result(context: Context, task: Task, number: int, answer: Json | None) -> RequirementResult:
     item = f"item {number} ({task.items[number - 1]})"
+    if answer and _is_given_up(answer):
+        return "given_up", f"{item} is not done: {_why(answer)}"
     if answer is None or answer.get("done") is not True:
         done = f'{{"item": {number}, "done": true, "files": [...]}}'
         given_up = f'{{"item": {number}, "done": false, "why": "..."}}'
