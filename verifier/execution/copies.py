@@ -91,7 +91,7 @@ def _add_repository(workspace: Workspace, top: Path, clone: Path) -> None:
     """Make the copy a git repository, for programs that call git. It shares only objects with the original."""
     # Git clones only into an empty folder.
     clone.mkdir()
-    git = Git(str(clone), session=workspace.session)
+    git = Git(str(clone), {"GIT_DEFAULT_REF_FORMAT": workspace.ref_format}, workspace.session)
     # Git has accepted this repository already, but does not hand the session's `safe.directory` to upload-pack.
     trusting = "--upload-pack=git -c 'safe.directory=*' upload-pack"
     git("clone", "--quiet", "--shared", "--no-checkout", "--template=", trusting, "--", workspace.top, ".", check=False)

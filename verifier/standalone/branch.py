@@ -52,6 +52,8 @@ def judge_branch(
         branches = {ref: commit_of(checkout, ref) for ref in merges}
         parted = [merge_base(checkout, base, ref) for ref in merges or ["HEAD"]]
         start = commit_of(checkout, base) if merges else parted[0]
+        # A sparse checkout of a partial clone lacks files of HEAD too.
+        checkout.fetch_files_of(start, unlike=checkout.git("mktree").decode().strip())
         rules = _rules_at(checkout, start, Path(scratch, "base"), contract_file)
         declarations = _declarations(checkout, start, list(branches.values()) or ["HEAD"])
 

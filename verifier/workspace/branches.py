@@ -34,7 +34,7 @@ def commit_of(workspace: Workspace, ref: str) -> str:
         return commit
     name = ref.removeprefix("origin/")
     options, clone = "", "this repository"
-    if _is_shallow(workspace):
+    if workspace.is_shallow:
         options, clone = "--unshallow ", "this shallow clone"
     fetch = f"git fetch {options}origin {name}:refs/remotes/origin/{name}"
     raise ConfigError(f"{ref!r} is not a commit of {clone}. If it is a branch of the remote, run `{fetch}`")
@@ -44,7 +44,7 @@ def merge_base(workspace: Workspace, base: str, branch: str) -> str:
     commits = commit_of(workspace, base), commit_of(workspace, branch)
     if found := workspace.git("merge-base", *commits, check=False).decode().strip():
         return found
-    if _is_shallow(workspace):
+    if workspace.is_shallow:
         raise ConfigError(f"this shallow clone lacks the commit at which {branch} left {base}. Run {_WHOLE_HISTORY}")
     raise ConfigError(f"{branch} and {base} have no commit in common")
 
@@ -67,7 +67,7 @@ def merged_copy(workspace: Workspace, base: str, branches: dict[str, str]) -> It
     with TemporaryDirectory(prefix="verifier-merge-", ignore_cleanup_errors=True) as scratch:
         top, store = Path(scratch, "in", Path(workspace.top).name).resolve(), Path(scratch, "git")
         top.mkdir(parents=True)
-        git = Git(str(top), _MERGER, workspace.session)
+        git = Git(str(top), _MERGER | {"GIT_DEFAULT_REF_FORMAT": workspace.ref_format}, workspace.session)
         object_format = workspace.git("rev-parse", "--show-object-format").decode().strip()
         # With its git folder elsewhere it looks like a worktree, and so is lent the project's dependencies.
         git("init", "--quiet", "--template=", f"--object-format={object_format}", f"--separate-git-dir={store}")
@@ -75,6 +75,11 @@ def merged_copy(workspace: Workspace, base: str, branches: dict[str, str]) -> It
         (store / "objects/info/alternates").write_bytes(os.fsencode(f"{common}/objects\n"))
         with suppress(FileNotFoundError):
             copyfile(f"{common}/shallow", store / "shallow")
+        merged = [base]
+        for commit in branches.values():
+            parted = workspace.git("merge-base", "--all", commit, *merged, check=False).decode().split()
+            workspace.fetch_files_of(base, commit, *parted)
+            merged.append(commit)
         git("checkout", "--quiet", "--detach", base)
         root = top / os.path.relpath(workspace.root, workspace.top)
         for ref, commit in branches.items():
@@ -97,7 +102,3 @@ def _first_conflict(path: Path) -> int:
         return 1
     lines = path.read_bytes().split(b"\n")
     return next((number for number, line in enumerate(lines, 1) if line.startswith(b"<<<<<<< ")), 1)
-
-
-def _is_shallow(workspace: Workspace) -> bool:
-    return os.path.exists(f"{common_folder(workspace.top)}/shallow")

@@ -11,7 +11,7 @@ from verifier.workspace import objects
 from verifier.workspace.git import Git, GitError
 from verifier.workspace.location import work_trees_above
 
-# What installing and running tests leave behind. Unless git tracks it, it is nobody's work.
+# What installing, running tests and jj leave behind. Unless git tracks it, it is nobody's work.
 BY_PRODUCTS = (
     "__pycache__/",
     "*.py[co]",
@@ -19,6 +19,7 @@ BY_PRODUCTS = (
     ".coverage",
     ".DS_Store",
     ".eslintcache",
+    ".jj/",
     ".nyc_output/",
     *(f"{folder}/" for folder in CACHE_FOLDERS),
     ".venv",

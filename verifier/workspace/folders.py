@@ -7,7 +7,8 @@ from pathlib import Path
 from verifier import hosts
 from verifier.runners.toolchains import BUILD_FOLDERS, CACHE_FOLDERS
 
-_CACHES = {".git", "__pycache__", *CACHE_FOLDERS}
+_CACHES = {".git", ".jj", "__pycache__", *CACHE_FOLDERS}
+_NOT_OWN = {".git", ".jj", "node_modules", *hosts.CONFIG_FOLDERS}
 _REPORTS = {".coverage", "coverage.xml", "coverage.out", "htmlcov", ".nyc_output", ".eslintcache", ".DS_Store"}
 
 
@@ -41,5 +42,5 @@ def own_folders(root: Path) -> Iterator[tuple[str, list[str]]]:
         if "pyvenv.cfg" in files and folder != str(root):
             subfolders.clear()
             continue
-        subfolders[:] = [name for name in subfolders if name not in (".git", "node_modules", *hosts.CONFIG_FOLDERS)]
+        subfolders[:] = [name for name in subfolders if name not in _NOT_OWN]
         yield folder, files

@@ -11,8 +11,9 @@ TIMEOUT_SECONDS = 300
 Entry = tuple[str, str]
 """An entry is the mode and the object of a path."""
 
-# These give the user's configuration, such as `safe.directory`. Our own settings come later, and so win.
-_CONFIGURATION = "GIT_CONFIG_"
+# The first give the user's configuration, such as `safe.directory`. Our own settings come later, and so win.
+# The others say how to reach a remote.
+_CONFIGURATION = ("GIT_CONFIG_", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_HTTP_", "GIT_PROXY_", "GIT_ALLOW_PROTOCOL")
 _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -33,11 +34,13 @@ _SETTINGS = (
     "core.safecrlf=false",
     "core.sparseCheckout=false",
     "core.splitIndex=false",
+    "gc.auto=0",
     "grep.column=false",
     "grep.fullName=false",
     "grep.lineNumber=false",
     "grep.patternType=basic",
     "index.skipHash=true",
+    "maintenance.auto=false",
     "submodule.recurse=false",
 )
 

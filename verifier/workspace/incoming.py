@@ -10,16 +10,17 @@ from pathlib import Path
 from verifier.model.changes import paths_of
 from verifier.model.snapshot import Snapshot
 from verifier.workspace.git import fields
-from verifier.workspace.location import common_folder, git_folder
+from verifier.workspace.jujutsu import EXPORT, JjHistory, jj_history
+from verifier.workspace.location import common_folder
 from verifier.workspace.merging import TreeDraft
 from verifier.workspace.reflogs import Move, Reflogs
 from verifier.workspace.trees import Workspace
 
 _ARRIVAL = re.compile(
-    r"(checkout|reset|clone|Branch): |$|(merge|pull|cherry-pick)[^(]*: [Ff]ast-forward"
+    rf"{EXPORT}|(checkout|reset|clone|Branch): |$|(merge|pull|cherry-pick)[^(]*: [Ff]ast-forward"
     r"|(rebase|pull)[^(]*(\((start|finish|abort|reset)\)|: (checkout|fast-forward))|(initial )?pull$"
 )
-"""These reflog actions move HEAD to a commit that exists. Any other makes the commit."""
+"""These reflog actions move HEAD to a commit that exists, or that jj has made. Any other makes the commit."""
 _CHECKOUT = re.compile(r"checkout: moving from (\S+) to (\S+)")
 
 
@@ -54,15 +55,19 @@ class Baseline:
 
 
 def move_start(workspace: Workspace, start: Snapshot, end: Snapshot, authorship: Authorship) -> Baseline:
-    if "reflogs" not in start or not workspace.is_repository:
+    if "reflogs" not in start:
         return Baseline(start)
     reflogs = Reflogs(workspace.top, start["reflogs"])
     steps: list[tuple[Workspace, str | None, str]] = []
     commits: set[str] = set()
-    if start["head"] and end["head"]:
-        squashed = _kept_squashes(workspace, start["head"], end["tree"], authorship.squashed)
-        history = _NewCommits(workspace, start["head"], end["head"], reflogs, authorship, squashed)
-        steps += [(workspace, *step) for step in history.steps(switches_to_any_commit=False)]
+    repository, old, new = workspace, start["head"], end["head"]
+    jj = jj_history(workspace, start["time"], end["time"])
+    if jj and not workspace.is_repository:
+        repository, old, new = Workspace(jj.top, workspace.store, session=workspace.session), jj.start, jj.end
+    if old and new:
+        squashed = _kept_squashes(workspace, old, end["tree"], authorship.squashed)
+        history = _NewCommits(repository, old, new, reflogs, authorship, squashed, jj)
+        steps += [(repository, *step) for step in history.steps(switches_to_any_commit=False)]
         commits = history.incoming
     submodules = _submodules(workspace)
     at_start: list[str] = []
@@ -120,13 +125,14 @@ class _NewCommits:
         reflogs: Reflogs,
         authorship: Authorship,
         squashed: Sequence[str] = (),
+        jj: JjHistory | None = None,
     ) -> None:
-        self._workspace, self._start = workspace, start
+        self._workspace, self._start, self._end, self._jj = workspace, start, end, jj
         self._moves = reflogs.of(workspace.top)
-        merging = []
-        if os.path.exists(f"{git_folder(workspace.top)}/MERGE_HEAD"):
-            merging = self._git("rev-parse", "--verify", "--quiet", "MERGE_HEAD", check=False).split()
-        merging += squashed
+        merging = [*workspace.resolve("MERGE_HEAD").split(), *squashed]
+        # If git has moved HEAD since, jj's working copy is out of date.
+        if jj and jj.end == end:
+            merging += jj.working_copy
         self._commits: dict[str, LoggedCommit] = {}
         if end != start or merging:
             self._commits = log(workspace, end, *merging, f"^{start}")
@@ -136,14 +142,19 @@ class _NewCommits:
         for top in {workspace.top, *tops}:
             made += [move for move in reflogs.of(top) if not _ARRIVAL.match(move.action)]
         own = {move.new for move in made}
+        written = [move.new for move in made if re.match(r"commit( \(amend\))?:", move.action)]
+        if jj:
+            own |= jj.made
+            written += jj.made
         own |= {name for name, commit in self._commits.items() if authorship.made_elsewhere(commit)}
         # After a squash, it is the agent's commit that is the copy.
         originals: set[str] = set()
         if squashed:
             originals = set(log(workspace, *squashed, f"^{start}"))
-        own |= self._copies_of(made, own) - originals
+        own |= self._copies_of(written, own) - originals
         # With no reflog, nothing shows that the agent did not make a commit.
-        self._is_blind = not self._moves and end != start
+        is_unlogged = not self._moves or any(move.action == EXPORT for move in self._moves)
+        self._is_blind = is_unlogged and end != start and jj is None
         self.incoming: set[str] = set()
         if not self._is_blind:
             self.incoming = self._commits.keys() - own
@@ -161,10 +172,17 @@ class _NewCommits:
         if target := self._switched_to(switches_to_any_commit):
             merged = [self.before_own_work(target)]
             steps.append((self._start, merged[0]))
+        elif self._jj and self._jj.left:
+            target = self.before_own_work(self._end)
+            if target in self.incoming or target in self._jj.bookmarked:
+                merged = [target]
+                steps.append((self._jj.left, target))
         plain = [name for name in self._commits if name in self.incoming and name not in self._after_own]
         parents = {parent for name in plain for parent in self._commits[name].parents}
         for tip in (name for name in plain if name not in parents):
             base = self._git("merge-base", tip, *merged, check=False)
+            if not base and self._follows_across_a_gap(tip, merged[-1]):
+                base = merged[-1]
             steps.append((base or None, tip))
             merged.append(tip)
         for name, commit in self._commits.items():
@@ -176,6 +194,12 @@ class _NewCommits:
         while name in self._after_own and self._commits[name].parents:
             name = self._commits[name].parents[0]
         return name
+
+    def _follows_across_a_gap(self, tip: str, earlier: str) -> bool:
+        """Tell whether a commit is newer than another, in a shallow clone that lacks the commits between them."""
+        if not self._workspace.is_shallow:
+            return False
+        return self._commits[tip].time >= int(self._git("rev-list", "--timestamp", "-1", earlier, "--").split()[0])
 
     def _switched_to(self, to_any_commit: bool) -> str | None:
         """Return the commit that was checked out, if HEAD is now on another branch than at the start."""
@@ -190,9 +214,8 @@ class _NewCommits:
         # Going back to an old commit undoes work, and brings none in.
         return None
 
-    def _copies_of(self, made: list[Move], own: set[str]) -> set[str]:
+    def _copies_of(self, written: list[str], own: set[str]) -> set[str]:
         """Return the commits that repeat the agent's own, as when a server has squashed or rebased them."""
-        written = [move.new for move in made if re.match(r"commit( \(amend\))?:", move.action)]
         candidates = self._commits.keys() - own
         if not written or not candidates:
             return set()
@@ -202,7 +225,9 @@ class _NewCommits:
 
     def _file_versions(self, commits: list[str]) -> dict[str, set[tuple[str, str]]]:
         asked = "".join(f"{name}\n" for name in commits).encode()
-        words = iter(fields(self._workspace.git("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=asked)))
+        comparing = ("diff-tree", "--stdin", "-r", "-z", "--no-renames")
+        self._workspace.fetch_for(*comparing, stdin=asked)
+        words = iter(fields(self._workspace.git(*comparing, stdin=asked)))
         versions: dict[str, set[tuple[str, str]]] = {}
         current: set[tuple[str, str]] = set()
         for word in words:
@@ -240,7 +265,7 @@ def _kept_squashes(workspace: Workspace, head: str, tree: str, refs: Sequence[st
 
 
 def _submodules(workspace: Workspace) -> list[Workspace]:
-    if not os.path.exists(f"{workspace.top}/.gitmodules"):
+    if not workspace.is_repository or not os.path.exists(f"{workspace.top}/.gitmodules"):
         return []
     settings = workspace.git("config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$", check=False)
     found = []

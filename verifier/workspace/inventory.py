@@ -23,7 +23,7 @@ _REBUILT_NAMES = {
     *("node_modules", "bower_components", "vendor", "venv", ".venv", "Pods", ".terraform", ".yarn", ".eggs"),
     *(".next", ".nuxt", ".turbo", ".svelte-kit", ".ipynb_checkpoints", *CACHE_FOLDERS),
     *("coverage", ".coverage", "coverage.xml", "htmlcov", ".nyc_output", "test-results", "junit.xml", ".DS_Store"),
-    *("package-lock.json", ".git"),
+    *("package-lock.json", ".git", ".jj"),
 }
 _REBUILT_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 _REBUILT_ENDINGS = (

@@ -25,6 +25,7 @@ class TreeDraft:
 
         `repository` is the workspace or one of its submodules.
         """
+        repository.fetch_files_of(*filter(None, (old, new)))
         old = old or repository.git("mktree").decode().strip()
         words = fields(repository.git("diff-tree", "-r", "-z", "--no-renames", old, new))
         for about, name in zip(words[::2], words[1::2], strict=True):

@@ -17,7 +17,8 @@ def pin(checkout: Checkout, tree: str) -> None:
     """Copy what the tree borrows into the store, but for what was last pinned and what has been pushed."""
     marker = f"{checkout.store}/indexes/{checkout.key}.pinned"
     previous = (read_bytes(marker) or b"").decode()
-    if tree == previous or not checkout.is_repository:
+    # A plain folder's store borrows too, once it has read a jj repository.
+    if tree == previous or not os.path.exists(f"{checkout.store}/objects/info/alternates"):
         return
     borrowed = {name for name in _new_objects(checkout, previous, tree) if not _is_loose(checkout.store, name)}
     if borrowed and (pushed := _last_pushed(checkout)):

@@ -16,7 +16,7 @@ from verifier.model.snapshot import Snapshot
 from verifier.workspace.capture import GITLINK, MAX_UNTRACKED_BYTES, capture, remove_entries
 from verifier.workspace.checkout import Checkout, is_generated
 from verifier.workspace.contents import Contents, unstored
-from verifier.workspace.git import Entry, Git, fields, records, set_entries
+from verifier.workspace.git import Entry, Git, GitError, fields, records, set_entries
 from verifier.workspace.ignored import IgnoredFiles, keep_ignored
 from verifier.workspace.installed import record_installed
 from verifier.workspace.inventory import branch_tips, irreplaceable, list_branches, list_ignored
@@ -67,6 +67,38 @@ class Workspace:
     def top(self) -> str:
         """Return the top of the git work tree, or the root if there is none."""
         return self._checkout.top
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.git("rev-parse", "--is-shallow-repository").strip() == b"true"
+
+    @cached_property
+    def ref_format(self) -> str:
+        """Return how the repository keeps its refs. A copy keeps them alike, since not every tool reads reftable."""
+        return self.git("config", "--local", "extensions.refStorage", check=False).decode().strip() or "files"
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        settings = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+        return self.is_repository and bool(self.git("config", "--get-regexp", settings, check=False))
+
+    def fetch_for(self, *arguments: str, stdin: bytes = b"") -> None:
+        """Have a partial clone fetch what a git command reads, as it does when the user runs that command.
+
+        No other command may fetch, since git would ask the remote for each large file that a snapshot only names.
+        """
+        if not self._is_partial:
+            return
+        try:
+            Git(self.top, {"GIT_NO_LAZY_FETCH": "0"}, self.session)(*arguments, stdin=stdin)
+        except GitError as error:
+            raise CannotJudge(f"this partial clone lacks files, and cannot fetch them: {error}") from None
+
+    def fetch_files_of(self, *commits: str, unlike: str = "HEAD") -> None:
+        """Have a partial clone fetch the files in which these commits differ from another commit or tree."""
+        for commit in commits:
+            # To count lines, git fetches all that it lacks at once.
+            self.fetch_for("diff-tree", "-r", "--shortstat", "--ignore-missing", unlike, commit, "--")
 
     def git(self, *arguments: str, stdin: bytes = b"", check: bool = True, **variables: str) -> bytes:
         """Run git at `top`, with our objects in view. With `check` off, a failure gives no output."""
@@ -134,6 +166,7 @@ class Workspace:
     def snapshot_at(self, ref: str) -> Snapshot:
         if not (head := self.resolve(f"{ref}^{{commit}}")):
             raise ConfigError(f"{ref!r} is not a commit of a git repository at {self.root}")
+        self.fetch_files_of(head)
         tree = self.resolve(f"{head}:{self._checkout.prefix}") or self.git("mktree").decode().strip()
         return {"tree": self._with_submodules(tree), "head": head, "time": 0}
 
