@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scene import Scene
+from tests.support.scene import Agent, Scene, put
 
 CLAIMED = {"type": "changes", "claimed": "$.files[*]"}
 FILES = {"a.py": "a = 1\n", "lib/b.py": "b = 1\n", "lib/c.py": "c = 1\n", ".gitignore": ".env\nbuild/\n"}
@@ -87,9 +87,9 @@ def test_scope(scene, line, limits, status):
     assert scene.check({"type": "changes", **limits}).status == status
 
 
-@pytest.mark.parametrize(("files", "told"), [([], "someone else changed: a.py"), (["a.py"], "claimed, but it seems")])
+@pytest.mark.parametrize(("files", "told"), [([], "someone else changed a.py"), (["a.py"], "claimed, but it seems")])
 def test_the_changes_of_others_only_warn(scene, files, told):
-    scene.agent("sibling").write("a.py", "2\n")
+    scene.person("echo 2 > a.py")
     result = scene.check(CLAIMED | {"never": ["*"]}, files=files)
     assert (result.status, told in result.message) == ("warned", True)
 
@@ -104,3 +104,41 @@ def test_a_doubtful_change_is_the_agents_once_it_claims_it(scene):
 def test_the_removal_of_an_ignored_file_is_not_confirmed(scene):
     scene.sh("rm .env")
     assert scene.check(CLAIMED, files=[".env"]).status == "warned"
+
+
+@pytest.mark.parametrize("line", ["echo 2 > lib/b.py", "rm lib/b.py", "sh -c 'ls lib/b* | xargs rm'", "echo 3 >> a.py"])
+def test_a_siblings_change_is_no_warning(scene, line):
+    scene.write("a.py", "2\n")
+    scene.pause()
+    scene.agent("sibling").sh(line)
+    assert scene.check(CLAIMED, files=["a.py"]).status == "passed"
+
+
+def test_a_change_by_another_session_warns(scene):
+    Agent(scene.root, scene.main.transcript.with_name("another.jsonl")).write("a.py", "2\n")
+    assert scene.check(CLAIMED, files=[]).message == "someone else changed a.py"
+
+
+@pytest.mark.parametrize("listed", [True, False])
+@pytest.mark.parametrize(("line", "path"), [("make generate", "a.py"), ("cargo test", "Cargo.lock"), ("tox", "log")])
+def test_the_output_of_the_agents_program_need_not_be_listed(scene, line, path, listed):
+    use = scene.begin_call("Bash", command=line)
+    (scene.root / path).write_text("made\n")
+    scene.end_call(use)
+    result = scene.check(CLAIMED, files=[path] if listed else [])
+    assert (result.status, path in result.message, "someone" in result.message) == ("passed", True, False)
+
+
+@pytest.mark.parametrize(("path", "status"), [("Cargo.lock", "passed"), ("dist/app.js", "failed"), ("a.py", "warned")])
+def test_what_a_build_writes_outside_the_scope(scene, path, status):
+    use = scene.begin_call("Bash", command="cargo build")
+    put(scene.root, {path: "made\n"})
+    scene.end_call(use)
+    assert scene.check({"type": "changes", "within": ["lib"]}).status == status
+
+
+@pytest.mark.parametrize(("saved", "status"), [("a = 2", "passed"), ("a=3", "warned")])
+def test_a_later_edit_to_the_agents_file_warns_unless_it_only_reformats(scene, saved, status):
+    scene.edit("a.py", "a = 1", "a=2")
+    scene.person(f"echo '{saved}' > a.py")
+    assert scene.check(CLAIMED, files=["a.py"]).status == status

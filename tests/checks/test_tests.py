@@ -117,7 +117,7 @@ def test_a_siblings_half_finished_edit_is_not_blamed_on_the_agent(scene):
     scene.agent("sibling").write("test_new.py", "def test_half(:\n")
     result = scene.check(TESTS | {"passed": 2})
     assert result.status == "warned"
-    assert "this agent's own changes, because others changed the tree too (test_new.py)" in result.message
+    assert "someone else changed test_new.py. The agent's work passes without that" in result.message
 
 
 def test_a_siblings_edit_does_not_excuse_the_agents_own_failure(scene):
@@ -137,7 +137,7 @@ def test_a_siblings_later_edit_to_the_same_file_does_not_excuse_the_agent(scene)
 
 
 def test_work_that_cannot_be_told_apart_is_an_error_that_says_what_fails(scene):
-    scene.edit("calc.py", "a - b", "a - b - 1")
+    scene.sh("sed -i 's/a - b$/& - 1/' calc.py")
     scene.pause()
     scene.agent("sibling").sh("echo > theirs.py; echo 'import theirs' >> calc.py")
     result = scene.check(TESTS)

@@ -207,6 +207,7 @@ def test_an_old_marker_passes(tmp_path):
 
 def test_a_file_that_may_be_someone_elses_only_warns(tmp_path):
     scene = Scene(tmp_path)
-    scene.sh("python -c pass")
+    use = scene.begin_call("Bash", command="tox")
     scene.person("echo '{' > theirs.json")
+    scene.end_call(use)
     assert scene.check(CHECK).status == "warned"

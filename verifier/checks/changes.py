@@ -7,10 +7,13 @@ from typing import ClassVar, Literal
 
 from pydantic import field_validator
 
+from verifier.analysis.attribution.outputs import is_lock_file
+from verifier.analysis.attribution.shared_files import differ_only_in_layout
 from verifier.analysis.globs import path_matcher
 from verifier.analysis.selectors import BadClaim, Values
 from verifier.checks.base import Check, Finding, listed
 from verifier.checks.context import Context
+from verifier.checks.support.own_work import OTHERS_CHANGED
 from verifier.errors import ConfigError
 from verifier.model.changes import Change, paths_of
 from verifier.model.strict import as_list
@@ -56,37 +59,44 @@ class ChangesCheck(Check):
                 except BadClaim as error:
                     if not any(other.bears_out(claim) for other in elsewhere):
                         problems.append(str(error))
-            owed = set(context.changed_for_task) - claimed
+            owed = set(context.changed_for_task) - claimed - changes.generated
             if missing := [change for change in changes.own if change.path in owed]:
                 named = listed(map(_described, missing), ", ")
                 problems.append(f"changed but not in the report: {named}. List each, or undo it if it was not meant")
 
-        own = paths_of(changes.own)
+        own, doubtful = paths_of(changes.own), paths_of(changes.unclear)
         if self.within is not None:
             globs = context.texts(self.within)
             allowed, scope = path_matcher(globs), listed(globs, ", ") or "nothing"
-            problems += _naming(
-                f"undo the changes outside what may be changed ({scope})", own, lambda p: not allowed(p)
-            )
+            # A build writes its lock file wherever the agent may work.
+            chosen = [path for path in own if not (path in changes.generated and is_lock_file(path))]
+            what = f"undo the changes outside what may be changed ({scope})"
+            problems += _naming(what, chosen, lambda p: not allowed(p))
+            warnings += _naming(f"may have changed files outside {scope}", doubtful, lambda p: not allowed(p))
             warnings += _naming(f"wrote ignored files outside {scope}", facts.unrecorded, lambda p: not allowed(p))
         if self.never is not None:
             globs = context.texts(self.never)
             what = f"undo the changes to what must never be changed ({listed(globs, ', ')})"
             problems += _naming(what, own + facts.unrecorded, path_matcher(globs))
+            warnings += _naming("may have changed what must never be changed", doubtful, path_matcher(globs))
         if problems:
+            problems += _naming("keep the later edits that someone else made to", sorted(changes.edited_later))
             return Finding("failed", listed(problems))
 
-        others, doubtful = paths_of(changes.others), paths_of(changes.unclear)
+        others = paths_of(changes.others)
         warnings += _naming("claimed, but it seems that someone else changed", doubtful, claimed.__contains__)
-        warnings += _naming("this agent or someone else also changed", doubtful, lambda path: path not in claimed)
-        warnings += _naming("someone else changed", others)
         warnings += _naming("git ignores these, so their removal cannot be confirmed", facts.unconfirmed)
-        changed = sorted({*own, *claimed}.difference(others, doubtful, facts.unconfirmed))
+        # The parent knows what the other agents that it started are doing.
+        if unexpected := sorted({*others, *facts.rewritten_later} - changes.by_siblings):
+            warnings.append(f"{OTHERS_CHANGED} {listed(unexpected, ', ')}")
+        if warnings:
+            return Finding("warned", "; ".join(warnings))
+        changed = sorted({*own, *claimed}.difference(others))
         summary = f"the agent changed {listed(changed, ', ') or 'nothing'}"
+        if doubtful:
+            summary += f", and perhaps {listed(doubtful, ', ')}"
         if context.incoming_paths:
             summary += f"; other people's commits brought in {listed(sorted(context.incoming_paths), ', ')}"
-        if warnings:
-            return Finding("warned", "; ".join([summary, *warnings]))
         return Finding("passed", summary)
 
 
@@ -141,6 +151,16 @@ class ChangeFacts:
         unseen = (path for path in self._context.written_by_name - self._changed if os.path.isfile(root / path))
         fresh = (path for path in unseen if os.lstat(root / path).st_ctime >= since)
         return sorted(path for path in fresh if not self._holds("end", path))
+
+    @cached_property
+    def rewritten_later(self) -> list[str]:
+        """Return the agent's files that someone else changed further than an editor's or a hook's formatter does."""
+        context, found = self._context, []
+        for path, version in context.changes.edited_later.items():
+            now = context.workspace.read(context.end["tree"], path)
+            if version is None or now is None or not differ_only_in_layout(version, now):
+                found.append(path)
+        return found
 
     @cached_property
     def _recorded(self) -> dict[str, set[str]]:

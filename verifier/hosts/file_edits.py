@@ -36,6 +36,14 @@ def replacements(call: ToolCall, path: str) -> list[Replacement] | None:
     return found
 
 
+def added_text(call: ToolCall, path: str) -> str | None:
+    """Return all that a writing call put into one of its `paths`, or None if its record does not tell."""
+    edits = replacements(call, path)
+    if edits is None:
+        return None
+    return "\n".join(edit.new for edit in edits)
+
+
 def writes_whole_files(call: ToolCall) -> bool:
     return call.kind == "write" and call.contract_name == "Write"
 

@@ -1,7 +1,7 @@
 """Describes what changed in a workspace during a run, and whose doing it was."""
 
-from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 
@@ -26,6 +26,12 @@ class Changes:
     """The agent may have made these, but so may someone else. They are tested, and never blamed on it."""
     others: tuple[Change, ...] = ()
     """Another agent or a person made these."""
+    generated: frozenset[str] = frozenset()
+    """A program that the agent ran made these paths of `own`, so its report need not list them."""
+    by_siblings: frozenset[str] = frozenset()
+    """Other agents of the same session changed these paths."""
+    edited_later: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Someone else changed these files after the agent. Each has the agent's version, if that can be rebuilt."""
 
     @property
     def all(self) -> tuple[Change, ...]:
@@ -37,7 +43,7 @@ class Changes:
         disputed = tuple(change for change in self.others if not paths.isdisjoint(change.paths))
         unclear = tuple(change for change in self.unclear if paths.isdisjoint(change.paths))
         others = tuple(change for change in self.others if paths.isdisjoint(change.paths))
-        return Changes(self.own + owned, unclear + disputed, others)
+        return replace(self, own=self.own + owned, unclear=unclear + disputed, others=others)
 
 
 def paths_of(changes: Iterable[Change]) -> list[str]:

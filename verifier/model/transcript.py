@@ -50,10 +50,16 @@ class OtherAgents(Protocol):
     def concurrent_calls(self, since: float) -> list[ToolCall]:
         """Return the calls of all others: the agent's siblings, the main thread, and the project's other sessions."""
 
+    def session_calls(self, since: float) -> list[ToolCall]:
+        """Return those of `concurrent_calls` that were made in the agent's own session."""
+
 
 class NoOtherAgents:
     def descendant_calls(self, since: float) -> list[ToolCall]:
         return []
 
     def concurrent_calls(self, since: float) -> list[ToolCall]:
+        return []
+
+    def session_calls(self, since: float) -> list[ToolCall]:
         return []

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Final
 
 from verifier.model.changes import Changes, paths_of
+from verifier.suite.overlay import with_files
 from verifier.workspace import Workspace
 
 WORKSPACE: Final = None
@@ -32,12 +33,22 @@ class Trees:
     @cached_property
     def own_changes(self) -> str:
         """Return the start with every change that may be the agent's."""
-        return self.start_with(self._kept)
+        return self._with_own_versions(self.start_with(self._kept))
 
     @cached_property
     def sure_changes(self) -> str:
         """Return the start with the changes that nobody else may have made."""
-        return self.start_with(self._kept - self._doubtful())
+        return self._with_own_versions(self.start_with(self._kept - self.doubtful_paths))
+
+    @property
+    def others_paths(self) -> list[str]:
+        """Return the paths with a change by someone else that `own_changes` leaves out."""
+        return sorted({*paths_of(self.changes.others), *self._own_versions})
+
+    @property
+    def doubtful_paths(self) -> set[str]:
+        """Return the paths whose change may be someone else's, in whole or in part. `sure_changes` leaves them out."""
+        return self._doubtful().union(self.changes.edited_later).difference(self._own_versions)
 
     def start_with(self, paths: Iterable[str]) -> str:
         """Return the start with these paths as they were handed in."""
@@ -53,11 +64,18 @@ class Trees:
     def without_others(self) -> list[str]:
         """Return the trees on which a failure must recur to be the agent's, if others may have changed files too."""
         found = []
-        if self.changes.others:
+        if self.others_paths:
             found.append(self.own_changes)
-        if self._doubtful():
+        if self.doubtful_paths:
             found.append(self.sure_changes)
         return found
+
+    def _with_own_versions(self, tree: str) -> str:
+        return with_files(self.workspace, tree, self._own_versions)
+
+    @property
+    def _own_versions(self) -> dict[str, bytes]:
+        return {path: version for path, version in self.changes.edited_later.items() if version is not None}
 
     @property
     def _kept(self) -> set[str]:

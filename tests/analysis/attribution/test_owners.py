@@ -60,10 +60,8 @@ def test_what_others_did_between_its_calls_is_never_its_own(scene, who, line):
     {"person": scene.person, "main": scene.main.sh, "sibling": scene.agent("sibling").sh}[who](line)
     scene.pause()
     assert list(owners(scene).values()) == ["others"]
-    # A time does not clear a program that could have written the file. Only a call that names the file does.
     scene.sh("python -V")
-    is_named = who != "person" and line.endswith("a.py")
-    assert list(owners(scene).values()) == ["others" if is_named else "unclear"]
+    assert list(owners(scene).values()) == ["others"]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +70,8 @@ def test_what_others_did_between_its_calls_is_never_its_own(scene, who, line):
         ("python -m pytest -q", "unclear"),
         ("pytest a.py -k fix_format -o x", "unclear"),
         ("make test-format", "unclear"),
-        ("npm run build", "unclear"),
+        ("npm test", "unclear"),
+        ("npm run build", "own"),
         ("black --check .", "unclear"),
         ("black lib/b.py", "unclear"),
         ("gofmt -w .", "unclear"),
@@ -115,7 +114,7 @@ def test_discarding_uncommitted_work_is_the_agents_doing(tmp_path, line, path):
     scene = Scene(tmp_path, FILES, uncommitted={"draft": "mine\n", "a.py": "edited\n"})
     scene.sh(line)
     scene.person("echo 1 > later")
-    assert owners(scene) == {path: "own", "later": "unclear"}
+    assert owners(scene) == {path: "own", "later": "others"}
 
 
 @pytest.mark.parametrize(
@@ -128,7 +127,7 @@ def test_discarding_uncommitted_work_is_the_agents_doing(tmp_path, line, path):
         ("pytest out.txt", "sh generate.sh", "unclear"),
         ("echo made > out.txt", "make", "own"),
         ("python -c \"open('out.txt', 'w')\"", "make", "own"),
-        ("make", "sleep 5; git status", "unclear"),
+        ("make", "sleep 5; git status", "own"),
     ],
 )
 def test_overlapping_calls(scene, mine, theirs, owner):
@@ -162,7 +161,7 @@ def test_descendants_work_for_the_agent(scene):
     scene.agent("grandchild", parent="helper").sh("sh generate.sh")
     scene.person("echo 2 > lib/b.py")
     scene.end_call(use)
-    assert owners(scene) == {"a.py": "own", "out.txt": "own", "lib/b.py": "unclear"}
+    assert owners(scene) == {"a.py": "own", "out.txt": "own", "lib/b.py": "others"}
 
 
 def test_the_call_that_spawned_the_agent_accounts_for_nothing(scene):

@@ -14,7 +14,8 @@ from verifier.analysis.attribution.writing_calls import CLOCK_SLACK, WritingCall
 
 class CallIndex:
     def __init__(self, writers: list[WritingCall]) -> None:
-        self.may_write_anything = any(writer.may_write_anything for writer in writers)
+        self.programs = [writer for writer in writers if writer.may_write_anything]
+        """These calls may write files that they do not name."""
         left_stashed = sum(step for writer in writers for step in writer.stash_steps) > 0
         self.discards_work = left_stashed or any(writer.discards_work for writer in writers)
         self._by_place: dict[str, list[WritingCall]] = defaultdict(list)
@@ -44,6 +45,9 @@ class CallIndex:
         places = folders + [glob for glob in globs if fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*")]
         found = [writer for place in places for writer in self._by_place.get(place, ())]
         return found + self._by_name.get(os.path.basename(path), [])
+
+    def programs_at(self, moment: float) -> list[WritingCall]:
+        return [writer for writer in self.under_way(moment) if writer.may_write_anything]
 
     def under_way(self, moment: float) -> list[WritingCall]:
         found = list(self._unended)

@@ -15,7 +15,8 @@ _REWRITER = re.compile(
     r"black|isort|autopep8|yapf|autoflake|pyupgrade|gofmt|goimports|rustfmt|jscodeshift|patch|pre-commit"
     r"|(.*[:_-])?(format|fmt|fix|codemod|codegen|generate)([:_.-].*)?"
 )
-_MAKES_TEXT = re.compile(r"codemod|codegen|generate|jscodeshift|patch")
+_CODEMOD = re.compile(r"codemod|jscodeshift|patch")
+_MAKES_TEXT = re.compile(rf"{_CODEMOD.pattern}|codegen|generate")
 _REWRITING_OPTIONS = {"--fix", "--write", "--in-place"}
 _LOOKING_OPTIONS = {"--check", "--check-only", "--diff", "--dry-run"}
 _SUFFIXES = {
@@ -34,6 +35,17 @@ _WRITES = re.compile(
     r"write_(text|bytes)|[wW]rite_?[fF]ile|File\.write|open\(.*['\"](>+|[wax][bt+]?)['\"]|inplace"
     r"|\b(unlink|rmtree|rmSync|unlinkSync|renameSync)\b|\b(os|shutil|fs)\.(remove|rename|replace|move|copy|rm)"
 )
+_STARTS_PROGRAMS = re.compile(r"subprocess|child_process|os\.(system|popen|exec|spawn)|exec\.Command|process::Command")
+_DETACHES = re.compile(
+    r"\b(nohup|setsid|disown|coproc|crontab|tmux|systemd-run|Popen|start_new_session|Start-(Job|Process))\b"
+    r"|\b(fork|spawn|unref)\(|\bdetached\b|--(detach|daemon)|[^&\\]&\s*($|['\"])|\| *at\s",
+    re.MULTILINE,
+)
+_EDITS_TEXT = re.compile(r"\.(replace|replaceAll|sub|gsub)\(|inplace|\b(sed|perl) +-\w*i")
+_TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit")
+_TEST_ACTIONS = (("go", "test"), ("cargo", "test"), ("--test",))
+_UPDATES_EXPECTATIONS = re.compile(r"^-u$|update|regen|accept|record|bless|overwrite|snapshot", re.IGNORECASE)
+_BUILD_TASK = re.compile(r"(?<![a-z])(all|build|bundle|codegen|compile|dist|docs|(re)?gen(erat\w+)?|tsc)(?![a-z/])")
 _FINDS_FILES = re.compile(r"glob|walk|listdir|iterdir|scandir|readdir|argv|ls-files", re.IGNORECASE)
 _GIT_REWRITERS = ("am", "apply", "checkout", "cherry-pick", "merge", "pull", "rebase", "restore", "revert", "switch")
 
@@ -65,6 +77,48 @@ def reformats(command: Command) -> bool:
     """Return whether it is a formatter or a linter's fix, which moves and removes words but brings next to none."""
     is_other = git_action(command)[0] or set(_INSTALLING).intersection(command.words[1:2])
     return bool(rewritten_suffixes(command)) and not is_other and not any(map(_MAKES_TEXT.search, command.words))
+
+
+def is_codemod(command: Command) -> bool:
+    return any(map(_CODEMOD.search, _launched(command)[:2]))
+
+
+def is_plain_test_run(command: Command) -> bool:
+    """Tell whether the command starts a test runner directly, and does not ask it to update what the tests expect."""
+    words = _launched(command)
+    if not words or any(map(_UPDATES_EXPECTATIONS.search, command.assignments + _options(words))):
+        return False
+    is_runner = os.path.basename(words[0]) in _TEST_RUNNERS
+    return is_runner or any(tuple(words[: len(action)]) == action for action in _TEST_ACTIONS)
+
+
+def builds(command: Command) -> bool:
+    """Tell whether the command runs a module or recipe that is there to make files, as `npm run build` does."""
+    words = [word for word in _launched(command) if not word.startswith("-")][:2]
+    if not words:
+        return command.program in ("make", "just")
+    return any(map(_BUILD_TASK.search, words)) and not any("test" in word for word in words)
+
+
+def is_inline_script(command: Command) -> bool:
+    return bool(command.stdin) or _launched(command)[:1] in (["-c"], ["-e"])
+
+
+def writes_files(code: str) -> bool:
+    return bool(_WRITES.search(code))
+
+
+def starts_programs(code: str) -> bool:
+    return bool(_STARTS_PROGRAMS.search(code))
+
+
+def detaches(code: str) -> bool:
+    """Tell whether the code may start a process that outlives it."""
+    return bool(_DETACHES.search(code))
+
+
+def edits_text(code: str) -> bool:
+    return bool(_EDITS_TEXT.search(code))
 
 
 def git_action(command: Command) -> tuple[str, list[str]]:
@@ -146,6 +200,10 @@ def file_names(text: str) -> set[str]:
 
 def quoted_texts(code: str) -> list[str]:
     return re.findall(r"(?<=['\"])[^'\"\n]+(?=['\"])", code)
+
+
+def _options(words: list[str]) -> list[str]:
+    return [word for word in words if word.startswith("-")]
 
 
 def _git_arguments(command: Command) -> Arguments:

@@ -57,7 +57,7 @@ class SharedFiles:
         start = None if before is None else _text(before)
         replay = _Replay(start)
         naming = self._mine.naming(path)
-        programs = [writer for writer in self._programs if writer.may_rewrite(path)]
+        programs = [writer for writer in self._mine.programs if writer.may_rewrite(path)]
         calls = {*naming, *self._mine.pointing_at(path), *programs, *self._reads.get(path, ())}
         for writer in sorted(calls, key=lambda writer: (writer.started, writer.ended)):
             if writer.call.kind == "read":
@@ -83,11 +83,7 @@ class SharedFiles:
             # A file that no call names must be the work of some program.
             if writer in writers or writer.may_rewrite(path) or (writer.may_write_anything and not naming):
                 return False
-        return bool(writers) or not any(writer.leaves_a_process for writer in self._programs)
-
-    @cached_property
-    def _programs(self) -> list[WritingCall]:
-        return [writer for writer in self._agents.own if writer.may_write_anything]
+        return bool(writers) or not any(writer.leaves_a_process for writer in self._mine.programs)
 
     @cached_property
     def _reads(self) -> dict[str, list[WritingCall]]:
@@ -172,6 +168,10 @@ class _Replay:
             return self.text.replace(old, new, 1)
         self.met_other_text |= old.translate(_LAYOUT) not in self.text.translate(_LAYOUT)
         return None
+
+
+def differ_only_in_layout(first: bytes, second: bytes) -> bool:
+    return _text(first).translate(_LAYOUT) == _text(second).translate(_LAYOUT)
 
 
 def _words(text: str) -> set[str]:

@@ -25,7 +25,7 @@ _FILE_PROGRAMS = ("rm", "rmdir", "unlink", "mv", "cp", "ln", "mkdir", "touch", "
 _LITERAL_WRITERS = ("sed", "echo", "printf")
 _GIT_BY_NAME = ("add", "branch", "config", "fetch", "mv", "push", "remote", "rm", "tag", "worktree")
 _WRITING_TOOL = re.compile(r"write|save|(?<!out)put|edit|patch|create|remove|delete|rename|move|replace", re.IGNORECASE)
-_DETACHES = re.compile(r"(?<![&>|<])&(?![&>])\s*($|[\n)]|\s\w)|\b(nohup|setsid)\b")
+_IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])\s*($|[\n)]|\s\w)")
 
 
 class WritingCall:
@@ -33,13 +33,19 @@ class WritingCall:
         self.call, self._root, self._reads_scripts = call, root, reads_scripts
         self.folder = os.path.join(root, call.cwd or "")
         self.line = call.command
-        self.leaves_a_process = call.background or bool(_DETACHES.search(self.line))
         self.started = call.started or 0.0
         self.ended = call.ended or math.inf
 
     def spans(self, moment: float) -> bool:
         """Tell whether the call itself was under way at that moment, whatever it left running."""
         return self.started - slack_at(moment) <= moment <= self.ended + CLOCK_SLACK
+
+    @cached_property
+    def leaves_a_process(self) -> bool:
+        if self.call.background or _IN_BACKGROUND.search(self.line):
+            return True
+        texts = [self.line, self.call.powershell, *self.script_texts]
+        return self.may_write_anything and any(map(programs.detaches, texts))
 
     @cached_property
     def commands(self) -> list[Command]:
@@ -83,6 +89,39 @@ class WritingCall:
     @cached_property
     def may_write_anything(self) -> bool:
         return self.call.kind in ("other", "spawn") or bool(self._open_ended or self._targets) or "." in self.written
+
+    @cached_property
+    def script_texts(self) -> list[str]:
+        """Return the code of the scripts that the call runs."""
+        return [script if isinstance(script, str) else script.line for script in self._scripts.values()]
+
+    @cached_property
+    def only_runs_tests(self) -> bool:
+        """Tell whether a plain run of tests is all in the call that may write files without naming them."""
+        commands = [command for command in self._open_ended if not command.wraps]
+        is_all = not self._targets and "." not in self.written
+        return bool(commands) and is_all and all(map(programs.is_plain_test_run, commands))
+
+    @cached_property
+    def builds(self) -> bool:
+        return any(map(programs.builds, self._open_ended))
+
+    @cached_property
+    def only_reformats(self) -> bool:
+        commands = [command for command in self._open_ended if not command.wraps]
+        rewriters = [command for command in commands if self._suffixes_swept(command)]
+        return bool(rewriters) and not self.stashes and all(map(programs.reformats, rewriters))
+
+    @cached_property
+    def edits_on_purpose(self) -> bool:
+        """Tell whether the call is a way to edit files, as a formatter or a codemod is, and no generator or build."""
+        if self.call.kind != "shell" or self._targets or any(map(programs.edits_text, self.script_texts)):
+            return True
+        for command in self._open_ended:
+            is_editor = _is_file_program(command) or programs.git_action(command)[0] or programs.reformats(command)
+            if is_editor or programs.is_inline_script(command) or programs.is_codemod(command):
+                return True
+        return False
 
     def sweeps(self, path: str) -> bool:
         """Tell whether the call is there to rewrite such files, and runs nothing else.
@@ -266,7 +305,8 @@ def _writes_only_by_name(command: Command) -> bool:
     if only_reads(command):
         return True
     named = [command.folder, *command.outputs]
-    if command.program in (*_FILE_PROGRAMS, "sed", "perl", "git"):
+    # Snapshots hold no folders, so it does not matter which ones `mkdir` makes.
+    if command.program in (*_FILE_PROGRAMS, "sed", "perl", "git") and command.program != "mkdir":
         named += command.arguments
     is_search = command.program == "find" and not only_reads(Command(command.words))
     return _is_file_program(command) and not is_search and not any(UNKNOWN in word for word in named)

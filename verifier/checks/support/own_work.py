@@ -6,7 +6,11 @@ from dataclasses import replace
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.errors import CannotJudge
-from verifier.model.changes import paths_of
+
+OTHERS_CHANGED = "someone else changed"
+"""A warning that says only what others did starts with these words."""
+
+MAX_FAILURE = 200
 
 
 class UnclearCause(CannotJudge):
@@ -17,23 +21,33 @@ def without_others(context: Context, finding: Finding, judge: Callable[[str], Fi
     """Excuse a failure only for what others surely changed. One that a doubtful change causes blames nobody."""
     if finding.status != "failed":
         return finding
-    if others := context.changes.others:
-        alone = judge(context.trees.own_changes)
-        note = (
-            "Judged on the starting snapshot plus this agent's own changes, because others changed the tree too"
-            f" ({listed(paths_of(others), ', ')})"
-        )
+    trees = context.trees
+    if trees.others_paths:
+        alone = judge(trees.own_changes)
+        fact = f"{OTHERS_CHANGED} {listed(trees.others_paths, ', ')}"
         if alone.status == "unproven":
             return alone
         if alone.status != "failed":
-            message = f"{alone.message}. {note}. With their changes: {finding.message}"
-            return replace(alone, status="warned", message=message)
-        finding = replace(alone, message=f"{note}: {alone.message}")
-    if not context.doubtful_paths:
+            return _excused(alone, f"{fact}. The agent's work passes without that; with it, {_brief(finding)}")
+        finding = replace(alone, message=f"{alone.message}. This is without the changes of others: {fact}; keep that")
+    if not trees.doubtful_paths:
         return finding
-    named = listed(sorted(context.doubtful_paths), ", ")
-    if judge(context.trees.sure_changes).status != "failed":
-        raise UnclearCause(
-            f"{finding.message}. It passes without the changes to {named}, which this agent or someone else made"
-        )
-    return replace(finding, message=f"{finding.message}. Someone else may have changed {named}; leave their work alone")
+    named = listed(sorted(trees.doubtful_paths), ", ")
+    if judge(trees.sure_changes).status != "failed":
+        raise UnclearCause(f"{finding.message}. It passes without the changes to {named}, whose author is not known")
+    if shared := sorted(trees.doubtful_paths.intersection(context.changes.edited_later)):
+        return replace(finding, message=f"{finding.message}. Also, {OTHERS_CHANGED} {listed(shared, ', ')}; keep that")
+    return replace(finding, message=f"{finding.message}. It fails without the changes to {named} too; leave those")
+
+
+def _excused(alone: Finding, note: str) -> Finding:
+    if alone.status == "warned":
+        return replace(alone, message=f"{alone.message}. Also, {note}")
+    return replace(alone, status="warned", message=note)
+
+
+def _brief(finding: Finding) -> str:
+    text = " ".join(finding.message.split())
+    if len(text) > MAX_FAILURE:
+        return f"{text[:MAX_FAILURE]}…"
+    return text

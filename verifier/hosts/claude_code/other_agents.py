@@ -21,13 +21,24 @@ class NearbyTranscripts:
         return _calls(self._descendants(since), since)
 
     def concurrent_calls(self, since: float) -> list[ToolCall]:
-        paths = set(self._own.parent.glob("agent-*.jsonl"))
+        paths = self._of_session()
         if self._main:
             sessions = Path(self._main).parent
-            paths |= {Path(self._main), *sessions.glob("*.jsonl"), *sessions.glob("*/subagents/**/agent-*.jsonl")}
+            paths |= {*sessions.glob("*.jsonl"), *sessions.glob("*/subagents/**/agent-*.jsonl")}
+        return self._calls_of_others(paths, since) + noted_writes(self._main or str(self._own), since)
+
+    def session_calls(self, since: float) -> list[ToolCall]:
+        return self._calls_of_others(self._of_session(), since)
+
+    def _of_session(self) -> set[Path]:
+        paths = set(self._own.parent.glob("agent-*.jsonl"))
+        if self._main:
+            paths |= {Path(self._main), *Path(self._main).with_suffix("").glob("subagents/**/agent-*.jsonl")}
+        return paths
+
+    def _calls_of_others(self, paths: set[Path], since: float) -> list[ToolCall]:
         family = {path.resolve() for path in (self._own, *self._descendants(since))}
-        others = (path for path in recent(paths, since) if path.resolve() not in family)
-        return _calls(others, since) + noted_writes(self._main or str(self._own), since)
+        return _calls((path for path in recent(paths, since) if path.resolve() not in family), since)
 
     def _find_descendants(self, since: float) -> list[Path]:
         if self._is_main:

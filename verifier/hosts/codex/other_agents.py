@@ -25,6 +25,15 @@ class NearbyRollouts:
         others = [path for path, meta in found.items() if meta.get("id") not in family and self._is_near(meta)]
         return _calls(others, since)
 
+    def session_calls(self, since: float) -> list[ToolCall]:
+        parent = string(self._meta.get("parent_thread_id"))
+        if not parent:
+            return []
+        found = self._recent(since)
+        family = {self._meta.get("id"), *self._descendants(found)}
+        relatives = {parent, *descendants(parent, _parents(found))} - family
+        return _calls([path for path, meta in found.items() if meta.get("id") in relatives], since)
+
     def _recent(self, since: float) -> dict[Path, Json]:
         sessions = self._own.parent.parent.parent.parent
         if sessions.name != "sessions":
@@ -33,13 +42,14 @@ class NearbyRollouts:
         return {path: meta_of(str(path)) for path in recent(paths, since)}
 
     def _descendants(self, found: dict[Path, Json]) -> set[str]:
-        parents = {
-            string(meta.get("id")): meta["parent_thread_id"] for meta in found.values() if meta.get("parent_thread_id")
-        }
-        return descendants(string(self._meta.get("id")), parents)
+        return descendants(string(self._meta.get("id")), _parents(found))
 
     def _is_near(self, meta: Json) -> bool:
         return may_share_files(string(self._meta.get("cwd")), string(meta.get("cwd")))
+
+
+def _parents(found: dict[Path, Json]) -> dict[str, str]:
+    return {string(meta.get("id")): meta["parent_thread_id"] for meta in found.values() if meta.get("parent_thread_id")}
 
 
 def _calls(paths: list[Path], since: float) -> list[ToolCall]:

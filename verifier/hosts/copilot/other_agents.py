@@ -19,12 +19,15 @@ class NearbySessions:
         return self._in_session(lambda agent_id: agent_id in self._descendants, since)
 
     def concurrent_calls(self, since: float) -> list[ToolCall]:
-        calls = self._in_session(lambda agent_id: agent_id not in (self._agent_id, *self._descendants), since)
+        calls = self.session_calls(since)
         folder = _folder(self._path)
         for path in recent(self._path.parent.parent.glob("*/events.jsonl"), since):
             if path != self._path and may_share_files(folder, _folder(path)):
                 calls += calls_since(path, lambda log: _calls_of(read_session(log), lambda _: True), since)
         return calls
+
+    def session_calls(self, since: float) -> list[ToolCall]:
+        return self._in_session(lambda agent_id: agent_id not in (self._agent_id, *self._descendants), since)
 
     def _in_session(self, is_wanted: Callable[[str], bool], since: float) -> list[ToolCall]:
         if not self._path.is_file():
