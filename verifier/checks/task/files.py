@@ -8,6 +8,7 @@ from verifier.analysis.selectors import BadClaim
 from verifier.checks.base import listed
 from verifier.checks.changes import ChangeFacts
 from verifier.checks.context import Context
+from verifier.checks.task.needed_files import NeededFiles
 from verifier.model.changes import paths_of
 from verifier.model.task import RequirementResult, Task
 
@@ -34,19 +35,35 @@ def within(context: Context, task: Task) -> list[RequirementResult]:
     scope = listed(entries, ", ") or "nothing"
     own: list[str] = []
     doubtful: list[str] = []
+    for_tests: list[str] = []
     for tree in _trees(context):
         # What the task requires to be changed may be changed.
         allowed = _any_matcher(tree, [*entries, *task.change])
-        own += (path for path in tree.changed_for_task if not allowed(path))
         doubtful += (
             path for path in paths_of(tree.changes.unclear) + ChangeFacts(tree).unrecorded if not allowed(path)
         )
+        outside = [path for path in tree.changed_for_task if not allowed(path)]
+        if not outside:
+            continue
+        needed = NeededFiles(tree, task, allowed)
+        is_ruled_out = _any_matcher(tree, [entry[1:] for entry in entries if entry.startswith("!")])
+        for path in outside:
+            if is_ruled_out(path):
+                own.append(path)
+            elif needed.admits(path):
+                for_tests.append(path)
+            elif path in needed.holders:
+                own.append(f"{path} (add the test that the task names, and leave the rest of the file as it was)")
+            else:
+                own.append(path)
     if own:
         return [("unmet", f"the task allows changes to {scope}; undo those to {listed(own, ', ')}")]
     if doubtful:
         return [
             ("unchecked", f"outside {scope}, and ignored by git or perhaps someone else's: {listed(doubtful, ', ')}")
         ]
+    if for_tests:
+        return [("met", f"outside {scope}, changed only what the named tests need: {listed(for_tests, ', ')}")]
     if entries:
         return [("met", f"changed nothing outside {scope}")]
     return [("met", "changed nothing")]
