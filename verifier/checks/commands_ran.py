@@ -36,11 +36,11 @@ class CommandsRan(Check):
         claimed = list(dict.fromkeys(context.texts(self.commands)))
         if not claimed:
             return Finding("skipped", "no commands to look for")
-        history = _History(context)
+        history = CommandHistory(context)
         problems = []
         for line in claimed:
             try:
-                for command in _substance(line):
+                for command in substance(line):
                     history.confirm(command)
             except BadClaim as error:
                 problems.append(str(error))
@@ -49,24 +49,15 @@ class CommandsRan(Check):
         return Finding("passed", f"succeeded after the last edit: {listed(map(_quoted, claimed), ', ')}")
 
 
-def confirm_as_written(context: Context, lines: list[str]) -> list[str | None]:
-    """Return what is wrong with each line, or None if it succeeded.
+class HiddenStatus(BadClaim):
+    """The agent ran the command after its last edit, in `folder` of the workspace, and nothing says how it ended."""
 
-    A parent wrote these lines, so a `!`, `|` or `||` in one is meant.
-    """
-    history = _History(context)
-    problems: list[str | None] = []
-    for line in lines:
-        try:
-            for command in _substance(line):
-                history.confirm(command, line)
-            problems.append(None)
-        except BadClaim as error:
-            problems.append(str(error))
-    return problems
+    def __init__(self, message: str, folder: str) -> None:
+        super().__init__(message)
+        self.folder = folder
 
 
-class _History:
+class CommandHistory:
     def __init__(self, context: Context) -> None:
         self._workspace = context.workspace
         self._edits = context.edits
@@ -77,15 +68,21 @@ class _History:
                 self._runs += [(writer, command) for command in writer.commands]
 
     def confirm(self, wanted: Command, whole_line: str | None = None) -> None:
-        """Raise BadClaim unless a run, with no failed one since, proves that the command succeeds."""
+        """Raise BadClaim unless a run, with no failed one since, proves that the command succeeds.
+
+        `whole_line` is given if a parent wrote it, so that a `!`, `|` or `||` in it is meant.
+        """
         name, words = _quoted(" ".join(wanted.words)), _essence(wanted)
         objections = []
+        hidden_in = None
         for writer, command in reversed(self._runs):
             if _essence(command) != words:
                 continue
             objection = self._elsewhere(wanted, writer, command)
             if not objection and not (whole_line and _ended_with_success(writer, whole_line)):
                 objection = _unproven(writer, command)
+                if objection and _is_hidden(writer, command) and not self._edits.after(writer, command):
+                    hidden_in = hidden_in or _folder_of(writer, command)
             if not objection and (path := self._edits.after(writer, command)):
                 objection = f"last succeeded before your edit of {path}. Run it again"
             if not objection:
@@ -94,6 +91,8 @@ class _History:
             may_have_failed = writer.call.succeeded is not None and writer.call.exit_status != 0
             if may_have_failed and not (writer.call.background or command.masked) and command is writer.commands[-1]:
                 break
+        if hidden_in:
+            raise HiddenStatus(f"{name} {objections[0]}", os.path.relpath(hidden_in, self._workspace.root))
         if objections:
             raise BadClaim(f"{name} {objections[0]}")
         similar = [command for _, command in self._runs if _essence(command)[:1] == words[:1]]
@@ -105,7 +104,7 @@ class _History:
 
     def _elsewhere(self, wanted: Command, writer: WritingCall, command: Command) -> str | None:
         root = self._workspace.root
-        folder = os.path.realpath(joined(writer.folder, command.folder))
+        folder = _folder_of(writer, command)
         if wanted.folder != ".":
             is_right = folder in (os.path.realpath(joined(base, wanted.folder)) for base in (root, writer.folder))
         else:
@@ -122,6 +121,17 @@ class _History:
         if hidden:
             return f"was run with {shown(min(hidden))}, which the report leaves out"
         return None
+
+
+def _folder_of(writer: WritingCall, command: Command) -> str:
+    return os.path.realpath(joined(writer.folder, command.folder))
+
+
+def _is_hidden(writer: WritingCall, command: Command) -> bool:
+    """Tell whether the call's exit status, if it has one, may be that of another command."""
+    call = writer.call
+    is_unreported = call.background or (bool(call.succeeded) and call.exit_status is None)
+    return is_unreported or command.masked or command is not writer.commands[-1]
 
 
 def _ended_with_success(writer: WritingCall, line: str) -> bool:
@@ -160,7 +170,7 @@ def _echoed_success(writer: WritingCall, command: Command) -> bool:
         return False
 
 
-def _substance(line: str) -> list[Command]:
+def substance(line: str) -> list[Command]:
     """Return the commands that a claimed line is about, without a `cd`, `timeout` or `tail` round them."""
     try:
         commands = [command for command in parse(line) if command.words and not command.remote]

@@ -4,28 +4,16 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from verifier.checks.base import Check, Finding, listed
-from verifier.checks.commands_ran import confirm_as_written
 from verifier.checks.context import Context
-from verifier.checks.task import files, items, tests
+from verifier.checks.task import commands, files, items, tests
 from verifier.checks.task.examples import TaskExamples
 from verifier.model.task import RequirementResult, Task
-
-
-def _commands(context: Context, task: Task) -> list[RequirementResult]:
-    results: list[RequirementResult] = []
-    for line, problem in zip(task.commands, confirm_as_written(context, task.commands), strict=True):
-        if problem:
-            results.append(("unmet", problem))
-        else:
-            results.append(("met", f"`{line}` succeeded"))
-    return results
-
 
 # Each gives a result for each subject of its key, in order.
 _JUDGES: dict[str, Callable[[Context, Task], list[RequirementResult]]] = {
     "change": files.changed,
     "within": files.within,
-    "commands": _commands,
+    "commands": commands.succeeded,
     "items": items.answered,
     "tests": tests.passing,
     "red": tests.failing,
@@ -60,7 +48,8 @@ def checks_for(task: Task, *, is_try: bool) -> list[Check]:
     for key in dict.fromkeys(key for key, _ in subjects_of(task)):
         if key == "items" and is_try:
             continue
-        kind = TaskSuiteCheck if key in ("tests", "red") else TaskCheck
+        reads_runs = key in ("tests", "red") or (key == "commands" and commands.may_need_own_run(task))
+        kind = TaskSuiteCheck if reads_runs else TaskCheck
         checks.append(kind(type="task", name=f"done-when {key}", key=key))
     if task.examples:
         checks.append(TaskExamples(type="examples"))
