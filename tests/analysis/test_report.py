@@ -5,7 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from verifier.analysis.report import MAX_BRACES, MAX_NESTING, MAX_REPORT_BYTES, NoReport, find_report
+from verifier.analysis.report import (
+    MAX_BRACES,
+    MAX_NESTING,
+    MAX_REPORT_BYTES,
+    NoReport,
+    find_report,
+    holds_report,
+    split_report,
+)
 
 REPORT = {"summary": "a } and ``` in {text", "inner": {"n": 1}}
 FLAT, PRETTY = json.dumps(REPORT), json.dumps(REPORT, indent=2)
@@ -120,3 +128,35 @@ def test_a_report_that_was_cut_off_is_never_accepted(report, indent, data):
 def test_any_text_gives_an_object_or_a_refusal(text):
     with contextlib.suppress(NoReport):
         assert json.dumps(find_report(text), ensure_ascii=False, allow_nan=False).encode().startswith(b"{")
+
+
+SCHEMA = {"required": ["summary", "files"], "properties": {"summary": {}, "files": {}, "removed_tests": {}}}
+REAL = {"summary": "Mended", "files": []}
+
+
+def after_the_report(later):
+    return f"```json\n{json.dumps(REAL)}\n```\nAnd this:\n```json\n{later}\n```"
+
+
+@pytest.mark.parametrize(
+    "example",
+    ['{"retries": 3}', '{"name": "calc", "version": "1", "files": ["lib"]}', '{"retries": 3, ...}', '[{"a": 1}]', "{}"],
+)
+def test_an_example_after_the_report_is_prose(example):
+    report, prose = split_report(after_the_report(example), SCHEMA)
+    assert report == REAL
+    assert example in prose
+    assert not holds_report(f"Done:\n{example}", SCHEMA)
+
+
+@pytest.mark.parametrize(
+    "later", [{"blocked": "No", "tried": 1, "log": ""}, {"summary": "It fails", "error": 1}, {"summary": 1, "files": 2}]
+)
+def test_a_draft_does_not_win_over_a_later_report(later):
+    assert split_report(after_the_report(json.dumps(later)), SCHEMA)[0] == later
+
+
+@pytest.mark.parametrize("later", ["{'summary': 'No', 'files': [],}", '{"summ', '{summary: "No"}'])
+def test_a_draft_does_not_win_over_a_broken_report(later):
+    with pytest.raises(NoReport):
+        split_report(after_the_report(later), SCHEMA)

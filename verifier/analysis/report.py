@@ -22,6 +22,7 @@ _OPENING = re.compile(r"""\{(?<!\$\{)(?=\s*+(?:["'“}]|/[/*]|\w++[ \t]*+:|\Z))"
 # Matches up to the next brace outside a string, or the next fence. It never backtracks, so it takes linear time.
 _TO_BRACE = re.compile(r'(?>(?:[^{}"\n]++|"(?>(?:[^"\\\n]++|\\.)*)"?|\n(?![ \t]*+(?:```|~~~)))*)')
 _NEXT_FIELD = re.compile(r'\s*+,\s*+"\w++"\s*+:')
+_KEY = re.compile(r"""(?<!\w)(\w++)["'”]?\s*+:""")
 _BEFORE_VALUE = re.compile(r'(?:[\[,]|"\s*:)\s*\Z')
 _BEFORE_BLOCK = re.compile(r"(?:\n|:[*_]*|(?:```|~~~)\w*)[ \t]*\Z")
 _BEFORE_CODE_SPAN = re.compile(r"[^\s:`][ \t]*\(?`\Z")
@@ -65,33 +66,66 @@ class _Candidate:
             return True
         return not self.is_set_apart and (self.source == "{}" or self.is_broken)
 
+    def is_meant_for(self, schema: dict[str, Any]) -> bool:
+        """Tell whether the object is an attempt at a report: it gives up, is cut off, or has the schema's keys."""
+        required = set(schema.get("required", ()))
+        known = required.union(schema.get("properties", ()))
+        if not known or not self.source.endswith("}"):
+            return True
+        try:
+            fields = json.loads(self.source, strict=False)
+        except (ValueError, RecursionError):
+            fields = dict.fromkeys(_KEY.findall(self.source), "")
+        if isinstance(fields.get("blocked"), str) or "task_items" in fields:
+            return True
+        has_most_required = 2 * len(required.intersection(fields)) > len(required)
+        return has_most_required or 0 < len(fields) <= 2 * len(known.intersection(fields))
+
 
 def find_report(text: str) -> dict[str, Any]:
     return split_report(text)[0]
 
 
-def split_report(text: str) -> tuple[dict[str, Any], str]:
+def holds_report(text: str, schema: dict[str, Any]) -> bool:
+    """Tell whether the text has an object that is meant as a report, be it valid or not."""
+    if text.count("{") > MAX_BRACES:
+        return True
+    return any(not found.is_mention and found.is_meant_for(schema) for found in _whole_candidates(text))
+
+
+def split_report(text: str, schema: dict[str, Any] | None = None) -> tuple[dict[str, Any], str]:
     """Return the last JSON object in the text, fenced or bare, and the rest of the text.
 
-    If that object is broken, no other stands in for it.
+    An object that has little in common with the schema is an example, and counts only if there is nothing better.
+    If the one that is meant as the report is broken or invalid, no earlier one stands in for it.
     """
     if text.count("{") > MAX_BRACES:
         raise NoReport(f"the message has more than {MAX_BRACES:,} opening braces; send the report without the data")
-    report = mention = None
-    report_is_broken = False
-    for candidate in _candidates(text):
-        if report_is_broken and _BEFORE_VALUE.search(candidate.before):
-            continue  # a piece of the broken report, whose end could only be guessed
+    report = example = mention = None
+    for candidate in _whole_candidates(text):
         if candidate.is_mention:
             mention = candidate
+        elif candidate.is_meant_for(schema or {}):
+            report = candidate
         else:
-            report, report_is_broken = candidate, candidate.is_broken
-    if last := report or mention:
+            example = candidate
+    if last := report or example or mention:
         before, after = text[: last.start].rstrip(), text[last.start + len(last.source) :].lstrip()
         if fence := _OPEN_FENCE.search(before[-_SURROUNDINGS:]):
             before, after = before.removesuffix(fence[0]), after.lstrip("`~")
         return _parse(last.source), f"{before.rstrip()}\n\n{after.strip()}".strip()
     raise NoReport("the message holds no JSON object")
+
+
+def _whole_candidates(text: str) -> Iterator[_Candidate]:
+    """Yield the candidates without the pieces of a broken object, whose end could only be guessed."""
+    follows_broken = False
+    for candidate in _candidates(text):
+        if follows_broken and _BEFORE_VALUE.search(candidate.before):
+            continue
+        if not candidate.is_mention:
+            follows_broken = candidate.is_broken
+        yield candidate
 
 
 def _candidates(text: str) -> Iterator[_Candidate]:

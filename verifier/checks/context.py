@@ -262,7 +262,7 @@ class Context:
         """Return the tests that were removed or changed on purpose, by these fields of the report or in other ways."""
         entries = [*(text for source in sources for text in self.texts(source)), *self.declarations.tests]
         self.read_log.declared_tests.update(entries)
-        return [entry.strip().removeprefix(f"{self.root}/").removeprefix("./") for entry in entries]
+        return [self._declared_from_top(entry.strip()) for entry in entries]
 
     def number(self, source: int | str) -> int:
         values = self.claims(source)
@@ -271,7 +271,34 @@ class Context:
         return int(values[0])
 
     def inside(self, claimed: str) -> str:
-        """Return a path from the report as one relative to the workspace. A link is named, not its target."""
+        """Return a path from the report as one relative to the workspace. A link is named, not its target.
+
+        An agent that started in a subfolder may name it from there. The reading that fits what is on disk counts.
+        """
+        readings = []
+        for folder in dict.fromkeys((".", self.start_folder)):
+            with suppress(BadClaim):
+                readings.append(self._inside(claimed if folder == "." else os.path.join(folder, claimed)))
+        if not readings:
+            raise BadClaim(f"{claimed!r} is not a path inside the workspace, {self.root}")
+        if len(readings) > 1:
+            readings.sort(key=lambda path: (path not in self._changed_places, not os.path.lexists(self.root / path)))
+        return readings[0]
+
+    @cached_property
+    def start_folder(self) -> str:
+        """Return the folder of the workspace in which the agent made its first call, or `.`."""
+        first = next((call.cwd for call in self.transcript.calls if call.cwd), None)
+        if first is None or not Path(first).resolve().is_relative_to(self.root):
+            return "."
+        return Path(first).resolve().relative_to(self.root).as_posix()
+
+    @cached_property
+    def _changed_places(self) -> set[str]:
+        changed = map(Path, paths_of(self.workspace.diff(self.start["tree"], self.end["tree"])))
+        return {str(place) for path in changed for place in (path, *path.parents)}
+
+    def _inside(self, claimed: str) -> str:
         for base in filter(None, (self.home, self.root)):
             with suppress(ValueError, OSError):
                 folder, name = os.path.split(os.path.join(base, claimed).rstrip("/"))
@@ -279,7 +306,7 @@ class Context:
                 is_for_home = base != self.root and base.is_relative_to(self.root) and named.is_relative_to(base)
                 if Path(os.path.realpath(named)).is_relative_to(self.root) and not is_for_home:
                     return named.relative_to(self.root).as_posix()
-        raise BadClaim(f"{claimed!r} is not a path inside the workspace, {self.root}")
+        raise BadClaim(claimed)
 
     def log_fields(self, *keys: str) -> None:
         """Record that a check has read these fields of the report by itself."""
@@ -296,6 +323,15 @@ class Context:
     def _attributed(self) -> Changes:
         is_alone = self.owns_every_change
         return attribute(self.workspace, self.start, self.end, self.transcript, self.others, isolated=is_alone)
+
+    def _declared_from_top(self, entry: str) -> str:
+        entry = entry.removeprefix(f"{self.root}/").removeprefix("./")
+        file, separator, test = entry.partition("::")
+        if self.start_folder != "." and len(file) <= _MAX_PATH:
+            with suppress(BadClaim):
+                if (path := self.inside(file)) in self._changed_places:
+                    return f"{path}{separator}{test}"
+        return entry
 
     def _tolerance_of(self, check: ContractCheck) -> Tolerance | None:
         tolerance = check.tolerance(self.report)

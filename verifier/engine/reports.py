@@ -1,5 +1,6 @@
 """Takes the report out of what an agent handed in, or says why no check can run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,10 +10,10 @@ from verifier.checks.base import MAX_LISTED
 from verifier.checks.context import texts_in
 from verifier.checks.support.asked_for import FIELD as ASKED_FOR
 from verifier.checks.task.examples import FIELD as DISPUTED
-from verifier.checks.task.items import FIELD, items_given_up
+from verifier.checks.task.items import FIELD, items_given_up, with_earlier_items
 from verifier.contract.model import Contract
 from verifier.engine.outcomes import MAX_MESSAGE
-from verifier.engine.work import HandIn
+from verifier.engine.work import EarlierAnswers, HandIn
 from verifier.errors import VerifierError
 from verifier.model.aliases import Json
 from verifier.model.task import Task
@@ -53,7 +54,7 @@ def read_hand_in(contract: Contract, hand_in: HandIn, task: Task | None, transcr
         return Reading(None, transcript.last_words, "incomplete", message)
     if hand_in.form == "words":
         return Reading(None, hand_in.text, in_words=True)
-    reading = _read_report(contract, hand_in.text, task)
+    reading = _read_report(contract, hand_in.text, task, hand_in.earlier)
     # The agent's own schema may well be the contract's.
     is_our_report = contract.report is not None and reading.refusal is None
     if hand_in.form == "report" or is_our_report or reading.refusal == "blocked":
@@ -61,9 +62,9 @@ def read_hand_in(contract: Contract, hand_in: HandIn, task: Task | None, transcr
     return Reading(None, "\n\n".join(texts_in(reading.report)), in_words=True)
 
 
-def _read_report(contract: Contract, text: str, task: Task | None) -> Reading:
+def _read_report(contract: Contract, text: str, task: Task | None, earlier: EarlierAnswers) -> Reading:
     try:
-        report, prose = split_report(text)
+        report, prose = split_report(text, contract.report_schema)
     except NoReport as error:
         return Reading(None, text.strip(), "no_report", str(error))
     if why := _why_blocked(report, contract):
@@ -78,11 +79,22 @@ def _read_report(contract: Contract, text: str, task: Task | None) -> Reading:
     why = items_given_up(task, report)
     if why and problems:
         return Reading(report, prose, "blocked", _giving_up(why))
+    if not problems:
+        report = _with_earlier_files(with_earlier_items(report, earlier.items), earlier.files, contract)
     if why:
         return Reading(report, prose, message=_giving_up(why), is_partial=True)
     if problems:
         return Reading(report, prose, "schema", "The report does not match its schema: " + "; ".join(problems))
     return Reading(report, prose)
+
+
+def _with_earlier_files(report: Json, files: Sequence[str], contract: Contract) -> Json:
+    """Return the report with these added to its list of changed files, if one of its fields is that list."""
+    sources = [check.file_claims for check in contract.checks]
+    for key, listed in report.items():
+        if isinstance(listed, list) and (f"$.{key}" in sources or f"$.{key}[*]" in sources):
+            return report | {key: [*listed, *(path for path in files if path not in listed)]}
+    return report
 
 
 def _giving_up(why: str) -> str:

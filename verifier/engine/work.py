@@ -1,6 +1,6 @@
 """Defines what the engine is given to judge."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from verifier.checks.inherited import RejectedWork
 from verifier.contract.model import Contract
 from verifier.execution.local import LocalExecutor
 from verifier.execution.model import Executor
+from verifier.model.aliases import Json
 from verifier.model.asking import Models
 from verifier.model.declarations import Declarations
 from verifier.model.permissions import Permissions
@@ -23,11 +24,23 @@ from verifier.workspace import Workspace
 
 
 @dataclass(frozen=True)
+class EarlierAnswers:
+    """Holds what a resumed agent has already reported, and need not repeat."""
+
+    items: Sequence[Json] = ()
+    files: Sequence[str] = ()
+    """It listed these, and they have not changed since."""
+    tests: Sequence[str] = ()
+    """It declared these as removed or changed."""
+
+
+@dataclass(frozen=True)
 class HandIn:
     text: str | None
     """This is None if the agent ended without handing anything in."""
     form: Literal["report", "words", "output"] = "report"
     """`words` owe no report, and are the claims. `output` is JSON in a schema of the agent's own."""
+    earlier: EarlierAnswers = field(default_factory=EarlierAnswers)
 
 
 @dataclass(frozen=True, kw_only=True)

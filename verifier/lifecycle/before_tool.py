@@ -75,7 +75,7 @@ def _goes_ahead(answer: Answer) -> bool:
 def _bring_up_to_date(hook: Hook, call: ToolCall, run: AgentRun) -> None:
     keeps_verdict = run.hold or _has_reported(run) or (run.handed_back and call.kind == "hand-back")
     if run.state == "finished" and not run.halted and not keeps_verdict:
-        runs.reopen(hook, run)
+        runs.go_on(hook, run)
     if run.may_be_in_workflow:
         from verifier.lifecycle.workflows import apply_spawn_rules
 

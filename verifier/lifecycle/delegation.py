@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from verifier.contract.catalog import choose
@@ -28,7 +29,7 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
     contract = _contract_for(contracts, call.spawned_type)
     task = None
     try:
-        task = task_in(call.prompt, hook.project.root)
+        task = _task_of(hook, call)
         if task:
             _require_checkable(hook, task, contract, call.spawned_type, contracts)
         else:
@@ -53,10 +54,14 @@ def before_spawn(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
 def before_message(hook: Hook, call: ToolCall, answer: Answer) -> Answer:
     """Add a parent's message to the words of the recipient's task. If it holds a block, that replaces the task's."""
     run = _recipient(hook, call.recipient)
-    if run is None or not run.verifies or not hook.owns(run) or run.parent_agent_id != hook.event.agent_id:
+    if run is None or not run.verifies or not hook.owns(run):
+        return answer
+    with run.editing():
+        run.messaged_at = time.time()
+    if run.parent_agent_id != hook.event.agent_id:
         return answer
     try:
-        task = task_in(call.prompt, hook.project.root)
+        task = _task_of(hook, call)
         if task:
             _require_checkable(hook, task, run.contract, run.agent_type, [])
             with run.editing():
@@ -89,6 +94,35 @@ def task_in(prompt: str, root: str) -> Json | None:
 
     task = find_task(prompt, root)
     return task.model_dump(exclude_unset=True) if task else None
+
+
+def _task_of(hook: Hook, call: ToolCall) -> Json | None:
+    """Return the task in a call's prompt. A path that only the caller's folder has is named from the top.
+
+    The agent may start elsewhere, as it does in a worktree of its own.
+    """
+    task = task_in(call.prompt, hook.project.root)
+    if task is None or not hook.event.cwd:
+        return task
+    from verifier.workspace import locate
+
+    top, folder = locate(hook.project.root, hook.event.cwd), os.path.realpath(hook.event.cwd)
+
+    def from_top(entry: str) -> str:
+        if entry.startswith("!"):
+            return f"!{from_top(entry[1:])}"
+        first = os.path.normpath(entry).partition("/")[0]
+        is_only_here = os.path.lexists(f"{folder}/{first}") and not os.path.lexists(f"{top}/{first}")
+        if is_only_here or first in (".", ".."):
+            return os.path.relpath(f"{folder}/{entry}", top)
+        return entry
+
+    if folder.startswith(f"{top}/"):
+        for key in task.keys() & {"change", "within"}:
+            task[key] = task[key] and list(map(from_top, task[key]))
+        if "examples" in task:
+            task["examples"] = {from_top(path): source for path, source in task["examples"].items()}
+    return task
 
 
 def _require_checkable(

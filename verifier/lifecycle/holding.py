@@ -6,10 +6,10 @@ The job goes on all the while, and no call runs before it has ended.
 
 from __future__ import annotations
 
-from verifier.lifecycle import shell_environment
+from verifier.lifecycle import runs
 from verifier.lifecycle.submission import await_verdict
 from verifier.model.event import Answer
-from verifier.store import evidence, verdicts
+from verifier.store import evidence
 from verifier.views.wording import results
 
 TYPE_CHECKING = False
@@ -46,7 +46,7 @@ def hold(run: AgentRun) -> Answer:
 
 def wait_in_call(hook: Hook, run: AgentRun, call: ToolCall) -> Answer:
     """Wait for the verdict before a call of a held agent, and say how the agent is to go on."""
-    if _may_write(call):
+    if may_write(call):
         # This comes first, since the host runs the call even if this hook is killed.
         with run.editing():
             run.hold = run.hold and "outdated"
@@ -57,7 +57,7 @@ def wait_in_call(hook: Hook, run: AgentRun, call: ToolCall) -> Answer:
             return Answer(send_back=results.for_repair(run, verdict))
         return Answer(context=results.for_repair(run, verdict))
     if run.hold == "outdated":
-        _take_back_verdict(hook, run)
+        runs.take_back_verdict(hook, run)
     if call.kind == "hand-back":
         return Answer()
     return Answer(context=ENDED)
@@ -72,7 +72,7 @@ def wait_in_stop(hook: Hook, run: AgentRun, checksum: int) -> Answer | None:
     # Some parents read the last message, so a pass must be for that one.
     has_new_report = checksum != run.message_checksum and "{" in hook.event.message
     if run.hold == "outdated" or (has_new_report and verdict["status"] == "verified"):
-        _take_back_verdict(hook, run)
+        runs.take_back_verdict(hook, run)
         return None
     release(run)
     return Answer()
@@ -83,18 +83,7 @@ def release(run: AgentRun) -> None:
         run.hold = None
 
 
-def _take_back_verdict(hook: Hook, run: AgentRun) -> None:
-    """Withdraw a final verdict that no parent has had. The attempt is made again."""
-    with run.editing():
-        if run.state == "finished" and not run.halted:
-            verdicts.withdraw(run.project, run.id)
-            run.state, run.finished_at = "running", None
-            run.attempt -= 1
-            shell_environment.pin(hook, run)
-        run.hold = None
-
-
-def _may_write(call: ToolCall) -> bool:
+def may_write(call: ToolCall) -> bool:
     if call.kind != "shell":
         return call.kind not in ("read", "fetch", "hand-back")
     from verifier.analysis.shell.effects import is_read_only

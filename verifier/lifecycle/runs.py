@@ -104,6 +104,36 @@ def reopen(hook: Hook, run: AgentRun, *, resumed: bool = False) -> None:
     evidence.note(run, "resume")
 
 
+def go_on(hook: Hook, run: AgentRun) -> None:
+    """Open the run of a finished agent that speaks or works again, though no event said that it was resumed.
+
+    Unless somebody has written to it, another hook has kept it from stopping, and it is still on the same hand-in.
+    """
+    from verifier.store import queue
+
+    # Where a result cannot be replaced, the host also fires no event for a follow-up.
+    may_have_follow_up = run.is_teammate or (run.delivered and not hook.host.replaces_results)
+    has_handed_in = run.verifies and run.attempt and not (run.is_ending or run.interruption)
+    has_used_tool = run.handed_back or run.gave_output
+    if has_handed_in and not (may_have_follow_up or has_used_tool) and run.messaged_at < queue.time_of(run.job):
+        take_back_verdict(hook, run)
+    else:
+        reopen(hook, run)
+
+
+def take_back_verdict(hook: Hook, run: AgentRun) -> None:
+    """Withdraw a final verdict. The attempt is made again."""
+    from verifier.store import verdicts
+
+    with run.editing():
+        if run.state == "finished" and not run.halted:
+            verdicts.withdraw(run.project, run.id)
+            run.state, run.finished_at, run.delivered = "running", None, False
+            run.attempt -= 1
+            shell_environment.pin(hook, run)
+        run.hold = None
+
+
 def find(hook: Hook, agent_id: str, agent_type: str) -> AgentRun | None:
     """Return the agent's run. An agent with no record gets one if a contract binds it."""
     if run := AgentRun.load(hook.project, agent_id):

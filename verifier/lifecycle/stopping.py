@@ -84,7 +84,7 @@ def _judge_stop(hook: Hook, run: AgentRun) -> Answer:
         is_repeated = run.message_checksum == checksum and not run.is_polled
         if (is_repeated and not run.interruption) or run.halted:
             return Answer()
-        runs.reopen(hook, run)
+        runs.go_on(hook, run)
     with run.editing():
         run.message_checksum = checksum
     job_id = submit(hook, run, "stop", event.message)

@@ -63,6 +63,8 @@ class RunRecord(Record):
     started_at: float = 0
     resumed_at: float = 0
     """This is when the agent last started or was resumed."""
+    messaged_at: float = 0
+    """This is when another agent last wrote to it. A report from before that is no answer."""
 
     # Judging
     task: Json | None = None
@@ -107,6 +109,8 @@ class RunRecord(Record):
     """The verdict has replaced the message that the agent handed back."""
     gave_output: bool = False
     """The agent was judged at its structured output, so its stop hands in nothing."""
+    has_report_in_prose: bool = False
+    """The agent's last message holds the report that was judged."""
     delivered: bool = False
     reminded: bool = False
     has_stale_notification: bool = False

@@ -127,6 +127,12 @@ def agent_of(job_id: str) -> str:
     return job_id.partition("-")[2]
 
 
+def time_of(job_id: str) -> float:
+    """Return when a job was queued, or 0 if the id does not say."""
+    nanoseconds = job_id.partition("-")[0]
+    return int(nanoseconds) / 1e9 if nanoseconds.isdecimal() else 0
+
+
 def read(project: Project, job_id: str) -> Job | None:
     stored = read_json(path_of(project, job_id))
     if stored is None:

@@ -19,7 +19,8 @@ from verifier.execution.model import Executor
 from verifier.execution.remote.settings import without_credentials
 from verifier.lifecycle.permissions import strictest_permissions
 from verifier.model.aliases import JobKind
-from verifier.model.limits import MAX_WORDS_READ
+from verifier.model.declarations import Declarations
+from verifier.model.limits import MAX_WORDS_READ, RESULT_LIMIT
 from verifier.model.run import Job
 from verifier.model.transcript import Transcript
 from verifier.model.verdict import StoredVerdict, new_check
@@ -31,6 +32,7 @@ from verifier.suite.pool import RemoteExecutor
 from verifier.suite.sharing import SharedRuns, ignored_state
 from verifier.suite.unread_prose import UnreadProse
 from verifier.views.wording.outcomes import outcome_of
+from verifier.worker.earlier_reports import earlier_answers, with_last_report
 from verifier.worker.final_message import FinalMessage, await_final_message
 from verifier.worker.last_write import last_write
 from verifier.worker.rejections import rejected_before
@@ -47,7 +49,9 @@ LAGGING = "the host had not written all of the transcript, so its last tool call
 def judge_job(run: AgentRun, job: Job, shared: SharedRuns) -> StoredVerdict:
     message = await_final_message(run, job)
     try:
-        verdict = _judge(run, job, message, shared)
+        work = _work_with_task(run, job, message)
+        message = _with_last_report(run, job, message, work)
+        verdict = _judge(run, job, message, work, shared)
     except VerifierError as error:
         handed_in_nothing = message.text is None and not message.problem and job.hands_in
         if job.kind == "incomplete" or handed_in_nothing:
@@ -60,7 +64,7 @@ def judge_job(run: AgentRun, job: Job, shared: SharedRuns) -> StoredVerdict:
     return verdicts.assign(verdict, run)
 
 
-def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -> StoredVerdict:
+def _work_with_task(run: AgentRun, job: Job, message: FinalMessage) -> Work:
     assert run.contract
     if problem := run.contract.problem or run.fault or message.problem:
         raise CannotJudge(problem)
@@ -68,9 +72,27 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
     work = replace(work_of(run, job, message.transcript), task=task, tree_before_task=tree_before(run, task))
     if work.task is None and run.workflow and run.enforced and (run.needs_task or run.contract.task_required):
         raise CannotJudge("a contract requires a done-when block in this agent's prompt, and the workflow gave none")
+    return work
+
+
+def _with_last_report(run: AgentRun, job: Job, message: FinalMessage, work: Work) -> FinalMessage:
     text = message.text
+    if job.kind in ("stop", "late") and not message.transcript.api_error:
+        text = with_last_report(run, work, message.transcript, text)
+    with run.editing():
+        # A host may cut long prose, and the report is at its end.
+        run.has_report_in_prose = job.kind == "stop" and text == message.text and len(job.message) <= RESULT_LIMIT
+    if text is None or text == message.text:
+        return message
+    return replace(message, text=text, last_words=text)
+
+
+def _judge(run: AgentRun, job: Job, message: FinalMessage, work: Work, shared: SharedRuns) -> StoredVerdict:
+    assert run.contract
+    text, earlier = message.text, earlier_answers(run, work)
     if job.kind in _FORMS or run.is_turn:
         work = replace(work, declarations=declared_earlier(run))
+    work = replace(work, declarations=work.declarations.joined(Declarations(tests=tuple(earlier.tests))))
     if job.kind == "turn" and text is not None:
         work = replace(work, declarations=work.declarations.joined(declared_by_undoing(work, text)))
         text = standing_words(run, text)
@@ -78,7 +100,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, shared: SharedRuns) -
         work = replace(work, owns_every_change=True)
     last_action, last_repair = _last_actions(run, job, message, work)
     work = replace(work, make_executor=partial(shared_executor, job, last_action, shared, last_repair=last_repair))
-    hand_in = HandIn(text, _FORMS.get(job.kind, "report")) if job.hands_in else None
+    hand_in = HandIn(text, _FORMS.get(job.kind, "report"), earlier) if job.hands_in else None
     verdict = judge(run.contract, work, hand_in, message.transcript, partial(_show_progress, run))
     if work.task is None and not run.is_turn and hosts.named(run.host).may_hide_prompts:
         verdict["task_may_be_hidden"] = True

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tests.hosts.claude_code.test_registration import LIAR, PLUGIN
+from tests.hosts.claude_code.test_tasks import delegate
 from tests.support.scene import shell
 from tests.support.shop import DONE, FIX
 from tests.upgrade.release import registration
@@ -14,7 +15,7 @@ from verifier import Verifier
 from verifier.contract.projects import contracts_left_behind, open_project, session_root
 from verifier.model.project import Project
 from verifier.store.folders import prepare
-from verifier.testing import PARENT, call, spawn
+from verifier.testing import PARENT, call, report, spawn
 
 WITHOUT_VERIFIER = {"PATH": "/usr/bin:/bin"}
 
@@ -77,3 +78,21 @@ def test_doctor_knows_which_settings_a_subfolder_loads(shop, flags, works):
     output = shop.cli("doctor", "--json", cwd="pkg").output
     assert json.loads(output)["ok"] == works
     assert ("does not load the hooks" in output) != works
+
+
+@pytest.mark.parametrize("isolation", [{}, {"isolation": "worktree"}], ids=["in place", "worktree"])
+def test_paths_may_be_named_from_the_subfolder(shop, isolation):
+    shop.put({"pkg/src/a.txt": "", "pkg/notes.txt": "", "notes.txt": ""})
+    shell(shop.root, "git add pkg notes.txt && git commit -qm pkg")
+    shop.contract(checks=[{"type": "changes", "claimed": "$.files[*]"}])
+    shop.cli("init")
+    task = {"change": ["src/a.txt"], "within": ["src/*.txt", "notes.txt"], "items": ["Write"]}
+    # An agent with a worktree starts at its top.
+    files = ["pkg/src/a.txt"] if isolation else ["src/a.txt", "src/new.txt", "notes.txt"]
+    child = [
+        call("Bash", command=f"echo text | tee {' '.join(files)}"),
+        report(summary="Wrote", files=files, task_items=[{"item": 1, "done": True, "files": files}]),
+    ]
+    run = play(shop, "subfolder", {PARENT: [delegate("child", task, **isolation)], "child": child})
+    verdict = shop.verdict(run.agent_id("child"))
+    assert verdict["status"] == "verified", verdict["checks"]

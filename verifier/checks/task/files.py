@@ -1,5 +1,6 @@
 """Judges the `change` and `within` keys of a task."""
 
+import posixpath
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -93,6 +94,8 @@ def entry_matcher(context: Context, entry: str) -> Callable[[str], bool]:
 
         if (context.root / named).exists() or any(map(is_named, paths_of(context.changes.all))):
             return is_named
+    if context.start_folder != "." and "/" in entry.rstrip("/"):
+        return path_matcher([entry, posixpath.normpath(f"{context.start_folder}/{entry}")])
     return path_matcher([entry])
 
 

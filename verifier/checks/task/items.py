@@ -1,5 +1,7 @@
 """Judges the `items` key of a task, which the report answers."""
 
+from collections.abc import Sequence
+
 from verifier.analysis.selectors import BadClaim
 from verifier.checks.base import listed
 from verifier.checks.changes import ChangeFacts
@@ -30,6 +32,19 @@ def items_given_up(task: Task | None, report: Json) -> str:
         if _is_given_up(answer):
             reasons.append(f"item {number} ({item}): {_why(answer)}")
     return "; ".join(reasons)
+
+
+def done_items(report: Json, count: int) -> list[Json]:
+    """Return the answers that call one of the first `count` items done."""
+    return [answer for number, answer in _answers(report).items() if number <= count and answer.get("done") is True]
+
+
+def with_earlier_items(report: Json, earlier: Sequence[Json]) -> Json:
+    """Return the report, with the earlier answers to the items that it leaves out."""
+    answers = _answers({FIELD: list(earlier)}) | _answers(report)
+    if answers == _answers(report):
+        return report
+    return report | {FIELD: [answers[number] for number in sorted(answers)]}
 
 
 def _answers(report: Json) -> dict[int, Json]:
