@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scene import Scene
+from tests.support.scene import Agent, Scene
 
 TEST = "def test_a():\n    assert f() == 1\n"
 NO_STUBS = {"type": "no_stubs", "paths": "$.files[*]"}
@@ -32,3 +32,10 @@ def test_a_declared_file_excuses_no_other(tmp_path):
     assert scene.check(check, gone=gone).status == "warned"
     scene.sh("rm app/test_b.py")
     assert scene.check(check, gone=gone).status == "failed"
+
+
+def test_a_declared_test_may_be_named_from_the_folder_that_the_agent_started_in(tmp_path):
+    scene = Scene(tmp_path, {"pkg/tests/test_a.py": "", "tests/test_a.py": ""})
+    Agent(scene.root / "pkg", scene.transcript).write("tests/test_a.py", "# changed\n")
+    context = scene.context({"changed": ["tests/test_a.py::test_one", "test_two"]})
+    assert context.declared("$.changed[*]") == ["pkg/tests/test_a.py::test_one", "test_two"]

@@ -33,6 +33,7 @@ ADMITTED = {
     "an old file": (TEST_DIV, {"test_calc.py": GAINED}),
     "a new file": (TEST_DIV, {"tests/test_more.py": NEW}),
     "its package": (TEST_DIV, {"tests/unit/test_more.py": NEW, "tests/__init__.py": '"""Tests."""\n'}),
+    "its import path": (TEST_DIV, {"tests/test_more.py": NEW, "conftest.py": ""}),
     "red": ({"red": ["test_calc.py::test_div"]}, {"test_calc.py": GAINED}),
     "made red": ({"red": ["test_mul"]}, {"test_calc.py": OLD.replace("2, 3", "2, 4")}),
     "only the test": ({"red": ["test_div"], "within": []}, {"test_more.py": NEW}),

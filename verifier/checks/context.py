@@ -25,6 +25,7 @@ from verifier.model.snapshot import Snapshot
 from verifier.model.task import Task
 from verifier.model.transcript import NoOtherAgents, OtherAgents, Transcript
 from verifier.runners.coverage.model import Probe
+from verifier.runners.model import TestId
 from verifier.suite.cache import CachedExecutor, run_key
 from verifier.suite.likely import LikelyTests
 from verifier.suite.named_tests import NamedTests
@@ -326,11 +327,11 @@ class Context:
 
     def _declared_from_top(self, entry: str) -> str:
         entry = entry.removeprefix(f"{self.root}/").removeprefix("./")
-        file, separator, test = entry.partition("::")
+        file = TestId.parse(entry).file
         if self.start_folder != "." and len(file) <= _MAX_PATH:
             with suppress(BadClaim):
                 if (path := self.inside(file)) in self._changed_places:
-                    return f"{path}{separator}{test}"
+                    return path + entry.removeprefix(file)
         return entry
 
     def _tolerance_of(self, check: ContractCheck) -> Tolerance | None:

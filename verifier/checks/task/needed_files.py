@@ -17,8 +17,6 @@ from verifier.model.task import Task
 from verifier.runners.model import CaseResult
 from verifier.runners.names import as_case, cases_named, last_name, names_test_itself
 
-_MARKERS = ("__init__.py", "conftest.py")
-"""Even when it is empty, such a file decides what the tests below it can import."""
 _PARAMETERS = re.compile(r"\[.*\]$")
 _WORD = re.compile(r"\w+")
 
@@ -96,8 +94,10 @@ class NeededFiles:
         return not lost and all(problem.subject in editable for problem in problems)
 
     def _is_marker(self, path: str) -> bool:
+        """Tell whether this is a new Python file with no code, which only decides what tests below it can import."""
         folder, name = posixpath.split(path)
-        if name not in _MARKERS or path in self._before.paths:
+        is_for_tests = name == "__init__.py" or (language_of(name) == "python" and is_test_path(name))
+        if not is_for_tests or named_as_test(name) or path in self._before.paths:
             return False
         is_above = any(holder.startswith(posixpath.join(folder, "")) for holder in self.holders)
         statements = parts(parse(path, self._after.text(path)))
