@@ -146,3 +146,10 @@ def test_the_output_of_two_programs_at_once_is_unclear(scene):
     scene.agent("sibling").begin_call("Bash", command="make")
     during(scene, "npm run build", "dist/app.js")
     assert owner_of(scene, "dist/app.js") == "unclear"
+
+
+def test_a_save_before_the_agent_moved_its_folder_does_not_clear_the_move(tmp_path):
+    scene = Scene(tmp_path, {".gitignore": "data/\n", "data/a": "1\n"})
+    scene.person("echo 2 > data/a")
+    scene.sh("mv data fixtures")
+    assert owner_of(scene, "fixtures/a") == "unclear"

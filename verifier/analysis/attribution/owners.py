@@ -136,6 +136,8 @@ class OwnerResolver:
         for writer in writers + programs:
             if writer.spans(moment.time) or (writer.started <= moment.time and writer.leaves_a_process):
                 return False
+            if writer.started > moment.time and writer.moves_into(path):  # A file keeps its time when its folder moves.
+                return False
         return not (programs and self._outputs.new_code_detaches)
 
     def _is_own_output(self, path: str, moment: ChangeTime) -> bool:

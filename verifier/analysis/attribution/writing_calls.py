@@ -128,16 +128,20 @@ class WritingCall:
 
         While something else runs, such as tests, someone could save the file.
         """
-        if any(path.startswith(f"{target}/") for target in self._targets):
+        if self.moves_into(path):
             return True
         swept = [self._suffixes_swept(command) for command in self._open_ended if not command.wraps]
         return all(swept) and any(path.endswith(suffixes) for suffixes in swept)
+
+    def moves_into(self, path: str) -> bool:
+        """Tell whether the call moves or copies something to a folder above the path."""
+        return any(path.startswith(f"{target}/") for target in self._targets)
 
     def may_rewrite(self, path: str) -> bool:
         """Tell whether any part of the call is there to rewrite such files, whatever else it runs."""
         if self.call.kind == "spawn" or self.discards_work or self.stashes:
             return True
-        return path.endswith(self._all_suffixes_swept) or any(path.startswith(f"{to}/") for to in self._targets)
+        return path.endswith(self._all_suffixes_swept) or self.moves_into(path)
 
     def spells_out(self, path: str) -> bool:
         """Return whether each word that it may have added to the file stands in its own line."""
