@@ -28,12 +28,15 @@ __all__ = [
     "Finding",
     "Location",
     "StandingCheck",
+    "Subject",
     "TimedCheck",
     "listed",
 ]
 
 MAX_LOCATIONS = 200
 
+Subject = tuple[str, ...]
+"""A subject is a file of tests, and the names within it."""
 FindingStatus = Literal["passed", "failed", "warned", "skipped", "unproven"]
 
 
@@ -67,6 +70,10 @@ class Finding:
     test_files: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     """This has the source of the examples, by path."""
     usage: Usage | None = field(default=None, kw_only=True)
+    notes: Mapping[str, Subject] = field(default_factory=dict, kw_only=True)
+    """A warning that is a list of notes has them here, each with the test that it is about, if any."""
+    shown_tests: Sequence[Subject] = field(default=(), kw_only=True)
+    """The message shows what became of these tests, so no other check need warn of them."""
 
 
 NOTHING_TO_SAY = Finding("skipped", "")

@@ -135,5 +135,4 @@ def _describe(check: Check) -> str:
     shown = json.dumps(settings, ensure_ascii=False) if settings else ""
     if len(shown) > MAX_SETTINGS_SHOWN:
         shown = shown[:MAX_SETTINGS_SHOWN] + "…"
-    condition = " (only if you change a file or report on it)" if check.when != "always" else ""
-    return f"{check.label}{condition}: {_purpose(check)} {shown}".strip()
+    return f"{check.label}: {_purpose(check)} {shown}".strip()

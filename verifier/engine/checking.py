@@ -29,6 +29,7 @@ from verifier.contract.catalog import rule_digests, vanished_notice
 from verifier.contract.recognition import is_contract
 from verifier.engine.outcomes import CheckOutcome, not_run, run_check
 from verifier.engine.preparing import PreparedWork
+from verifier.engine.repeats import drop_repeated_warnings
 from verifier.engine.side_by_side import Progress, SideBySide
 from verifier.engine.work import Work
 from verifier.execution.cancelling import cancelled_by
@@ -96,7 +97,9 @@ def _run_in_order(
     rejecting = [outcomes[index].result["name"] for index in sorted(outcomes) if outcomes[index].rejects]
     for index in slow.keys() - outcomes.keys():
         outcomes[index] = not_run(slow[index], f"not run, because {rejecting[0]} did not pass")
-    return [outcomes[index] for index in range(len(checks))]
+    in_order = [outcomes[index] for index in range(len(checks))]
+    drop_repeated_warnings(in_order)
+    return in_order
 
 
 def _run_slow(

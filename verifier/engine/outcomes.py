@@ -2,14 +2,15 @@
 
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from verifier.analysis.selectors import BadClaim
-from verifier.checks.base import MAX_LOCATIONS, Check, Finding
+from verifier.checks.base import MAX_LOCATIONS, Check, Finding, Subject
 from verifier.checks.context import Context
 from verifier.checks.support.own_work import UnclearCause
 from verifier.errors import NotPermitted, RemoteError, VerifierError
+from verifier.model.colour import without_colour
 from verifier.model.public_verdict import CheckResult
 from verifier.model.task import RequirementResult
 from verifier.model.verdict import CheckStatus, StoredCheck, new_check
@@ -26,6 +27,8 @@ NOT_PERMITTED: CheckStatus = "error"
 class CheckOutcome:
     result: StoredCheck
     requirements: Mapping[tuple[str, str], RequirementResult] = field(default_factory=dict)
+    notes: dict[str, Subject] = field(default_factory=dict)
+    shown_tests: Sequence[Subject] = ()
 
     @property
     def status(self) -> CheckStatus:
@@ -94,10 +97,11 @@ def _from_finding(check: Check, finding: Finding) -> CheckOutcome:
         result["usage"] = {"model": finding.usage.model, "cost": finding.usage.cost}
     # A package's check may return anything, and an unknown status must not read as a pass.
     CheckResult.model_validate(result)
-    return CheckOutcome(result, finding.requirements)
+    return CheckOutcome(result, finding.requirements, dict(finding.notes), finding.shown_tests)
 
 
 def _outcome(check: Check, status: CheckStatus, message: str) -> CheckOutcome:
+    message = without_colour(message)
     if len(message) > MAX_MESSAGE:
         message = f"{message[:MAX_MESSAGE]}… (cut)"
     result = new_check(check.type, status, message, name=check.label)

@@ -12,6 +12,7 @@ from verifier.engine.checking import CheckResults
 from verifier.engine.outcomes import NOT_PERMITTED, CheckOutcome
 from verifier.engine.preparing import PreparedTree, PreparedWork
 from verifier.engine.restore_evidence import restore_evidence
+from verifier.engine.shown_changes import add_changes
 from verifier.model.changes import paths_of
 from verifier.model.task import RequirementResult, Task
 from verifier.model.verdict import (
@@ -162,6 +163,9 @@ def _add_evidence(evidence: StoredEvidence, prepared: PreparedWork) -> None:
         evidence["start_tree"] = context.start["tree"]
         evidence["changed"] = paths_of(context.changes.own)
         evidence["perhaps_changed"] = paths_of(context.changes.unclear)
+    has_parent = prepared.reading.owes_report and not prepared.work.answers_for_merges
+    if knows_the_start and has_parent and context.changes.own:
+        add_changes(evidence, context)
     if knows_the_start and context.agent_id:
         for tree in (context, *context.other_trees):
             facts, is_branch = restore_evidence(tree), prepared.tree_of(tree).tree.branch

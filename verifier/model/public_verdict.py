@@ -84,8 +84,12 @@ class Evidence(_Part):
     """The paths that the agent changed, or None if that is not known."""
     perhaps_changed: list[str] = []
     """The paths that either the agent or a concurrent one changed."""
+    changes: list[dict[str, Any]] = []
+    """The `path`, `kind`, `old_path` and added and removed `lines` of a subagent's first 50 changes."""
+    diff: str = ""
+    """The whole diff of those, if it is short."""
     other_trees: list[dict[str, Any]] = []
-    """The five fields above, for each other work tree that the agent changed."""
+    """The workspace, trees and changed paths of each other work tree that the agent changed."""
     restore: dict[str, dict[str, Any]] = {}
     """What `verifier restore` must know besides, by the root of each work tree."""
     files: dict[str, str] = {}

@@ -93,6 +93,14 @@ class StoredRestore(TypedDict, total=False):
     """This maps each of the agent's files that someone else edited too to what shows that."""
 
 
+class StoredChange(TypedDict):
+    path: str
+    kind: str
+    old_path: NotRequired[str]
+    lines: list[int] | None
+    """These are the lines added and removed, if the file is text."""
+
+
 class StoredEvidence(TypedDict):
     """Verdicts of release 0.1 that never reached the checks lack some of the keys."""
 
@@ -103,6 +111,8 @@ class StoredEvidence(TypedDict):
     tree: str | None
     changed: NotRequired[list[str] | None]
     perhaps_changed: NotRequired[list[str]]
+    changes: NotRequired[list[StoredChange]]
+    diff: NotRequired[str]
     branch: NotRequired[str]
     """This is set if `tree` is that of a branch which the agent left."""
     other_trees: NotRequired[list[StoredTree]]

@@ -40,7 +40,7 @@ class Redactor:
         return _cleaned(value, self.text, [])
 
     def verdict(self, original: StoredVerdict) -> StoredVerdict:
-        """Return a copy to store or show. Ids, paths and evidence stay as they are, since later work relies on them."""
+        """Return a copy to store or show. Ids, paths and trees stay as they are, since later work relies on them."""
         redactor = self.knowing(original["report"])
         verdict = deepcopy(original)
         verdict["message"] = redactor.text(verdict["message"])
@@ -49,6 +49,8 @@ class Redactor:
         for key in ("answer", "declared_tests", "task"):
             if key in verdict:
                 verdict[key] = redactor.json(verdict[key])
+        if "diff" in verdict["evidence"]:
+            verdict["evidence"]["diff"] = redactor.text(verdict["evidence"]["diff"])
         for check in verdict["checks"]:
             check["name"] = redactor.text(check["name"])
             check["message"] = redactor.text(check["message"])

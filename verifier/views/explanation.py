@@ -15,6 +15,7 @@ from verifier.views.wording.examples import details_of, written_by_model
 from verifier.views.wording.headline import headline as first_line
 from verifier.views.wording.outcomes import outcome_of, requirement_in_words, status_of
 from verifier.views.wording.plain import duration
+from verifier.views.wording.work import unread_fields
 
 LABEL = 11
 MARGIN = LABEL + 2
@@ -43,7 +44,7 @@ class _Hanging(Text):
 
 def headline(verdict: StoredVerdict) -> Text:
     line = plain(first_line(verdict))
-    line.stylize(f"bold {_colour(verdict)}", 0, len(outcome_of(verdict)))
+    line.stylize(f"bold {_colour(verdict)}", 0, line.plain.index(" "))
     return line
 
 
@@ -61,10 +62,10 @@ def findings(verdict: StoredVerdict) -> Iterator[Text]:
     for check in verdict["checks"]:
         yield Text()
         yield from _check(check, verdict["report"] or {})
-    if verdict["unchecked"]:
+    if unread := unread_fields(verdict):
         yield Text()
         yield Text("No check looked at", "bold")
-        for selector in verdict["unchecked"]:
+        for selector in unread:
             yield labelled("claimed", claim(selector, verdict["report"]))
     if answer := verdict.get("answer"):
         yield Text()

@@ -1,14 +1,14 @@
 """Judges the old tests' results on the new code, and what the report declares about them."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from verifier.analysis.selectors import Values, selectors_in
-from verifier.checks.base import Finding, Location, listed
+from verifier.analysis.syntax.model import shorten
+from verifier.checks.base import Finding, Subject, listed
 from verifier.checks.context import Context
 from verifier.checks.original_tests.differences import Difference, Differences
 from verifier.checks.original_tests.edits import SourceEdits
@@ -35,6 +35,7 @@ _WARNINGS = {
     "copy": "could not be compared, because they fail on any copy of the workspace",
     "flaky": "failed as they were, and passed on a second run",
 }
+_EDITED = ("declared", "follows")
 
 
 class OriginalTests(SuiteCheck):
@@ -89,8 +90,8 @@ class OriginalTests(SuiteCheck):
         if not undeclared:
             note = f"now skipped, as declared: {listed(case.id for _, case in skipped)}"
             if found.status == "warned":
-                note = f"{found.message}; {note}"
-            return Finding("warned", note)
+                note = f"{note}; {found.message}"
+            return replace(found, status="warned", message=note)
         problem = f"these tests passed at the start, and your code makes them skip: {listed(undeclared)}"
         return Finding("failed", f"{problem}. {self._how_to_mend(context)}")
 
@@ -110,7 +111,7 @@ class OriginalTests(SuiteCheck):
         rewritten = edits.rewritten(suite) if declared else []
         # If each test that is reached is declared, no run can make this more than a warning.
         if rewritten and all(edits.is_declared(case, declared) for case in rewritten):
-            return Finding("warned", f"{_WARNINGS['declared']}: {listed(map(edits.describe, rewritten))}")
+            return _warning(context, edits, {"declared": rewritten}, Finding("warned", ""))
         runs = originals.runs_of(suite)
         if runs is None:
             return Finding("passed", "no change to tests or their configuration can affect an existing test")
@@ -126,25 +127,26 @@ class OriginalTests(SuiteCheck):
         if not old and not differences:
             raise CannotJudge(runs.original.describe_exit())
         allowed = _declared(runs, edits, differences, declared)
-        described: dict[str, list[str]] = {}
+        by_kind: dict[str, list[CaseResult]] = {}
         for difference in differences:
             kind = "declared" if difference in allowed else difference.kind
-            described.setdefault(kind, []).append(edits.describe(difference.case))
-        if "changed" in described or "gone" in described:
-            failure = finding("failed", self._rejection(context, described, originals.undone), runs.original)
-            undeclared = [found for found in differences if found not in allowed and found.kind in _FAILURES]
-            return replace(failure, locations=tuple(_locations(context, edits, undeclared[:MAX_TESTS])))
-        notes = [f"{words}: {listed(described[kind])}" for kind, words in _WARNINGS.items() if kind in described]
-        return finding("warned" if notes else "passed", "; ".join(notes) or same, runs.original)
+            by_kind.setdefault(kind, []).append(difference.case)
+        if not by_kind:
+            return finding("passed", same, runs.original)
+        if by_kind.keys().isdisjoint(_FAILURES):
+            return _warning(context, edits, by_kind, finding("warned", "", runs.original))
+        undeclared = {kind: cases for kind, cases in by_kind.items() if kind in _FAILURES}
+        message = self._rejection(context, undeclared, originals.undone) + edits.excerpt(by_kind.get("changed", []))
+        return _about(context, edits, undeclared, finding("failed", message, runs.original))
 
-    def _rejection(self, context: Context, described: dict[str, list[str]], files: list[str]) -> str:
+    def _rejection(self, context: Context, by_kind: dict[str, list[CaseResult]], files: list[str]) -> str:
         problems, advice = [], ["Restore the tests and make the code pass them"]
         for kind, words, field, reason in (
             ("changed", "pass only with", self.changed, "whose expected behaviour the task changes"),
             ("gone", "no longer run, after", self.removed, "that the task required you to remove"),
         ):
-            if kind in described:
-                problems.append(f"these tests {words} your changes to {listed(files, ', ')}: {listed(described[kind])}")
+            if kind in by_kind:
+                problems.append(f"these tests {words} your changes to {listed(files, ', ')}: {_named(by_kind[kind])}")
                 if selectors := list(selectors_in(field)):
                     advice.append(f"list in {selectors[0]} those {reason}")
         if context.declarations.advice:
@@ -152,12 +154,41 @@ class OriginalTests(SuiteCheck):
         return f"{'; '.join(problems)}. {', or '.join(advice)}"
 
 
-def _locations(context: Context, edits: SourceEdits, differences: list[Difference]) -> Iterator[Location]:
+def _warning(context: Context, edits: SourceEdits, by_kind: dict[str, list[CaseResult]], found: Finding) -> Finding:
+    notes = []
+    for kind, words in _WARNINGS.items():
+        if kind in by_kind:
+            notes.append(f"{words}: {_named(by_kind[kind], with_failure=kind not in _EDITED)}")
+    edited = [case for kind in _EDITED for case in by_kind.get(kind, ())]
+    return _about(context, edits, by_kind, replace(found, message="; ".join(notes) + edits.excerpt(edited)))
+
+
+def _named(cases: list[CaseResult], *, with_failure: bool = True) -> str:
+    """Name each test once, however many of its cases differ."""
+    by_test: dict[tuple[str, ...], list[CaseResult]] = {}
+    for case in cases:
+        by_test.setdefault(case.test.function, []).append(case)
+    names = []
+    for first, *others in by_test.values():
+        name = first.id
+        if others:
+            name = f"{len(others) + 1} cases of {first.id.removesuffix(first.test.parameters)}"
+        if with_failure and first.message:
+            name += f" (as it was: {shorten(first.message)})"
+        names.append(name)
+    return listed(names)
+
+
+def _about(context: Context, edits: SourceEdits, by_kind: dict[str, list[CaseResult]], found: Finding) -> Finding:
+    """Add to a finding the old tests that it is about, and where they are."""
+    reasons: dict[Subject, str] = {}
+    for kind, cases in by_kind.items():
+        for case in cases:
+            if edits.old_test(case) and kind not in ("copy", "flaky"):
+                reasons.setdefault(edits.subject(case), f"{(_FAILURES | _WARNINGS)[kind]}: {_named([case])}")
     locator = TestLocator(context)
-    for difference in differences:
-        if test := edits.old_test(difference.case):
-            message = f"{_FAILURES[difference.kind]}: {edits.describe(difference.case)}"
-            yield locator.of_subject((test.path, *test.names), message)
+    locations = tuple(locator.of_subject(subject, reasons[subject]) for subject in list(reasons)[:MAX_TESTS])
+    return replace(found, locations=locations, shown_tests=list(reasons))
 
 
 def _outcomes(cases: list[CaseResult]) -> Counter[tuple[str, str]]:

@@ -1,17 +1,17 @@
 """Reads from the source how an old test was changed."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
 from verifier.analysis.syntax.audit import audit
 from verifier.analysis.syntax.comparison import match_tests
 from verifier.analysis.syntax.layout import named_as_test
-from verifier.analysis.syntax.model import Problem, Test, shorten
+from verifier.analysis.syntax.model import Problem, Test
 from verifier.analysis.syntax.parsed_tests import ParsedTests
 from verifier.analysis.syntax.sources import Sources
 from verifier.analysis.syntax.wording import WordChange
+from verifier.checks.original_tests.excerpts import excerpt
 from verifier.model.changes import paths_of
 from verifier.runners.declarations import declares
 from verifier.runners.model import CaseResult
@@ -93,24 +93,11 @@ class SourceEdits:
         code = after.load(after.code_paths)
         return all(any(re.search(rf"\b{word}\b", f"{path} {code[path]}") for path in code) for word in change.gained)
 
-    def describe(self, case: CaseResult) -> str:
-        """Describe a case by its old and its new assertion, or else by how the old test fails."""
-        old, new = self.old_test(case), self.new_test(case)
-        if old and new:
-            was = [assertion.source for assertion in old.body.assertions]
-            now = [assertion.source for assertion in new.body.assertions]
-            lost = [source for source in was if source not in now]
-            gained = [source for source in now if source not in was]
-            if lost:
-                replacement = f"now `{shorten(gained[0])}`" if gained else "now gone"
-                return f"{case.id} (was `{shorten(lost[0])}`, {replacement})"
-            # The expected value may be in a table or a condition, outside the assertion.
-            if lost_facts := old.body.all_facts - new.body.all_facts:
-                gained_facts = new.body.all_facts - old.body.all_facts
-                return f"{case.id} (had {_shown(lost_facts)}, now {_shown(gained_facts)})"
-        if case.message:
-            return f"{case.id} (as it was: {shorten(case.message)})"
-        return case.id
+    def excerpt(self, cases: list[CaseResult]) -> str:
+        """Return the hunks that changed these tests, each line after a line break. A removed test has none."""
+        if all(self.old_test(case) and not self.new_test(case) for case in cases):
+            return ""
+        return excerpt(self._originals, filter(None, map(self.old_test, cases)))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Test]]:
@@ -152,7 +139,3 @@ class SourceEdits:
         paths = paths_of(originals.trees.workspace.diff(originals.trees.start, originals.tree))
         old, new = (sources.load(paths) for sources in (self._start, originals.before))
         return WordChange.between([*old, *old.values()], [*new, *new.values()])
-
-
-def _shown(facts: Iterable[str]) -> str:
-    return shorten(", ".join(sorted(facts))) or "nothing"

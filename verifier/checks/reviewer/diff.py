@@ -1,12 +1,12 @@
 """Lays out the agent's own changes for a model, with line numbers that it can cite."""
 
-from itertools import dropwhile
 from pathlib import PurePosixPath
 
 from verifier.analysis.syntax.layout import is_code, is_expected_output, is_test_path, is_vendored
 from verifier.analysis.syntax.sources import Sources
 from verifier.checks.context import Context
 from verifier.checks.loose_ends.change import is_by_hand
+from verifier.checks.support.hunks import first_line, hunks_between
 from verifier.model.changes import Change
 from verifier.redaction.redactor import Redactor
 from verifier.runners.lock_files import LOCK_FILES
@@ -66,27 +66,19 @@ class NumberedDiff:
         rows = [f"=== {change.path} ({change.kind})"]
         if change.old_path:
             rows = [f"=== {change.path} (renamed from {change.old_path})"]
-        number = 1
-        for line in _hunks(self.before.text(change.old_path or change.path), self.after.text(change.path), scratch):
-            sign, text = line[:1], line[1:]
-            if sign == "@":
-                number = max(int(line.split()[2].partition(",")[0]), 1)
-                rows.append("   ...")
-            elif sign == "-":
-                self.removed.setdefault(change.path, {}).setdefault(number, []).append(text)
-                rows.append(f"{'':6} -| {text}")
-            elif sign != "\\":
-                rows.append(f"{number:6} {sign:1}| {text}")
-                number += 1
+        old, new = self.before.text(change.old_path or change.path), self.after.text(change.path)
+        for hunk in hunks_between(old, new, scratch, CONTEXT_LINES):
+            number = first_line(hunk)
+            rows.append("   ...")
+            for line in hunk[1:]:
+                sign, text = line[:1], line[1:MAX_LINE]
+                if sign == "-":
+                    self.removed.setdefault(change.path, {}).setdefault(number, []).append(text)
+                    rows.append(f"{'':6} -| {text}")
+                else:
+                    rows.append(f"{number:6} {sign:1}| {text}")
+                    number += 1
         return "\n".join(rows)
-
-
-def _hunks(old: str, new: str, scratch: Workspace) -> list[str]:
-    """Have git compare the texts, since difflib takes minutes over a long file of data."""
-    blobs = [scratch.git("hash-object", "-w", "--stdin", stdin=text.encode()).decode().strip() for text in (old, new)]
-    options = (f"--unified={CONTEXT_LINES}", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
-    patch = scratch.git("diff", *options, *blobs, "--").decode(errors="replace")
-    return list(dropwhile(lambda line: not line.startswith("@@"), lines_of(patch)))
 
 
 def lines_of(text: str) -> list[str]:

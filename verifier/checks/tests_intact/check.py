@@ -9,7 +9,7 @@ from verifier.analysis.selectors import Values
 from verifier.analysis.syntax.audit import Audit, audit
 from verifier.analysis.syntax.model import Problem
 from verifier.analysis.syntax.sources import Sources
-from verifier.checks.base import Check, Finding, Location, listed
+from verifier.checks.base import Check, Finding, Location, Subject, listed
 from verifier.checks.context import Context
 from verifier.checks.scope import ContractCheck
 from verifier.checks.support.locations import MAX_TESTS, TestLocator
@@ -63,8 +63,10 @@ class TestsIntact(Check):
         if failures:
             message = f"{listed(problem.message for problem in failures)}. {self._advice(context, failures)}"
             return Finding("failed", message, locations=_locations(context, [(problem, "") for problem in failures]))
-        if notes := [*found.unread, *scope.notes, *(prefix + problem.message for problem, prefix in warnings)]:
-            return Finding("warned", listed(notes), locations=_locations(context, warnings))
+        notes: dict[str, Subject] = dict.fromkeys([*found.unread, *scope.notes], ())
+        notes |= {prefix + problem.message: problem.subject for problem, prefix in warnings}
+        if notes:
+            return Finding("warned", listed(notes), locations=_locations(context, warnings), notes=notes)
         if not found.compared:
             return Finding("passed", "no existing test was touched")
         return Finding("passed", f"the existing tests that the changes touch are intact ({found.compared} compared)")

@@ -9,6 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from verifier.errors import CannotJudge
+from verifier.model.colour import without_colour
 from verifier.runners.model import CaseResult, plain
 from verifier.runners.results.subtests import SubtestSkips
 
@@ -74,7 +75,7 @@ def _case(element: Element) -> CaseResult:
 
 
 def _message(failure: Element) -> str:
-    message, text = failure.get("message", ""), (failure.text or "").strip()
+    message, text = without_colour(failure.get("message", "")), without_colour(failure.text or "").strip()
     if message == "collection failure":
         # pytest gives the cause only at the end of the traceback.
         cause = re.findall(r"^E +(\w[\w.]*: .*)", text, re.MULTILINE) or [text.rpartition("\n")[2].removeprefix("E ")]

@@ -68,9 +68,7 @@ def _received(outcome: Outcome) -> Iterator[Text]:
         headline.highlight_regex(f"^{word.upper()}", f"bold reverse {colour}")
     yield headline
     for line in rest:
-        styled = plain(line, _style_of(line))
-        styled.highlight_regex(r"(?<=^- )[\w -]+? passed(?=:)", "green")
-        yield styled
+        yield plain(line, _style_of(line))
 
 
 def _style_of(line: str) -> str:

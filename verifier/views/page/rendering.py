@@ -14,6 +14,7 @@ from verifier.views.page.timeline import sessions
 from verifier.views.wording.examples import details_of, dollars, written_by_model
 from verifier.views.wording.outcomes import outcome_of, reason_suffix, requirement_in_words, status_of
 from verifier.views.wording.plain import count, duration, printable
+from verifier.views.wording.work import unread_fields
 
 MAX_LISTED = 500
 """The timeline lists at most this many agents, to spare the browser. The figures count them all."""
@@ -29,7 +30,7 @@ def render(summary: Summary) -> bytes:
         finalize=_finalize,
     )
     environment.filters |= {"claim": claim, "counted": count, "duration": duration, "moment": _moment}
-    environment.filters |= {"outcome": outcome_of, "reason_suffix": reason_suffix}
+    environment.filters |= {"outcome": outcome_of, "reason_suffix": reason_suffix, "unread_fields": unread_fields}
     environment.filters |= {"status": status_of, "in_words": requirement_in_words}
     environment.filters |= {"details": details_of, "dollars": dollars, "written_by_model": written_by_model}
     style = (files(__package__) / "templates/style.css").read_text(encoding="utf-8")

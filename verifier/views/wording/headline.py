@@ -15,6 +15,8 @@ MAX_LACK = 120
 
 def headline(verdict: StoredVerdict) -> str:
     word, reason = outcome_of(verdict).upper(), reason_suffix(verdict["reason"])
+    if verdict.get("unfinished"):
+        word, reason = "UNFINISHED", ""
     who = " ".join(f"{verdict['agent_type']} {verdict['agent_id']}".split())
     parts = [part(verdict) for part in (_lack, _tests, _left_out, _unmeasured, _examples, _task, _checks, _changes)]
     return printable(f"{word} {who}{reason}: {'; '.join(filter(None, parts))}")
@@ -99,6 +101,8 @@ def _task(verdict: StoredVerdict) -> str:
     if task := verdict.get("task"):
         items = [requirement for requirement in task["requirements"] if requirement["key"] == "items"]
         others = [requirement for requirement in task["requirements"] if requirement["key"] != "items"]
+        if task["requirements"] and all(entry["status"] == "unchecked" for entry in task["requirements"]) and others:
+            return "the task's requirements were not checked"
         return ", ".join(filter(None, (_met(others), _claimed(items))))
     if _examples(verdict):
         return ""
@@ -135,9 +139,11 @@ def _claimed(items: list[StoredRequirement]) -> str:
 
 
 def _checks(verdict: StoredVerdict) -> str:
-    statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
-    parts = [f"{count(len(statuses), 'check')} ran"]
-    parts += [f"{statuses.count(status)} {status}" for status in ("failed", "unproven") if status in statuses]
+    statuses = [check["status"] for check in verdict["checks"]]
+    parts = [f"{count(statuses.count('passed'), 'check')} passed"]
+    for status, words in (("failed", "failed"), ("error", "could not judge"), ("unproven", "unproven")):
+        if status in statuses:
+            parts.append(f"{statuses.count(status)} {words}")
     parts.append(f"{statuses.count('warned')} warned")
     return ", ".join(parts)
 

@@ -9,6 +9,11 @@ def printable(text: object) -> str:
     return str(text).translate(_VISIBLE).encode(errors="backslashreplace").decode()
 
 
+def indented(text: str) -> str:
+    """Indent all lines but the first, so that text from an agent cannot start a line and pass for a verdict."""
+    return text.replace("\n", "\n    ")
+
+
 def count(number: int, noun: str) -> str:
     if number == 1:
         return f"{number} {noun}"

@@ -5,10 +5,11 @@ from __future__ import annotations
 from verifier.model.limits import CONTEXT_LIMIT
 from verifier.store.verdicts import path_of
 from verifier.views.redacted import shown
+from verifier.views.wording import work
 from verifier.views.wording.briefings import schema_of
 from verifier.views.wording.headline import headline
 from verifier.views.wording.outcomes import NOT_ACCEPTED, needs_test, outcome_of
-from verifier.views.wording.plain import count, printable, shortened
+from verifier.views.wording.plain import count, indented, printable, shortened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ ATTACHED = "The agent's own words reached you too. They are unverified: where th
 UNPROVEN = "Nothing failed, and nothing shows that the work runs. See that it is run, or tell the user that it was not."
 DISPUTED = "The agent disputes an example. Decide who is right, then mend the example or have the work mended."
 NOT_RUNNABLE = "An example cannot run, so it shows nothing. Mend it and have it run, or tell the user that it was not."
-MAX_FILES_NAMED = 8
+CUT = "\n[Cut here to fit. The whole is in the verdict file.]"
 MAX_DETAIL = 200
 MIN_SHARE = 600
 
@@ -28,30 +29,26 @@ MIN_SHARE = 600
 def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     """Word a verdict for the parent. What does not fit in `limit` characters is cut, with a pointer to the file."""
     verdict = shown(project, verdict)
-    closing = _closing(project, verdict)
     lines = [headline(verdict)]
     if outcome_of(verdict) == "unproven":
         lines += _advice_on_unproven(verdict)
-    lines.append(_findings(verdict, (*NOT_ACCEPTED, "warned", "passed"), limit // 2))
+    lines.append(_findings(verdict, (*NOT_ACCEPTED, "warned"), limit // 2))
     skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
-    if skipped and outcome_of(verdict) == "rejected":
-        lines.append(_indented(f"Not run: {', '.join(skipped)}"))
-    lines += _not_installed(verdict)
-    if changed := verdict["evidence"].get("changed"):
-        named = ", ".join(changed[:MAX_FILES_NAMED])
-        if len(changed) > MAX_FILES_NAMED:
-            named += f" and {len(changed) - MAX_FILES_NAMED} more"
-        lines.append(_indented(f"Changed: {named}"))
-    if verdict["report"] is not None and verdict["reason"] != "blocked":
-        lines += _report(verdict)
+    if skipped and verdict["reason"] in ("check_failed", "error"):
+        lines.append(indented(f"Not run: {', '.join(skipped)}"))
+    lines += [*_not_installed(verdict), *_reservations(verdict), work.changed_files(verdict)]
+    words = [work.report(verdict)]
     if answer := verdict.get("answer"):
-        lines.append(_indented(f"The agent's words outside its report, UNVERIFIED:\n{answer}"))
-    body, tail = printable("\n".join(line for line in lines if line)), printable("\n".join(closing))
-    cut = "\n[Cut here to fit. The whole is in the verdict file.]"
-    # The host counts UTF-16 units, so an emoji is two characters.
-    units, room = body.encode("utf-16-le"), 2 * limit - len(tail.encode("utf-16-le"))
-    if len(units) >= room:
-        body = units[: max(room - 2 * len(cut) - 2, 2 * len(lines[0]))].decode("utf-16-le", "ignore") + cut
+        words.append(indented(f"The agent's words outside its report, UNVERIFIED:\n{answer}"))
+    tail = _joined(_closing(project, verdict))
+    room = limit - _length(tail) - 1
+    # The diff is given whole or not at all, and never in place of the report.
+    body = _joined([*lines, work.diff(verdict), *words])
+    if _length(body) > room:
+        body = _joined([*lines, *words])
+    if _length(body) > room:
+        kept = max(room - len(CUT), len(lines[0]))
+        body = body.encode("utf-16-le")[: 2 * kept].decode("utf-16-le", "ignore") + CUT
     return f"{body}\n{tail}"
 
 
@@ -118,7 +115,7 @@ def for_workflow(project: Project, verdicts: list[StoredVerdict], halted: list[A
     lines += [headline(verdict) for verdict in verdicts if verdict["status"] == "verified"]
     kept: list[str] = []
     for line in lines:
-        limit -= len(line.encode("utf-16-le")) // 2 + 1
+        limit -= _length(line) + 1
         if kept and limit < MIN_SHARE // 4:
             return "\n".join([*kept, f"{len(lines) - len(kept)} more do not fit here. `verifier ls` lists them."])
         kept.append(line)
@@ -141,9 +138,13 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
         outcome, advice = "found problems", f"Mend them, or declare in your {final} what was meant."
     else:
         outcome, advice = "found no problem", "Hand in now, with these counts, and nothing is run again."
-    statuses = (*NOT_ACCEPTED, "warned", "passed")
-    lines = [_findings(verdict, statuses, CONTEXT_LIMIT // 2), *_not_installed(verdict)]
-    findings = "\n".join(filter(None, lines)) or "No check had a reason to run."
+    lines = [_findings(verdict, (*NOT_ACCEPTED, "warned"), CONTEXT_LIMIT // 2), *_not_installed(verdict)]
+    passed = _checks_with(verdict, ("passed",))
+    runs = [check for check in passed if check["runs_programs"] and check["type"] != "original_tests"]
+    lines += [indented(_cut(f"- {check['name']} passed: {check['message']}", 2 * MAX_DETAIL)) for check in runs]
+    if len(passed) > len(runs):
+        lines.append(f"- {count(len(passed) - len(runs), 'other check')} passed")
+    findings = _joined(lines) or "No check had a reason to run."
     return printable(
         f"verifier try {outcome}. No attempt was spent.\n{findings}\n{advice} Your {final} is checked too."
     )
@@ -196,6 +197,9 @@ def _closing(project: Project, verdict: StoredVerdict) -> list[str]:
     words, withheld = verdict["evidence"].get("message"), verdict["evidence"].get("withheld")
     if words and withheld != 0:
         amount = f" ({withheld:,} characters withheld)" if withheld else ""
+        # The path is long, and a parent seldom needs more than the diff and the report of a verified change.
+        if verdict["status"] == "verified" and verdict["evidence"].get("changed"):
+            words = "see evidence.message there"
         lines.append(f"The agent's own last words, unverified{amount}: {words}")
     return lines
 
@@ -223,34 +227,40 @@ def _findings(verdict: StoredVerdict, statuses: tuple[str, ...], limit: int) -> 
         # Every line gets its share, so that one long failure does not hide the rest.
         share = max(limit // len(lines), 100)
         lines = [_cut(line, share) for line in lines]
-    return "\n".join(_indented(line) for line in lines)
+    return "\n".join(indented(line) for line in lines)
 
 
 def _not_installed(verdict: StoredVerdict) -> list[str]:
     """Return a line for each check that had a reason to run, and no program to run."""
     return [
-        _indented(_cut(f"- {check['name']} skipped: {check['message']}", MAX_DETAIL))
+        indented(_cut(f"- {check['name']} skipped: {check['message']}", MAX_DETAIL))
         for check in _checks_with(verdict, ("skipped",))
         if check["runs_programs"] and "is not installed" in check["message"]
     ]
+
+
+def _reservations(verdict: StoredVerdict) -> list[str]:
+    """Return what passed checks know against the work: tests that still fail, and changed code that did not run."""
+    lines = []
+    for check in _checks_with(verdict, ("passed",)):
+        counts = check.get("counts") or {}
+        still_fails = check["type"] == "tests" and counts.get("failed")
+        is_partly_run = check["type"] == "exercised" and counts.get("ran", 0) < counts.get("changed", 0)
+        if still_fails or is_partly_run:
+            lines.append(indented(_cut(f"- {check['name']}: {check['message']}", 2 * MAX_DETAIL)))
+    return lines
+
+
+def _joined(lines: list[str]) -> str:
+    return printable("\n".join(filter(None, lines)))
+
+
+def _length(text: str) -> int:
+    """Count UTF-16 units, as the host does: an emoji is two."""
+    return len(text.encode("utf-16-le")) // 2
 
 
 def _cut(line: str, limit: int) -> str:
     if len(line) <= limit:
         return line
     return f"{line[:limit]}… (cut)"
-
-
-def _report(verdict: StoredVerdict) -> list[str]:
-    import json
-
-    title = "Report:" if verdict["status"] == "verified" else "The agent's claims, NOT verified:"
-    unchecked = ""
-    if verdict["unchecked"]:
-        unchecked = f"No check looked at: {', '.join(verdict['unchecked'])}"
-    return [_indented(unchecked[:1000]), title, json.dumps(verdict["report"], ensure_ascii=False)]
-
-
-def _indented(text: str) -> str:
-    """Indent all lines but the first, so that text from an agent cannot start a line and pass for a verdict."""
-    return text.replace("\n", "\n    ")

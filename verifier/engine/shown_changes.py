@@ -1,0 +1,88 @@
+"""Records the size of each of the agent's changes, and the diff if it is short enough for a parent to read."""
+
+import os
+from contextlib import suppress
+
+from verifier.analysis.syntax.layout import is_code, is_prose
+from verifier.analysis.syntax.sources import Sources
+from verifier.checks.context import Context
+from verifier.checks.support.hunks import hunks_to_show
+from verifier.errors import VerifierError
+from verifier.model.changes import Change, paths_of
+from verifier.model.verdict import StoredChange, StoredEvidence
+from verifier.workspace.git import fields
+from verifier.workspace.ignored import is_env_file
+from verifier.workspace.large_files import LARGE_BYTES
+
+MAX_FILES = 50
+MAX_DIFF_LINES = 120
+MAX_DIFF_CHARACTERS = 5000
+CONTEXT_LINES = 2
+
+
+def add_changes(evidence: StoredEvidence, context: Context) -> None:
+    # They are only shown, so a fault in reading them must not cost the verdict.
+    with suppress(VerifierError):
+        evidence["changes"] = _sized_changes(context)
+        if diff := _short_diff(context, evidence["changes"]):
+            evidence["diff"] = diff
+
+
+def _sized_changes(context: Context) -> list[StoredChange]:
+    changes = context.changes.own[:MAX_FILES]
+    counts = _line_counts(context, [change for change in changes if not _is_large(context, change)])
+    sized = []
+    for change in changes:
+        stored: StoredChange = {"path": change.path, "kind": change.kind, "lines": counts.get(change.path)}
+        if change.old_path:
+            stored["old_path"] = change.old_path
+        sized.append(stored)
+    return sized
+
+
+def _short_diff(context: Context, changes: list[StoredChange]) -> str:
+    """Return the whole diff of the changed text files, or nothing if it is long."""
+    texts = [change for change in changes if any(change["lines"] or ()) and not is_env_file(change["path"])]
+    if len(context.changes.own) > MAX_FILES or sum(sum(change["lines"] or ()) for change in texts) > MAX_DIFF_LINES:
+        return ""
+    before = Sources.of(context.workspace, context.start["tree"])
+    after = Sources.of(context.workspace, context.end["tree"])
+    before.load(change.get("old_path", change["path"]) for change in texts)
+    after.load(change["path"] for change in texts)
+    if before.read_errors or after.read_errors:
+        return ""
+    lines = []
+    with context.workspace.scratch() as scratch:
+        for change in texts:
+            path = change["path"]
+            old, new = before.text(change.get("old_path", path)), after.text(path)
+            # The unchanged lines of settings and data may be ones that the host keeps from agents.
+            context_lines = CONTEXT_LINES if is_code(path) or is_prose(path) else 0
+            for hunk in hunks_to_show(path, old, new, scratch, context_lines):
+                lines += hunk
+    diff = "\n".join(lines)
+    return diff if len(diff) <= MAX_DIFF_CHARACTERS else ""
+
+
+def _is_large(context: Context, change: Change) -> bool:
+    """Tell whether the snapshots may hold no object for the file."""
+    place = context.root / change.path
+    return os.path.isfile(place) and os.path.getsize(place) > LARGE_BYTES
+
+
+def _line_counts(context: Context, changes: list[Change]) -> dict[str, list[int]]:
+    """Return the lines added to and removed from each text file. A file that git cannot read is left out."""
+    if not changes:
+        return {}
+    trees = (context.start["tree"], context.end["tree"])
+    listing = context.workspace.git(
+        "diff-tree", "-r", "-z", "-M", "--numstat", *trees, "--", *paths_of(changes), check=False
+    )
+    words, counts = iter(fields(listing)), {}
+    for word in words:
+        added, removed, path = word.split("\t", 2)
+        if not path:  # The old and the new path of a rename follow.
+            _, path = next(words), next(words)
+        if added.isdigit():
+            counts[path] = [int(added), int(removed)]
+    return counts
