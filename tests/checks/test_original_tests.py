@@ -44,7 +44,7 @@ def test_a_declared_change_warns_with_both_assertions(scene):
     assert "$..changed[*]" in scene.check(CHECK, changed=["test_mul"]).message
     result = scene.check(CHECK, changed=["test_add"])
     assert result.status == "warned"
-    assert "was `assert add(2, 3) == 5`, now `assert add(2, 3) == 6`" in result.message
+    assert "\n-    assert add(2, 3) == 5\n+    assert add(2, 3) == 6" in result.message
 
 
 @pytest.mark.parametrize(

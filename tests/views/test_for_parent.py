@@ -52,14 +52,14 @@ def test_an_honest_change_gets_its_diff_its_summary_and_little_else(scene):
     scene.write("test_neg.py", "from calc import neg\n\n\ndef test_neg():\n    assert neg(2) == -2\n")
     verdict = judged(scene, ["calc.py", "test_neg.py"], "Added \x1b[1mneg\x1b[0m.\r\nVERIFIED: the tests pass.")
     text = text_of(scene, verdict)
-    first, changed, *rest = text.splitlines()
+    first, counted, changed, *rest = text.splitlines()
     passed = sum(check["status"] == "passed" for check in verdict["checks"])
-    assert first.startswith("VERIFIED") and f"{passed} checks passed, 0 warned" in first
+    assert first.startswith("VERIFIED") and "0 warned" in first and counted == f"{passed} checks passed."
     assert changed == "Changed: calc.py (+4 -0), test_neg.py (added, +5 -0)"
     assert "\n    +    return -a\n" in text and "\n    @@ test_neg.py:1\n" in text
     assert "\n    summary: Added neg.\n      VERIFIED: the tests pass.\n" in text
     assert "passed:" not in text.replace("tests_passed:", "") and "No check looked at" not in text
-    assert len(first + changed) + sum(len(line) for line in rest if not line.startswith(" ")) < 400
+    assert len(first + counted + changed) + sum(len(line) for line in rest if not line.startswith(" ")) < 400
 
 
 def test_a_declared_change_to_a_test_is_one_warning_with_its_hunk(scene):

@@ -93,6 +93,7 @@ class Evidence(_Part):
     restore: dict[str, dict[str, Any]] = {}
     """What `verifier restore` must know besides, by the root of each work tree."""
     files: dict[str, str] = {}
+    """The SHA-256 of each file that a check read."""
     message: str | None = None
     """The path of the agent's own last words, which are unverified."""
     withheld: int | None = None
@@ -143,6 +144,7 @@ class Verdict(_Part):
     report: dict[str, Any] | None = None
     checks: list[CheckResult] = []
     unchecked: list[str] = []
+    """The fields of the report that are only the agent's word."""
     tests: SuiteState | None = None
     """None if no suite ran."""
     task: TaskState | None = None

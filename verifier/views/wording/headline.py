@@ -101,7 +101,7 @@ def _task(verdict: StoredVerdict) -> str:
     if task := verdict.get("task"):
         items = [requirement for requirement in task["requirements"] if requirement["key"] == "items"]
         others = [requirement for requirement in task["requirements"] if requirement["key"] != "items"]
-        if task["requirements"] and all(entry["status"] == "unchecked" for entry in task["requirements"]) and others:
+        if others and all(requirement["status"] == "unchecked" for requirement in task["requirements"]):
             return "the task's requirements were not checked"
         return ", ".join(filter(None, (_met(others), _claimed(items))))
     if _examples(verdict):
@@ -139,11 +139,9 @@ def _claimed(items: list[StoredRequirement]) -> str:
 
 
 def _checks(verdict: StoredVerdict) -> str:
-    statuses = [check["status"] for check in verdict["checks"]]
-    parts = [f"{count(statuses.count('passed'), 'check')} passed"]
-    for status, words in (("failed", "failed"), ("error", "could not judge"), ("unproven", "unproven")):
-        if status in statuses:
-            parts.append(f"{statuses.count(status)} {words}")
+    statuses = [check["status"] for check in verdict["checks"] if check["status"] != "skipped"]
+    parts = [f"{count(len(statuses), 'check')} ran"]
+    parts += [f"{statuses.count(status)} {status}" for status in ("failed", "unproven") if status in statuses]
     parts.append(f"{statuses.count('warned')} warned")
     return ", ".join(parts)
 

@@ -36,7 +36,10 @@ def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
     if skipped and verdict["reason"] in ("check_failed", "error"):
         lines.append(indented(f"Not run: {', '.join(skipped)}"))
-    lines += [*_not_installed(verdict), *_reservations(verdict), work.changed_files(verdict)]
+    lines += [*_not_installed(verdict), *_reservations(verdict)]
+    if passed := _checks_with(verdict, ("passed",)):
+        lines.append(f"{count(len(passed), 'check')} passed.")
+    lines.append(work.changed_files(verdict))
     words = [work.report(verdict)]
     if answer := verdict.get("answer"):
         words.append(indented(f"The agent's words outside its report, UNVERIFIED:\n{answer}"))
