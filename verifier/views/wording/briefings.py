@@ -35,13 +35,14 @@ that it must run with success. items: each separate change to account for. A fol
 brings new ones."""
 _MEETING_A_TASK = """If your prompt has a done-when block, that is checked too. tests: these must pass, and one that \
 exists must pass unedited unless `change` names its file. red: these must exist and fail, which no other check holds \
-against you. change: you must change each. within: change nothing else. commands: after your last edit, run each \
-exactly as written, in a tool call of its own. items: add "task_items" to your report, beside the fields of the \
-schema, with an entry for each, counted from 1: {"item": 1, "done": true, "files": [what you changed for it]}, or \
-{"item": 2, "done": false, "why": "..."}. If an item is done and needed no change, give "files": [] and say so in \
-"why". A done-when-test block is a test file that must pass: verifier runs it on a copy, as a test of your change, \
-so you need not add it. If a test in it is wrong, neither add it nor bend the code to it: put "disputed_examples": \
-[{"test": "its name", "why": "..."}] in your report."""
+against you. change: you must change each. within: change nothing else, but you may add a named test where it belongs. \
+commands: after your last edit, run each exactly as written, in a tool call of its own. items: add "task_items" to \
+your report, beside the fields of the schema, with an entry for each, counted from 1: {"item": 1, "done": true, \
+"files": [what you changed for it]}, or {"item": 2, "done": false, "why": "..."}, and the rest of your work still \
+counts. If an item is done and needed no change, give "files": [] and say so in "why". A done-when-test block is a \
+test file that must pass: verifier runs it on a copy, as a test of your change, so you need not add it. If a test in \
+it is wrong, neither add it nor bend the code to it: put "disputed_examples": [{"test": "its name", "why": "..."}] in \
+your report."""
 _TRYING = """If you change files, make the shell command `verifier try` your last test run, in place of running the \
 whole suite yourself. It runs these checks now and gives you the results and counts, spends no attempt, and is not run \
 again when you finish unless you have edited or run something since."""
@@ -76,8 +77,8 @@ def for_parent(project: Project, contracts: list[CompiledContract], host: HostAd
     where = "In place of their prose" if host.replaces_results else "Beside their prose, which is unverified,"
     briefing = (
         f"Subagents of these types are checked by verifier: {types}. {where} you get a verdict that "
-        "starts VERIFIED, UNPROVEN or REJECTED, with their report. Verified means that the listed checks passed; "
-        "unchecked fields and claimed items are still the agent's word. Unproven means that nothing failed and "
+        "starts VERIFIED, UNPROVEN or REJECTED, with their report. Verified means that the checks passed; "
+        "the summary and claimed items are still the agent's word. Unproven means that nothing failed and "
         "nothing shows that it works. Rejected work is not done, whatever the agent says: redo it, or "
         f"tell the user. The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
         f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}"
