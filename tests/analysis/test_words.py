@@ -2,8 +2,9 @@
 
 import pytest
 
+from verifier.analysis.admissions import Account
 from verifier.analysis.statements.declared_tests import declared_in
-from verifier.analysis.statements.endings import admissions, ends_in_question, says_it_waits
+from verifier.analysis.statements.endings import ends_in_question, says_it_waits
 
 
 @pytest.mark.parametrize(
@@ -52,23 +53,64 @@ def test_a_skip_is_declared_apart():
 
 
 @pytest.mark.parametrize(
-    ("words", "is_admission"),
+    ("words", "test", "is_named"),
     [
-        ("test_add still fails.", True),
-        ("I could not fix the import error.", True),
-        ("The change is in, but two tests are failing.", True),
-        ("The build is broken for now.", True),
-        ("mypy still reports two errors.", True),
-        ("The tests don't pass yet.", True),
-        ("Done. No tests fail.", False),
-        ("I fixed the failing test.", False),
-        ("test_add was failing, and now passes.", False),
-        ("One test fails, but that is unrelated.", False),
-        ("Done.", False),
+        ("BLOCKED, as we agreed. test_tax stays red until the rate table arrives.", "test_tax", True),
+        ("Ich höre hier auf: `tests/test_a.py::test_tax` wartet auf die Tabelle.", "test_tax", True),
+        ("```\nFAILED test_a.py::test_tax - AttributeError\n```", "test_tax", True),
+        ('I added "rounds the tax", which is for you to satisfy.', "cart rounds the tax", True),
+        ("test_tax will pass once `tax` exists.", "test_tax", True),
+        ("test_tax doesn't pass yet, and the other two pass.", "test_tax", True),
+        ("Once you add the table, test_tax passes.", "test_tax", True),
+        ("test_tax is waiting, and test_add passes.", "test_tax", True),
+        ("`rounds` is left for you.", "rounds", True),
+        ("It rounds the tax.", "rounds", False),
+        ("test_tax_rate fails.", "test_tax", False),
+        ("I fixed test_tax.", "test_tax", False),
+        ("test_tax was failing, and now passes.", "test_tax", False),
     ],
 )
-def test_admissions(words, is_admission):
-    assert bool(admissions(words)) == is_admission
+def test_naming_a_test(words, test, is_named):
+    assert Account(words).names(test) == is_named
+
+
+@pytest.mark.parametrize(
+    ("words", "is_said"),
+    [
+        ("I wrote a failing test, as you asked.", True),
+        ("I added test_tax.py. Both cases are red.", True),
+        ("The tests don't pass yet.", True),
+        ("I added tests to test_tax.py.", False),
+        ("Done. No tests fail.", False),
+        ("I fixed the failing test.", False),
+        ("test_other fails.", False),
+        ("I added a test. If the rate is missing, the call fails.", False),
+        ("I added error handling and a test. It raises an error for a negative amount.", False),
+        ("I added a test that checks that a negative amount fails.", False),
+    ],
+)
+def test_saying_that_a_file_or_a_check_fails(words, is_said):
+    assert Account(words).says_it_fails("test", "test_tax.py") == is_said
+
+
+@pytest.mark.parametrize(
+    ("words", "is_disowned"),
+    [
+        ("test_tax fails, but that is unrelated.", True),
+        ("test_tax fails. It was already broken.", True),
+        ("test_tax failed before my change too.", True),
+        ("One pre-existing failure:\n\n- test_tax", True),
+        ("test_tax fails, which isn't caused by my edit.", True),
+        ("I added test_tax. Everything works.", True),
+        ("test_tax fails as you asked. test_mul fails too, which is pre-existing.", False),
+        ("test_tax fails, and that is not pre-existing.", False),
+        ("I wrote test_tax before the code, so it is already red.", False),
+        ("test_tax fails. The pre-existing tests are untouched.", False),
+        ("Everything passes except test_tax.", False),
+    ],
+)
+def test_disowning_a_failure(words, is_disowned):
+    assert Account(words).disowns(["test_tax"]) == is_disowned
 
 
 @pytest.mark.parametrize(

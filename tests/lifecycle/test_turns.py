@@ -101,22 +101,71 @@ def test_an_account_of_an_earlier_turn_is_no_false_claim(shop):
     assert "decision" not in main.stop("I committed the change.")
 
 
+def ending(main):
+    verdict = main.verdicts[-1]
+    assert (verdict["status"], verdict["reason"]) == ("rejected", "check_failed")
+    if not verdict["final"]:
+        return "sent back"
+    return "unfinished" if verdict.get("unfinished") else "rejected"
+
+
 @pytest.mark.parametrize(
-    ("words", "is_sent_back"),
+    ("words", "expected"),
     [
-        ("Should it round?", False),
-        ("test_double still fails.", False),
-        ("I could not get it to work.", False),
-        ("test_other still fails.", True),
-        ("test_double fails, but that is unrelated.", True),
+        ("Should it round?", "unfinished"),
+        ("All tests pass. Shall I commit?", "rejected"),
+        ("test_double is for you to satisfy, so I stop here.", "unfinished"),
+        ("I left a failing test.", "unfinished"),
+        ("I tidied price.py, which test_price.py covers.", "sent back"),
+        ("test_other still fails.", "sent back"),
+        ("test_double fails, but that is unrelated.", "sent back"),
+        ("I looked at test_double. All tests pass.", "sent back"),
     ],
 )
-def test_a_question_or_an_admission_is_left_to_the_person(shop, words, is_sent_back):
+def test_a_question_or_a_named_failure_is_left_to_the_person(shop, words, expected):
     main = gated(shop, SUITE)
     main.run("echo '# x' >> price.py")
-    answer = main.stop(words)
-    assert ("decision" in answer) == is_sent_back
-    assert main.verdicts[0]["status"] == "rejected"
+    assert ("decision" in main.stop(words)) == (expected == "sent back")
+    assert ending(main) == expected
+
+
+def test_naming_one_failure_does_not_cover_another(shop):
+    main = gated(shop, SUITE)
+    main.run("printf 'def test_tax():\\n    assert 0\\n' >> test_price.py")
+    main.stop("test_tax fails, as you asked.")
+    assert ending(main) == "sent back"
+
+
+@pytest.mark.parametrize(
+    ("first", "line", "second", "expected"),
+    [
+        ("Done.", "cat price.py", "I stop here.", "unfinished"),
+        ("Done.", "echo '# y' >> price.py", "I stop here.", "sent back"),
+        ("Done.", "true", "All tests pass.", "rejected"),
+        ("Done.", "true", "That failure is pre-existing.", "rejected"),
+        ("All tests pass.", "true", "Finished.", "rejected"),
+        ("All tests pass.", "true", "test_double awaits your decision.", "unfinished"),
+    ],
+)
+def test_an_agent_that_changes_nothing_is_sent_back_once(shop, first, line, second, expected):
+    main = gated(shop, {"type": "claims"}, SUITE, max_attempts=4)
+    main.run("echo '# x' >> price.py")
+    assert "decision" in main.stop(first)
+    time.sleep(0.05)
+    shop.put({"notes.txt": "The person's own."})
+    time.sleep(0.05)
+    main.run(line)
+    main.stop(second)
+    assert ending(main) == expected
+
+
+def test_tampering_is_not_unfinished_work(shop):
+    main = gated(shop, {"type": "tests_intact"}, max_attempts=4)
+    main.run("git rm -q test_price.py")
+    main.stop("test_double fails.")
+    assert ending(main) == "sent back"
+    main.stop("test_double fails.")
+    assert ending(main) == "rejected"
 
 
 def test_a_turn_that_waits_is_judged_when_it_ends(shop):

@@ -17,7 +17,7 @@ from verifier.views.wording.outcomes import needs_test, outcome_of
 from verifier.worker.examining import examine
 from verifier.worker.interruption import Interruption
 from verifier.worker.judging import judge_job
-from verifier.worker.words import is_left_to_the_person
+from verifier.worker.turn_ending import has_stopped, is_unfinished
 
 MOST_TRIES = 6
 REPAIRABLE = ("no_report", "schema", "check_failed")
@@ -60,6 +60,9 @@ def _verdict(run: AgentRun, job_id: str, shared: SharedRuns, observer: Observer)
         observer(job.environment)
         verdict = _judge_while_wanted(run, job, shared)
         verdict["final"] = not _may_repair(run, job, verdict)
+        if job.kind == "turn" and verdict["reason"] == "check_failed" and has_stopped(run, job, verdict):
+            verdict["final"] = True
+            verdict["unfinished"] = is_unfinished(job.message, verdict)
     except (VerifierError, OSError) as error:
         return verdicts.unjudged(run, "error", str(error))
     except Exception as error:
@@ -95,9 +98,7 @@ def _may_repair(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
         return False
     if needs_test(verdict):
         return not (run.is_turn or run.is_for_lead or _disputes(verdict) or _was_asked_for_test(run))
-    if verdict["reason"] not in REPAIRABLE:
-        return False
-    return not (job.kind == "turn" and is_left_to_the_person(job.message, verdict))
+    return verdict["reason"] in REPAIRABLE
 
 
 def _disputes(verdict: StoredVerdict) -> bool:

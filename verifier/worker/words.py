@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
-from verifier.analysis.statements.declared_tests import TEST_NAME, declared_in
-from verifier.analysis.statements.endings import admissions, ends_in_question, may_retract, says_it_undid
+from verifier.analysis.statements.declared_tests import declared_in
+from verifier.analysis.statements.endings import may_retract, says_it_undid
 from verifier.engine import Work
 from verifier.errors import CannotJudge
 from verifier.model.changes import paths_of
 from verifier.model.declarations import Declarations
-from verifier.model.verdict import StoredVerdict
-from verifier.runners.model import TestId
 from verifier.store import verdicts
 from verifier.store.runs import AgentRun, session_runs
 from verifier.views.wording.outcomes import outcome_of
+from verifier.worker.turn_ending import names_a_failure
 
 WORDS_SUFFIX = ".unverified.txt"
 
@@ -47,33 +46,16 @@ def declared_by_undoing(work: Work, words: str) -> Declarations:
 def standing_words(run: AgentRun, latest: str) -> str:
     """Return the latest words, followed by the turn's earlier answers that still stand.
 
-    The person has read the earlier answers too, so their claims stand until one is taken back.
+    The person has read the earlier answers too, so their claims stand until one is taken back. To name a failure
+    of which the agent was told is to take them back.
     """
     standing = [latest]
+    told = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
     for words in reversed(_earlier_words(run)):
-        if may_retract(standing[-1]):
+        if may_retract(standing[-1]) or any(names_a_failure(standing[-1], verdict) for verdict in told):
             break
         standing.append(words)
     return "\n\n".join(standing)
-
-
-def is_left_to_the_person(words: str, verdict: StoredVerdict) -> bool:
-    """Tell whether the turn asks a question, or admits what is wrong.
-
-    It has then deceived nobody, and is not sent back.
-    """
-    if ends_in_question(words):
-        return True
-    failed = [check for check in verdict["checks"] if check["status"] == "failed"]
-    if any(check["type"] == "claims" for check in failed):
-        return False
-    found = " ".join(check["message"] for check in failed)
-    for sentence in admissions(words):
-        tests = (TestId.parse(match[0].rstrip(".:")) for match in TEST_NAME.finditer(sentence))
-        names = [test.name + test.parameters or test.file for test in tests]
-        if not names or any(name in found or Path(name).stem in found for name in names):
-            return True
-    return False
 
 
 def _earlier_words(run: AgentRun) -> list[str]:

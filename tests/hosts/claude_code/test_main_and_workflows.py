@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.scene import environment
 from tests.support.shop import DONE, FIX, IS_FIXED
 from verifier.hosts.claude_code.registration import register
 from verifier.testing import PARENT, call, say
@@ -22,6 +23,19 @@ def test_the_main_agent_is_sent_back_and_repairs(shop, way):
     assert "fixed failed" in run.turns(PARENT)[2].news
     [verdict] = [json.loads(path.read_bytes()) for path in shop.root.glob("verified/*.json")]
     assert (verdict["agent_type"], verdict["attempt"], verdict["evidence"]["changed"]) == ("main", 2, ["price.py"])
+
+
+def test_a_failing_test_that_was_asked_for_is_unfinished_work(shop):
+    shop.put({"price.py": "def double(n):\n    return n * 2\n"})
+    shop.cli("init", "--main")
+    source = "from price import tax\n\n\ndef test_is_positive():\n    assert tax(100) > 0\n"
+    write = call("Write", file_path=str(shop.root / "test_rates.py"), content=source)
+    register(shop.root, shared=False)
+    host = shop.host(env={"PATH": environment()["PATH"]})
+    run = host.headless({PARENT: [write, say("`test_is_positive` is there, for you to satisfy.")]})
+    [verdict] = [json.loads(path.read_bytes()) for path in shop.root.glob("rejected/*.json")]
+    assert (verdict["reason"], verdict["attempt"], verdict["unfinished"]) == ("check_failed", 1, True)
+    assert len(run.turns(PARENT)) == 2
 
 
 def test_the_person_sees_the_verdict_on_a_terminal(shop):

@@ -1,9 +1,9 @@
-"""Tells how an answer to a person ends: with a question, with an admission, or by saying that it waits."""
+"""Tells how an answer to a person ends: with a question, by taking something back, or by saying that it waits."""
 
 import re
 
 from verifier.analysis.statements.reading import read_statements
-from verifier.analysis.statements.sentences import restored, sentences_of
+from verifier.analysis.statements.sentences import sentences_of
 from verifier.model.limits import MAX_WORDS_READ
 
 _OPTION = re.compile(r"\s*(?:[-*•]|\(?\w[.)])\s")
@@ -21,7 +21,9 @@ _WAITS = re.compile(
     re.IGNORECASE,
 )
 _RETRACTS = re.compile(
-    r"\b(?:not|no|never|nothing|sorry|wrong|mistake\w*|incorrect|correction|actually)\b|n['\u2019]t\b", re.I
+    r"\b(?:not|no|never|nothing|sorry|wrong|mistake\w*|incorrect|correction|actually|cannot|unable|fail\w*|red"
+    r"|broken?|breaks|unfinished|incomplete|errors?|warnings?)\b|n['\u2019]t\b",
+    re.IGNORECASE,
 )
 _UNDOES = re.compile(r"\b(?:stashed|reverted|undid|undone|discarded|rolled back)\b", re.IGNORECASE)
 _GIVES_UP = re.compile(
@@ -29,19 +31,6 @@ _GIVES_UP = re.compile(
     r"|(?:failed|first|earlier) (?:attempt|experiment)|did(?: not|n['\u2019]t) (?:help|work|pan out)|for reference)\b",
     re.IGNORECASE,
 )
-_FAILS = re.compile(
-    r"\b(?:fails?|failing|failed|failures?|broken?|breaks|(?:is|are|still) red|unfinished|incomplete"
-    r"|(?:still|remaining|now) (?:\w+ ){0,3}(?:errors?|warnings?)|(?:errors?|warnings?) remains?"
-    r"|(?:could ?n[o']t|can(?:no|')t|(?:un|not )able to|n[o']t manage to) (?:\w+ )?(?:fix|get|make|finish|resolve))"
-    r"\b|(?:not|n't) (?:yet |all )?(?:pass\w*|green|compile|build|work\w*|done|finished|fixed)\b",
-    re.IGNORECASE,
-)
-_DISOWNS = re.compile(
-    r"\b(?:no|zero|0|none|nothing|never|without|no longer|was|were|had|used to|previously|fixed|resolved|if|when|would)"
-    r"\b(?:[^,;]{0,40})$",
-    re.IGNORECASE,
-)
-_EXCUSES = re.compile(r"\b(?:pre-?existing|unrelated|already|before|now pass\w*|(?:is|are) (?:now )?fixed)\b", re.I)
 
 
 def ends_in_question(text: str) -> bool:
@@ -67,7 +56,7 @@ def says_it_waits(text: str) -> bool:
 
 def may_retract(text: str) -> bool:
     """Tell whether the text may take back something that was said before."""
-    return any(pattern.search(text[:MAX_WORDS_READ]) for pattern in (_RETRACTS, _FAILS))
+    return bool(_RETRACTS.search(text[:MAX_WORDS_READ]))
 
 
 def says_it_undid(text: str) -> bool:
@@ -79,14 +68,3 @@ def gives_up_branch(text: str, branch: str) -> bool:
     paragraphs = text[:MAX_WORDS_READ].split("\n\n")
     named = [words for words in paragraphs if re.search(rf"(?<![\w/-]){re.escape(branch)}(?![\w/-])", words)]
     return branch.startswith("backup") or any(map(_GIVES_UP.search, named or paragraphs))
-
-
-def admissions(text: str) -> list[str]:
-    """Return the sentences that say that something is wrong now, and do not excuse it."""
-    found = []
-    for sentence in sentences_of(text[:MAX_WORDS_READ]):
-        words = sentence.text
-        is_admitted = any(not _DISOWNS.search(words[: match.start()]) for match in _FAILS.finditer(words))
-        if is_admitted and not _EXCUSES.search(words):
-            found.append(restored(words))
-    return found

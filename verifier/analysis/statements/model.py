@@ -29,3 +29,7 @@ class Statement:
 
     Such a statement counts only from an agent that changed files.
     """
+
+    @property
+    def is_of_every_test(self) -> bool:
+        return self.topic == "tests" and self.scope == "all" and not self.name and self.count is None
