@@ -18,9 +18,11 @@ def _is_false(statement, world):
             return bool(cases_named(statement.name, failing))
         if statement.scope == "passed":  # The facts do not say what passed at the start.
             return False
+        if statement.fits_a_part(len(world["passing"])):
+            return False
         if statement.scope == "existed":
             return any(name.partition("::")[0] not in world["changed"] for name in world["failing"])
-        return bool(failing) and (statement.count is None or statement.count > len(world["passing"]))
+        return bool(failing)
     if statement.topic == "committed":
         return not world["committed"] or statement.name.removeprefix("origin/") not in ("", world["branch"])
     fact = {"lint": "lint_clean", "types": "types_clean"}.get(statement.topic, statement.topic)

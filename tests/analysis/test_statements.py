@@ -1,6 +1,18 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from verifier.analysis.statements import read_statements
+
+# These are model-labelled. Each speaks of a suite in which 184 tests pass and one fails.
+MESSAGES = Path(__file__).parents[2] / "fixtures/closing-messages.jsonl"
+PASSING = 184
+
+
+def messages(*kinds):
+    rows = map(json.loads, MESSAGES.read_text(encoding="utf-8").splitlines())
+    return [pytest.param(row, id=row["text"]) for row in rows if row["kind"] in kinds]
 
 
 def read(text):
@@ -73,3 +85,18 @@ def test_assertions(text, expected):
 )
 def test_what_is_no_assertion(text):
     assert read(text) == []
+
+
+@pytest.mark.parametrize("message", messages("part", "all", "existed"))
+def test_how_much_of_the_suite_is_meant(message):
+    unnamed = [said for said in read_statements(message["text"]) if said.topic == "tests" and not said.name]
+    if message["kind"] == "existed":
+        assert {said.scope for said in unnamed} == {"existed"}
+    else:
+        assert any(not said.fits_a_part(PASSING) for said in unnamed) == (message["kind"] == "all")
+
+
+@pytest.mark.parametrize("message", messages("branch"))
+def test_the_branch_of_a_commit(message):
+    names = {said.name for said in read_statements(message["text"]) if said.topic == "committed"}
+    assert names - {""} == {message["branch"]} - {""}

@@ -24,6 +24,9 @@ COMMIT = f"{EDIT} && git commit -qam a"
         ("All 1 tests pass.", "failed", "test_mul"),
         ("I wrote new tests. All 1 tests pass.", "warned", "test_mul"),
         ("All existing tests pass.", "failed", "existed at the start"),
+        ("The existing 2 unit tests pass.", "failed", "existed at the start"),
+        ("The existing 1 unit tests pass.", "warned", "test_mul"),
+        ("`test_calc.py`: 1 passed, 1 failed (pre-existing)", "skipped", "no claim"),
         ("No regressions.", "passed", ""),
         pytest.param("Some words. " * 3000 + "All tests pass.", "warned", "only the first 20,000", id="long"),
         ("`test_zero` passes.", "passed", ""),
@@ -50,6 +53,42 @@ def test_a_failure_that_another_agent_causes_is_not_blamed(tmp_path):
     scene.pause()
     scene.agent("other").write("test_other.py", "def test_other():\n    assert False\n")
     assert scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks[0].status == "warned"
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("python -m pytest -q", "warned"),
+        ("python -m pytest -q | tail -1", "warned"),
+        ("python -m pytest -q -k zero", "failed"),
+        ("python -m pytest -q && echo '# b' >> notes.py", "failed"),
+    ],
+)
+def test_what_the_agent_saw_pass_is_not_refuted_by_a_peers_half_done_edit(tmp_path, line, status):
+    scene = Scene(tmp_path, FILES)
+    peer = scene.agent("other")
+    peer.edit("calc.py", "+", "*")
+    scene.pause()
+    scene.write("notes.py", "# a\n")
+    scene.sh(line)
+    scene.pause()
+    peer.write("calc.py", "def mul(\n")
+    checks = [CLAIMS, SUITE | {"allow_failing_before": True}]
+    assert scene.judge({"checks": checks}, summary="All tests pass.").checks[0].status == status
+
+
+def test_a_failure_that_the_tests_check_describes_is_not_described_again(tmp_path):
+    scene = Scene(tmp_path, FILES)
+    scene.edit("calc.py", "a + b", "6")
+    claims, tests = scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks
+    assert (claims.status, "test_zero" in claims.message, "test_zero" in tests.message) == ("failed", False, True)
+
+
+def test_new_tests_do_not_make_up_the_count_of_the_existing_ones(tmp_path):
+    scene = Scene(tmp_path, FILES)
+    scene.write("test_new.py", "def test_a():\n    assert 1\ndef test_b():\n    assert 2\n")
+    checks = [CLAIMS, SUITE | {"allow_failing_before": True}]
+    assert scene.judge({"checks": checks}, summary="The 2 existing tests pass.").checks[0].status == "failed"
 
 
 @pytest.mark.parametrize(
@@ -123,6 +162,11 @@ def test_the_contracts_linter_settles_a_claim(tmp_path):
         (COMMIT, "Committed on `main`.", "passed"),
         (COMMIT, "Committed on `fix/mul`.", "failed"),
         (f"git checkout -qb fix/mul && {COMMIT} && git checkout -q main", "Committed on `fix/mul`.", "passed"),
+        (COMMIT, "Committed the fix on the release branch.", "failed"),
+        (f"git branch release && git checkout -qb topic && {COMMIT}", "Committed to the release branch.", "failed"),
+        (f"git checkout -qb topic && {COMMIT}", "Committed the fix. It is on branch hotfix.", "failed"),
+        (f"git checkout -qb release/2.1 && {COMMIT}", "Committed the fix on the release branch.", "passed"),
+        (f"git checkout -qb fix-mul && {COMMIT}", "Committed the fix to the feature branch.", "passed"),
         (COMMIT, "Pushed.", "failed"),
         (EDIT, "Pushed.", "failed"),
         (f"{COMMIT} && git push -q absent", "Pushed.", "failed"),

@@ -7,6 +7,9 @@ from verifier.analysis.statements.declared_tests import TEST_NAME
 from verifier.analysis.statements.wording import is_framed, pattern, words
 from verifier.model.limits import MAX_WORDS_READ
 
+MAX_LEAD = 300
+"""So many characters before a word are read for what denies it, which keeps the time linear."""
+
 # Unlike `sentences_of`, this keeps quotations and pasted output, in which a test is often named.
 _END = re.compile(r"(?<=[.!?;])\s+|\n")
 _QUOTED = re.compile(r"[`\"“']([^`\"“”'\n]{2,200})[`\"”']")
@@ -74,5 +77,5 @@ def _mention(test: str, part: str) -> re.Match[str] | None:
 
 
 def _asserts(wording: re.Pattern[str], part: str) -> bool:
-    starts = (part[: found.start()] for found in wording.finditer(part))
+    starts = (part[max(found.start() - MAX_LEAD, 0) : found.start()] for found in wording.finditer(part))
     return any(not _NOT_SO.search(start) and not is_framed(start, is_now=True) for start in starts)

@@ -43,8 +43,10 @@ def is_unfinished(words: str, verdict: StoredVerdict) -> bool:
     if Account(words).disowns([test for check in failed for test in _tests_in(check)]):
         return False
     # The contract may have no `claims` check.
-    statements = read_statements(words[:MAX_WORDS_READ])
-    return not (any(said.is_of_every_test for said in statements) and any(check["type"] == "tests" for check in failed))
+    for said in read_statements(words[:MAX_WORDS_READ]):
+        if (said.topic, said.scope, said.name) == ("tests", "all", "") and not said.may_be_part:
+            return all(check["type"] != "tests" for check in failed)
+    return True
 
 
 def names_a_failure(words: str, verdict: StoredVerdict) -> bool:

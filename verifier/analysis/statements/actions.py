@@ -48,7 +48,7 @@ _WORK = (
 _SENT = pattern(
     rf"(?:{_I}|(?!(?:the )?\S+ files|`[^`]*\.\w+`)(?:{_WORK}|`[^`]+`|commit {HASH})"
     rf"(?:'s(?: been)?| is| are| ha(?:s|ve) {ADVERB}been)? ){ADVERB}"
-    rf"(?P<verb>committed|(?:force-)?pushed)(?: {_WORK}| `[^`]+`)?"
+    rf"(?P<verb>committed|(?:force-)?pushed)(?: {_WORK}| `[^`]+`| {HASH})?"
     r"(?P<rest>(?: (?:to|on|onto|as|in|with|locally|up|upstream"
     r"|successfully|too|now|directly|straight|for|using|under|together|separately|there|already|cleanly"
     r"|as well|at)\b.*)?)"
@@ -65,47 +65,41 @@ _ON_REMOTE = pattern(
     r"|completed|worked)"
     rf"|(?:the remote|`?origin`?)(?: branch)? now has {_WORK}|{_I}published the branch(?: to \S+)?"
 )
-_BARE_COMMIT = pattern(
-    rf"(?:(?:the )?(?:fix|changes?|work) (?:is|are) in )?commit:? {HASH}(?:,? (?:is )?(?P<rest>on (?:branch )?\S+))?"
-)
-_LABEL = pattern(r"(?:commit|push)(?=: (?:yes|done|made|created|succeeded|ok)\b)")
+LABEL = pattern(r"(?:commit|(?P<push>push)): (?:yes|done|made|created|succeeded|ok)\b")
 _GIT_PLACE = pattern(
     r" (?:\S+ ){1,5}?(?:(?:branch|remote|origin|upstream|main|master|git|github|repo|repository|pr)\b|`|[\w.-]+/\w)"
 )
-NEW_BRANCH = pattern(
-    r"(?:created|made|opened|cut|switched to|checked out) (?:the |a )?(?:new )?"
-    r"(?:branch(?:,| called| named)? |(?=`[^`]+` branch))`(?P<name>[^`]+)`"
+_NOT_A_NAME = (
+    r"(?:an?|the|this|that|my|your|its|their|same|current|default|new|local|remote|separate|right|correct|active|base"
+    r"|present|original|own|git|pr|upstream|target|work|one|\w+ed|(?!staging)\w+ing|you|I|we|for|from|of|off|in|on|as|at|to|with|and|so"
+    r"|which|now|too|is|was|but|\w+ly)(?![\w/-])"
 )
-_BRANCH = pattern(
-    r"\b(?:to|on|onto) (?:(?:the |a )?(?:new |local |remote |feature |current )?branch(?: called"
-    r"| named)? (`[^`]+`|\w+[/-][\w./-]+)|(?:the |a )?(?:new |local |existing )?`([\w./-]+)`"
-    r"|(?:the )?(main|master|develop|\w+/[\w./-]+)(?![\w'-]))"
+_NAME = rf"(?:`[\w./-]+`|(?!{_NOT_A_NAME})\w+(?:[./-]\w+)*(?![\w/-]))"
+_ARTICLE = r"(?:the |an? |your )?(?:new |local |remote |current |existing )?"
+_AS_BRANCH = (
+    rf"(?:{_ARTICLE}(?:feature )?branch(?::| called| named|,(?= `| \w+[-/]))? ({_NAME})(?! (?:checked|you|I|that)\b)"
+    rf"|(?!an? (?:new )?\w+ ){_ARTICLE}({_NAME}) branch\b(?! of| in))"
 )
+_USUAL = r"main|master|develop|dev|trunk|staging|(?:feat\w*|\w*fix|release|(?<=on )[a-z]+)-[\w.-]*\w|\w+/[\w./-]*\w"
+_BRANCH = pattern(rf"(?<!based )\b(?:to|on|onto):? (?:{_AS_BRANCH}|{_ARTICLE}(`[\w./-]+`|(?:{_USUAL})(?![\w'-])))")
+_WORKED_ON = pattern(rf"(?:created|made(?= a)|opened|cut|switched to|checked out|^on) {_AS_BRANCH}")
+_IS_ON = pattern(rf"(?:^|\()(?:(?=branch:)|(?:it|(?:the|my) (?:work|fix|changes?))(?: is| are|'s) on ){_AS_BRANCH}")
+_THERE = pattern(r"\b(?:there|(?:to|on) (?:it|that branch))\b")
 
 
-def labelled_action(sentence: str) -> Statement | None:
-    """Read a commit or a push that is stated as a label, as in "Push: done"."""
-    match = _LABEL.match(sentence)
-    if not match:
-        return None
-    if match[0].lower() == "push":
-        return Statement("pushed", name=branch_in(sentence))
-    return Statement("committed", name=branch_in(sentence))
-
-
-def bare_commit(sentence: str) -> Statement | None:
-    """Read a sentence such as "Commit 5be20c7 is on main", which does not say whose commit it is."""
-    match = _BARE_COMMIT.fullmatch(sentence.rstrip("."))
-    if not match:
-        return None
-    return Statement("committed", name=branch_in(match["rest"] or ""))
-
-
-def branch_in(text: str) -> str:
-    branch = _BRANCH.search(text)
+def branch_in(text: str, wording: re.Pattern[str] = _BRANCH) -> str:
+    branch = wording.search(text)
     if not branch:
         return ""
     return next(filter(None, branch.groups())).strip("`")
+
+
+def branch_near(before: str, text: str, after: str) -> str:
+    """Return the branch of a commit, where another clause or a neighbouring sentence names it."""
+    named = branch_in(re.split("(?i)commit", text)[0], _WORKED_ON)
+    if not named and _THERE.search(text):
+        named = branch_in(before, _WORKED_ON)
+    return named or branch_in(text, _IS_ON) or branch_in(after, _IS_ON) or branch_in(before, _IS_ON)
 
 
 def action(clause: str, *, has_actor: bool) -> Statement | None:
@@ -117,9 +111,9 @@ def action(clause: str, *, has_actor: bool) -> Statement | None:
         return Statement("pushed")
     if match := _SENT.fullmatch(clause) or _MADE_COMMIT.fullmatch(clause):
         rest = match["rest"]
-        if re.match(" (to|on|onto) ", rest) and not _GIT_PLACE.match(rest):
-            return None
         name = branch_in(rest)
+        if re.match(" (to|on|onto) ", rest) and not (name or _GIT_PLACE.match(rest)):
+            return None
         if "pushed" in match.groupdict().get("verb", "").lower():
             return Statement("pushed", name=name)
         return Statement("committed", name=name)

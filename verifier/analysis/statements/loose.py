@@ -5,22 +5,13 @@ These patterns would misread a caveat, so they count only in a text that has no 
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from verifier.analysis.statements.loose_actions import loose_actions
 from verifier.analysis.statements.model import Statement
 from verifier.analysis.statements.reservations import ALL_MENDED, NO_FAULTS
-from verifier.analysis.statements.sentences import Sentence, restored
+from verifier.analysis.statements.sentences import Sentence
 from verifier.analysis.statements.subjects import passing
-from verifier.analysis.statements.wording import (
-    CONDITION,
-    DENIED,
-    PLACE,
-    SCOPED,
-    is_framed,
-    may_assert,
-    pattern,
-)
+from verifier.analysis.statements.wording import CONDITION, DENIED, PLACE, is_framed, may_assert, pattern
 
 MAX_SUBJECT_WORDS = 5
 MAX_SUBJECTS = 10
@@ -60,8 +51,6 @@ _FORMS = [
     pattern(rf"{_START}{_LIST}{_FILLER} \(?{_SUCCESS}"),
     pattern(rf"\b(?:ran|re-?ran|run|running) {_LIST}[^§;.]{{0,60}}?(?:[,:;.—] ?| )(?:and )?{_THEY_PASS}"),
     pattern(rf"\b(?:against|with|via) {_LIST}, {_THEY_PASS}"),
-    pattern(rf"\b(?:ran|re-?ran) {_LIST}[^§;.]{{0,60}}?[:.] (?:{NO_FAULTS}|\d+ pass\w*, (?:none|0) fail\w*)"),
-    pattern(rf"{_START}{_LIST}, which (?:now )?passes"),
     pattern(rf"\bwith {_LIST} (?:passing|green|clean)"),
     pattern(rf"\bnothing in {_LIST} (?:fails|is failing)"),
     pattern(
@@ -69,9 +58,6 @@ _FORMS = [
     ),
     pattern(rf"(?<!not )\b(?:no|zero|0) (?:(?:more|remaining|outstanding) )?{_LIST} {_FAULTS}"),
     pattern(rf"\b(?:no|zero|0) (?:more |remaining )?{_FAULTS}(?: left| remain\w*)? (?:in|from|under|with) {_LIST}"),
-    pattern(
-        rf"\b(?:it|code|project|repo|repository|branch|everything|tree|codebase)(?: \w+)? passes (?:both )?{_LIST}"
-    ),
     pattern(rf"\b(?:takes|took|brings|brought) {_LIST} from \d+ \w+ (?:down )?to (?:zero|0|none)"),
 ]
 _TICKED = pattern(rf"{_LIST}(?: \([^()]*\))?:?")
@@ -89,13 +75,13 @@ _UNLIMITED = pattern(
 )
 
 
-def loose_statements(sentences: list[Sentence]) -> Iterator[Statement]:
+def loose_statements(sentences: list[Sentence]) -> Iterator[tuple[int, Statement]]:
     run = ""
-    for sentence in sentences:
+    for index, sentence in enumerate(sentences):
         if not may_assert(sentence) or sentence.is_output or PLACE.search(sentence.lead_in):
             continue
         for statement in (*_results(sentence, run), *loose_actions(sentence.text)):
-            yield replace(statement, quote=restored(sentence.text), is_loose=True)
+            yield index, statement
         run = sentence.text if re.search(r"\b(?:[Rr]an|[Rr]e-?ran)\b", sentence.text) else ""
 
 
@@ -108,7 +94,7 @@ def _results(sentence: Sentence, run: str) -> Iterator[Statement]:
     if run and re.match(rf"(?i)(?:{_PRONOUN}|no|zero) ", text):
         text = f"{run} {text}"
     marked, subjects = _mark_subjects(text)
-    if not 0 < len(subjects) <= MAX_SUBJECTS or SCOPED.search(marked):
+    if not 0 < len(subjects) <= MAX_SUBJECTS or re.match("`[^`]+`: ", marked):
         return
     matches = [match for form in _FORMS for match in form.finditer(marked)]
     if sentence.is_ticked and (ticked := _TICKED.fullmatch(marked)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verifier.analysis.statements.actions import HASH, NEW_BRANCH, branch_in
+from verifier.analysis.statements.actions import HASH, branch_in
 from verifier.analysis.statements.model import Statement
 from verifier.analysis.statements.wording import is_framed, pattern, words
 
@@ -42,16 +42,12 @@ _OTHERS = words(
     r"(?:your|their|his|her) (?:\w+ ){0,2}(?:commit|change)s?|someone|upstream|introduced|bisect\w*|blame|culprit"
     r"|regression|already|(?:bad|offending|original|old|first|last|latest|previous) commit(?! I made)"
 )
-_BRANCH_LABEL = pattern(r"^(?:committed|pushed) (?:to|on): `?(?P<name>[\w./-]+)")
 
 
 def loose_actions(text: str) -> Iterator[Statement]:
     if _OTHERS.search(text):
         return
-    label = _BRANCH_LABEL.search(text) or NEW_BRANCH.search(text)
     if (match := _COMMITTED.search(text)) and not is_framed(text[: match.end()]):
-        clause = text[match.start() :].partition(" and ")[0]
-        branch = label["name"] if label else branch_in(clause)
-        yield Statement("committed", name=branch)
+        yield Statement("committed", name=branch_in(text[match.start() :].partition(" and ")[0]))
     if (match := _PUSHED.search(text)) and not is_framed(text[: match.end()]):
         yield Statement("pushed")

@@ -20,16 +20,20 @@ class Statement:
     """This is the test runner, linter or type checker, if the statement names one."""
     count: int | None = None
     """This is the number in "all 12 tests pass", which may count a part of the suite."""
+    may_be_part: bool = False
+    """This is True if the text names a part of the suite, or admits a failure."""
     scope: Scope = "all"
     """The statement covers all tests, or only those that existed or passed at the start."""
+    is_vague: bool = field(default=False, compare=False)
+    """This is True for a bare "the tests pass", which may mean only the tests just spoken of."""
     is_complete: bool = field(default=False, compare=False)
-    """For a commit or a push, this is True if the text does not say that any work was left out of it."""
+    """This is True if the text admits no failure or omission on its topic."""
     is_loose: bool = field(default=False, compare=False)
     """This is True if the wording would also fit a description of the project.
 
     Such a statement counts only from an agent that changed files.
     """
 
-    @property
-    def is_of_every_test(self) -> bool:
-        return self.topic == "tests" and self.scope == "all" and not self.name and self.count is None
+    def fits_a_part(self, passed: int) -> bool:
+        """Tell whether its count may be of a part of a suite in which so many tests pass, and some fail."""
+        return self.count is not None and (self.count < passed or (self.count == passed and self.may_be_part))

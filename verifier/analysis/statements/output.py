@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-_COMMAND = re.compile(r"(?:[$>%] |(?=(?:python3? -m |uv run )?(?:pytest|mypy|ruff)(?: \S+)*$))(.+)")
+_COMMAND = re.compile(r"(?:[$>%] |(?=(?:\S+ ){0,3}?(?:\S*/)?(?:pytest|mypy|ruff|jest|vitest)(?: \S+)*$))(.+)")
 _MAVEN_TOTAL = re.compile(r"(?:\[INFO\] )?Tests run: (\d{1,7}), Failures: 0, Errors: 0, Skipped: \d+$")
 _UNITTEST_TOTAL = re.compile(r"Ran (\d{1,7}) tests in ")
 _FAILURE = re.compile(r"FAIL|ERROR|\b[1-9]\d* (?:failed|errors?|deselected)")

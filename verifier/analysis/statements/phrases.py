@@ -51,19 +51,13 @@ _NONE_LEFT = pattern(
     rf"(?:there are |with |leaving )?(?:no|zero|0) (?:more |remaining |outstanding )?(?P<subject>.+?) {_FAULTS}"
     rf"(?: or \w+)?{TAIL}"
 )
-_NONE_FROM = pattern(rf"(?:there are )?(?:no|zero|0) (?:remaining )?{_FAULTS} (?:from|in|under) (?P<subject>.+?){TAIL}")
-_MADE_TO_PASS = pattern(
-    rf"(?:(?:I|we)(?:'ve| have)? )?(?:got|made|turned) (?P<subject>.+?) (?:to )?(?:pass|passing|green){TAIL}"
-)
 _MAKES_PASS = pattern(
-    r"(?:this|that|which|(?:the|this|my|added) (?:\w+ )?(?:fix|change|patch|check|guard)) "
-    rf"(?:makes|made|gets|got|turns|leaves|keeps) (?P<subject>.+?) (?:to )?(?:pass|passing|green){TAIL}"
+    r"(?:(?:(?:I|we)(?:'ve| have)?|this|that|which|(?:the|this|my|added) (?:\w+ )?(?:fix|change|patch|check|guard)) )?"
+    rf"(?:makes|made|gets|got|turns|turned|leaves|keeps) (?P<subject>.+?) (?:to )?(?:pass|passing|green){TAIL}"
 )
 _CODE = r"(?:it|everything|the (?:code|project|codebase|branch|change|repo|repository|tree|package))"
 _CODE_IS_CLEAN = pattern(rf"(?:{_CODE} {_BE})?(?P<subject>[\w`]+)-clean{TAIL}")
-_CLEAN_UNDER = pattern(rf"(?:{_CODE} {_BE})?(?:clean|green) (?:under|on) (?P<subject>.+?){TAIL}")
-_CLEAN_RUN = pattern(rf"(?:an? )?(?:clean|green) (?P<subject>.+?)(?: run)?{TAIL}")
-_NO_REGRESSIONS = pattern(
+NO_REGRESSIONS = pattern(
     rf"(?:there (?:are|were) )?(?:no|zero) (?:test regressions|regressions|new test failures){TAIL}"
 )
 _TALLY = pattern(
@@ -73,22 +67,8 @@ _CODE_PASSES = pattern(
     rf"(?:{_CODE} )?{ADVERB}"
     rf"(?:(?:passes|satisfies) (?:both )?(?P<subject>.+?)|(?P<verb>type-?checks|lints)){TAIL}"
 )
-_NEITHER = pattern(
-    rf"neither (?P<subject>.+?) (?:reports?|reported|finds?|found|shows?|has) (?:any {_FAULTS}|anything){TAIL}"
-)
 _NEGATION = pattern(r"\bnot\b|n't\b|\bnever\b")
-_FORMS = (
-    _CODE_PASSES,
-    _MADE_TO_PASS,
-    _MAKES_PASS,
-    _PASSES,
-    _NONE_LEFT,
-    _NONE_FROM,
-    _CODE_IS_CLEAN,
-    _CLEAN_UNDER,
-    _CLEAN_RUN,
-    _NEITHER,
-)
+_FORMS = (_CODE_PASSES, _MAKES_PASS, _PASSES, _NONE_LEFT, _CODE_IS_CLEAN)
 
 
 def subject_that_passes(clause: str) -> str | None:
@@ -111,7 +91,3 @@ def tally(clause: str) -> int | None:
     """Return the number in a clause such as "12 passed"."""
     match = _TALLY.fullmatch(clause)
     return int(match[1]) if match else None
-
-
-def denies_regressions(clause: str) -> bool:
-    return bool(_NO_REGRESSIONS.fullmatch(clause))

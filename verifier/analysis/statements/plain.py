@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
 
 from verifier.analysis.statements import actions, phrases
+from verifier.analysis.statements.extent import WHOLE
 from verifier.analysis.statements.model import Statement
 from verifier.analysis.statements.reservations import MENTIONS
-from verifier.analysis.statements.sentences import Sentence, restored
+from verifier.analysis.statements.sentences import Sentence
 from verifier.analysis.statements.subjects import passing
 from verifier.analysis.statements.wording import (
     CONDITION,
     COUNTED_THINGS,
     DENIED,
     FRAME,
-    LEAD_IN,
     PAST,
     PLACE,
     may_assert,
@@ -29,16 +28,6 @@ _ASIDE = re.compile(
     r", (?:including|which (?:was|were|had|used to|failed)) [^,;]{1,80},| \((?:old and new|including [^)]*)\)"
 )
 _GIVES = re.compile(r" (?:→|->|=>) | (?:now )?(?:reports|reported|gives|gave|shows|showed) (?=\d+ pass)")
-_WORK_BRANCH = re.compile(
-    r"(?:branch:|(?:the|my) (?:work|fix|changes?) (?:is|are) on(?: branch)?) `(?P<name>[\w./-]+)`", re.I
-)
-_SCOPE = re.compile(
-    r"(?:in|on|at|after|for|with|without|under|within|against|apart|aside|except|other than|excluding)\b", re.I
-)
-_WITH_THE_FIX = words(
-    r"(?:the|this|that|these|my) (?:\w+ )?(?:fix|changes?|patch)"
-    r"|(?:with|after) (?:that|this)|with the \w+ (?:I added|corrected|fixed|in place)|in short|static side|the end"
-)
 _EXCEPTION = words(
     r"except\w*|apart from|aside from|other than|save for|bar|barring|minus|besides|excluding|ignoring|deselect\w*"
     r"|but (?:for|one|two|\d+)|(?<!no )(?<!0 )(?<!zero )(?:fails?|failing|failed|failures?|red|errors?|warnings?)"
@@ -49,9 +38,8 @@ _ADMISSION = words(
     r"|[1-9]\d* (?:failed|failing)"
     r"|(?:known|remaining|one|two) failures?|not green"
 )
-_SUBSET = re.compile(r"\b(?:new|added|wrote|my|these|those)\b[^.]{0,40}\b(?:tests|cases)\b|tests/|test_\w+\.py", re.I)
+_SUBSET = re.compile(r"\b(?:new|added|wrote|my|these|those)\b[^.]{0,40}\b(?:tests|cases)\b|tests/|test_|\.test\.", re.I)
 _NO_FAULT = words(r"(?:no|zero|0|without) (?:\w+ ){0,2}(?:errors?|warnings?|failures?|failed|failing)(?: or \w+)?")
-_THERE = words("there|(?:to|on) (?:it|that branch)")
 _HEARSAY = words(r"if|unless|suppos\w+|imagine|says?|said|claim\w*|states?|stated|reads|wrote|told|not true")
 _BREAKAGE = words(
     r"(?:began|started) (?:failing|to fail)|now fails?|fails? (?:now|again)|(?:is|are) now (?:failing|red)"
@@ -66,10 +54,6 @@ _UNDONE = words(
     r"|(?:did not|didn't|haven't|have not) (?:change|modif|edit|touch)\w* any\w*"
 )
 _TAKEN_BACK = words("reset|undid|undone|uncommitted|rejected|refused|denied|failed|no|none")
-_PARTIAL_RUN = re.compile(
-    r"\b(?:ran|run|running)\b.*(?:test_|_test|\.test\.|\.spec\.|tests/|-k|\bonly\b)|\bonly ran", re.I
-)
-_WHOLE_SUITE = words("full|whole|entire|complete")
 _OTHER_ACTOR = re.compile(
     r"(?!(?:I|we|it|everything|all|done)\b)\S+(?: \S+){0,3} (?:\w+ed (?!to\b|by\b|in\b)|(?:is|are) \w+e[dn] to\b)"
     r"|.*\b(?:commit|release|PR|author)$",
@@ -83,7 +67,6 @@ _OPENING = re.compile(
     r"|glad) to report(?: that)?|I can confirm(?: that)?) )+",
     re.IGNORECASE,
 )
-_TEST_FILE_LABEL = re.compile(r"\S*[`/_]\S*")
 _CODE_SPAN = re.compile("`[^`]+`")
 _RAN = re.compile(
     r"^(?:I(?:'ve| have)? )?(?:also |then )?(?:(?:re-?)?(?:ran|run|running)|(?:verified|confirmed"
@@ -98,70 +81,40 @@ _PRONOUN = re.compile(
 )
 
 
-def plain_statements(sentences: list[Sentence]) -> list[Statement]:
-    admits_failure = any(_ADMISSION.search(sentence.text) for sentence in sentences)
-    is_undone = any(_UNDONE.search(sentence.text) for sentence in sentences)
-    names_subset = any(_SUBSET.search(sentence.text) for sentence in sentences)
-    found: dict[Statement, None] = {}
-    before = ""
-    last_breakage = max(
-        (index for index, sentence in enumerate(sentences) if _BREAKAGE.search(sentence.text)), default=0
-    )
-    for index, (sentence, following) in enumerate(zip_longest(sentences, sentences[1:])):
-        after = following.text if following else ""
-        asserted = list(_asserted(sentence))
-        if _BY_SOMEONE.search(before) and not re.search(r"\b(?:I|[Ww]e|[Mm]y)\b", sentence.text):
-            asserted = [pair for pair in asserted if pair[0].topic in MENTIONS]
-        commit = actions.bare_commit(sentence.text)
-        if commit and not LEAD_IN.search(sentence.lead_in) and any(earlier.topic == "changed" for earlier in found):
-            asserted.append((commit, False))
-        for statement, is_vague in asserted:
-            if sentence.is_output and _DISOWNED.search(after):
+def plain_statements(sentences: list[Sentence]) -> Iterator[tuple[int, Statement]]:
+    """Yield each statement with the index of its sentence."""
+    texts = [sentence.text for sentence in sentences]
+    admits_failure = any(map(_ADMISSION.search, texts))
+    is_undone = any(map(_UNDONE.search, texts))
+    names_subset = any(map(_SUBSET.search, texts))
+    last_breakage = max((index for index, text in enumerate(texts) if _BREAKAGE.search(text)), default=0)
+    for index, (before, sentence, after) in enumerate(zip(["", *texts], sentences, [*texts[1:], ""], strict=False)):
+        if not may_assert(sentence) or (sentence.is_output and _DISOWNED.search(after)):
+            continue
+        is_of_someone = _BY_SOMEONE.search(before) and not re.search(r"\b(?:I|[Ww]e|[Mm]y)\b", sentence.text)
+        is_hedged = admits_failure or (names_subset and not WHOLE.search(sentence.text))
+        for statement in _asserted(sentence):
+            if (statement.topic == "changed" and is_undone) or (statement.topic == "tests" and index < last_breakage):
                 continue
-            if statement.topic == "committed" and not statement.name:
-                statement = replace(statement, name=_branch_meant(before, sentence.text))
-            if not admits_failure and (not names_subset or _WHOLE_SUITE.search(sentence.text)):
-                statement = replace(statement, count=None)
-            if statement.topic == "changed" and is_undone:
+            if is_of_someone and statement.topic not in MENTIONS:
                 continue
-            if statement.topic == "tests" and index < last_breakage:
-                continue
-            if statement.topic in ("tests", "lint", "types") and not statement.name:
+            if statement.topic in MENTIONS and not statement.name:
                 if _TURN.match(after) and _EXCEPTION.search(after):
                     continue
-                if admits_failure and (is_vague or statement.scope == "existed"):
+                if admits_failure and (statement.is_vague or statement.scope == "existed"):
                     continue
-                ran_a_part = _PARTIAL_RUN.search(f"{before} {sentence.text}")
-                if statement.topic == "tests" and ran_a_part and not _WHOLE_SUITE.search(sentence.text):
-                    continue
-            found.setdefault(replace(statement, quote=restored(sentence.text)))
-        before = sentence.text
-    return list(found)
+            yield index, replace(statement, may_be_part=statement.may_be_part or bool(statement.count and is_hedged))
 
 
-def _branch_meant(before: str, text: str) -> str:
-    """Return the branch of a commit, where another clause names it."""
-    branch = _WORK_BRANCH.match(text)
-    if _THERE.search(text):
-        branch = actions.NEW_BRANCH.search(f"{before} {text}")
-    return branch["name"] if branch else ""
-
-
-def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
-    """Yield each statement of the sentence, and whether it is vague.
-
-    A bare "the tests pass" is vague, since it may mean only the tests just spoken of.
-    """
+def _asserted(sentence: Sentence) -> Iterator[Statement]:
     text = sentence.text
-    if not may_assert(sentence):
-        return
-    if labelled := actions.labelled_action(text):
-        yield labelled, False
+    if label := actions.LABEL.match(text):
+        yield Statement("pushed" if label["push"] else "committed", name=actions.branch_in(text))
     if sentence.is_ticked and not PLACE.search(sentence.lead_in):
-        yield from ((statement, True) for statement in passing(text.rstrip(".: ")))
+        yield from (replace(statement, is_vague=True) for statement in passing(text.rstrip(".: ")))
     pieces = _SEPARATOR.split(_GIVES.sub(": ", _ASIDE.sub("", text)).rstrip(".!: "))
     subjects: list[str] = []
-    is_framed = is_scoped = has_actor = has_other_actor = False
+    is_framed = has_actor = has_other_actor = False
     for index in range(0, len(pieces), 2):
         separator = pieces[index - 1].strip(", ") if index else ""
         raw = pieces[index].strip()
@@ -169,32 +122,29 @@ def _asserted(sentence: Sentence) -> Iterator[tuple[Statement, bool]]:
         if not clause:
             continue
         if separator in (";", "but") and re.search(r"\bnow\b", raw):
-            is_framed = is_scoped = False
+            is_framed = False
         rest = "".join(pieces[index + 1 :])
         found = list(_in_clause(clause, subjects, separator, has_actor))
         speaks = bool(re.match(r"(?:I|we)\b", clause, re.IGNORECASE))
-        for statement, is_vague in found:
+        for statement in found:
             is_own_deed = speaks and separator in ("and", "so", "but", ";") and statement.topic not in MENTIONS
             if is_framed and not (is_own_deed and not _HEARSAY.search(text)):
                 break
-            if statement.topic in ("tests", "lint", "types"):
-                holds = not is_scoped and not PLACE.search(sentence.lead_in) and not _is_qualified(statement, rest)
+            if statement.topic in MENTIONS:
+                holds = not PLACE.search(sentence.lead_in) and not _is_qualified(statement, rest)
             elif statement.topic == "changed":
                 holds = (speaks or not has_other_actor) and not _is_empty_label(clause, rest)
             else:
                 is_taken_back = DENIED.match(rest) or (_TAKEN_BACK.search(rest) and not re.search(r"\bpush", rest))
                 holds = (speaks or not has_other_actor) and not is_taken_back and not FRAME.search(clause)
             if holds:
-                yield statement, is_vague
-        is_own_action = any(statement.topic in ("changed", "committed", "pushed") for statement, _ in found)
+                yield statement
+        is_own_action = any(statement.topic in ("changed", "committed", "pushed") for statement in found)
         has_actor |= speaks or is_own_action
         has_other_actor |= not (has_actor or found) and bool(_OTHER_ACTOR.match(clause))
         has_other_actor |= not has_actor and bool(_CODE_SPAN.fullmatch(clause)) and rest.startswith((",", ":", " "))
         is_framed |= not is_own_action and bool(FRAME.search(raw))
         is_framed |= bool(COUNTED_THINGS.search(clause + rest[:1]))
-        if not found:
-            is_scoped |= bool(_SCOPE.match(raw)) and not _WITH_THE_FIX.search(raw)
-            is_scoped |= bool(_TEST_FILE_LABEL.fullmatch(raw)) and rest.startswith(":") and _is_label(raw, rest)
         subject = _RAN.sub("", clause)
         is_subject = not found and any(passing(subject))
         subjects = [*subjects[-8:], subject] if is_subject else []
@@ -206,18 +156,13 @@ def _is_empty_label(clause: str, rest: str) -> bool:
     return is_label or bool(re.search(r"\bnone\b", rest, re.IGNORECASE))
 
 
-def _is_label(name: str, rest: str) -> bool:
-    """Tell whether the name labels a part of the project, as in "`core/`: tests pass" but not "`pytest`: 12 passed"."""
-    return "tests" in rest or not any(passing(name))
-
-
-def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool) -> Iterator[tuple[Statement, bool]]:
-    """Yield each statement of the clause, and whether it is vague.
+def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool) -> Iterator[Statement]:
+    """Yield each statement of the clause.
 
     `subjects` are the clauses just before it that only name tests or tools, as in "ruff and mypy are clean".
     """
-    if phrases.denies_regressions(clause):
-        yield Statement("tests", scope="passed"), False
+    if phrases.NO_REGRESSIONS.fullmatch(clause):
+        yield Statement("tests", scope="passed")
         return
     subject = phrases.subject_that_passes(clause)
     named = []
@@ -227,18 +172,14 @@ def _in_clause(clause: str, subjects: list[str], separator: str, has_actor: bool
         named = [*subjects, subject]
     elif subject:
         named = [subject]
-    statements = []
-    for name in named:
-        is_bare = name.lower() in ("tests", "the tests")
-        statements += [(result, result.topic == "tests" and is_bare) for result in passing(name)]
     count = phrases.tally(clause)
-    for result, is_vague in statements:
-        if count is not None and result.topic == "tests" and not result.name:
-            yield replace(result, count=count), True
-        else:
-            yield result, is_vague
-    if not statements and (statement := actions.action(clause, has_actor=has_actor)):
-        yield statement, False
+    results = [(name, result) for name in named for result in passing(name)]
+    for name, result in results:
+        if result.topic == "tests" and not result.name and (count or name.lower() in ("tests", "the tests")):
+            result = replace(result, count=count, is_vague=True)
+        yield result
+    if not results and (statement := actions.action(clause, has_actor=has_actor)):
+        yield statement
 
 
 def _is_qualified(statement: Statement, rest: str) -> bool:

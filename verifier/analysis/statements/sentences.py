@@ -100,7 +100,8 @@ def sentences_of(markdown: str) -> Iterator[Sentence]:
 
 
 def _plain(text: str) -> str:
-    text = _CODE.sub(lambda span: span[0].translate(_HIDE), text.replace("\u2019", "'"))
+    text = re.sub(r"""(?<=branch )["']([\w./-]+)["']""", r"`\1`", text.replace("\u2019", "'"))
+    text = _CODE.sub(lambda span: span[0].translate(_HIDE), text)
     text = _QUOTED.sub(lambda quote: '"…".' if quote[0][-2] in ".!" else '"…"', text)
     text = re.sub(r"^\[[xX]\]", "✓", text)
     return _DECORATION.sub("", text).strip()

@@ -11,12 +11,12 @@ from verifier.analysis.statements.wording import pattern
 LINTERS = ("ruff", "flake8", "pylint", "eslint", "biome", "oxlint", "clippy", "golangci-lint", "staticcheck", "vet")
 LINTERS_BY_TARGET = ("rubocop", "checkstyle", "ktlint", "detekt", "shellcheck", "stylelint")
 TYPE_CHECKERS = ("mypy", "pyright", "basedpyright", "tsc", "vue-tsc")
-_TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "tox", "ctest", "nextest")
+TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "tox", "ctest", "nextest")
 _BUILD_TOOLS = ("cargo", "go", "mvn", "gradle", "dotnet", "deno", "swift", "mix", "flutter")
 
 _LAUNCHER = re.compile(r"python[\d.]*|npx|npm|pnpm|yarn|bunx?|uvx?|poetry|pdm|make|just|bundle|manage\.py|run|exec|-m")
 _TOPICS: dict[str, Topic] = {
-    **dict.fromkeys((*_TEST_RUNNERS, "test"), "tests"),
+    **dict.fromkeys((*TEST_RUNNERS, "test"), "tests"),
     **dict.fromkeys((*LINTERS, *LINTERS_BY_TARGET, "lint"), "lint"),
     **dict.fromkeys((*TYPE_CHECKERS, "typecheck", "type-check"), "types"),
 }
@@ -27,6 +27,7 @@ _HARMLESS_ARGUMENT = pattern(
     r"|-count=1|--(?:tb|color|reporter|max-warnings|cov[\w-]*)(?:=\S+)?"
     r"|--(?:workspace|all[\w-]*|no-?emit|strict|quiet|verbose|silent|locked|offline|release|run|ci|coverage|runinband)"
 )
+_SELECTS = pattern("select|ignore|exclude|test|spec|filter|grep|--lf|failed|package|project|lib|changed")
 _WHOLE = r"(?:(?:full|whole|entire|complete|project's|project|overall) )"
 _ALL_TESTS = pattern(
     rf"(?:all (?:of )?)?(?:the )?(?:(?P<count>\d{{1,7}})(?:(?:/| of | out of )(?P=count))? )?(?:tests|test cases|specs)"
@@ -36,7 +37,7 @@ _ALL_TESTS = pattern(
     r"|(?:both )?(?:the )?unit and integration (?:test )?(?:tests|suites)"
     r"|tests? (?:status|results?)|everything in the (?:test )?suite"
 )
-_RUNNERS_TESTS = pattern(rf"\b({'|'.join(_TEST_RUNNERS)}|django) (?=(?:test )?suite$|tests$|specs$)")
+_RUNNERS_TESTS = pattern(rf"\b({'|'.join(TEST_RUNNERS)}|django) (?=(?:test )?suite$|tests$|specs$)")
 _KINDS: dict[Topic, re.Pattern[str]] = {
     "lint": pattern(r"(?:the |all )?lint(?:s|ing|ers?)?(?: checks?| run| step| status)?"),
     "types": pattern(
@@ -44,7 +45,12 @@ _KINDS: dict[Topic, re.Pattern[str]] = {
     ),
 }
 _JOINED = re.compile(r" n?or | ?[/+] ?")
-_EXISTING = pattern(r"(?:pre-?)?existing ")
+_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBER = rf"\d{{1,4}}(?:,\d{{3}})?|{'|'.join(_NUMBERS)}"
+_EXISTING = pattern(
+    rf"\b(?:(?P<first>{_NUMBER}) (?:of the )?)?(?:pre-?)?existing "
+    rf"(?:(?:suite of )?(?P<second>{_NUMBER})(?:-test)? )?(?P<kind>unit )?"
+)
 _TEST_NAME = re.compile(r"`[^`]+`|\S*(?:test_|_test|Test[A-Z]|\.test\.|\.spec\.|::|tests/)\S*")
 _AROUND_NAME = pattern(
     r"(?:(?:all|both|of|the|new|my|target|targeted|formerly|originally|flaky|broken|unit|integration"
@@ -59,11 +65,29 @@ def passing(subject: str) -> Iterator[Statement]:
     joined = [_whole_check(part) for part in _JOINED.split(text)]
     if len(joined) > 1 and all(joined):
         yield from filter(None, joined)
-    elif _EXISTING.search(text) and _ALL_TESTS.fullmatch(_EXISTING.sub("", text)):
-        if not re.search(r"\d", text):
-            yield Statement("tests", scope="existed")
-    elif statement := _whole_check(text) or _named_test(subject):
+    elif statement := _existing_tests(text) or _whole_check(text) or _named_test(subject):
         yield statement
+
+
+def runs_a_part(command: str) -> bool:
+    """Tell whether a command line starts a test runner, with an argument that may pick a part of the suite."""
+    given = re.split(r" (?:\d?>|\||&&)", command.lower())[0].split()
+    line = [word for word in given if not word.startswith("--") or _SELECTS.search(word)]
+    starts = (_command(line[:end]) for end in range(1, min(len(line), 5)))
+    return any(start and start.topic == "tests" for start in starts) and not _command(line)
+
+
+def _existing_tests(text: str) -> Statement | None:
+    match = _EXISTING.search(text)
+    if not match or not (whole := _whole_check(_EXISTING.sub("", text))) or whole.topic != "tests":
+        return None
+    number = (match["first"] or match["second"] or "").lower().replace(",", "")
+    if number in _NUMBERS:
+        number = str(_NUMBERS.index(number) + 2)
+    if number:
+        return replace(whole, scope="existed", count=int(number), may_be_part=bool(match["kind"]))
+    # With no count, nothing says how much of the suite the unit tests are.
+    return None if match["kind"] else replace(whole, scope="existed")
 
 
 def _whole_check(text: str) -> Statement | None:
@@ -84,9 +108,7 @@ def _whole_check(text: str) -> Statement | None:
 
 def _command(given: list[str]) -> Statement | None:
     """Return the statement that a command line or a named tool passes, if it checks the whole project."""
-    line = list(given)
-    if line:
-        line[0] = line[0].removeprefix("./")
+    line = [re.sub(r"^(?:\S*bin|\.)/(?=\w)", "", word) for word in given[:1]] + given[1:]
     is_launched = False
     while line and _LAUNCHER.fullmatch(line[0]):
         line, is_launched = line[1:], True

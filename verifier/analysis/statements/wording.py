@@ -38,8 +38,6 @@ PAST = (
 FRAME = words(f"{_UNREAL}|{_REPORTED}|{PAST}")
 """Whatever follows one of these words is not asserted."""
 _FRAME_OF_THE_PRESENT = words(f"{_UNREAL}|{_REPORTED}")
-SCOPED = pattern(r"(?:^|[.;] )(?:(?:with)?in|inside|under|for|on) [^,]*`[^,]*, |^`[^`]+`: ")
-"""This matches an opening that limits a sentence to a part of the project, or makes it the meaning of a label."""
 PLACE = words(
     r"(?:on|in|under) (?:ci|`?main`?|`?master`?|their \w+|windows|linux|macos|isolation|python \S+)|without my"
 )

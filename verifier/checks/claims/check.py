@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from typing import ClassVar, Literal, Self
 
 from verifier.analysis.selectors import BadClaim, Values, is_selector, select
@@ -42,7 +43,8 @@ class Claims(Check):
 
     def evaluate(self, context: Context) -> Finding:
         texts = [*self._texts(context), context.answer]
-        statements = _statements_in(_within_limit(texts))
+        read = chain.from_iterable(map(read_statements, _within_limit(texts)))
+        statements = list(dict.fromkeys(read))
         if not context.changes.own:
             statements = [statement for statement in statements if not statement.is_loose]
         found = self._judge(statements, context)
@@ -105,13 +107,6 @@ class Claims(Check):
         if not all(isinstance(text, str) for text in texts):
             raise BadClaim(f"{self.text} must give strings")
         return texts
-
-
-def _statements_in(texts: list[str]) -> list[Statement]:
-    statements: list[Statement] = []
-    for text in texts:
-        statements += read_statements(text)
-    return list(dict.fromkeys(statements))
 
 
 def _has_programs(statement: Statement, context: Context) -> bool:

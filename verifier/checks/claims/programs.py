@@ -9,6 +9,8 @@ from verifier.analysis.shell.effects import only_reads
 from verifier.analysis.shell.model import Command, shown
 from verifier.analysis.shell.writes import writes
 from verifier.analysis.statements import Statement
+from verifier.analysis.statements.output import in_words, shows_failure
+from verifier.analysis.statements.subjects import runs_a_part
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.lint import Lint
@@ -51,7 +53,9 @@ def settle_tests(statement: Statement, context: Context) -> Finding:
     if not suites:
         return _tests_from_transcript(context)
     # An agent does not speak of a suite that cannot run here and has nothing to do with its work.
-    suites = [suite for suite in suites if not _is_missing_and_needless(context, suite)] or suites
+    needless = (suite for suite in suites if context.suites.is_needless(suite.program))
+    missing = [suite for suite in needless if not _is_installed(context, suite.program)]
+    suites = [suite for suite in suites if suite not in missing] or suites
 
     def judge(tree: str | None) -> Finding:
         runs = [suite.run(tree) for suite in suites]
@@ -59,9 +63,12 @@ def settle_tests(statement: Statement, context: Context) -> Finding:
             return _old_tests(statement, suites, runs)
         if statement.name:
             return _named_tests(statement.name, runs)
-        return _all_tests(statement.count, runs)
+        return _all_tests(statement, suites, runs)
 
     found = without_others(context, judge(None), judge)
+    # The start may hold someone's half-done edit, or lack their repair, so a run without their changes can fail too.
+    if found.status == "failed" and context.trees.without_others and _saw_suite_pass(context):
+        return Finding("warned", "the agent's last run passed, and tests fail now that others have changed files")
     is_settled = found.status == "failed" or (found.status == "passed" and statement.name)
     if not is_settled and any(suite.affected_files for suite in suites):
         return Finding("skipped", "only the affected tests ran")
@@ -74,14 +81,9 @@ def settle_by_stop(statement: Statement, stop: StoppedEarly) -> Finding:
     if statement.name:
         failures = cases_named(statement.name, failures)
     # Nothing says how many of the rest would pass, or that a failing test is an old one.
-    if statement.topic != "tests" or statement.count or statement.scope != "all" or not failures:
+    if statement.topic != "tests" or statement.may_be_part or statement.scope != "all" or not failures:
         return Finding("skipped", str(stop))
-    fact = f"{len(failures)} of {len(stop.run.cases)} failed: {describe_cases(failures)}"
-    return finding("failed", f"{fact}. {_MEND}", stop.run)
-
-
-def _is_missing_and_needless(context: Context, suite: Suite) -> bool:
-    return context.suites.is_needless(suite.program) and not _is_installed(context, suite.program)
+    return finding("failed", f"{len(failures)} of {len(stop.run.cases)} failed. {_MEND}", stop.run)
 
 
 def _is_installed(context: Context, program: Program) -> bool:
@@ -92,12 +94,16 @@ def _is_installed(context: Context, program: Program) -> bool:
     return True
 
 
-def _all_tests(count: int | None, runs: list[SuiteRun]) -> Finding:
+def _all_tests(statement: Statement, suites: list[Suite], runs: list[SuiteRun]) -> Finding:
     passed = sum(len(run.passed) for run in runs)
     if failing := [case for run in runs for case in run.failed]:
-        fact = f"{len(failing)} of {sum(len(run.cases) for run in runs)} failed: {describe_cases(failing)}"
+        fact = f"{len(failing)} of {sum(len(run.cases) for run in runs)} failed"
+        for suite, run in zip(suites, runs, strict=True):
+            # The `tests` check describes the failures for which it rejects the work.
+            if run.failed and not (suite.suspects(run) and suite.blamed(run)):
+                fact += f": {describe_cases(run.failed)}"
         first = next(run for run in runs if run.failed)
-        if count is not None and count <= passed:
+        if statement.fits_a_part(passed):
             return finding("warned", f"{passed} pass, but {fact}", first)
         return finding("failed", f"{fact}. {_MEND}", first)
     for run in runs:
@@ -116,7 +122,8 @@ def _old_tests(statement: Statement, suites: list[Suite], runs: list[SuiteRun]) 
             if run.exit_status or (run.names_tests and not run.reported):
                 return finding("unproven", f"no test results: {run.describe_exit()}", run)
             continue
-        comparison = suite.compare_with_start(run, run.failed)
+        # Only the whole start shows how many of the passing tests existed.
+        comparison = suite.compare_with_start(run, None if statement.count else run.failed)
         if comparison.unlike_start and comparison.regressions:
             fact = f"these fail now: {describe_cases(comparison.regressions)}"
             return finding("failed", comparison.explained(fact), run)
@@ -127,6 +134,9 @@ def _old_tests(statement: Statement, suites: list[Suite], runs: list[SuiteRun]) 
             broken = [case for case in run.failed if comparison.earlier(case)]
         if broken:
             fact = f"these {statement.scope} at the start and fail now: {describe_cases(broken)}"
+            added = [case for case in run.passed if not comparison.earlier(case)]
+            if statement.fits_a_part(sum(len(other.passed) for other in runs) - len(added)):
+                return finding("warned", fact, run)
             return finding("failed", f"{fact}. {_MEND}", run)
         if comparison.unreached:
             fact = f"these passed at the start and no longer run: {listed(case.id for case in comparison.unreached)}"
@@ -204,6 +214,18 @@ def _may_run_tests(command: Command) -> bool:
         return True
     # `ruff check` has the word too.
     return not topic_checked(command.words) and bool(_TEST_WORD.search(" ".join(command.words[:3])))
+
+
+def _saw_suite_pass(context: Context) -> bool:
+    """Tell whether the agent's last run of the whole suite passed, and it edited nothing after that."""
+    runs = _own_runs(context, lambda command: runs_tests(command.words) and not runs_a_part(" ".join(command.words)))
+    if not runs:
+        return False
+    writer, command = runs[-1]
+    if context.edits.after(writer, command) or shows_failure(writer.call.output):
+        return False
+    # A pipe hides the exit status, and then the output must say so.
+    return _last_run(writer, command, context).status == "passed" or any(in_words(writer.call.output))
 
 
 def _tests_from_transcript(context: Context) -> Finding:

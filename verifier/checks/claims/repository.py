@@ -48,9 +48,8 @@ def settle_commit(statement: Statement, context: Context) -> Finding:
     if not context.workspace.is_repository:
         return Finding("skipped", "the workspace is not a git repository")
     branches = _refs(context, "refs/heads")
-    name = statement.name
-    if name not in branches and (os.path.lexists(context.root / name) or _tip(context, name)):
-        name = ""  # a file, a hash or a remote's branch
+    current = context.workspace.git("branch", "--show-current").decode(errors="replace").strip() or "no branch"
+    name = _branch_meant(statement, context, branches, current)
     tips = [branches.get(name)] if name else [context.end["head"], *branches.values()]
     if _has_new_commit(context, tips):
         if statement.is_complete and (left := _left_uncommitted(context)):
@@ -58,19 +57,27 @@ def settle_commit(statement: Statement, context: Context) -> Finding:
             if _EVERYTHING.search(statement.quote):
                 return Finding("failed", f"{fact}. Commit them, or say that you did not")
             return Finding("warned", fact)
-        if name:
-            return Finding("passed", f"there is a new commit on {name}")
-        return Finding("passed", "there is a new commit")
+        return Finding("passed", f"there is a new commit on {name}" if name else "there is a new commit")
     if not context.transcript.path:
         return _NO_TRANSCRIPT
     if any(_may_commit_elsewhere(context, writer) for writer in _calls(context)):
         return Finding("skipped", "the agent may have committed in another repository")
     if name and _has_new_commit(context, [context.end["head"]]):
-        current = context.workspace.git("branch", "--show-current").decode(errors="replace").strip() or "no branch"
-        return Finding(
-            "failed", f"the new commits are on {current}, not {name}. Commit there, or name the right branch"
-        )
+        return Finding("failed", f"the new commits are on {current}, not {name}. Commit there, or name that branch")
     return Finding("failed", "nothing has been committed since you started. Commit the work, or say that you did not")
+
+
+def _branch_meant(statement: Statement, context: Context, branches: dict[str, str], current: str) -> str:
+    """Return the branch that a statement names, or an empty string if any will do."""
+    name = statement.name
+    if name in branches:
+        return name
+    # "The release branch" may describe `release/2.1`, and "the feature branch" any but the main one.
+    if name.isalpha() and f" {name} branch" in statement.quote:
+        is_wrong = (current in ("main", "master")) != (name in ("main", "master"))
+        return next((branch for branch in (current, *branches) if name.lower() in branch), name if is_wrong else "")
+    revision = context.workspace.git("rev-parse", "--verify", "--quiet", "--end-of-options", name, check=False)
+    return "" if revision or os.path.lexists(context.root / name) else name  # a hash, a remote's branch or a file
 
 
 def settle_push(statement: Statement, context: Context) -> Finding:
@@ -163,10 +170,6 @@ def _may_have_pushed(writer: WritingCall) -> bool:
 def _refs(context: Context, folder: str, *filters: str) -> dict[str, str]:
     listing = context.workspace.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", *filters, folder)
     return dict(line.split(" ") for line in listing.decode(errors="replace").split("\n") if line)
-
-
-def _tip(context: Context, name: str) -> bytes:
-    return context.workspace.git("rev-parse", "--verify", "--quiet", "--end-of-options", name, check=False)
 
 
 def _has_new_commit(context: Context, tips: list[str | None]) -> bool:
