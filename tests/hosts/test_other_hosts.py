@@ -302,3 +302,13 @@ def test_a_codex_parents_wait_lasts_as_long_as_the_checks(shop, monkeypatch):
     run = play(shop, "codex", {"child": [DONE]}, checks=[slow])
     assert outcomes(shop) == ["verified"]
     assert "VERIFIED default" in run.turns(PARENT)[-1].text
+
+
+def test_on_copilot_a_report_outlasts_another_hook(shop):
+    answer = json.dumps({"decision": "block", "reason": "Update the tracker"})
+    hook = {"type": "command", "bash": f"mkdir '{shop.folder}/nudged' 2>/dev/null && echo '{answer}'; true"}
+    shop.put({".github/hooks/tracker.json": json.dumps({"version": 1, "hooks": {"subagentStop": [hook]}})})
+    run = play(shop, "copilot", {"child": [FIX, DONE, say("Done.")]})
+    assert len(run.turns("child")) > 2
+    assert outcomes(shop) == ["verified"]
+    assert "Mended double" in run.shown_to(PARENT)

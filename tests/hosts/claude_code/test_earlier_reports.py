@@ -84,3 +84,11 @@ def test_an_old_answer_is_not_for_a_new_item(shop):
     child = [FIX, report(**CLAIMS, task_items=[FIRST]), DONE]
     _, verdict = resumed(shop, {"items": ["Fix double"]}, block({"items": ["Write notes"]}), child)
     assert [found["status"] for found in verdict["task"]["requirements"]] == ["unmet"]
+
+
+def test_a_report_outlasts_another_hook_on_a_terminal(shop):
+    add_other_hook(shop, "context")
+    shop.cli("init")
+    scripts = {PARENT: [spawn("child", "worker")], "child": [FIX, DONE, say("Done.")]}
+    run = shop.host().terminal(scripts, until=lambda run: CLAIMS["summary"] in run.shown_to(PARENT))
+    assert (shop.outcome(run.agent_id("child")), len(run.turns("child"))) == ("verified", 3)

@@ -62,6 +62,9 @@ def parse(project: Project, payload: Json, environment: Mapping[str, str], role:
         run = AgentRun.load(project, event.agent_id)
         if run is None or run.state != "finished":
             return None
+        # Another hook's refusal of the stop comes as a prompt too, and only the parent's call tells them apart.
+        if run.verifies and not run.messaged_at:
+            return None
         event.kind = "agent_start"
     elif kind == "prompt":
         event.prompt = string(payload.get("prompt"))
