@@ -44,7 +44,7 @@ def deliver(hook: Hook) -> Answer:
     if not (found or notes):
         return Answer()
     if found:
-        notes.append(results.attached(hook.project, [_beside_prose(hook, verdict) for verdict in found]))
+        notes.append(results.attached(hook.project, [beside_prose(hook, verdict) for verdict in found]))
     attached = "\n\n".join(notes)
     if not _can_replace(hook):
         return Answer(context=attached)
@@ -54,7 +54,7 @@ def deliver(hook: Hook) -> Answer:
     return Answer(replacement=replacement, fallback=attached)
 
 
-def _beside_prose(hook: Hook, verdict: StoredVerdict) -> StoredVerdict:
+def beside_prose(hook: Hook, verdict: StoredVerdict) -> StoredVerdict:
     """Return a verdict without the agent's words, if its reader gets those in the prose too."""
     for run in load_all(hook.project, [verdict["agent_id"]]):
         if run.has_report_in_prose:
@@ -100,7 +100,7 @@ def background_verdicts(hook: Hook, parent: AgentRun, *, only_rejections: bool =
             notes.append(BEING_CHECKED.format(run.agent_type, run.id))
             continue
         if verdict and (verdict["status"] == "rejected" or not only_rejections):
-            found.append(_beside_prose(hook, verdict))
+            found.append(beside_prose(hook, verdict))
     if found:
         # A rule's note may share the hook's context.
         notes.append(results.attached(hook.project, found, CONTEXT_LIMIT // 2))

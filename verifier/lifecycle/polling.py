@@ -23,14 +23,14 @@ def due_verdicts(hook: Hook, *, only_rejections: bool = False) -> str | None:
     ended = [result for run in _undelivered(hook) if (result := _result(hook, run))]
     if not ended:
         return None
-    from verifier.lifecycle.delivery import settle
+    from verifier.lifecycle.delivery import beside_prose, settle
     from verifier.views.wording import results
 
     found = []
     for result in ended:
         verdict = settle(hook, result)
         if verdict and (verdict["status"] == "rejected" or not only_rejections):
-            found.append(verdict)
+            found.append(beside_prose(hook, verdict))
     if not found:
         return None
     # A rule's note, or the result of a try, may share the hook's context.
