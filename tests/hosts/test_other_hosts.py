@@ -46,6 +46,7 @@ def test_an_agent_is_briefed_sent_back_and_delivered(shop, name):
     told = run.turns(PARENT)[-1].text
     assert told.count(verdict["agent_id"] + ":") == 1
     assert (PROSE in told) == (name == "codex")
+    assert ("summary: Mended double" in told) == (name == "copilot")
 
 
 def test_codexs_older_agent_tools(shop):

@@ -86,6 +86,18 @@ def test_an_agent_that_disputes_an_example_is_not_asked_for_a_test(shop):
     assert (agent.outcome, needs_test(agent.verdict)) == ("unproven", True)
 
 
+@pytest.mark.parametrize(("why", "outcome"), [("test_half still fails", "blocked"), ("No time", "check_failed")])
+def test_an_agent_that_gives_up_an_item_is_sent_back_only_for_a_failure_that_it_does_not_name(shop, why, outcome):
+    shop.contract(checks=[SUITE], max_attempts=3)
+    refusal(shop, {"items": ["Mend double", "Add half"]})
+    agent = Subagent(shop).fix()
+    agent.transcript.with_suffix(".meta.json").write_text('{"toolUseId": "t1"}')
+    agent.write("test_half.py", "import price\n\n\ndef test_half():\n    assert price.half(4) == 2\n")
+    items = [{"item": 1, "done": True, "files": ["price.py"]}, {"item": 2, "done": False, "why": why}]
+    answer = agent.stop(task_items=items)
+    assert (agent.outcome, "decision" in answer) == (outcome, outcome == "check_failed")
+
+
 def test_an_agent_cannot_give_itself_a_task(shop):
     refusal(shop, {"change": ["NOTES.md"]})
     agent = Subagent(shop).fix()

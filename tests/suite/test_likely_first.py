@@ -284,7 +284,7 @@ def test_a_stop_refutes_the_claim_that_all_tests_pass(tmp_path):
     scene.edit("calc.py", "a + b", "0")
     claims = judge(scene, {"type": "claims"}, TESTS, summary="All tests pass.").checks[0]
     assert (claims.status, runs(scene)) == ("failed", 0)
-    assert "is false: 1 of 1 failed: test_z::test_add" in claims.message
+    assert "is false: 1 of 1 failed. Make it so" in claims.message
 
 
 def test_tests_that_a_plugin_orders_stay_in_place(tmp_path):

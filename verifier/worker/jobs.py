@@ -17,7 +17,7 @@ from verifier.views.wording.outcomes import needs_test, outcome_of
 from verifier.worker.examining import examine
 from verifier.worker.interruption import Interruption
 from verifier.worker.judging import judge_job
-from verifier.worker.turn_ending import has_stopped, is_unfinished
+from verifier.worker.unfinished_work import has_given_up, has_stopped, is_unfinished
 
 MOST_TRIES = 6
 REPAIRABLE = ("no_report", "schema", "check_failed")
@@ -59,6 +59,8 @@ def _verdict(run: AgentRun, job_id: str, shared: SharedRuns, observer: Observer)
         assert job and run.contract
         observer(job.environment)
         verdict = _judge_while_wanted(run, job, shared)
+        if verdict["reason"] == "check_failed" and has_given_up(run, verdict):
+            verdict["reason"] = "blocked"
         verdict["final"] = not _may_repair(run, job, verdict)
         if job.kind == "turn" and verdict["reason"] == "check_failed" and has_stopped(run, job, verdict):
             verdict["final"] = True

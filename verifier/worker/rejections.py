@@ -25,7 +25,8 @@ def rejected_before(run: AgentRun) -> list[RejectedWork]:
             continue
         if verdict is None or agent_id == run.id or (verdict["started_at"] or 0) > run.started_at:
             continue
-        if outcome_of(verdict) == "unproven":  # No check blamed it, so no rejection is being undone.
+        # Neither misled anyone, so no rejection is being undone.
+        if outcome_of(verdict) == "unproven" or verdict.get("unfinished"):
             continue
         evidence, tests = verdict["evidence"], verdict.get("tests")
         start, end, changed = evidence.get("start_tree"), evidence["tree"], evidence.get("changed")

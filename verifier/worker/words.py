@@ -11,7 +11,7 @@ from verifier.model.declarations import Declarations
 from verifier.store import verdicts
 from verifier.store.runs import AgentRun, session_runs
 from verifier.views.wording.outcomes import outcome_of
-from verifier.worker.turn_ending import names_a_failure
+from verifier.worker.unfinished_work import names_a_failure
 
 WORDS_SUFFIX = ".unverified.txt"
 

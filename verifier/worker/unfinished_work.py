@@ -1,4 +1,4 @@
-"""Decides whether a main agent whose turn fails has stopped on purpose, and whether its work is only unfinished."""
+"""Decides whether an agent whose work fails has stopped on purpose, and whether its work is only unfinished."""
 
 import re
 from contextlib import suppress
@@ -8,6 +8,7 @@ from verifier.analysis.admissions import Account
 from verifier.analysis.statements import read_statements
 from verifier.analysis.statements.declared_tests import TEST_NAME
 from verifier.analysis.statements.endings import ends_in_question
+from verifier.checks.context import texts_in
 from verifier.model.changes import paths_of
 from verifier.model.limits import MAX_WORDS_READ
 from verifier.model.run import Job
@@ -25,14 +26,17 @@ _KINDS = {"tests": ["test", "suite"], "no_regressions": ["test"], "merge": ["tes
 
 def has_stopped(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
     """Tell whether the agent asks a question, owns up to all that fails, or has changed nothing since it was told."""
-    if ends_in_question(job.message):
-        return True
-    account = Account(job.message)
-    names_all = all(_is_named(check, account, run.workspace) for check in _failed(verdict))
-    if names_all and is_unfinished(job.message, verdict):
+    if ends_in_question(job.message) or _owns_up(job.message, verdict, run.workspace):
         return True
     earlier = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
     return bool(earlier) and _was_told(earlier[-1], verdict) and not _has_changed(run, job, earlier[-1], verdict)
+
+
+def has_given_up(run: AgentRun, verdict: StoredVerdict) -> bool:
+    """Tell whether a report has an item that is not done, and owns up to all that fails."""
+    report = verdict["report"] or {}
+    # Beside a failed check, only an item that is not done gives a verdict a message.
+    return bool(verdict["message"]) and _owns_up("\n".join(texts_in(report)), verdict, run.workspace)
 
 
 def is_unfinished(words: str, verdict: StoredVerdict) -> bool:
@@ -52,6 +56,11 @@ def is_unfinished(words: str, verdict: StoredVerdict) -> bool:
 def names_a_failure(words: str, verdict: StoredVerdict) -> bool:
     account = Account(words)
     return any(account.names(test) for check in _failed(verdict) for test in _tests_in(check))
+
+
+def _owns_up(words: str, verdict: StoredVerdict, root: str) -> bool:
+    account = Account(words)
+    return all(_is_named(check, account, root) for check in _failed(verdict)) and is_unfinished(words, verdict)
 
 
 def _failed(verdict: StoredVerdict) -> list[StoredCheck]:
