@@ -52,7 +52,8 @@ def test_a_failure_that_another_agent_causes_is_not_blamed(tmp_path):
     scene.edit("calc.py", "+", "*")
     scene.pause()
     scene.agent("other").write("test_other.py", "def test_other():\n    assert False\n")
-    assert scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks[0].status == "warned"
+    checks = scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks
+    assert [check.status for check in checks] == ["passed", "warned"]
 
 
 @pytest.mark.parametrize(

@@ -64,9 +64,9 @@ def test_a_language_that_cannot_be_read_is_named(scene):
     assert "cannot read tests in that language (.rb)" in result.message
 
 
-def test_a_siblings_removal_only_warns(scene):
+def test_a_persons_removal_only_warns(scene):
     scene.write("calc.py", "")
-    scene.agent("sibling").edit("tests/test_calc.py", MUL, "")
+    scene.person("sed -i s/test_mul/mul/ tests/test_calc.py")
     assert scene.check(INTACT).status == "warned"
 
 

@@ -9,6 +9,7 @@ from verifier.analysis.selectors import BadClaim
 from verifier.checks.base import MAX_LOCATIONS, Check, Finding, Subject
 from verifier.checks.context import Context
 from verifier.checks.support.own_work import UnclearCause
+from verifier.engine.others_work import evaluate_own_work
 from verifier.errors import NotPermitted, RemoteError, VerifierError
 from verifier.model.colour import without_colour
 from verifier.model.public_verdict import CheckResult
@@ -56,7 +57,7 @@ def _evaluate(check: Check, context: Context) -> CheckOutcome:
             if context.is_branch:
                 return not_run(check, "it reads an agent's transcript, and a branch has none")
             return _outcome(check, "error", NO_TRANSCRIPT)
-        return _from_finding(check, check.evaluate(context))
+        return _from_finding(check, evaluate_own_work(check, context))
     except BadClaim as error:
         return _from_finding(check, Finding("failed", str(error)))
     except StoppedEarly as stop:

@@ -9,6 +9,7 @@ from verifier.checks.context import Context
 from verifier.checks.task import subjects_of
 from verifier.checks.task.items import FIELD
 from verifier.engine.checking import CheckResults
+from verifier.engine.others_work import warn_once_of_others
 from verifier.engine.outcomes import NOT_PERMITTED, CheckOutcome
 from verifier.engine.preparing import PreparedTree, PreparedWork
 from verifier.engine.restore_evidence import restore_evidence
@@ -63,6 +64,7 @@ def _all_results(prepared: PreparedWork, results: CheckResults) -> list[StoredCh
     if results.was_checked:
         found += _what_was_not_checked(prepared)
         _account_for_permissions(found, prepared)
+        warn_once_of_others(found)
     return found
 
 

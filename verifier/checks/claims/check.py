@@ -12,6 +12,7 @@ from verifier.checks.base import Check, Finding, listed
 from verifier.checks.claims.programs import programs_for, settle_by_stop, settle_checker, settle_tests
 from verifier.checks.claims.repository import is_about_earlier_turn, settle_change, settle_commit, settle_push
 from verifier.checks.context import Context
+from verifier.checks.support.own_work import OTHERS_CHANGED
 from verifier.errors import CannotJudge
 from verifier.model.limits import MAX_WORDS_READ
 from verifier.suite.likely_first import StoppedEarly
@@ -137,7 +138,11 @@ def _settle(statement: Statement, context: Context) -> Finding:
             findings.append(settle_by_stop(statement, stop))
         except CannotJudge as error:
             findings.append(Finding("unproven" if statement.topic == "tests" else "warned", str(error)))
-    return min(findings, key=lambda found: _BEST_FIRST.index(found.status))
+    best = min(findings, key=lambda found: _BEST_FIRST.index(found.status))
+    if best.status == "warned" and best.message.startswith(OTHERS_CHANGED):
+        # The check that runs the same program warns of what others broke.
+        return Finding("passed", f"{_quoted(statement)} is true of the agent's own work")
+    return best
 
 
 def _quoted(statement: Statement) -> str:

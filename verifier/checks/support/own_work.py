@@ -28,7 +28,7 @@ def without_others(context: Context, finding: Finding, judge: Callable[[str], Fi
         if alone.status == "unproven":
             return alone
         if alone.status != "failed":
-            return _excused(alone, f"{fact}. The agent's work passes without that; with it, {_brief(finding)}")
+            return excused(alone, finding, fact)
         finding = replace(alone, message=f"{alone.message}. This is without the changes of others: {fact}; keep that")
     if not trees.doubtful_paths:
         return finding
@@ -40,7 +40,9 @@ def without_others(context: Context, finding: Finding, judge: Callable[[str], Fi
     return replace(finding, message=f"{finding.message}. It fails without the changes to {named} too; leave those")
 
 
-def _excused(alone: Finding, note: str) -> Finding:
+def excused(alone: Finding, together: Finding, fact: str) -> Finding:
+    """Return the warning for a check that fails only with the changes of others, which `fact` names."""
+    note = f"{fact}. The agent's work passes without that; with it, {_brief(together)}"
     if alone.status == "warned":
         return replace(alone, message=f"{alone.message}. Also, {note}")
     return replace(alone, status="warned", message=note)

@@ -41,7 +41,10 @@ class TestsIntact(Check):
         if scope.is_empty:
             return Finding("skipped", "no paths to look at")
         before, after = (Sources.of(context.workspace, tree["tree"]) for tree in (context.start, context.end))
-        found = audit(before, after, paths_of(context.changes.all), scope.covers)
+        changes = context.changes
+        # A sibling's tests are judged in its own verdict.
+        theirs = changes.by_siblings.intersection(paths_of(changes.others))
+        found = audit(before, after, [path for path in paths_of(changes.all) if path not in theirs], scope.covers)
         own = self._own(context, before, found.problems, scope)
         failures, warnings = [], []
         by_runner = _left_out_by_runner(context, before, after, found, scope)
