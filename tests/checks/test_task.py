@@ -114,6 +114,14 @@ def test_with_one_item_not_done_the_rest_is_checked(scene, work, reason):
     assert reason == "check_failed" or statuses[3:] == ["met", "unmet"]
 
 
+def test_a_lock_file_that_a_build_wrote_is_not_held_to_within(tmp_path):
+    scene = Scene(tmp_path, FILES | {"Makefile": "all:\n\tdate > Cargo.lock\n"})
+    scene.sh(FIX)
+    scene.sh("make")
+    verdict = judged(scene, {"within": ["calc.py"]})
+    assert (verdict.evidence.changed, verdict.task.requirements[0].status) == (["Cargo.lock", "calc.py"], "met")
+
+
 def test_items_are_claimed_with_no_warning_and_never_called_met(scene):
     scene.sh(FIX)
     answers = [{"item": 1, "done": True, "files": ["calc.py"]}, {"item": 2, "done": True, "why": "It was so"}]

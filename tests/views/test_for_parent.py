@@ -83,6 +83,13 @@ def test_a_long_diff_is_left_out_whole_and_so_is_one_that_would_crowd_out_the_re
     assert "THE-SUMMARY" in cramped and "A line" not in cramped and "Cut here" not in cramped
 
 
+def test_the_diff_leaves_out_what_a_person_added_to_the_agents_file(scene):
+    scene.edit("calc.py", "a + b", "b + a")
+    scene.person("echo '# MINE' >> calc.py")
+    text = text_of(scene, judged(scene, ["calc.py"]))
+    assert "Changed: calc.py (+1 -1)" in text and "+    return b + a" in text and "MINE" not in text
+
+
 def test_moves_deletions_and_binary_files_are_named(scene):
     scene.sh("mv 'old notes.md' café.md && echo More >> café.md && rm site.ini && printf 'a\\0b' > logo.png")
     text = text_of(scene, judged(scene, ["old notes.md", "café.md", "site.ini", "logo.png"]))

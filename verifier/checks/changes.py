@@ -68,8 +68,7 @@ class ChangesCheck(Check):
         if self.within is not None:
             globs = context.texts(self.within)
             allowed, scope = path_matcher(globs), listed(globs, ", ") or "nothing"
-            # A build writes its lock file wherever the agent may work.
-            chosen = [path for path in own if not (path in changes.generated and is_lock_file(path))]
+            chosen = [path for path in own if not facts.is_written_by_build(path)]
             what = f"undo the changes outside what may be changed ({scope})"
             problems += _naming(what, chosen, lambda p: not allowed(p))
             warnings += _naming(f"may have changed files outside {scope}", doubtful, lambda p: not allowed(p))
@@ -105,6 +104,10 @@ class ChangeFacts:
         self._context = context
         self._changed = {*paths_of(context.changes.all), *context.changed_for_task}
         self.unconfirmed: list[str] = []
+
+    def is_written_by_build(self, path: str) -> bool:
+        """Tell whether it is a lock file that a build wrote, as it does wherever the agent may work."""
+        return path in self._context.changes.generated and is_lock_file(path)
 
     def bears_out(self, claim: str) -> bool:
         try:

@@ -46,7 +46,7 @@ def _short_diff(context: Context, changes: list[StoredChange]) -> str:
     if len(context.changes.own) > MAX_FILES or sum(sum(change["lines"] or ()) for change in texts) > MAX_DIFF_LINES:
         return ""
     before = Sources.of(context.workspace, context.start["tree"])
-    after = Sources.of(context.workspace, context.end["tree"])
+    after = Sources.of(context.workspace, _own_tree(context))
     before.load(change.get("old_path", change["path"]) for change in texts)
     after.load(change["path"] for change in texts)
     if before.read_errors or after.read_errors:
@@ -64,6 +64,13 @@ def _short_diff(context: Context, changes: list[StoredChange]) -> str:
     return diff if len(diff) <= MAX_DIFF_CHARACTERS else ""
 
 
+def _own_tree(context: Context) -> str:
+    """Return a tree with the agent's versions of its files, which someone may have edited since."""
+    if context.changes.edited_later:
+        return context.trees.own_changes
+    return context.end["tree"]
+
+
 def _is_large(context: Context, change: Change) -> bool:
     """Tell whether the snapshots may hold no object for the file."""
     place = context.root / change.path
@@ -74,7 +81,7 @@ def _line_counts(context: Context, changes: list[Change]) -> dict[str, list[int]
     """Return the lines added to and removed from each text file. A file that git cannot read is left out."""
     if not changes:
         return {}
-    trees = (context.start["tree"], context.end["tree"])
+    trees = (context.start["tree"], _own_tree(context))
     listing = context.workspace.git(
         "diff-tree", "-r", "-z", "-M", "--numstat", *trees, "--", *paths_of(changes), check=False
     )

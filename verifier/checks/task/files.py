@@ -40,10 +40,9 @@ def within(context: Context, task: Task) -> list[RequirementResult]:
     for tree in _trees(context):
         # What the task requires to be changed may be changed.
         allowed = _any_matcher(tree, [*entries, *task.change])
-        doubtful += (
-            path for path in paths_of(tree.changes.unclear) + ChangeFacts(tree).unrecorded if not allowed(path)
-        )
-        outside = [path for path in tree.changed_for_task if not allowed(path)]
+        facts = ChangeFacts(tree)
+        doubtful += (path for path in paths_of(tree.changes.unclear) + facts.unrecorded if not allowed(path))
+        outside = [path for path in tree.changed_for_task if not (allowed(path) or facts.is_written_by_build(path))]
         if not outside:
             continue
         needed = NeededFiles(tree, task, allowed)
