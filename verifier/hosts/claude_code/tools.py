@@ -16,12 +16,17 @@ STRUCTURED_OUTPUT = "StructuredOutput"
 _TOOLS: dict[ToolKind, tuple[str, ...]] = {
     "shell": ("Bash", "Monitor"),
     "write": ("Write", "Edit", "MultiEdit", "NotebookEdit"),
-    "read": ("Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "ToolSearch", "Skill", "SendMessage"),
+    "read": ("Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "Skill", "SendMessage"),
     "fetch": ("WebFetch", "WebSearch"),
     "spawn": ("Agent", "Task"),
     "hand-back": (HAND_BACK, STRUCTURED_OUTPUT),
 }
 _KINDS = {name: kind for kind, names in _TOOLS.items() for name in names}
+# Without `ToolSearch`, an agent cannot load a deferred tool that it is allowed.
+_BOOKKEEPING = (
+    *("ToolSearch", "TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "ListAgents", "CronList"),
+    *("TaskOutput", "TaskStop", "BashOutput", "KillShell"),
+)
 _INSTEAD_OF_MONITOR = "Run it with Bash, in the background, and read its output file."
 _READING_PREFIXES = ("Todo", "Task", "Bash", "Kill", "AskUser", "mcp__verifier__")
 
@@ -30,6 +35,7 @@ def new_call(call_id: str, name: str, arguments: Json, cwd: str | None = None) -
     call = ToolCall(
         id=call_id, name=name, input=arguments, kind=_kind(name), contract_name=contract_name(name), cwd=cwd
     )
+    call.is_bookkeeping = name in _BOOKKEEPING
     if name.startswith("mcp__"):
         server, _, tool = name.removeprefix("mcp__").rpartition("__")
         call.mcp = server, tool
@@ -83,7 +89,7 @@ def _kind(name: str) -> ToolKind:
     if name in _KINDS:
         return _KINDS[name]
     is_reading = name.startswith(_READING_PREFIXES) or name.endswith("PlanMode") or "McpResource" in name
-    return "read" if is_reading else "other"
+    return "read" if is_reading or name in _BOOKKEEPING else "other"
 
 
 def path_key(arguments: Json) -> str:

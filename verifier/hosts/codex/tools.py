@@ -15,6 +15,9 @@ _MESSAGES = ("followup_task", "send_message", "send_input")
 _HARMLESS = (
     *("wait", "wait_agent", "list_agents", "interrupt_agent", "close_agent", "resume_agent", "update_plan"),
     *("request_user_input", "tool_search", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"),
+    *("request_user_input_async", "message_userrequest_user_input", "send_message_to_user_async", "list_agent_models"),
+    *("clockcurr_time", "clocksleep", "wait_for_environment", "get_context_remaining", "new_context"),
+    *("goalscreate_goal", "goalsget_goal", "goalsupdate_goal", "create_goal", "get_goal", "update_goal"),
 )
 _OPAQUE_LENGTH = 80
 

@@ -28,6 +28,7 @@ _TOOLS: dict[str, tuple[ToolKind, str]] = {
 _BOOKKEEPING = (
     *("report_intent", "update_todo", "sql", "task_complete", "read_agent", "list_agents"),
     *("read_bash", "list_bash", "stop_bash", "fetch_copilot_cli_documentation"),
+    *("read_powershell", "list_powershell", "stop_powershell"),
 )
 _READ_SHELLS = ("read_bash", "read_powershell", "stop_bash", "stop_powershell")
 _TYPE_INTO_SHELLS = ("write_bash", "write_powershell")
