@@ -11,6 +11,8 @@ from verifier.runners.registry import UNEXPECTED_PASS
 _INCIDENTAL = re.compile(
     r"\S+:\d+\S*|0x[0-9a-f]+|\d[\d.]* ?(?:[mnµ]?s|seconds)\b|(?<![\w.])/[^\s'\"]+|(?:\.\.\.|…)[^\s'\"]*/[^\s'\"]*"
 )
+# A word with a digit, and the hexadecimal groups around it, as in a uuid that the runner has shortened.
+_NUMBER = re.compile(r"(?:\b[0-9a-f]+-){0,4}\w*\d[\w.]*(?:-[0-9a-f]+[\w.]*)*")
 
 
 def failure_text(case: CaseResult) -> str:
@@ -30,7 +32,7 @@ def recurring(failures: Iterable[CaseResult], again: Iterable[CaseResult]) -> li
 
 
 def without_numbers(message: str) -> str:
-    return re.sub(r"\w*\d[\w.]*", "", _INCIDENTAL.sub("", message))
+    return _NUMBER.sub("", _INCIDENTAL.sub("", message))
 
 
 def really_fails(case: CaseResult) -> bool:

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from verifier.errors import CannotJudge
+from verifier.errors import Cancelled, CannotJudge
 from verifier.execution.model import Executor, Program
 from verifier.execution.notes import RestoredCommandNote, notes_of
 from verifier.model.changes import paths_of
 from verifier.runners.coverage.model import Probe
 from verifier.runners.model import CaseResult, LikelyFailure
 from verifier.runners.names import matches_any
-from verifier.suite import baseline
+from verifier.suite import baseline, budget
 from verifier.suite.cache import run_key
 from verifier.suite.comparison import Comparison
 from verifier.suite.likely import LikelyTests
@@ -23,6 +23,7 @@ from verifier.suite.retrying import fail_alone, settle
 from verifier.suite.run import SuiteRun
 from verifier.suite.selection import AffectedSelection, Selection, gives_results, may_load, with_results
 from verifier.suite.trees import WORKSPACE, Trees
+from verifier.suite.varying_ids import VaryingIds
 
 ExpectedFailures = Callable[[list[CaseResult]], list[CaseResult]]
 """This picks, from a run's results, the failures that the task asks for."""
@@ -73,6 +74,7 @@ class Suite:
         self._runs: dict[str, SuiteRun] = {}
         self._measured = {WORKSPACE, trees.handed_in}
         self._comparisons: dict[tuple[SuiteRun, SuiteRun], Comparison] = {}
+        self._varying_ids = VaryingIds(trees.workspace, self._results_again)
 
     def run(
         self,
@@ -233,7 +235,22 @@ class Suite:
         first: tuple[LikelyFailure, ...] | None = None,
     ) -> SuiteRun:
         execution = self._executor.run(replace(program, probes=probes, first=first), tree)
-        return SuiteRun(program, tree or self.trees.handed_in, tree is WORKSPACE, execution)
+        return self._varying_ids.steadied(SuiteRun(program, tree or self.trees.handed_in, tree is WORKSPACE, execution))
+
+    def _results_again(self, run: SuiteRun, cases: list[CaseResult]) -> list[CaseResult]:
+        """Run these cases once more where `run` was made, and return the results under the runner's own ids."""
+        tree = WORKSPACE if run.in_workspace else run.tree
+        selection = self.selection_of(cases)
+        # A name that varies selects nothing.
+        if not all(case.test.parameters for case in cases):
+            selection = Selection(files=selection.files)
+        program = self._limited(with_results(self.program) or self.program, tree, selection)
+        try:
+            return list(self._executor.run(replace(program, attempt=budget.MAX_RETRIES + 1), tree).cases or ())
+        except Cancelled:
+            raise
+        except CannotJudge:
+            return []
 
     def _run_start(self, run: SuiteRun, failures: list[CaseResult] | None) -> SuiteRun:
         start = self.trees.start
