@@ -3,7 +3,9 @@
 import pytest
 
 from tests.engine.test_places import CONTRACT, FILES, THEIRS
+from tests.support.events import Subagent
 from tests.support.scene import Scene, put, shell
+from tests.support.shop import Shop
 from tests.support.tools import use_jj
 
 REBASE = "jj git fetch; jj rebase -d main@origin"
@@ -71,3 +73,21 @@ def test_if_jj_cannot_be_asked_nothing_counts_as_fetched(scene, tmp_path):
     scene.sh(f"{MINE}; touch c; jj commit -m second")
     (tmp_path / "bin/jj").write_text("#!/bin/sh\nexit 1\n")
     assert scene.judge(CONTRACT, files=[]).evidence.changed == ["b.txt", "c"]
+
+
+@pytest.mark.parametrize("mode", ["--colocate", "--no-colocate"])
+def test_through_the_hooks_with_the_starter(tmp_path, monkeypatch, mode):
+    use_jj(tmp_path / "bin", monkeypatch)
+    with Shop(tmp_path) as shop:
+        shop.put(FILES | {"price.py": "def double(n):\n    return n * 2\n"})
+        shop.put({"contracts/work.json": '{"extends": "starter", "max_attempts": 1}'})
+        shell(shop.root, "git add -A; git commit -qm c; git clone -q . ../up; rm -rf .git *")
+        shell(shop.root, f"jj git init {mode} && jj git remote add origin ../up && jj git fetch && jj new main@origin")
+        shell(shop.root.with_name("up"), THEIRS.replace("git rm -q test_old.py; ", ""))
+        agent = Subagent(shop)
+        agent.sh(f"{REBASE}; echo words > NOTES.md")
+        agent.stop(files=["NOTES.md"], tests_passed=2)
+        verdict = agent.verdict
+        assert (verdict["status"], verdict["evidence"]["changed"]) == ("verified", ["NOTES.md"]), verdict["message"]
+        assert shop.cli("restore", "a1").exit_code == 0
+        assert [(shop.root / name).exists() for name in ("new.py", "NOTES.md")] == [True, False]

@@ -172,7 +172,7 @@ class _NewCommits:
         if target := self._switched_to(switches_to_any_commit):
             merged = [self.before_own_work(target)]
             steps.append((self._start, merged[0]))
-        elif self._jj and self._jj.left:
+        elif self._jj and self._jj.left and self._jj.start == self._start:
             target = self.before_own_work(self._end)
             if target in self.incoming or target in self._jj.bookmarked:
                 merged = [target]
