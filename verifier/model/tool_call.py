@@ -21,7 +21,7 @@ class ToolCall(Record):
     """If contracts use other keys, these are the arguments with those keys added, once for each file of a patch."""
     kind: ToolKind = "other"
     is_bookkeeping: bool = False
-    """The tool only plans or waits, under a name that contracts do not know. A list of permitted tools may omit it."""
+    """The tool only plans, waits or looks something up. A list of permitted tools may omit it."""
     contract_name: str = ""
     """This is what contracts call the tool."""
     mcp: tuple[str, str] | None = None
