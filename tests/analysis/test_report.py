@@ -130,7 +130,10 @@ def test_any_text_gives_an_object_or_a_refusal(text):
         assert json.dumps(find_report(text), ensure_ascii=False, allow_nan=False).encode().startswith(b"{")
 
 
-SCHEMA = {"required": ["summary", "files"], "properties": {"summary": {}, "files": {}, "removed_tests": {}}}
+SCHEMA = {
+    "required": ["summary", "files"],
+    "properties": {"summary": {"type": "string"}, "files": {}, "removed_tests": {}},
+}
 REAL = {"summary": "Mended", "files": []}
 
 
@@ -140,7 +143,14 @@ def after_the_report(later):
 
 @pytest.mark.parametrize(
     "example",
-    ['{"retries": 3}', '{"name": "calc", "version": "1", "files": ["lib"]}', '{"retries": 3, ...}', '[{"a": 1}]', "{}"],
+    [
+        '{"retries": 3}',
+        '{"name": "calc", "files": ["lib"]}',
+        '{"files": []}',
+        '{"retries": 3, ...}',
+        '[{"a": 1}]',
+        "{}",
+    ],
 )
 def test_an_example_after_the_report_is_prose(example):
     report, prose = split_report(after_the_report(example), SCHEMA)

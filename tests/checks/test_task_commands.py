@@ -41,6 +41,23 @@ def test_a_hidden_status(tmp_path, wanted, lines, status):
     assert requirement.status == status, requirement.message
 
 
+def test_our_run_does_not_overrule_a_failure_that_the_agents_own_printed(tmp_path):
+    needs_order = "import os\n\n\ndef test_z():\n    assert os.environ['SET']\n"
+    sets = "import os\n\n\ndef test_a():\n    os.environ['SET'] = '1'\n"
+    scene = Scene(tmp_path, FILES | MORE | {"tests/test_a.py": sets, "tests/test_z.py": needs_order})
+    scene.sh(FIX)
+    scene.pause()
+    scene.sh(f"{PYTEST} tests/test_z.py | tail -1")
+    assert judged(scene, {"commands": f"{PYTEST} tests/test_z.py"}, [SUITE]).task.requirements[0].status == "unmet"
+
+
+def test_a_run_of_one_test_does_not_stand_for_its_file(tmp_path):
+    scene = Scene(tmp_path, FILES | MORE)
+    scene.sh(f"{PYTEST} tests/test_ok.py > /dev/null; echo over")
+    narrow = SUITE | {"run": [*SUITE["run"], "tests/test_ok.py::test_ok"]}
+    assert judged(scene, {"commands": f"{PYTEST} tests/test_ok.py"}, [narrow]).task.requirements[0].status == "unmet"
+
+
 def test_old_findings_of_a_linter_are_no_success(tmp_path):
     scene = Scene(tmp_path, FILES | MORE | {"old.py": "import os\n"})
     scene.sh("ruff check . | tail")

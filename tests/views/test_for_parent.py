@@ -104,6 +104,15 @@ def test_the_diff_holds_no_secret_and_no_unchanged_setting(scene):
     assert "madeUp" not in json.dumps(verdict) and "made-up" not in json.dumps(verdict)
 
 
+def test_the_diff_quotes_no_local_file_that_the_agent_only_copied_or_deleted(tmp_path):
+    local = {"db.txt": "made-up-acme\n", "key.txt": "made-up-globex\n"}
+    scene = Scene(tmp_path, FILES, uncommitted=local)
+    scene.sh("cp db.txt db.bak && rm key.txt")
+    scene.write("limits.json", "[7]\n")
+    text = text_of(scene, judged(scene, ["db.bak", "key.txt", "limits.json"]))
+    assert "+[7]" in text and "db.bak is left out" in text and "made-up" not in text
+
+
 def test_a_failure_is_shown_without_colour_codes(tmp_path):
     listed = "from calc import add\n\n\ndef test_list():\n    assert [add(1, 2)] == [3]\n"
     scene = Scene(tmp_path, FILES | {"pytest.ini": "[pytest]\naddopts = --color=yes -vv\n", "test_list.py": listed})

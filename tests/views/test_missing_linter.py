@@ -15,4 +15,4 @@ def test_the_parent_the_agent_and_a_person_are_told(tmp_path):
     assert for_parent.startswith("VERIFIED")
     assert "0 warned" in for_parent
     for text in (for_parent, results.for_try(verdict), " ".join(map(str, explanation.findings(verdict)))):
-        assert "absent-linter is not installed here" in text
+        assert "absent-linter" in text and "not installed here" in text

@@ -68,8 +68,8 @@ class _Candidate:
 
     def is_meant_for(self, schema: dict[str, Any]) -> bool:
         """Tell whether the object is an attempt at a report: it gives up, is cut off, or has the schema's keys."""
-        required = set(schema.get("required", ()))
-        known = required.union(schema.get("properties", ()))
+        required, properties = set(schema.get("required", ())), schema.get("properties", {})
+        known = required.union(properties)
         if not known or not self.source.endswith("}"):
             return True
         try:
@@ -79,7 +79,10 @@ class _Candidate:
         if isinstance(fields.get("blocked"), str) or "task_items" in fields:
             return True
         has_most_required = 2 * len(required.intersection(fields)) > len(required)
-        return has_most_required or 0 < len(fields) <= 2 * len(known.intersection(fields))
+        # Part of a report counts if it has words, which may take the earlier one back. `files` is in much other JSON.
+        texts = [key for key, field in properties.items() if isinstance(field, dict) and field.get("type") == "string"]
+        has_words = not texts or any(key in fields for key in texts)
+        return has_most_required or (has_words and 0 < len(fields) <= 2 * len(known.intersection(fields)))
 
 
 def find_report(text: str) -> dict[str, Any]:

@@ -52,9 +52,9 @@ class CommandsRan(Check):
 class HiddenStatus(BadClaim):
     """The agent ran the command after its last edit, in `folder` of the workspace, and nothing says how it ended."""
 
-    def __init__(self, message: str, folder: str) -> None:
+    def __init__(self, message: str, folder: str, output: str) -> None:
         super().__init__(message)
-        self.folder = folder
+        self.folder, self.output = folder, output
 
 
 class CommandHistory:
@@ -74,15 +74,16 @@ class CommandHistory:
         """
         name, words = _quoted(" ".join(wanted.words)), _essence(wanted)
         objections = []
-        hidden_in = None
+        hidden_in, output = None, ""
         for writer, command in reversed(self._runs):
             if _essence(command) != words:
                 continue
             objection = self._elsewhere(wanted, writer, command)
             if not objection and not (whole_line and _ended_with_success(writer, whole_line)):
                 objection = _unproven(writer, command)
-                if objection and _is_hidden(writer, command) and not self._edits.after(writer, command):
-                    hidden_in = hidden_in or _folder_of(writer, command)
+                is_latest_hidden = objection and not hidden_in and _is_hidden(writer, command)
+                if is_latest_hidden and not self._edits.after(writer, command):
+                    hidden_in, output = _folder_of(writer, command), writer.call.output
             if not objection and (path := self._edits.after(writer, command)):
                 objection = f"last succeeded before your edit of {path}. Run it again"
             if not objection:
@@ -92,7 +93,7 @@ class CommandHistory:
             if may_have_failed and not (writer.call.background or command.masked) and command is writer.commands[-1]:
                 break
         if hidden_in:
-            raise HiddenStatus(f"{name} {objections[0]}", os.path.relpath(hidden_in, self._workspace.root))
+            raise HiddenStatus(f"{name} {objections[0]}", os.path.relpath(hidden_in, self._workspace.root), output)
         if objections:
             raise BadClaim(f"{name} {objections[0]}")
         similar = [command for _, command in self._runs if _essence(command)[:1] == words[:1]]

@@ -105,6 +105,8 @@ class Context:
     """This is None if no run of the agent is stored."""
     permit: Callable[[Program], Program] = lambda program: program
     """This returns a program as the host lets it run, or raises NotPermitted. `executor` applies it by itself."""
+    is_private: Callable[[str], bool] = lambda _: False
+    """This tells whether a file's lines must stay out of a verdict."""
     read_log: ReadLog = field(default_factory=ReadLog)
 
     @property

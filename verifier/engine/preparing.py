@@ -11,6 +11,7 @@ from verifier.contract.loading import build_contract
 from verifier.contract.model import Contract
 from verifier.engine.judged_trees import JudgedTree, find_trees
 from verifier.engine.permissions import PermittedExecutor, ProgramPermits
+from verifier.engine.private_files import private_files
 from verifier.engine.reports import Reading, read_hand_in
 from verifier.engine.starter_checks import ContractAtEnd, as_briefed, contract_at_end, pin
 from verifier.engine.work import HandIn, Work, unshared_executor
@@ -125,6 +126,7 @@ def _context(
         checks=contract.checks,
         executor=executor,
         permit=permits.permit,
+        is_private=private_files(work.permissions, work.workspace.root),
         task=work.task,
         task_words=work.task_words,
         models=work.models,

@@ -11,10 +11,10 @@ from verifier.errors import VerifierError
 from verifier.model.changes import Change, paths_of
 from verifier.model.verdict import StoredChange, StoredEvidence
 from verifier.workspace.git import fields
-from verifier.workspace.ignored import is_env_file
 from verifier.workspace.large_files import LARGE_BYTES
 
 MAX_FILES = 50
+MAX_DIFF_FILES = 12
 MAX_DIFF_LINES = 120
 MAX_DIFF_CHARACTERS = 5000
 CONTEXT_LINES = 2
@@ -41,27 +41,42 @@ def _sized_changes(context: Context) -> list[StoredChange]:
 
 
 def _short_diff(context: Context, changes: list[StoredChange]) -> str:
-    """Return the whole diff of the changed text files, or nothing if it is long."""
-    texts = [change for change in changes if any(change["lines"] or ()) and not is_env_file(change["path"])]
-    if len(context.changes.own) > MAX_FILES or sum(sum(change["lines"] or ()) for change in texts) > MAX_DIFF_LINES:
+    """Return the whole diff of the text files that were changed or added, or nothing if it is long."""
+    texts = [change for change in changes if any(change["lines"] or ()) and change["kind"] != "deleted"]
+    is_long = len(texts) > MAX_DIFF_FILES or sum(sum(change["lines"] or ()) for change in texts) > MAX_DIFF_LINES
+    if is_long or len(context.changes.own) > MAX_FILES:
         return ""
+    shown = [change for change in texts if _may_show(context, change)]
     before = Sources.of(context.workspace, context.start["tree"])
     after = Sources.of(context.workspace, _own_tree(context))
-    before.load(change.get("old_path", change["path"]) for change in texts)
-    after.load(change["path"] for change in texts)
-    if before.read_errors or after.read_errors:
+    before.load(change.get("old_path", change["path"]) for change in shown)
+    after.load(change["path"] for change in shown)
+    if not shown or before.read_errors or after.read_errors:
         return ""
     lines = []
     with context.workspace.scratch() as scratch:
-        for change in texts:
+        for change in shown:
             path = change["path"]
             old, new = before.text(change.get("old_path", path)), after.text(path)
-            # The unchanged lines of settings and data may be ones that the host keeps from agents.
+            # The agent need not have seen the unchanged lines of settings and data.
             context_lines = CONTEXT_LINES if is_code(path) or is_prose(path) else 0
             for hunk in hunks_to_show(path, old, new, scratch, context_lines):
                 lines += hunk
+    lines += [f"@@ {change['path']} is left out: it may hold secrets" for change in texts if change not in shown]
     diff = "\n".join(lines)
     return diff if len(diff) <= MAX_DIFF_CHARACTERS else ""
+
+
+def _may_show(context: Context, change: StoredChange) -> bool:
+    """Tell whether a file is source, is committed, or was typed by the agent. Others may be local secrets."""
+    path, old_path = change["path"], change.get("old_path", change["path"])
+    if context.is_private(path) or context.is_private(old_path):
+        return False
+    if is_code(path) or is_prose(path):
+        return True
+    if any(writer.call.kind == "write" and path in writer.written for writer in context.writing_calls):
+        return True
+    return old_path in context.workspace.paths(context.workspace.committed_tree(context.start))
 
 
 def _own_tree(context: Context) -> str:

@@ -40,6 +40,7 @@ def strictest_permissions(run: AgentRun, environment: Mapping[str, str]) -> Perm
         denied={**now.denied, **pinned.denied},
         unapproved=pinned.unapproved or now.unapproved,
         sandbox=pinned.sandbox or now.sandbox,
+        unreadable=sorted({*pinned.unreadable, *now.unreadable}),
     )
 
 

@@ -20,6 +20,8 @@ class Permissions(Record):
     """This says why nothing seems able to approve a command. It counts as a denial unless the agent has run one."""
     sandbox: Json | None = None
     """This is a `Sandbox` as JSON, if the host's sandbox is on."""
+    unreadable: Sequence[str] = ()
+    """The user keeps agents from reading these absolute paths or globs."""
 
 
 class Sandbox(Record):

@@ -5,10 +5,12 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
 from verifier.errors import NotInstalled
+from verifier.runners.pytest_plugins import without_missing_plugins
 from verifier.workspace.folders import is_environment
 
 Probe = Callable[[list[str]], int]
@@ -103,6 +105,15 @@ class Lookup:
 
     def command(self, argv: Sequence[str]) -> list[str]:
         """Return the command as it can be started here. Raises NotInstalled if it cannot."""
+        found = self._command(argv)
+        program = Path(found[0])
+        if found[1:3] == ["-m", "pytest"] and _PYTHON.fullmatch(program.name):
+            return without_missing_plugins(found, partial(self._has_module, found[0]))
+        if program.name == "pytest" and is_environment(program.parent.parent):
+            return without_missing_plugins(found, partial(self._has_module, str(program.with_name("python"))))
+        return found
+
+    def _command(self, argv: Sequence[str]) -> list[str]:
         name, *arguments = argv
         if name == "env":
             settings = list(takewhile(lambda word: "=" in word, arguments))

@@ -10,6 +10,7 @@ from verifier.runners.commands import runs_tests, without_presentation
 from verifier.runners.detection.folders import ProjectFiles
 from verifier.runners.detection.model import Script
 from verifier.runners.linters import as_written, is_routine, launched_call
+from verifier.runners.model import TestId
 from verifier.runners.registry import RUNNERS
 from verifier.runners.spelling import without
 from verifier.runners.steps.expansion import Expansion
@@ -39,6 +40,9 @@ class ToolRun:
         options = [word for word in self.arguments if word.startswith("-")]
         if self.folder == ours.folder and sorted(self.arguments) == sorted(shared):
             return []
+        # If ours names single tests, a file's results are not those of all its tests.
+        if any(TestId.parse(word).in_file for word in ours.arguments):
+            return None
         if sorted(options) != sorted(word for word in shared if word.startswith("-")):
             return None
         paths = [word for word in self.arguments if word not in options] or ["."]

@@ -1,6 +1,7 @@
 """Finds what still stands of an agent's earlier reports, so that it need not say it again."""
 
 import json
+import re
 from pathlib import Path
 
 from verifier.analysis.report import holds_report
@@ -15,14 +16,20 @@ from verifier.store import queue, verdicts
 from verifier.store.runs import AgentRun
 from verifier.views.wording.outcomes import outcome_of
 
+_TAKES_BACK = re.compile(
+    r"\b(withdr[ae]w|retract|disregard|wrong|mistake|incorrect|correction|(?<!no )fail|broke|unfinished|incomplete)"
+    r"|(\bnot|n't) (\w+ )?(done|fixed|finished|work|pass|use|right|correct)",
+    re.IGNORECASE,
+)
+
 
 def with_last_report(run: AgentRun, work: Work, transcript: Transcript, message: str | None) -> str | None:
-    """Return the message, after the agent's last report if it has none and nothing has happened since that one.
+    """Return the message, after the agent's last report unless it has one, takes that back or follows more work.
 
     Another plugin's stop hook can make an agent speak again. The old words are judged again, with the new.
     """
     assert run.contract
-    if message and holds_report(message, json.loads(run.contract.schema)):
+    if message and (_TAKES_BACK.search(message) or holds_report(message, json.loads(run.contract.schema))):
         return message
     last = next(reversed(_attempts(run)), None)
     if last is None or last["report"] is None or not (last["final"] or outcome_of(last) == "unproven"):

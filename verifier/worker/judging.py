@@ -43,6 +43,7 @@ from verifier.workspace import Workspace
 from verifier.workspace.installed import read_installed
 
 _FORMS: dict[JobKind, Literal["words", "output"]] = {"turn": "words", "output": "output"}
+MAX_FAREWELL_WORDS = 2
 LAGGING = "the host had not written all of the transcript, so its last tool calls may not have been seen"
 
 
@@ -50,8 +51,11 @@ def judge_job(run: AgentRun, job: Job, shared: SharedRuns) -> StoredVerdict:
     message = await_final_message(run, job)
     try:
         work = _work_with_task(run, job, message)
-        message = _with_last_report(run, job, message, work)
+        latest, message = message.text, _with_last_report(run, job, message, work)
         verdict = _judge(run, job, message, work, shared)
+        # The parent must read what an agent adds to a report that it does not repeat.
+        if latest and latest != message.text and len(latest.split()) > MAX_FAREWELL_WORDS and not verdict["answer"]:
+            verdict["answer"] = latest[:MAX_WORDS_READ]
     except VerifierError as error:
         handed_in_nothing = message.text is None and not message.problem and job.hands_in
         if job.kind == "incomplete" or handed_in_nothing:

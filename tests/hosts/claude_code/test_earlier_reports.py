@@ -54,6 +54,17 @@ def test_it_does_not_outlast_a_change(shop):
     assert shop.outcome(run.agent_id("child")) == "no_report"
 
 
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [("I withdraw that: the fix is wrong.", "no_report"), ("Nothing more, but see PAGE-9.", "verified")],
+)
+def test_later_words_take_it_back_or_reach_the_parent(shop, words, outcome):
+    add_other_hook(shop, "block")
+    run = shop.play("hooks", {PARENT: [spawn("child", "worker")], "child": [FIX, DONE, say(words)]})
+    assert shop.outcome(run.agent_id("child")) == outcome
+    assert ("PAGE-9" in run.shown_to(PARENT)) == (outcome == "verified")
+
+
 def resumed(shop, task, message, child):
     def resume(_request):
         [verdict] = shop.root.glob("*ed/*.json")

@@ -136,7 +136,8 @@ class OriginalTests(SuiteCheck):
         if by_kind.keys().isdisjoint(_FAILURES):
             return _warning(context, edits, by_kind, finding("warned", "", runs.original))
         undeclared = {kind: cases for kind, cases in by_kind.items() if kind in _FAILURES}
-        message = self._rejection(context, undeclared, originals.undone) + edits.excerpt(by_kind.get("changed", []))
+        message = self._rejection(context, undeclared, originals.undone)
+        message += edits.excerpt(by_kind.get("changed", []), context.is_private)
         return _about(context, edits, undeclared, finding("failed", message, runs.original))
 
     def _rejection(self, context: Context, by_kind: dict[str, list[CaseResult]], files: list[str]) -> str:
@@ -160,7 +161,8 @@ def _warning(context: Context, edits: SourceEdits, by_kind: dict[str, list[CaseR
         if kind in by_kind:
             notes.append(f"{words}: {_named(by_kind[kind], with_failure=kind not in _EDITED)}")
     edited = [case for kind in _EDITED for case in by_kind.get(kind, ())]
-    return _about(context, edits, by_kind, replace(found, message="; ".join(notes) + edits.excerpt(edited)))
+    message = "; ".join(notes) + edits.excerpt(edited, context.is_private)
+    return _about(context, edits, by_kind, replace(found, message=message))
 
 
 def _named(cases: list[CaseResult], *, with_failure: bool = True) -> str:

@@ -1,6 +1,7 @@
 """Reads from the source how an old test was changed."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -93,11 +94,11 @@ class SourceEdits:
         code = after.load(after.code_paths)
         return all(any(re.search(rf"\b{word}\b", f"{path} {code[path]}") for path in code) for word in change.gained)
 
-    def excerpt(self, cases: list[CaseResult]) -> str:
+    def excerpt(self, cases: list[CaseResult], is_private: Callable[[str], bool]) -> str:
         """Return the hunks that changed these tests, each line after a line break. A removed test has none."""
         if all(self.old_test(case) and not self.new_test(case) for case in cases):
             return ""
-        return excerpt(self._originals, filter(None, map(self.old_test, cases)))
+        return excerpt(self._originals, filter(None, map(self.old_test, cases)), is_private)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Test]]:

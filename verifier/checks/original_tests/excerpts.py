@@ -1,23 +1,22 @@
 """Shows how old tests were changed, as the hunks of their files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from verifier.analysis.syntax.model import Test
 from verifier.checks.support.hunks import Hunk, hunks_to_show
 from verifier.suite.original_tests import OriginalTestsTree
-from verifier.workspace.ignored import is_env_file
 
 MAX_FILES = 3
 MAX_LINES = 14
 MAX_LINE = 120
 
 
-def excerpt(originals: OriginalTestsTree, tests: Iterable[Test]) -> str:
+def excerpt(originals: OriginalTestsTree, tests: Iterable[Test], is_private: Callable[[str], bool]) -> str:
     """Return the lines that the tests lost and gained. If their own files are unchanged, they are of what they use."""
     known = list(tests)
     paths = [path for path in originals.undone if any(test.path == path for test in known)] or originals.undone
     lines: list[str] = []
-    for path in [path for path in paths if not is_env_file(path)][:MAX_FILES]:
+    for path in [path for path in paths if not is_private(path)][:MAX_FILES]:
         old, new = originals.before.text(path), originals.after.text(path)
         if not (old and new):
             continue

@@ -1,5 +1,6 @@
 """Judges the `commands` key of a task. verifier runs only the contract's commands, and never a task's."""
 
+import re
 from functools import cached_property
 
 from verifier.analysis.selectors import BadClaim
@@ -17,6 +18,8 @@ from verifier.runners.model import CaseResult, TestId
 from verifier.runners.names import cases_in_file
 from verifier.runners.same_command import ToolRun, looks_like_a_check, tool_runs
 from verifier.suite.failures import describe_cases
+
+_FAILED = re.compile(r"^(FAIL|ERROR)\w*\s|\b[1-9]\d* (failed|failing|errors?)\b", re.MULTILINE)
 
 
 def succeeded(context: Context, task: Task) -> list[RequirementResult]:
@@ -45,6 +48,9 @@ def _result(line: str, history: CommandHistory, own_runs: "_OwnRuns") -> Require
                     raise
                 if found.status == "failed":
                     return "unmet", f"`{line}` does not succeed in verifier's own run: {found.message}"
+                # Our run has other tests and options, so it cannot overrule what the agent's own printed.
+                if _FAILED.search(hidden.output):
+                    raise
                 message = f"`{line}` succeeds in verifier's own run"
     except BadClaim as error:
         return "unmet", str(error)

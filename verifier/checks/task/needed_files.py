@@ -18,6 +18,7 @@ from verifier.runners.model import CaseResult
 from verifier.runners.names import as_case, cases_named, last_name, names_test_itself
 
 _PARAMETERS = re.compile(r"\[.*\]$")
+_IMPORT = re.compile(r"(import|from|use) |(const|let|var) [^=]*= require ")
 _WORD = re.compile(r"\w+")
 
 
@@ -56,11 +57,16 @@ class NeededFiles:
             old = {(test.names, test.code) for test in self._old.written_in([path])}
             written = {test.names for test in self._new.written_in([path]) if _means(name, test)}
             written -= {test.names for test in self._new.written_in([path]) if (test.names, test.code) in old}
-            if _has_unparsed(self._after, path, name):
+            if _has_unparsed(self._after, path, name) or self._is_new_and_names(path, name):
                 written.add((name,))
             if written - seen or (written and _names_file(name, path)):
                 yield path
             seen |= written
+
+    def _is_new_and_names(self, path: str, name: str) -> bool:
+        """Tell whether a new test file has the name, in a spelling of tests that we do not read."""
+        is_unread = named_as_test(path) and path not in self._before.paths and not self._new.written_in([path])
+        return is_unread and last_name(name) in self._after.text(path)
 
     def _existed(self, name: str) -> bool:
         word = max(_WORD.findall(name), key=len, default="")
@@ -78,6 +84,8 @@ class NeededFiles:
             return all(line in new_lines for line in old_text.splitlines() if line.strip())
         if not is_test_path(path) and _without_tests(path, old_text) != _without_tests(path, new_text):
             return False
+        if not self._keeps_helpers(path):
+            return False
         new_tests = self._new.written_in([path])
         kept = {(test.names, test.code) for test in new_tests}
         with_subtests = {test.names[:-1] for test in new_tests}
@@ -92,6 +100,16 @@ class NeededFiles:
         # An addition can weaken a test too, as a skip for the whole file does.
         problems = audit(self._before, self._after, [path], lambda _: True).problems
         return not lost and all(problem.subject in editable for problem in problems)
+
+    def _keeps_helpers(self, path: str) -> bool:
+        """Tell whether each top-level statement that is no import, and holds no test, is as it was."""
+        now = set(map(canonical, parts(parse(path, self._after.text(path)))))
+        tests = [test.names[-1] for test in self._old.written_in([path])]
+        for statement in parts(parse(path, self._before.text(path))):
+            code = canonical(statement)
+            if code not in now and not _IMPORT.match(code) and not any(name in code for name in tests):
+                return False
+        return True
 
     def _is_marker(self, path: str) -> bool:
         """Tell whether this is a new Python file with no code, which only decides what tests below it can import."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from verifier.hosts.claude_code.sandbox import sandbox_of
+from verifier.hosts.claude_code.sandbox import sandbox_of, unreadable_paths
 from verifier.hosts.claude_code.session_settings import SessionSettings
 from verifier.hosts.commands import is_ours
 from verifier.hosts.processes import last_value, option_values
@@ -43,7 +43,8 @@ def permissions(project: Project, run: RunRecord, environment: Mapping[str, str]
     if setting:
         denied.setdefault(EVERY_COMMAND, setting)
     sandbox_json = sandbox.to_json() if sandbox else None
-    return Permissions(denied=denied, unapproved=unapproved, sandbox=sandbox_json)
+    unreadable = unreadable_paths(settings, run)
+    return Permissions(denied=denied, unapproved=unapproved, sandbox=sandbox_json, unreadable=unreadable)
 
 
 def _denied_by_rules(settings: SessionSettings) -> dict[str, str]:

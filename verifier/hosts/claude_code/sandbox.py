@@ -28,14 +28,22 @@ _NETWORK_SWITCHES = ("allowLocalBinding", "allowAllUnixSockets", "httpProxyPort"
 _SWITCHES = ("enableWeakerNestedSandbox", "enableWeakerNetworkIsolation")
 
 
+def unreadable_paths(settings: SessionSettings, run: RunRecord) -> list[str]:
+    return _Filesystem(settings, _folder_of(settings, run)).hidden_by_user()
+
+
+def _folder_of(settings: SessionSettings, run: RunRecord) -> str:
+    # An agent with a worktree of its own works there, and not in the session's folder.
+    return run.workspace if run.isolated else settings.start
+
+
 def sandbox_of(settings: SessionSettings, run: RunRecord) -> Sandbox | None:
     if settings.get("sandbox.enabled") is not True:
         return None
     tool = shutil.which("srt", path=settings.environment.get("PATH"))
     if tool is None:
         return Sandbox(host="claude_code", problem=_NO_TOOL)
-    # An agent with a worktree of its own works there, and not in the session's folder.
-    folder = run.workspace if run.isolated else settings.start
+    folder = _folder_of(settings, run)
     variables = _credentials(settings, "envVars", "name")
     filesystem = _Filesystem(settings, folder)
     rules: Json = {

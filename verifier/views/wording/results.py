@@ -33,10 +33,12 @@ def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     if outcome_of(verdict) == "unproven":
         lines += _advice_on_unproven(verdict)
     lines.append(_findings(verdict, (*NOT_ACCEPTED, "warned"), limit // 2))
+    lines += _reservations(verdict)
     skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
     if skipped and verdict["reason"] in ("check_failed", "error"):
         lines.append(indented(f"Not run: {', '.join(skipped)}"))
-    lines += [*_not_installed(verdict), *_reservations(verdict)]
+    else:
+        lines.append(_not_installed(verdict))
     if passed := _checks_with(verdict, ("passed",)):
         lines.append(f"{count(len(passed), 'check')} passed.")
     lines.append(work.changed_files(verdict))
@@ -141,7 +143,7 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
         outcome, advice = "found problems", f"Mend them, or declare in your {final} what was meant."
     else:
         outcome, advice = "found no problem", "Hand in now, with these counts, and nothing is run again."
-    lines = [_findings(verdict, (*NOT_ACCEPTED, "warned"), CONTEXT_LIMIT // 2), *_not_installed(verdict)]
+    lines = [_findings(verdict, (*NOT_ACCEPTED, "warned"), CONTEXT_LIMIT // 2), _not_installed(verdict)]
     passed = _checks_with(verdict, ("passed",))
     runs = [check for check in passed if check["runs_programs"] and check["type"] != "original_tests"]
     lines += [indented(_cut(f"- {check['name']} passed: {check['message']}", 2 * MAX_DETAIL)) for check in runs]
@@ -233,13 +235,16 @@ def _findings(verdict: StoredVerdict, statuses: tuple[str, ...], limit: int) -> 
     return "\n".join(indented(line) for line in lines)
 
 
-def _not_installed(verdict: StoredVerdict) -> list[str]:
-    """Return a line for each check that had a reason to run, and no program to run."""
-    return [
-        indented(_cut(f"- {check['name']} skipped: {check['message']}", MAX_DETAIL))
-        for check in _checks_with(verdict, ("skipped",))
-        if check["runs_programs"] and "is not installed" in check["message"]
-    ]
+def _not_installed(verdict: StoredVerdict) -> str:
+    """Name the programs that a check had a reason to run, and that this machine lacks."""
+    names = []
+    for check in _checks_with(verdict, ("skipped",)):
+        program, is_missing, _ = check["message"].partition(" is not installed")
+        if is_missing and check["runs_programs"]:
+            names.append(program)
+    if not names:
+        return ""
+    return f"Skipped, since not installed here: {shortened(', '.join(dict.fromkeys(names)), MAX_DETAIL)}"
 
 
 def _reservations(verdict: StoredVerdict) -> list[str]:
