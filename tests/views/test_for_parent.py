@@ -69,6 +69,7 @@ def test_a_declared_change_to_a_test_is_one_warning_with_its_hunk(scene):
     [warning] = [check for check in verdict["checks"] if check["status"] == "warned"]
     assert verdict["status"] == "verified" and len(warning["message"]) < 250
     assert warning["message"].endswith("\n@@ test_calc.py:12\n-    (6, 8),\n-    (7, 9),\n+    (6, 7),\n+    (7, 7),")
+    assert text_of(scene, verdict).count("-    (6, 8),") == text_of(scene, verdict, 800).count("-    (6, 8),") == 1
     assert "\n" not in for_person(verdict).partition("\n")[2]
 
 

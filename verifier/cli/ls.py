@@ -60,6 +60,8 @@ def _table(found: list[AgentStatus]) -> list[str]:
 
 def _cells(standing: AgentStatus) -> tuple[str, ...]:
     status = standing.outcome + reason_suffix(standing.reason)
+    if standing.verdict and standing.verdict.get("unfinished"):
+        status = "unfinished"
     started = ago(time.time() - standing.started_at) if standing.started_at else ""
     cells = (standing.agent_id, standing.agent_type, status, started, standing.detail)
     return tuple(printable(" ".join(cell.split())) for cell in cells)

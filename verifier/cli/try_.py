@@ -6,8 +6,8 @@ from verifier.store.files import names_in
 from verifier.store.runs import active_runs
 
 FOLLOWS = (
-    "Your work is judged when this shell line ends, and the result follows its output. This exit status is not the"
-    " result. If none follows, no contract checks your work."
+    "The checks run when this shell line ends. Their result is not this exit status: it follows the output, if"
+    " verifier checks your work."
 )
 
 

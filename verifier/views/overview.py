@@ -15,6 +15,7 @@ from verifier.store.files import names_in, read_bytes
 from verifier.store.runs import AgentRun
 from verifier.views.redacted import shown
 from verifier.views.wording.outcomes import NOT_ACCEPTED, outcome_of
+from verifier.views.wording.plain import count
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,15 +102,15 @@ def agent_status(project: Project, agent_id: str, sealer: verdicts.Sealer) -> Ag
 
 
 def gist(verdict: StoredVerdict) -> str:
-    """Say in one line what went wrong, or else which checks passed."""
+    """Say in one line what went wrong, or else how many checks passed."""
     for status in (*NOT_ACCEPTED, "warned"):
         for check in verdict["checks"]:
             if check["status"] == status:
                 return f"{check['name']} {status}: {check['message']}".partition("\n")[0]
     if first_line := str(verdict["message"]).partition("\n")[0]:
         return first_line
-    if passed := ", ".join(check["name"] for check in verdict["checks"] if check["status"] == "passed"):
-        return f"passed {passed}"
+    if passed := sum(check["status"] == "passed" for check in verdict["checks"]):
+        return f"{count(passed, 'check')} passed"
     return "no check ran"
 
 

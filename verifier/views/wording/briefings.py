@@ -31,8 +31,8 @@ For the rest, give one block with the keys that fit:
 {TASK_EXAMPLE}
 tests: must pass, unedited unless `change` names the file; give a new one its exact name. red: must exist and fail. \
 change: paths that must change. within: the only paths that it may change ([] is read-only). commands: shell lines \
-that it must run with success. items: each separate change to account for. A follow-up keeps the blocks, unless it \
-brings new ones."""
+that it must run with success. items: each separate change to account for. A follow-up keeps the blocks; new \
+ones replace them."""
 _MEETING_A_TASK = """If your prompt has a done-when block, that is checked too. tests: these must pass, and one that \
 exists must pass unedited unless `change` names its file. red: these must exist and fail, which no other check holds \
 against you. change: you must change each. within: change nothing else, but you may add a named test where it belongs. \
@@ -46,8 +46,8 @@ your report."""
 _TRYING = """If you change files, make the shell command `verifier try` your last test run, in place of running the \
 whole suite yourself. It runs these checks now and gives you the results and counts, spends no attempt, and is not run \
 again when you finish unless you have edited or run something since."""
-
-
+_CLOSING = """Report only what is so, and after a follow-up only what is new. If you cannot finish, answer \
+{"blocked": "why"}: that is always accepted."""
 _OWN_SCHEMA = """If you are given a tool for structured output, answer through it, in its own schema, and give no \
 report. The checks still run. Say in one of its texts which tests you removed or changed."""
 
@@ -109,7 +109,7 @@ def for_agent(run: AgentRun, *, may_have_task: bool = False) -> str | None:
         parts.append(_MEETING_A_TASK)
     if run.may_be_in_workflow:
         parts.append(_OWN_SCHEMA)
-    parts.append('Report only what is so. If you cannot finish, answer {"blocked": "why"}: that is always accepted.')
+    parts.append(_CLOSING)
     return "\n\n".join(parts)
 
 

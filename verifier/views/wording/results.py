@@ -29,30 +29,14 @@ MIN_SHARE = 600
 def for_parent(project: Project, verdict: StoredVerdict, limit: int) -> str:
     """Word a verdict for the parent. What does not fit in `limit` characters is cut, with a pointer to the file."""
     verdict = shown(project, verdict)
-    lines = [headline(verdict)]
-    if outcome_of(verdict) == "unproven":
-        lines += _advice_on_unproven(verdict)
-    lines.append(_findings(verdict, (*NOT_ACCEPTED, "warned"), limit // 2))
-    lines += _reservations(verdict)
-    skipped = [check["name"] for check in verdict["checks"] if check["status"] == "skipped"]
-    if skipped and verdict["reason"] in ("check_failed", "error"):
-        lines.append(indented(f"Not run: {', '.join(skipped)}"))
-    else:
-        lines.append(_not_installed(verdict))
-    if passed := _checks_with(verdict, ("passed",)):
-        lines.append(f"{count(len(passed), 'check')} passed.")
-    lines.append(work.changed_files(verdict))
-    words = [work.report(verdict)]
-    if answer := verdict.get("answer"):
-        words.append(indented(f"The agent's words outside its report, UNVERIFIED:\n{answer}"))
     tail = _joined(_closing(project, verdict))
     room = limit - _length(tail) - 1
     # The diff is given whole or not at all, and never in place of the report.
-    body = _joined([*lines, work.diff(verdict), *words])
+    body = _body(work.without_hunks_of_diff(verdict), limit, work.diff(verdict))
     if _length(body) > room:
-        body = _joined([*lines, *words])
+        body = _body(verdict, limit, "")
     if _length(body) > room:
-        kept = max(room - len(CUT), len(lines[0]))
+        kept = max(room - len(CUT), len(headline(verdict)))
         body = body.encode("utf-16-le")[: 2 * kept].decode("utf-16-le", "ignore") + CUT
     return f"{body}\n{tail}"
 
@@ -130,7 +114,10 @@ def for_workflow(project: Project, verdicts: list[StoredVerdict], halted: list[A
 def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
     final = "report" if has_report else "answer"
     if verdict["reason"] == "error":
-        outcome, advice = "could not judge your work", "Run the tests yourself."
+        outcome, advice = (
+            "could not judge your work",
+            f"That is no fault of yours to mend. Run the tests yourself, and say in your {final} what they gave.",
+        )
     elif outcome_of(verdict) == "unproven" and not needs_test(verdict) and UNPROVEN not in _advice_on_unproven(verdict):
         outcome = "found an example that cannot run, or that you dispute"
         advice = f"That is for whoever gave it to settle. Hand in now, and say so in your {final}."
@@ -139,10 +126,12 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
         advice = f"Hand in now, and say in your {final} what was not run."
         if needs_test(verdict):
             advice = "Add a test that runs the code. If no test can, hand in as it is, and say why."
+    elif verdict["reason"] and has_report:
+        outcome, advice = "found problems", "Mend them, or declare in your report what was meant."
     elif verdict["reason"]:
-        outcome, advice = "found problems", f"Mend them, or declare in your {final} what was meant."
+        outcome, advice = "found problems", "Mend them, or name in your answer each test that is meant to fail."
     else:
-        outcome, advice = "found no problem", "Hand in now, with these counts, and nothing is run again."
+        outcome, advice = "found no problem in your work", "Hand in now, with these counts, and nothing is run again."
     lines = [_findings(verdict, (*NOT_ACCEPTED, "warned"), CONTEXT_LIMIT // 2), _not_installed(verdict)]
     passed = _checks_with(verdict, ("passed",))
     runs = [check for check in passed if check["runs_programs"] and check["type"] != "original_tests"]
@@ -150,9 +139,7 @@ def for_try(verdict: StoredVerdict, *, has_report: bool = True) -> str:
     if len(passed) > len(runs):
         lines.append(f"- {count(len(passed) - len(runs), 'other check')} passed")
     findings = _joined(lines) or "No check had a reason to run."
-    return printable(
-        f"verifier try {outcome}. No attempt was spent.\n{findings}\n{advice} Your {final} is checked too."
-    )
+    return printable(f"verifier try {outcome}.\n{findings}\n{advice} Your {final} is checked too.")
 
 
 def for_team_check(verdict: StoredVerdict, action: str) -> str:
@@ -172,6 +159,24 @@ def reminder(verdicts: list[StoredVerdict]) -> str:
         if lines := "\n".join(f"- {headline(verdict)}" for verdict in verdicts if outcome_of(verdict) == outcome):
             parts.append(f"Nothing has superseded {title}:\n{lines[: CONTEXT_LIMIT // 2]}\n{advice}")
     return "\n".join(parts)
+
+
+def _body(verdict: StoredVerdict, limit: int, diff: str) -> str:
+    lines = [headline(verdict)]
+    if outcome_of(verdict) == "unproven":
+        lines += _advice_on_unproven(verdict)
+    lines += [_findings(verdict, (*NOT_ACCEPTED, "warned"), limit // 2), *_reservations(verdict)]
+    skipped = [check["name"] for check in _checks_with(verdict, ("skipped",))]
+    if skipped and verdict["reason"] in ("check_failed", "error"):
+        lines.append(indented(f"Not run: {', '.join(skipped)}"))
+    else:
+        lines.append(_not_installed(verdict))
+    if passed := _checks_with(verdict, ("passed",)):
+        lines.append(f"{count(len(passed), 'check')} passed.")
+    lines += [work.changed_files(verdict), diff, work.report(verdict)]
+    if answer := verdict.get("answer"):
+        lines.append(indented(f"The agent's words outside its report, UNVERIFIED:\n{answer}"))
+    return _joined(lines)
 
 
 def _advice_on_unproven(verdict: StoredVerdict) -> list[str]:

@@ -32,6 +32,19 @@ def diff(verdict: StoredVerdict) -> str:
     return ""
 
 
+def without_hunks_of_diff(verdict: StoredVerdict) -> StoredVerdict:
+    """Return the verdict without those hunks of changed tests that its diff shows too."""
+    shown = set(verdict["evidence"].get("diff", "").split("\n"))
+    checks = []
+    for check in verdict["checks"]:
+        finding, *hunks = check["message"].split("\n@@ ")
+        lines = [line for hunk in hunks for line in hunk.split("\n")[1:]]
+        if lines and shown.issuperset(lines):
+            check = check | {"message": f"{finding} (see the diff)"}
+        checks.append(check)
+    return verdict | {"checks": checks}
+
+
 def report(verdict: StoredVerdict) -> str:
     """Return the report with its texts as text, and without what other lines of the verdict say."""
     import json
