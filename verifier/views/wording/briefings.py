@@ -25,14 +25,14 @@ def test_halves():
     assert div(7, 2) == 3.5
 ```"""
 _WRITING_A_TASK = f"""The checks know only what you put in blocks that end a prompt. An agent's own tests share its \
-mistakes, so whenever you can state an input and its result, give test files. verifier runs them on a copy:
+mistakes, so whenever you can state an input and its result, give examples. verifier runs them on a copy:
 {EXAMPLE_BLOCK}
 For the rest, give one block with the keys that fit:
 {TASK_EXAMPLE}
 tests: must pass, unedited unless `change` names the file; give a new one its exact name. red: must exist and fail. \
 change: paths that must change. within: the only paths that it may change ([] is read-only). commands: shell lines \
-that it must run with success. items: each separate change to account for. A follow-up keeps the blocks; new \
-ones replace them."""
+that it must run with success. items: each separate change to account for. A follow-up keeps the blocks; a \
+new done-when replaces all."""
 _MEETING_A_TASK = """If your prompt has a done-when block, that is checked too. tests: these must pass, and one that \
 exists must pass unedited unless `change` names its file. red: these must exist and fail, which no other check holds \
 against you. change: you must change each. within: change nothing else, but you may add a named test where it belongs. \
@@ -80,7 +80,8 @@ def for_parent(project: Project, contracts: list[CompiledContract], host: HostAd
         "starts VERIFIED, UNPROVEN or REJECTED, with their report. Verified means that the checks passed; "
         "the summary and claimed items are still the agent's word. Unproven means that nothing failed and "
         "nothing shows that it works. Rejected work is not done, whatever the agent says: redo it, or "
-        f"tell the user. The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
+        "tell the user. If it is (blocked), the agent said so itself, and the first line tells what holds. "
+        f"The verdicts are in {project.settings.verified}/ and {project.settings.rejected}/, "
         f"and `verifier show ID` explains one.\n\n{_WRITING_A_TASK}"
     )
     if host.may_hide_prompts:
