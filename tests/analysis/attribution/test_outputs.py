@@ -20,6 +20,9 @@ FILES = {
     "rename.py": "text = open('table.py').read()\nopen('table.py', 'w').write(text.replace('ROWS', 'R'))\n",
     "later.py": "import subprocess\nsubprocess.Popen(COMMAND)\n",
     "later.sh": "make watch &\n",
+    "run_tests.py": "open(log, 'w')\n",
+    "Makefile": "look:\n\tmypy .\nrates: table\ntable:\n\t@python each.py\nloop: loop\n\tmake loop\n",
+    "package.json": '{"scripts": {"rates": "make rates", "test": "python each.py"}}',
 }
 
 
@@ -62,7 +65,15 @@ def owner_of(scene, path, changes=None):
         ("python -c \"open('a.py', 'w')\"", "a.py", "own"),
         ("black .", "a.py", "own"),
         ("npm run build", "a.py", "unclear"),
-        ("python gen.py", "a.py", "unclear"),
+        ("python gen.py", "a.py", "generated"),
+        ("make rates", "a.py", "generated"),
+        ("npm run rates", "a.py", "generated"),
+        ("make look", "a.py", "unclear"),
+        ("make loop", "a.py", "unclear"),
+        ("python run_tests.py", "a.py", "unclear"),
+        ("cargo fmt && cargo test", "Cargo.lock", "generated"),
+        ("ls | xargs sed -i s/1/2/", "Cargo.lock", "own"),
+        ("python -c \"open('Cargo.lock', 'w')\"", "Cargo.lock", "own"),
         ("mypy .", "new.py", "unclear"),
         ("npm test", "a.py", "unclear"),
         ("pytest --snapshot-update", "a.py", "unclear"),

@@ -65,3 +65,12 @@ def test_a_process_of_the_agents_may_have_made_the_later_edit(scene, line):
     scene.call("Bash", command=line)
     scene.person(SAVE)
     assert scene.context().changes.edited_later == {}
+
+
+@pytest.mark.parametrize(("who", "later"), [("person", {"a.py": None}), ("sibling", {})])
+def test_a_new_time_does_not_undo_what_the_agents_script_edited(scene, who, later):
+    scene.edit("a.py", "x =", "z =")
+    scene.sh("python -c \"import os; os.system('sed -i s/b/c/ a*')\"")
+    scene.pause()
+    {"person": scene.person, "sibling": scene.agent("sibling").sh}[who]("git stash -q; git stash pop -q")
+    assert scene.context().changes.edited_later == later

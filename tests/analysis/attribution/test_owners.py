@@ -241,3 +241,33 @@ def test_in_its_own_worktree_every_change_is_the_agents(scene):
 @pytest.mark.parametrize(("words", "step"), [("-u", 1), ("create", 0), ("store abc", 0), ("branch x", -1), ("pop", -1)])
 def test_which_stash_commands_take_work_away(words, step):
     assert stash_step(parse(f"git stash {words}")[0]) == step
+
+
+STASH = "git stash -q; python -V; git stash pop -q"
+SWEEP = "ls *.py | xargs sed -i s/1/2/"
+HIDDEN_SED = "python -c \"import os; os.system('sed -i s/1/2/ *.py')\""
+
+
+@pytest.mark.parametrize(
+    ("line", "owner"),
+    [(SWEEP, "unclear"), ("python -c \"import os; os.system('echo 2 > a.py')\"", "unclear"), ("echo 2 > a.py", "own")],
+)
+def test_a_siblings_stash_does_not_take_the_agents_edit(scene, line, owner):
+    scene.sh(line)
+    scene.pause()
+    scene.agent("sibling").sh(STASH)
+    assert (owners(scene), scene.context().changes.edited_later) == ({"a.py": owner}, {})
+
+
+@pytest.mark.parametrize("line", [SWEEP, HIDDEN_SED])
+def test_a_persons_touch_does_not_take_an_edit_that_names_no_file(scene, line):
+    scene.sh(line)
+    scene.person("touch a.py")
+    assert owners(scene) == {"a.py": "unclear"}
+
+
+@pytest.mark.parametrize("line", ["git checkout -qb topic", "python -c 'import a'", "black .", "npm install left-pad"])
+def test_a_program_that_is_no_editor_casts_no_doubt_on_a_later_save(scene, line):
+    scene.call("Bash", command=line)
+    scene.person("echo 2 > a.py")
+    assert owners(scene) == {"a.py": "others"}

@@ -49,6 +49,9 @@ class CallIndex:
     def programs_at(self, moment: float) -> list[WritingCall]:
         return [writer for writer in self.under_way(moment) if writer.may_write_anything]
 
+    def stashes_at(self, moment: float) -> bool:
+        return any(writer.stashes for writer in self.under_way(moment))
+
     def under_way(self, moment: float) -> list[WritingCall]:
         found = list(self._unended)
         position = bisect_right(self._ended, moment + slack_at(moment), key=lambda writer: writer.started)

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from verifier.analysis.attribution import programs
 from verifier.analysis.attribution.writing_calls import WritingCall
@@ -37,11 +36,9 @@ class Outputs:
             return True
         if writer.only_runs_tests:
             return False
-        if self.looks_generated(path) or any(_may_compute_path(code, path) for code in writer.script_texts):
+        if self.looks_generated(path) or writer.runs_a_generator:
             return True
-        if writer.builds:
-            return path in self._added or os.path.basename(path) in self._written_by_project
-        return path in self._added and any(map(programs.writes_files, writer.script_texts))
+        return writer.builds and (path in self._added or os.path.basename(path) in self._written_by_project)
 
     def tests_may_write(self, path: str) -> bool:
         """Tell whether running the tests could change the file. They leave alone what people write by hand."""
@@ -114,19 +111,6 @@ class Outputs:
     @cached_property
     def _added(self) -> set[str]:
         return {change.path for change in self._changes if change.kind == "added"}
-
-
-def _may_compute_path(code: str, path: str) -> bool:
-    """Tell whether the code writes files, and spells out this one's folder or ending apart from any name."""
-    if not programs.writes_files(code):
-        return False
-    file = PurePosixPath(path)
-    for text in programs.quoted_texts(code):
-        if file.suffix and (text == file.suffix or text.endswith(f"}}{file.suffix}")):
-            return True
-        if file.parent.name and text.rstrip("/").rpartition("/")[2] == file.parent.name:
-            return True
-    return False
 
 
 def _text(content: bytes) -> str:

@@ -25,7 +25,8 @@ def own_version(path: str, before: bytes | None, calls: CallIndex) -> bytes | No
     naming = calls.naming(path)
     # A formatter changes nothing that a test sees.
     rewriting = [writer for writer in calls.programs if writer.may_rewrite(path) and not writer.only_reformats]
-    unknown = {*calls.pointing_at(path), *rewriting}
+    editing = [writer for writer in calls.programs if writer.edits_unnamed(path)]
+    unknown = {*calls.pointing_at(path), *rewriting, *editing}
     for writer in sorted({*naming, *unknown}, key=lambda writer: (writer.started, writer.ended)):
         if writer in unknown:
             text = None

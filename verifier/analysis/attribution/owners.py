@@ -72,11 +72,11 @@ class OwnerResolver:
         if any(writer.call.kind == "write" for writer in named):
             return "own"
         moment = self._times.of(path)
+        if moment.is_own_time and any(writer.spans(moment.time) for writer in named):
+            return "own"
         is_plain = self._plainly_wrote(self._mine, path, moment)
         if not (is_plain or named or self._mine.pointing_at(path)):
             return self._owner_of_unnamed(path, moment)
-        if moment.is_own_time and any(writer.spans(moment.time) for writer in named):
-            return "own"
         if is_plain and not self._plainly_wrote(self._theirs, path, moment):
             return "own"
         return "unclear"
@@ -89,7 +89,10 @@ class OwnerResolver:
         running = self._mine.programs_at(moment.time)
         if not running:
             return False
-        return is_lock_file(path) or not any(writer.edits_on_purpose for writer in running)
+        if is_lock_file(path):  # A build writes it even in a call that edits other files.
+            pointing = self._mine.pointing_at(path)
+            return not any(writer.edits_unnamed(path) or writer in pointing for writer in running)
+        return not any(writer.edits_on_purpose for writer in running)
 
     def is_by_sibling(self, path: str) -> bool:
         moment = self._times.of(path)
@@ -121,7 +124,9 @@ class OwnerResolver:
         if any(writer.call.succeeded for writer in self._theirs.naming(path)):
             return "others"
         if self._was_idle(path, moment):
-            # A later touch, as by a person's `git stash pop`, does not make a program's output theirs.
+            # A later touch, as by a person's `git stash pop`, does not make a program's edit or output theirs.
+            if any(writer.started <= moment.time and writer.edits_unnamed(path) for writer in suspects):
+                return "unclear"
             may_be_output = self._outputs.looks_generated(path) or self._outputs.is_written_by_new_code(path)
             return "unclear" if may_be_output else "others"
         return "own" if self._is_own_output(path, moment) else "unclear"
@@ -133,7 +138,11 @@ class OwnerResolver:
             return False
         writers = self._mine.naming(path) + self._mine.pointing_at(path)
         programs = self._able_to_write(self._mine.programs, path)
+        # Another agent's stash gives every changed file a new time, which hides that of the agent's own command.
+        is_hidden = self._theirs.stashes_at(moment.time) and not self._theirs.naming(path)
         for writer in writers + programs:
+            if is_hidden and writer.started <= moment.time and writer.call.kind != "write":
+                return False
             if writer.spans(moment.time) or (writer.started <= moment.time and writer.leaves_a_process):
                 return False
             if writer.started > moment.time and writer.moves_into(path):  # A file keeps its time when its folder moves.
@@ -158,17 +167,15 @@ class OwnerResolver:
         return bool(earlier.naming(path) or earlier.pointing_at(path) or self._able_to_write(earlier.programs, path))
 
     def _plainly_wrote(self, calls: CallIndex, path: str, moment: ChangeTime) -> bool:
-        named, pointing = calls.naming(path), calls.pointing_at(path)
         if calls.discards_work and path in self._discarded:
             return True
-        running = calls.under_way(moment.time)
-        if not moment.is_own_time or any(writer.stashes for writer in running):
-            # The time is a folder's or that of `git stash pop`, and says little.
-            if named or pointing:
+        if writers := calls.naming(path) + calls.pointing_at(path):
+            # The time of a folder, or of `git stash pop`, says little.
+            if not moment.is_own_time or calls.stashes_at(moment.time) or self._theirs.stashes_at(moment.time):
                 return True
-        elif any(writer.spans(moment.time) or writer.leaves_a_process for writer in named + pointing):
-            return True
-        return moment.is_likely and any(writer.sweeps(path) for writer in running)
+            if any(writer.spans(moment.time) or writer.leaves_a_process for writer in writers):
+                return True
+        return moment.is_likely and any(writer.sweeps(path) for writer in calls.under_way(moment.time))
 
     @cached_property
     def _mine(self) -> CallIndex:

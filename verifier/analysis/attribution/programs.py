@@ -44,10 +44,12 @@ _DETACHES = re.compile(
 _EDITS_TEXT = re.compile(r"\.(replace|replaceAll|sub|gsub)\(|inplace|\b(sed|perl) +-\w*i")
 _TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit")
 _TEST_ACTIONS = (("go", "test"), ("cargo", "test"), ("--test",))
+_TEST_TASK = re.compile(r"(^|/|run_?)tests?([_.:-]|$)|[._](test|spec)\.")
 _UPDATES_EXPECTATIONS = re.compile(r"^-u$|update|regen|accept|record|bless|overwrite|snapshot", re.IGNORECASE)
 _BUILD_TASK = re.compile(r"(?<![a-z])(all|build|bundle|codegen|compile|dist|docs|(re)?gen(erat\w+)?|tsc)(?![a-z/])")
 _FINDS_FILES = re.compile(r"glob|walk|listdir|iterdir|scandir|readdir|argv|ls-files", re.IGNORECASE)
-_GIT_REWRITERS = ("am", "apply", "checkout", "cherry-pick", "merge", "pull", "rebase", "restore", "revert", "switch")
+_GIT_PATCHERS = ("am", "apply", "cherry-pick", "revert")
+_GIT_REWRITERS = (*_GIT_PATCHERS, "checkout", "merge", "pull", "rebase", "restore", "switch")
 
 
 def rewritten_suffixes(command: Command) -> tuple[str, ...]:
@@ -60,7 +62,7 @@ def rewritten_suffixes(command: Command) -> tuple[str, ...]:
         return ("",)
     if action:
         return ()
-    if command.program in _MANIFESTS and command.words[1:2] and command.words[1] in _INSTALLING:
+    if _installs(command):
         return _MANIFESTS[command.program]
     launched = iter(_launched(command))
     tool = os.path.basename(next(launched, ""))
@@ -79,6 +81,23 @@ def reformats(command: Command) -> bool:
     return bool(rewritten_suffixes(command)) and not is_other and not any(map(_MAKES_TEXT.search, command.words))
 
 
+def only_maintains(command: Command) -> bool:
+    """Tell whether a command that rewrites files is there to format, install, or move between commits."""
+    if action := git_action(command)[0]:
+        return action not in _GIT_PATCHERS
+    return reformats(command) or _installs(command)
+
+
+def changes_dependencies(command: Command) -> bool:
+    """Tell whether the command adds, removes or upgrades a package, and does not just install what is declared."""
+    if not _installs(command):
+        return False
+    action, *rest = command.arguments
+    if action in ("i", "install", "lock"):
+        return any(not word.startswith("-") or word.startswith(("--upgrade", "-U")) for word in rest)
+    return action != "mod"
+
+
 def is_codemod(command: Command) -> bool:
     return any(map(_CODEMOD.search, _launched(command)[:2]))
 
@@ -90,6 +109,11 @@ def is_plain_test_run(command: Command) -> bool:
         return False
     is_runner = os.path.basename(words[0]) in _TEST_RUNNERS
     return is_runner or any(tuple(words[: len(action)]) == action for action in _TEST_ACTIONS)
+
+
+def is_named_for_tests(command: Command) -> bool:
+    """Tell whether the command starts a script or recipe with a name such as `test` or `run_tests.py`."""
+    return not is_inline_script(command) and any(map(_TEST_TASK.search, _launched(command)[:1]))
 
 
 def builds(command: Command) -> bool:
@@ -171,15 +195,21 @@ def script_of(command: Command, folder: str) -> tuple[str, bool]:
     if file is None or words[0] == "-":
         piped = command.stdin.text if command.stdin else ""
         return piped, False
-    path = joined(folder, file)
-    try:
-        if not os.path.isfile(path) or os.path.getsize(path) > MAX_SCRIPT_BYTES:
-            return "", False
-        with open(path, encoding="utf-8-sig", errors="replace") as script:
-            code = script.read()
-    except OSError:
+    code = read_script(joined(folder, file))
+    if not code:
         return "", False
     return code, file.endswith(".sh") or bool(re.match(r"#!.*sh\b", code))
+
+
+def read_script(path: str) -> str:
+    """Return the file's text, or nothing if it is absent or too long."""
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > MAX_SCRIPT_BYTES:
+            return ""
+        with open(path, encoding="utf-8-sig", errors="replace") as script:
+            return script.read()
+    except OSError:
+        return ""
 
 
 def names_written(code: str) -> set[str]:
@@ -200,6 +230,10 @@ def file_names(text: str) -> set[str]:
 
 def quoted_texts(code: str) -> list[str]:
     return re.findall(r"(?<=['\"])[^'\"\n]+(?=['\"])", code)
+
+
+def _installs(command: Command) -> bool:
+    return command.program in _MANIFESTS and bool(command.arguments) and command.arguments[0] in _INSTALLING
 
 
 def _options(words: list[str]) -> list[str]:

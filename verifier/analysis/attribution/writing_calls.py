@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from verifier.analysis.attribution import programs
+from verifier.analysis.attribution.recipes import recipe_lines
 from verifier.analysis.shell.effects import only_reads
 from verifier.analysis.shell.model import UNKNOWN, Command, Unreadable, joined
 from verifier.analysis.shell.parsing import parse
@@ -19,6 +20,8 @@ from verifier.workspace.checkout import is_generated
 
 CLOCK_SLACK = 0.02
 """File times come from a coarser clock than a transcript's."""
+
+_MAX_NESTING = 3
 
 # These change nothing but the paths that they are given.
 _FILE_PROGRAMS = ("rm", "rmdir", "unlink", "mv", "cp", "ln", "mkdir", "touch", "tee", "chmod", "truncate")
@@ -123,6 +126,23 @@ class WritingCall:
                 return True
         return False
 
+    @cached_property
+    def runs_a_generator(self) -> bool:
+        """Tell whether the call starts a script that writes files, itself or through a recipe. Tests do not count."""
+        return self._starts_generator(_MAX_NESTING)
+
+    def edits_unnamed(self, path: str) -> bool:
+        """Tell whether the call is there to edit such files without naming them, as `xargs sed -i` is."""
+        return path.endswith(self._suffixes_edited)
+
+    def changes_dependencies(self, path: str) -> bool:
+        """Tell whether the call adds, removes or upgrades a package of this manifest or lock file."""
+        commands = filter(programs.changes_dependencies, self._open_ended)
+        return any(path.endswith(programs.rewritten_suffixes(command)) for command in commands)
+
+    def folder_of(self, command: Command) -> str:
+        return os.path.realpath(programs.folder_of(command, self.folder).replace("\0", UNKNOWN))
+
     def sweeps(self, path: str) -> bool:
         """Tell whether the call is there to rewrite such files, and runs nothing else.
 
@@ -163,6 +183,13 @@ class WritingCall:
     @cached_property
     def _all_suffixes_swept(self) -> tuple[str, ...]:
         return sum(map(self._suffixes_swept, self._open_ended), ())
+
+    @cached_property
+    def _suffixes_edited(self) -> tuple[str, ...]:
+        if any(programs.edits_text(code) and programs.starts_programs(code) for code in self.script_texts):
+            return ("",)
+        editors = (command for command in self._open_ended if not (command.wraps or programs.only_maintains(command)))
+        return sum(map(self._suffixes_swept, editors), ())
 
     @cached_property
     def discards_work(self) -> bool:
@@ -210,9 +237,25 @@ class WritingCall:
             if not is_shell:
                 scripts[command] = code
             elif self._reads_scripts:
-                call = ToolCall(id="", name="", input={}, kind="shell", command=code, cwd=folder)
-                scripts[command] = WritingCall(call, self._root, reads_scripts=False)
+                scripts[command] = self._inner_call(code, folder)
         return scripts
+
+    def _inner_call(self, line: str, folder: str) -> "WritingCall":
+        call = ToolCall(id="", name="", input={}, kind="shell", command=line, cwd=folder)
+        return WritingCall(call, self._root, reads_scripts=False)
+
+    def _starts_generator(self, depth: int) -> bool:
+        for command in self._open_ended:
+            if programs.is_named_for_tests(command):
+                continue
+            folder = self.folder_of(command)
+            code, is_shell = programs.script_of(command, folder)
+            if programs.writes_files(code):
+                return True
+            lines = [code] if is_shell else recipe_lines(command, folder)
+            if depth and any(self._inner_call(line, folder)._starts_generator(depth - 1) for line in lines):
+                return True
+        return False
 
     def _suffixes_swept(self, command: Command) -> tuple[str, ...]:
         script = self._scripts.get(command, "")
