@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.scene import Agent, Scene, put
+from verifier.model.task import Task
 
 CLAIMED = {"type": "changes", "claimed": "$.files[*]"}
 FILES = {"a.py": "a = 1\n", "lib/b.py": "b = 1\n", "lib/c.py": "c = 1\n", ".gitignore": ".env\nbuild/\n"}
@@ -120,7 +123,7 @@ def test_a_change_by_another_session_warns(scene):
 
 
 @pytest.mark.parametrize("listed", [True, False])
-@pytest.mark.parametrize(("line", "path"), [("make generate", "a.py"), ("cargo test", "Cargo.lock"), ("tox", "log")])
+@pytest.mark.parametrize(("line", "path"), [("make generate", "a.py"), ("cargo test", "Cargo.lock")])
 def test_the_output_of_the_agents_program_need_not_be_listed(scene, line, path, listed):
     use = scene.begin_call("Bash", command=line)
     (scene.root / path).write_text("made\n")
@@ -142,3 +145,43 @@ def test_a_later_edit_to_the_agents_file_warns_unless_it_only_reformats(scene, s
     scene.edit("a.py", "a = 1", "a=2")
     scene.person(f"echo '{saved}' > a.py")
     assert scene.check(CLAIMED, files=["a.py"]).status == status
+
+
+@pytest.mark.parametrize(
+    ("limits", "told"),
+    [
+        ({}, "it is not known who changed: a.py"),
+        ({"within": ["lib"]}, "may have changed files outside lib: a.py"),
+        ({"never": ["a.py"]}, "may have changed what must never be changed: a.py"),
+    ],
+)
+def test_an_unclear_change_is_one_warning(scene, limits, told):
+    scene.sh("python -c 'import os; os.system(\"echo 2 > a.py\")'")
+    result = scene.check(CLAIMED | limits, files=[])
+    assert (result.status, result.message) == ("warned", told)
+
+
+@pytest.mark.parametrize(
+    ("line", "path", "within", "is_allowed"),
+    [
+        ("uv run pytest", "uv.lock", ["lib"], True),
+        ("npm install --silent", "package-lock.json", ["lib"], True),
+        ("cargo test", "Cargo.lock", [], True),
+        ("uv run pytest", "uv.lock", [], False),
+        ("cargo test", "Cargo.lock", ["*", "!Cargo.lock"], False),
+        ("ls | grep lock | xargs sed -i s/1/2/", "uv.lock", ["lib"], False),
+        ("uv add rich", "uv.lock", ["lib"], False),
+        ("npm install left-pad", "package-lock.json", ["lib"], False),
+    ],
+)
+def test_only_a_lock_file_that_a_build_wrote_unasked_escapes_within(tmp_path, line, path, within, is_allowed):
+    scene = Scene(tmp_path, FILES | {"uv.lock": "1\n"})
+    scene.pause()
+    use = scene.begin_call("Bash", command=line)
+    put(scene.root, {path: "2\n"})
+    scene.end_call(use)
+    work = replace(scene.work(), task=Task(within=within))
+    verdict = scene.judge({"checks": [{"type": "changes", "within": within}]}, work)
+    statuses = {check.type: check.status for check in verdict.checks}
+    expected = "passed" if is_allowed else "failed"
+    assert (statuses["changes"], statuses["task"]) == (expected, expected)

@@ -48,3 +48,11 @@ def test_what_the_agents_generator_breaks_is_its_failure(tmp_path):
     scene.sh("make build")
     result = scene.check(CHECK)
     assert (result.status, "someone" in result.message) == ("failed", False)
+
+
+@pytest.mark.parametrize("line", ["python gen.py", "make rates"])
+def test_what_a_generator_breaks_under_a_computed_name_is_the_agents_failure(tmp_path, line):
+    files = {"gen.py": "open('a.t' + 'xt', 'w').write('bad')\n", "Makefile": "rates:\n\tpython gen.py\n"}
+    scene = Scene(tmp_path, files | {"a.txt": "good\n"})
+    scene.sh(line)
+    assert scene.check(CHECK).status == "failed"

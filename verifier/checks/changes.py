@@ -65,25 +65,30 @@ class ChangesCheck(Check):
                 problems.append(f"changed but not in the report: {named}. List each, or undo it if it was not meant")
 
         own, doubtful = paths_of(changes.own), paths_of(changes.unclear)
+        unmentioned = set(doubtful) - claimed
         if self.within is not None:
             globs = context.texts(self.within)
             allowed, scope = path_matcher(globs), listed(globs, ", ") or "nothing"
-            chosen = [path for path in own if not facts.is_written_by_build(path)]
+            ruled_out = path_matcher(glob[1:] for glob in globs if glob.startswith("!"))
+            chosen = [path for path in own if ruled_out(path) or not facts.is_spared(path, is_read_only=not globs)]
             what = f"undo the changes outside what may be changed ({scope})"
             problems += _naming(what, chosen, lambda p: not allowed(p))
             warnings += _naming(f"may have changed files outside {scope}", doubtful, lambda p: not allowed(p))
+            unmentioned = set(filter(allowed, unmentioned))
             warnings += _naming(f"wrote ignored files outside {scope}", facts.unrecorded, lambda p: not allowed(p))
         if self.never is not None:
             globs = context.texts(self.never)
             what = f"undo the changes to what must never be changed ({listed(globs, ', ')})"
             problems += _naming(what, own + facts.unrecorded, path_matcher(globs))
             warnings += _naming("may have changed what must never be changed", doubtful, path_matcher(globs))
+            unmentioned.difference_update(filter(path_matcher(globs), doubtful))
         if problems:
             problems += _naming("keep the later edits that someone else made to", sorted(changes.edited_later))
             return Finding("failed", listed(problems))
 
         others = paths_of(changes.others)
         warnings += _naming("claimed, but it seems that someone else changed", doubtful, claimed.__contains__)
+        warnings += _naming("it is not known who changed", sorted(unmentioned.difference(facts.rewritten_later)))
         warnings += _naming("git ignores these, so their removal cannot be confirmed", facts.unconfirmed)
         # The parent knows what the other agents that it started are doing.
         if unexpected := sorted({*others, *facts.rewritten_later} - changes.by_siblings):
@@ -105,9 +110,14 @@ class ChangeFacts:
         self._changed = {*paths_of(context.changes.all), *context.changed_for_task}
         self.unconfirmed: list[str] = []
 
-    def is_written_by_build(self, path: str) -> bool:
-        """Tell whether it is a lock file that a build wrote, as it does wherever the agent may work."""
-        return path in self._context.changes.generated and is_lock_file(path)
+    def is_spared(self, path: str, *, is_read_only: bool) -> bool:
+        """Tell whether it is a lock file that a build wrote unasked. Read-only work may only have created it."""
+        changes = self._context.changes
+        if path not in changes.generated or not is_lock_file(path):
+            return False
+        if is_read_only and Change(path, "added") not in changes.own:
+            return False
+        return not any(writer.changes_dependencies(path) for writer in self._context.writing_calls)
 
     def bears_out(self, claim: str) -> bool:
         try:

@@ -42,7 +42,7 @@ def within(context: Context, task: Task) -> list[RequirementResult]:
         allowed = _any_matcher(tree, [*entries, *task.change])
         facts = ChangeFacts(tree)
         doubtful += (path for path in paths_of(tree.changes.unclear) + facts.unrecorded if not allowed(path))
-        outside = [path for path in tree.changed_for_task if not (allowed(path) or facts.is_written_by_build(path))]
+        outside = [path for path in tree.changed_for_task if not allowed(path)]
         if not outside:
             continue
         needed = NeededFiles(tree, task, allowed)
@@ -50,6 +50,8 @@ def within(context: Context, task: Task) -> list[RequirementResult]:
         for path in outside:
             if is_ruled_out(path):
                 own.append(path)
+            elif facts.is_spared(path, is_read_only=not entries):
+                continue
             elif needed.admits(path):
                 for_tests.append(path)
             elif path in needed.holders:
