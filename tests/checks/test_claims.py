@@ -205,3 +205,17 @@ def test_a_linter_that_runs_on_changed_files_is_not_said_to_be_absent(tmp_path):
     claims, ruff = scene.judge({"checks": [CLAIMS, lint]}, summary="ruff check passes.").checks
     assert (claims.status, ruff.status) == ("skipped", "passed")
     assert "the check ruff runs it on the changed files" in claims.message
+
+
+@pytest.mark.parametrize(
+    ("folder", "theirs", "status"),
+    [(".", "lib.py", "warned"), ("part", "lib.py", "failed"), (".", "NOTES.md", "failed")],
+)
+def test_a_passing_run_excuses_a_claim_only_if_it_was_of_the_suite_and_others_changed_code(
+    tmp_path, folder, theirs, status
+):
+    scene = Scene(tmp_path, FILES | {"part/test_part.py": "def test_part():\n    assert 1\n"})
+    scene.call("Bash", command=f"cd {folder} && python -m pytest -q")
+    scene.pause()
+    scene.agent("sibling").write(theirs, "x = 1\n")
+    assert scene.judge({"checks": [CLAIMS, SUITE]}, summary="All tests pass.").checks[0].status == status

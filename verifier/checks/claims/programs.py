@@ -15,7 +15,7 @@ from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.checks.lint import Lint
 from verifier.checks.lint.new_findings import LintComparison
-from verifier.checks.support.own_work import without_others
+from verifier.checks.support.own_work import others_may_affect_tests, without_others
 from verifier.checks.support.programs import finding
 from verifier.errors import NotInstalled
 from verifier.execution.model import Execution, Program, describe_exit
@@ -67,7 +67,8 @@ def settle_tests(statement: Statement, context: Context) -> Finding:
 
     found = without_others(context, judge(None), judge)
     # The start may hold someone's half-done edit, or lack their repair, so a run without their changes can fail too.
-    if found.status == "failed" and context.trees.without_others and _saw_suite_pass(context):
+    failing = [suite for suite in suites if found.status == "failed" and not suite.run().succeeded]
+    if failing and others_may_affect_tests(context) and all(_saw_suite_pass(context, suite) for suite in failing):
         return Finding("warned", "the agent's last run passed, and tests fail now that others have changed files")
     is_settled = found.status == "failed" or (found.status == "passed" and statement.name)
     if not is_settled and any(suite.affected_files for suite in suites):
@@ -200,11 +201,8 @@ def _is_meant(statement: Statement, words: list[str]) -> bool:
 
 def _own_runs(context: Context, is_meant: Callable[[Command], bool]) -> list[tuple[WritingCall, Command]]:
     own = {id(call) for call in context.transcript.calls}
-    runs = []
-    for writer in context.edits.writers:
-        if id(writer.call) in own:
-            runs += [(writer, command) for command in writer.commands if not command.wraps and is_meant(command)]
-    return runs
+    writers = [writer for writer in context.edits.writers if id(writer.call) in own]
+    return [(writer, each) for writer in writers for each in writer.commands if not each.wraps and is_meant(each)]
 
 
 def _may_run_tests(command: Command) -> bool:
@@ -216,9 +214,11 @@ def _may_run_tests(command: Command) -> bool:
     return not topic_checked(command.words) and bool(_TEST_WORD.search(" ".join(command.words[:3])))
 
 
-def _saw_suite_pass(context: Context) -> bool:
+def _saw_suite_pass(context: Context, suite: Suite) -> bool:
     """Tell whether the agent's last run of the whole suite passed, and it edited nothing after that."""
     runs = _own_runs(context, lambda command: runs_tests(command.words) and not runs_a_part(" ".join(command.words)))
+    folder = str(context.root / suite.program.cwd)
+    runs = [(writer, command) for writer, command in runs if writer.folder_of(command) == folder]
     if not runs:
         return False
     writer, command = runs[-1]

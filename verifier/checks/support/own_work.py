@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from verifier.analysis.syntax.layout import is_prose
 from verifier.checks.base import Finding, listed
 from verifier.checks.context import Context
 from verifier.errors import CannotJudge
@@ -38,6 +39,11 @@ def without_others(context: Context, finding: Finding, judge: Callable[[str], Fi
     if shared := sorted(trees.doubtful_paths.intersection(context.changes.edited_later)):
         return replace(finding, message=f"{finding.message}. Also, {OTHERS_CHANGED} {listed(shared, ', ')}; keep that")
     return replace(finding, message=f"{finding.message}. It fails without the changes to {named} too; leave those")
+
+
+def others_may_affect_tests(context: Context) -> bool:
+    """Tell whether someone else may have changed anything but prose."""
+    return not all(map(is_prose, [*context.trees.others_paths, *context.trees.doubtful_paths]))
 
 
 def excused(alone: Finding, together: Finding, fact: str) -> Finding:
