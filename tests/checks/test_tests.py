@@ -158,3 +158,13 @@ def test_failures_in_another_agents_worktree_do_not_count(scene, folder, status)
     check = printing("pf", 1)
     check["run"][2] = check["run"][2].replace('"c" name="t[1]"', f'"{folder}/a.test.js" name="t"')
     assert scene.check(check).status == status
+
+
+def test_a_runner_that_never_worked_refutes_no_count(scene):
+    result = scene.check(LENIENT | {"run": [*PYTEST, "--no-such-plugin"], "min": 0, "passed": 688})
+    assert (result.status, "688" in result.message) == ("error", False)
+
+
+def test_a_file_that_never_loaded_is_named_once(tmp_path):
+    result = Scene(tmp_path, CALC | {"test_old.py": "import absent\n"}).check(LENIENT)
+    assert (result.status, result.message.count("::test_old")) == ("warned", 1)

@@ -91,6 +91,10 @@ class Tests(SuiteCheck):
         if red := [case.id for case in suite.expected_failures(handed_in)]:
             claimed = claimed.model_copy(update={"allow_failing": [*claimed.allow_failing, *red], "min": 0})
         together = claimed._judge(context, handed_in)
+        if together.status == "failed" and context.trees.others_paths:
+            # The counts may have been true before the others' changes, so only the run without those is held to them.
+            uncounted = claimed.model_copy(update={"passed": None, "failed": None})
+            together = replace(together, message=uncounted._judge(context, handed_in).message)
 
         def judge_alone(tree: str) -> Finding:
             alone = suite.run(tree)
@@ -198,7 +202,9 @@ class Tests(SuiteCheck):
 
     def _judge_no_results(self, context: Context, run: SuiteRun) -> Finding:
         problems = list(self._unmet_claims(run, 0, 0))
-        may_be_empty = not self.min and not problems
+        # A runner that broke refutes no claim. One that found no test does.
+        is_refuted = bool(problems) and run.is_empty
+        may_be_empty = not self.min and not is_refuted
         if may_be_empty and (comparison := self._with_start(context, run)) and not comparison.before.reported:
             if comparison.unlike_start and not run.is_empty:
                 return finding("failed", comparison.explained(f"no test results: {run.describe_exit()}"), run)
@@ -232,14 +238,18 @@ class Tests(SuiteCheck):
             return finding("warned", f"{message}; the runner {note}", run)
         if not old or comparison is None:
             return finding("passed", message, run)
-        message += f"; already failing on the starting snapshot: {listed((case.id for case in old), ', ')}"
+        failing = [case for case in old if not case.is_load_failure]
+        unloaded = [case for case in old if case.is_load_failure]
+        if failing:
+            message += f"; already failing on the starting snapshot: {listed((case.id for case in failing), ', ')}"
+        if unloaded:
+            message += f"; already failing to load, so none of their tests ran: {describe_cases(unloaded)}"
         if changed := [case for case in comparison.changed_failures if case in known]:
             return finding("warned", f"{message}; failing in another way now: {describe_cases(changed)}", run)
+        if unloaded:
+            return finding("warned", message, run)
         if not run.passed:
             return finding("warned", f"{message}; the first says: {describe_cases(old[:1])}", run)
-        if unloaded := [case for case in old if case.is_load_failure]:
-            message += f"; not loaded, so none of their tests ran: {describe_cases(unloaded)}"
-            return finding("warned", message, run)
         return finding("passed", message, run)
 
 
