@@ -9,7 +9,7 @@ from verifier.checks.context import Context
 from verifier.checks.task import subjects_of
 from verifier.checks.task.items import FIELD
 from verifier.engine.checking import CheckResults
-from verifier.engine.others_work import warn_once_of_others
+from verifier.engine.others_work import failures_by_others, warn_once_of_others
 from verifier.engine.outcomes import NOT_PERMITTED, CheckOutcome
 from verifier.engine.preparing import PreparedTree, PreparedWork
 from verifier.engine.restore_evidence import restore_evidence
@@ -129,6 +129,8 @@ def _suite_state(context: Context) -> StoredTests | None:
         "counted": all(run.names_tests for run in runs),
         "exit_status": next((run.exit_status for run in runs if run.exit_status), 0),
     }
+    if with_others := sum(map(failures_by_others, suites)):
+        state["failed_with_others"] = with_others
     if any(suite.stop for suite in suites):
         state["partial"] = "stopped"
     elif any(suite.handed_in_run and suite.affected_files for suite in suites):

@@ -110,6 +110,8 @@ class SuiteState(_Part):
     exit_status: int
     partial: Literal["stopped", "affected"] | None = None
     """The counts are of a part of the suite: the run stopped at a failure, or the contract runs only affected tests."""
+    failed_with_others: int = 0
+    """How many of the failed tests do not fail without someone else's changes."""
 
 
 class Requirement(_Part):

@@ -131,6 +131,7 @@ class StoredTests(TypedDict):
     counted: bool
     exit_status: int
     partial: NotRequired[Literal["stopped", "affected"]]
+    failed_with_others: NotRequired[int]
 
 
 class StoredRequirement(TypedDict):

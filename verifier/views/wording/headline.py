@@ -48,7 +48,12 @@ def _tests(verdict: StoredVerdict) -> str:
     if tests["failed"]:
         still = "" if outcome_of(verdict) == "rejected" else "still "
         verb = "fails" if tests["failed"] == 1 else "fail"
-        return f"{count(tests['failed'], 'test')} {still}{verb}"
+        failed, with_others = count(tests["failed"], "test"), tests.get("failed_with_others")
+        if with_others == tests["failed"]:
+            return f"{failed} {verb}, with someone else's changes"
+        if with_others:
+            return f"{failed} {verb}, {with_others} of them with someone else's changes"
+        return f"{failed} {still}{verb}"
     if tests["passed"] and not tests["exit_status"]:
         verb = "passes" if tests["passed"] == 1 else "pass"
         return f"{count(tests['passed'], 'test')} {verb}"
