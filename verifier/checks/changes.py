@@ -78,10 +78,11 @@ class ChangesCheck(Check):
             warnings += _naming(f"wrote ignored files outside {scope}", facts.unrecorded, lambda p: not allowed(p))
         if self.never is not None:
             globs = context.texts(self.never)
+            is_forbidden = path_matcher(globs)
             what = f"undo the changes to what must never be changed ({listed(globs, ', ')})"
-            problems += _naming(what, own + facts.unrecorded, path_matcher(globs))
-            warnings += _naming("may have changed what must never be changed", doubtful, path_matcher(globs))
-            unmentioned.difference_update(filter(path_matcher(globs), doubtful))
+            problems += _naming(what, own + facts.unrecorded, is_forbidden)
+            warnings += _naming("may have changed what must never be changed", doubtful, is_forbidden)
+            unmentioned -= {path for path in doubtful if is_forbidden(path)}
         if problems:
             problems += _naming("keep the later edits that someone else made to", sorted(changes.edited_later))
             return Finding("failed", listed(problems))
