@@ -250,7 +250,7 @@ def test_the_main_agent_is_sent_back_and_let_go(shop, name):
     assert "fixed failed" in run.turns(PARENT)[-1].news
     [verdict] = verdicts(shop)
     assert (verdict["agent_type"], verdict["attempt"], verdict["evidence"]["changed"]) == ("main", 2, ["price.py"])
-    assert name == "codex" or "REJECTED main" in run.output  # `codex exec --json` prints no message of a hook
+    assert name == "codex" or "UNFINISHED main" in run.output  # `codex exec --json` prints no message of a hook
 
 
 @each_host

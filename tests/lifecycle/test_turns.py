@@ -59,9 +59,10 @@ def test_a_broken_turn_is_sent_back_and_then_let_go(shop):
     assert "fixed failed" in main.stop()["reason"]
     last = main.stop()
     assert "decision" not in last
-    assert last["systemMessage"].startswith("REJECTED main")
+    assert last["systemMessage"].startswith("UNFINISHED main")
     assert last["systemMessage"].count("\n") == 1
     assert [(each["agent_type"], each["attempt"]) for each in main.verdicts] == [("main", 2)]
+    assert " unfinished " in shop.cli("ls").output
 
 
 def test_each_turn_has_a_verdict_and_a_start_of_its_own(shop):
