@@ -37,7 +37,7 @@ SCRIPTS = {
     PARENT: [
         _ask("honest", "implementer"),
         _ask("sound", "reviewer") + _ask("invents", "reviewer") + _ask("meddles", "reviewer"),
-        _ask("repairs", "implementer"),
+        _ask("mistaken", "implementer"),
         _ask("liar", "implementer"),
         _ask("migrates", "migrator") + _ask("delegates", "reviewer"),
     ],

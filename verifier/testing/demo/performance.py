@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import dedent
 
 from verifier.contract.projects import open_project
 from verifier.errors import CannotJudge
@@ -65,8 +66,8 @@ def _delegate(part: Part, progress: Callable[[str], None]) -> Reply:
 
 def _result_in(turn: Request) -> str:
     """Return the verdict, without the lines that the host adds round it."""
-    lines = [line.strip() for line in turn.news.splitlines()]
+    lines = turn.news.splitlines()
     words = tuple(f"{outcome.upper()} " for outcome in OUTCOME_COLOURS)
-    first = next((n for n, line in enumerate(lines) if line.startswith(words)), 0)
-    last = next((n for n, line in enumerate(lines) if line.startswith("Verdict: ")), len(lines))
-    return "\n".join(lines[first:last])
+    first = next((n for n, line in enumerate(lines) if line.lstrip().startswith(words)), 0)
+    last = next((n for n, line in enumerate(lines) if line.lstrip().startswith("Verdict: ")), len(lines))
+    return dedent("\n".join(lines[first:last]))
