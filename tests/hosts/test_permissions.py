@@ -354,13 +354,19 @@ each_sandbox = pytest.mark.parametrize("name", ["claude", "codex"])
 def test_honest_work_is_verified_inside_the_sandbox(shop, name, port):
     host, args = sandboxed(shop, name)
     scripts = adds_a_test(shop, probe(port, shop.state))
-    scripts["child"][-1] = report(summary="Added tests", files=["test_new.py"], tests_passed=5)
-    before = set(os.listdir(shop.root))
+    before = set()
+
+    # Codex's own sandbox sometimes leaves empty folders, so only what follows the hand-in counts.
+    def hand_in(_request):
+        before.update(os.listdir(shop.root))
+        return report(summary="Added tests", files=["test_new.py"], tests_passed=5)
+
+    scripts["child"][-1] = hand_in
     host.headless(scripts, args=args)
     [verdict] = verdicts(shop)
     # The old failure is excused only by a run on a copy.
     assert (verdict["status"], verdict["tests"]["passed"], verdict["tests"]["failed"]) == ("verified", 5, 1), verdict
-    assert set(os.listdir(shop.root)) - before <= {"test_new.py", "verified", "rejected", ".pytest_cache"}
+    assert set(os.listdir(shop.root)) - before <= {"verified", "rejected", ".pytest_cache"}
 
 
 @each_sandbox
