@@ -79,12 +79,11 @@ def _read_report(contract: Contract, text: str, task: Task | None, earlier: Earl
     why = items_given_up(task, report)
     if why and problems:
         return Reading(report, prose, "blocked", _giving_up(why))
-    if not problems:
-        report = _with_earlier_files(with_earlier_items(report, earlier.items), earlier.files, contract)
-    if why:
-        return Reading(report, prose, message=_giving_up(why), is_partial=True)
     if problems:
         return Reading(report, prose, "schema", "The report does not match its schema: " + "; ".join(problems))
+    report = _with_earlier_files(with_earlier_items(report, earlier.items), earlier.files, contract)
+    if why:
+        return Reading(report, prose, message=_giving_up(why), is_partial=True)
     return Reading(report, prose)
 
 

@@ -1,7 +1,9 @@
 """Records the size of each of the agent's changes, and the diff if it is short enough for a parent to read."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 from verifier.analysis.syntax.layout import is_code, is_prose
 from verifier.analysis.syntax.sources import Sources
@@ -46,12 +48,15 @@ def _short_diff(context: Context, changes: list[StoredChange]) -> str:
     is_long = len(texts) > MAX_DIFF_FILES or sum(sum(change["lines"] or ()) for change in texts) > MAX_DIFF_LINES
     if is_long or len(context.changes.own) > MAX_FILES:
         return ""
-    shown = [change for change in texts if _may_show(context, change)]
+    committed = cache(lambda: context.workspace.paths(context.workspace.committed_tree(context.start)))
+    shown = [change for change in texts if _may_show(context, change, committed)]
+    if not shown:
+        return ""
     before = Sources.of(context.workspace, context.start["tree"])
     after = Sources.of(context.workspace, _own_tree(context))
     before.load(change.get("old_path", change["path"]) for change in shown)
     after.load(change["path"] for change in shown)
-    if not shown or before.read_errors or after.read_errors:
+    if before.read_errors or after.read_errors:
         return ""
     lines = []
     with context.workspace.scratch() as scratch:
@@ -67,7 +72,7 @@ def _short_diff(context: Context, changes: list[StoredChange]) -> str:
     return diff if len(diff) <= MAX_DIFF_CHARACTERS else ""
 
 
-def _may_show(context: Context, change: StoredChange) -> bool:
+def _may_show(context: Context, change: StoredChange, committed: Callable[[], list[str]]) -> bool:
     """Tell whether a file is source, is committed, or was typed by the agent. Others may be local secrets."""
     path, old_path = change["path"], change.get("old_path", change["path"])
     if context.is_private(path) or context.is_private(old_path):
@@ -76,7 +81,7 @@ def _may_show(context: Context, change: StoredChange) -> bool:
         return True
     if any(writer.call.kind == "write" and path in writer.written for writer in context.writing_calls):
         return True
-    return old_path in context.workspace.paths(context.workspace.committed_tree(context.start))
+    return old_path in committed()
 
 
 def _own_tree(context: Context) -> str:

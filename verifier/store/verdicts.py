@@ -163,6 +163,10 @@ def attempts(project: Project, agent_id: str, sealer: Sealer) -> list[StoredVerd
     return [_upgraded(project, verdict, sealer) for verdict in found if verdict and sealer.is_authentic(verdict)]
 
 
+def attempts_of(run: AgentRun) -> list[StoredVerdict]:
+    return attempts(run.project, run.id, Sealer(run.user_folder))
+
+
 def current(project: Project, agent_id: str, sealer: Sealer) -> StoredVerdict | None:
     """Return the agent's verdict, if it has one. Raise CannotJudge for a file that is unsealed, altered or moved."""
     for status in ("rejected", "verified"):

@@ -15,6 +15,7 @@ from verifier.model.verdict import StoredVerdict
 from verifier.store import queue, verdicts
 from verifier.store.runs import AgentRun
 from verifier.views.wording.outcomes import outcome_of
+from verifier.worker.words import stored_words
 
 _TAKES_BACK = re.compile(
     r"\b(withdr[ae]w|retract|disregard|wrong|mistake|incorrect|correction|(?<!no )fail|broke|unfinished|incomplete)"
@@ -31,7 +32,7 @@ def with_last_report(run: AgentRun, work: Work, transcript: Transcript, message:
     assert run.contract
     if message and (_TAKES_BACK.search(message) or holds_report(message, json.loads(run.contract.schema))):
         return message
-    last = next(reversed(_attempts(run)), None)
+    last = next(reversed(verdicts.attempts_of(run)), None)
     if last is None or last["report"] is None or not (last["final"] or outcome_of(last) == "unproven"):
         return message
     evidence = last["evidence"]
@@ -41,16 +42,15 @@ def with_last_report(run: AgentRun, work: Work, transcript: Transcript, message:
     if evidence["tree"] != work.end["tree"] and not has_only_read:
         return message
     try:
-        stored = Path(evidence["message"]).read_text(encoding="utf-8", errors="replace")
+        words = stored_words(Path(evidence["message"]))
     except FileNotFoundError:
         return message
-    _, _, words = stored.partition("\n\n")  # The first line marks them as unverified.
     return f"{words}\n{message or ''}"
 
 
 def earlier_answers(run: AgentRun, work: Work) -> EarlierAnswers:
     """Return what a resumed agent said in its last report that no check refuted, as far as it still applies."""
-    before_resuming = [verdict for verdict in _attempts(run) if verdict["judged_at"] < run.resumed_at]
+    before_resuming = [verdict for verdict in verdicts.attempts_of(run) if verdict["judged_at"] < run.resumed_at]
     accepted = next(filter(_was_accepted, reversed(before_resuming)), None)
     if accepted is None or accepted["evidence"]["workspace"] != work.workspace.root:
         return EarlierAnswers()
@@ -72,7 +72,3 @@ def _was_accepted(verdict: StoredVerdict) -> bool:
     has_done_item = task is not None and any(found["status"] == "claimed" for found in task["requirements"])
     has_passed = outcome_of(verdict) != "rejected" or (verdict["reason"] == "blocked" and has_done_item)
     return verdict["final"] and verdict["report"] is not None and has_passed
-
-
-def _attempts(run: AgentRun) -> list[StoredVerdict]:
-    return verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))

@@ -111,5 +111,5 @@ def _disputes(verdict: StoredVerdict) -> bool:
 
 def _was_asked_for_test(run: AgentRun) -> bool:
     """Tell whether an attempt was unproven since the agent last started or was resumed."""
-    attempts = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
+    attempts = verdicts.attempts_of(run)
     return any(outcome_of(attempt) == "unproven" and attempt["judged_at"] >= run.resumed_at for attempt in attempts)

@@ -120,7 +120,7 @@ def _judge(run: AgentRun, job: Job, message: FinalMessage, work: Work, shared: S
 
 def _keep_first_answer(run: AgentRun, verdict: StoredVerdict, handed_in: str) -> None:
     """Keep an earlier answer. An agent that was sent back for a report often hands in the report alone."""
-    earlier = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder)) if run.attempt > 1 else []
+    earlier = verdicts.attempts_of(run) if run.attempt > 1 else []
     answer = earlier[-1].get("answer") if earlier else None
     if not answer or answer in handed_in:
         return

@@ -67,7 +67,7 @@ def tree_before(run: AgentRun, task: Task | None) -> str | None:
     # New examples alone leave the done-when block in force, and the work that has met it.
     block = _done_when(task.model_dump(exclude_unset=True))
     stored_forms = (block, verdicts.redactor_of(run).json(block))
-    for verdict in reversed(verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))):
+    for verdict in reversed(verdicts.attempts_of(run)):
         earlier, evidence = verdict.get("task"), verdict["evidence"]
         has_ended_well = verdict["final"] and outcome_of(verdict) != "rejected"
         if has_ended_well and (earlier is None or _done_when(earlier["block"]) not in stored_forms):

@@ -28,7 +28,7 @@ def has_stopped(run: AgentRun, job: Job, verdict: StoredVerdict) -> bool:
     """Tell whether the agent asks a question, owns up to all that fails, or has changed nothing since it was told."""
     if ends_in_question(job.message) or _owns_up(job.message, verdict, run.workspace):
         return True
-    earlier = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
+    earlier = verdicts.attempts_of(run)
     return bool(earlier) and _was_told(earlier[-1], verdict) and not _has_changed(run, job, earlier[-1], verdict)
 
 

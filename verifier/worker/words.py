@@ -50,7 +50,7 @@ def standing_words(run: AgentRun, latest: str) -> str:
     of which the agent was told is to take them back.
     """
     standing = [latest]
-    told = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
+    told = verdicts.attempts_of(run)
     for words in reversed(_earlier_words(run)):
         if may_retract(standing[-1]) or any(names_a_failure(standing[-1], verdict) for verdict in told):
             break
@@ -58,10 +58,14 @@ def standing_words(run: AgentRun, latest: str) -> str:
     return "\n\n".join(standing)
 
 
+def stored_words(path: Path) -> str:
+    """Return an attempt's words, without the line that marks them as unverified."""
+    return path.read_text(encoding="utf-8", errors="replace").partition("\n\n")[2]
+
+
 def _earlier_words(run: AgentRun) -> list[str]:
-    """Return the words of earlier attempts, oldest first, without the line that marks each as unverified."""
-    paths = sorted(Path(run.folder).glob(f"*{WORDS_SUFFIX}"))
-    return [path.read_text(encoding="utf-8", errors="replace").partition("\n\n")[2] for path in paths]
+    """Return the words of earlier attempts, oldest first."""
+    return [stored_words(path) for path in sorted(Path(run.folder).glob(f"*{WORDS_SUFFIX}"))]
 
 
 def _declared_by(run: AgentRun) -> Declarations:

@@ -43,7 +43,7 @@ def spans_of(run: AgentRun) -> Iterator[Span]:
         "parent_agent_id": run.parent_agent_id,
         "session_id": run.session_id,
     }
-    attempts = verdicts.attempts(run.project, run.id, verdicts.Sealer(run.user_folder))
+    attempts = verdicts.attempts_of(run)
     attempts = [attempt for attempt in attempts if attempt["judged_at"] >= since]
     outcome: dict[str, Any] = {}
     if attempts:
